@@ -1,0 +1,20 @@
+# One tracked ball, in the frame and at the stamp of the message that holds it.
+
+# Stays the same for as long as the ball is followed, through bounces and hits.
+uint32 id
+
+float64[3] position  # m
+float64[3] velocity  # m/s
+float64[3] spin      # rad/s
+
+# Of position, velocity and spin; row-major.
+float64[81] covariance
+
+# How often the ball has been hit by anything but the table, and how often it has bounced on the
+# table since the last hit.
+uint32 hits
+uint32 bounces
+
+# Seconds of measurements since the last hit or the first sight, and since the last measurement.
+float64 seen_for
+float64 unseen_for
