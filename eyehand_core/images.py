@@ -1,0 +1,109 @@
+"""Camera frames as 8-bit arrays: (height, width) grey, or (height, width, 3) in OpenCV's BGR."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from eyehand_core.errors import InputError
+
+Frame = NDArray[np.uint8]
+
+IMAGE_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
+
+
+@dataclass(frozen=True)
+class _Encoding:
+    channels: int
+    depth: int  # bytes a channel
+    to_bgr: int | None = None
+
+
+# OpenCV names a Bayer pattern by its second row, from the second column; ROS by its first cell.
+_ENCODINGS = {
+    f"{name}{8 * depth}": _Encoding(channels, depth, to_bgr)
+    for depth in (1, 2)
+    for name, channels, to_bgr in (
+        ("mono", 1, None),
+        ("bgr", 3, None),
+        ("rgb", 3, cv2.COLOR_RGB2BGR),
+        ("bgra", 4, cv2.COLOR_BGRA2BGR),
+        ("rgba", 4, cv2.COLOR_RGBA2BGR),
+        ("bayer_rggb", 1, cv2.COLOR_BayerBG2BGR),
+        ("bayer_bggr", 1, cv2.COLOR_BayerRG2BGR),
+        ("bayer_gbrg", 1, cv2.COLOR_BayerGR2BGR),
+        ("bayer_grbg", 1, cv2.COLOR_BayerGB2BGR),
+    )
+} | {
+    "8uc1": _Encoding(1, 1),
+    "8uc3": _Encoding(3, 1),
+    "16uc1": _Encoding(1, 2),
+    "uyvy": _Encoding(2, 1, cv2.COLOR_YUV2BGR_UYVY),
+    "yuv422": _Encoding(2, 1, cv2.COLOR_YUV2BGR_UYVY),
+    "yuyv": _Encoding(2, 1, cv2.COLOR_YUV2BGR_YUY2),
+    "yuv422_yuy2": _Encoding(2, 1, cv2.COLOR_YUV2BGR_YUY2),
+}
+
+
+def unpack_image(
+    data: bytes | memoryview,
+    width: int,
+    height: int,
+    step: int,
+    encoding: str,
+    big_endian: bool = False,
+) -> Frame:
+    """Return the frame in a driver's buffer, whose rows are `step` bytes apart.
+
+    `mono8` and `bgr8` come back as views of the buffer. 16-bit channels keep their upper 8 bits.
+    """
+    layout = _ENCODINGS.get(encoding.lower())
+    if layout is None:
+        raise InputError(
+            f"unknown image encoding {encoding!r}; the known ones are {', '.join(_ENCODINGS)}"
+        )
+    row = width * layout.channels * layout.depth
+    if min(width, height) < 2 or step < row or len(data) < step * (height - 1) + row:
+        raise InputError(
+            f"broken image: {len(data)} bytes in rows of {step} do not make "
+            f"{width} x {height} pixels of {encoding}"
+        )
+    if layout.channels == 2 and width % 2:
+        raise InputError(f"broken image: {encoding} needs an even width, not {width}")
+    upper_byte = 0 if big_endian else layout.depth - 1
+    pixels: Frame = np.ndarray(
+        (height, width, layout.channels),
+        np.uint8,
+        data,
+        upper_byte,
+        (step, layout.channels * layout.depth, layout.depth),
+    )
+    if layout.to_bgr is not None:
+        return np.asarray(cv2.cvtColor(pixels, layout.to_bgr))
+    return pixels[:, :, 0] if layout.channels == 1 else pixels
+
+
+def decode_image(data: bytes | memoryview) -> Frame:
+    """Return the frame in a JPEG, PNG or other compressed image."""
+    try:
+        frame = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYCOLOR)
+    except cv2.error:
+        frame = None
+    if frame is None:
+        raise InputError(f"broken image: its {len(data)} bytes are not a picture that decodes")
+    return np.asarray(frame)
+
+
+def read_image(path: Path) -> Frame:
+    """Return the frame in an image file."""
+    try:
+        return decode_image(path.read_bytes())
+    except (OSError, InputError) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from error
+
+
+def to_grey(frame: Frame) -> Frame:
+    """Return the frame's brightness."""
+    return frame if frame.ndim == 2 else np.asarray(cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY))

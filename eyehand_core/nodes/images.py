@@ -1,0 +1,89 @@
+"""Conversions between ROS's camera messages and our frames and camera models."""
+
+import array
+from dataclasses import replace
+
+import numpy as np
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from std_msgs.msg import Header
+
+from eyehand_core.camera import CameraModel
+from eyehand_core.images import Frame, decode_image, unpack_image
+
+
+def frame_from_message(message: Image | CompressedImage) -> Frame:
+    """Return the message's picture as grey or BGR, or raise `InputError` for a broken one."""
+    if isinstance(message, CompressedImage):
+        frame = decode_image(memoryview(message.data))
+        encoding = message.format.partition(";")[0]
+        if not (encoding.startswith("bayer") and frame.ndim == 2):
+            return frame
+        height, width = frame.shape  # image_transport compresses a Bayer mosaic as it is
+        mosaic = encoding.removesuffix("16").removesuffix("8") + "8"
+        return unpack_image(frame.tobytes(), width, height, width, mosaic)
+    return unpack_image(
+        memoryview(message.data),
+        message.width,
+        message.height,
+        message.step,
+        message.encoding,
+        bool(message.is_bigendian),
+    )
+
+
+def image_message(frame: Frame, header: Header) -> Image:
+    """Return a `mono8` or `bgr8` message of the frame."""
+    message = Image(header=header, height=frame.shape[0], width=frame.shape[1])
+    message.encoding = "mono8" if frame.ndim == 2 else "bgr8"
+    message.step = frame[0].size
+    data = array.array("B")  # any other type is checked byte by byte
+    data.frombytes(np.ascontiguousarray(frame).data.cast("B"))
+    message.data = data
+    return message
+
+
+def camera_from_message(message: CameraInfo, name: str = "") -> CameraModel:
+    """Return the model of the images as they are streamed, after any cropping and binning.
+
+    Raises:
+        InputError: The camera is uncalibrated, or its calibration is impossible.
+    """
+    sensor = CameraModel(
+        message.width,
+        message.height,
+        np.array(message.k, dtype=float).reshape(3, 3),
+        np.array(message.d, dtype=float),
+        message.distortion_model or "plumb_bob",
+        np.array(message.r, dtype=float).reshape(3, 3) if np.any(message.r) else np.eye(3),
+        np.array(message.p, dtype=float).reshape(3, 4),
+        name or message.header.frame_id or "camera",
+    )
+    across, down, region = max(message.binning_x, 1), max(message.binning_y, 1), message.roi
+    sensor_to_image = np.array(
+        [
+            [1 / across, 0, (0.5 - region.x_offset) / across - 0.5],
+            [0, 1 / down, (0.5 - region.y_offset) / down - 0.5],
+            [0, 0, 1],
+        ]
+    )
+    return replace(
+        sensor,
+        width=(region.width or sensor.width) // across,
+        height=(region.height or sensor.height) // down,
+        matrix=sensor_to_image @ sensor.matrix,
+        projection=sensor_to_image @ sensor.projection,
+    )
+
+
+def camera_info_message(camera: CameraModel, header: Header) -> CameraInfo:
+    """Return the message that a driver of this camera publishes."""
+    return CameraInfo(
+        header=header,
+        width=camera.width,
+        height=camera.height,
+        distortion_model=camera.distortion_model,
+        d=camera.distortion.tolist(),
+        k=camera.matrix.ravel().tolist(),
+        r=camera.rectification.ravel().tolist(),
+        p=camera.projection.ravel().tolist(),
+    )
