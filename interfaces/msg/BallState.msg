@@ -10,6 +10,14 @@ float64[3] spin      # rad/s
 # Of position, velocity and spin; row-major.
 float64[81] covariance
 
+# What the tracker has learned of the ball model: drag, Magnus, and the table's restitution,
+# friction and height. Then their covariance with position, velocity, spin and themselves: 5 x 14.
+float64[5] coefficients
+float64[70] coefficient_covariance
+
+# True while something holds the ball up: a hand, a paddle, or the table that it rolls on.
+bool carried
+
 # How often the ball has been hit by anything but the table, and how often it has bounced on the
 # table since the last hit.
 uint32 hits
