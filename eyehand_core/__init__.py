@@ -1,0 +1,1 @@
+"""What every task shares: robots, the ball, cameras, trajectories, the guard and node helpers."""

@@ -1,0 +1,8 @@
+"""Names for the NumPy arrays that algorithms pass around."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]

@@ -1,0 +1,49 @@
+"""Where the files that ship with eyehand, and those of other packages, are installed."""
+
+import os
+import sys
+from pathlib import Path
+
+from eyehand_core.errors import InputError, unknown_name
+
+PACKAGE_SCHEME = "package://"
+
+
+def package_share(package: str) -> Path:
+    """Return `share/<package>` under the first prefix that has it.
+
+    The ament prefixes come first, then this Python's own, where wheels put their data.
+    """
+    prefixes = [Path(p) for p in os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep) if p]
+    prefixes += [Path(sys.prefix), *Path(__file__).parents[1:5]]
+    prefixes += [Path(entry, "cmeel.prefix") for entry in sys.path]
+    for prefix in prefixes:
+        if (share := prefix / "share" / package).is_dir():
+            return share
+    raise InputError(f"the package {package!r} is not installed")
+
+
+def config_folder() -> Path:
+    """Return eyehand's `config`: the checkout's when run from one, or else the installed one."""
+    checkout = Path(__file__).resolve().parents[1]
+    root = checkout if (checkout / "package.xml").exists() else package_share("eyehand")
+    return root / "config"
+
+
+def find_config(kind: str, name_or_path: str) -> Path:
+    """Return a user's file, or the shipped `config/<kind>s/<name>.yaml`."""
+    given = Path(name_or_path).expanduser()
+    if given.suffix or len(given.parts) > 1:
+        return given.absolute()
+    shipped = {path.stem: path for path in sorted((config_folder() / f"{kind}s").glob("*.yaml"))}
+    if name_or_path.lower() not in shipped:
+        raise InputError(unknown_name(kind, name_or_path, shipped))
+    return shipped[name_or_path.lower()]
+
+
+def resolve(reference: str, folder: Path) -> Path:
+    """Return the file that a `package://` or `file://` address, or a path from `folder`, names."""
+    if reference.startswith(PACKAGE_SCHEME):
+        package, _, inside = reference.removeprefix(PACKAGE_SCHEME).partition("/")
+        return package_share(package) / inside
+    return folder / Path(reference.removeprefix("file://")).expanduser()

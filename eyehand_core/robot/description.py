@@ -1,0 +1,207 @@
+"""A robot's joints, limits, controllers and owners, from its URDF and its profile."""
+
+import dataclasses
+import fnmatch
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from eyehand_core.arrays import Array, Indices
+from eyehand_core.errors import InputError, unknown_name
+from eyehand_core.paths import find_config, resolve
+from eyehand_core.robot import urdf
+from eyehand_core.robot.profile import SECTIONS, Controller, Profile
+from eyehand_core.settings import parse, read_yaml
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Limits:
+    """One value a joint, in SI units. A continuous joint's position limits are infinite."""
+
+    lower: Array
+    upper: Array
+    velocity: Array
+    acceleration: Array
+    effort: Array
+
+    def __getitem__(self, joints: Indices) -> "Limits":
+        """Return the limits of some joints."""
+        return Limits(*(values[joints] for values in vars(self).values()))
+
+
+@dataclass(frozen=True)
+class Robot:
+    """Every array is in the order of `joints`: the URDF's driven joints, in the file's order."""
+
+    path: Path
+    profile: Profile
+    sections: dict[str, Any]
+    urdf: str
+    root_link: str
+    links: tuple[str, ...]
+    joints: tuple[str, ...]
+    mimics: dict[str, urdf.Mimic]
+    limits: Limits
+    home: Array
+    controllers: dict[str, Controller]
+    owners: dict[str, tuple[str, ...]]
+
+    @property
+    def name(self) -> str:
+        """The profile's file name, without its suffix."""
+        return self.path.stem
+
+    def indices(self, joints: Iterable[str]) -> Indices:
+        """Return where the named joints stand in `joints`."""
+        return np.array([self.joints.index(self.joint(name)) for name in joints], dtype=np.intp)
+
+    def joint(self, name: str) -> str:
+        """Return `name`, having checked that there is such a joint."""
+        return self._known("joint", name, self.joints)
+
+    def link(self, name: str) -> str:
+        """Return `name`, having checked that there is such a link."""
+        return self._known("link", name, self.links)
+
+    def owned_by(self, owner: str) -> tuple[str, ...]:
+        """Return the joints that a node may command."""
+        if owner not in self.owners:
+            raise InputError(f"{self.path}: owners: this task needs joints for {owner!r}")
+        return self.owners[owner]
+
+    def per_joint(self, patterns: Mapping[str, float], default: float, place: str) -> Array:
+        """Spread values given by pattern over the joints."""
+        defaults = np.full(len(self.joints), default)
+        return _spread(self.joints, patterns, defaults, f"{self.path}: {place}")
+
+    def section(self, name: str, kind: type[T]) -> T:
+        """Parse a task's section of the profile. It may be absent if every field has a default."""
+        return parse(kind, self.sections.get(name) or {}, f"{self.path}: {name}")
+
+    def _known(self, kind: str, name: str, valid: Sequence[str]) -> str:
+        if name not in valid:
+            raise InputError(f"{self.path}: {unknown_name(kind, name, valid)}")
+        return name
+
+
+def load_robot(name_or_path: str) -> Robot:
+    """Load a shipped robot by name, or a profile by path."""
+    path = find_config("robot", name_or_path)
+    content = read_yaml(path)
+    valid = [field.name for field in dataclasses.fields(Profile)] + list(SECTIONS)
+    if strays := [name for name in content if name not in valid]:
+        raise InputError(f"{path}: {unknown_name('setting', strays[0], valid)}")
+    sections = {name: content.pop(name) for name in SECTIONS if name in content}
+    profile = parse(Profile, content, path)
+    try:
+        root = urdf.read_urdf(resolve(profile.urdf, path.parent))
+        return _assemble(path, profile, sections, root)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _assemble(path: Path, profile: Profile, sections: dict[str, Any], root: Element) -> Robot:
+    urdf.add_frames(root, profile.frames)
+    moving = {j.attrib["name"]: j for j in root.findall("joint") if j.get("type") != "fixed"}
+    for name in _matching(list(moving), profile.locked_joints, "locked_joints"):
+        moving.pop(name).set("type", "fixed")
+    mimics = {
+        name: urdf.Mimic(
+            mimic.get("joint", ""), float(mimic.get("multiplier", 1)), float(mimic.get("offset", 0))
+        )
+        for name, joint in moving.items()
+        if (mimic := joint.find("mimic")) is not None
+    }
+    driven = {name: joint for name, joint in moving.items() if name not in mimics}
+    joints = tuple(driven)
+    for name, follower in mimics.items():
+        if follower.leader not in driven:
+            raise InputError(f"mimic {name!r}: {unknown_name('joint', follower.leader, joints)}")
+    limits = _limits(driven, profile)
+    home = _spread(joints, profile.home, np.clip(0.0, limits.lower, limits.upper), "home")
+    for name, value, lower, upper in zip(joints, home, limits.lower, limits.upper, strict=True):
+        if not lower <= value <= upper:
+            raise InputError(f"home: {name} is {value:g}, outside {lower:g} to {upper:g}")
+    patterns = {name: controller.joints for name, controller in profile.controllers.items()}
+    groups = _partition(joints, patterns, "controllers")
+    if idle := [name for name in joints if not any(name in group for group in groups.values())]:
+        raise InputError(f"controllers: none drives {idle[0]!r}; add it to one or to locked_joints")
+    return Robot(
+        path=path,
+        profile=profile,
+        sections=sections,
+        urdf=ElementTree.tostring(root, encoding="unicode"),
+        root_link=urdf.root_links(root)[0],
+        links=tuple(urdf.link_names(root)),
+        joints=joints,
+        mimics=mimics,
+        limits=limits,
+        home=home,
+        controllers={n: Controller(c.type, groups[n]) for n, c in profile.controllers.items()},
+        owners=_partition(joints, profile.owners, "owners"),
+    )
+
+
+def _limits(driven: Mapping[str, Element], profile: Profile) -> Limits:
+    def stated(name: str) -> Array:
+        return np.array([float(urdf.attribute(j, "limit", name, "0")) for j in driven.values()])
+
+    joints, given = tuple(driven), profile.limits
+    ranges = np.column_stack([stated("lower"), stated("upper")])
+    ranges[[joint.get("type") == "continuous" for joint in driven.values()]] = -math.inf, math.inf
+    lower, upper = _spread(joints, given.position, ranges, "limits.position").T.copy()
+    limits = Limits(
+        lower,
+        upper,
+        _spread(joints, given.velocity, stated("velocity"), "limits.velocity"),
+        _spread(joints, given.acceleration, np.zeros(len(joints)), "limits.acceleration"),
+        _spread(joints, given.effort, stated("effort"), "limits.effort"),
+    )
+    spans = {
+        "position": upper - lower,
+        "velocity": limits.velocity,
+        "acceleration": limits.acceleration,
+        "effort": limits.effort,
+    }
+    for kind, span in spans.items():
+        if np.any(span <= 0):
+            joint = joints[int(np.argmin(span))]
+            raise InputError(f"limits.{kind}: joint {joint!r} has no usable {kind} limit")
+    return limits
+
+
+def _matching(joints: Sequence[str], patterns: Iterable[str], place: str) -> tuple[str, ...]:
+    """Return the joints that the patterns name, in the patterns' order."""
+    matched: list[str] = []
+    for pattern in patterns:
+        if not (found := fnmatch.filter(joints, pattern)):
+            raise InputError(f"{place}: {unknown_name('joint', pattern, joints)}")
+        matched += found
+    return tuple(dict.fromkeys(matched))
+
+
+def _spread(joints: Sequence[str], patterns: Mapping[str, Any], values: Array, place: str) -> Array:
+    for pattern, value in patterns.items():
+        values[[joints.index(name) for name in _matching(joints, [pattern], place)]] = value
+    return values
+
+
+def _partition(
+    joints: Sequence[str], groups: Mapping[str, tuple[str, ...]], place: str
+) -> dict[str, tuple[str, ...]]:
+    """Expand each group's patterns, and refuse a joint that is in two groups."""
+    expanded = {name: _matching(joints, group, f"{place}.{name}") for name, group in groups.items()}
+    holders: dict[str, str] = {}
+    for name, group in expanded.items():
+        for joint in group:
+            if holders.setdefault(joint, name) != name:
+                raise InputError(f"{place}: {joint!r} is in both {holders[joint]} and {name}")
+    return expanded

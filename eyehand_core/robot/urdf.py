@@ -1,0 +1,155 @@
+"""Reading a URDF or xacro file, and finding its faults before a physics library trips on them."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+import xacro
+
+from eyehand_core.errors import InputError, unknown_name
+from eyehand_core.files import MEGABYTE, open_text
+from eyehand_core.paths import resolve
+from eyehand_core.robot.profile import Frame
+
+JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed")
+INERTIA = ("ixx", "ixy", "ixz", "iyy", "iyz", "izz")
+# For each element, how many numbers each attribute holds, and whether it must be there.
+NUMBERS = {
+    "origin": ({"xyz": 3, "rpy": 3}, False),
+    "axis": ({"xyz": 3}, True),
+    "limit": ({"lower": 1, "upper": 1, "effort": 1, "velocity": 1}, False),
+    "mimic": ({"multiplier": 1, "offset": 1}, False),
+    "mass": ({"value": 1}, True),
+    "inertia": (dict.fromkeys(INERTIA, 1), True),
+    "box": ({"size": 3}, True),
+    "sphere": ({"radius": 1}, True),
+    "cylinder": ({"radius": 1, "length": 1}, True),
+}
+
+
+@dataclass(frozen=True)
+class Mimic:
+    """A joint that stands at `multiplier * leader + offset`."""
+
+    leader: str
+    multiplier: float
+    offset: float
+
+
+def read_urdf(path: Path) -> Element:
+    """Return the checked `robot` element, with macros expanded and meshes as `file://` paths."""
+    with open_text(path, 20 * MEGABYTE) as file:
+        text = file.read()
+    try:
+        root = ElementTree.fromstring(text)
+    except ElementTree.ParseError as error:
+        raise InputError(f"{path}: not XML: {error}") from None
+    if "xmlns:xacro" in text:
+        try:
+            root = ElementTree.fromstring(xacro.process_file(str(path)).toxml())
+        except (xacro.XacroException, RecursionError) as error:
+            raise InputError(f"{path}: {' '.join(str(error).split())}") from None
+    try:
+        _check_robot(root)
+        for mesh in root.iter("mesh"):
+            mesh.set("filename", f"file://{resolve(mesh.get('filename', ''), path.parent)}")
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return root
+
+
+def add_frames(root: Element, frames: Mapping[str, Frame]) -> None:
+    """Append a fixed, massless link for each frame."""
+    for name, frame in frames.items():
+        links = link_names(root)
+        if frame.parent not in links:
+            raise InputError(f"frames.{name}: {unknown_name('link', frame.parent, links)}")
+        if name in links:
+            raise InputError(f"frames.{name}: the URDF has a link of that name already")
+        SubElement(root, "link", name=name)
+        joint = SubElement(root, "joint", name=f"{name}_mount", type="fixed")
+        SubElement(joint, "parent", link=frame.parent)
+        SubElement(joint, "child", link=name)
+        xyz, rpy = (" ".join(map(str, values)) for values in (frame.xyz, frame.rpy))
+        SubElement(joint, "origin", xyz=xyz, rpy=rpy)
+
+
+def link_names(root: Element) -> list[str]:
+    """Return the links, in the file's order."""
+    return [link.get("name", "") for link in root.findall("link")]
+
+
+def root_links(root: Element) -> list[str]:
+    """Return the links that are no joint's child; a valid robot has one."""
+    children = {attribute(joint, "child", "link") for joint in root.findall("joint")}
+    return [link for link in link_names(root) if link not in children]
+
+
+def attribute(element: Element, child: str, name: str, default: str = "") -> str:
+    """Return an attribute of a child element, or the default if either is absent."""
+    found = element.find(child)
+    return default if found is None else found.get(name, default)
+
+
+def _check_robot(root: Element) -> None:
+    if root.tag != "robot":
+        raise InputError(f"the top element is <{root.tag}>, not <robot>")
+    seen = set()
+    for part in root.findall("link") + root.findall("joint"):
+        place = f"{part.tag} {part.get('name', '')!r}"
+        if place in seen or not part.get("name"):
+            raise InputError(f"{place}: each {part.tag} needs a name of its own")
+        seen.add(place)
+        for element in part.iter():
+            _check_numbers(place, element)
+        if float(attribute(part, "inertial/mass", "value", "0")) < 0:
+            raise InputError(f"{place}: the mass is negative")
+    parents: dict[str, str] = {}
+    links = dict.fromkeys(link_names(root))
+    for joint in root.findall("joint"):
+        _check_joint(joint, links)
+        child = attribute(joint, "child", "link")
+        if child in parents:
+            raise InputError(f"link {child!r} is the child of two joints")
+        parents[child] = attribute(joint, "parent", "link")
+    if len(roots := root_links(root)) != 1:
+        raise InputError(f"expected one root link, found {len(roots)}: {', '.join(roots[:5])}")
+    rooted = set(roots)
+    for link in links:
+        chain: dict[str, None] = {}
+        ancestor = link
+        while ancestor not in rooted:
+            if ancestor in chain:
+                raise InputError(f"link {ancestor!r} is its own ancestor")
+            chain[ancestor], ancestor = None, parents[ancestor]
+        rooted.update(chain)
+
+
+def _check_joint(joint: Element, links: Mapping[str, None]) -> None:
+    place = f"joint {joint.get('name')!r}"
+    if joint.get("type") not in JOINT_TYPES:
+        raise InputError(f"{place}: {unknown_name('type', joint.get('type'), JOINT_TYPES)}")
+    for end in ("parent", "child"):
+        if (link := attribute(joint, end, "link")) not in links:
+            raise InputError(f"{place}: {unknown_name(f'{end} link', link, links)}")
+    limited = attribute(joint, "limit", "effort") and attribute(joint, "limit", "velocity")
+    if joint.get("type") in {"revolute", "prismatic"} and not limited:
+        raise InputError(f"{place}: needs a <limit> with effort and velocity")
+
+
+def _check_numbers(place: str, element: Element) -> None:
+    counts, required = NUMBERS.get(element.tag, ({}, False))
+    for name, count in counts.items():
+        text = element.get(name)
+        if text is None and not required:
+            continue
+        try:
+            values = [float(word) for word in (text or "").split()]
+        except ValueError:
+            values = []
+        if len(values) != count or not all(map(math.isfinite, values)):
+            wanted = "a number" if count == 1 else f"{count} numbers"
+            raise InputError(f"{place}: <{element.tag}> {name} is {text!r}, not {wanted}")
