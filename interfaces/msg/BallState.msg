@@ -26,3 +26,6 @@ uint32 bounces
 # Seconds of measurements since the last hit or the first sight, and since the last measurement.
 float64 seen_for
 float64 unseen_for
+
+# The marker last given to this track, as measured, in this frame. NaN if it has had none.
+float64[3] marker
