@@ -1,24 +1,32 @@
 """The numbers that describe a ball, a table and the shots that a rig sees."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
+import yaml
 
-from eyehand_core.ball.physics import Array
+from eyehand_core.arrays import Array
+from eyehand_core.errors import InputError
+from eyehand_core.files import atomic_write
+from eyehand_core.settings import NonNegative, Positive, Vector3, flatten, parse_flat, read_yaml
+
+FORMAT = 1
+SMALLEST_RADIUS, LARGEST_RADIUS = 0.002, 0.5  # m
 
 
 @dataclass(frozen=True)
 class Surface:
     """How a ball rebounds from a surface; the arguments of `physics.impact`."""
 
-    restitution: float
+    restitution: Positive
     """Normal restitution at zero approach speed."""
     restitution_slope: float
     """Its loss for each m/s of approach speed."""
-    friction: float
+    friction: NonNegative
     """Coulomb's coefficient."""
-    grip: float = 0.0
+    grip: NonNegative = 0.0
     """Tangential restitution."""
 
 
@@ -27,27 +35,77 @@ RUBBER_SURFACE = Surface(restitution=0.878, restitution_slope=0.02, friction=1.0
 
 
 @dataclass(frozen=True)
+class SpinPrior:
+    """The spin of a shot before it is measured, in rad/s.
+
+    The axes follow the shot: forward along the ground, to its left (topspin), and up.
+    """
+
+    mean: Vector3 = (0.0, 25.0, 0.0)
+    deviation: tuple[Positive, Positive, Positive] = (35.0, 55.0, 35.0)
+
+    def along(self, velocity: Array) -> tuple[Array, Array]:
+        """Return the mean and covariance, in the frame of `velocity`."""
+        axes = shot_axes(velocity)
+        return axes @ self.mean, axes * np.square(self.deviation) @ axes.T
+
+
+def shot_axes(velocity: Array) -> Array:
+    """Return the columns forward, left and up, for a shot with this velocity."""
+    heading = np.arctan2(velocity[1], velocity[0])
+    cosine, sine = np.cos(heading), np.sin(heading)
+    return np.array([[cosine, -sine, 0.0], [sine, cosine, 0.0], [0.0, 0.0, 1.0]])
+
+
+@dataclass(frozen=True)
+class Deviations:
+    """One standard deviation of what the model leaves open."""
+
+    drag: NonNegative = 0.012
+    magnus: NonNegative = 0.0004
+    restitution: NonNegative = 0.015
+    friction: NonNegative = 0.02
+    table_height: NonNegative = 0.001
+    velocity_walk: NonNegative = 0.015
+    """What unmodelled forces add to the velocity in a second of flight, in m/s."""
+    spin_walk: NonNegative = 2.0
+    """The same for the spin, in rad/s."""
+    table_normal: NonNegative = 0.0035
+    """The scatter of the table's normal from bounce to bounce, in rad."""
+    bounce_velocity: NonNegative = 0.01
+    """What else a bounce adds to the velocity, in m/s."""
+    position: tuple[Positive, Positive, Positive] = (0.002, 0.002, 0.002)
+    """The noise of a measured position along x, y and z, in m."""
+
+
+@dataclass(frozen=True)
 class BallModel:
     """A ball and its table, in SI units. The defaults are the literature's for table tennis."""
 
-    gravity: float = 9.81
-    radius: float = 0.02
-    drag: float = 0.280 * 0.49
+    gravity: NonNegative = 9.81
+    radius: Positive = 0.02
+    drag: NonNegative = 0.280 * 0.49
     """Deceleration over squared speed at 7.5 m/s (1/m); `physics.drag_factor` gives the rest."""
-    magnus: float = 0.0149 * 0.37
+    magnus: NonNegative = 0.0149 * 0.37
     """Acceleration over `spin x velocity`, at little spin."""
-    magnus_fade: float = 0.0008 / 0.37
+    magnus_fade: NonNegative = 0.0008 / 0.37
     """The share of `magnus` that each rad/s of spin takes away."""
-    spin_decay: float = 0.03
+    spin_decay: NonNegative = 0.03
     """The share of its spin that the ball loses in a second."""
     table: Surface = TABLE_SURFACE
     paddle: Surface = RUBBER_SURFACE
     table_height: float = 0.76
     """Of the surface; the ball's centre bounces one radius higher."""
-    table_length: float = 2.74
+    table_length: NonNegative = 2.74
     """Along x, centred on the origin. Zero means that there is no table."""
-    table_width: float = 1.525
-    net_height: float = 0.1525
+    table_width: NonNegative = 1.525
+    net_height: NonNegative = 0.1525
+    spin: SpinPrior = SpinPrior()
+    deviations: Deviations = Deviations()
+
+    def __post_init__(self) -> None:
+        if not SMALLEST_RADIUS <= self.radius <= LARGEST_RADIUS:
+            raise InputError(f"radius is {self.radius:g}: expected a ball's radius in metres")
 
     @cached_property
     def coefficients(self) -> Array:
@@ -70,3 +128,21 @@ class BallModel:
                 self.table_width / 2,
             ]
         )
+
+
+def load_ball_model(path: Path | str | None) -> BallModel:
+    """Read a model that `eyehand fit` wrote. What it leaves out, or no path, gives the defaults."""
+    if not path:
+        return BallModel()
+    values = read_yaml(Path(path))
+    if (version := values.pop("format", None)) != FORMAT:
+        found = "no `format` line" if version is None else f"format {version!r}"
+        raise InputError(f"{path}: has {found}; a ball model starts with `format: {FORMAT}`")
+    return parse_flat(BallModel, flatten(values), path)
+
+
+def save_ball_model(model: BallModel, path: Path) -> None:
+    """Write the model as YAML."""
+    with atomic_write(path) as draft:
+        document = {"format": FORMAT, **asdict(model)}
+        draft.write_text(yaml.safe_dump(document, sort_keys=False, default_flow_style=None))

@@ -8,9 +8,8 @@ import math
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from eyehand_core.arrays import Array
 
 (
     GRAVITY,
