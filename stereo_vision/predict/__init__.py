@@ -1,0 +1,1 @@
+"""Predicts flights, and fits the model that it predicts them with."""

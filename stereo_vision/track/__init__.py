@@ -1,0 +1,1 @@
+"""Follows balls through the frames of any number of cameras and marker systems."""
