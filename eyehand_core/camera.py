@@ -7,7 +7,7 @@ top left pixel of the raw, distorted image.
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ import yaml
 from numpy.typing import ArrayLike, NDArray
 
 from eyehand_core.errors import InputError
+from eyehand_core.settings import read_yaml
 
 Array = NDArray[np.float64]
 
@@ -207,6 +208,29 @@ def stereo_pose(left: CameraModel, right: CameraModel) -> Array:
     return right_to_left
 
 
+def as_stereo_pair(
+    left: CameraModel, right: CameraModel, right_to_left: Array
+) -> tuple[CameraModel, CameraModel]:
+    """Return the cameras with the R and P that state this relative pose: `stereo_pose` undone."""
+    baseline = float(np.linalg.norm(right_to_left[:3, 3]))
+    along = right_to_left[:3, 3] / baseline
+    down = np.cross(right_to_left[:3, 2] + (0.0, 0.0, 1.0), along)
+    down /= np.linalg.norm(down)
+    rectification = np.array([along, down, np.cross(along, down)])
+    projection = left.matrix @ np.eye(3, 4)
+    shifted = projection.copy()
+    shifted[0, 3] = -projection[0, 0] * baseline
+    return (
+        replace(left, rectification=rectification, projection=projection),
+        replace(right, rectification=rectification @ right_to_left[:3, :3], projection=shifted),
+    )
+
+
+def optical_frame(camera_name: str) -> str:
+    """Return our name for the optical frame of a camera such as `hung/left`."""
+    return f"{camera_name.strip('/').replace('/', '_')}_optical"
+
+
 def look_at(position: ArrayLike, target: ArrayLike) -> Array:
     """Return the 4 x 4 pose of an upright optical frame at `position`, aimed at `target`."""
     forward = np.subtract(target, position, dtype=float)
@@ -222,12 +246,7 @@ def look_at(position: ArrayLike, target: ArrayLike) -> Array:
 
 def load_camera(path: Path) -> CameraModel:
     """Read a camera YAML as ROS's `camera_calibration` writes it."""
-    try:
-        document = yaml.safe_load(path.read_bytes())
-    except (OSError, yaml.YAMLError) as error:
-        raise InputError(f"{path}: {' '.join(str(error).split())}") from error
-    if not isinstance(document, dict):
-        raise InputError(f"{path}: not a camera calibration: it has no camera_matrix")
+    document = read_yaml(path)
 
     def numbers(key: str, *shape: int, default: ArrayLike | None = None) -> Array:
         entry = document.get(key, default)

@@ -1,5 +1,6 @@
 """Camera frames as 8-bit arrays: (height, width) grey, or (height, width, 3) in OpenCV's BGR."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -102,6 +103,18 @@ def read_image(path: Path) -> Frame:
         return decode_image(path.read_bytes())
     except (OSError, InputError) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from error
+
+
+def list_images(folder: Path) -> list[Path]:
+    """Return the folder's image files, with `2.png` before `10.png`."""
+    try:
+        paths = [path for path in folder.iterdir() if not path.name.startswith(".")]
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}") from None
+    images = [path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES]
+    if not images:
+        raise InputError(f"{folder}: it holds no images ({', '.join(IMAGE_SUFFIXES)})")
+    return sorted(images, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path.name))
 
 
 def to_grey(frame: Frame) -> Frame:

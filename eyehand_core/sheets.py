@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from eyehand_core.errors import InputError
+from eyehand_core.files import atomic_write
 
 #: Width and height, upright.
 PAPERS = {
@@ -109,4 +110,5 @@ class Sheet:
         kind = path.suffix.lower().removeprefix(".")
         if kind not in ("pdf", "svg", "png"):
             raise InputError(f"{path}: a sheet is saved as .pdf, .svg or .png")
-        path.write_bytes(self.render(kind))
+        with atomic_write(path) as draft:
+            draft.write_bytes(self.render(kind))

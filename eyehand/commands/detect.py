@@ -1,0 +1,77 @@
+"""`eyehand detect`: ball candidates in a video or a folder of stills."""
+
+import csv
+import os
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from eyehand_core.errors import InputError
+from eyehand_core.files import atomic_write
+
+FEWEST_FOR_A_STILL = 3
+
+
+class Color(StrEnum):
+    """The colours in which balls are made."""
+
+    WHITE = "white"
+    ORANGE = "orange"
+
+
+def command(
+    source: Annotated[Path, typer.Argument(metavar="VIDEO|FOLDER", help="From a fixed camera.")],
+    out: Annotated[Path, typer.Option(help="The CSV file to write: image,u,v,score.")],
+    ball_color: Annotated[Color, typer.Option(case_sensitive=False)] = Color.WHITE,
+    background: Annotated[
+        Path | None, typer.Option(help="A picture of the empty scene; else it is learnt.")
+    ] = None,
+    radius: Annotated[
+        tuple[float, float] | None,
+        typer.Option(metavar="LEAST LARGEST", help="The ball's radius in pixels."),
+    ] = None,
+    candidates: Annotated[int, typer.Option(min=1, max=100, help="The most for one image.")] = 5,
+) -> None:
+    """Find the ball in a video or a folder of stills, and write the candidates, best first."""
+    # The decoders' own complaints would repeat ours, many times over.
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    from eyehand_core.images import read_image
+    from stereo_vision.detect.detector import Detector
+    from stereo_vision.detect.recordings import detect_in_folder, detect_in_video
+
+    if not source.exists():
+        raise InputError(f"{source}: no such file or folder")
+    if out.exists() and any(
+        given and out.resolve() == given.resolve() for given in (source, background)
+    ):
+        raise InputError(f"--out {out} would overwrite the input")
+    if radius and not 1.0 <= radius[0] <= radius[1] <= 500.0:
+        raise InputError(f"--radius {radius[0]:g} {radius[1]:g}: give 1 to 500 px, least first")
+    color = "white" if ball_color is Color.WHITE else "orange"
+    if source.is_dir():
+        detect = detect_in_folder
+        detector = Detector(color, candidates, min(FEWEST_FOR_A_STILL, candidates), 0.001, radius)
+    else:
+        detect, detector = detect_in_video, Detector(color, candidates, radii=radius)
+    empty_scene = read_image(background) if background else None
+
+    images = likely = 0
+    with (
+        atomic_write(out) as draft,
+        draft.open("w", newline="", encoding="utf-8", errors="surrogateescape") as file,
+    ):
+        table = csv.writer(file, lineterminator="\n")
+        table.writerow(["image", "u", "v", "score"])
+        for name, found in detect(source, detector, empty_scene, _warn):
+            table.writerows([name, f"{c.u:.2f}", f"{c.v:.2f}", f"{c.score:.4f}"] for c in found)
+            images += 1
+            likely += bool(found and found[0].score >= 0.5)
+    print(f"{images} images, {likely} with a candidate that scores 0.5 or more; wrote {out}")
+
+
+def _warn(problem: str) -> None:
+    print(f"warning: {problem}", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""Cameras to a predicted flight: detect, track, predict and calibrate."""

@@ -1,0 +1,1 @@
+"""Finding balls in camera frames."""

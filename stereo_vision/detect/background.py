@@ -1,0 +1,55 @@
+"""What a fixed camera sees when nothing is in the way."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from eyehand_core.images import Frame
+
+BANDS = 24  # a frame updates one band of rows, so that no frame costs much
+LEARNING_RATE = 40.0  # grey levels a second
+LARGEST_STEP = 6  # grey levels; a passing ball leaves no more trace than this
+_GAIN_SAMPLES = 48  # rows
+
+
+def median_background(frames: Sequence[Frame]) -> Frame:
+    """Return each pixel's median. Of two middle values it takes the darker, as balls are bright."""
+    middle = (len(frames) - 1) // 2
+    background = np.empty_like(frames[0])
+    for row in range(len(background)):
+        background[row] = np.sort([frame[row] for frame in frames], axis=0, kind="stable")[middle]
+    return background
+
+
+def match_exposure(background: Frame, frame: Frame) -> Frame:
+    """Return the background at the frame's exposure and white balance."""
+    stride = max(len(frame) // _GAIN_SAMPLES, 1)
+    ratios = (frame[::stride, ::stride] + 1.0) / (background[::stride, ::stride] + 1.0)
+    gains = np.atleast_1d(np.median(ratios, axis=(0, 1)))
+    if np.abs(gains - 1.0).max() < 0.015:
+        return background
+    return np.asarray(cv2.transform(background, np.diag(gains)))
+
+
+class RunningBackground:
+    """A running median: each pixel creeps toward what the camera shows."""
+
+    def __init__(self, first: Frame, time: float) -> None:
+        self.image = first.copy()
+        self._band = 0
+        self._updated_at = [time] * BANDS
+
+    def update(self, frame: Frame, time: float) -> None:
+        """Learn from a frame taken at `time`, in seconds."""
+        step = min(int(LEARNING_RATE * (time - self._updated_at[self._band])), LARGEST_STEP)
+        if step < 1:
+            return
+        height = -(-len(frame) // BANDS)
+        rows = slice(self._band * height, (self._band + 1) * height)
+        known, seen = self.image[rows], frame[rows]
+        if known.size:
+            steps = np.full_like(known, step)
+            cv2.min(cv2.max(seen, cv2.subtract(known, steps)), cv2.add(known, steps), dst=known)
+        self._updated_at[self._band] = time
+        self._band = (self._band + 1) % BANDS

@@ -1,0 +1,184 @@
+"""Scored ball candidates in one frame, or in a window of it.
+
+Spots are sought in two maps. The change from the background shows a ball in free flight,
+whatever is behind it. The likeness to the ball's colour shows one in front of a moving player,
+or to a moving camera.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from eyehand_core.camera import Array
+from eyehand_core.images import Frame
+from stereo_vision.detect.blobs import describe, find_seeds, fit_ellipse
+from stereo_vision.detect.pixels import evidence_maps, matte_centre
+from stereo_vision.detect.scoring import BallColor, Spot, score
+
+LEAST_CONTRAST = 10.0  # grey levels
+SEEDS_PER_SCALE = 60  # bounds the time that a cluttered frame can take
+#: A ball's usual radius as a share of the frame's width, for a camera that sees a whole table.
+USUAL_RADII = (0.003, 0.0085)
+USUAL_LARGEST = 14.0  # px, in frames too small for the shares to mean much
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A possible ball: its centre and radius in pixels, and a score from 0 to 1."""
+
+    u: float
+    v: float
+    radius: float
+    score: float
+
+
+@dataclass(frozen=True)
+class Window:
+    """Where a tracked ball must be: within `reach` pixels of (u, v), with about this radius."""
+
+    u: float
+    v: float
+    reach: float
+    radius: float
+
+
+@dataclass(frozen=True)
+class Detector:
+    """Finds up to `most` balls of one colour. `radii` bounds their likely radius in pixels.
+
+    If it finds fewer than `fewest`, it adds the places that changed most, with a score of 0.
+    """
+
+    color: BallColor = "white"
+    most: int = 5
+    fewest: int = 0
+    least_score: float = 0.1
+    radii: tuple[float, float] | None = None
+
+    def detect(
+        self, frame: Frame, background: Frame | None, window: Window | None = None
+    ) -> list[Candidate]:
+        """Return the candidates, best first. A moving camera has no background."""
+        height, width = frame.shape[:2]
+        left, top, right, bottom = 0, 0, width, height
+        radii = self.radii or (
+            max(USUAL_RADII[0] * width, 1.5),
+            max(USUAL_RADII[1] * width, USUAL_LARGEST),
+        )
+        if window is not None:
+            radii = (0.75 * window.radius, 1.35 * window.radius + 0.5)
+            reach = window.reach + 3.0 * window.radius
+            left, right = max(int(window.u - reach), 0), min(int(window.u + reach) + 1, width)
+            top, bottom = max(int(window.v - reach), 0), min(int(window.v + reach) + 1, height)
+        if min(right - left, bottom - top) < 4:
+            return []
+        part = np.s_[top:bottom, left:right]
+        search = _Search(
+            frame[part],
+            None if background is None else background[part],
+            self.color if frame.ndim == 3 else None,
+            radii,
+        )
+        found = search.best(self.most, self.least_score)
+        while len(found) < self.fewest:
+            found.append(search.most_changed(found))
+        return [Candidate(c.u + left, c.v + top, c.radius, c.score) for c in found]
+
+    def warm_up(self) -> None:
+        """Compile or load the kernels, so that the first real frame is not late."""
+        background = np.zeros((32, 32, 3), np.uint8)
+        frame = background.copy()
+        cv2.circle(frame, (16, 16), 4, (255, 255, 255), cv2.FILLED)
+        Detector().detect(frame, background)
+
+
+def _as_bgr(frame: Frame) -> Frame:
+    """Return a packed, writable copy if need be: the kernels are compiled for that layout only."""
+    if frame.ndim == 2:
+        return np.asarray(cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR))
+    return frame if frame.flags.c_contiguous and frame.flags.writeable else frame.copy()
+
+
+class _Search:
+    """The maps of one frame, and the spots in them."""
+
+    def __init__(
+        self,
+        frame: Frame,
+        background: Frame | None,
+        color: BallColor | None,
+        radii: tuple[float, float],
+    ) -> None:
+        self._color, self._radii, self._has_background = color, radii, background is not None
+        self._frame = _as_bgr(frame)
+        self._background = np.zeros_like(self._frame) if background is None else _as_bgr(background)
+        self._change, self._likeness = evidence_maps(
+            self._frame, self._background, color == "orange"
+        )
+
+    def best(self, most: int, least_score: float) -> list[Candidate]:
+        """Return the best spots, one for each place."""
+        spots = []
+        for image in (self._change, self._likeness)[0 if self._has_background else 1 :]:
+            for ellipse in self._seeds(image):
+                fit = fit_ellipse(image, ellipse, 1.6 * self._radii[1])
+                if fit[0] > 0.0:
+                    spot = self._measure(ellipse, *fit)
+                    spots.append((score(spot, self._color, self._radii), spot, ellipse))
+        chosen: list[Candidate] = []
+        for value, spot, ellipse in sorted(spots, key=lambda entry: -entry[0]):
+            if value < least_score or len(chosen) == most:
+                break
+            u, v = float(ellipse[0]), float(ellipse[1])
+            if all(math.hypot(u - c.u, v - c.v) > spot.major + c.radius for c in chosen):
+                if self._has_background and spot.change_around < LEAST_CONTRAST:
+                    u, v = matte_centre(self._frame, self._background, ellipse, spot.bgr)
+                chosen.append(Candidate(u, v, spot.minor, value))
+        return chosen
+
+    def most_changed(self, taken: list[Candidate]) -> Candidate:
+        """Return the place that differs most from the background, away from those taken."""
+        change = cv2.GaussianBlur(self._change, (0, 0), self._radii[0]) + np.float32(1.0)
+        for other in taken:
+            centre = (round(other.u), round(other.v))
+            cv2.circle(change, centre, round(3 * self._radii[1]), (0.0,), cv2.FILLED)
+        u, v = cv2.minMaxLoc(change)[3]
+        return Candidate(u, v, self._radii[0], 0.0)
+
+    def _seeds(self, image: Frame) -> list[Array]:
+        """Return first guesses of the ellipses, from each scale of a pyramid that may hold one."""
+        ellipses = []
+        cells, cell = image, 1
+        while cell <= 1.5 * self._radii[1] and min(cells.shape) > 3:
+            if 2.5 * cell >= self._radii[0]:
+                seeds = find_seeds(cells, LEAST_CONTRAST)
+                seeds = seeds[self._change[cell * seeds[:, 1], cell * seeds[:, 0]] > LEAST_CONTRAST]
+                if len(seeds) > SEEDS_PER_SCALE:
+                    seeds = seeds[np.argsort(-seeds[:, 2], kind="stable")[:SEEDS_PER_SCALE]]
+                ellipses += [
+                    cell * np.array([column, row, 1.8, 1.8, 0.0])
+                    for column, row, _ in seeds.tolist()
+                ]
+            cells, cell = np.asarray(cv2.pyrDown(cells)), 2 * cell
+        return ellipses
+
+    def _measure(self, ellipse: Array, contrast: float, misfit: float, clutter: float) -> Spot:
+        bgr, roughness, brightening, change, change_around = describe(
+            self._frame, self._background, self._change, ellipse
+        )
+        return Spot(
+            float(ellipse[2]),
+            float(ellipse[3]),
+            contrast,
+            misfit,
+            clutter,
+            bgr,
+            roughness,
+            change,
+            change_around if self._has_background else 0.0,
+            brightening,
+        )

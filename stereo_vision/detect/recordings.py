@@ -1,0 +1,149 @@
+"""The detector on a video, or on a folder of stills that may lie far apart in time."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from eyehand_core.errors import InputError
+from eyehand_core.images import Frame, list_images, read_image
+from stereo_vision.detect.background import RunningBackground, match_exposure, median_background
+from stereo_vision.detect.detector import Candidate, Detector
+
+Report = Callable[[str], None]
+
+BACKGROUND_SAMPLES = 25
+VIDEO_LEAD_IN = 250  # frames from which a video's first background is learnt
+MOST_FAILED_READS = 100  # in a row, before a damaged video is given up
+SAME_SCENE = 0.4  # the share of two thumbnails that must agree
+SCENES_COMPARED = 50  # the latest; bounds the time for a folder of unrelated pictures
+_THUMBNAIL = (48, 32)
+_AGREEMENT = 14  # grey levels
+
+
+@dataclass(frozen=True)
+class _Scene:
+    """Stills from one camera position."""
+
+    shape: tuple[int, ...]
+    thumbnail: Frame
+    paths: list[Path]
+
+
+def detect_in_folder(
+    folder: Path, detector: Detector, background: Frame | None, report: Report
+) -> Iterator[tuple[str, list[Candidate]]]:
+    """Yield each image's name and candidates. A broken image is reported and passed over.
+
+    With no `background`, the stills are sorted into scenes and each scene's median is used.
+    """
+    scenes = _scenes(list_images(folder), report)
+    if not scenes:
+        raise InputError(f"{folder}: none of its images can be read")
+    for scene in scenes:
+        known = background
+        if background is not None:
+            _check_background(background, scene.shape, scene.paths[0])
+        elif len(scene.paths) > 1:
+            stride = math.ceil(len(scene.paths) / BACKGROUND_SAMPLES)
+            known = _learn([read_image(path) for path in scene.paths[::stride]])
+        else:
+            report(f"{scene.paths[0]}: no other image shows this scene, so it has no background")
+        for path in scene.paths:
+            frame = read_image(path)
+            behind = None if known is None else match_exposure(known, frame)
+            yield path.name, detector.detect(frame, behind)
+
+
+def detect_in_video(
+    path: Path, detector: Detector, background: Frame | None, report: Report
+) -> Iterator[tuple[str, list[Candidate]]]:
+    """Yield each frame's number, from 0, and its candidates."""
+    lead_in = _video_frames(path, lambda _: None)
+    samples = _spread(frame for _, _, frame in itertools.islice(lead_in, VIDEO_LEAD_IN))
+    if not samples:
+        raise InputError(f"{path}: not a video that can be decoded")
+    if background is not None:
+        _check_background(background, samples[0].shape, path)
+    elif len(samples) == 1:
+        report(f"{path}: one frame gives no background")
+        yield "0", detector.detect(samples[0], None)
+        return
+    running = RunningBackground(_learn(samples) if background is None else background, 0.0)
+    for number, time, frame in _video_frames(path, report):
+        yield str(number), detector.detect(frame, match_exposure(running.image, frame))
+        running.update(frame, time)
+
+
+def _spread(frames: Iterator[Frame]) -> list[Frame]:
+    """Keep evenly spaced frames of a stream whose length is not known."""
+    kept: list[Frame] = []
+    stride = 1
+    for number, frame in enumerate(frames):
+        if number % stride == 0:
+            kept.append(frame)
+        if len(kept) > BACKGROUND_SAMPLES:
+            kept, stride = kept[::2], 2 * stride
+    return kept
+
+
+def _learn(frames: list[Frame]) -> Frame:
+    for index in range(1, len(frames)):
+        frames[index] = match_exposure(frames[index], frames[0])
+    return median_background(frames)
+
+
+def _check_background(background: Frame, shape: tuple[int, ...], path: Path) -> None:
+    def size(of: tuple[int, ...]) -> str:
+        return f"{of[1]} x {of[0]} in {'colour' if len(of) == 3 else 'grey'}"
+
+    if background.shape != shape:
+        raise InputError(f"{path} is {size(shape)}, but the background is {size(background.shape)}")
+
+
+def _scenes(paths: list[Path], report: Report) -> list[_Scene]:
+    scenes: list[_Scene] = []
+    for path in paths:
+        try:
+            frame = read_image(path)
+        except InputError as error:
+            report(f"{error}; skipped")
+            continue
+        thumbnail = np.asarray(cv2.resize(frame, _THUMBNAIL, interpolation=cv2.INTER_AREA))
+        rivals = [scene for scene in scenes[-SCENES_COMPARED:] if scene.shape == frame.shape]
+        shares = [_agreement(scene.thumbnail, thumbnail) for scene in rivals]
+        if max(shares, default=0.0) >= SAME_SCENE:
+            rivals[int(np.argmax(shares))].paths.append(path)
+        else:
+            scenes.append(_Scene(frame.shape, thumbnail, [path]))
+    return scenes
+
+
+def _agreement(one: Frame, other: Frame) -> float:
+    difference = np.atleast_3d(cv2.absdiff(match_exposure(one, other), other)).max(axis=2)
+    return float(np.mean(difference < _AGREEMENT))
+
+
+def _video_frames(path: Path, report: Report) -> Iterator[tuple[int, float, Frame]]:
+    """Yield the number, the time and the picture of each frame that decodes."""
+    video = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
+    try:
+        rate, stated = video.get(cv2.CAP_PROP_FPS), int(video.get(cv2.CAP_PROP_FRAME_COUNT))
+        last = -1
+        for number in itertools.count():
+            decoded, frame = video.read()
+            if decoded:
+                if number > last + 1:
+                    report(f"{path}: frames {last + 1} to {number - 1} are broken; skipped")
+                last = number
+                yield number, number / (rate if rate > 0 else 30.0), np.asarray(frame)
+            elif number > last + MOST_FAILED_READS:
+                break
+        if 0 <= last < stated - 2:
+            report(f"{path}: it states {stated} frames, but ends after {last + 1}")
+    finally:
+        video.release()

@@ -1,0 +1,61 @@
+"""How much a fitted spot looks like a ball in flight: a product of soft tests, each from 0 to 1.
+
+No test is a hard gate, so a ball that fails one (it crosses a player, or is tinted by the lamps)
+still ranks above clutter that fails several.
+"""
+
+import colorsys
+from dataclasses import dataclass
+from typing import Literal
+
+BallColor = Literal["white", "orange"]
+
+
+@dataclass(frozen=True)
+class Spot:
+    """What was measured of one spot. Lengths are in pixels, and levels run from 0 to 255."""
+
+    major: float
+    minor: float
+    contrast: float  # of its core over its surroundings
+    misfit: float  # the share of its area that is no ellipse
+    clutter: float  # how far the brightest surroundings rise toward the core, from 0 to 1
+    bgr: tuple[float, float, float]
+    roughness: float  # the spread of brightness in its core
+    change: float  # of its core from the background
+    change_around: float  # of its surroundings from the background
+    brightening: float  # of its core over the background, in the channel that rose most
+
+
+def ramp(value: float, bad: float, good: float, least: float = 0.0) -> float:
+    """Return `least` at `bad` and beyond, 1 at `good` and beyond, and a line between."""
+    return least + (1.0 - least) * min(max((value - bad) / (good - bad), 0.0), 1.0)
+
+
+def score(spot: Spot, color: BallColor | None, radii: tuple[float, float]) -> float:
+    """Return the spot's score, given the ball's least and largest likely radius in pixels.
+
+    `color` is None for a monochrome camera, in which any ball is just bright.
+    """
+    shape = (
+        ramp(spot.misfit, 0.45, 0.0, 0.02)
+        * ramp(spot.clutter, 1.0, 0.15, 0.15)
+        * ramp(spot.major / spot.minor, 8.0, 2.5, 0.1)
+        * ramp(spot.roughness, 90.0, 25.0, 0.4)
+    )
+    size = ramp(spot.minor / radii[0], 0.4, 1.0, 0.02) * ramp(spot.minor / radii[1], 1.6, 1.0)
+    strength = ramp(spot.contrast, 6.0, 40.0) * ramp(spot.contrast, 0.0, 120.0, 0.7)
+    novelty = ramp(spot.change, 6.0, 25.0) * ramp(spot.brightening, -10.0, 15.0, 0.3)
+    alone = ramp(spot.change_around / max(spot.change, 1.0), 0.6, 0.15, 0.45)
+    return shape * size * strength * novelty * alone * _color_match(spot.bgr, color)
+
+
+def _color_match(bgr: tuple[float, float, float], color: BallColor | None) -> float:
+    turns, saturation, brightness = colorsys.rgb_to_hsv(*bgr[::-1])
+    from_orange = abs((360.0 * turns - 32.0 + 180.0) % 360.0 - 180.0)  # degrees of hue
+    bright = ramp(brightness, 60.0, 180.0, 0.05)
+    if color == "orange":
+        return bright * ramp(from_orange, 40.0, 15.0, 0.02) * ramp(saturation, 0.15, 0.55, 0.02)
+    # Indoor lamps make a white ball cream, so it may be more saturated toward orange.
+    tint = 0.2 + 0.15 * ramp(from_orange, 40.0, 15.0)
+    return bright * ramp(saturation, tint + 0.35, tint, 0.05)
