@@ -1,0 +1,51 @@
+# `make demo` and `make test` set up whatever is missing, in .venv. See docs/install.md.
+
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+SHOTS ?= 20
+
+# A sourced ROS 2 must not leak into an environment that has its own.
+unexport AMENT_PREFIX_PATH CMAKE_PREFIX_PATH LD_LIBRARY_PATH PYTHONPATH
+unexport RMW_IMPLEMENTATION _ROS_WHEELS_BOOTSTRAP_COMPLETE
+export PATH := $(BIN):$(PATH)
+export PIP_DISABLE_PIP_VERSION_CHECK := 1
+
+# The checkout's Python and config/ are used in place; these are compiled or copied.
+INSTALLED := setup.py setup.cfg $(shell find interfaces launch -type f -not -name '*.pyc')
+
+.PHONY: demo test lint setup lock clean
+
+demo: setup
+	$(BIN)/eyehand run table-tennis --shots $(SHOTS)
+
+test: setup
+	$(BIN)/python -m pytest $(PYTEST_ARGS)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+setup: $(VENV)/.eyehand
+
+$(VENV)/.requirements: requirements/standalone.txt
+	sh requirements/create_venv.sh $(VENV)
+	$(BIN)/python -m pip install --quiet --no-deps --requirement $<
+	touch $@
+
+$(VENV)/.eyehand: $(VENV)/.requirements $(INSTALLED)
+	@echo "Building the ROS interfaces, which takes a minute or two"
+	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+# After changing setup.cfg, requirements/{build,ros}.txt or .ci/jazzy.in. Needs uv.
+COMPILE := uv pip compile --quiet --no-annotate --python-version 3.11 \
+	--custom-compile-command "make lock"
+lock:
+	EYEHAND_INTERFACES=off $(COMPILE) --output-file requirements/standalone.txt \
+		--extra standalone --extra test --extra lint setup.py requirements/build.txt
+	$(COMPILE) --output-file .ci/jazzy.txt .ci/jazzy.in
+
+clean:
+	rm -rf $(VENV) build *.egg-info
