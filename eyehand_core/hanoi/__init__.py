@@ -1,0 +1,1 @@
+"""What the Hanoi nodes, their simulator and their printed sheets must agree on."""

@@ -1,0 +1,1 @@
+"""The Tower of Hanoi by camera: puzzle solver, perception, grasps, motion and sequencing."""

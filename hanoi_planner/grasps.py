@@ -1,0 +1,142 @@
+"""Choosing how to hold a disk, so that it can be both taken and put down."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from eyehand_core.arrays import Array
+from hanoi_planner.board import Board, Load
+from hanoi_planner.motion.paths import at_height, turn_between
+from hanoi_planner.motion.planner import MotionPlanner, MoveRequest
+from hanoi_planner.outcome import Reason, TaskError
+from hanoi_planner.puzzle import Move
+
+FINGER_GAP = 0.007  # m between each open finger and the disk
+FLOOR_GAP = 0.004  # m between the fingertips and what the disk lies on
+RELEASE_GAP = 0.001  # m that a disk falls when it is let go
+TRAVEL_GAP = 0.012  # m between a carried disk and the top of the pegs
+ROOMY_MARGIN = math.radians(15.0)
+HEADINGS = {"pegs": 12, "pads": 4}
+_TOOL_DOWN = Rotation.from_euler("x", math.pi)
+
+
+@dataclass(frozen=True)
+class Grasp:
+    """The tool's axes in the world, the disk in it, and the gap to open the fingers to."""
+
+    rotation: Array
+    load: Load
+    opening: float
+
+    def taking(self, board: Board) -> Array:
+        """Return the tool's pose around the disk, where it lies."""
+        peg = board.arrangement[self.load.disk]
+        return self._pose(board.without(self.load.disk).free_seat(peg), 0.0)
+
+    def leaving(self, board: Board, peg: str) -> Array:
+        """Return the tool's pose when it lets go of the disk on a peg."""
+        return self._pose(board.without(self.load.disk).free_seat(peg), RELEASE_GAP)
+
+    def _pose(self, seat: Array, gap: float) -> Array:
+        pose = np.eye(4)
+        pose[:3, :3] = self.rotation
+        pose[:3, 3] = seat + np.array([0, 0, self.load.depth + gap])
+        return pose
+
+
+class GraspSelector:
+    """Rehearses a whole move with each grasp, starting with those that turn the hand least."""
+
+    def __init__(self, planner: MotionPlanner) -> None:
+        self._planner = planner
+        self._arm = planner.arm
+        self._tilts = [math.radians(tilt) for tilt in self._arm.profile.grasp_tilts_deg]
+
+    def select(self, board: Board, move: Move, start: Array, opening: float) -> Grasp:
+        """Return the first free grasp that keeps the joints well inside their limits.
+
+        If none does, return the one that stays farthest from them.
+        """
+        tool = self._arm.pose(start)
+        candidates = self._candidates(board, move.disk)
+        candidates.sort(key=lambda grasp: np.linalg.norm(turn_between(tool, grasp.rotation)))
+        cramped: list[tuple[float, Grasp]] = []
+        refusals: list[TaskError] = []
+        is_clear = self._planner.checker.hand_test(board, self.opening_for(board, move.disk))
+        for grasp in candidates:
+            # The nearest is always rehearsed, so that a refusal can say what is in the way.
+            ends = grasp.taking(board), grasp.leaving(board, move.target)
+            if refusals and not all(map(is_clear, ends)):
+                continue
+            try:
+                margin = self._rehearse(grasp, board, move, start, opening)
+            except TaskError as refusal:
+                refusals.append(refusal)
+                continue
+            if margin >= ROOMY_MARGIN:
+                return grasp
+            cramped.append((margin, grasp))
+        if cramped:
+            return max(cramped, key=lambda entry: entry[0])[1]
+        raise TaskError(
+            refusals[0].reason,
+            f"no grasp takes disk {move.disk + 1} from {move.source} to {move.target}; "
+            f"with the nearest, {refusals[0]}",
+        )
+
+    def opening_for(self, board: Board, disk: int) -> float:
+        """Return how wide to open the fingers around a disk."""
+        width, stroke = board.toy.disks[disk].width, self._arm.gripper.stroke
+        if width + 2 * FINGER_GAP > stroke:
+            raise TaskError(
+                Reason.GRASP_FAILED,
+                f"disk {disk + 1} is {1e3 * width:.0f} mm wide, and the gripper, which opens to "
+                f"{1e3 * stroke:.0f} mm, needs {2e3 * FINGER_GAP:.0f} mm to spare",
+            )
+        return width + 2 * FINGER_GAP
+
+    def travel_height(self, board: Board) -> float:
+        """Return the height of the tool above which it may carry a disk sideways."""
+        return board.top + TRAVEL_GAP + max(self._depth(board, tilt) for tilt in self._tilts)
+
+    def above(self, grasp: Grasp, board: Board, peg: str) -> Array:
+        """Return the tool's pose over a peg."""
+        return at_height(grasp.leaving(board, peg), self.travel_height(board))
+
+    def _depth(self, board: Board, tilt: float) -> float:
+        """Return how far above a disk's underside the tool point takes hold."""
+        gripper = self._arm.gripper
+        lowest = gripper.finger_reach * math.cos(tilt) + gripper.finger_width / 2 * math.sin(tilt)
+        return max(FLOOR_GAP + lowest, board.toy.disk_thickness / 2)
+
+    def _candidates(self, board: Board, disk: int) -> list[Grasp]:
+        opening = self.opening_for(board, disk)
+        headings = np.linspace(0.0, math.tau, HEADINGS[board.toy.kind], endpoint=False)
+        grasps = []
+        for tilt in self._tilts:
+            load = Load(disk, self._depth(board, tilt))
+            turns = Rotation.from_euler("ZY", [(heading, -tilt) for heading in headings])
+            rotations = board.board_to_world[:3, :3] @ (turns * _TOOL_DOWN).as_matrix()
+            grasps += [Grasp(rotation, load, opening) for rotation in rotations]
+        return grasps
+
+    def _rehearse(
+        self, grasp: Grasp, board: Board, move: Move, start: Array, opening: float
+    ) -> float:
+        """Return the least distance from a joint limit while the disk is carried."""
+        hover = self.above(grasp, board, move.source)
+        height, rest = hover[2, 3], board.without(move.disk)
+        # Carrying with the fingers open also covers their way back up from the target.
+        for request, gap in (
+            (MoveRequest(hover, height, board), opening),
+            (MoveRequest(grasp.taking(board), height, board), grasp.opening),
+            (
+                MoveRequest(grasp.leaving(board, move.target), height, rest, grasp.load),
+                grasp.opening,
+            ),
+        ):
+            postures = np.vstack([start, *self._planner.plan(request, start, gap)])
+            start = postures[-1]
+        return float(self._arm.limit_margins(postures).min())

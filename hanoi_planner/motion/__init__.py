@@ -1,0 +1,1 @@
+"""Kinematics, collision checks, paths and their timing, for any serial arm."""

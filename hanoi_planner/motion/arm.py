@@ -1,0 +1,93 @@
+"""Forward and inverse kinematics of the arm that carries the gripper."""
+
+import numpy as np
+import pinocchio as pin
+
+from eyehand_core.arrays import Array
+from eyehand_core.hanoi.profile import ArmProfile, Gripper
+from eyehand_core.robot import Robot
+from eyehand_core.robot.model import RobotModel
+from hanoi_planner.outcome import Reason, TaskError
+
+OWNER = "arm_mover"
+LIMIT_MARGIN = np.radians(2.0)  # KUKA's driver cuts the connection within 1 degree of a limit
+TOLERANCE = 2e-6  # m and rad
+MOST_ITERATIONS = 8
+LARGEST_STEP = 0.35  # rad; more between neighbouring poses means a singularity
+DAMPING = 1e-6 * np.eye(6)
+
+
+class Arm:
+    """Joint vectors hold the arm's joints alone; the world is the root link's frame."""
+
+    def __init__(self, robot: Robot) -> None:
+        self.profile = robot.section("arm", ArmProfile)
+        self.gripper = robot.section("gripper", Gripper)
+        self.joints = tuple(name for name in robot.owned_by(OWNER) if name != self.gripper.joint)
+        self.kinematics = RobotModel(robot)
+        self.tool_frame = self.kinematics.frame(self.profile.tool)
+        self._indices = robot.indices(self.joints)
+        self._columns = self.kinematics.columns[self._indices]
+        self._finger = robot.indices([self.gripper.joint])
+        self._robot_home = robot.home
+        self.limits = robot.limits[self._indices]
+        self.finger_limits = robot.limits[self._finger]
+        self.home = robot.home[self._indices]
+
+    def configuration(self, positions: Array, opening: float = 0.0) -> Array:
+        """Return Pinocchio's `q`."""
+        return self.kinematics.configuration(self._with_fingers(positions, opening))
+
+    def pose(self, positions: Array, link: str | None = None) -> Array:
+        """Return the 4 x 4 pose of the tool, or of another link."""
+        return self.kinematics.pose(self._with_fingers(positions, 0.0), link or self.profile.tool)
+
+    def limit_margins(self, positions: Array) -> Array:
+        """Return each joint's distance from its nearer limit."""
+        return np.minimum(positions - self.limits.lower, self.limits.upper - positions)
+
+    def reach(self, tool_to_world: Array, near: Array, relax: float = 0.0) -> Array:
+        """Return the joint positions for a tool pose that is close to the one at `near`.
+
+        Newton's method on the pose error. A redundant arm also moves the share `relax` of the way
+        to its home posture, as far as that leaves the tool where it is.
+        """
+        positions = near + relax * (self.home - near)
+        for _ in range(MOST_ITERATIONS):
+            error, jacobian = self._linearise(tool_to_world, positions)
+            if error @ error < TOLERANCE**2:
+                self._check(tool_to_world, positions, near)
+                return positions
+            positions = positions + jacobian.T @ np.linalg.solve(
+                jacobian @ jacobian.T + DAMPING, error
+            )
+        raise _out_of_reach(tool_to_world, "no posture puts it there")
+
+    def _linearise(self, tool_to_world: Array, positions: Array) -> tuple[Array, Array]:
+        model, data = self.kinematics.model, self.kinematics.data
+        jacobian = pin.computeFrameJacobian(
+            model, data, self.configuration(positions), self.tool_frame, pin.LOCAL_WORLD_ALIGNED
+        )
+        tool = data.oMf[self.tool_frame]
+        turn = pin.log3(tool_to_world[:3, :3] @ tool.rotation.T)
+        error = np.concatenate([tool_to_world[:3, 3] - tool.translation, turn])
+        return error, jacobian[:, self._columns]
+
+    def _check(self, tool_to_world: Array, positions: Array, near: Array) -> None:
+        margins = self.limit_margins(positions)
+        if margins.min() < LIMIT_MARGIN:
+            joint = self.joints[int(margins.argmin())]
+            raise _out_of_reach(tool_to_world, f"{joint} would meet its limit")
+        if np.abs(positions - near).max() > LARGEST_STEP:
+            raise _out_of_reach(tool_to_world, "the arm would pass through a singularity")
+
+    def _with_fingers(self, positions: Array, opening: float) -> Array:
+        everything = self._robot_home.copy()
+        everything[self._indices] = positions
+        everything[self._finger] = self.gripper.position(opening)
+        return everything
+
+
+def _out_of_reach(tool_to_world: Array, cause: str) -> TaskError:
+    place = ", ".join(f"{value:.3f}" for value in tool_to_world[:3, 3])
+    return TaskError(Reason.OUT_OF_REACH, f"the tool cannot reach ({place}) m: {cause}")

@@ -1,0 +1,189 @@
+"""Collision checks with Coal: the arm and its load against the board, the cell and itself."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import coal
+import numpy as np
+import pinocchio as pin
+
+from eyehand_core.arrays import Array
+from eyehand_core.hanoi.toy import PEGS, Toy
+from hanoi_planner.board import Board, Load
+from hanoi_planner.motion.arm import Arm
+from hanoi_planner.outcome import Reason, TaskError
+from hanoi_planner.puzzle import stack_on
+
+CLEARANCE = 0.0015  # m; anything nearer counts as a collision
+LOAD_TRIM = 0.004  # m off the held disk's underside, which starts and ends in contact
+TABLE_SIZE = (4.0, 4.0, 0.1)
+WORLD = 0  # Pinocchio's joint for what does not move
+
+
+class CollisionChecker:
+    """Holds what never changes: the arm's shapes, the table and the profile's obstacles."""
+
+    def __init__(self, arm: Arm) -> None:
+        self._arm = arm
+        model = arm.kinematics.model
+        self._fixed = pin.buildGeomFromUrdfString(model, arm.kinematics.robot.urdf, pin.COLLISION)
+        parts = self._fixed.geometryObjects
+        for part in parts:
+            part.name = model.frames[part.parentFrame].name
+            if isinstance(part.geometry, coal.BVHModelBase):
+                part.geometry.buildConvexHull(False, "Qt")
+                part.geometry = part.geometry.convex
+        self._moving = [index for index, part in enumerate(parts) if part.parentJoint != WORLD]
+        self._pair_links()
+        table = _upright(np.array([0, 0, arm.profile.table_height - TABLE_SIZE[2] / 2]))
+        self._cell = [self._add(self._fixed, "the table", coal.Box(*TABLE_SIZE), table)]
+        for name, box in arm.profile.obstacles.items():
+            placement = _upright(np.array(box.centre), pin.rpy.rpyToMatrix(0.0, 0.0, box.yaw))
+            self._cell.append(self._add(self._fixed, name, coal.Box(*box.size), placement))
+
+    def check(self, path: Array, opening: float, board: Board | None, load: Load | None) -> None:
+        """Raise `PATH_BLOCKED`, naming both parties, if any of the postures (n, joint) collides."""
+        scene = self._fixed.copy()
+        peg_pairs: dict[str, int] = {}
+        if board is not None:
+            added = {name: self._add(scene, name, *solid) for name, solid in _solids(board).items()}
+            if load is not None:
+                peg_pairs = self._add_load(scene, board, load, path[0], added)
+        results = scene.createData()
+        for request in results.collisionRequests:
+            request.security_margin = CLEARANCE
+        kinematics = self._arm.kinematics
+        for positions in path:
+            if board is not None and peg_pairs:
+                self._let_peg_through(results, peg_pairs, board, positions)
+            q = self._arm.configuration(positions, opening)
+            if pin.computeCollisions(kinematics.model, kinematics.data, scene, results, q, True):
+                pair = next(
+                    pair
+                    for pair, result in zip(
+                        scene.collisionPairs, results.collisionResults, strict=True
+                    )
+                    if result.isCollision()
+                )
+                one, other = (scene.geometryObjects[i].name for i in (pair.first, pair.second))
+                raise TaskError(Reason.PATH_BLOCKED, f"{one} would touch {other}")
+
+    def hand_test(self, board: Board, opening: float) -> Callable[[Array], bool]:
+        """Return a quick test of whether the hand alone, at a tool pose, is clear of the board."""
+        arm, placed = self._arm, self._placed_at_home(opening)
+        wrist = arm.kinematics.model.frames[arm.tool_frame].parentJoint
+        tool_to_world = pin.SE3(arm.pose(arm.home))
+        hand = [
+            (part.geometry, tool_to_world.actInv(placement))
+            for part, placement in zip(self._fixed.geometryObjects, placed.oMg, strict=True)
+            if part.parentJoint in arm.kinematics.model.subtrees[wrist]
+        ]
+        solids = _solids(board).values()
+        request = coal.CollisionRequest()
+        request.security_margin = CLEARANCE
+
+        def is_clear(pose: Array) -> bool:
+            parts = [(shape, pin.SE3(pose) * in_tool) for shape, in_tool in hand]
+            return not any(
+                coal.collide(*part, *solid, request, coal.CollisionResult())
+                for part, solid in itertools.product(parts, solids)
+            )
+
+        return is_clear
+
+    def _placed_at_home(self, opening: float) -> Any:
+        kinematics, placed = self._arm.kinematics, self._fixed.createData()
+        q = self._arm.configuration(self._arm.home, opening)
+        pin.updateGeometryPlacements(kinematics.model, kinematics.data, self._fixed, placed, q)
+        return placed
+
+    def _pair_links(self) -> None:
+        """Watch each pair of links, but for neighbours, the two fingers, and those that overlap."""
+        parts, placed = self._fixed.geometryObjects, self._placed_at_home(0.0)
+        parents = self._arm.kinematics.model.parents
+        for first, second in itertools.combinations(range(len(parts)), 2):
+            lower, upper = sorted((parts[first].parentJoint, parts[second].parentJoint))
+            if parents[upper] in (lower, parents[lower]):
+                continue
+            gap = coal.distance(
+                parts[first].geometry,
+                placed.oMg[first],
+                parts[second].geometry,
+                placed.oMg[second],
+                coal.DistanceRequest(),
+                coal.DistanceResult(),
+            )
+            if gap > 2 * CLEARANCE:
+                self._fixed.addCollisionPair(pin.CollisionPair(first, second))
+
+    def _add(self, scene: Any, name: str, shape: Any, placement: Any) -> int:
+        """Add something that stands still, and pair it with every moving link."""
+        index = scene.addGeometryObject(pin.GeometryObject(name, WORLD, placement, shape))
+        for link in self._moving:
+            scene.addCollisionPair(pin.CollisionPair(link, index))
+        return int(index)
+
+    def _add_load(
+        self, scene: Any, board: Board, load: Load, positions: Array, added: dict[str, int]
+    ) -> dict[str, int]:
+        """Fix the disk to the tool, level at `positions`; return its pair with each peg."""
+        toy = board.toy
+        tool = self._arm.kinematics.model.frames[self._arm.tool_frame]
+        tool_to_world = pin.SE3(self._arm.pose(positions))
+        thickness = toy.disk_thickness - LOAD_TRIM
+        centre = tool_to_world.translation + np.array(
+            [0, 0, LOAD_TRIM + thickness / 2 - load.depth]
+        )
+        disk_to_world = _upright(centre, board.board_to_world[:3, :3])
+        placement = tool.placement * tool_to_world.actInv(disk_to_world)
+        shape = _disk(toy, toy.disks[load.disk].width, thickness)
+        held = scene.addGeometryObject(
+            pin.GeometryObject("the held disk", tool.parentJoint, placement, shape)
+        )
+        for other in (*self._cell, *added.values()):
+            scene.addCollisionPair(pin.CollisionPair(held, other))
+        return {
+            peg: scene.findCollisionPair(pin.CollisionPair(held, added[f"peg {peg}"]))
+            for peg in (PEGS if toy.kind == "pegs" else ())
+        }
+
+    def _let_peg_through(
+        self, results: Any, peg_pairs: dict[str, int], board: Board, positions: Array
+    ) -> None:
+        """Stand in for the hole: the held disk passes a peg on whose axis it is."""
+        tool_in_board = np.linalg.solve(board.board_to_world, self._arm.pose(positions)[:, 3])
+        for peg, pair in peg_pairs.items():
+            if np.hypot(*(tool_in_board[:2] - board.toy.places[peg])) < board.toy.play:
+                results.deactivateCollisionPair(pair)
+            else:
+                results.activateCollisionPair(pair)
+
+
+def _solids(board: Board) -> dict[str, tuple[Any, Any]]:
+    """Return the shape and placement of the board, its pegs, and its disks with their play."""
+    toy, rotation = board.toy, board.board_to_world[:3, :3]
+
+    def standing(foot: Array, height: float) -> Any:
+        return _upright(foot + rotation[:, 2] * height / 2, rotation)
+
+    below = standing(board.board_to_world[:3, 3], -toy.board_size[2])
+    solids = {"the board": (coal.Box(*toy.board_size), below)}
+    for peg in PEGS:
+        foot = board.seat(peg, 0) - rotation[:, 2] * toy.underside(0)
+        post = coal.Cylinder(toy.place_width / 2, toy.place_height)
+        solids[f"peg {peg}"] = post, standing(foot, toy.place_height)
+        for level, disk in enumerate(stack_on(board.arrangement, peg)):
+            shape = _disk(toy, toy.disks[disk].width + 2 * toy.play, toy.disk_thickness)
+            solids[f"disk {disk + 1}"] = shape, standing(board.seat(peg, level), toy.disk_thickness)
+    return solids
+
+
+def _upright(centre: Array, rotation: Array | None = None) -> Any:
+    return pin.SE3(np.eye(3) if rotation is None else rotation.copy(), centre)
+
+
+def _disk(toy: Toy, width: float, thickness: float) -> Any:
+    if toy.kind == "pegs":
+        return coal.Cylinder(width / 2, thickness)
+    return coal.Box(width, width, thickness)

@@ -1,0 +1,1 @@
+"""From camera frames to the board, its disks and the pose of the camera."""

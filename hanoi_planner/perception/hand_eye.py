@@ -1,0 +1,123 @@
+"""A fixed camera's pose, from views of a marker that the arm carries."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import yaml
+from scipy.optimize import least_squares
+from scipy.spatial.transform import Rotation
+
+from eyehand_core.arrays import Array
+from eyehand_core.camera import CameraModel
+from eyehand_core.errors import InputError
+from eyehand_core.files import atomic_write
+from eyehand_core.hanoi.markers import marker_corners
+from eyehand_core.registration import register, transform_points
+from eyehand_core.settings import Vector3, parse, read_yaml
+from hanoi_planner.outcome import Reason, TaskError
+from hanoi_planner.perception.board_pose import pose_from_pixels, pose_from_vector
+
+FEWEST_VIEWS = 7
+LARGEST_RESIDUAL = 1.0  # px, root mean square
+# From the home pose: x and y in m, z in m above the lowest view, then a rotation vector in rad.
+TOUR = np.array(
+    [
+        [0.08, 0.00, 0.00, 0.0, -0.4, 0.0],
+        [0.07, 0.12, 0.04, 0.3, -0.2, -0.4],
+        [0.03, 0.20, 0.00, -0.3, 0.0, 0.1],
+        [-0.07, 0.17, 0.03, 0.4, -0.4, -0.5],
+        [-0.08, 0.06, 0.00, 0.0, 0.2, 0.3],
+        [-0.08, -0.06, 0.00, 0.0, -0.4, -0.3],
+        [-0.07, -0.17, 0.03, -0.4, -0.4, 0.5],
+        [0.03, -0.20, 0.00, 0.3, 0.0, -0.1],
+        [0.07, -0.12, 0.04, -0.3, -0.2, 0.4],
+        [0.00, 0.00, 0.06, 0.0, 0.2, 0.0],
+    ]
+)
+
+
+@dataclass(frozen=True)
+class View:
+    """The measured pose of the tool, and the marker's corner pixels (4, 2) at that pose."""
+
+    tool_to_world: Array
+    pixels: Array
+
+
+@dataclass(frozen=True)
+class _CalibrationFile:
+    format: Literal[1]
+    position: Vector3
+    rotation_vector: Vector3
+
+
+def tour(home: Array, lowest: float) -> list[Array]:
+    """Return tool poses around the 4 x 4 home pose, none under the height `lowest`."""
+    poses = [pose_from_vector(stop) for stop in TOUR]
+    for pose in poses:
+        pose[:3, :3] = pose[:3, :3] @ home[:3, :3]
+        pose[:3, 3] += (*home[:2, 3], lowest)
+    return poses
+
+
+def calibrate(
+    views: Sequence[View], camera: CameraModel, marker_size: float, marker_in_tool: Array
+) -> tuple[Array, float]:
+    """Return the 4 x 4 pose of the camera in the world, and the residual in pixels.
+
+    The marker's size and its place on the tool need only be rough. They are fitted together with
+    the camera's pose, by the distance between the corners seen and the corners predicted.
+    """
+    if len(views) < FEWEST_VIEWS:
+        raise TaskError(
+            Reason.CALIBRATION_FAILED,
+            f"the gripper's marker was seen from {len(views)} poses, and {FEWEST_VIEWS} are "
+            "needed: at the home posture it must face the camera",
+        )
+    corners = marker_corners(marker_size)
+    tools = np.array([view.tool_to_world for view in views])
+    pixels = np.array([view.pixels for view in views])
+    markers = np.array([pose_from_pixels(camera, corners, seen) for seen in pixels])
+    centres = tools[:, :3, :3] @ marker_in_tool + tools[:, :3, 3]
+    try:
+        rough = register(centres, markers[:, :3, 3]).source_to_target
+    except InputError as error:
+        raise TaskError(Reason.CALIBRATION_FAILED, f"is marker_size right? {error}") from None
+    mounting = Rotation.from_matrix((np.linalg.inv(rough @ tools) @ markers)[:, :3, :3]).mean()
+
+    def residuals(unknowns: Array) -> Array:
+        on_tool = transform_points(pose_from_vector(unknowns[6:12]), corners * unknowns[12])
+        tool_to_camera = pose_from_vector(unknowns[:6]) @ rough @ tools
+        in_camera = on_tool @ tool_to_camera[:, :3, :3].swapaxes(1, 2)
+        return np.ravel(camera.project(in_camera + tool_to_camera[:, None, :3, 3]) - pixels)
+
+    start = np.concatenate([np.zeros(6), marker_in_tool, mounting.as_rotvec(), [1.0]])
+    fit = least_squares(residuals, start, method="lm")
+    if (residual := math.sqrt(np.mean(fit.fun**2))) > LARGEST_RESIDUAL:
+        raise TaskError(
+            Reason.CALIBRATION_FAILED,
+            f"no camera pose fits the views better than {residual:.1f} px: the marker or the "
+            "camera is loose, or the lens calibration or the URDF is wrong",
+        )
+    return np.linalg.inv(pose_from_vector(fit.x[:6]) @ rough), residual
+
+
+def save_camera_pose(path: Path, camera_to_world: Array) -> None:
+    """Write the pose of the camera's optical frame in the world."""
+    content = {
+        "format": 1,
+        "position": camera_to_world[:3, 3].tolist(),
+        "rotation_vector": Rotation.from_matrix(camera_to_world[:3, :3]).as_rotvec().tolist(),
+    }
+    with atomic_write(path) as draft:
+        draft.write_text(yaml.safe_dump(content, sort_keys=False, default_flow_style=None))
+
+
+def load_camera_pose(path: Path) -> Array:
+    """Read what `save_camera_pose` wrote."""
+    stored = parse(_CalibrationFile, read_yaml(path), path)
+    return pose_from_vector(np.array([*stored.position, *stored.rotation_vector]))
