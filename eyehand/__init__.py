@@ -1,0 +1,1 @@
+"""The command line, the graph definitions and the tools that run and record them."""

@@ -1,0 +1,1 @@
+"""Draw sheets to print, true to scale."""

@@ -1,0 +1,182 @@
+"""Real nodes in one process, stepped in a fixed order with simulated time.
+
+Messages travel through DDS as always. The runner knows what was published, so it takes exactly
+those messages, in the order of publication and of the graph. Actions and services go through a
+stock executor, which is spun until idle whenever a node says that one has work.
+"""
+
+import os
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable, Mapping
+from typing import Any, Self
+
+import rclpy
+from rclpy.action import ActionClient, ActionServer
+from rclpy.callback_groups import CallbackGroup
+from rclpy.context import Context
+from rclpy.executors import SingleThreadedExecutor, TimeoutException
+from rclpy.signals import SignalHandlerOptions
+from rclpy.time import Time
+
+from eyehand.domain import PrivateDomain
+from eyehand.graph import NodeSpec
+from eyehand_core.errors import RunError
+from eyehand_core.nodes.base import Node, Wiring
+from eyehand_core.robot.state import TICK
+
+DELIVERY_TIMEOUT = 10.0
+# A coroutine needs a pass to see a finished future, and its answer one more to be taken.
+QUIET_PASSES = 3
+# How often requests from outside, such as `ros2 param set`, are served.
+OUTSIDE_PERIOD = 0.5
+
+
+class _ServedByRunner(CallbackGroup):
+    """Keeps the stock executor away from subscriptions."""
+
+    def can_execute(self, entity: Any) -> bool:
+        del entity
+        return False
+
+    beginning_execution = can_execute
+
+    def ending_execution(self, entity: Any) -> None:
+        del entity
+
+
+class LockStep:
+    """A context manager. Add nodes, `connect` them, and call `tick` for each 10 ms."""
+
+    def __init__(self) -> None:
+        self.group: CallbackGroup = _ServedByRunner()
+        self.nodes: dict[str, Node[Any]] = {}
+        self.taps: list[Callable[[str, Any], None]] = []
+        """Each is called with the topic and the message of everything that is published."""
+        self.early: list[tuple[str, Any]] = []
+        """What was published before the first tick, on latched topics."""
+        self.ticks = 0
+        self.domain = PrivateDomain()
+        os.environ.update(self.domain.environment)
+        self._context = Context()
+        rclpy.init(
+            args=["--ros-args", "--log-level", "warn", "--disable-external-lib-logs"],
+            context=self._context,
+            domain_id=self.domain.id,
+            signal_handler_options=SignalHandlerOptions.NO,
+        )
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._published: deque[str] = deque()
+        self._subscribers: dict[str, list[Any]] = defaultdict(list)
+        self._timers: list[tuple[int, Callable[[], None]]] = []
+        self._awake = False
+        self.every(OUTSIDE_PERIOD, self.wake)
+
+    def __enter__(self) -> Self:
+        """Return the runner."""
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Stop and destroy the nodes, and give up the domain."""
+        for node in self.nodes.values():
+            node.stop()
+        self._executor.shutdown()
+        for node in self.nodes.values():
+            for waitable in list(node.waitables):
+                if isinstance(waitable, ActionClient | ActionServer):
+                    waitable.destroy()
+            node.destroy_node()
+        self._context.shutdown()
+        self.domain.close()
+
+    @property
+    def time(self) -> float:
+        """The simulated time."""
+        return round(self.ticks * TICK, 9)
+
+    def add(self, spec: NodeSpec, parameters: Mapping[str, Any], kind: Any = None) -> Any:
+        """Construct a node, of the class that `spec` names unless another is given."""
+        parameters = {**parameters, "use_sim_time": True}
+        wiring = Wiring(spec.name, spec.namespace, parameters, spec.remappings, self._context, self)
+        node = self.nodes[spec.path] = (kind or spec.load())(wiring)
+        self._executor.add_node(node)
+        return node
+
+    def connect(self) -> None:
+        """Note who listens to what, and deliver the latched messages."""
+        self._subscribers.clear()
+        for node in self.nodes.values():
+            for subscription in node.subscriptions:
+                if subscription.callback_group is self.group:
+                    self._subscribers[subscription.topic_name].append(subscription)
+        self.settle()
+
+    def tick(self, sense: Callable[[], None] = lambda: None) -> None:
+        """Move all clocks a tick on, let `sense` publish, and run all that follows from it."""
+        self.ticks += 1
+        now = Time(nanoseconds=self.ticks * round(TICK * 1e9))
+        for node in self.nodes.values():
+            node.get_clock().set_ros_time_override(now)
+        sense()
+        self.settle()
+        for period, callback in self._timers:
+            if self.ticks % period == 0:
+                callback()
+        self.settle()
+
+    def settle(self) -> None:
+        """Run callbacks until none is left."""
+        while self._published or self._awake:
+            while self._published:
+                for subscription in self._subscribers.get(self._published.popleft(), ()):
+                    subscription.callback(_take(subscription))
+            if self._awake:
+                self._spin_until_idle()
+
+    def published(self, topic: str, message: Any) -> None:
+        """Note that a message is on its way."""
+        self._published.append(topic)
+        if not self.ticks:
+            self.early.append((topic, message))
+        for tap in self.taps:
+            tap(topic, message)
+
+    def every(self, period: float, callback: Callable[[], None]) -> None:
+        """Call back at a period of simulated time, rounded to ticks."""
+        self._timers.append((max(1, round(period / TICK)), callback))
+
+    def wake(self) -> None:
+        """Note that an action or a service has work to do."""
+        self._awake = True
+
+    def _spin_until_idle(self) -> None:
+        quiet = 0
+        while quiet < QUIET_PASSES:
+            self._awake = False
+            quiet = 0 if self._spin_one_pass() or self._awake else quiet + 1
+
+    def _spin_one_pass(self) -> bool:
+        """Run what is ready, and return whether anything got further."""
+        worked = False
+        while True:
+            try:
+                task, *_ = self._executor.wait_for_ready_callbacks(timeout_sec=0)
+            except TimeoutException:
+                return worked
+            task()
+            if task.done():
+                task.result()
+                worked = True
+
+
+def _take(subscription: Any) -> Any:
+    deadline = None
+    while True:
+        with subscription.handle:
+            taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
+        if taken is not None:
+            return taken[0]
+        deadline = deadline or time.monotonic() + DELIVERY_TIMEOUT
+        if time.monotonic() > deadline:
+            raise RunError(f"a message on {subscription.topic_name} was published but never came")
+        time.sleep(0)

@@ -1,0 +1,1 @@
+"""Nodes that operate a graph and take no part in control."""

@@ -1,0 +1,71 @@
+"""A task's whole graph, with its simulator, run in lock-step."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from eyehand.graph import Graph, configure
+from eyehand.lockstep import LockStep
+from eyehand.nodes.autostart import Autostart
+from eyehand_core.errors import RunError
+
+# Simulated seconds: for the guard to arm, for a cancelled goal to end, and for the robot to rest.
+ARMING_TIME = 10.0
+CANCEL_TIME = 20.0
+REST_TIME = 0.5
+
+
+class Simulation(LockStep):
+    """The graph is built and connected on construction; use it as a context manager."""
+
+    def __init__(self, graph: Graph, config: Path | None = None, *, autostart: bool = True) -> None:
+        members = graph.members(simulated=True, autostart=autostart)
+        self.graph = graph
+        self.parameters = configure(graph, members, config)
+        super().__init__()
+        try:
+            nodes = [self.add(member, self.parameters[member.path]) for member in members]
+            self.connect()
+        except BaseException:
+            self.__exit__()
+            raise
+        self.simulator = nodes[0]
+        self.starters = [node for node in nodes if isinstance(node, Autostart)]
+        self._wall_seconds = 0.0
+
+    @property
+    def finished(self) -> bool:
+        """Whether the referee has seen enough, or a goal has ended that none follows."""
+        return self.simulator.finished or any(starter.finished for starter in self.starters)
+
+    def step(self) -> None:
+        """Simulate one tick."""
+        started = time.perf_counter()
+        self.tick(self.simulator.advance)
+        self._wall_seconds += time.perf_counter() - started
+        for starter in self.starters:
+            if starter.refusal and self.time > ARMING_TIME:
+                raise RunError(f"the guard does not arm: {starter.refusal}")
+
+    def run_for(self, duration: float, until: Callable[[], bool] = lambda: False) -> None:
+        """Simulate `duration` seconds, or less if `until` comes true."""
+        end = self.time + duration - 1e-9
+        while self.time < end and not until():
+            self.step()
+
+    def wind_down(self) -> None:
+        """Cancel the goals under way, and let the robot come to rest."""
+        for starter in self.starters:
+            starter.cancel()
+        self.run_for(CANCEL_TIME, lambda: not any(starter.busy for starter in self.starters))
+        self.run_for(REST_TIME)
+
+    def result(self) -> dict[str, Any]:
+        """Return the referee's figures, and those that every task has."""
+        return {
+            **self.simulator.result(),
+            "limit_violations": self.simulator.limit_violations,
+            "simulated_s": self.time,
+            "real_time_factor": round(self.time / max(self._wall_seconds, 1e-9), 2),
+        }

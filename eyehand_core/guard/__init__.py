@@ -1,0 +1,1 @@
+"""The safety guard, through which all motion passes."""

@@ -1,0 +1,165 @@
+"""Merges the owners' references, and lets only fresh, finite, bounded motion through."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from eyehand_core.arrays import Array
+from eyehand_core.guard.channel import Channel, Demand
+from eyehand_core.guard.effort import EffortChannel
+from eyehand_core.guard.position import PositionChannel
+from eyehand_core.guard.trajectory import TrajectoryChannel
+from eyehand_core.robot import Robot
+from eyehand_core.robot.state import TICK, JointSample
+from eyehand_core.settings import Fraction, Positive
+from eyehand_core.trajectory import Spline
+
+CHANNELS: dict[str, Callable[[Robot, Sequence[str]], Channel]] = {
+    "trajectory": TrajectoryChannel,
+    "effort": EffortChannel,
+    "position": PositionChannel,
+}
+LOOK_AHEAD = np.array([2 * TICK, 3 * TICK])
+# No joint's position, speed or effort comes near this, and arithmetic on it cannot overflow.
+LARGEST_VALUE = 1e6
+
+
+@dataclass(frozen=True)
+class GuardSettings:
+    """The guard's parameters."""
+
+    robot: str = "humanoid"
+    reference_timeout: Positive = 0.025
+    """Seconds after which a reference is stale, and its joints brake."""
+    state_timeout: Positive = 0.1
+    """Seconds without joint states after which the guard disarms."""
+    arming_speed: Positive = 0.5
+    """The guard does not arm while a joint moves faster than this."""
+    speed_scale: Fraction = 1.0
+    """The share of each joint's speed limit to allow, for first trials."""
+
+
+@dataclass(frozen=True)
+class Reference:
+    """An owner's answer to the joint sample at `tick`."""
+
+    tick: float
+    joints: Sequence[str]
+    motion: Spline
+    effort: Array | None = None
+
+
+class Guard:
+    """Starts disarmed. While armed, `step` gives each controller a command within its limits."""
+
+    def __init__(self, robot: Robot, settings: GuardSettings) -> None:
+        self.robot, self.settings = robot, settings
+        self._controlled = {n: robot.indices(c.joints) for n, c in robot.controllers.items()}
+        self._owned = {owner: robot.indices(joints) for owner, joints in robot.owners.items()}
+        self._references: dict[str, Reference] = {}
+        self._channels: dict[str, Channel] = {}
+
+    @property
+    def armed(self) -> bool:
+        """Whether commands go out."""
+        return bool(self._channels)
+
+    @property
+    def clamped(self) -> list[str]:
+        """The joints that the last step held back."""
+        return [
+            self.robot.controllers[name].joints[index]
+            for name, channel in self._channels.items()
+            for index in np.flatnonzero(channel.clamped)
+        ]
+
+    def arm(self, now: float, sample: JointSample | None) -> None:
+        """Start from the measured pose, or raise `ValueError` with the reason not to."""
+        if self.armed:
+            return
+        if sample is None or now - sample.time > self.settings.state_timeout:
+            raise ValueError("no fresh joint states")
+        limits = self.robot.limits
+        faults = {
+            "is outside its limits": np.maximum(
+                limits.lower - sample.position, sample.position - limits.upper
+            )
+            > 1e-3,
+            "is moving": np.abs(sample.velocity) > self.settings.arming_speed,
+        }
+        for fault, joints in faults.items():
+            if joints.any():
+                raise ValueError(f"{self.robot.joints[int(np.argmax(joints))]} {fault}")
+        self._channels = {
+            name: CHANNELS[controller.type](self.robot, controller.joints)
+            for name, controller in self.robot.controllers.items()
+        }
+
+    def disarm(self) -> dict[str, Spline | Array]:
+        """Stop commanding, and return the last word for the controllers that need one."""
+        channels, self._channels = self._channels, {}
+        self._references.clear()
+        last = {name: channel.release() for name, channel in channels.items()}
+        return {name: command for name, command in last.items() if command is not None}
+
+    def offer(self, owner: str, reference: Reference) -> None:
+        """Take an owner's reference, or drop its last one too and raise `ValueError`."""
+        self.withdraw(owner)
+        owned, motion, effort = self.robot.owners[owner], reference.motion, reference.effort
+        if effort is not None and len(effort) != len(owned):
+            raise ValueError(f"it does not have {len(owned)} efforts, one for each joint")
+        if tuple(reference.joints) != owned:
+            if sorted(reference.joints) != sorted(owned):
+                strays = sorted(set(reference.joints) ^ set(owned)) or ["a joint twice"]
+                raise ValueError(f"its joints are not those that it owns: see {strays[0]}")
+            order = [reference.joints.index(joint) for joint in owned]
+            motion = Spline(motion.times, motion.knots[:, :, order])
+            effort = None if effort is None else effort[order]
+        for values in (motion.knots, 0.0 if effort is None else effort):
+            if not np.all(np.abs(values) < LARGEST_VALUE):
+                raise ValueError("it holds NaN or an absurdly large value")
+        self._references[owner] = Reference(reference.tick, owned, motion, effort)
+
+    def withdraw(self, owner: str) -> None:
+        """Forget an owner's reference, so that its joints brake."""
+        self._references.pop(owner, None)
+
+    def expire(self, time: float) -> list[str]:
+        """Drop the references that are stale at `time`, and return their owners."""
+        timeout = self.settings.reference_timeout
+        stale = [owner for owner, r in self._references.items() if abs(time - r.tick) > timeout]
+        for owner in stale:
+            self.withdraw(owner)
+        return stale
+
+    def has_answers(self, time: float) -> bool:
+        """Return whether every live owner has answered the sample at `time`."""
+        return all(reference.tick > time - TICK / 2 for reference in self._references.values())
+
+    def step(self, sample: JointSample) -> dict[str, Spline | Array]:
+        """Return each controller's command; nothing while disarmed."""
+        self.expire(sample.time)
+        count = len(self.robot.joints)
+        live, effort = np.zeros(count, dtype=bool), np.zeros(count)
+        states = np.zeros((len(LOOK_AHEAD), 3, count))
+        for owner, reference in self._references.items():
+            joints = self._owned[owner]
+            live[joints] = True
+            states[:, :, joints] = reference.motion.sample(sample.time + LOOK_AHEAD)
+            if reference.effort is not None:
+                effort[joints] = reference.effort
+        commands = {}
+        for name, channel in self._channels.items():
+            own = self._controlled[name]
+            commands[name] = channel.step(
+                JointSample(sample.time, sample.position[own], sample.velocity[own]),
+                Demand(
+                    live[own],
+                    states[:, 0, own],
+                    states[:, 1, own],
+                    effort[own],
+                    self.settings.speed_scale,
+                ),
+            )
+        return commands

@@ -1,0 +1,224 @@
+"""The base of every node. All input, output and time pass through it, so that the same node can
+spin in a process of its own or be stepped in lock-step with others.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
+
+import rclpy.node
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.callback_groups import CallbackGroup
+from rclpy.context import Context
+from rclpy.parameter import Parameter
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.task import Future
+
+from eyehand_core.errors import InputError
+from eyehand_core.nodes.convert import to_stamp
+from eyehand_core.settings import flatten, parse_flat
+
+RELIABLE = QoSProfile(depth=20)
+SENSOR = QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)
+LATCHED = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+DIAGNOSTICS_PERIOD = 1.0
+ROS_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
+
+P = TypeVar("P")
+
+
+class Scheduler(Protocol):
+    """Whatever runs a node's callbacks in place of an executor."""
+
+    group: CallbackGroup
+    """The group for subscriptions that the scheduler serves itself."""
+
+    def published(self, topic: str, message: Any) -> None:
+        """Note that a message is on its way."""
+
+    def every(self, period: float, callback: Callable[[], None]) -> None:
+        """Call back at a period of simulated time."""
+
+    def wake(self) -> None:
+        """Note that an action or a service has work to do."""
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """How a node joins a graph. In a process of its own, the command line says this instead."""
+
+    name: str
+    namespace: str = ""
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    remappings: Mapping[str, str] = field(default_factory=dict)
+    context: Context | None = None
+    scheduler: Scheduler | None = None
+
+
+class Outlet:
+    """A publisher that tells the scheduler, if there is one, of each message."""
+
+    def __init__(self, publisher: Any, scheduler: Scheduler | None) -> None:
+        self.publisher = publisher
+        self.topic: str = publisher.topic_name
+        self._scheduler = scheduler
+
+    def publish(self, message: Any) -> None:
+        """Send a message. It is serialized at once, so the caller may fill it again."""
+        self.publisher.publish(message)
+        if self._scheduler:
+            self._scheduler.published(self.topic, message)
+
+
+class Node(rclpy.node.Node, Generic[P]):
+    """A node whose parameters are the dataclass `Parameters`, checked and held in `settings`.
+
+    A constructor raises `InputError` for what it cannot use, and publishes on latched topics only.
+    """
+
+    Parameters: ClassVar[type[Any]]
+
+    def __init__(self, wiring: Wiring) -> None:
+        overrides = [Parameter(name, value=value) for name, value in wiring.parameters.items()]
+        remappings = [f"{source}:={target}" for source, target in wiring.remappings.items()]
+        super().__init__(
+            wiring.name,
+            namespace=wiring.namespace,
+            context=wiring.context,
+            cli_args=["--ros-args", *(word for rule in remappings for word in ("-r", rule))],
+            parameter_overrides=overrides,
+            automatically_declare_parameters_from_overrides=True,
+            enable_rosout=wiring.scheduler is None,
+        )
+        self.scheduler = wiring.scheduler
+        self.outlets: list[Outlet] = []
+        self.settings: P = self._declare_settings()
+        self.statuses: dict[str, DiagnosticStatus] = {}
+        self._waits: list[tuple[Callable[[], bool], Future]] = []
+        self._latest_time = 0.0
+        self._diagnostics = self.advertise(DiagnosticArray, "diagnostics")
+        self._store_status("", OK, "running", {})
+        self.every(DIAGNOSTICS_PERIOD, self._publish_diagnostics)
+        self.add_on_set_parameters_callback(self._on_set_parameters)
+
+    def reconfigure(self, settings: P) -> None:
+        """Take changed parameters, or raise `InputError`. `self.settings` still has the old."""
+        del settings
+        raise InputError(f"{self.get_name()} reads its parameters only when it starts")
+
+    def reset(self) -> None:
+        """Forget the past, because the clock has jumped back."""
+
+    def stop(self) -> None:
+        """Say the last word before the node is destroyed."""
+
+    def now(self) -> float:
+        """Return the node's time in seconds."""
+        return float(self.get_clock().now().nanoseconds / 1e9)
+
+    def advertise(self, kind: type, topic: str, qos: QoSProfile = RELIABLE) -> Outlet:
+        """Create a publisher."""
+        self.outlets.append(Outlet(self.create_publisher(kind, topic, qos), self.scheduler))
+        return self.outlets[-1]
+
+    def subscribe(
+        self, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile = SENSOR
+    ) -> None:
+        """Create a subscription: best-effort unless told, which matches any publisher."""
+        group = self.scheduler.group if self.scheduler else None
+        self.create_subscription(
+            kind, topic, lambda message: self._call(callback, message), qos, callback_group=group
+        )
+
+    def every(self, period: float, callback: Callable[[], None]) -> None:
+        """Call back at a period of the node's time."""
+        if self.scheduler:
+            self.scheduler.every(period, lambda: self._call(callback))
+        else:
+            self.create_timer(period, lambda: self._call(callback))
+
+    def wake(self) -> None:
+        """Follow a service call, a goal or feedback with this, so that lock-step delivers it."""
+        if self.scheduler:
+            self.scheduler.wake()
+
+    async def until(self, condition: Callable[[], bool]) -> None:
+        """Suspend a coroutine until `condition` holds; it is tried after each callback."""
+        if not condition():
+            future = Future(executor=self.executor)
+            self._waits.append((condition, future))
+            await future
+
+    async def sleep(self, duration: float) -> None:
+        """Suspend a coroutine until the first callback after `duration` of the node's time."""
+        end = self.now() + duration
+        await self.until(lambda: self.now() >= end)
+
+    def report(self, subject: str, level: bytes, message: str, **values: object) -> None:
+        """Set a diagnostic. A change of level is logged and published at once."""
+        before = self.statuses[subject].level if subject in self.statuses else OK
+        self._store_status(subject, level, message, values)
+        if level != before:
+            if level == OK:
+                self.get_logger().info(f"{subject}: {message}")
+            else:
+                self.get_logger().warning(f"{subject}: {message}")
+            self._publish_diagnostics()
+
+    def _call(self, callback: Callable[..., None], *message: Any) -> None:
+        if not self.scheduler:
+            now = self.now()
+            if now < self._latest_time:
+                self.reset()
+            self._latest_time = now
+        callback(*message)
+        for wait in [wait for wait in self._waits if wait[0]()]:
+            self._waits.remove(wait)
+            wait[1].set_result(None)
+            self.wake()
+
+    def _store_status(
+        self, subject: str, level: bytes, message: str, values: Mapping[str, object]
+    ) -> None:
+        self.statuses[subject] = DiagnosticStatus(
+            level=level,
+            name=f"{self.get_name()}: {subject}" if subject else self.get_name(),
+            message=message,
+            hardware_id=self.get_fully_qualified_name(),
+            values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
+        )
+
+    def _publish_diagnostics(self) -> None:
+        message = DiagnosticArray(status=list(self.statuses.values()))
+        message.header.stamp = to_stamp(self.now())
+        self._diagnostics.publish(message)
+
+    def _parse(self, changes: Mapping[str, Any]) -> P:
+        current = {name: p.value for name, p in self.get_parameters_by_prefix("").items()}
+        own = {
+            name: list(value) if hasattr(value, "typecode") else value
+            for name, value in (current | dict(changes)).items()
+            if not name.startswith(ROS_PARAMETERS) and value is not None
+        }
+        settings: P = parse_flat(self.Parameters, own, self.get_name())
+        return settings
+
+    def _declare_settings(self) -> P:
+        settings = self._parse({})
+        for name, value in flatten(settings).items():
+            if not self.has_parameter(name):
+                self.declare_parameter(name, value, ParameterDescriptor(dynamic_typing=True))
+        return settings
+
+    def _on_set_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
+        try:
+            settings = self._parse({parameter.name: parameter.value for parameter in parameters})
+            if settings != self.settings:
+                self.reconfigure(settings)
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        self.settings = settings
+        return SetParametersResult(successful=True)

@@ -1,0 +1,98 @@
+"""Between standard messages and seconds, arrays and splines."""
+
+from array import array
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from scipy.spatial.transform import Rotation
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+
+from eyehand_core.arrays import Array
+from eyehand_core.trajectory import Spline
+
+NANOSECONDS = 1_000_000_000
+DERIVATIVES = ("positions", "velocities", "accelerations")
+
+
+def seconds(stamp: Any) -> float:
+    """Return a `Time` or `Duration` message in seconds."""
+    return float(stamp.sec + stamp.nanosec / NANOSECONDS)
+
+
+def set_seconds(stamp: Any, time: float) -> None:
+    """Fill a `Time` or `Duration` message."""
+    stamp.sec, stamp.nanosec = divmod(round(time * NANOSECONDS), NANOSECONDS)
+
+
+def to_stamp(time: float) -> Time:
+    """Return seconds as a `Time` message."""
+    stamp = Time()
+    set_seconds(stamp, time)
+    return stamp
+
+
+def doubles(values: Array) -> "array[float]":
+    """Return values in the form that a `float64[]` field takes without checking each."""
+    return array("d", np.asarray(values, dtype=np.float64).tobytes())
+
+
+def vector(message: Any) -> Array:
+    """Return a `Vector3` or a `Point` as an array."""
+    return np.array([message.x, message.y, message.z])
+
+
+def set_vector(message: Any, values: Array) -> None:
+    """Fill a `Vector3` or a `Point`."""
+    message.x, message.y, message.z = values.tolist()
+
+
+def rotation(quaternion: Any) -> Array:
+    """Return a `Quaternion` as a rotation matrix; NaN if it has no length."""
+    x, y, z, w = quaternion.x, quaternion.y, quaternion.z, quaternion.w
+    s = 2.0 / ((x * x + y * y + z * z + w * w) or np.nan)
+    return np.array(
+        [
+            [1 - s * (y * y + z * z), s * (x * y - z * w), s * (x * z + y * w)],
+            [s * (x * y + z * w), 1 - s * (x * x + z * z), s * (y * z - x * w)],
+            [s * (x * z - y * w), s * (y * z + x * w), 1 - s * (x * x + y * y)],
+        ]
+    )
+
+
+def set_rotation(quaternion: Any, matrix: Array) -> None:
+    """Fill a `Quaternion` from a rotation matrix."""
+    xyzw = Rotation.from_matrix(matrix).as_quat().tolist()
+    quaternion.x, quaternion.y, quaternion.z, quaternion.w = xyzw
+
+
+def to_trajectory(joints: Sequence[str], spline: Spline, stamp: float) -> JointTrajectory:
+    """Return the knots as a message whose times count from `stamp`."""
+    message = JointTrajectory(joint_names=list(joints))
+    set_seconds(message.header.stamp, stamp)
+    for time, knot in zip(spline.times.tolist(), spline.knots, strict=True):
+        point = JointTrajectoryPoint()
+        set_seconds(point.time_from_start, time - stamp)
+        for name, values in zip(DERIVATIVES, knot, strict=False):
+            setattr(point, name, doubles(values))
+        message.points.append(point)
+    return message
+
+
+def from_trajectory(message: JointTrajectory, start: float | None = None) -> Spline:
+    """Return a message's knots, timed from `start` or its stamp. Raise `ValueError` if malformed."""
+    points, width = message.points, len(message.joint_names)
+    if not points:
+        raise ValueError("it has no points")
+    given = 1 + all(point.velocities for point in points)
+    given += given == 2 and all(point.accelerations for point in points)
+    rows = [getattr(point, name) for point in points for name in DERIVATIVES[:given]]
+    if any(len(row) != width for row in rows):
+        raise ValueError(f"a point does not have {width} values, one for each joint")
+    offsets = [seconds(point.time_from_start) for point in points]
+    times = (seconds(message.header.stamp) if start is None else start) + np.array(offsets)
+    if np.any(times[1:] <= times[:-1]):
+        raise ValueError("its times do not strictly increase")
+    knots = np.frombuffer(bytearray().join(rows)).reshape(len(points), given, width)
+    return Spline(times, knots)

@@ -1,0 +1,73 @@
+"""The two ends of a controller: joint states in, and a reference for the guard out."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from sensor_msgs.msg import JointState
+from trajectory_msgs.msg import JointTrajectory
+
+from eyehand_core.arrays import Array
+from eyehand_core.nodes.base import ERROR, OK, Node
+from eyehand_core.nodes.convert import doubles, seconds, to_trajectory
+from eyehand_core.robot import Robot
+from eyehand_core.robot.state import JointGatherer, JointSample
+from eyehand_core.trajectory import Spline
+
+CHECK_PERIOD = 0.5
+# Stamps this far from the node's time come from another clock; no delay explains them.
+OTHER_CLOCK = 3600.0
+
+
+class JointFeed:
+    """Calls `on_tick` with each control tick's sample of `joints`, and reports what keeps it."""
+
+    def __init__(
+        self, node: Node[Any], joints: Sequence[str], on_tick: Callable[[JointSample], None]
+    ) -> None:
+        self.latest: JointSample | None = None
+        self._node, self._on_tick = node, on_tick
+        self._gatherer = JointGatherer(joints)
+        self._stamp: float | None = None
+        self._checked: JointSample | None = None
+        node.subscribe(JointState, "joint_states", self._on_message)
+        node.every(CHECK_PERIOD, self._check)
+
+    def _on_message(self, message: JointState) -> None:
+        self._stamp = seconds(message.header.stamp)
+        now = self._node.now()
+        if abs(self._stamp - now) > OTHER_CLOCK:
+            clocks = "wall clock", "simulated clock"
+            theirs, ours = clocks if self._stamp > now else clocks[::-1]
+            problem = f"stamps are on the {theirs} but this node is on the {ours}"
+            self._node.report("clock", ERROR, f"{problem}; check use_sim_time")
+            return
+        sample = self._gatherer.add(self._stamp, message.name, message.position, message.velocity)
+        if sample:
+            self.latest = sample
+            self._on_tick(sample)
+
+    def _check(self) -> None:
+        if self.latest is not self._checked:
+            self._node.report("joint_states", OK, "arriving")
+            self._node.report("clock", OK, "agrees with the joint states")
+        elif self._stamp is None:
+            self._node.report("joint_states", ERROR, "silent")
+        else:
+            missing = ", ".join(self._gatherer.missing[:5])
+            self._node.report("joint_states", ERROR, f"no usable position for {missing}")
+        self._checked, self._stamp = self.latest, None
+
+
+class ReferenceOutlet:
+    """An owner's line to the guard. Send on every tick: the guard brakes joints left silent."""
+
+    def __init__(self, node: Node[Any], robot: Robot, owner: str) -> None:
+        self.joints = robot.owned_by(owner)
+        self._outlet = node.advertise(JointTrajectory, f"reference/{owner}")
+
+    def send(self, tick: float, motion: Spline, effort: Array | None = None) -> None:
+        """Answer the sample at `tick`. The guard reads `motion` two and three ticks later."""
+        message = to_trajectory(self.joints, motion, tick)
+        if effort is not None:
+            message.points[0].effort = doubles(effort)
+        self._outlet.publish(message)

@@ -1,0 +1,1 @@
+"""Simulated plants, sensors and referees: the only code that knows the truth."""

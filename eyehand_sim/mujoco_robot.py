@@ -1,0 +1,110 @@
+"""A robot's URDF as a MuJoCo specification, with this seed's masses."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+import msgspec
+import mujoco
+import numpy as np
+
+from eyehand_core.errors import InputError
+from eyehand_core.robot import Robot
+from eyehand_core.settings import NonNegative, Positive
+
+MASS_ERROR = 0.05
+VISUAL_GROUP, COLLISION_GROUP = 1, 3
+MESH_FORMATS = (".stl", ".obj")
+
+
+@dataclass(frozen=True)
+class SimulationProfile:
+    """A profile's `simulation` section: the drives, which a URDF does not describe."""
+
+    armature: dict[str, NonNegative] = field(default_factory=dict)
+    """Each motor's inertia as its joint feels it, in kg m^2 (kg for a slide)."""
+    friction: dict[str, NonNegative] = field(default_factory=dict)
+    """Dry friction, in Nm or N."""
+    bandwidth_hz: Annotated[float, msgspec.Meta(gt=0, le=25)] = 25.0
+    damping_ratio: Positive = 0.71
+    gravity_compensation: bool = False
+
+
+def robot_spec(robot: Robot, random: np.random.Generator) -> mujoco.MjSpec:
+    """Return the robot with a body for each link and an actuator for each joint, named as they.
+
+    Collision geometry is in a group that is not drawn. The root has a free joint, `root`, if the
+    profile says that the base floats.
+    """
+    drives = robot.section("simulation", SimulationProfile)
+    try:
+        spec = mujoco.MjSpec.from_string(_mujoco_urdf(robot))
+    except ValueError as error:
+        raise InputError(f"{robot.path}: MuJoCo refuses the URDF: {one_line(error)}") from None
+    for geom in spec.geoms:
+        geom.group = COLLISION_GROUP if geom.contype else VISUAL_GROUP
+    for body in spec.bodies:
+        error_factor = 1 + random.uniform(-MASS_ERROR, MASS_ERROR)
+        body.mass *= error_factor
+        body.inertia *= error_factor
+        body.fullinertia *= error_factor
+        body.gravcomp = float(drives.gravity_compensation)
+    if robot.profile.floating_base:
+        spec.body(robot.root_link).add_freejoint(name="root")
+    armature = robot.per_joint(drives.armature, 0.0, "simulation.armature")
+    friction = robot.per_joint(drives.friction, 0.0, "simulation.friction")
+    for index, name in enumerate(robot.joints):
+        joint, effort = spec.joint(name), robot.limits.effort[index]
+        joint.armature = armature[index]
+        joint.frictionloss += friction[index]
+        joint.actfrclimited = mujoco.mjtLimited.mjLIMITED_FALSE
+        spec.add_actuator(
+            name=name,
+            target=name,
+            trntype=mujoco.mjtTrn.mjTRN_JOINT,
+            biastype=mujoco.mjtBias.mjBIAS_AFFINE,
+            forcelimited=mujoco.mjtLimited.mjLIMITED_TRUE,
+            forcerange=[-effort, effort],
+        )
+    coupled = {equality.name1 for equality in spec.equalities}
+    for name, mimic in robot.mimics.items():
+        spec.joint(name).armature = armature[robot.joints.index(mimic.leader)]
+        if name not in coupled:
+            coupling = spec.add_equality(type=mujoco.mjtEq.mjEQ_JOINT, name1=name)
+            coupling.name2, coupling.solref = mimic.leader, [0.004, 1.0]
+            coupling.data[:5] = [mimic.offset, mimic.multiplier, 0, 0, 0]
+    return spec
+
+
+def one_line(error: Exception) -> str:
+    """Return MuJoCo's message without its line breaks."""
+    return " ".join(str(error).removeprefix("Error: ").split())
+
+
+def _mujoco_urdf(robot: Robot) -> str:
+    root = ElementTree.fromstring(robot.urdf)
+    for link in root.findall("link"):
+        _replace_unreadable_visuals(link)
+        # URDF lets shapes share a name, and MuJoCo does not.
+        for visual in link.findall("visual"):
+            visual.attrib.pop("name", None)
+    for mesh in root.iter("mesh"):
+        mesh.set("filename", mesh.get("filename", "").removeprefix("file://"))
+    for stated in root.findall("mujoco"):
+        root.remove(stated)
+    options = {"discardvisual": "false", "fusestatic": "false", "strippath": "false"}
+    SubElement(SubElement(root, "mujoco"), "compiler", options, inertiafromgeom="false")
+    return ElementTree.tostring(root, encoding="unicode")
+
+
+def _replace_unreadable_visuals(link: Element) -> None:
+    """Draw a link's collision shapes where MuJoCo cannot read its visual meshes."""
+    meshes = [mesh.get("filename", "") for mesh in link.findall("visual/geometry/mesh")]
+    if all(Path(mesh).suffix.lower() in MESH_FORMATS for mesh in meshes):
+        return
+    for visual in link.findall("visual"):
+        link.remove(visual)
+    for collision in link.findall("collision"):
+        SubElement(link, "visual").extend(collision)

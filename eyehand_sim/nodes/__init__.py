@@ -1,0 +1,1 @@
+"""The simulators, each of which looks like a set of drivers to the rest of the graph."""

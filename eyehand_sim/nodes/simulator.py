@@ -1,0 +1,132 @@
+"""The base of every simulator node: time, physics steps, delayed sensors and limit counting."""
+
+import heapq
+import itertools
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import mujoco
+import numpy as np
+
+from eyehand_core.nodes.base import WARN, Node, Outlet, Wiring
+from eyehand_core.robot import Robot
+from eyehand_core.robot.state import TICK
+from eyehand_core.settings import Count, NonNegative, Positive
+from eyehand_sim.nodes.driver import Driver
+from eyehand_sim.servos import STEPS_PER_TICK, Servos
+from eyehand_sim.world import STEP, check_stable, compile_room
+
+
+@dataclass(frozen=True)
+class SimulatorSettings:
+    """The parameters that every simulator has."""
+
+    robot: str = "humanoid"
+    seed: Count = 0
+    command_delay: NonNegative = TICK
+    """Seconds from a joint sample until the command that answers it takes effect."""
+    interpolate_from_desired_state: bool = True
+    """As joint_trajectory_controller's parameter of that name, which the guard's stream needs."""
+    real_time_factor: Positive = 1.0
+    """The fastest that the clock runs in a process of its own."""
+
+
+@dataclass(frozen=True)
+class View:
+    """Where a video's camera looks, in MuJoCo's terms for a free camera."""
+
+    target: tuple[float, float, float] = (0.0, 0.0, 0.8)
+    distance: float = 3.0
+    azimuth_deg: float = 130.0
+    elevation_deg: float = -15.0
+
+
+S = TypeVar("S", bound=SimulatorSettings)
+
+
+class Simulator(Node[S]):
+    """A plant's constructor calls `build` and then `drive` for each robot, and fills the hooks."""
+
+    view = View()
+    model: mujoco.MjModel
+    data: mujoco.MjData
+
+    def __init__(self, wiring: Wiring) -> None:
+        super().__init__(wiring)
+        self.drivers: list[Driver] = []
+        self.ticks = 0
+        self.limit_violations = 0
+        self.finished = False
+        """Set by the referee when there is nothing more to see."""
+        self._seeds = np.random.SeedSequence(self.settings.seed)
+        self._outbox: list[tuple[float, int, Outlet, Any]] = []
+        self._order = itertools.count()
+
+    @property
+    def time(self) -> float:
+        """The simulated time at the last whole tick."""
+        return round(self.ticks * TICK, 9)
+
+    def generator(self) -> np.random.Generator:
+        """Return a new stream of this seed's randomness, independent of those before it."""
+        return np.random.default_rng(self._seeds.spawn(1)[0])
+
+    def build(self, room: mujoco.MjSpec) -> None:
+        """Compile the world."""
+        self.model, self.data = compile_room(room, self.settings.robot)
+
+    def drive(self, robot: Robot, prefix: str = "", topics: str = "") -> Servos:
+        """Put a placed robot in its home pose, and give it servos, controllers and topics."""
+        from_desired = self.settings.interpolate_from_desired_state
+        servos = Servos(robot, self.model, self.data, prefix, from_desired=from_desired)
+        self.drivers.append(Driver(self, servos, self.generator(), topics))
+        return servos
+
+    def send_at(self, time: float, outlet: Outlet, message: Any) -> None:
+        """Publish a sensor's message at the first tick at or after `time`, before joint states."""
+        heapq.heappush(self._outbox, (time, next(self._order), outlet, message))
+
+    def after_step(self, time: float) -> None:
+        """Follow each physics step; `time` is its end. Body poses are those of its start."""
+
+    def after_tick(self) -> None:
+        """Publish the plant's own sensors and judge the tick, before the joint states go out."""
+
+    def violation(self) -> str | None:
+        """Name what this tick did that the task forbids, beyond the joints' limits."""
+        return None
+
+    def progress(self) -> str:
+        """Say in a few words how far the task has come."""
+        return ""
+
+    def result(self) -> dict[str, Any]:
+        """Return the referee's figures."""
+        return {}
+
+    def advance(self) -> None:
+        """Simulate one tick and publish what the sensors saw."""
+        start = self.time
+        for driver in self.drivers:
+            driver.begin_tick(start, self.settings.command_delay)
+        for step in range(STEPS_PER_TICK):
+            for driver in self.drivers:
+                driver.servos.actuate(step)
+            mujoco.mj_step(self.model, self.data)
+            self.after_step(start + (step + 1) * STEP)
+        check_stable(self.data)
+        self.ticks += 1
+        self._count_violations()
+        self.after_tick()
+        while self._outbox and self._outbox[0][0] <= self.time + 1e-9:
+            *_, outlet, message = heapq.heappop(self._outbox)
+            outlet.publish(message)
+        for driver in self.drivers:
+            driver.publish(self.time)
+
+    def _count_violations(self) -> None:
+        found = [driver.servos.violation() for driver in self.drivers] + [self.violation()]
+        if cause := next(filter(None, found), None):
+            self.limit_violations += 1
+            message = f"limit violation at {self.time:.2f} s: {cause}"
+            self.report("referee", WARN, message, limit_violations=self.limit_violations)

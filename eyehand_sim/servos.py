@@ -1,0 +1,132 @@
+"""A robot's joints in a compiled world: servos, encoders, and the referee's check of the limits."""
+
+import math
+
+import mujoco
+import numpy as np
+
+from eyehand_core.arrays import Array
+from eyehand_core.robot import Robot
+from eyehand_core.robot.state import TICK
+from eyehand_sim.controllers import ForwardController, TrajectoryController
+from eyehand_sim.mujoco_robot import SimulationProfile
+from eyehand_sim.world import STEP
+
+STEPS_PER_TICK = round(TICK / STEP)
+ENCODER_NOISE = 1e-4
+# A servo can run this far past its rated speed, so that the referee can catch it doing so.
+OVERSPEED = 1.1
+ROUNDING = 1e-6
+
+
+class Servos:
+    """Drives the joints from the stock controllers, given position and velocity and nothing more.
+
+    Each servo is `torque = kd (v_wanted - v)` with `v_wanted = v* + kp / kd (q* - q)`, bounded in
+    speed and torque. Its gains give the stated bandwidth on the least inertia that the joint can
+    feel at home, which is with every other joint free. Effort joints get their command as it is.
+    """
+
+    def __init__(
+        self,
+        robot: Robot,
+        model: mujoco.MjModel,
+        data: mujoco.MjData,
+        prefix: str = "",
+        *,
+        from_desired: bool = True,
+    ) -> None:
+        self.robot = robot
+        self._qpos, self._qvel, self._ctrl = data.qpos, data.qvel, data.ctrl
+        joints = [model.joint(prefix + name) for name in robot.joints]
+        self.position_slots = np.array([joint.qposadr[0] for joint in joints])
+        self.velocity_slots = np.array([joint.dofadr[0] for joint in joints])
+        self.actuators = np.array([model.actuator(prefix + name).id for name in robot.joints])
+        data.qpos[self.position_slots] = robot.home
+        for name, mimic in robot.mimics.items():
+            leader = robot.home[robot.joints.index(mimic.leader)]
+            data.joint(prefix + name).qpos = mimic.multiplier * leader + mimic.offset
+        self._members = {name: robot.indices(c.joints) for name, c in robot.controllers.items()}
+        self._by_effort = np.zeros(len(joints), dtype=bool)
+        self.controllers: dict[str, TrajectoryController | ForwardController] = {}
+        for name, controller in robot.controllers.items():
+            home = robot.home[self._members[name]]
+            self._by_effort[self._members[name]] = controller.type == "effort"
+            if controller.type == "trajectory":
+                stock = TrajectoryController(controller.joints, home, from_desired=from_desired)
+                self.controllers[name] = stock
+            else:
+                self.controllers[name] = ForwardController(home * (controller.type == "position"))
+        self._position_gain = np.where(self._by_effort, 0.0, self._set_gains(model, data))
+        self._top = np.where(self._by_effort, np.inf, OVERSPEED * robot.limits.velocity)
+        for name, controller in robot.controllers.items():
+            if controller.type == "position":  # Sent steps, its drive limits its own speed.
+                self._top[self._members[name]] *= 0.95 / OVERSPEED
+        self._desired = np.zeros((STEPS_PER_TICK, 3, len(joints)))
+        self._positions = np.zeros((STEPS_PER_TICK, len(joints)))
+        self._drive = self._positions.copy()
+
+    @property
+    def position(self) -> Array:
+        """The true joint positions."""
+        return np.asarray(self._qpos[self.position_slots])
+
+    @property
+    def velocity(self) -> Array:
+        """The true joint velocities."""
+        return np.asarray(self._qvel[self.velocity_slots])
+
+    def encoders(self, random: np.random.Generator) -> Array:
+        """Return measured positions and velocities; speeds carry the noise of a tick's difference."""
+        noise = random.normal(0.0, ENCODER_NOISE, (2, len(self.actuators)))
+        return np.array([self.position + noise[0], self.velocity + noise[1] * math.sqrt(2) / TICK])
+
+    def begin_tick(self, time: float) -> None:
+        """Sample the controllers for each step of the tick that starts at `time`."""
+        times = time + STEP * np.arange(STEPS_PER_TICK)
+        for name, controller in self.controllers.items():
+            members = self._members[name]
+            if isinstance(controller, TrajectoryController):
+                self._desired[:, :, members] = controller.desired(times)
+            else:
+                self._desired[:, int(self._by_effort[members[0]]), members] = controller.values
+        self._drive = self._desired[:, 1] + self._position_gain * self._desired[:, 0]
+
+    def actuate(self, step: int) -> None:
+        """Set the actuators for one physics step of the tick."""
+        position = self._positions[step] = self._qpos[self.position_slots]
+        wanted = self._drive[step] - self._position_gain * position
+        self._ctrl[self.actuators] = np.minimum(np.maximum(wanted, -self._top), self._top)
+
+    def violation(self) -> str | None:
+        """Name a limit that the last tick's commands or true motion passed, if any."""
+        limits, commanded = self.robot.limits, self._desired[:, 0]
+        _, speed, acceleration = np.abs(self._desired).max(axis=0)
+        beyond = np.maximum(limits.lower - commanded, commanded - limits.upper).max(axis=0)
+        measured = np.maximum(limits.lower - self._positions, self._positions - limits.upper)
+        excesses = {
+            "commanded position": np.where(self._by_effort, 0.0, beyond),
+            "commanded speed or force": speed
+            - np.where(self._by_effort, limits.effort, limits.velocity),
+            "commanded acceleration": acceleration - limits.acceleration,
+            "position": measured.max(axis=0),
+            "speed": np.abs(self.velocity) - limits.velocity,
+        }
+        for kind, excess in excesses.items():
+            if not excess.max() <= ROUNDING:
+                return f"{kind} of {self.robot.joints[int(np.argmax(excess))]}"
+        return None
+
+    def _set_gains(self, model: mujoco.MjModel, data: mujoco.MjData) -> float:
+        """Set each actuator's kd, and return kp / kd."""
+        drives = self.robot.section("simulation", SimulationProfile)
+        mujoco.mj_forward(model, data)
+        pushes = np.eye(model.nv)[self.velocity_slots]
+        responses = np.zeros_like(pushes)
+        mujoco.mj_solveM(model, data, responses, pushes)
+        inertia = 1 / np.sum(pushes * responses, axis=1)
+        frequency = 2 * math.pi * drives.bandwidth_hz
+        damping = 2 * drives.damping_ratio * frequency * inertia
+        model.actuator_gainprm[self.actuators, 0] = np.where(self._by_effort, 1.0, damping)
+        model.actuator_biasprm[self.actuators, 2] = np.where(self._by_effort, 0.0, -damping)
+        return frequency / (2 * drives.damping_ratio)
