@@ -15,12 +15,12 @@ from typing import Any
 import cv2
 import numpy as np
 import yaml
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 from eyehand_core.settings import read_yaml
 
-Array = NDArray[np.float64]
 
 #: How many coefficients each of ROS's distortion models may have.
 COEFFICIENT_COUNTS = {

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 
-Array = NDArray[np.float64]
 
 #: Points thinner than this share of their length count as a line.
 THINNEST_SPREAD = 0.02

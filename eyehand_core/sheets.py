@@ -73,7 +73,7 @@ class Sheet:
         """Write a line of text."""
         self._labels.append((left, baseline, text, points))
 
-    def render(self, kind: str) -> bytes:
+    def render(self, kind: str, pixels_per_metre: float = 8000.0) -> bytes:
         """Return the page as a `pdf`, `svg` or `png` file."""
         # Imported here because nodes that share a sheet's geometry must not need Matplotlib.
         from matplotlib.figure import Figure
@@ -102,7 +102,7 @@ class Sheet:
         for left, baseline, text, points in self._labels + footer:
             axes.text(left, baseline, text, fontsize=points, parse_math=False)
         page = io.BytesIO()
-        figure.savefig(page, format=kind, dpi=200)
+        figure.savefig(page, format=kind, dpi=pixels_per_metre * _INCH)
         return page.getvalue()
 
     def save(self, path: Path) -> None:

@@ -1,9 +1,11 @@
 """Conversions between ROS's camera messages and our frames and camera models."""
 
 import array
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from eyehand_msgs.msg import BallCandidates
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
@@ -87,3 +89,15 @@ def camera_info_message(camera: CameraModel, header: Header) -> CameraInfo:
         r=camera.rectification.ravel().tolist(),
         p=camera.projection.ravel().tolist(),
     )
+
+
+def candidates_message(
+    candidates: Sequence[tuple[float, float, float]], header: Header
+) -> BallCandidates:
+    """Return the message of one frame's candidates, each given as (u, v, score)."""
+    message = BallCandidates(header=header)
+    for u, v, score in candidates:
+        message.u.append(u)
+        message.v.append(v)
+        message.score.append(score)
+    return message

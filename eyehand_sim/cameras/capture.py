@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import mujoco
 import numpy as np
 
-from eyehand_core.camera import Array
+from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 from eyehand_core.images import Frame
 from eyehand_sim.cameras.film import Film
@@ -50,6 +50,7 @@ class SimulatedCameras:
     ) -> None:
         self._model, self._settings, self._random = model, settings, random
         self._ball = self._body("ball")
+        self._scratch = mujoco.MjData(model)
         self._hit = np.zeros(1, np.int32)
         #: The cameras as their drivers describe them.
         self.nominal = load_rig(settings)
@@ -71,6 +72,7 @@ class SimulatedCameras:
 
         `ball` holds the position and velocity in the scene, or is None while there is no ball.
         """
+        data = self._posed(data)
         captured: dict[str, Points | Frame] = {}
         for camera in self._cameras:
             if self._random.random() < self._settings.lost_frames:
@@ -92,6 +94,16 @@ class SimulatedCameras:
         for camera in self._cameras:
             if camera.film is not None:
                 camera.film.close()
+
+    def _posed(self, data: mujoco.MjData) -> mujoco.MjData:
+        """Return the scene as it is now: after a step, its own poses are those of the start."""
+        posed = self._scratch
+        posed.qpos, posed.mocap_pos, posed.mocap_quat = data.qpos, data.mocap_pos, data.mocap_quat
+        mujoco.mj_kinematics(self._model, posed)
+        if self._settings.mode == "images":
+            mujoco.mj_comPos(self._model, posed)
+            mujoco.mj_camlight(self._model, posed)
+        return posed
 
     def _points(
         self,

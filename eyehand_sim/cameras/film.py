@@ -9,7 +9,8 @@ import math
 import mujoco
 import numpy as np
 
-from eyehand_core.camera import Array, CameraModel
+from eyehand_core.arrays import Array
+from eyehand_core.camera import CameraModel
 from eyehand_core.images import Frame
 from eyehand_sim.cameras.render import NEAREST, Renderer
 

@@ -9,7 +9,8 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-from eyehand_core.camera import Array, CameraModel
+from eyehand_core.arrays import Array
+from eyehand_core.camera import CameraModel
 from eyehand_core.images import Frame
 
 NEAREST = 0.05  # m; nearer things, such as the camera's own housing, are not seen

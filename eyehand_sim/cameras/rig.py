@@ -10,7 +10,8 @@ import msgspec
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from eyehand_core.camera import Array, CameraModel, as_stereo_pair, look_at
+from eyehand_core.arrays import Array
+from eyehand_core.camera import CameraModel, as_stereo_pair, look_at
 from eyehand_core.errors import InputError, unknown_name
 from eyehand_core.paths import find_config
 from eyehand_core.settings import NonNegative, Positive, Vector3, parse, read_yaml

@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from eyehand_core.camera import Array
+from eyehand_core.arrays import Array
 from eyehand_core.images import Frame
 
 REACH = 3  # cells from a seed to the surroundings that it must stand above

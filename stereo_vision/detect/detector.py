@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from eyehand_core.camera import Array
+from eyehand_core.arrays import Array
 from eyehand_core.images import Frame
 from stereo_vision.detect.blobs import describe, find_seeds, fit_ellipse
 from stereo_vision.detect.pixels import evidence_maps, matte_centre

@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numba import njit
 
-from eyehand_core.camera import Array
+from eyehand_core.arrays import Array
 from eyehand_core.images import Frame
 
 #: Where ball and background differ by less than this many grey levels, shape decides the cover.

@@ -1,0 +1,43 @@
+"""Pictures of a printed sheet through a known camera, against which calibration is checked."""
+
+import cv2
+import numpy as np
+
+from eyehand_core.arrays import Array
+from eyehand_core.camera import CameraModel
+from eyehand_core.images import Frame, decode_image, to_grey
+from eyehand_core.sheets import MARGIN, Sheet
+from eyehand_sim.cameras.render import SensorNoise
+
+INK, PAPER, WALL = 30, 220, 120  # grey levels
+LENS_BLUR = 0.6  # px
+_SUPERSAMPLING = 2
+_PRINT_WIDTH = 1200  # px
+
+
+class SheetCamera:
+    """Photographs a sheet. Its frame lies at the centre of its room: x right, y up, z out."""
+
+    def __init__(self, sheet: Sheet, camera: CameraModel, random: np.random.Generator) -> None:
+        page = to_grey(decode_image(sheet.render("png", _PRINT_WIDTH / sheet.width)))
+        self._page = cv2.convertScaleAbs(page, alpha=(PAPER - INK) / 255, beta=INK)
+        scale, (across, down) = _PRINT_WIDTH / sheet.width, MARGIN + np.array(sheet.room) / 2
+        # The page's height was rounded down to whole pixels, and it is drawn from the bottom.
+        centre_row = len(page) - scale * (sheet.height - down)
+        self._sheet_to_page = np.array(
+            [[scale, 0, scale * across - 0.5], [0, -scale, centre_row - 0.5], [0, 0, 1]]
+        )
+        self._size = (camera.width, camera.height)
+        rays = camera.undistort(np.indices(self._size).T).reshape(camera.height, camera.width, 2)
+        self._rays = cv2.resize(rays.astype(np.float32), None, fx=_SUPERSAMPLING, fy=_SUPERSAMPLING)
+        self._noise = SensorNoise(camera.width * camera.height, 2.0, random)
+
+    def photograph(self, sheet_to_camera: Array) -> Frame:
+        """Return the grey frame in which the sheet has this 4 x 4 pose."""
+        ray_to_page = self._sheet_to_page @ np.linalg.inv(sheet_to_camera[:3, [0, 1, 3]])
+        places = cv2.perspectiveTransform(self._rays, ray_to_page)
+        fine = cv2.remap(self._page, places, None, cv2.INTER_LINEAR, borderValue=(WALL,))
+        blurred = cv2.GaussianBlur(fine, (0, 0), LENS_BLUR * _SUPERSAMPLING)
+        frame = np.asarray(cv2.resize(blurred, self._size, interpolation=cv2.INTER_AREA))
+        self._noise.add_to(frame)
+        return frame

@@ -1,0 +1,84 @@
+"""What camera drivers show of a simulated rig: calibrations, poses, and frames or detections."""
+
+from typing import Any
+
+import numpy as np
+from eyehand_msgs.msg import BallCandidates
+from geometry_msgs.msg import TransformStamped
+from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
+
+from eyehand_core.arrays import Array
+from eyehand_core.camera import optical_frame
+from eyehand_core.nodes.base import LATCHED
+from eyehand_core.nodes.convert import set_rotation, set_vector, to_stamp
+from eyehand_core.nodes.images import camera_info_message, candidates_message, image_message
+from eyehand_sim.cameras.capture import SimulatedCameras
+from eyehand_sim.cameras.rig import CameraSettings
+from eyehand_sim.nodes.simulator import Simulator
+
+INFO_PERIOD = 0.5  # s
+
+
+class CameraDrivers:
+    """One robot's cameras, under `topics` (such as `far/`). Make it after the world is built.
+
+    `prefix` stands before the robot's link names in the scene, and `world_to_scene` is the 4 x 4
+    pose of the robot's `world` if that is not the scene's own frame.
+    """
+
+    def __init__(
+        self,
+        node: Simulator[Any],
+        settings: CameraSettings,
+        prefix: str = "",
+        topics: str = "",
+        world_to_scene: Array | None = None,
+    ) -> None:
+        self.cameras = SimulatedCameras(
+            node.model, settings, node.generator(), prefix, world_to_scene
+        )
+        self._node, self._settings = node, settings
+        self._next_frame = self._next_info = 0.0
+        kind, topic = (
+            (Image, "image_raw") if settings.mode == "images" else (BallCandidates, "candidates")
+        )
+        self._outlets, self._infos, self._frames = {}, [], {}
+        mounts = []
+        for camera in self.cameras.nominal:
+            frame = self._frames[camera.name] = optical_frame(camera.name)
+            self._outlets[camera.name] = node.advertise(kind, f"{topics}{camera.name}/{topic}")
+            outlet = node.advertise(CameraInfo, f"{topics}{camera.name}/camera_info")
+            self._infos.append((outlet, camera_info_message(camera.model, Header(frame_id=frame))))
+            mounts.append(TransformStamped(header=Header(frame_id=camera.parent)))
+            mounts[-1].child_frame_id = frame
+            set_vector(mounts[-1].transform.translation, camera.camera_to_parent[:3, 3])
+            set_rotation(mounts[-1].transform.rotation, camera.camera_to_parent[:3, :3])
+        static = node.advertise(TFMessage, f"{topics}tf_static", LATCHED)
+        static.publish(TFMessage(transforms=mounts))
+
+    def after_step(self, time: float, ball: tuple[Array, Array] | None) -> None:
+        """Take the frames that are due. `ball` is the position and velocity in the scene."""
+        if time < self._next_frame - 1e-9:
+            return
+        period = 1.0 / self._settings.rate
+        self._next_frame = period * (int(time / period + 1e-6) + 1)
+        stamp = to_stamp(time)
+        if time >= self._next_info:
+            self._next_info = time + INFO_PERIOD
+            for outlet, info in self._infos:
+                info.header.stamp = stamp
+                self._node.send_at(time, outlet, info)
+        for name, seen in self.cameras.capture(time, self._node.data, ball).items():
+            header = Header(stamp=stamp, frame_id=self._frames[name])
+            message = (
+                image_message(seen, header)
+                if isinstance(seen, np.ndarray)
+                else candidates_message(seen, header)
+            )
+            self._node.send_at(time + self._settings.latency, self._outlets[name], message)
+
+    def close(self) -> None:
+        """Free the renderers."""
+        self.cameras.close()
