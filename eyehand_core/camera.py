@@ -21,7 +21,6 @@ from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 from eyehand_core.settings import read_yaml
 
-
 #: How many coefficients each of ROS's distortion models may have.
 COEFFICIENT_COUNTS = {
     "plumb_bob": (0, 4, 5),

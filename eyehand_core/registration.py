@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 
-
 #: Points thinner than this share of their length count as a line.
 THINNEST_SPREAD = 0.02
 

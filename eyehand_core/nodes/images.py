@@ -6,11 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 from eyehand_msgs.msg import BallCandidates
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
 from eyehand_core.camera import CameraModel
 from eyehand_core.images import Frame, decode_image, unpack_image
+
+#: Matches any camera driver. The queue is short, so a slow reader skips frames and does not lag.
+FRAME_QOS = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 def frame_from_message(message: Image | CompressedImage) -> Frame:

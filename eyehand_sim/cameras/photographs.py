@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel
@@ -41,3 +42,19 @@ class SheetCamera:
         frame = np.asarray(cv2.resize(blurred, self._size, interpolation=cv2.INTER_AREA))
         self._noise.add_to(frame)
         return frame
+
+
+def waved_poses(
+    camera: CameraModel, distances: tuple[float, float], count: int, random: np.random.Generator
+) -> list[Array]:
+    """Return poses in the optical frame of a sheet that is held, tilted, all over the image."""
+    poses = []
+    for index in range(count):
+        place = np.array([index % 3, index // 3 % 3]) / 2 + random.uniform(-0.05, 0.05, 2)
+        ray = camera.undistort((0.22 + 0.56 * place) * (camera.width, camera.height))[0]
+        tilt = Rotation.from_rotvec(random.uniform(-0.55, 0.55, 3)).as_matrix()
+        pose = np.eye(4)
+        pose[:3, :3] = np.diag([1.0, -1.0, -1.0]) @ tilt
+        pose[:3, 3] = random.uniform(*distances) * np.append(ray, 1.0)
+        poses.append(pose)
+    return poses

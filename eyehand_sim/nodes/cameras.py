@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from eyehand_msgs.msg import BallCandidates
-from geometry_msgs.msg import TransformStamped
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
@@ -12,8 +11,9 @@ from tf2_msgs.msg import TFMessage
 from eyehand_core.arrays import Array
 from eyehand_core.camera import optical_frame
 from eyehand_core.nodes.base import LATCHED
-from eyehand_core.nodes.convert import set_rotation, set_vector, to_stamp
+from eyehand_core.nodes.convert import to_stamp
 from eyehand_core.nodes.images import camera_info_message, candidates_message, image_message
+from eyehand_core.nodes.transforms import transform_message
 from eyehand_sim.cameras.capture import SimulatedCameras
 from eyehand_sim.cameras.rig import CameraSettings
 from eyehand_sim.nodes.simulator import Simulator
@@ -51,10 +51,7 @@ class CameraDrivers:
             self._outlets[camera.name] = node.advertise(kind, f"{topics}{camera.name}/{topic}")
             outlet = node.advertise(CameraInfo, f"{topics}{camera.name}/camera_info")
             self._infos.append((outlet, camera_info_message(camera.model, Header(frame_id=frame))))
-            mounts.append(TransformStamped(header=Header(frame_id=camera.parent)))
-            mounts[-1].child_frame_id = frame
-            set_vector(mounts[-1].transform.translation, camera.camera_to_parent[:3, 3])
-            set_rotation(mounts[-1].transform.rotation, camera.camera_to_parent[:3, :3])
+            mounts.append(transform_message(camera.parent, frame, camera.camera_to_parent))
         static = node.advertise(TFMessage, f"{topics}tf_static", LATCHED)
         static.publish(TFMessage(transforms=mounts))
 

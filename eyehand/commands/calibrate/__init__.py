@@ -1,0 +1,1 @@
+"""Find lenses and camera poses from views of a printed board."""

@@ -1,0 +1,52 @@
+"""`eyehand calibrate stereo`: both lenses of a pair, and the pose between them."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from eyehand import calibrating as options
+
+
+def command(
+    left: options.Source,
+    right: options.Source,
+    out: Annotated[Path, typer.Option(help="The folder for left.yaml and right.yaml.")],
+    frames: Annotated[
+        tuple[str, str], typer.Option(metavar="LEFT RIGHT", help="The optical frames' names.")
+    ] = ("hung_left_optical", "hung_right_optical"),
+    live: options.Live = False,
+    views: options.ViewCount = 30,
+    squares: options.Squares = options.SQUARES,
+    square: options.Square = options.SQUARE,
+    chessboard: options.Chessboard = False,
+    dictionary: options.Dictionary = options.DICTIONARY,
+) -> None:
+    """Calibrate a stereo pair. Images of the same name must show the same moment."""
+    from eyehand_core.camera import stereo_baseline
+    from eyehand_core.errors import InputError
+    from stereo_vision.calibrate.results import publisher_command, save_stereo
+    from stereo_vision.calibrate.stereo import calibrate_stereo
+    from stereo_vision.calibrate.views import read_views
+
+    board = options.make_board(squares, square, chessboard, dictionary)
+    if left == right:
+        raise InputError(f"left and right are both {left}, which gives no baseline")
+    folders = [out / "left_views", out / "right_views"] if live else [Path(left), Path(right)]
+    if live:
+        from stereo_vision.nodes.board_watcher import record_views
+
+        record_views({left: folders[0], right: folders[1]}, board, views, options.note)
+    seen = [read_views(folder, board, options.note) for folder in folders]
+    result = calibrate_stereo(seen[0], seen[1], board, options.note)
+    save_stereo(result, out, frames)
+    for camera in (result.left, result.right):
+        print("{}: fx {:.1f}, fy {:.1f}, cx {:.1f}, cy {:.1f}".format(camera.name, *camera.pinhole))
+    print(
+        f"baseline: {stereo_baseline(result.left, result.right):.4f} m, if a square is "
+        f"{1e3 * square:g} mm; check it with a tape\n"
+        f"residual: {result.residuals}\n"
+        f"one standard deviation of the focal lengths: {result.focal_deviation:.2%}\n"
+        f"wrote left.yaml, right.yaml and right_in_left.yaml in {out}; to publish the last:\n"
+        f"  {publisher_command(result.right_to_left, *frames)}"
+    )

@@ -1,0 +1,1 @@
+"""Lenses, stereo pairs and camera poses from views of a printed board."""

@@ -1,0 +1,177 @@
+"""The calibration board: its geometry, its printed sheet, and its corners in a picture.
+
+The board's frame lies at its centre: x to the right as printed, y up, z out of the paper.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from eyehand_core.arrays import Array, Indices
+from eyehand_core.aruco import black_cells, find_markers, marker_count
+from eyehand_core.errors import InputError
+from eyehand_core.images import Frame, to_grey
+from eyehand_core.sheets import MARGIN, Sheet
+
+MARKER_SHARE = 0.75  # of a square's side
+FEWEST_CORNERS = 8
+_SUBPIXEL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 40, 1e-3)
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """The inner corners that one picture shows: their numbers, in order, and pixels (n, 2)."""
+
+    ids: Indices
+    pixels: Array
+
+
+@dataclass(frozen=True)
+class Board:
+    """A ChArUco board in OpenCV's layout or, with no `dictionary`, a plain chessboard.
+
+    `columns` and `rows` count squares, and `square` is their side in metres.
+    """
+
+    columns: int = 7
+    rows: int = 5
+    square: float = 0.035
+    dictionary: str | None = "4x4_250"
+
+    def __post_init__(self) -> None:
+        if not (min(self.columns, self.rows) >= 4 and max(self.columns, self.rows) <= 40):
+            raise InputError(
+                f"a board has 4 to 40 squares a side, not {self.columns} x {self.rows}"
+            )
+        if not 0.002 <= self.square <= 0.5:
+            raise InputError(f"a square's side is 0.002 to 0.5 in metres, not {self.square:g}")
+        if self.dictionary is None:
+            if self.columns == self.rows:
+                raise InputError(
+                    "a square chessboard looks the same on its side; use an oblong one"
+                )
+        elif self.columns * self.rows // 2 > marker_count(self.dictionary):
+            raise InputError(f"the dictionary {self.dictionary} has too few markers for this board")
+
+    def __str__(self) -> str:
+        kind = f"ChArUco board ({self.dictionary})" if self.dictionary else "chessboard"
+        return f"{kind} of {self.columns} x {self.rows} squares of {1e3 * self.square:g} mm"
+
+    @property
+    def is_symmetric(self) -> bool:
+        """Whether it looks the same upside down."""
+        return self.dictionary is None and (self.columns + self.rows) % 2 == 0
+
+    @cached_property
+    def points(self) -> Array:
+        """The inner corners (n, 3) in the board's frame, row by row from the top left."""
+        across, down = (self._corners - (self.columns / 2, self.rows / 2)).T
+        return self.square * np.column_stack([across, -down, np.zeros_like(down)])
+
+    def sheet(self, paper: str) -> Sheet:
+        """Return the board on a page, centred in the room above the footer."""
+        size = self.square * np.array([self.columns, self.rows])
+        sheet = Sheet.fitting(f"{self}. +x is to the right, +y up.", size[0], size[1], paper)
+        left, top = MARGIN + (sheet.room - size) / 2
+        sheet.cells(left, top, self.square, np.indices((self.rows, self.columns)).sum(0) % 2 == 0)
+        if self.dictionary:
+            for number, place in enumerate(self._white_squares(1)):
+                across, down = self.square * (place + (1 - MARKER_SHARE) / 2)
+                black = black_cells(self.dictionary, number)
+                cell = MARKER_SHARE * self.square / len(black)
+                sheet.cells(left + across, top + down, cell, black)
+        return sheet
+
+    def find(self, frame: Frame) -> Sighting | None:
+        """Return the corners in a picture, or None if it shows too little of the board."""
+        grey = to_grey(frame)
+        return self._find_charuco(grey) if self.dictionary else self._find_chessboard(grey)
+
+    @cached_property
+    def _corners(self) -> Array:
+        """The inner corners as (column, row), in squares from the board's top left."""
+        return np.indices((self.columns - 1, self.rows - 1)).T.reshape(-1, 2) + 1.0
+
+    def _white_squares(self, parity: int) -> Array:
+        places = np.indices((self.columns, self.rows)).T.reshape(-1, 2)
+        return np.asarray(places[places.sum(axis=1) % 2 == parity], dtype=float)
+
+    def _find_charuco(self, grey: Frame) -> Sighting | None:
+        markers = find_markers(grey, str(self.dictionary))
+        numbers = [number for number in markers if number < self.columns * self.rows // 2]
+        if len(numbers) < 4:
+            return None
+        outlines = np.array([markers[number] for number in numbers])
+        # Boards with an even number of rows began with a white square before OpenCV 4.6.
+        layouts = [self._white_squares(parity)[numbers] for parity in (1, 0)]
+        places = min(layouts, key=lambda layout: _homography(layout, outlines)[1])
+        if _homography(places, outlines)[1] > 0.2 * _spacing(outlines):
+            return None  # the markers of some other board
+
+        ids, guesses, windows = [], [], []
+        for number, corner in enumerate(self._corners):
+            beside = np.abs(places + 0.5 - corner).max(axis=1) < 1.0
+            if beside.sum() == 2:
+                u, v, w = _homography(places[beside], outlines[beside])[0] @ (*corner, 1.0)
+                ids.append(number)
+                guesses.append((u / w, v / w))
+                windows.append(0.17 * _spacing(outlines[beside]))  # stays clear of the markers
+        if (
+            len(ids) < FEWEST_CORNERS
+            or np.linalg.matrix_rank(self.points[ids] - self.points[ids[0]]) < 2
+        ):
+            return None
+        pixels = [
+            _refine(grey, np.array([at]), size) for at, size in zip(guesses, windows, strict=True)
+        ]
+        return Sighting(np.array(ids), np.vstack(pixels))
+
+    def _find_chessboard(self, grey: Frame) -> Sighting | None:
+        flags = cv2.CALIB_CB_ADAPTIVE_THRESH | cv2.CALIB_CB_FAST_CHECK
+        found, corners = cv2.findChessboardCorners(
+            grey, (self.columns - 1, self.rows - 1), None, flags
+        )
+        if not found:
+            return None
+        grid = np.reshape(corners, (self.rows - 1, self.columns - 1, 2)).astype(float)
+        across, down = grid[0, -1] - grid[0, 0], grid[-1, 0] - grid[0, 0]
+        if across[0] * down[1] < across[1] * down[0]:
+            grid = grid[::-1]
+        u, v = np.rint((grid[:-1, :-1] + grid[1:, 1:]) / 2).astype(int).transpose(2, 0, 1)
+        black = np.indices(u.shape).sum(axis=0) % 2 == 0
+        inverted = grey[v, u][black].mean() > grey[v, u][~black].mean()
+        if across[0] < 0.0 if self.is_symmetric else inverted:
+            grid = grid[::-1, ::-1]
+        spacing = min(np.linalg.norm(np.diff(grid, axis=axis), axis=2).min() for axis in (0, 1))
+        pixels = _refine(grey, grid.reshape(-1, 2), 0.35 * spacing)
+        return Sighting(np.arange(len(pixels)), pixels)
+
+
+def _homography(places: Array, outlines: Array) -> tuple[Array, float]:
+    """Return the map from squares to pixels that fits these markers, and its median error."""
+    outline = 0.5 + 0.5 * MARKER_SHARE * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
+    on_board, pixels = (places[:, None] + outline).reshape(-1, 1, 2), outlines.reshape(-1, 1, 2)
+    matrix = cv2.findHomography(on_board, pixels)[0]
+    if matrix is None:
+        return np.eye(3), np.inf
+    errors = np.linalg.norm(cv2.perspectiveTransform(on_board, matrix) - pixels, axis=2)
+    return np.asarray(matrix), float(np.median(errors))
+
+
+def _spacing(outlines: Array) -> float:
+    """Return the side of a square in pixels, where it is shortest."""
+    sides = np.linalg.norm(outlines - np.roll(outlines, 1, axis=1), axis=2)
+    return float(np.median(sides.min(axis=1))) / MARKER_SHARE
+
+
+def _refine(grey: Frame, pixels: Array, window: float) -> Array:
+    half = min(max(round(window), 2), 12)
+    inside = np.clip(pixels, 0, (grey.shape[1] - 1, grey.shape[0] - 1)).astype(np.float32)
+    refined = cv2.cornerSubPix(
+        grey, inside.reshape(-1, 1, 2).copy(), (half, half), (-1, -1), _SUBPIXEL
+    )
+    return np.reshape(refined, (-1, 2)).astype(float)

@@ -1,0 +1,159 @@
+"""Views of the board: read from a folder, or picked from a live stream."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from eyehand_core.arrays import Array
+from eyehand_core.camera import CameraModel, camera_yaml
+from eyehand_core.errors import InputError
+from eyehand_core.files import atomic_write, read_table
+from eyehand_core.images import Frame, list_images, read_image
+from stereo_vision.calibrate.board import Board, Sighting
+
+Report = Callable[[str], None]
+
+POSE_COLUMNS = ("image", "x", "y", "z", "qx", "qy", "qz", "qw")
+FARTHEST_LINK = 20.0  # m; more is millimetres
+STILL = 1.0  # px between two looks
+NOVEL = 0.04  # of the image's width, from every view already kept
+
+
+@dataclass(frozen=True)
+class Views:
+    """One camera's image size, and what each image shows, by file name; None for no board."""
+
+    width: int
+    height: int
+    images: dict[str, Sighting | None]
+
+    @property
+    def sightings(self) -> dict[str, Sighting]:
+        """The images that show the board."""
+        return {name: seen for name, seen in self.images.items() if seen is not None}
+
+
+def read_views(source: Path, board: Board, report: Report) -> Views:
+    """Find the board in one image or a folder of them. A bad image is reported and passed over."""
+    images: dict[str, Sighting | None] = {}
+    size = None
+    for path in list_images(source) if source.is_dir() else [source]:
+        images[path.name] = None
+        try:
+            frame = read_image(path)
+        except InputError as error:
+            if path == source:
+                raise
+            report(f"{error}; skipped")
+            continue
+        size = size or frame.shape[1::-1]
+        if frame.shape[1::-1] != size:
+            raise InputError(
+                f"{path} is {frame.shape[1]} x {frame.shape[0]}, but the images before it are "
+                f"{size[0]} x {size[1]}"
+            )
+        images[path.name] = board.find(frame)
+        if images[path.name] is None:
+            report(f"{path}: the board is not in view; skipped")
+    if size is None or not any(images.values()):
+        raise InputError(
+            f"{source}: no image shows a {board}; check --squares (it counts squares, not inner "
+            "corners), --chessboard and --dictionary, or use a larger board"
+        )
+    return Views(size[0], size[1], images)
+
+
+def read_poses(path: Path) -> dict[str, Array]:
+    """Read a link's 4 x 4 pose for each image, by the image's name without its suffix."""
+    poses = {}
+    for row in read_table(path, POSE_COLUMNS):
+        numbers = np.array([row.number(column) for column in POSE_COLUMNS[1:]])
+        position, xyzw = numbers[:3], numbers[3:]
+        name = Path(row.cells["image"]).stem
+        if name in poses:
+            raise InputError(f"{row.place}: a second pose for the image {name}")
+        if np.abs(position).max() > FARTHEST_LINK:
+            raise InputError(f"{row.place}: the position {position.tolist()} must be in metres")
+        if abs(np.linalg.norm(xyzw) - 1.0) > 0.02:
+            raise InputError(f"{row.place}: {xyzw.tolist()} is no unit quaternion")
+        poses[name] = np.eye(4)
+        poses[name][:3] = np.column_stack([Rotation.from_quat(xyzw).as_matrix(), position])
+    return poses
+
+
+def make_folder(folder: Path) -> None:
+    """Create a folder for results, if it is not there."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot create the folder {folder}: {error.strerror}") from None
+
+
+class ViewFolder:
+    """A new folder that fills with numbered images, `poses.csv` and `camera.yaml`."""
+
+    def __init__(self, path: Path) -> None:
+        if path.exists():
+            raise InputError(
+                f"{path} holds earlier views; calibrate from it without --live, or move it away"
+            )
+        self._path, self._count = path, 0
+        self._poses = [",".join(POSE_COLUMNS)]
+
+    def add(self, frame: Frame, link_to_base: Array | None) -> None:
+        """Save a view, and the link's pose in it if there is one."""
+        make_folder(self._path)
+        self._count += 1
+        name = f"{self._count:03}.png"
+        with atomic_write(self._path / name) as draft:
+            draft.write_bytes(cv2.imencode(".png", frame)[1].tobytes())
+        if link_to_base is not None:
+            xyzw = Rotation.from_matrix(link_to_base[:3, :3]).as_quat()
+            self._poses.append(",".join(map(str, [name, *link_to_base[:3, 3], *xyzw])))
+            with atomic_write(self._path / "poses.csv") as draft:
+                draft.write_text("\n".join(self._poses) + "\n")
+
+    def describe(self, camera: CameraModel) -> None:
+        """Save the lens with which the views were taken."""
+        with atomic_write(self._path / "camera.yaml") as draft:
+            draft.write_text(camera_yaml(camera))
+
+
+class ViewPicker:
+    """Picks the moments at which the board is held still, somewhere new.
+
+    A still board is sharp, and the same in cameras and joint encoders that are not synchronised.
+    """
+
+    def __init__(self) -> None:
+        self._last: list[Sighting | None] = []
+        self._kept: list[list[Sighting | None]] = []
+
+    def wants(self, look: list[Sighting | None], width: int) -> bool:
+        """Say whether to keep this look, which holds each camera's sighting."""
+        last, self._last = self._last, look
+        if not any(look) or not last or max(_shifts(look, last)) > STILL:
+            return False
+        if any(max(_shifts(look, kept)) < NOVEL * width for kept in self._kept):
+            return False
+        self._kept.append(look)
+        return True
+
+
+def _shifts(look: list[Sighting | None], other: list[Sighting | None]) -> list[float]:
+    """Return how far the corners moved in each camera that sees the board now."""
+    shifts = []
+    for now, before in zip(look, other, strict=True):
+        if now and before:
+            _, here, there = np.intersect1d(now.ids, before.ids, return_indices=True)
+            moves = np.linalg.norm(now.pixels[here] - before.pixels[there], axis=1)
+            shifts.append(float(moves.mean()) if len(moves) else np.inf)
+        elif now:
+            shifts.append(np.inf)
+    return shifts

@@ -1,0 +1,56 @@
+"""The detector on a live camera: it learns the background, and looks where the ball should be."""
+
+import math
+from dataclasses import dataclass
+
+from eyehand_core.arrays import Array
+from eyehand_core.camera import CameraModel
+from eyehand_core.images import Frame
+from stereo_vision.detect.background import RunningBackground
+from stereo_vision.detect.detector import Candidate, Detector, Window
+
+WIDEST_REACH = 0.15  # of the frame's width
+NEAREST = 0.15  # m; a nearer ball would fill the window
+
+
+@dataclass(frozen=True, eq=False)
+class Expectation:
+    """A tracked ball should lie within `reach` metres of `position`, in the optical frame."""
+
+    position: Array
+    reach: float
+    radius: float
+
+    def window(self, camera: CameraModel) -> Window | None:
+        """Return the part of the frame to search, or None if the ball is out of view."""
+        x, y, z = self.position.tolist()
+        pixel = camera.visible_pixel(x, y, z) if z > NEAREST else None
+        if pixel is None:
+            return None
+        scale = camera.pinhole[0] / math.sqrt(z * math.hypot(x, y, z))
+        reach = min(scale * self.reach, WIDEST_REACH * camera.width)
+        return Window(*pixel, reach, scale * self.radius)
+
+
+class Stream:
+    """The frames of one camera, in order."""
+
+    def __init__(self, detector: Detector) -> None:
+        self._detector = detector
+        self._background: RunningBackground | None = None
+
+    def search(
+        self, frame: Frame, time: float, window: Window | None, *, moving: bool = False
+    ) -> list[Candidate]:
+        """Return the candidates in the window, or else in the whole frame."""
+        if moving:
+            self._background = None
+            return self._detector.detect(frame, None, window)
+        return self._detector.detect(frame, self.learn(frame, time), window)
+
+    def learn(self, frame: Frame, time: float) -> Frame:
+        """Take a frame of a fixed camera into its background, and return that."""
+        if self._background is None or self._background.image.shape != frame.shape:
+            self._background = RunningBackground(frame, time)
+        self._background.update(frame, time)
+        return self._background.image

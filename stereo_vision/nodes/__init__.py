@@ -1,0 +1,1 @@
+"""The nodes that see, track and predict the ball."""
