@@ -4,6 +4,8 @@ pip points only the scripts in `bin` at the right Python, so the node executable
 """
 
 import importlib
+import os
+import signal
 import sys
 
 
@@ -12,4 +14,9 @@ def main() -> None:
     if len(sys.argv) < 2 or sys.argv[1].startswith("-"):
         print("usage: eyehand-node MODULE [--ros-args ...]; prefer `ros2 run`", file=sys.stderr)
         sys.exit(2)
+    # Until the node runs and takes these over, there is nothing to stop and nothing to wait for.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: os._exit(0))
+    # The matrices are small, and a pool of threads in each process would only take the cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     importlib.import_module(sys.argv.pop(1)).main()

@@ -26,6 +26,8 @@ LATCHED = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 DIAGNOSTICS_PERIOD = 1.0
 ROS_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
+# A ROS parameter file cannot hold an empty list, which has no type.
+NO_ITEMS = [""]
 
 P = TypeVar("P")
 
@@ -203,6 +205,7 @@ class Node(rclpy.node.Node, Generic[P]):
             for name, value in (current | dict(changes)).items()
             if not name.startswith(ROS_PARAMETERS) and value is not None
         }
+        own |= {name: [] for name, value in own.items() if value == NO_ITEMS}
         settings: P = parse_flat(self.Parameters, own, self.get_name())
         return settings
 

@@ -43,10 +43,11 @@ def _serve(_: Node[Any], executor: Executor) -> None:
 
 def spin(kind: type[Node[Any]], turn: Callable[[Any, Executor], None] = _serve) -> None:
     """Repeat `turn` until a signal comes. Exit with 2 for bad input and 1 for a failure."""
-    stop = StopRequest()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = kind(Wiring(node_name(kind)))
+        # Only now: a signal must not have to wait for a constructor's compiling.
+        stop = StopRequest()
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         try:

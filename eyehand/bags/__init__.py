@@ -1,0 +1,1 @@
+"""rosbag2 bags of eyehand's runs."""

@@ -1,0 +1,34 @@
+"""Message definitions for a bag, from the `.msg` files that this installation was built from."""
+
+from rosbags.interfaces import Nodetype
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+from eyehand_core.paths import package_share
+
+
+def type_name(kind: type) -> str:
+    """Return a message class's ROS name, such as `sensor_msgs/msg/JointState`."""
+    package, folder, *_ = kind.__module__.split(".")
+    return f"{package}/{folder}/{kind.__name__}"
+
+
+class Definitions:
+    """A `rosbags` type store that is filled as types are needed."""
+
+    def __init__(self) -> None:
+        self.store = get_typestore(Stores.EMPTY)
+
+    def load(self, name: str) -> None:
+        """Register a type and all that it contains."""
+        if name in self.store.fielddefs:
+            return
+        package, _, inside = name.partition("/")
+        text = (package_share(package) / f"{inside}.msg").read_text(encoding="utf-8")
+        definition = get_types_from_msg(text, name)
+        _, fields = definition[name]
+        for _, field in fields:
+            is_list = field[0] == Nodetype.ARRAY or field[0] == Nodetype.SEQUENCE
+            element = field[1][0] if is_list else field
+            if element[0] == Nodetype.NAME:
+                self.load(str(element[1]))
+        self.store.register(definition)

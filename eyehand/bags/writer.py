@@ -1,0 +1,114 @@
+"""Writing a rosbag2 MCAP bag that appears under its name only when it is whole."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+from rclpy.qos import QoSProfile
+from rclpy.serialization import serialize_message
+from rosbags import interfaces
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
+from std_msgs.msg import String
+
+from eyehand.bags.definitions import Definitions, type_name
+from eyehand.bags.run import RUN_TOPIC, Run
+from eyehand_core.errors import InputError, RunError
+from eyehand_core.nodes.base import LATCHED
+
+FOREVER = interfaces.QosTime(9223372036, 854775807)
+
+
+def check_destination(path: Path) -> None:
+    """Refuse a place where a new bag cannot go."""
+    if os.path.lexists(path):
+        raise InputError(f"cannot record to {path}: it exists, and a bag is never overwritten")
+    if not os.access(path.parent / ".", os.W_OK) or not path.parent.is_dir():
+        raise InputError(f"cannot record to {path}: {path.parent} is not a writable folder")
+
+
+class BagWriter:
+    """Fills `<path>.partial-*`, and moves the bag to `path` on `close`.
+
+    A process that is killed outright leaves that folder, with all but the last megabyte in it.
+    """
+
+    def __init__(self, path: Path, run: Run) -> None:
+        check_destination(path)
+        self.path = path
+        self._run = run
+        self._definitions = Definitions()
+        self._connections: dict[str, interfaces.Connection] = {}
+        try:
+            self._draft = Path(tempfile.mkdtemp(prefix=f"{path.name}.partial-", dir=path.parent))
+        except OSError as error:
+            raise InputError(f"cannot record to {path}: {error.strerror}") from None
+        # Version 8 is the newest that every release of Jazzy reads.
+        self._writer = Writer(self._draft / path.name, version=8, storage_plugin=StoragePlugin.MCAP)
+        self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
+        self.note("format", str(run.format))
+        self.note("task", run.task)
+        with self._reporting_failure():
+            self._writer.open()
+        self.add_topic(RUN_TOPIC, String, LATCHED)
+        self._started = False
+
+    def note(self, name: str, value: str) -> None:
+        """Put `eyehand_<name>` among the `custom_data` of the bag's metadata."""
+        self._writer.set_custom_data(f"eyehand_{name}", value)
+
+    def add_topic(self, topic: str, kind: type, qos: QoSProfile) -> None:
+        """Declare a topic, unless it has been. A player will offer it with this QoS."""
+        if topic not in self._connections:
+            self._definitions.load(type_name(kind))
+            self._connections[topic] = self._writer.add_connection(
+                topic,
+                type_name(kind),
+                typestore=self._definitions.store,
+                offered_qos_profiles=[_offered(qos)],
+            )
+
+    def write(self, topic: str, nanoseconds: int, serialized: bytes) -> None:
+        """Append a CDR message to a declared topic."""
+        self._start(nanoseconds)
+        with self._reporting_failure():
+            self._writer.write(self._connections[topic], nanoseconds, serialized)
+
+    def close(self) -> None:
+        """Write the index and the metadata, and give the bag its name."""
+        self._start(0)
+        with self._reporting_failure():
+            self._writer.close()
+            (self._draft / self.path.name).rename(self.path)
+            self._draft.rmdir()
+
+    def _start(self, nanoseconds: int) -> None:
+        """Describe the run at the time of the first message, so as not to stretch the bag."""
+        if not self._started:
+            self._started = True
+            description = String(data=msgspec.json.encode(self._run).decode())
+            self.write(RUN_TOPIC, nanoseconds, serialize_message(description))
+
+    @contextmanager
+    def _reporting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            kept = f"what was recorded is in {self._draft}"
+            raise RunError(f"cannot write {self.path}: {error.strerror}; {kept}") from None
+
+
+def _offered(qos: QoSProfile) -> interfaces.Qos:
+    return interfaces.Qos(
+        history=interfaces.QosHistory.KEEP_LAST,
+        depth=qos.depth,
+        reliability=interfaces.QosReliability[qos.reliability.name],
+        durability=interfaces.QosDurability[qos.durability.name],
+        deadline=FOREVER,
+        lifespan=FOREVER,
+        liveliness=interfaces.QosLiveliness.AUTOMATIC,
+        liveliness_lease_duration=FOREVER,
+        avoid_ros_namespace_conventions=False,
+    )

@@ -1,0 +1,1 @@
+"""A graph as processes. Only `description` needs the `launch` packages."""

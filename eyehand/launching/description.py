@@ -1,0 +1,157 @@
+"""A graph as a `launch` description: one process a node, started and stopped together."""
+
+import atexit
+import os
+import shutil
+import signal
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, EmitEvent, LogInfo, OpaqueFunction
+from launch.events import Shutdown
+from launch.utilities import AsyncSafeSignalManager
+from launch_ros.actions import Node
+
+from eyehand.domain import PrivateDomain
+from eyehand.graph import Graph
+from eyehand.launching.arguments import Arguments
+from eyehand.launching.plan import Plan, Process, make_plan
+from eyehand_core.errors import InputError
+from eyehand_core.paths import config_folder
+
+BAD_INPUT, FAILURE = 2, 1
+# The kernel stops the nodes even if the launch process is killed outright.
+STOP_WITH_PARENT = "setpriv --pdeathsig TERM"
+READ_BY_LAUNCH = (
+    "emulate_tty",
+    "launch-prefix",
+    "launch-prefix-filter",
+    "sigkill_timeout",
+    "sigterm_timeout",
+)
+
+
+def describe(build: Callable[..., Graph], **task_help: str) -> LaunchDescription:
+    """Return the launch description of the graph that `build` returns.
+
+    Each keyword offers the parameter of `build` of that name as a launch argument, with its help
+    text. Types and defaults are those of `build`'s signature, and `robot` is always offered.
+    """
+    arguments = Arguments(build, task_help)
+    declarations = [
+        DeclareLaunchArgument(name, default_value=arguments.default(name), description=text)
+        for name, text in arguments.help.items()
+    ]
+    return LaunchDescription([*declarations, OpaqueFunction(function=_start, args=[arguments])])
+
+
+def _start(context: LaunchContext, arguments: Arguments) -> list[Any]:
+    _stop_nodes_on_signals(context)
+    try:
+        graph, options = arguments.parse(_typed(context, arguments))
+        plan = make_plan(graph, options)
+        if options.rviz and not shutil.which("rviz2"):
+            raise InputError("rviz:=true: rviz2 is not installed")
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr, flush=True)
+        # Nothing has started, and launch would turn any exception into status 1.
+        os._exit(BAD_INPUT)
+
+    actions, environment = [], {}
+    if plan.simulated and options.isolate:
+        domain = PrivateDomain()
+        atexit.register(domain.close)
+        environment = domain.environment
+        actions.append(LogInfo(msg=f"To attach RViz or ros2 topic: {domain.hint}"))
+    supervisor = Supervisor(plan, environment, context.launch_configurations.get("launch-prefix"))
+    actions += [supervisor.node(process) for process in plan.processes]
+    if options.rviz:
+        actions.append(_rviz(plan, environment))
+    return actions
+
+
+def _typed(context: LaunchContext, arguments: Arguments) -> dict[str, str]:
+    """Return our arguments, and any misspelt one, unless they may belong to an including file."""
+    names = list(arguments.help)
+    own_file = Path(context.locals.current_launch_file_path).name
+    if any(Path(word).name == own_file for word in sys.argv):
+        given = [word.partition(":=")[0] for word in context.argv]
+        names += [name for name in given if name not in READ_BY_LAUNCH]
+    return {name: context.launch_configurations[name] for name in names}
+
+
+def _stop_nodes_on_signals(context: LaunchContext) -> None:
+    """Pass each signal on to the nodes, and wait for them.
+
+    Left to itself, launch dies of SIGTERM and orphans the nodes, and assumes that a terminal has
+    sent SIGINT to all of them. It has no public way to change either.
+    """
+
+    def shut_down(number: int) -> None:
+        if not context.is_shutdown:
+            context.emit_event_sync(Shutdown(reason=signal.Signals(number).name))
+
+    manager = AsyncSafeSignalManager._AsyncSafeSignalManager__current
+    for number in (signal.SIGINT, signal.SIGTERM):
+        # Python tells the manager only of signals that have a handler.
+        signal.signal(number, lambda *_: None)
+        manager.handle(number, shut_down)
+
+
+class Supervisor:
+    """Makes the nodes' actions, and decides what the end of one means for the others."""
+
+    def __init__(self, plan: Plan, environment: dict[str, str], prefix: str | None) -> None:
+        self._plan = plan
+        self._environment = environment
+        self._prefix = prefix
+        self._folder = Path(tempfile.mkdtemp(prefix="eyehand-"))
+        self._status = 0
+        atexit.register(self._finish)
+
+    def node(self, process: Process) -> Node:
+        """Return the action that starts a process."""
+        return Node(
+            package="eyehand",
+            executable=process.name,
+            namespace=process.namespace or None,
+            parameters=[process.write_parameters(self._folder)],
+            remappings=list(process.remappings.items()),
+            additional_env=self._environment,
+            prefix=None if self._prefix else STOP_WITH_PARENT,
+            output="screen",
+            on_exit=lambda event, context: self._on_exit(process, event.returncode, context),
+        )
+
+    def _on_exit(self, process: Process, status: int, context: LaunchContext) -> list[Any]:
+        # A signal that reaches a node before its Python has started is no failure.
+        if status and not (context.is_shutdown and -status in (signal.SIGINT, signal.SIGTERM)):
+            self._status = self._status or (BAD_INPUT if status == BAD_INPUT else FAILURE)
+        # A real robot must not lose its balance controller because a camera's node has failed.
+        essential = self._plan.simulated or status == BAD_INPUT or process.name == "safety_guard"
+        if essential and not context.is_shutdown:
+            return [EmitEvent(event=Shutdown(reason=f"{process.name} has ended"))]
+        return []
+
+    def _finish(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+        if self._status:
+            # `ros2 launch` exits with 0 whatever became of its nodes.
+            sys.stdout.flush()
+            os._exit(self._status)
+
+
+def _rviz(plan: Plan, environment: dict[str, str]) -> Node:
+    layout = config_folder() / "rviz" / f"{plan.task.replace('-', '_')}.rviz"
+    return Node(
+        package="rviz2",
+        executable="rviz2",
+        arguments=["-d", str(layout)] if layout.exists() else ["-f", "world"],
+        parameters=[{"use_sim_time": plan.processes[0].parameters["use_sim_time"]}],
+        additional_env=environment,
+        prefix=STOP_WITH_PARENT,
+    )
