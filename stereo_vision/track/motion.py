@@ -9,8 +9,8 @@ import math
 import numpy as np
 from numba import njit
 
-from eyehand_core.ball import physics
 from eyehand_core.arrays import Array
+from eyehand_core.ball import physics
 
 BALL_SIZE = 9
 LEARNED = (

@@ -71,7 +71,8 @@ class Track:
     def is_carried(self) -> bool:
         """Whether something holds the ball up, the table included."""
         mean = self.belief.mean
-        return self.is_held or (abs(mean[5]) < SLOWEST_BOUNCE and self.is_on_table(mean, TOUCHING))
+        is_level = bool(abs(mean[5]) < SLOWEST_BOUNCE)
+        return self.is_held or (is_level and self.is_on_table(mean, TOUCHING))
 
     @property
     def is_instructive(self) -> bool:

@@ -209,3 +209,12 @@ class BallTracker:
             deviation = self.settings.hit_spin_deviation
             new.assume_spin(SpinPrior(self.model.spin.mean, (deviation, deviation, deviation)))
         self.tracks[self.tracks.index(old)] = track
+
+
+def warm_up() -> None:
+    """Compile the filter, or load it from the cache, so that the first ball does not wait."""
+    tracker = BallTracker(BallModel(), [Mounting()], TrackerSettings())
+    for time in (0.0, 0.01, 0.02, 0.03):
+        tracker.update(Frame(time, 0, np.eye(4), np.array([[0.0, 0.0, 0.782]]), np.full(3, 1e-3)))
+    for track in tracker.tracks:
+        track.is_on_table(track.belief.mean, VAGUE_POSITION)

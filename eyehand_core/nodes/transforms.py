@@ -1,0 +1,175 @@
+"""Poses of frames from `tf` and `tf_static`, at any recent time."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import Quaternion, Transform, TransformStamped
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from tf2_msgs.msg import TFMessage
+
+from eyehand_core.arrays import Array
+from eyehand_core.nodes.base import Node
+from eyehand_core.nodes.convert import rotation, seconds, set_rotation, set_seconds, set_vector
+
+KEPT_FOR = 1.0  # s
+DEEPEST_TREE = 100
+STAMP_TOLERANCE = 1e-6  # s
+
+STATIC_QOS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+MOVING_QOS = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+
+def pose_matrix(transform: Transform) -> Array:
+    """Return a `Transform` as a 4 x 4 matrix; NaN if its quaternion has no length."""
+    pose, shift = np.eye(4), transform.translation
+    pose[:3, :3], pose[:3, 3] = rotation(transform.rotation), (shift.x, shift.y, shift.z)
+    return pose
+
+
+def transform_message(
+    parent: str, child: str, child_to_parent: Array, time: float = 0.0
+) -> TransformStamped:
+    """Return a 4 x 4 pose as an entry of a `TFMessage`."""
+    message = TransformStamped(child_frame_id=child)
+    message.header.frame_id = parent
+    set_seconds(message.header.stamp, time)
+    set_vector(message.transform.translation, child_to_parent[:3, 3])
+    set_rotation(message.transform.rotation, child_to_parent[:3, :3])
+    return message
+
+
+def _between(before: Transform, after: Transform, share: float) -> Array:
+    """Return the pose a share of the way from one transform to the next."""
+    first, second = (
+        np.array([q.x, q.y, q.z, q.w, p.x, p.y, p.z])
+        for q, p in ((before.rotation, before.translation), (after.rotation, after.translation))
+    )
+    if first[:4] @ second[:4] < 0.0:
+        second[:4] *= -1.0
+    x, y, z, w, *position = (first + share * (second - first)).tolist()
+    pose = np.eye(4)
+    pose[:3, :3], pose[:3, 3] = rotation(Quaternion(x=x, y=y, z=z, w=w)), position
+    return pose
+
+
+@dataclass
+class _Link:
+    """A frame's pose in its parent: fixed, or as a history."""
+
+    parent: str
+    fixed: Array | None = None
+    times: list[float] = field(default_factory=list)
+    transforms: list[Transform] = field(default_factory=list)
+    last_asked: tuple[float, Array] | None = None
+
+    def add(self, time: float, transform: Transform) -> None:
+        if self.times and time < self.times[-1] - KEPT_FOR:  # The clock has jumped back.
+            self.times, self.transforms, self.last_asked = [], [], None
+        index = bisect_left(self.times, time)
+        self.times.insert(index, time)
+        self.transforms.insert(index, transform)
+        expired = bisect_left(self.times, time - KEPT_FOR) - 1
+        if expired > 0:
+            del self.times[:expired], self.transforms[:expired]
+
+    def at(self, time: float | None) -> Array | None:
+        if self.fixed is not None:
+            return self.fixed
+        time = self.times[-1] if time is None else time
+        if self.last_asked is None or self.last_asked[0] != time:
+            index = bisect_left(self.times, time - STAMP_TOLERANCE)
+            if index == len(self.times):
+                return None
+            if self.times[index] <= time + STAMP_TOLERANCE:
+                pose = pose_matrix(self.transforms[index])
+            elif index == 0:
+                return None
+            else:
+                start, end = self.times[index - 1 : index + 1]
+                before, after = self.transforms[index - 1 : index + 1]
+                pose = _between(before, after, (time - start) / (end - start))
+            self.last_asked = time, pose
+        return self.last_asked[1]
+
+
+class TransformBuffer:
+    """The tree of frames. It interpolates moving frames, and never extrapolates them.
+
+    Given a node, it listens to that node's `tf` and `tf_static`.
+    """
+
+    def __init__(self, node: Node[Any] | None = None) -> None:
+        self._links: dict[str, _Link] = {}
+        self._routes: dict[tuple[str, str], tuple[list[_Link], list[_Link]] | None] = {}
+        if node is not None:
+            node.subscribe(TFMessage, "tf", lambda tf: self.add(tf.transforms), MOVING_QOS)
+            node.subscribe(
+                TFMessage, "tf_static", lambda tf: self.add_static(tf.transforms), STATIC_QOS
+            )
+
+    def add(self, transforms: Iterable[TransformStamped]) -> None:
+        """Take in poses of moving frames."""
+        for entry in transforms:
+            child, parent = entry.child_frame_id.lstrip("/"), entry.header.frame_id.lstrip("/")
+            link = self._links.get(child)
+            if link is None or link.parent != parent or link.fixed is not None:
+                link = self._links[child] = _Link(parent)
+                self._routes.clear()
+            link.add(seconds(entry.header.stamp), entry.transform)
+
+    def add_static(self, transforms: Iterable[TransformStamped]) -> None:
+        """Take in poses that hold until they are replaced."""
+        for entry in transforms:
+            link = _Link(entry.header.frame_id.lstrip("/"), pose_matrix(entry.transform))
+            self._links[entry.child_frame_id.lstrip("/")] = link
+        self._routes.clear()
+
+    def connects(self, target: str, source: str) -> bool:
+        """Return whether the two frames are in one tree."""
+        return self._route(target, source) is not None
+
+    def is_moving(self, target: str, source: str) -> bool:
+        """Return whether a moving frame lies between the two."""
+        up, down = self._route(target, source) or ([], [])
+        return any(link.fixed is None for link in up + down)
+
+    def lookup(self, target: str, source: str, time: float | None = None) -> Array | None:
+        """Return the 4 x 4 transform from `source` to `target`, at `time` or else the latest.
+
+        None if it is not known for that time. Do not change the result: it may be shared.
+        """
+        route = self._route(target, source)
+        if route is None:
+            return None
+        source_to_target = None
+        for links, is_down in zip(route, (False, True), strict=True):
+            for link in links:
+                pose = link.at(time)
+                if pose is None:
+                    return None
+                if is_down:
+                    pose = np.linalg.inv(pose)
+                source_to_target = pose if source_to_target is None else pose @ source_to_target
+        return np.eye(4) if source_to_target is None else source_to_target
+
+    def _route(self, target: str, source: str) -> tuple[list[_Link], list[_Link]] | None:
+        """Return the links from `source` up to the common ancestor, and down to `target`."""
+        if (target, source) not in self._routes:
+            up, down = self._ancestry(source), self._ancestry(target)
+            common = next((frame for frame in up if frame in down), None)
+            self._routes[target, source] = None
+            if common is not None:
+                self._routes[target, source] = (
+                    [self._links[frame] for frame in up[: up.index(common)]],
+                    [self._links[frame] for frame in reversed(down[: down.index(common)])],
+                )
+        return self._routes[target, source]
+
+    def _ancestry(self, frame: str) -> list[str]:
+        frames = [frame.lstrip("/")]
+        while frames[-1] in self._links and len(frames) < DEEPEST_TREE:
+            frames.append(self._links[frames[-1]].parent)
+        return frames

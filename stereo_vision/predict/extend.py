@@ -1,0 +1,91 @@
+"""Continues a measured flight, with the filter and the predictor that the nodes run."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from eyehand_core.ball import BallModel
+from eyehand_core.errors import InputError
+from stereo_vision.predict.arcs import LONGEST_ARC, Arc, ArcFitter
+from stereo_vision.predict.flights import Flight, Report
+from stereo_vision.predict.path import predict_path
+from stereo_vision.track.belief import POSITION, VELOCITY, Belief, Dynamics
+from stereo_vision.track.sensing import Frame
+
+OUTPUT_STEP = 0.005  # s
+START_POSITION, START_VELOCITY = 0.1, 3.0  # m, m/s: wide, as the samples are used again
+WIDEST_HIT_GAP = 0.04  # m between an arc and the one that follows a hit
+SMALLEST_HIT = 1.5  # m/s
+LEAST_EXPLAINED = 0.3  # the share of a flight's samples that must lie on its arcs
+
+
+def extend_all(
+    flights: list[Flight], model: BallModel, horizon: float, report: Report
+) -> Iterator[Flight]:
+    """Yield each flight's coming path, and report those that have none; raise if none has."""
+    problems = []
+    for flight in flights:
+        try:
+            yield extend(flight, model, horizon)
+        except InputError as error:
+            problems.append(str(error))
+    if len(problems) == len(flights):
+        raise InputError(problems[0])
+    for problem in problems:
+        report(f"{problem}; it is left out")
+
+
+def extend(flight: Flight, model: BallModel, horizon: float) -> Flight:
+    """Return the path for `horizon` seconds after the flight's last sample.
+
+    Raises:
+        InputError: The samples do not fly like a ball.
+    """
+    recent = flight[flight.times > flight.times[-1] - LONGEST_ARC]
+    arcs = ArcFitter(model).split(recent)
+    explained = sum(int(arc.inliers.sum()) for arc in arcs)
+    if explained < LEAST_EXPLAINED * len(recent):
+        raise InputError(
+            f"flight {flight.name[:60]!r} does not fly like the model's ball: only {explained} of "
+            f"its last {len(recent)} samples fit"
+        )
+    belief = _filtered(_last_arc(arcs), model)
+    belief.advance(flight.times[-1])
+    positions = predict_path(belief, horizon, OUTPUT_STEP).states[1:, POSITION]
+    times = flight.times[-1] + OUTPUT_STEP * np.arange(1, len(positions) + 1)
+    return Flight(flight.name, times, positions)
+
+
+def _last_arc(arcs: list[Arc]) -> Arc:
+    """Return the arc that the ball is on: a short one counts only if it starts with a hit."""
+    current = arcs[0]
+    for arc in arcs[1:]:
+        if 2 * arc.inliers.sum() > current.inliers.sum() or _follows_hit(current, arc):
+            current = arc
+    return current
+
+
+def _follows_hit(before: Arc, after: Arc) -> bool:
+    """Whether the two arcs meet at an angle. A run of outliers lies beside the path instead."""
+    times, path = before.samples.times, before.samples.positions - before.residuals
+    incoming = (path[-1] - path[-2]) / (times[-1] - times[-2])
+    parting = after.parameters[VELOCITY] - incoming
+    offset = after.parameters[POSITION] - path[-1] - incoming * (after.samples.times[0] - times[-1])
+    speed = math.hypot(*parting)
+    return speed > SMALLEST_HIT and math.hypot(*np.cross(offset, parting)) < WIDEST_HIT_GAP * speed
+
+
+def _filtered(arc: Arc, model: BallModel) -> Belief:
+    """Return the tracker's belief after the arc's inliers."""
+    belief = Dynamics.of(model).prior(arc.samples.times[0])
+    belief.reset(POSITION, arc.parameters[POSITION], START_POSITION**2 * np.eye(3))
+    belief.reset(VELOCITY, arc.parameters[VELOCITY], START_VELOCITY**2 * np.eye(3))
+    belief.assume_spin(model.spin)
+    samples = arc.samples[arc.inliers]
+    frame = Frame(belief.time, 0, np.eye(4), samples.positions, np.array(model.deviations.position))
+    for index, time in enumerate(samples.times.tolist()):
+        frame.time = time
+        belief.advance(time)
+        belief.correct(frame, index)
+    return belief

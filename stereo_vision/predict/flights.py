@@ -1,0 +1,161 @@
+"""Measured flights: reading them, and the checks that catch wrong units and axes."""
+
+import array
+import csv
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from eyehand_core.arrays import Array
+from eyehand_core.ball import BallModel
+from eyehand_core.errors import InputError
+from eyehand_core.files import atomic_write, read_table
+
+COLUMNS = ("flight", "t", "x", "y", "z")
+FEWEST_SAMPLES = 5
+LONGEST_INTERVAL = 0.15  # s between samples
+FASTEST_BALL = 60.0  # m/s
+CURVATURE_SPAN = 0.06  # s between the samples that give an acceleration
+MOST_REPEATED_TIMES = 0.2  # the share of a flight's samples
+LEAST_NOISE = 2e-4  # m
+
+Report = Callable[[str], None]
+"""Takes one line about a row or a flight that was left out."""
+
+
+@dataclass(frozen=True, eq=False)
+class Flight:
+    """Positions (n, 3) in metres, z up, at increasing times (n,) in seconds."""
+
+    name: str
+    times: Array
+    positions: Array
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __getitem__(self, samples: slice | np.ndarray) -> "Flight":
+        return Flight(self.name, self.times[samples], self.positions[samples])
+
+
+def read_flights(path: Path, report: Report) -> list[Flight]:
+    """Read a CSV file with the columns flight, t, x, y and z, and check it by `usable_flights`."""
+    samples: dict[str, array.array[float]] = defaultdict(lambda: array.array("d"))
+    for row in read_table(path, COLUMNS):
+        try:
+            if not row.cells["flight"]:
+                raise InputError(f"{row.place}: the flight has no name")
+            numbers = [row.number(column) for column in COLUMNS[1:]]
+        except InputError as error:
+            report(f"{error}; the row is left out")
+        else:
+            samples[row.cells["flight"]].extend(numbers)
+    tables = {name: np.reshape(values, (-1, 4)) for name, values in samples.items()}
+    flights = [Flight(name, table[:, 0], table[:, 1:]) for name, table in tables.items()]
+    return usable_flights(flights, path, report)
+
+
+def write_flights(path: Path, flights: Iterable[Flight]) -> int:
+    """Write flights in the columns that `read_flights` reads, and return how many."""
+    count = 0
+    with atomic_write(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(COLUMNS)
+        for flight in flights:
+            rows = np.column_stack([flight.times, flight.positions]).tolist()
+            writer.writerows([flight.name, *(f"{value:.6f}" for value in row)] for row in rows)
+            count += 1
+    return count
+
+
+def usable_flights(flights: Iterable[Flight], source: object, report: Report) -> list[Flight]:
+    """Return the flights that can be used, in time order, and report the others.
+
+    Raises:
+        InputError: None can be used, or gravity does not point along -z.
+    """
+    usable, problems = [], []
+    for flight in flights:
+        try:
+            usable.append(_checked(flight))
+        except InputError as error:
+            problems.append(f"{source}: flight {flight.name[:60]!r} {error}")
+    if not usable:
+        others = f" (none of the {len(problems)} flights can be used)" if len(problems) > 1 else ""
+        raise InputError(problems[0] + others if problems else f"{source}: it holds no samples")
+    _check_gravity(usable, source)
+    for problem in problems:
+        report(f"{problem}; it is left out")
+    return usable
+
+
+def _checked(flight: Flight) -> Flight:
+    ordered = flight[np.unique(flight.times, return_index=True)[1]]
+    distinct = len(np.unique(np.column_stack([flight.times, flight.positions]), axis=0))
+    if distinct - len(ordered) > MOST_REPEATED_TIMES * distinct:
+        raise InputError(
+            f"has {distinct - len(ordered)} samples at the time of another: t is rounded too "
+            "coarsely, or two flights share the name"
+        )
+    if len(ordered) < FEWEST_SAMPLES:
+        raise InputError(f"has too few samples: {len(ordered)}, and needs {FEWEST_SAMPLES}")
+    interval = float(np.median(np.diff(ordered.times)))
+    if interval > LONGEST_INTERVAL:
+        raise InputError(
+            f"has a sample every {interval:.3g} s: t must be in seconds, not milliseconds or frames"
+        )
+    speed = float(np.linalg.norm(np.median(np.abs(_slopes(ordered)[0]), axis=0)))
+    if not speed <= FASTEST_BALL:
+        unit = "millimetres" if speed > 15 * FASTEST_BALL else "millimetres or centimetres"
+        raise InputError(f"moves at {speed:.4g} m/s: x, y and z look like {unit}, not metres")
+    return ordered
+
+
+def _slopes(flight: Flight) -> tuple[Array, Array]:
+    """Return velocities and accelerations, from samples far enough apart to rise above noise."""
+    interval = np.median(np.diff(flight.times))
+    stride = int(np.clip(CURVATURE_SPAN / interval, 1, (len(flight) - 1) // 3))
+    times, positions = flight.times[:, None], flight.positions
+    velocities = (positions[stride:] - positions[:-stride]) / (times[stride:] - times[:-stride])
+    spans = 0.5 * (times[2 * stride :] - times[: -2 * stride])
+    before, after = velocities[:-stride], velocities[stride:]
+    return 0.5 * (before + after), (after - before) / spans
+
+
+def _check_gravity(flights: list[Flight], source: object) -> None:
+    """Refuse flights whose acceleration, less the usual drag, is not about that of a fall."""
+    model, falls = BallModel(), []
+    for flight in flights:
+        if flight.times[-1] - flight.times[0] > 2.0 * CURVATURE_SPAN:
+            velocities, accelerations = _slopes(flight)
+            drag = model.drag * np.linalg.norm(velocities, axis=1, keepdims=True) * velocities
+            falls.append(np.median(accelerations + drag, axis=0))
+    if not falls:
+        return
+    fall = np.median(falls, axis=0)
+    if -2.5 * model.gravity < fall[2] < -0.4 * model.gravity:
+        return
+    axis = int(np.argmax(np.abs(fall)))
+    if 0.5 * model.gravity < abs(fall[axis]) < 2.5 * model.gravity:
+        up = f"{'-' if fall[axis] > 0 else '+'}{'xyz'[axis]}"
+        raise InputError(f"{source}: the up axis is {up}, by the way the balls fall; it must be +z")
+    raise InputError(
+        f"{source}: the balls accelerate at {fall[2]:.3g} m/s^2 along z, where a fall gives "
+        f"{-model.gravity}: t must be in seconds, and x, y and z in metres with z up"
+    )
+
+
+def measurement_noise(flights: list[Flight]) -> Array:
+    """Return the noise along x, y and z (m), from how samples stray from a chord."""
+    strays = []
+    for flight in flights:
+        times, positions = flight.times[:, None], flight.positions
+        share = (times[1:-1] - times[:-2]) / (times[2:] - times[:-2])
+        stray = positions[1:-1] - (1.0 - share) * positions[:-2] - share * positions[2:]
+        strays.append(stray - np.median(stray, axis=0))
+    # The lower quartile of |N(0, 1.5)| is 0.39, and stands even if most triples hold an outlier.
+    noise: Array = np.percentile(np.abs(np.concatenate(strays)), 25, axis=0) / 0.39
+    return np.maximum(noise, LEAST_NOISE)
