@@ -6,13 +6,18 @@ stop inside the workspace. The workspace is convex, so the whole way to that sto
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
 import msgspec
 import numpy as np
 
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Mask
+from eyehand_core.errors import InputError
+from eyehand_core.guard.channel import SPEED_SHARE, Demand
+from eyehand_core.robot import Robot
+from eyehand_core.robot.state import TICK, JointSample
 from eyehand_core.settings import Positive
 
 BRAKING_SHARE = 0.8
@@ -21,6 +26,7 @@ MARGIN = 0.008
 """Kept from the workspace's edge, in metres."""
 SERVO_FREQUENCY = 22.0
 """Of the critically damped position servo, in rad/s; stable with two ticks of 10 ms delay."""
+MEASURED_SHARE = 0.3
 ROUNDING = 1e-6
 
 
@@ -36,6 +42,23 @@ class Workspace:
     """What the force moves, in kg. The driver compensates its weight."""
     delay_ticks: Annotated[int, msgspec.Meta(ge=0, le=2)] = 1
     """From a joint state until the force computed from it acts."""
+
+    @classmethod
+    def of(cls, robot: Robot, joints: Sequence[str]) -> "Workspace":
+        """Read a robot's section, and check it against the joints that it is about."""
+        workspace = robot.section("workspace", cls)
+        if len(joints) != 3:
+            raise InputError(f"{robot.path}: forces need 3 slides, x, y and z, not {len(joints)}")
+        limits = robot.limits[robot.indices(joints)]
+        extent = np.array([workspace.radius, workspace.radius, 0.5 * workspace.height])
+        if np.any(extent > np.minimum(limits.upper, -limits.lower)):
+            raise InputError(f"{robot.path}: workspace: the cylinder passes the joints' limits")
+        if workspace.force > limits.effort.min():
+            raise InputError(
+                f"{robot.path}: workspace.force is {workspace.force:g}, "
+                f"above the joints' limit of {limits.effort.min():g}"
+            )
+        return workspace
 
     def contains(self, position: Array, margin: float = 0.0) -> bool:
         """Whether a position is at least `margin` inside."""
@@ -70,43 +93,53 @@ class Workspace:
 
 
 class EffortChannel:
-    """Turns each tick's requested force into a safe one.
+    """Turns each tick's requested force into a safe one, and holds the robot still without one."""
 
-    Attributes:
-        intervention: Why the last force was not the one requested; empty if it was.
-    """
-
-    def __init__(self, workspace: Workspace, period: float) -> None:
-        self._workspace, self._period = workspace, period
-        self._on_the_way = deque([np.zeros(3)] * workspace.delay_ticks, workspace.delay_ticks)
+    def __init__(self, robot: Robot, joints: Sequence[str]) -> None:
+        self._workspace = workspace = Workspace.of(robot, joints)
+        limits = robot.limits[robot.indices(joints)]
+        self._top_speed = SPEED_SHARE * float(limits.velocity.min())
+        self._on_the_way = deque([np.zeros(3)] * workspace.delay_ticks, workspace.delay_ticks + 1)
+        self._expected_velocity: Array | None = None
         self._rest_place: Array | None = None
-        self.intervention = ""
+        self.clamped: Mask = np.zeros(3, dtype=bool)
 
-    def step(self, position: Array, velocity: Array, requested: Array | None) -> Array:
-        """Return the force to send. With no usable request, it brings the robot to rest."""
-        workspace = self._workspace
+    def step(self, sample: JointSample, demand: Demand) -> Array:
+        """Return the force to send."""
+        position, velocity = sample.position, self._smoothed(sample.velocity)
+        present = velocity
         for force in self._on_the_way:
             position, velocity = self._after_tick(position, velocity, force)
-        if requested is None or not math.isfinite(sum(requested.tolist())):
-            self.intervention = "" if requested is None else "the force is not finite"
-            force = self._hold(position, velocity)
-        else:
+        if demand.live.all():
             self._rest_place = None
-            force = workspace.cap(requested)
-            self.intervention = "" if force is requested else "the force is above its limit"
-        if not self._can_stop(position, velocity, force):
-            self.intervention = "braking at the edge of the workspace"
+            wanted = demand.effort
+        else:
+            wanted = self._hold(position, velocity)
+        force = self._workspace.cap(wanted)
+        if not self._is_safe(*self._after_tick(position, velocity, force), demand.speed_scale):
             force = self._brake(position, velocity)
+        self.clamped = force != wanted
         self._on_the_way.append(force)
+        _, self._expected_velocity = self._after_tick(position, present, self._on_the_way.popleft())
         return force
 
-    def _after_tick(self, position: Array, velocity: Array, force: Array) -> tuple[Array, Array]:
-        gained = force * (self._period / self._workspace.mass)
-        return position + self._period * (velocity + 0.5 * gained), velocity + gained
+    def release(self) -> Array:
+        """Leave no force, since the driver keeps its last command for ever."""
+        return np.zeros(3)
 
-    def _can_stop(self, position: Array, velocity: Array, force: Array) -> bool:
-        stop = self._workspace.stop(*self._after_tick(position, velocity, force))
-        return self._workspace.contains(stop, MARGIN)
+    def _smoothed(self, measured: Array) -> Array:
+        """Blend in what the forces should have done, or the noise would shake a held robot."""
+        expected = measured if self._expected_velocity is None else self._expected_velocity
+        return expected + MEASURED_SHARE * (measured - expected)
+
+    def _after_tick(self, position: Array, velocity: Array, force: Array) -> tuple[Array, Array]:
+        gained = force * (TICK / self._workspace.mass)
+        return position + TICK * (velocity + 0.5 * gained), velocity + gained
+
+    def _is_safe(self, position: Array, velocity: Array, speed_scale: float) -> bool:
+        slow_enough = math.hypot(*velocity.tolist()) <= speed_scale * self._top_speed
+        stop = self._workspace.stop(position, velocity)
+        return slow_enough and self._workspace.contains(stop, MARGIN)
 
     def _hold(self, position: Array, velocity: Array) -> Array:
         if self._rest_place is None:
