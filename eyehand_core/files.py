@@ -4,7 +4,7 @@ import csv
 import itertools
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -74,8 +74,15 @@ class Row:
         return value
 
 
+def _refuse(problem: str) -> None:
+    raise InputError(problem)
+
+
 def read_table(
-    path: Path, columns: Sequence[str], most_bytes: int = 200 * MEGABYTE
+    path: Path,
+    columns: Sequence[str],
+    most_bytes: int = 200 * MEGABYTE,
+    on_bad_row: Callable[[str], None] = _refuse,
 ) -> Iterator[Row]:
     """Yield the rows of a CSV file that has at least `columns`, in any order and letter case.
 
@@ -93,9 +100,8 @@ def read_table(
                     continue
                 line = header_line + reader.line_num
                 if len(cells) < width or any(cells[len(names) :]):
-                    raise InputError(
-                        f"{path}, line {line}: {len(cells)} cells under a header of {len(names)}"
-                    )
+                    on_bad_row(f"{path}, line {line}: {len(cells)} cells, not {len(names)}")
+                    continue
                 yield Row(path, line, dict(zip(names, cells, strict=False)), separator != ",")
         except csv.Error as error:
             raise InputError(f"{path}: not a table: {error}") from None
