@@ -1,0 +1,45 @@
+"""Juggling: markers, through the tracker and the controller, to forces on the delta robot."""
+
+from eyehand.graph import Goal, Graph, NodeSpec
+
+TRACKER = {
+    "cameras": [""],
+    "markers": "pose_array",
+    "table": False,
+    "marker_noise": 0.0003,
+    "spin_deviation": 15.0,
+    "coast_time": 0.15,
+    "fastest": 8.0,
+}
+
+
+def graph(
+    robot: str = "delta",
+    balls: int | None = None,
+    bounces: int = 0,
+    apex: float | None = None,
+    separation: float | None = None,
+    calibrate: bool = True,
+) -> Graph:
+    """Return the graph, which calibrates and then plays until `bounces`, or on and on for 0.
+
+    A `separation` selects the fixed rule for aiming. Balls are dropped from the `apex`.
+    """
+    play = _given(apex=apex, separation=separation, aim=None if separation is None else "fixed")
+    plant = _given(balls=balls, bounces=bounces or None, drop_height=apex)
+    calibration = (Goal("calibrate_markers", "CalibrateMarkers"),) if calibrate else ()
+    return Graph(
+        task="juggle",
+        robot=robot,
+        nodes=(
+            NodeSpec("stereo_vision.nodes.ball_tracker", TRACKER),
+            NodeSpec("paddle_mpc.nodes.juggle_controller", options={"play": play}),
+            NodeSpec("eyehand_core.nodes.safety_guard"),
+        ),
+        simulator=NodeSpec("eyehand_sim.nodes.juggle_simulator", options=plant),
+        goals=(*calibration, Goal("juggle", "Juggle", {"bounces": bounces})),
+    )
+
+
+def _given(**choices: object) -> dict[str, object]:
+    return {name: value for name, value in choices.items() if value is not None}

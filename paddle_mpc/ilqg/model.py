@@ -1,0 +1,52 @@
+"""What the solver needs to know of a system: four compiled functions.
+
+A *point* is a state followed by a control. `parameters` is the model's own vector, handed through
+untouched. Outputs arrive filled with zeros, so a function writes only what is not zero. A model
+that depends on time carries a clock in its state.
+
+The solver calls the functions through pointers, so one cached compilation of it serves every model
+of the same sizes.
+"""
+
+from dataclasses import dataclass
+
+from numba import cfunc, float64
+from numba.core.ccallback import CFunc
+
+_VECTOR = float64[::1]
+_MATRIX = float64[:, ::1]
+_OPTIONS = {"cache": True, "error_model": "numpy"}
+
+step_function = cfunc(float64(_VECTOR, _VECTOR, _VECTOR), **_OPTIONS)
+"""Decorates `step(point, parameters, next_state) -> running cost`."""
+
+expansion_function = cfunc(float64(_VECTOR, _VECTOR, _MATRIX, _VECTOR, _MATRIX), **_OPTIONS)
+"""Decorates `expand(point, parameters, jacobian, gradient, hessian) -> running cost`."""
+
+gap_function = cfunc(float64(_VECTOR, _VECTOR, _VECTOR), **_OPTIONS)
+"""Decorates `gap(state, parameters, gradient) -> distance to the contact`."""
+
+state_cost = cfunc(float64(_VECTOR, _VECTOR, _VECTOR, _MATRIX), **_OPTIONS)
+"""Decorates `final(state, parameters, gradient, hessian) -> final cost`."""
+
+
+@dataclass(frozen=True)
+class Model:
+    """A discrete-time system, its costs and its exit condition.
+
+    Attributes:
+        state_size: Length of a state.
+        control_size: Length of a control.
+        step: Writes the next state and returns the step's cost.
+        expand: Writes the next state's Jacobian, and the gradient and the (Gauss-Newton) Hessian
+            of the step's cost, all with respect to the point. Returns the step's cost.
+        gap: Positive until the exit. Writes its gradient. A constant 1 gives a fixed horizon.
+        final: The cost of the state at the exit, or at the horizon if that comes first.
+    """
+
+    state_size: int
+    control_size: int
+    step: CFunc
+    expand: CFunc
+    gap: CFunc
+    final: CFunc

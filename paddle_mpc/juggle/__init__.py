@@ -1,0 +1,1 @@
+"""Juggling on a flat paddle that only translates: estimation, strategy and control."""

@@ -1,0 +1,218 @@
+"""One extended Kalman filter for all the balls, and for what they teach about the paddle.
+
+The tracker says which marker is which ball, but only here is the paddle's velocity at each impact
+known. Carrying the state through the impact keeps the spin, which a flight alone shows poorly, and
+makes restitution and tilt observable. The state is what is learnt, then nine numbers a ball.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from eyehand_core.arrays import Array
+from paddle_mpc.juggle.bounce import TILT_X, Physics, fly, fly_through_hit, will_hit
+from paddle_mpc.juggle.kalman import observe, propagate
+from paddle_mpc.juggle.settings import Rig
+
+MOST_BALLS = 4
+LEARNT = 7
+LEARNT_DEVIATIONS = np.array([0.04, 0.003, 0.003, 0.008, 0.05, 0.1, 0.1])
+LEARNT_DRIFT = 0.003
+"""The share of its first deviation by which a coefficient may wander with each hit."""
+NEW_SPEED_DEVIATION, NEW_SPIN_DEVIATION = 2.0, 5.0
+
+FLIGHT_NOISE = np.repeat([0.0, 0.003, 0.1], 3) ** 2
+"""Variance that a second of flight adds to position, velocity and spin."""
+HIT_NOISE = np.array([0.0, 0.0, 2e-4, 0.004, 0.004, 0.015, 0.3, 0.3, 0.3]) ** 2
+"""What a hit adds, beside the scatter of its normal; mostly from the paddle's velocity."""
+NUDGE = 1e-6
+SAME_FRAME = 1e-4
+
+GATE = 25.0
+"""Squared standard deviations beyond which a marker does not fit free flight."""
+FLYING_AFTER = 8
+"""Markers that must fit before a ball counts as flying. A held ball fails at about the sixth."""
+
+
+class Sighting(NamedTuple):
+    """A marker that the tracker gave to a ball, and the tracker's velocity for it, in `world`."""
+
+    ball: int
+    time: float
+    marker: Array
+    velocity: Array
+
+
+@dataclass
+class Ball:
+    """Where a ball's state is kept, the time that it is for, and how well it has fitted."""
+
+    first: int
+    time: float
+    fitted: int = 0
+    doubted: bool = False
+    hits: int = 0
+
+    @property
+    def flying(self) -> bool:
+        return self.fitted >= FLYING_AFTER
+
+
+class Estimator:
+    """Follows up to `MOST_BALLS` balls by the tracker's ids."""
+
+    def __init__(self, rig: Rig, physics: Physics) -> None:
+        self._physics = physics
+        self._mean = np.zeros(LEARNT + 9 * MOST_BALLS)
+        self._mean[:LEARNT] = rig.restitution, 0.0, 0.0, 0.0, rig.spin_kept, 1.0, 1.0
+        self._covariance = np.zeros((len(self._mean), len(self._mean)))
+        self._covariance[:LEARNT, :LEARNT] = np.diag(LEARNT_DEVIATIONS**2)
+        self.learnt = self._mean[:LEARNT]
+        self.balls: dict[int, Ball] = {}
+        self.hits = 0
+        self.spin_after_hit = np.zeros(3)
+
+    def state(self, ball: Ball) -> Array:
+        """Return position, velocity and spin at the ball's own time."""
+        return self._mean[ball.first : ball.first + 9]
+
+    def state_at(self, ball: Ball, time: float, track: Array) -> Array:
+        """Predict a little ahead, through a hit if the paddle's track makes one."""
+        return _predict(self.state(ball), ball.time, time, track, self.learnt, self._physics)
+
+    def update(self, sightings: Iterable[Sighting], track: Array) -> None:
+        """Take in markers, in the order of their times."""
+        for sighting in sightings:
+            ball = self.balls.get(sighting.ball)
+            if not math.isfinite(sighting.time + sighting.marker.sum()):
+                continue
+            if ball is None:
+                self._add(sighting)
+            elif sighting.time > ball.time + SAME_FRAME:
+                self._follow(ball, sighting, track)
+
+    def forget(self, before: float) -> None:
+        """Drop the balls that have not been seen since that time."""
+        self.balls = {name: ball for name, ball in self.balls.items() if ball.time >= before}
+
+    def _add(self, sighting: Sighting) -> None:
+        taken = {ball.first for ball in self.balls.values()}
+        if free := [first for first in range(LEARNT, len(self._mean), 9) if first not in taken]:
+            self.balls[sighting.ball] = ball = Ball(free[0], sighting.time)
+            self.state(ball)[6:] = 0.0
+            self._restart(ball, sighting)
+
+    def _restart(self, ball: Ball, sighting: Sighting) -> None:
+        ball.time, ball.fitted, ball.doubted = sighting.time, 1, False
+        self.state(ball)[:6] = *sighting.marker, *sighting.velocity
+        own = slice(ball.first, ball.first + 9)
+        deviations = [self._physics.marker_noise, NEW_SPEED_DEVIATION, NEW_SPIN_DEVIATION]
+        self._covariance[own] = self._covariance[:, own] = 0.0
+        self._covariance[own, own] = np.diag(np.repeat(deviations, 3) ** 2)
+
+    def _follow(self, ball: Ball, sighting: Sighting, track: Array) -> None:
+        fits, struck = _follow(
+            self._mean,
+            self._covariance,
+            ball.first,
+            ball.time,
+            sighting.time,
+            sighting.marker,
+            ball.flying,
+            track,
+            self._physics,
+        )
+        if struck:
+            ball.hits += 1
+            self.hits += 1
+            self.spin_after_hit = self.state(ball)[6:].copy()
+        if fits or (ball.flying and not ball.doubted):  # One stray marker is forgiven.
+            ball.time, ball.fitted, ball.doubted = sighting.time, ball.fitted + 1, not fits
+        else:
+            self._restart(ball, sighting)
+
+
+@njit(cache=True)
+def _predict(
+    ball: Array, start: float, end: float, track: Array, learnt: Array, physics: Physics
+) -> Array:
+    if will_hit(ball, start, end, track, learnt, physics):
+        return fly_through_hit(ball, start, end, track, learnt, physics)
+    return fly(ball, end - start, learnt, physics)
+
+
+@njit(cache=True)
+def _linearise(
+    inputs: Array, start: float, end: float, struck: bool, track: Array, physics: Physics
+) -> tuple[Array, Array]:
+    """Return the next state, and its Jacobian by `inputs`: the ball, then what is learnt."""
+    ball, learnt = inputs[:9], inputs[9:]
+    jacobian, nominal = np.empty((9, len(inputs))), ball
+    for j in range(-1, len(inputs)):
+        kept = inputs[j]
+        inputs[j] += NUDGE if j >= 0 else 0.0
+        if struck:
+            moved = fly_through_hit(ball, start, end, track, learnt, physics)
+        else:
+            moved = fly(ball, end - start, learnt, physics)
+        inputs[j] = kept
+        if j < 0:
+            nominal = moved
+        for i in range(9):
+            jacobian[i, j] = (moved[i] - nominal[i]) / NUDGE
+    return nominal, jacobian
+
+
+@njit(cache=True)
+def _follow(
+    mean: Array,
+    covariance: Array,
+    first: int,
+    start: float,
+    end: float,
+    marker: Array,
+    flying: bool,
+    track: Array,
+    physics: Physics,
+) -> tuple[bool, bool]:
+    """Advance one ball and take in its marker. Returns whether that fitted, and whether it hit."""
+    indices, inputs = np.arange(9 + LEARNT), np.empty(9 + LEARNT)
+    for i in range(len(indices)):
+        indices[i] += first if i < 9 else -9
+        inputs[i] = mean[indices[i]]
+    struck = flying and will_hit(inputs[:9], start, end, track, inputs[9:], physics)
+    moved, jacobian = _linearise(inputs, start, end, struck, track, physics)
+    # A ball that may be in a hand teaches nothing.
+    propagate(covariance, indices if flying else indices[:9], jacobian)
+    for i in range(9):
+        mean[first + i] = moved[i]
+        covariance[first + i, first + i] += FLIGHT_NOISE[i] * (end - start)
+    if struck:
+        _add_hit_noise(covariance, first, jacobian, physics.scatter)
+
+    variance, distance = physics.marker_noise * physics.marker_noise, 0.0
+    for axis in range(3):
+        miss = marker[axis] - moved[axis]
+        distance += miss * miss / (covariance[first + axis, first + axis] + variance)
+    if not distance < GATE:
+        return False, struck
+    for axis in range(3):
+        observe(mean, covariance, first + axis, marker[axis], variance)
+    return True, struck
+
+
+@njit(cache=True)
+def _add_hit_noise(covariance: Array, first: int, jacobian: Array, scatter: float) -> None:
+    """The scatter of the normal acts as a tilt that lasts for one hit."""
+    for i in range(9):
+        covariance[first + i, first + i] += HIT_NOISE[i]
+        for j in range(9):
+            for tilt in range(9 + TILT_X, 9 + TILT_X + 2):
+                spread = jacobian[i, tilt] * jacobian[j, tilt]
+                covariance[first + i, first + j] += spread * scatter * scatter
+    for i in range(LEARNT):
+        covariance[i, i] += (LEARNT_DRIFT * LEARNT_DEVIATIONS[i]) ** 2

@@ -1,0 +1,52 @@
+"""The control step: observe the paddle, ask the activity for a force, and hold still without one."""
+
+import math
+from typing import Protocol
+
+from eyehand_core.arrays import Array
+from eyehand_core.guard.effort import Workspace
+from paddle_mpc.juggle.paddle import PaddleObserver
+from paddle_mpc.juggle.settings import Rig
+
+RESTING_SPEED = 0.01
+RESTING_TICKS = 10
+
+
+class Activity(Protocol):
+    """A game or a calibration."""
+
+    def force(self, paddle: PaddleObserver) -> Array | None:
+        """Return this tick's force, or None to have the paddle held still."""
+
+
+class Pilot:
+    """Lives for as long as its forces reach the robot, and keeps what it learns of the paddle."""
+
+    def __init__(self, rig: Rig, workspace: Workspace, time: float, position: Array) -> None:
+        self.paddle = PaddleObserver(rig, workspace, time, position)
+        self._workspace = workspace
+        self._rest_place: Array | None = None
+        self._still_ticks = 0
+
+    @property
+    def at_rest(self) -> bool:
+        """Whether the paddle is being held, and has stopped."""
+        return self._still_ticks >= RESTING_TICKS
+
+    def step(self, time: float, position: Array, activity: Activity | None) -> Array:
+        """Return the force that answers these encoder readings."""
+        self.paddle.measure(time, position)
+        force = activity.force(self.paddle) if activity else None
+        if force is None:
+            force = self._holding_force()
+        else:
+            self._rest_place, self._still_ticks = None, 0
+        self.paddle.command(force)
+        return force
+
+    def _holding_force(self) -> Array:
+        position, velocity = self.paddle.start[:3], self.paddle.start[3:]
+        if self._rest_place is None:
+            self._rest_place = self._workspace.rest_place(position, velocity)
+        self._still_ticks = self._still_ticks + 1 if math.hypot(*velocity) < RESTING_SPEED else 0
+        return self._workspace.servo(self._rest_place - position, -velocity)

@@ -1,0 +1,1 @@
+"""The nodes that plan strokes and juggle."""

@@ -1,0 +1,98 @@
+"""The juggling robot's joints, which a game and a calibration take in turn."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from std_msgs.msg import Bool, String
+
+from eyehand_core.guard.effort import Workspace
+from eyehand_core.nodes.base import LATCHED, Node
+from eyehand_core.nodes.joints import JointFeed, ReferenceOutlet
+from eyehand_core.robot import Robot
+from eyehand_core.robot.state import JointSample
+from eyehand_core.trajectory import Spline
+from paddle_mpc.juggle.pilot import Activity, Pilot
+from paddle_mpc.juggle.settings import Rig
+
+OWNER = "juggle_controller"
+LONGEST_GAP = 0.1
+"""Seconds between joint states beyond which what is known of the paddle is void."""
+LONGEST_SETTLING = 1.0
+
+
+class Paddle:
+    """Sends the guard a force on every tick for which it is armed.
+
+    Attributes:
+        pilot: None while the guard is disarmed.
+    """
+
+    def __init__(self, node: Node[Any], robot: Robot) -> None:
+        self._node, self._reference = node, ReferenceOutlet(node, robot, OWNER)
+        self.rig = robot.section("juggling", Rig)
+        self.workspace = Workspace.of(robot, self._reference.joints)
+        self.pilot: Pilot | None = None
+        self._after_step: Callable[[float], None] = lambda _: None
+        self._armed = False
+        self._activity: Activity | None = None
+        self._announcement = node.advertise(String, "~/activity", LATCHED)
+        self._announce("idle")
+        JointFeed(node, self._reference.joints, self._on_tick)
+        node.subscribe(Bool, "safety_guard/armed", self._on_armed, LATCHED)
+
+    def refusal(self, result: Any) -> Any:
+        """Return the action's `result` that says why nothing can start now, if that is so."""
+        if self._activity:
+            return result(code=result.BUSY, reason=f"the robot is {self._doing}")
+        if not self.pilot:
+            return result(code=result.NOT_READY, reason="the guard is not armed")
+        return None
+
+    async def perform(
+        self,
+        activity: Activity,
+        name: str,
+        ended: Callable[[], bool],
+        after_step: Callable[[float], None],
+    ) -> bool:
+        """Follow an activity until it has ended and the paddle rests. False if the guard stops.
+
+        `after_step` is given each control step's processor time, in seconds.
+        """
+        node, pilot = self._node, self.pilot
+        assert pilot is not None
+        self._activity, self._after_step = activity, after_step
+        self._announce(name)
+        await node.until(lambda: ended() or self.pilot is not pilot)
+        self._activity = None
+        latest = node.now() + LONGEST_SETTLING
+        await node.until(lambda: pilot.at_rest or self.pilot is not pilot or node.now() > latest)
+        if not self._activity:
+            self._announce("idle")
+        return self.pilot is pilot
+
+    def _announce(self, doing: str) -> None:
+        self._doing = doing
+        self._announcement.publish(String(data=doing))
+
+    def _on_armed(self, armed: Bool) -> None:
+        self._armed, self.pilot = armed.data, self.pilot if armed.data else None
+
+    def _on_tick(self, sample: JointSample) -> None:
+        if not self._armed:
+            return
+        if not (self.pilot and 0.0 < sample.time - self.pilot.paddle.time <= LONGEST_GAP):
+            self.pilot, self._activity = (
+                Pilot(self.rig, self.workspace, sample.time, sample.position),
+                None,
+            )
+        started = time.thread_time()
+        force = self.pilot.step(sample.time, sample.position, self._activity)
+        seconds = time.thread_time() - started
+        self._reference.send(
+            sample.time, Spline(np.array([sample.time]), sample.position[None, None]), force
+        )
+        if self._activity:
+            self._after_step(seconds)

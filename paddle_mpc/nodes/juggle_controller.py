@@ -1,0 +1,116 @@
+"""The node that juggles: tracked balls and joint states in, a force for the guard out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from eyehand_msgs.action import Juggle
+from eyehand_msgs.msg import BallTracks
+
+from eyehand_core.errors import InputError
+from eyehand_core.nodes.actions import Goal, serve
+from eyehand_core.nodes.base import OK, WARN, Node, Wiring
+from eyehand_core.nodes.convert import seconds
+from eyehand_core.nodes.process import spin
+from eyehand_core.robot import load_robot
+from paddle_mpc.juggle.bounce import RESTITUTION, RIM_TILT, TILT_X
+from paddle_mpc.juggle.estimator import Sighting
+from paddle_mpc.juggle.juggler import REASONS, Ending, Juggler, warm_up
+from paddle_mpc.juggle.settings import Play
+from paddle_mpc.nodes._calibrator import Calibrator, CalibratorSettings
+from paddle_mpc.nodes._paddle import Paddle
+
+TIME_BIN = 1e-5
+TIME_BINS = 10_000
+"""Step times are counted in bins, so that a game without end needs no more memory."""
+
+
+@dataclass(frozen=True)
+class JuggleSettings:
+    """The node's parameters. A change to `play` holds from the next game."""
+
+    robot: str = "delta"
+    play: Play = Play()
+    calibration: CalibratorSettings = CalibratorSettings()
+
+
+class JuggleController(Node[JuggleSettings]):
+    """Serves `juggle` and `calibrate_markers`, and holds the paddle still in between."""
+
+    Parameters = JuggleSettings
+
+    def __init__(self, wiring: Wiring) -> None:
+        super().__init__(wiring)
+        self.paddle = Paddle(self, load_robot(self.settings.robot))
+        warm_up(self.settings.play, self.paddle.rig, self.paddle.workspace)
+        self.calibrator = Calibrator(self, self.paddle, self.settings.calibration)
+        self.juggler: Juggler | None = None
+        """The game under way, or else the last."""
+        self.subscribe(BallTracks, "ball/tracks", self._on_tracks)
+        serve(self, Juggle, "juggle", self._juggle)
+
+    def reconfigure(self, settings: JuggleSettings) -> None:
+        if (settings.robot, settings.calibration) != (
+            self.settings.robot,
+            self.settings.calibration,
+        ):
+            raise InputError("only the play parameters can change once the node has started")
+
+    def _on_tracks(self, tracks: BallTracks) -> None:
+        if self.juggler and self.juggler.ending is None:
+            stamp = seconds(tracks.header.stamp)
+            self.juggler.sightings += [
+                Sighting(ball.id, stamp - ball.unseen_for, ball.marker, ball.velocity)
+                for ball in tracks.balls
+            ]
+
+    async def _juggle(self, goal: Goal) -> Juggle.Result:
+        paddle = self.paddle
+        if refusal := paddle.refusal(Juggle.Result):
+            return refusal
+        if not self.calibrator.current:
+            reason = "the markers' frame is not known; run calibrate_markers"
+            return Juggle.Result(code=Juggle.Result.NOT_READY, reason=reason)
+        juggler = Juggler(self.settings.play, paddle.rig, paddle.workspace, goal.request.bounces)
+        self.juggler, reported, counts = juggler, 0, np.zeros(TIME_BINS, dtype=int)
+
+        def after_step(duration: float) -> None:
+            nonlocal reported
+            if juggler.estimator.balls:
+                counts[min(int(duration / TIME_BIN), TIME_BINS - 1)] += 1
+            if juggler.estimator.hits > reported:
+                reported = juggler.estimator.hits
+                goal.feedback(_feedback(juggler, duration))
+            if goal.cancelled:
+                juggler.end(Ending.CANCELLED)
+
+        self.report("game", OK, "playing")
+        await paddle.perform(juggler, "juggling", lambda: juggler.ending is not None, after_step)
+        ending = juggler.end(Ending.GUARD_STOPPED)
+        p99 = TIME_BIN * (1 + np.searchsorted(np.cumsum(counts), 0.99 * counts.sum()))
+        result = Juggle.Result(
+            code=int(ending),
+            reason=REASONS[ending],
+            bounces=juggler.estimator.hits,
+            solve_ms_p99=round(1e3 * float(p99), 3) if counts.any() else 0.0,
+        )
+        level = OK if ending in (Ending.DONE, Ending.CANCELLED) else WARN
+        self.report("game", level, result.reason, hits=result.bounces, p99_ms=result.solve_ms_p99)
+        return result
+
+
+def _feedback(juggler: Juggler, duration: float) -> Juggle.Feedback:
+    estimator = juggler.estimator
+    return Juggle.Feedback(
+        bounces=estimator.hits,
+        balls=len(estimator.balls),
+        solve_ms=1e3 * duration,
+        restitution=float(estimator.learnt[RESTITUTION]),
+        tilt=estimator.learnt[TILT_X:RIM_TILT].copy(),
+        rim_tilt=float(estimator.learnt[RIM_TILT]),
+        spin=estimator.spin_after_hit,
+    )
+
+
+def main() -> None:
+    """Run the node."""
+    spin(JuggleController)
