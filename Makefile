@@ -10,8 +10,8 @@ unexport RMW_IMPLEMENTATION _ROS_WHEELS_BOOTSTRAP_COMPLETE
 export PATH := $(BIN):$(PATH)
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-# The checkout's Python and config/ are used in place; these are compiled or copied.
-INSTALLED := setup.py setup.cfg $(shell find interfaces launch -type f -not -name '*.pyc')
+# The checkout's Python and config/ are used in place; these decide what is generated or copied.
+INSTALLED := setup.py setup.cfg $(wildcard */nodes/*.py launch/*.py) $(shell find interfaces -type f)
 
 .PHONY: demo test lint setup lock clean
 

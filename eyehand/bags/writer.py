@@ -25,7 +25,7 @@ def check_destination(path: Path) -> None:
     """Refuse a place where a new bag cannot go."""
     if os.path.lexists(path):
         raise InputError(f"cannot record to {path}: it exists, and a bag is never overwritten")
-    if not os.access(path.parent / ".", os.W_OK) or not path.parent.is_dir():
+    if not (os.access(path.parent, os.W_OK) and path.parent.is_dir()):
         raise InputError(f"cannot record to {path}: {path.parent} is not a writable folder")
 
 
@@ -39,6 +39,8 @@ class BagWriter:
         check_destination(path)
         self.path = path
         self._run = run
+        self._started = False
+        self._failure: RunError | None = None
         self._definitions = Definitions()
         self._connections: dict[str, interfaces.Connection] = {}
         try:
@@ -53,7 +55,6 @@ class BagWriter:
         with self._reporting_failure():
             self._writer.open()
         self.add_topic(RUN_TOPIC, String, LATCHED)
-        self._started = False
 
     def note(self, name: str, value: str) -> None:
         """Put `eyehand_<name>` among the `custom_data` of the bag's metadata."""
@@ -93,11 +94,15 @@ class BagWriter:
 
     @contextmanager
     def _reporting_failure(self) -> Iterator[None]:
+        """After one failure the file has a hole, so it is left as it is, a draft."""
+        if self._failure:
+            raise self._failure
         try:
             yield
         except OSError as error:
             kept = f"what was recorded is in {self._draft}"
-            raise RunError(f"cannot write {self.path}: {error.strerror}; {kept}") from None
+            self._failure = RunError(f"cannot write {self.path}: {error.strerror}; {kept}")
+            raise self._failure from None
 
 
 def _offered(qos: QoSProfile) -> interfaces.Qos:

@@ -22,7 +22,7 @@ from eyehand_core.nodes.process import spin
 
 # Seconds of the wall clock: the simulator's may stand still.
 DRAIN_PERIOD = 0.05
-DISCOVERY_PERIOD = 0.5
+DISCOVERY_PERIOD = 0.2
 LAST_WORDS = 0.5
 QUEUE_DEPTH = 200
 CLOCK = "/clock"
@@ -73,15 +73,16 @@ class Recorder(Node[RecorderSettings]):
         self._discovered_at = 0.0
 
     def turn(self, executor: Executor) -> None:
-        """Serve the node, look for new topics now and then, and write what has come."""
+        """Look for new topics now and then, write what has come, and serve the node."""
         self._bag = self._bag or BagWriter(Path(self.settings.bag), self._run)
         end = time.monotonic() + DRAIN_PERIOD
-        while (left := end - time.monotonic()) > 0:
-            executor.spin_once(left)
         if end - self._discovered_at > DISCOVERY_PERIOD:
             self._discovered_at = end
             self._discover(self._bag)
         self._drain(self._bag)
+        while (left := end - time.monotonic()) > 0:
+            executor.spin_once(left)
+        executor.spin_once(0.0)
 
     def stop(self) -> None:
         """Wait for the guard's last command, and close the bag."""
