@@ -4,7 +4,7 @@ from enum import IntEnum
 
 
 class Reason(IntEnum):
-    """The codes of ``eyehand_msgs/HanoiOutcome``."""
+    """The codes of ``eyehand_msgs/HanoiCode``."""
 
     DONE = 0
     CANCELED = 1
@@ -22,6 +22,7 @@ class Reason(IntEnum):
     NO_PROGRESS = 13
     CALIBRATION_FAILED = 14
     UNAVAILABLE = 15
+    BUSY = 16
 
 
 class TaskError(Exception):

@@ -80,10 +80,10 @@ class Cell(Protocol):
     async def grip(self, opening: float | None) -> ArmState:
         """Move the fingers, or with None only measure."""
 
-    async def wait(self, seconds: float) -> None:
+    async def sleep(self, duration: float) -> None:
         """Let time pass."""
 
-    def report(self, progress: Progress) -> None:
+    def announce(self, progress: Progress) -> None:
         """Tell the operator."""
 
 
@@ -217,7 +217,7 @@ class Sequencer:
             except TaskError as error:
                 if error.reason not in WORTH_ANOTHER_LOOK:
                     raise
-            await self._cell.wait(LOOK_INTERVAL)
+            await self._cell.sleep(LOOK_INTERVAL)
         return self._accept(await self._cell.look())
 
     def _accept(self, board: Board) -> Board:
@@ -249,11 +249,11 @@ class Sequencer:
         if not self._cell.paused:
             return False
         self.progress.paused = True
-        self._cell.report(self.progress)
+        self._cell.announce(self.progress)
         while self._cell.paused and not self._cell.canceled:
-            await self._cell.wait(PAUSE_INTERVAL)
+            await self._cell.sleep(PAUSE_INTERVAL)
         self.progress.paused = False
-        self._cell.report(self.progress)
+        self._cell.announce(self.progress)
         return True
 
     def _report(self) -> None:
@@ -262,7 +262,7 @@ class Sequencer:
         progress.moves_left = count_moves(progress.arrangement, self._goal)
         if progress.moves_left < self._fewest_left:
             self._fewest_left, self._setbacks = progress.moves_left, 0
-        self._cell.report(progress)
+        self._cell.announce(progress)
 
     @property
     def _travel_height(self) -> float:

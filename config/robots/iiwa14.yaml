@@ -23,3 +23,5 @@ arm:
   table_height: 0.0
   obstacles:
     wall: {centre: [-0.55, 0, 0.6], size: [0.1, 1.6, 1.2]}
+simulation:
+  armature: {"joint_a[12]": 3.0, "joint_a[34]": 1.3, "joint_a[567]": 0.3, finger_left: 2.0}

@@ -1,4 +1,4 @@
-# How an action of the Hanoi arm ended.
+# The codes with which the Hanoi arm's actions end.
 
 uint8 DONE=0
 uint8 CANCELED=1
@@ -15,7 +15,5 @@ uint8 NOT_FOLLOWING=11      # the measured arm left its path or did not settle
 uint8 GRASP_FAILED=12
 uint8 NO_PROGRESS=13        # the disks keep turning up in other places
 uint8 CALIBRATION_FAILED=14
-uint8 UNAVAILABLE=15        # a node is absent or busy, or there are no joint states
-
-uint8 code
-string message
+uint8 UNAVAILABLE=15        # a node is absent, the guard is disarmed, or joint states have stopped
+uint8 BUSY=16               # the action has a goal already

@@ -1,0 +1,184 @@
+"""The Hanoi cell as a driver: an arm, a gripper and a camera, with the referee behind them."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import mujoco
+import numpy as np
+from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import Bool, Empty, Header, String
+
+from eyehand_core.camera import CameraModel, look_at, optical_frame
+from eyehand_core.errors import InputError
+from eyehand_core.hanoi.toy import ABSENT, PEGS, load_toy
+from eyehand_core.nodes.base import LATCHED, RELIABLE, WARN, Wiring
+from eyehand_core.nodes.convert import to_stamp
+from eyehand_core.nodes.images import camera_info_message, image_message
+from eyehand_core.robot import load_robot
+from eyehand_core.settings import NonNegative, Positive, Vector3
+from eyehand_sim.cameras.render import Renderer
+from eyehand_sim.hanoi.mishaps import Mishaps
+from eyehand_sim.hanoi.referee import Referee, fewest_moves
+from eyehand_sim.hanoi.scene import cover_board, hanoi_cell, roughen_fingers
+from eyehand_sim.nodes.pacing import simulate
+from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, View
+
+LENS = CameraModel.from_field_of_view(1280, 720, 70.0, (-0.12, 0.05, 5e-4, -4e-4, 0.0))
+CAMERA_LATENCY = 0.03  # s
+CAMERA_SCATTER = 0.015  # m along each axis, of where it stands and of where it aims
+BOARD_SCATTER, BOARD_TURN = 0.05, math.radians(15.0)
+FAR = 0.33  # m more than `board_distance`
+DURING_THE_SOLVE = ("missed-grasp", "slip", "moved-disk", "taken-disk")
+
+
+@dataclass(frozen=True)
+class HanoiSimulatorSettings(SimulatorSettings):
+    """The node's parameters."""
+
+    robot: str = "iiwa14"
+    toy: str = "pegs"
+    start: str = "AAA"
+    """Each disk's peg, smallest first."""
+    goal: str = "C"
+    disturbance: Literal[
+        "none",
+        "missed-grasp",
+        "slip",
+        "moved-disk",
+        "taken-disk",
+        "illegal-stack",
+        "hidden-board",
+        "far-board",
+    ] = "none"
+    board_distance: Positive = 0.58
+    camera_offset: Vector3 = (0.62, 0.0, 0.46)
+    """From the board's nominal centre."""
+    camera_aim: Vector3 = (0.0, 0.0, 0.19)
+    frame_rate: NonNegative = 0.0
+    """Frames a second, besides those that `camera/trigger` asks for."""
+
+
+class HanoiSimulator(Simulator[HanoiSimulatorSettings]):
+    """The board's place, the disks' offsets and the camera's pose are drawn from the seed."""
+
+    Parameters = HanoiSimulatorSettings
+    view = View(target=(0.45, 0.0, 0.28), distance=1.35, azimuth_deg=140.0, elevation_deg=-20.0)
+
+    def __init__(self, wiring: Wiring) -> None:
+        super().__init__(wiring)
+        settings, random = self.settings, self.generator()
+        robot, toy = load_robot(settings.robot), load_toy(settings.toy)
+        toy.check_count(len(settings.start))
+        self._start, self._goal = "".join(map(toy.peg, settings.start)), toy.peg(settings.goal)
+        distance = settings.board_distance + FAR * (settings.disturbance == "far-board")
+        shift, bearing = BOARD_SCATTER * math.sqrt(random.uniform()), random.uniform(0, math.tau)
+        x, y = distance + shift * math.cos(bearing), shift * math.sin(bearing)
+        place = x, y, random.uniform(-BOARD_TURN, BOARD_TURN)
+        room = hanoi_cell(robot, toy, len(self._start), place, random)
+        if settings.disturbance == "hidden-board":
+            cover_board(room, toy)
+        self.build(room)
+        roughen_fingers(robot, self.model)
+        self.drive(robot)
+        self.referee = Referee(robot, toy, len(self._start), self.model, self.data)
+        self._lay_disks(random)
+
+        self._fewest = fewest_moves(self._start, self._goal)
+        move = int(random.integers(max(self._fewest - 1, 1)))
+        self._mishaps = Mishaps(robot, self.model, self.referee, move, self.generator())
+        self._script = iter(())
+        self._accepted_at: float | None = None
+        self.subscribe(Bool, "hanoi/solving", self._on_solving, LATCHED)
+        self._truth, self._told = self.advertise(String, "truth/hanoi/pegs", LATCHED), ""
+
+        centre = np.array([distance, 0.0, self.data.body("board").xpos[2]])
+        scatter = random.uniform(-CAMERA_SCATTER, CAMERA_SCATTER, (2, 3))
+        eye, aim = centre + scatter + (settings.camera_offset, settings.camera_aim)
+        self.camera_to_world = look_at(eye, aim)
+        self.renderer = Renderer(self.model, LENS, self.generator(), multisamples=0)
+        self._images = self.advertise(Image, "camera/image_raw")
+        self._infos = self.advertise(CameraInfo, "camera/camera_info")
+        self._next_frame = 0.0 if settings.frame_rate else math.inf
+        self.subscribe(Empty, "camera/trigger", self._on_trigger, RELIABLE)
+
+    @property
+    def arrangement(self) -> str:
+        """Where each disk last rested, smallest first."""
+        return "".join(self.referee.peg_of(disk) or ABSENT for disk in range(len(self._start)))
+
+    def stop(self) -> None:
+        """Free the renderer."""
+        self.renderer.close()
+
+    def after_step(self, time: float) -> None:
+        """Note the contacts, of which one may last less than a tick."""
+        del time
+        self.referee.note_contacts()
+
+    def after_tick(self) -> None:
+        """Judge, let the mishap take its course, and take a picture if one is due."""
+        referee, known = self.referee, len(self.referee.collisions)
+        referee.judge(self.time)
+        if len(referee.collisions) > known:
+            self.report("contacts", WARN, referee.collisions[-1])
+        if self._told != self.arrangement:
+            self._told = self.arrangement
+            self._truth.publish(String(data=self._told))
+        if self.time >= self._next_frame:
+            self._take_picture()
+        next(self._script, None)
+
+    def progress(self) -> str:
+        """Say where the disks are."""
+        if self._accepted_at is None:
+            return "calibrating the camera"
+        return f"{self.referee.moves} of {self._fewest} moves, disks on {self.arrangement}"
+
+    def result(self) -> dict[str, Any]:
+        """Return the referee's figures. The duration is that of a solved puzzle only."""
+        referee, solved = self.referee, self.referee.is_solved(self._goal)
+        duration = max(referee.rested_at - (self._accepted_at or 0.0), 0.0)
+        return {
+            "solved": solved,
+            "moves": referee.moves,
+            "optimal_moves": self._fewest,
+            "collisions": len(referee.collisions),
+            "duration_s": round(duration, 2) if solved else None,
+            "illegal_moves": len(referee.fouls),
+            "disturbances": self._mishaps.count,
+        }
+
+    def _lay_disks(self, random: np.random.Generator) -> None:
+        order = list(reversed(range(len(self._start))))
+        if self.settings.disturbance == "illegal-stack":
+            tallest = max(PEGS, key=self._start.count)
+            stack = [disk for disk in order if self._start[disk] == tallest]
+            if len(stack) < 2:
+                raise InputError("an illegal stack needs two disks on one peg")
+            order.append(order.pop(order.index(stack[-2])))
+        for disk in order:
+            self.referee.lay(disk, self._start[disk], random)
+        mujoco.mj_forward(self.model, self.data)
+
+    def _on_solving(self, message: Bool) -> None:
+        if message.data and self._accepted_at is None:
+            self._accepted_at = self.time
+            if self.settings.disturbance in DURING_THE_SOLVE:
+                self._script = getattr(self._mishaps, self.settings.disturbance.replace("-", "_"))()
+
+    def _on_trigger(self, _: Empty) -> None:
+        self._next_frame = 0.0
+
+    def _take_picture(self) -> None:
+        rate = self.settings.frame_rate
+        self._next_frame = self.time + 1 / rate if rate else math.inf
+        header = Header(stamp=to_stamp(self.time), frame_id=optical_frame("camera"))
+        frame = self.renderer.frame(self.data, self.camera_to_world)
+        self.send_at(self.time + CAMERA_LATENCY, self._infos, camera_info_message(LENS, header))
+        self.send_at(self.time + CAMERA_LATENCY, self._images, image_message(frame, header))
+
+
+def main() -> None:
+    """Run the node."""
+    simulate(HanoiSimulator)

@@ -1,0 +1,174 @@
+"""The node that reads the board through a fixed camera, and finds that camera's pose."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from eyehand_msgs.action import CalibrateHandEye, LookAtBoard, MoveArm
+from eyehand_msgs.msg import HanoiBoard
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from std_msgs.msg import Empty
+from tf2_msgs.msg import TFMessage
+
+from eyehand_core.arrays import Array
+from eyehand_core.camera import CameraModel, optical_frame
+from eyehand_core.hanoi.markers import find_markers
+from eyehand_core.hanoi.toy import load_toy
+from eyehand_core.images import Frame
+from eyehand_core.nodes.actions import Caller, Goal
+from eyehand_core.nodes.base import LATCHED, Node, Wiring
+from eyehand_core.nodes.convert import seconds
+from eyehand_core.nodes.images import FRAME_QOS, camera_from_message, frame_from_message
+from eyehand_core.nodes.process import spin
+from eyehand_core.nodes.transforms import transform_message
+from eyehand_core.robot import load_robot
+from eyehand_core.settings import Positive
+from hanoi_planner.motion.arm import Arm
+from hanoi_planner.motion.planner import MoveRequest
+from hanoi_planner.nodes import messages
+from hanoi_planner.outcome import Reason, TaskError
+from hanoi_planner.perception import hand_eye
+from hanoi_planner.perception.reader import read_board
+
+TRIGGER_PERIOD = 0.25
+TOUR_CLEARANCE = 0.04  # m between the tool and the top of the pegs, wherever the board may be
+
+
+@dataclass(frozen=True)
+class PerceptionSettings:
+    """The node's parameters."""
+
+    robot: str = "iiwa14"
+    toy: str = "pegs"
+    calibration_file: str = ""
+    """Where the camera's pose is kept between runs; read if it exists."""
+    compressed: bool = False
+    image_timeout: Positive = 2.0
+
+
+class HanoiPerception(Node[PerceptionSettings]):
+    """Serves `look_at_board` and `calibrate_hand_eye`, and processes no frame in between."""
+
+    Parameters = PerceptionSettings
+
+    def __init__(self, wiring: Wiring) -> None:
+        super().__init__(wiring)
+        self._toy = load_toy(self.settings.toy)
+        self._arm = Arm(load_robot(self.settings.robot))
+        self._image: Image | CompressedImage | None = None
+        self._info: CameraInfo | None = None
+        self._camera_to_world: Array | None = None
+        self._trigger = self.advertise(Empty, "camera/trigger")
+        self._boards = self.advertise(HanoiBoard, "hanoi/board", LATCHED)
+        self._frames = self.advertise(TFMessage, "tf_static", LATCHED)
+        self._file = Path(self.settings.calibration_file).expanduser()
+        if self._file.is_file():
+            self._adopt(hand_eye.load_camera_pose(self._file))
+        if self.settings.compressed:
+            self.subscribe(CompressedImage, "camera/image_raw/compressed", self._on_image, FRAME_QOS)
+        else:
+            self.subscribe(Image, "camera/image_raw", self._on_image, FRAME_QOS)
+        self.subscribe(CameraInfo, "camera/camera_info", self._on_info)
+        self.every(TRIGGER_PERIOD, lambda: None)  # ends waits while the camera is silent
+        self._mover = Caller(self, MoveArm, "move_arm")
+        messages.serve_task(self, LookAtBoard, "look_at_board", self._look)
+        messages.serve_task(self, CalibrateHandEye, "calibrate_hand_eye", self._calibrate)
+
+    def reset(self) -> None:
+        """Forget the last frame, which would pass for a fresh one."""
+        self._image = None
+
+    def _on_image(self, message: Image | CompressedImage) -> None:
+        self._image = message
+
+    def _on_info(self, message: CameraInfo) -> None:
+        self._info = message
+
+    async def _look(self, _: Goal, result: Any) -> None:
+        if self._camera_to_world is None:
+            raise TaskError(
+                Reason.NOT_CALIBRATED, "the camera's pose is unknown; call calibrate_hand_eye"
+            )
+        frame, camera, stamp = await self._capture()
+        board, result.confidence = read_board(self._toy, frame, camera, self._camera_to_world)
+        result.board = messages.to_board(board)
+        result.board.header.stamp = stamp
+        self._boards.publish(result.board)
+
+    async def _calibrate(self, goal: Goal, result: Any) -> None:
+        arm, profile = self._arm, self._arm.profile
+        lowest = profile.table_height + self._toy.board_size[2] + self._toy.top + TOUR_CLEARANCE
+        home, views = arm.pose(arm.home), []
+        poses = hand_eye.tour(home, lowest)
+        _, camera, _ = await self._capture()
+        await self._move(None, lowest)
+        for done, pose in enumerate(poses, start=1):
+            if view := await self._view_from(pose, lowest):
+                views.append(view)
+            goal.feedback(CalibrateHandEye.Feedback(poses_done=done, poses=len(poses)))
+            if goal.cancelled:
+                raise TaskError(Reason.CANCELED, "canceled; the old calibration stands")
+        await self._move(None, lowest)
+        marker = np.linalg.solve(home, arm.pose(arm.home, profile.marker))[:3, 3]
+        result.views = len(views)
+        pose, result.residual = hand_eye.calibrate(views, camera, profile.marker_size, marker)
+        result.camera = messages.to_pose(pose)
+        self._adopt(pose)
+        if self.settings.calibration_file:
+            hand_eye.save_camera_pose(self._file, pose)
+
+    async def _view_from(self, pose: Array, travel_height: float) -> hand_eye.View | None:
+        """Show the marker from a pose, unless the arm cannot get there or it is not seen."""
+        try:
+            tool = await self._move(pose, travel_height)
+        except TaskError as error:
+            if error.reason in (Reason.OUT_OF_REACH, Reason.PATH_BLOCKED):
+                return None
+            raise
+        frame, _, _ = await self._capture()
+        pixels = find_markers(frame).get(self._arm.profile.marker_id)
+        return None if pixels is None else hand_eye.View(tool, pixels)
+
+    def _adopt(self, camera_to_world: Array) -> None:
+        self._camera_to_world = camera_to_world
+        root = self._arm.kinematics.robot.root_link
+        links = [transform_message(messages.WORLD, optical_frame("camera"), camera_to_world)]
+        if root != messages.WORLD:
+            links.append(transform_message(messages.WORLD, root, np.eye(4)))
+        self._frames.publish(TFMessage(transforms=links))
+
+    async def _move(self, target: Array | None, travel_height: float) -> Array:
+        request = messages.to_move_goal(MoveRequest(target, travel_height))
+        result = await messages.call_task(self._mover, request)
+        return messages.from_pose(result.tool, "the tool")
+
+    async def _capture(self) -> tuple[Frame, CameraModel, Any]:
+        """Return a frame taken from now on, its camera and its stamp."""
+        asked, self._image = self.now(), None
+
+        def is_fresh() -> bool:
+            return bool(self._info and self._image and seconds(self._image.header.stamp) >= asked)
+
+        while not is_fresh():
+            if self.now() - asked > self.settings.image_timeout:
+                raise TaskError(Reason.NO_IMAGE, self._why_no_image())
+            self._trigger.publish(Empty())
+            again = self.now() + TRIGGER_PERIOD
+            await self.until(lambda: is_fresh() or self.now() >= again)  # noqa: B023
+        assert self._image is not None
+        frame = frame_from_message(self._image)
+        return frame, camera_from_message(self._info), self._image.header.stamp
+
+    def _why_no_image(self) -> str:
+        if self._image is None:
+            return "no image comes from the camera"
+        if self._info is None:
+            return "images come, but no camera_info"
+        age = self.now() - seconds(self._image.header.stamp)
+        return f"the images are stamped {age:.1f} s ago: the camera is on another clock"
+
+
+def main() -> None:
+    """Run the node."""
+    spin(HanoiPerception)

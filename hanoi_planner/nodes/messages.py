@@ -1,0 +1,117 @@
+"""Between the Hanoi messages and the planner's types, and between results and `TaskError`."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import numpy as np
+from eyehand_msgs.action import MoveArm
+from eyehand_msgs.msg import HanoiBoard
+from geometry_msgs.msg import Pose
+
+from eyehand_core.arrays import Array
+from eyehand_core.errors import InputError
+from eyehand_core.hanoi.toy import ABSENT, PEGS, Toy
+from eyehand_core.nodes.actions import Caller, Goal, serve
+from eyehand_core.nodes.base import OK, WARN, Node
+from eyehand_core.nodes.convert import rotation, set_rotation, set_vector, vector
+from hanoi_planner.board import Board, Load
+from hanoi_planner.motion.planner import MoveRequest
+from hanoi_planner.outcome import Reason, TaskError
+
+WORLD = "world"
+FARTHEST = 5.0  # m; a path is sampled every few mm, so its length must be bounded
+
+
+def serve_task(
+    node: Node[Any], kind: Any, name: str, execute: Callable[[Goal, Any], Awaitable[None]]
+) -> None:
+    """Serve an action. `execute` fills the result, or raises what becomes its code and reason."""
+
+    async def run(goal: Goal) -> Any:
+        result = kind.Result(reason="done")
+        try:
+            await execute(goal, result)
+        except TaskError as error:
+            result.code, result.reason = int(error.reason), str(error)
+        except InputError as error:
+            result.code, result.reason = int(Reason.UNAVAILABLE), str(error)
+        node.report(name, WARN if result.code > Reason.CANCELED else OK, result.reason)
+        return result
+
+    serve(node, kind, name, run)
+
+
+async def call_task(caller: Caller, request: Any) -> Any:
+    """Return an action's result, or raise its code and reason as a `TaskError`."""
+    if not caller.ready:
+        action = type(request).__name__.removesuffix("_Goal")
+        raise TaskError(Reason.UNAVAILABLE, f"no node serves the {action} action")
+    outcome = await caller.call(request)
+    if not outcome.succeeded:
+        raise TaskError(Reason(outcome.result.code or Reason.UNAVAILABLE), outcome.result.reason)
+    return outcome.result
+
+
+def to_pose(matrix: Array) -> Pose:
+    """Return a 4 x 4 pose as a message."""
+    pose = Pose()
+    set_vector(pose.position, matrix[:3, 3])
+    set_rotation(pose.orientation, matrix[:3, :3])
+    return pose
+
+
+def from_pose(pose: Pose, name: str) -> Array:
+    """Return a message as a 4 x 4 pose; `name` says whose it is, should it be none."""
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = rotation(pose.orientation), vector(pose.position)
+    if not np.abs(matrix).max() < FARTHEST:
+        raise TaskError(
+            Reason.BAD_GOAL, f"{name} needs a quaternion, and a position within {FARTHEST:g} m"
+        )
+    return matrix
+
+
+def to_board(board: Board) -> HanoiBoard:
+    """Return the board as a message, without a stamp."""
+    message = HanoiBoard(pose=to_pose(board.board_to_world), pegs=board.arrangement)
+    message.header.frame_id = WORLD
+    return message
+
+
+def from_board(toy: Toy, message: HanoiBoard) -> Board:
+    """Return the board that a message describes."""
+    if len(message.pegs) != len(toy.disks) or set(message.pegs) - {*PEGS, ABSENT}:
+        raise TaskError(
+            Reason.BAD_GOAL,
+            f"the board's pegs are {message.pegs[:20]!r}; expected one of A, B, C and - for each "
+            f"of the toy's {len(toy.disks)} disks",
+        )
+    return Board(toy, from_pose(message.pose, "the board"), message.pegs)
+
+
+def to_move_goal(request: MoveRequest) -> Any:
+    """Return a request as a `MoveArm` goal."""
+    goal = MoveArm.Goal(home=request.target is None, travel_height=float(request.travel_height))
+    if request.target is not None:
+        goal.target = to_pose(request.target)
+    if request.board:
+        goal.board = to_board(request.board)
+    if request.load:
+        goal.held_disk, goal.held_depth = request.load.disk + 1, float(request.load.depth)
+    return goal
+
+
+def from_move_goal(toy: Toy, goal: Any) -> MoveRequest:
+    """Return what a `MoveArm` goal asks for."""
+    board = from_board(toy, goal.board) if goal.board.pegs else None
+    for name in ("travel_height", "held_depth"):
+        if not abs(getattr(goal, name)) < FARTHEST:
+            raise TaskError(Reason.BAD_GOAL, f"{name} is {getattr(goal, name)} m")
+    if goal.held_disk > (len(toy.disks) if board else 0):
+        raise TaskError(Reason.BAD_GOAL, f"held_disk {goal.held_disk} is no disk of the board")
+    return MoveRequest(
+        None if goal.home else from_pose(goal.target, "the target"),
+        goal.travel_height,
+        board,
+        Load(goal.held_disk - 1, goal.held_depth) if goal.held_disk else None,
+    )
