@@ -1,0 +1,1 @@
+"""Standing balance for humanoids: ZMP estimation, foot impedance, ZMP feedback and preview."""

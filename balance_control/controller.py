@@ -1,0 +1,128 @@
+"""Runs one balance law, and makes every start, stop and hand-over smooth."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from balance_control.ankle_pid import AnklePidLaw, PidGains
+from balance_control.biped import OWNER, Biped
+from balance_control.full.law import FullGains, FullLaw
+from balance_control.impedance import ImpedanceGains, ImpedanceLaw
+from balance_control.law import Law, Stance, Stroke
+from eyehand_core.arrays import Array
+from eyehand_core.trajectory import Spline
+
+LawName = Literal["off", "impedance", "zmp", "full"]
+
+BRAKING_SHARE = 0.5  # of the acceleration limits
+STOP_TIME = 0.1  # s, the least that a stop takes
+START_TIME, START_SPEED = 1.5, 0.3  # s and rad/s, of the glide into the law's pose
+HANDOVER_TIME, HANDOVER_SPEED = 0.25, 1.0  # the same between the law's and a stroke's free arm
+
+
+@dataclass(frozen=True)
+class Gains:
+    """Each law's gains."""
+
+    impedance: ImpedanceGains = ImpedanceGains()
+    zmp: PidGains = PidGains()
+    full: FullGains = FullGains()
+
+
+class StillLaw:
+    """`off`: the legs and the free arm hold the home pose."""
+
+    def __init__(self, biped: Biped) -> None:
+        self._motion = np.array([biped.robot.home, np.zeros_like(biped.robot.home)])
+
+    def restart(self) -> None:
+        """There is nothing to forget."""
+
+    def step(self, stance: Stance, stroke: Stroke | None) -> Array:
+        """Return the home pose at rest."""
+        return self._motion
+
+
+class BalanceController:
+    """Each tick, call `follow`, `hold` or `balance`, and then send `reference`."""
+
+    def __init__(self, biped: Biped, name: LawName, gains: Gains, period: float) -> None:
+        robot = biped.robot
+        self.joints = robot.indices(robot.owned_by(OWNER))
+        self._period = period
+        self._braking = BRAKING_SHARE * robot.limits.acceleration
+        self._arm = np.zeros(len(robot.joints), dtype=bool)
+        self._arm[np.setdiff1d(self.joints, biped.legs)] = True
+        self.law: Law
+        if name == "full":
+            self.law = FullLaw(biped, gains.full, period)
+        elif name == "impedance":
+            self.law = ImpedanceLaw(biped, gains.impedance, period)
+        elif name == "zmp":
+            self.law = AnklePidLaw(biped, gains.zmp, period)
+        else:
+            self.law = StillLaw(biped)
+        self.follow(robot.home)
+
+    def tune(self, gains: Gains) -> None:
+        """Change the running law's gains."""
+        if isinstance(self.law, FullLaw):
+            self.law.tune(gains.full)
+        elif isinstance(self.law, ImpedanceLaw):
+            self.law.tune(gains.impedance)
+        elif isinstance(self.law, AnklePidLaw):
+            self.law.tune(gains.zmp)
+
+    def follow(self, positions: Array) -> None:
+        """Rest where the joints are, as long as nothing that is commanded would move them."""
+        self._command = np.array([positions, np.zeros_like(positions)])
+        self._running = False
+
+    def hold(self) -> None:
+        """Brake to rest and stay there."""
+        position, velocity = self._command
+        change = self._period / max(self._period, *(np.abs(velocity) / self._braking))
+        slower = velocity * (1 - change)
+        self._command = np.array([position + self._period / 2 * (velocity + slower), slower])
+        self._running = False
+
+    def balance(self, stance: Stance, stroke: Stroke | None) -> None:
+        """Advance the law. A stroke that names the free arm's joints, as a toss does, gets them."""
+        time = stance.time + 2 * self._period
+        if not self._running:
+            self.law.restart()
+            self._glides: list[Spline] = []
+            self._lent = False
+        wanted = self.law.step(stance, stroke).copy()
+        lent = stroke is not None and bool(self._arm[stroke.joints].any())
+        if stroke is not None and lent:
+            wanted[:, stroke.joints] = stroke.motion.at(time)[:2]
+        self._glides = [glide for glide in self._glides if glide.end > time]
+        for glide in self._glides:
+            wanted += glide.at(time)[:2]
+        if not self._running:
+            self._glide(time, wanted, True, START_TIME, START_SPEED)
+        elif lent != self._lent:
+            self._glide(time, wanted, self._arm, HANDOVER_TIME, HANDOVER_SPEED)
+        self._running, self._lent = True, lent
+        self._command = wanted
+
+    def _glide(
+        self, time: float, wanted: Array, joints: Array | bool, least: float, speed: float
+    ) -> None:
+        """Add to `wanted` what makes it continue the command, as an offset that then fades."""
+        position, velocity = self._command
+        knots = np.zeros((2, 3, len(position)))
+        knots[0, :2] = joints * (np.array([position + self._period * velocity, velocity]) - wanted)
+        duration = max(least, float(np.abs(knots[0, 0, self.joints]).max()) / speed)
+        self._glides.append(Spline(np.array([time, time + duration]), knots))
+        wanted += knots[0, :2]
+
+    def reference(self, time: float) -> Spline:
+        """Return the owned joints' state two ticks after `time`, and a stop from there."""
+        knots = np.zeros((2, 2, len(self.joints)))
+        position, velocity = knots[0] = self._command[:, self.joints]
+        stop = max(STOP_TIME, float(np.max(np.abs(velocity) / self._braking[self.joints])))
+        knots[1, 0] = position + stop / 2 * velocity
+        return Spline(time + 2 * self._period + np.array([0.0, stop]), knots)

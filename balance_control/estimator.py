@@ -1,0 +1,136 @@
+"""How the robot stands: the floor's wrench, the ZMP, the body's pose and its momentum.
+
+The IMU gives the tilt. The feet are taken to stay where they are, and give position and heading.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pinocchio as pin
+
+from balance_control.biped import Biped
+from balance_control.law import Stance
+from balance_control.zmp import measured_zmp, support_polygon
+from eyehand_core.arrays import Array, Mask
+from eyehand_core.errors import InputError
+from eyehand_core.robot.state import JointSample
+
+LOADED_SHARE = 0.03  # of the weight
+
+
+@dataclass(frozen=True)
+class Attitude:
+    """An IMU's orientation against gravity, and its angular velocity in its own frame."""
+
+    rotation: Array
+    rate: Array
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Poses and vectors are in the stance frame."""
+
+    stance: Stance
+    root: pin.SE3
+    root_twist: Array
+    """The velocity of the root link's origin, and its angular velocity."""
+    head: pin.SE3
+    soles: list[pin.SE3]
+    momentum: Array
+    """Linear, and angular about the origin."""
+    loaded: Mask
+
+    @property
+    def zmp(self) -> Array | None:
+        """The measured ZMP (x, y); there is none with both feet unloaded."""
+        carried = self.loaded.any() and self.stance.ground[2] > 0
+        return measured_zmp(self.stance.ground) if carried else None
+
+
+class JointSpeeds:
+    """Speeds whose sum over time is the encoders' position, so that their noise cannot add up.
+
+    The change of position gives the speed half a tick ago, and the driver's speeds the rest.
+    """
+
+    def __init__(self, period: float) -> None:
+        self._period = period
+        self._last: JointSample | None = None
+
+    def update(self, sample: JointSample) -> Array:
+        """Return the speeds at the sample's time."""
+        last, self._last = self._last, sample
+        if last is None or not 0 < (gap := sample.time - last.time) < 2 * self._period:
+            return sample.velocity
+        return (sample.position - last.position) / gap + (sample.velocity - last.velocity) / 2
+
+
+class StanceEstimator:
+    """It keeps no state from tick to tick."""
+
+    def __init__(self, biped: Biped) -> None:
+        self._biped = biped
+        feet, home = biped.feet, biped.robot.home
+        self._head = biped.kinematics.frame(biped.body.head)
+        self._imu_in_root = self._fixed(biped.body.imu, biped.robot.root_link).rotation
+        to_sole = [feet.cell_map] * 2
+        if feet.sensors:
+            pairs = zip(feet.sensors, feet.soles, strict=True)
+            to_sole = [self._fixed(sensor, sole).dualAction for sensor, sole in pairs]
+        self._to_sole = np.array(to_sole) * np.array(feet.sign)[:, None, None]
+        self._least_load = LOADED_SHARE * biped.weight
+        self.estimate(0.0, home, np.zeros_like(home), None, np.zeros(self._to_sole[:, 0].shape))
+
+    def _fixed(self, link: str, base: str) -> pin.SE3:
+        """Return the pose of `link` in `base`, to which it must be fixed."""
+        biped = self._biped
+        one, other = (biped.model.frames[biped.kinematics.frame(name)] for name in (link, base))
+        if one.parentJoint != other.parentJoint:
+            raise InputError(f"{biped.robot.path}: sensor link {link!r} must be fixed to {base!r}")
+        return other.placement.actInv(one.placement)
+
+    def estimate(
+        self, time: float, positions: Array, velocities: Array, imu: Attitude | None, feet: Array
+    ) -> Estimate:
+        """Combine one tick's readings. Without an IMU, the soles are taken to lie flat."""
+        biped = self._biped
+        model, data = biped.model, biped.data
+        q, v = biped.kinematics.configuration(positions), biped.velocity(np.zeros(6), velocities)
+        pin.forwardKinematics(model, data, q, v)
+        left, right, head = (
+            pin.updateFramePlacement(model, data, frame) for frame in (*biped.soles, self._head)
+        )
+        between = pin.SE3.Interpolate(left, right, 0.5)
+        slide = sum(
+            pin.getFrameVelocity(model, data, sole, pin.LOCAL_WORLD_ALIGNED).np / 2
+            for sole in biped.soles
+        )
+        rotation, turning = between.rotation.T, -slide[3:]
+        if imu is not None:
+            rotation, turning = imu.rotation @ self._imu_in_root.T, self._imu_in_root @ imu.rate
+            x, y, _ = rotation @ between.rotation[:, 0]
+            rotation = pin.rpy.rpyToMatrix(0.0, 0.0, -math.atan2(y, x)) @ rotation
+        root = pin.SE3(rotation, -rotation @ between.translation)
+        v[:3], v[3:6] = pin.skew(between.translation) @ turning - slide[:3], turning
+        q[:7] = pin.SE3ToXYZQUAT(root)
+        centre, momentum = biped.momentum(q, v)
+
+        soles = [root * left, root * right]
+        wrenches = (self._to_sole @ feet[:, :, None])[:, :, 0]
+        ground = soles[0].dualAction @ wrenches[0] + soles[1].dualAction @ wrenches[1]
+        return Estimate(
+            stance=Stance(time, wrenches, ground, centre, momentum[3:]),
+            root=root,
+            root_twist=(v[:6].reshape(2, 3) @ rotation.T).ravel(),
+            head=root * head,
+            soles=soles,
+            momentum=momentum,
+            loaded=wrenches[:, 2] > self._least_load,
+        )
+
+    def support(self, estimate: Estimate) -> Array:
+        """Return the corners (x, y) of the support polygon: none with both feet unloaded."""
+        corners = self._biped.feet.corners
+        placed = [corners @ sole.rotation.T + sole.translation for sole in estimate.soles]
+        return support_polygon(np.array(placed), estimate.loaded)

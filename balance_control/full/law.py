@@ -1,0 +1,182 @@
+"""Predictive balance: each tick, the modes' best motion for the sway, the push and the stroke."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from balance_control.biped import Biped
+from balance_control.full.modes import EFFECTS, SHIFT, SWING, TILT, TURN, Modes
+from balance_control.full.observer import PushObserver
+from balance_control.full.prediction import KNOTS, PREVIEW, known, predict
+from balance_control.full.solver import BoundedLeastSquares
+from balance_control.law import Stance, Stroke
+from eyehand_core.arrays import Array
+from eyehand_core.settings import Fraction, Positive
+
+# The ticks ahead at which the bounds are held.
+ZMP_TICKS = [4, 7, 10, 14, 18, 23, 29, 36, 44, 54, 66, 82, 100]
+YAW_TICKS = [3, 5, 8, 12, 16, 21, 26, 33, 40]
+TRAVEL_TICKS = [6, 12, 20, 30, 45, 65]
+EFFORT_TICKS = KNOTS[2:7]
+ZMP_FIRMNESS, YAW_FIRMNESS, JOINT_FIRMNESS = 30.0, 10.0, 100.0
+END_WEIGHT = 20.0
+HELD_ARM = 1e-4  # rad
+BRAKING_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class FullGains:
+    """The first six are tolerances: departures that count as equally bad. Smaller is stricter."""
+
+    zmp: Positive = 0.03
+    """The ZMP from the soles' centre, m."""
+    yaw_torque: Positive = 0.05
+    """The floor's torque about the vertical, divided by the weight, m."""
+    shift: Positive = 0.02
+    """The pelvis from where it will rest, m."""
+    tilt: Positive = 0.002
+    """The pelvis's roll and pitch, rad."""
+    turn: Positive = 0.01
+    """The pelvis's yaw, rad."""
+    swing: Positive = 0.6
+    """The free arm's joints from home, rad."""
+    shift_time: Positive = 0.1
+    """About how long a shift of the pelvis takes; longer is smoother, s."""
+    tilt_time: Positive = 0.03
+    """The same for its roll, pitch and yaw, s."""
+    swing_time: Positive = 0.12
+    """The same for the free arm, s."""
+    observer_bandwidth: Positive = 15.0
+    """How fast the estimate of the outside force follows, rad/s."""
+    support: Fraction = 0.65
+    """The share of the way to the soles' edge that the ZMP may go."""
+    friction: Positive = 0.45
+    """The floor's friction coefficient that is relied on against yaw."""
+
+
+class FullLaw:
+    """`observer.push` is the estimate of the outside force."""
+
+    def __init__(self, biped: Biped, gains: FullGains, period: float) -> None:
+        self._biped, self._period = biped, period
+        self._modes = modes = Modes(biped)
+        self._prediction = ahead = predict(biped, modes, period)
+        self._squares = {
+            name: _squares(getattr(ahead, name))
+            for name in ("zmp", "yaw_torque", "departure", "velocity", "acceleration")
+        }
+        self._no_stroke = np.zeros((len(PREVIEW), EFFECTS))
+        self._stroke_owns = np.zeros(len(biped.robot.joints), dtype=bool)
+        self._stroke_owns[modes.arm] = True
+        self.tune(gains)
+        self.restart()
+        self._solvers[0].solve(np.zeros(ahead.known), *self._bounds)
+
+    def tune(self, gains: FullGains) -> None:
+        """Change the gains. They act on accelerations, so the motion stays smooth."""
+        self._gains = gains
+        ahead, modes = self._prediction, self._modes
+        sole = self._biped.home_soles[0].translation[:2]
+        reach = gains.support * (np.abs(sole) * [0, 1] + np.array(self._biped.feet.size) / 2)
+        grip = np.array([gains.friction * sole[1]])
+        effort = modes.top_acceleration
+        groups = [
+            (ahead.zmp[ZMP_TICKS], -reach, reach, ZMP_FIRMNESS),
+            (ahead.yaw_torque[YAW_TICKS], -grip, grip, YAW_FIRMNESS),
+            (
+                ahead.position[TRAVEL_TICKS, SWING],
+                modes.lower[SWING],
+                modes.upper[SWING],
+                JOINT_FIRMNESS,
+            ),
+            (ahead.acceleration[EFFORT_TICKS], -effort, effort, JOINT_FIRMNESS),
+        ]
+        bounded = np.vstack([group[0].reshape(-1, ahead.zmp.shape[-1]) for group in groups])
+        lower, upper, firmness = (
+            np.concatenate([np.broadcast_to(g[part], g[0].shape[:2]).ravel() for g in groups])
+            for part in (1, 2, 3)
+        )
+        self._bounds = lower, upper
+        wanted = ahead.acceleration[2]
+        self._solvers = [
+            BoundedLeastSquares(self._cost(swing), bounded, wanted, ahead.known, firmness)
+            for swing in (gains.swing, HELD_ARM)
+        ]
+
+    def _cost(self, swing: float) -> Array:
+        gains = self._gains
+        travel, time = np.empty((2, self._modes.count))
+        travel[SHIFT], travel[TILT], travel[TURN] = gains.shift, gains.tilt, gains.turn
+        time[:] = gains.tilt_time
+        time[SHIFT], time[SWING], travel[SWING] = gains.shift_time, gains.swing_time, swing
+        tolerances = {
+            "zmp": np.full(2, gains.zmp),
+            "yaw_torque": np.array([gains.yaw_torque]),
+            "departure": travel,
+            "velocity": travel / time,
+            "acceleration": travel / time**2,
+        }
+        terms = [np.tensordot(tolerances[n] ** -2, s, axes=1) for n, s in self._squares.items()]
+        return np.array(sum(terms))
+
+    def restart(self) -> None:
+        """Forget everything, and stand at rest in the home pose."""
+        self.observer = PushObserver(self._biped.weight, self._period)
+        self._now = np.zeros((3, self._modes.count))
+        self._next = self._now.copy()
+        self._motion = np.array([self._biped.robot.home, np.zeros_like(self._biped.robot.home)])
+        for solver in self._solvers:
+            solver.excess[:] = 0.0
+
+    def step(self, stance: Stance, stroke: Stroke | None) -> Array:
+        """Return all joints' positions and velocities for two ticks ahead."""
+        observer = self.observer
+        observer.update(stance, self._gains.observer_bandwidth)
+        sway = np.array(
+            [observer.momentum, stance.centre_of_mass[:2] + observer.push, observer.zmp]
+        )
+        preview, solver = self._no_stroke, self._solvers[0]
+        if stroke is not None:
+            preview = self._modes.stroke_effect(stroke, stance.time + PREVIEW * self._period)
+            if self._stroke_owns[stroke.joints].any():
+                solver = self._solvers[1]
+                self._now[:, SWING] = self._next[:, SWING] = 0.0
+        start = np.concatenate([self._now, self._next[2:]])
+        acceleration = solver.solve(known(sway, start, preview), *self._bounds)
+        self._now, self._next = self._next, self._advance(self._limited(acceleration))
+        self._motion[0] += self._period * self._motion[1]
+        self._modes.to_joints(self._next[:2], self._motion)
+        return self._motion
+
+    def _limited(self, acceleration: Array) -> Array:
+        """Keep every mode slow enough to stop within its travel, whatever the solver says."""
+        modes, period = self._modes, self._period
+        position, velocity, current = self._next
+        coming = velocity + period / 2 * current
+        reached = position + 2 * period * coming
+        room = np.maximum([reached - modes.lower, modes.upper - reached], 0.0)
+        braking = BRAKING_SHARE * modes.top_acceleration
+        back, forth = np.minimum(np.sqrt(2 * braking * room), modes.top_speed)
+        safe = np.minimum(
+            np.maximum(acceleration, (-back - coming) / period), (forth - coming) / period
+        )
+        return np.minimum(np.maximum(safe, -modes.top_acceleration), modes.top_acceleration)
+
+    def _advance(self, acceleration: Array) -> Array:
+        """Return the modes' state a tick after `_next`, their acceleration changing evenly."""
+        position, velocity, current = self._next
+        period = self._period
+        return np.array(
+            [
+                position + period * velocity + period**2 / 6 * (2 * current + acceleration),
+                velocity + period / 2 * (current + acceleration),
+                acceleration,
+            ]
+        )
+
+
+def _squares(signal: Array) -> Array:
+    """Return each axis's sum of squares over the horizon, as a quadratic form in the variables."""
+    by_axis = signal.transpose(1, 0, 2).copy()
+    by_axis[:, -1] *= np.sqrt(END_WEIGHT)
+    return by_axis.transpose(0, 2, 1) @ by_axis

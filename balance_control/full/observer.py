@@ -1,0 +1,37 @@
+"""An estimate of the outside force, from the angular momentum that the feet do not explain."""
+
+import numpy as np
+
+from balance_control.law import Stance
+from balance_control.zmp import tipping
+from eyehand_core.arrays import Array
+
+
+class PushObserver:
+    """Filters `momentum' = centre of mass + push - zmp`, forward and left.
+
+    Momentum and moments are divided by the weight, so `push` is the outside moment as the shift
+    of the centre of mass that would tip the robot as much, in metres. It includes mass errors.
+    """
+
+    def __init__(self, weight: float, period: float) -> None:
+        self._weight, self._period = weight, period
+        self.momentum = np.zeros(2)
+        self.push = np.zeros(2)
+        self.zmp = np.zeros(2)
+        self._imbalance: Array | None = None
+
+    def update(self, stance: Stance, bandwidth: float) -> None:
+        """Take in one tick. Both of the error's poles lie at `bandwidth`, in rad/s."""
+        measured = tipping(stance.angular_momentum) / self._weight
+        self.zmp = tipping(stance.ground[3:]) / -self._weight
+        imbalance = stance.centre_of_mass[:2] - self.zmp
+        if self._imbalance is None:
+            self.momentum, self.push = measured, -imbalance
+        else:
+            pole = np.exp(-bandwidth * self._period)
+            self.momentum += self._period * (self.push + (imbalance + self._imbalance) / 2)
+            surprise = measured - self.momentum
+            self.momentum += (1 - pole**2) * surprise
+            self.push += (1 - pole) ** 2 / self._period * surprise
+        self._imbalance = imbalance

@@ -1,0 +1,105 @@
+"""The next second and a half of sway, as a linear function of what is known and what is chosen.
+
+The body tips by a small angle `s` on its ankles and soles, which act as a spring and a damper.
+With the momentum `l` about the floor and all moments divided by the weight, on each axis:
+
+    l' = e - zmp                         e: the centre of mass, plus the outside push
+    zmp = stiffness s + damping s'
+    inertia s' = l - (the modes' and the stroke's momentum)
+
+Every signal here is a matrix whose last axis runs over one vector of variables: the known ones
+in the order of `known`, and then the modes' accelerations at the ticks `KNOTS[2:-1]`.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.integrate import cumulative_trapezoid
+
+from balance_control.biped import Biped
+from balance_control.full.modes import CENTRE, EFFECTS, SHIFT, SPIN, TILT, TIPPING, Modes
+from eyehand_core.arrays import Array
+
+# In ticks of 10 ms, and stretched for other periods. The first two knots are past changing.
+HORIZON = 150
+KNOTS = np.array([0, 1, 2, 4, 7, 11, 16, 22, 29, 38, 49, 63, 80, 100, 125, HORIZON])
+PREVIEW = np.array([0, 2, 4, 7, 10, 14, 18, 23, 29, 36, 44, 54, 66, 82, 110])
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Signals shaped (tick, axis or mode, variable)."""
+
+    known: int
+    zmp: Array
+    yaw_torque: Array
+    """Divided by the weight, m."""
+    position: Array
+    velocity: Array
+    acceleration: Array
+    departure: Array
+    """How far the pelvis and the arm truly are from where they will rest, tipping included."""
+
+
+def known(sway: Array, modes: Array, preview: Array) -> Array:
+    """Join what a prediction starts from.
+
+    `sway` holds l, e and the ZMP. `modes` holds their positions, velocities and accelerations now,
+    and their accelerations at the next tick. `preview` is the stroke's effect at `PREVIEW`.
+    """
+    return np.concatenate([sway.ravel(), modes.ravel(), preview.ravel()])
+
+
+def predict(biped: Biped, modes: Modes, period: float) -> Prediction:
+    """Build the prediction for a robot."""
+    sizes = [6, 4 * modes.count, len(PREVIEW) * EFFECTS, (len(KNOTS) - 3) * modes.count]
+    sway, start, preview, chosen = np.split(np.eye(sum(sizes)), np.cumsum(sizes)[:-1])
+    sway, start = sway.reshape(3, 2, -1), start.reshape(4, modes.count, -1)
+    knots = [*start[2:], *chosen.reshape(-1, *start.shape[1:]), np.zeros(start.shape[1:])]
+    acceleration = _interpolate(KNOTS, np.array(knots))
+    velocity = start[1] + cumulative_trapezoid(acceleration, dx=period, axis=0, initial=0)
+    position = start[0] + cumulative_trapezoid(velocity, dx=period, axis=0, initial=0)
+    position -= period**2 / 12 * (acceleration - acceleration[0])
+    stroke = _interpolate(PREVIEW, preview.reshape(len(PREVIEW), EFFECTS, -1))
+
+    centre = modes.effect[CENTRE] @ position + stroke[:, CENTRE]
+    momentum = modes.effect[TIPPING] @ velocity + stroke[:, TIPPING]
+    zmp, tip, bias = _sway(biped, period, sway, centre, momentum)
+    spin = modes.effect[SPIN] @ velocity + stroke[:, SPIN]
+    yaw_torque = np.gradient(spin, period, axis=0)[:, None]
+
+    departure = position.copy()
+    at_rest = -np.linalg.solve(modes.effect[CENTRE, SHIFT], bias + stroke[-1, CENTRE])
+    departure[:, SHIFT] += biped.height * tip - at_rest
+    departure[:, TILT] += np.array([[0, -1], [1, 0]]) @ tip
+    return Prediction(sum(sizes[:3]), zmp, yaw_torque, position, velocity, acceleration, departure)
+
+
+def _interpolate(ticks: Array, values: Array) -> Array:
+    """Join values at some ticks by straight lines, over the whole horizon."""
+    hats = [np.interp(np.arange(HORIZON + 1), ticks, unit) for unit in np.eye(len(ticks))]
+    return np.tensordot(np.transpose(hats), values, axes=1)
+
+
+def _sway(
+    biped: Biped, period: float, start: Array, centre: Array, momentum: Array
+) -> tuple[Array, Array, Array]:
+    """Return the ZMP and `s` under the joints' motion, and the part of `e` that stays constant."""
+    height = biped.home_centre_of_mass()[2]
+    inertia = biped.tipping_inertia()[:, None] / biped.weight
+    stiffness = biped.sway_stiffness()[:, None] / biped.weight
+    decay = 2 * np.pi * np.multiply(biped.body.ringing, biped.body.damping)[:, None]
+    damping, spring = 2 * decay * inertia, stiffness - height
+
+    tip, rate = np.empty_like(centre), np.empty_like(centre)
+    rate[0] = (start[0] - momentum[0]) / inertia
+    tip[0] = (start[2] - damping * rate[0]) / stiffness
+    bias = start[1] - height * tip[0] - centre[0]
+    # The trapezoidal rule, which adds no damping of its own.
+    drag = period / 2 * (damping + spring * period / 2)
+    for tick in range(HORIZON):
+        load = bias + (centre[tick] + centre[tick + 1]) / 2 - spring * tip[tick]
+        kick = period * load - (momentum[tick + 1] - momentum[tick])
+        rate[tick + 1] = ((inertia - drag) * rate[tick] + kick) / (inertia + drag)
+        tip[tick + 1] = tip[tick] + period / 2 * (rate[tick] + rate[tick + 1])
+    return stiffness * tip + damping * rate, tip, bias

@@ -1,0 +1,58 @@
+"""Least squares with soft bounds, re-solved each tick for new known values."""
+
+import numpy as np
+from numba import njit
+
+from eyehand_core.arrays import Array
+
+ITERATIONS = 25
+RELAXATION = 1.6
+
+
+class BoundedLeastSquares:
+    """Minimises `w' cost w / 2`, plus a penalty where `bounded @ w` leaves its bounds.
+
+    The vector w starts with `known` given values; the rest is free. Passing a bound costs
+    `firmness` times what it takes to move that row alone. Only `wanted @ w` is returned.
+    """
+
+    def __init__(
+        self, cost: Array, bounded: Array, wanted: Array, known: int, firmness: Array
+    ) -> None:
+        solved = np.linalg.solve(
+            cost[known:, known:], np.hstack([cost[known:, :known], bounded[:, known:].T])
+        )
+        unbounded = np.vstack([np.eye(known), -solved[:, :known]])
+        self._rows, self._wanted = bounded @ unbounded, wanted @ unbounded
+        mobility = bounded[:, known:] @ solved[:, known:]
+        pull = np.linalg.inv(mobility + np.diag(np.diag(mobility)) / 2)
+        self._follow = np.ascontiguousarray(mobility @ pull)
+        self._correct = wanted[:, known:] @ solved[:, known:] @ pull
+        self._yielding = firmness / (firmness + 2)
+        self.excess = np.zeros(len(bounded))
+        """The iteration's state, which starts the next solve."""
+
+    def solve(self, known: Array, lower: Array, upper: Array) -> Array:
+        """Return the wanted rows at the optimum, after a fixed number of iterations."""
+        free = self._rows @ known
+        pull = _iterate(self._follow, self._yielding, lower - free, upper - free, self.excess)
+        result: Array = self._wanted @ known + self._correct @ pull
+        return result
+
+
+@njit(cache=True, fastmath=True)
+def _iterate(follow: Array, yielding: Array, lower: Array, upper: Array, state: Array) -> Array:
+    """Run Douglas-Rachford splitting on the rows' departure from their unbounded optimum."""
+    count = len(state)
+    pull, inside = np.empty(count), np.empty(count)
+    for _ in range(ITERATIONS):
+        for row in range(count):
+            nearest = min(max(state[row], lower[row]), upper[row])
+            inside[row] = state[row] + yielding[row] * (nearest - state[row])
+            pull[row] = 2 * inside[row] - state[row]
+        for row in range(count):
+            reached = 0.0
+            for other in range(count):
+                reached += follow[row, other] * pull[other]
+            state[row] += RELAXATION * (reached - inside[row])
+    return pull

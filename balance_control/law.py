@@ -1,0 +1,42 @@
+"""What every balance law reads and gives."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from eyehand_core.arrays import Array, Indices
+from eyehand_core.trajectory import Spline
+
+
+@dataclass(frozen=True)
+class Stance:
+    """The measured state of a standing robot, in the stance frame."""
+
+    time: float
+    wrenches: Array
+    """The floor's force and torque on each foot, in its sole's frame, shaped (2, 6)."""
+    ground: Array
+    """The floor's total force, and its torque about the origin."""
+    centre_of_mass: Array
+    angular_momentum: Array
+    """About the origin."""
+
+
+@dataclass(frozen=True)
+class Stroke:
+    """The planned motion of some joints, which ends at rest."""
+
+    joints: Indices
+    motion: Spline
+
+
+class Law(Protocol):
+    """A balance law, which starts at rest in the home pose."""
+
+    def restart(self) -> None:
+        """Forget everything, and stand at rest in the home pose."""
+
+    def step(self, stance: Stance, stroke: Stroke | None) -> Array:
+        """Return all joints' positions and velocities, shaped (2, joint), for two ticks ahead.
+
+        The next tick's motion is on its way to the servos already.
+        """

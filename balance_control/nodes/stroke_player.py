@@ -1,0 +1,82 @@
+"""Stands in for the stroke planner: holds the upper body, and plays practice strokes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from std_msgs.msg import Bool
+
+from balance_control.practice import PracticeStroke, plan_stroke
+from eyehand_core.guard.trajectory import TAKE_OVER_TIME
+from eyehand_core.nodes.base import LATCHED, Node, Wiring
+from eyehand_core.nodes.convert import to_stamp
+from eyehand_core.nodes.joints import JointFeed, ReferenceOutlet
+from eyehand_core.nodes.process import spin
+from eyehand_core.robot import load_robot
+from eyehand_core.robot.state import TICK, JointSample
+from eyehand_core.settings import Count, Positive
+from eyehand_core.trajectory import Spline
+
+OWNER = "stroke_planner"
+APPROACH_TIME = 2.5
+# A stroke is told no sooner than a planner could tell it, so that balance gets no early warning.
+NOTICE = 2 * TICK
+
+
+@dataclass(frozen=True)
+class StrokePlayerSettings:
+    """The node's parameters."""
+
+    robot: str = "humanoid"
+    strokes: Count = 0
+    """How many to play each time that the guard is armed."""
+    period: Positive = 1.6
+    rest: Positive = 3.5
+    """Seconds in the ready pose before the first."""
+    stroke: PracticeStroke = PracticeStroke()
+
+    def __post_init__(self) -> None:
+        if self.period < self.stroke.out_time + self.stroke.back_time + NOTICE:
+            raise ValueError(f"period is {self.period:g} s, shorter than a stroke")
+
+
+class StrokePlayer(Node[StrokePlayerSettings]):
+    """Publishes the time at which each stroke starts on `~/started`."""
+
+    Parameters = StrokePlayerSettings
+
+    def __init__(self, wiring: Wiring) -> None:
+        super().__init__(wiring)
+        robot = load_robot(self.settings.robot)
+        self._outlet = ReferenceOutlet(self, robot, OWNER)
+        self._stroke = Spline.at_rest(0.0, robot.home)
+        if self.settings.strokes:
+            self._stroke = plan_stroke(robot, self.settings.stroke)
+        self._knots = self._stroke.knots[:, :, robot.indices(self._outlet.joints)]
+        self._commanding_from = self._next_start = np.inf
+        self._motion: Spline | None = None
+        self._left = 0
+        self._started = self.advertise(Time, "~/started")
+        self.subscribe(Bool, "safety_guard/armed", self._on_armed, LATCHED)
+        JointFeed(self, self._outlet.joints, self._on_tick)
+
+    def _on_armed(self, message: Bool) -> None:
+        self._commanding_from = self.now() + TAKE_OVER_TIME if message.data else np.inf
+        self._motion = None
+
+    def _on_tick(self, sample: JointSample) -> None:
+        start, here = sample.time + NOTICE, Spline.at_rest(sample.time, sample.position)
+        if self._motion is None and sample.time >= self._commanding_from:
+            times = start + np.array([0.0, APPROACH_TIME])
+            self._motion = Spline(times, np.array([here.knots[0], self._knots[0]]))
+            self._next_start, self._left = times[1] + self.settings.rest, self.settings.strokes
+        if self._motion and self._left and start > self._next_start - TICK / 2:
+            self._motion = Spline(start + self._stroke.times, self._knots)
+            self._next_start, self._left = start + self.settings.period, self._left - 1
+            self._started.publish(to_stamp(start))
+        self._outlet.send(sample.time, self._motion.since(sample.time) if self._motion else here)
+
+
+def main() -> None:
+    """Run the node."""
+    spin(StrokePlayer)

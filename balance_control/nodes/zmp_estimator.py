@@ -1,0 +1,197 @@
+"""From the feet, the IMU and the encoders to the ZMP, the support polygon and the body's pose."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pinocchio as pin
+from eyehand_msgs.msg import Stance
+from geometry_msgs.msg import Point32, PointStamped, PolygonStamped, TransformStamped, WrenchStamped
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import Imu
+from std_msgs.msg import Float64MultiArray, String
+from tf2_msgs.msg import TFMessage
+
+from balance_control.biped import Biped
+from balance_control.estimator import Estimate, JointSpeeds, StanceEstimator
+from balance_control.health import UNCHECKED, Reading, SensorMonitor, Tolerances
+from balance_control.zmp import model_zmp
+from eyehand_core.arrays import Array
+from eyehand_core.errors import InputError
+from eyehand_core.humanoid import SIDES
+from eyehand_core.nodes.base import ERROR, LATCHED, OK, Node, Outlet, Wiring
+from eyehand_core.nodes.convert import doubles, seconds, set_seconds, set_vector, vector
+from eyehand_core.nodes.joints import JointFeed
+from eyehand_core.nodes.process import spin
+from eyehand_core.robot import load_robot
+from eyehand_core.robot.state import TICK, JointSample
+from eyehand_core.settings import Positive, Vector3
+
+WORLD = "world"
+PUSH_TIMEOUT = 0.1
+
+
+@dataclass(frozen=True)
+class ZmpEstimatorSettings:
+    """The node's parameters."""
+
+    robot: str = "humanoid"
+    stand: Vector3 = (0.0, 0.0, 0.0)
+    """The point of the floor under the root link at home, in `world`."""
+    heading: float = 0.0
+    """The way that the feet point in `world`, rad."""
+    display_period: Positive = 0.05
+    """Seconds between the messages on `support_polygon` and `zmp/model`."""
+    tolerances: Tolerances = Tolerances()
+
+
+class ZmpEstimator(Node[ZmpEstimatorSettings]):
+    """Answers each joint sample, with the newest reading of every other sensor."""
+
+    Parameters = ZmpEstimatorSettings
+
+    def __init__(self, wiring: Wiring) -> None:
+        super().__init__(wiring)
+        self._biped = biped = Biped(load_robot(self.settings.robot))
+        self._estimator = StanceEstimator(biped)
+        self._place(self.settings)
+        self._stance, self._stances = Stance(), self.advertise(Stance, "stance")
+        self._zmp, self._model_zmp = (self.advertise(PointStamped, t) for t in ("zmp", "zmp/model"))
+        self._polygon = self.advertise(PolygonStamped, "support_polygon")
+        self._odometries = self.advertise(Odometry, "body/odometry")
+        self._tf = self.advertise(TFMessage, "tf")
+        self._interlock = self.advertise(String, "interlock", LATCHED)
+        self._point, self._odometry = PointStamped(), Odometry(child_frame_id=biped.robot.root_link)
+        links = (biped.robot.root_link, biped.body.head)
+        self._frames = TFMessage(transforms=[TransformStamped(child_frame_id=n) for n in links])
+        # One header for all, so that a tick sets one stamp.
+        self._header = self._point.header
+        self._header.frame_id = WORLD
+        for message in (self._odometry, *self._frames.transforms):
+            message.header = self._header
+        self._stance.header.stamp, self._stance.header.frame_id = self._header.stamp, "stance"
+        self.reset()
+        for foot, side in enumerate(SIDES):
+            if biped.feet.cells:
+                self.subscribe(
+                    Float64MultiArray, f"feet/{side}/forces", partial(self._on_cells, foot)
+                )
+            else:
+                self.subscribe(WrenchStamped, f"feet/{side}/wrench", partial(self._on_wrench, foot))
+        self.subscribe(Imu, "imu", self._on_imu)
+        self.subscribe(WrenchStamped, "external_wrench", self._on_push)
+        JointFeed(self, biped.robot.joints, self._on_tick)
+
+    def reconfigure(self, settings: ZmpEstimatorSettings) -> None:
+        """Take any change but that of the robot."""
+        if settings.robot != self.settings.robot:
+            raise InputError("robot is read only when the estimator starts")
+        self._monitor.tolerances = settings.tolerances
+        self._place(settings)
+
+    def _place(self, settings: ZmpEstimatorSettings) -> None:
+        stand = pin.SE3(pin.rpy.rpyToMatrix(0, 0, settings.heading), np.array(settings.stand))
+        self._to_world = stand * pin.SE3(np.eye(3), self._biped.home_root.translation * [-1, -1, 0])
+
+    def reset(self) -> None:
+        """Forget every reading."""
+        self._feet: list[Reading | None] = [None, None]
+        self._imu: Reading | None = None
+        self._push = Reading(-np.inf, np.zeros(6))
+        self._speeds = JointSpeeds(TICK)
+        self._monitor = SensorMonitor(self._biped, self.settings.tolerances, TICK)
+        self._displayed: Estimate | None = None
+        self._stance.fault = UNCHECKED
+        self._interlock.publish(String(data=UNCHECKED))
+
+    def _on_wrench(self, foot: int, message: WrenchStamped) -> None:
+        self._feet[foot] = _wrench(message)
+
+    def _on_cells(self, foot: int, message: Float64MultiArray) -> None:
+        self._feet[foot] = Reading(self.now(), np.array(message.data))
+
+    def _on_push(self, message: WrenchStamped) -> None:
+        self._push = _wrench(message)
+
+    def _on_imu(self, message: Imu) -> None:
+        turn, rate = message.orientation, message.angular_velocity
+        values = np.array([turn.x, turn.y, turn.z, turn.w, rate.x, rate.y, rate.z])
+        if message.orientation_covariance[0] == -1:
+            values[:4] = 0.0
+        self._imu = Reading(seconds(message.header.stamp), values)
+
+    def _on_tick(self, sample: JointSample) -> None:
+        time, monitor = sample.time, self._monitor
+        feet = np.array([monitor.check_foot(foot, self._feet[foot], time) for foot in (0, 1)])
+        imu, speeds = monitor.check_imu(self._imu, time), self._speeds.update(sample)
+        estimate = self._estimator.estimate(time, sample.position, speeds, imu, feet)
+        set_seconds(self._header.stamp, time)
+        self._publish_stance(estimate, sample, monitor.verdict(estimate))
+        self._publish_pose(estimate)
+        if not self._stance.fault and (zmp := estimate.zmp) is not None:
+            self._publish_point(self._zmp, zmp)
+        last = self._displayed = self._displayed or estimate
+        if time - last.stance.time > self.settings.display_period - TICK / 2:
+            self._display(estimate, last)
+
+    def _publish_stance(self, estimate: Estimate, sample: JointSample, fault: str) -> None:
+        message, stance = self._stance, estimate.stance
+        if fault != message.fault:
+            message.fault = fault
+            self._interlock.publish(String(data=fault))
+            self.report("sensors", ERROR if fault else OK, fault or "sound")
+        message.wrenches[:], message.ground[:] = stance.wrenches.ravel(), stance.ground
+        message.centre_of_mass[:] = stance.centre_of_mass
+        message.angular_momentum[:] = stance.angular_momentum
+        message.joint_positions = doubles(sample.position)
+        self._stances.publish(message)
+
+    def _publish_pose(self, estimate: Estimate) -> None:
+        pose, twist = self._odometry.pose.pose, self._odometry.twist.twist
+        for frame, placement in zip(
+            self._frames.transforms, (estimate.root, estimate.head), strict=True
+        ):
+            place, turn = frame.transform.translation, frame.transform.rotation
+            values = pin.SE3ToXYZQUAT(self._to_world * placement).tolist()
+            place.x, place.y, place.z, turn.x, turn.y, turn.z, turn.w = values
+        root = self._frames.transforms[0].transform
+        set_vector(pose.position, vector(root.translation))
+        pose.orientation = root.rotation
+        linear, angular = estimate.root_twist.reshape(2, 3) @ self._to_world.rotation.T
+        set_vector(twist.linear, linear)
+        set_vector(twist.angular, angular)
+        self._odometries.publish(self._odometry)
+        self._tf.publish(self._frames)
+
+    def _publish_point(self, outlet: Outlet, point: Array) -> None:
+        set_vector(self._point.point, self._to_world.act(np.array([*point, 0.0])))
+        outlet.publish(self._point)
+
+    def _display(self, estimate: Estimate, last: Estimate) -> None:
+        """Publish the support polygon, and the model's mean ZMP since the last time."""
+        self._displayed = estimate
+        polygon = PolygonStamped(header=self._header)
+        for corner in self._estimator.support(estimate):
+            x, y, z = self._to_world.act(np.array([*corner, 0.0])).tolist()
+            polygon.polygon.points.append(Point32(x=x, y=y, z=z))
+        self._polygon.publish(polygon)
+        if self._stance.fault:
+            return
+        now, before = estimate.stance, last.stance
+        rate = (estimate.momentum - last.momentum) / (now.time - before.time)
+        outside = np.zeros(6)
+        if abs(now.time - self._push.time) < PUSH_TIMEOUT:
+            outside = self._to_world.inverse().dualAction @ self._push.values
+        centre = (now.centre_of_mass + before.centre_of_mass) / 2
+        self._publish_point(self._model_zmp, model_zmp(self._biped.mass, centre, rate, outside))
+
+
+def _wrench(message: WrenchStamped) -> Reading:
+    force, torque = message.wrench.force, message.wrench.torque
+    values = np.array([force.x, force.y, force.z, torque.x, torque.y, torque.z])
+    return Reading(seconds(message.header.stamp), values)
+
+
+def main() -> None:
+    """Run the node."""
+    spin(ZmpEstimator)

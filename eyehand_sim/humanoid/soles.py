@@ -1,0 +1,189 @@
+"""Soles that flex between the feet and the floor, where no encoder sees them."""
+
+import math
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+from scipy.linalg import eigh, null_space
+from scipy.spatial.transform import Rotation
+
+from eyehand_core.arrays import Array
+from eyehand_core.errors import InputError
+from eyehand_core.humanoid import GRAVITY, SIDES, Feet
+from eyehand_core.robot import Robot
+from eyehand_core.robot.model import RobotModel
+from eyehand_core.settings import Fraction, Positive
+from eyehand_sim.mujoco_robot import COLLISION_GROUP, SimulationProfile, robot_spec
+from eyehand_sim.servos import Servos
+from eyehand_sim.world import FLOOR_FRICTION, place
+
+FLEX_AXES = {"pitch": (0, 1, 0), "roll": (1, 0, 0), "lift": (0, 0, 1)}
+# In pad masses. MuJoCo's contact solver does not see implicit damping, and chatters on a body whose
+# inertia is less than a step's worth of it.
+FLEX_ARMATURE = {"pitch": 2.0, "roll": 1.0, "lift": 150.0}
+PAD_MASS_SHARE = 1e-3
+PAD_THICKNESS = 0.01
+# A contact far stiffer than the flex, which also leaves friction next to no creep.
+CONTACT = {"solref": [0.005, 1.0], "solimp": [0.98, 0.98, 0.001, 0.5, 2.0]}
+# The sideways stiffness is so split that a sole rolls this far toward its edge as it lifts off.
+ROLL_REACH = 0.8
+# Each seed's ringing is drawn from this middle share of the profile's ranges.
+SPREAD = 0.7
+
+
+@dataclass(frozen=True)
+class Flex:
+    """A profile's `flex` section: the ranges of the simulated body's free ringing.
+
+    Without it the soles are rigid, and only the servos give way.
+    """
+
+    ringing: tuple[Positive, Positive] | None = None
+    """Hz."""
+    damping: tuple[Fraction, Fraction] = (0.08, 0.10)
+
+
+@dataclass(frozen=True)
+class Stand:
+    """Where a robot stands: the point under its root link, and the geom under its soles."""
+
+    position: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    yaw: float = 0.0
+    ground: str = "floor"
+
+
+def add_humanoid(
+    room: mujoco.MjSpec,
+    robot: Robot,
+    random: np.random.Generator,
+    stand: Stand = Stand(),
+    prefix: str = "",
+) -> None:
+    """Stand a robot in the room on two boxes, `left_pad` and `right_pad`, the size of its soles."""
+    if not robot.profile.floating_base:
+        raise InputError(f"{robot.path}: floating_base must be true for a humanoid")
+    feet, spec = robot.section("feet", Feet), robot_spec(robot, random)
+    kinematics = RobotModel(robot)
+    left, right = (kinematics.pose(robot.home, sole) for sole in feet.soles)
+    root = spec.body(robot.root_link)
+    root.pos = [0.0, 0.0, -left[:3, 2] @ (left + right)[:3, 3] / 2]
+    root.quat = np.roll(Rotation.from_matrix(left[:3, :3].T).as_quat(), 1)
+    pad_mass = PAD_MASS_SHARE * sum(body.mass for body in spec.bodies)
+    for side, sole in zip(SIDES, feet.soles, strict=True):
+        pad = _add_pad(spec.body(sole), f"{side}_pad", feet, pad_mass)
+        for name, axis in FLEX_AXES.items() if robot.section("flex", Flex).ringing else ():
+            kind = mujoco.mjtJoint.mjJNT_SLIDE if name == "lift" else mujoco.mjtJoint.mjJNT_HINGE
+            armature = pad_mass * FLEX_ARMATURE[name]
+            pad.add_joint(name=f"{side}_flex_{name}", type=kind, axis=axis, armature=armature)
+    place(room, spec, stand.position, stand.yaw, prefix)
+    for side in SIDES:
+        friction = [FLOOR_FRICTION, FLOOR_FRICTION, 0, 0, 0]
+        pair = {"geomname1": stand.ground, "geomname2": f"{prefix}{side}_pad"}
+        room.add_pair(**pair, condim=3, friction=friction, **CONTACT)
+
+
+def _add_pad(sole: mujoco.MjsBody, name: str, feet: Feet, mass: float) -> mujoco.MjsBody:
+    """Add the box that meets the floor in place of the foot's own collision shapes."""
+    foot = sole
+    while not foot.joints:
+        foot = foot.parent
+    for geom in foot.find_all(mujoco.mjtObj.mjOBJ_GEOM):
+        geom.contype = geom.conaffinity = 0
+    foot.mass -= min(mass, foot.mass / 2)
+    inertia = mass * np.square([*feet.size[::-1], math.hypot(*feet.size)]) / 12
+    pad = sole.add_body(name=name, mass=mass, inertia=inertia * [1.01, 1.01, 1], ipos=[0, 0, 0])
+    pad.explicitinertial = True
+    pad.add_geom(
+        name=name,
+        type=mujoco.mjtGeom.mjGEOM_BOX,
+        size=np.array([*feet.size, PAD_THICKNESS]) / 2,
+        pos=[0, 0, PAD_THICKNESS / 2],
+        contype=0,
+        conaffinity=0,
+        group=COLLISION_GROUP,
+    )
+    return pad
+
+
+def tune_flex(
+    model: mujoco.MjModel,
+    data: mujoco.MjData,
+    servos: Servos,
+    random: np.random.Generator,
+    prefix: str = "",
+) -> None:
+    """Set the soles' springs so that the whole body, servos and gravity included, rings as stated."""
+    robot = servos.robot
+    flex, feet = robot.section("flex", Flex), robot.section("feet", Feet)
+    if flex.ringing is None:
+        return
+    draws = 0.5 + SPREAD * random.uniform(-0.5, 0.5, 2)
+    frequency = 2 * math.pi * np.interp(draws[0], [0, 1], flex.ringing)
+    ratio = np.interp(draws[1], [0, 1], flex.damping)
+    joints = np.array([[model.joint(f"{prefix}{s}_flex_{a}").id for a in FLEX_AXES] for s in SIDES])
+    dofs = model.jnt_dofadr[joints]
+    sway = _Sway(model, data, servos, prefix)
+    rolling = ROLL_REACH * feet.size[1] / (feet.size[1] + 2 * sway.half_stance)
+    shapes = np.zeros((2, model.nv))
+    shapes[0, dofs] = 0.5, 0.0, 0.0
+    shapes[1, dofs] = 0.0, rolling / 2, (1 - rolling) / (2 * sway.half_stance**2)
+
+    wanted = frequency**2 + sway.toppling
+    totals = sway.inertia * wanted
+    for _ in range(8):
+        squares, modes = sway.modes(totals @ shapes)
+        totals *= wanted / squares
+    if not np.allclose(squares, wanted, rtol=0.01):
+        raise InputError(
+            f"{robot.path}: flex: the leg servos are too soft for the body to ring at "
+            f"{flex.ringing[0]:g} Hz; raise simulation.armature"
+        )
+    missing = 2 * ratio * frequency - modes**2 @ sway.servo_damping
+    dampers = np.maximum(missing, 0.0) / np.sum(modes**2 * shapes, axis=1)
+    model.jnt_stiffness[joints] = (totals @ shapes)[dofs]
+    model.dof_damping[dofs] = (dampers @ shapes)[dofs]
+    lifts = joints[:, 2]
+    model.qpos_spring[model.jnt_qposadr[lifts]] = -sway.weight / 2 / model.jnt_stiffness[lifts]
+
+
+class _Sway:
+    """The standing robot's small vibrations, with both pads fixed. Pairs are forward, sideways."""
+
+    def __init__(
+        self, model: mujoco.MjModel, data: mujoco.MjData, servos: Servos, prefix: str
+    ) -> None:
+        mujoco.mj_forward(model, data)
+        root = model.body(prefix + servos.robot.root_link).id
+        pads = [data.body(f"{prefix}{side}_pad") for side in SIDES]
+        origin = (pads[0].xpos + pads[1].xpos) / 2
+        self.half_stance = float(np.linalg.norm(pads[0].xpos - origin))
+        self.weight = float(model.body_subtreemass[root]) * GRAVITY
+        self._mass = np.zeros((model.nv, model.nv))
+        for dof, unit in enumerate(np.eye(model.nv)):
+            mujoco.mj_mulM(model, data, self._mass[dof], unit)
+        fixed = np.zeros((2, 6, model.nv))
+        for rows, pad in zip(fixed, pads, strict=True):
+            mujoco.mj_jacBody(model, data, rows[:3], rows[3:], pad.id)
+        others = np.eye(model.nv)[model.body_rootid[model.dof_bodyid] != root]
+        self._free = null_space(np.vstack([*fixed, others]))
+
+        self._tipping = np.zeros((2, model.nv))
+        first = model.body_dofadr[root]
+        for row, axis in zip(self._tipping, pads[0].xmat.reshape(3, 3).T[[1, 0]], strict=True):
+            row[first : first + 3] = np.cross(axis, data.xpos[root] - origin)
+            row[first + 3 : first + 6] = axis @ data.xmat[root].reshape(3, 3)
+        self.inertia = np.sum(self._tipping @ self._mass * self._tipping, axis=1)
+        self.toppling = self.weight * (data.subtree_com[root] - origin)[2] / self.inertia
+        self.servo_damping = np.zeros(model.nv)
+        self.servo_damping[servos.velocity_slots] = model.actuator_gainprm[servos.actuators, 0]
+        drives = servos.robot.section("simulation", SimulationProfile)
+        self._servos = self.servo_damping * math.pi * drives.bandwidth_hz / drives.damping_ratio
+
+    def modes(self, springs: Array) -> tuple[Array, Array]:
+        """Return the two tipping modes' squared frequencies without gravity, and their shapes."""
+        stiffness = self._free.T * (self._servos + springs) @ self._free
+        squares, shapes = eigh(stiffness, self._free.T @ self._mass @ self._free)
+        shapes = self._free @ shapes
+        nearest = np.argmax(np.abs(self._tipping @ self._mass @ shapes), axis=1)
+        return squares[nearest], shapes[:, nearest].T

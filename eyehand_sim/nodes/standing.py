@@ -1,0 +1,72 @@
+"""A standing humanoid as a part of any simulator: its drives, sensor topics and referee."""
+
+from typing import Any
+
+from geometry_msgs.msg import WrenchStamped
+from sensor_msgs.msg import Imu
+from std_msgs.msg import Float64MultiArray
+
+from eyehand_core.humanoid import SIDES, Body
+from eyehand_core.nodes.convert import doubles, set_seconds, set_vector
+from eyehand_core.robot import Robot
+from eyehand_sim.humanoid.referee import BalanceReferee
+from eyehand_sim.humanoid.sensors import ATTITUDE_NOISE, GYRO_NOISE, Sensors
+from eyehand_sim.humanoid.soles import Stand, tune_flex
+from eyehand_sim.humanoid.truth import Witness
+from eyehand_sim.nodes.simulator import Simulator
+
+
+class StandingRobot:
+    """Make it after `add_humanoid` and the simulator's `build`; call `after_tick` on every tick."""
+
+    def __init__(
+        self,
+        simulator: Simulator[Any],
+        robot: Robot,
+        stand: Stand = Stand(),
+        prefix: str = "",
+        topics: str = "",
+    ) -> None:
+        model, data = simulator.model, simulator.data
+        self._simulator = simulator
+        self.servos = simulator.drive(robot, prefix, topics)
+        tune_flex(model, data, self.servos, simulator.generator(), prefix)
+        self.witness = Witness(robot, model, data, stand, prefix)
+        self.sensors = Sensors(robot, self.witness, simulator.generator())
+        self.truth = self.witness.observe()
+        feet = self.sensors.feet
+        self.referee = BalanceReferee(feet)
+
+        kind, topic = (Float64MultiArray, "forces") if feet.cells else (WrenchStamped, "wrench")
+        self._feet = [simulator.advertise(kind, f"{topics}feet/{side}/{topic}") for side in SIDES]
+        self._loads = [kind(), kind()]
+        for message, link in zip(self._loads, feet.sensors or (), strict=False):
+            message.header.frame_id = link
+        self._imu, self._attitude = simulator.advertise(Imu, f"{topics}imu"), Imu()
+        self._attitude.header.frame_id = robot.section("body", Body).imu
+        self._attitude.orientation_covariance[::4] = ATTITUDE_NOISE**2
+        self._attitude.angular_velocity_covariance[::4] = GYRO_NOISE**2
+        self._attitude.linear_acceleration_covariance[0] = -1.0
+
+    def after_tick(self) -> None:
+        """Judge the tick and publish the feet and the IMU."""
+        time = self._simulator.time
+        self.truth = self.witness.observe()
+        self.referee.judge(self.truth, down=self.witness.is_down())
+        *feet, imu = self.sensors.read(self.truth, time).values()
+        for outlet, message, values in zip(self._feet, self._loads, feet, strict=True):
+            if values is None:
+                continue
+            if self.sensors.feet.cells:
+                message.data = doubles(values)
+            else:
+                set_seconds(message.header.stamp, time)
+                set_vector(message.wrench.force, values[:3])
+                set_vector(message.wrench.torque, values[3:])
+            outlet.publish(message)
+        if imu is not None:
+            turn = self._attitude.orientation
+            set_seconds(self._attitude.header.stamp, time)
+            turn.x, turn.y, turn.z, turn.w = imu[:4].tolist()
+            set_vector(self._attitude.angular_velocity, imu[4:])
+            self._imu.publish(self._attitude)
