@@ -73,7 +73,7 @@ class StanceEstimator:
         self._biped = biped
         feet, home = biped.feet, biped.robot.home
         self._head = biped.kinematics.frame(biped.body.head)
-        self._imu_in_root = self._fixed(biped.body.imu, biped.robot.root_link).rotation
+        self._imu = biped.kinematics.frame(biped.body.imu)
         to_sole = [feet.cell_map] * 2
         if feet.sensors:
             pairs = zip(feet.sensors, feet.soles, strict=True)
@@ -108,7 +108,9 @@ class StanceEstimator:
         )
         rotation, turning = between.rotation.T, -slide[3:]
         if imu is not None:
-            rotation, turning = imu.rotation @ self._imu_in_root.T, self._imu_in_root @ imu.rate
+            mounted = pin.updateFramePlacement(model, data, self._imu).rotation
+            own_rate = pin.getFrameVelocity(model, data, self._imu, pin.LOCAL).angular
+            rotation, turning = imu.rotation @ mounted.T, mounted @ (imu.rate - own_rate)
             x, y, _ = rotation @ between.rotation[:, 0]
             rotation = pin.rpy.rpyToMatrix(0.0, 0.0, -math.atan2(y, x)) @ rotation
         root = pin.SE3(rotation, -rotation @ between.translation)

@@ -97,9 +97,11 @@ class BalanceController(Node[BalanceSettings]):
         if len(message.joint_positions) != len(self._biped.robot.joints):
             self._enter(ERROR, "holding: zmp_estimator runs another robot")
             return
-        if time < self._commanding_from or not 0 <= gap < LONGEST_GAP:
+        if self._commanding_from == np.inf or not 0 <= gap < LONGEST_GAP:
             self.controller.follow(np.array(message.joint_positions))
             self._enter(OK, "waiting for the guard")
+        elif time < self._commanding_from:
+            self.controller.hold()
         elif message.fault:
             self.controller.hold()
             self._enter(ERROR, f"holding: {message.fault}")

@@ -53,7 +53,7 @@ class StrokePlayer(Node[StrokePlayerSettings]):
         if self.settings.strokes:
             self._stroke = plan_stroke(robot, self.settings.stroke)
         self._knots = self._stroke.knots[:, :, robot.indices(self._outlet.joints)]
-        self._commanding_from = self._next_start = np.inf
+        self._armed, self._next_start = False, np.inf
         self._motion: Spline | None = None
         self._left = 0
         self._started = self.advertise(Time, "~/started")
@@ -61,13 +61,12 @@ class StrokePlayer(Node[StrokePlayerSettings]):
         JointFeed(self, self._outlet.joints, self._on_tick)
 
     def _on_armed(self, message: Bool) -> None:
-        self._commanding_from = self.now() + TAKE_OVER_TIME if message.data else np.inf
-        self._motion = None
+        self._armed, self._motion = message.data, None
 
     def _on_tick(self, sample: JointSample) -> None:
         start, here = sample.time + NOTICE, Spline.at_rest(sample.time, sample.position)
-        if self._motion is None and sample.time >= self._commanding_from:
-            times = start + np.array([0.0, APPROACH_TIME])
+        if self._armed and self._motion is None:
+            times = start + TAKE_OVER_TIME + np.array([0.0, APPROACH_TIME])
             self._motion = Spline(times, np.array([here.knots[0], self._knots[0]]))
             self._next_start, self._left = times[1] + self.settings.rest, self.settings.strokes
         if self._motion and self._left and start > self._next_start - TICK / 2:

@@ -19,8 +19,7 @@ from eyehand_sim.servos import Servos
 from eyehand_sim.world import FLOOR_FRICTION, place
 
 FLEX_AXES = {"pitch": (0, 1, 0), "roll": (1, 0, 0), "lift": (0, 0, 1)}
-# In pad masses. MuJoCo's contact solver does not see implicit damping, and chatters on a body whose
-# inertia is less than a step's worth of it.
+# In pad masses: enough inertia for the flex's dampers to be stepped explicitly.
 FLEX_ARMATURE = {"pitch": 2.0, "roll": 1.0, "lift": 150.0}
 PAD_MASS_SHARE = 1e-3
 PAD_THICKNESS = 0.01
@@ -76,6 +75,10 @@ def add_humanoid(
             kind = mujoco.mjtJoint.mjJNT_SLIDE if name == "lift" else mujoco.mjtJoint.mjJNT_HINGE
             armature = pad_mass * FLEX_ARMATURE[name]
             pad.add_joint(name=f"{side}_flex_{name}", type=kind, axis=axis, armature=armature)
+    # The contact solver does not see implicit damping, whose error would walk the feet round.
+    for option in (room.option, spec.option):
+        option.integrator = mujoco.mjtIntegrator.mjINT_EULER
+        option.disableflags |= mujoco.mjtDisableBit.mjDSBL_EULERDAMP
     place(room, spec, stand.position, stand.yaw, prefix)
     for side in SIDES:
         friction = [FLOOR_FRICTION, FLOOR_FRICTION, 0, 0, 0]
