@@ -89,7 +89,9 @@ class Sheet:
                 *(Outline(np.vstack([corners, corners[:1]]), closed=True) for corners in polygons)
             )
             axes.add_patch(
-                PathPatch(outline, facecolor=fill or "none", linewidth=0.0 if fill else 0.3)
+                PathPatch(
+                    outline, facecolor=fill or "none", linewidth=0.0 if fill else 0.3, snap=False
+                )
             )
         bottom = self.height - MARGIN
         ticks = MARGIN + np.linspace(0.0, RULER, 11)

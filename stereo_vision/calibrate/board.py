@@ -16,10 +16,14 @@ from eyehand_core.aruco import black_cells, find_markers, marker_count
 from eyehand_core.errors import InputError
 from eyehand_core.images import Frame, to_grey
 from eyehand_core.sheets import MARGIN, Sheet
+from stereo_vision.calibrate.corners import refine_corners
 
 MARKER_SHARE = 0.75  # of a square's side
 FEWEST_CORNERS = 8
-_SUBPIXEL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 40, 1e-3)
+#: The half side, in squares, of what is symmetric about a corner. On a ChArUco board that is the
+#: white margin and most of the markers' black border.
+CHARUCO_PATCH, CHESSBOARD_PATCH = 0.18, 0.3
+_LEAST_BREADTH = 0.15  # squares², the corners' variance across their longest axis
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,23 +116,19 @@ class Board:
         if _homography(places, outlines)[1] > 0.2 * _spacing(outlines):
             return None  # the markers of some other board
 
-        ids, guesses, windows = [], [], []
+        ids, guesses, patches = [], [], []
         for number, corner in enumerate(self._corners):
             beside = np.abs(places + 0.5 - corner).max(axis=1) < 1.0
             if beside.sum() == 2:
-                u, v, w = _homography(places[beside], outlines[beside])[0] @ (*corner, 1.0)
+                to_pixels = _homography(places[beside], outlines[beside])[0]
+                ends = corner + CHARUCO_PATCH * np.eye(3, 2, -1)
+                centre, *sides = cv2.perspectiveTransform(ends[None], to_pixels)[0]
                 ids.append(number)
-                guesses.append((u / w, v / w))
-                windows.append(0.17 * _spacing(outlines[beside]))  # stays clear of the markers
-        if (
-            len(ids) < FEWEST_CORNERS
-            or np.linalg.matrix_rank(self.points[ids] - self.points[ids[0]]) < 2
-        ):
+                guesses.append(centre)
+                patches.append(np.transpose(sides - centre))
+        if len(ids) < FEWEST_CORNERS:
             return None
-        pixels = [
-            _refine(grey, np.array([at]), size) for at, size in zip(guesses, windows, strict=True)
-        ]
-        return Sighting(np.array(ids), np.vstack(pixels))
+        return self._sighting(grey, np.array(ids), np.array(guesses), np.array(patches))
 
     def _find_chessboard(self, grey: Frame) -> Sighting | None:
         flags = cv2.CALIB_CB_ADAPTIVE_THRESH | cv2.CALIB_CB_FAST_CHECK
@@ -146,9 +146,19 @@ class Board:
         inverted = grey[v, u][black].mean() > grey[v, u][~black].mean()
         if across[0] < 0.0 if self.is_symmetric else inverted:
             grid = grid[::-1, ::-1]
-        spacing = min(np.linalg.norm(np.diff(grid, axis=axis), axis=2).min() for axis in (0, 1))
-        pixels = _refine(grey, grid.reshape(-1, 2), 0.35 * spacing)
-        return Sighting(np.arange(len(pixels)), pixels)
+        patches = CHESSBOARD_PATCH * np.stack(np.gradient(grid, axis=(0, 1)), axis=-1)
+        ids = np.arange(len(self.points))
+        return self._sighting(grey, ids, grid.reshape(-1, 2), patches.reshape(-1, 2, 2))
+
+    def _sighting(
+        self, grey: Frame, ids: Indices, guesses: Array, patches: Array
+    ) -> Sighting | None:
+        pixels, sound = refine_corners(grey, guesses, patches)
+        ids = ids[sound]
+        if len(ids) < FEWEST_CORNERS:
+            return None
+        _, breadth = np.linalg.eigvalsh(np.cov(self._corners[ids].T))[::-1]
+        return Sighting(ids, pixels[sound]) if breadth > _LEAST_BREADTH else None
 
 
 def _homography(places: Array, outlines: Array) -> tuple[Array, float]:
@@ -166,12 +176,3 @@ def _spacing(outlines: Array) -> float:
     """Return the side of a square in pixels, where it is shortest."""
     sides = np.linalg.norm(outlines - np.roll(outlines, 1, axis=1), axis=2)
     return float(np.median(sides.min(axis=1))) / MARKER_SHARE
-
-
-def _refine(grey: Frame, pixels: Array, window: float) -> Array:
-    half = min(max(round(window), 2), 12)
-    inside = np.clip(pixels, 0, (grey.shape[1] - 1, grey.shape[0] - 1)).astype(np.float32)
-    refined = cv2.cornerSubPix(
-        grey, inside.reshape(-1, 1, 2).copy(), (half, half), (-1, -1), _SUBPIXEL
-    )
-    return np.reshape(refined, (-1, 2)).astype(float)

@@ -110,7 +110,7 @@ def _pair_up(left: Views, right: Views, board: Board) -> dict[str, _Pair]:
         if one and other and board.is_symmetric:
             diagonals = [seen.pixels[-1] - seen.pixels[0] for seen in (one, other)]
             if diagonals[0] @ diagonals[1] < 0.0:
-                other = Sighting(other.ids, other.pixels[::-1])
+                other = Sighting(len(board.points) - 1 - other.ids[::-1], other.pixels[::-1])
         if one or other:
             pairs[name] = (one, other)
     return pairs
@@ -145,8 +145,8 @@ def _first_lens(side: str, views: Views, seen: list[Sighting], board: Board) -> 
     tilt = math.degrees(math.acos(min((normals @ normals.T).min(), 1.0)))
     if tilt < LEAST_TILT_DEG:
         raise InputError(
-            f"the board's tilt varies by only {tilt:.0f} degrees in the {side} camera, which leaves "
-            "the focal length open; tilt it by 30 to 45 degrees in several directions"
+            f"the board's tilt varies by only {tilt:.0f} degrees in the {side} camera, which "
+            "leaves the focal length open; tilt it by 30 to 45 degrees in several directions"
         )
     return replace(guess, matrix=np.asarray(matrix), distortion=np.ravel(distortion))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,7 +43,7 @@ class Views:
 def read_views(source: Path, board: Board, report: Report) -> Views:
     """Find the board in one image or a folder of them. A bad image is reported and passed over."""
     images: dict[str, Sighting | None] = {}
-    size = None
+    sizes = {}
     for path in list_images(source) if source.is_dir() else [source]:
         images[path.name] = None
         try:
@@ -52,21 +53,22 @@ def read_views(source: Path, board: Board, report: Report) -> Views:
                 raise
             report(f"{error}; skipped")
             continue
-        size = size or frame.shape[1::-1]
-        if frame.shape[1::-1] != size:
-            raise InputError(
-                f"{path} is {frame.shape[1]} x {frame.shape[0]}, but the images before it are "
-                f"{size[0]} x {size[1]}"
-            )
         images[path.name] = board.find(frame)
         if images[path.name] is None:
             report(f"{path}: the board is not in view; skipped")
-    if size is None or not any(images.values()):
+        else:
+            sizes[path] = (frame.shape[1], frame.shape[0])
+    if not sizes:
         raise InputError(
             f"{source}: no image shows a {board}; check --squares (it counts squares, not inner "
             "corners), --chessboard and --dictionary, or use a larger board"
         )
-    return Views(size[0], size[1], images)
+    usual = statistics.mode(sizes.values())
+    for path, size in sizes.items():
+        if size != usual:
+            report("{}: {} x {}, but the others are {} x {}; skipped".format(path, *size, *usual))
+            images[path.name] = None
+    return Views(*usual, images)
 
 
 def read_poses(path: Path) -> dict[str, Array]:

@@ -8,11 +8,11 @@ import math
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
 from eyehand_core.arrays import Array
 from eyehand_core.images import Frame
 
+LEAST_CONTRAST = 10  # grey levels
 REACH = 3  # cells from a seed to the surroundings that it must stand above
 ITERATIONS = 12
 LONGEST_SMEAR = 8.0  # length over width
@@ -28,43 +28,41 @@ def _rings(radii: list[float], spokes: int) -> Array:
 
 CORE = _rings([0.15, 0.4, 0.6], 6)
 SURROUNDINGS = _rings([1.6, 2.1], 16)
+_RIM = _rings([1.45], 16)
+#: Just inside, just outside and well outside the long sides, which motion does not blur.
+_FLANKS = np.array(
+    [(x, side * y, 0.0) for x in (-0.25, 0.25) for side in (-1, 1) for y in (0.65, 1.3, 2.0)]
+)
 _AREA = _rings([0.1, 0.3, 0.5, 0.7, 0.9, 1.1, 1.3, 1.5], 16)
 
 
 @njit(cache=True)
-def find_seeds(cells: Frame, least_contrast: float) -> NDArray[np.int32]:
-    """Return (column, row, contrast) of the local maxima that do not lie on a line or a plateau.
+def find_seeds(cells: Frame, cell: int, change: Frame) -> list[tuple[int, int, int]]:
+    """Return (contrast, u, v) of the changed local maxima that lie on no line and no plateau.
 
-    The contrast is the least, over four directions, of the drop to the lower side.
+    `cells` is a map shrunk by the factor `cell`. The contrast is the least, over four directions,
+    of the drop to the lower side.
     """
     height, width = cells.shape
-    seeds = np.empty((height * width // 4 + height + width, 3), np.int32)
-    count = 0
+    seeds = []
     for row in range(1, height - 1):
         for column in range(1, width - 1):
             peak = cells[row, column]
-            if peak < least_contrast or not _is_peak(cells, row, column):
+            if change[cell * row, cell * column] <= LEAST_CONTRAST or not (
+                peak > max(cells[row, column - 1], cells[row - 1, column - 1])
+                and peak > max(cells[row - 1, column], cells[row - 1, column + 1])
+                and peak >= max(cells[row, column + 1], cells[row + 1, column + 1])
+                and peak >= max(cells[row + 1, column], cells[row + 1, column - 1])
+            ):
                 continue
             level = 0
             for down, right in ((0, REACH), (REACH, 0), (2, 2), (2, -2)):
                 one = cells[min(row + down, height - 1), min(max(column + right, 0), width - 1)]
                 other = cells[max(row - down, 0), min(max(column - right, 0), width - 1)]
                 level = max(level, int(min(one, other)))
-            if int(peak) - level >= least_contrast:
-                seeds[count, 0], seeds[count, 1], seeds[count, 2] = column, row, int(peak) - level
-                count += 1
-    return seeds[:count]
-
-
-@njit(cache=True)
-def _is_peak(cells: Frame, row: int, column: int) -> bool:
-    peak = cells[row, column]
-    if peak <= cells[row, column - 1] or peak < cells[row, column + 1]:
-        return False
-    for beside in range(column - 1, column + 2):
-        if peak <= cells[row - 1, beside] or peak < cells[row + 1, beside]:
-            return False
-    return True
+            if np.int64(peak) - level >= LEAST_CONTRAST:
+                seeds.append((np.int64(peak) - level, cell * column, cell * row))
+    return seeds
 
 
 @njit(cache=True)
@@ -169,16 +167,27 @@ def _misfit(cover: Array) -> float:
 @njit(cache=True)
 def describe(
     frame: Frame, background: Frame, change: Frame, ellipse: Array
-) -> tuple[tuple[float, float, float], float, float, float, float]:
-    """Return the `Spot` fields bgr, roughness, brightening, change and change_around."""
-    bgr = np.empty(3)
-    roughness, brightening = 0.0, -255.0
+) -> tuple[tuple[float, float, float], float, float, float, float, float, float]:
+    """Return the fields of a `Spot` from `bgr` on."""
+    bgr, steps = np.empty(3), np.zeros(len(_RIM))
+    roughness, brightening, widest_drop, sharpness = 0.0, -255.0, 0.0, 0.0
     for channel in range(3):
-        core = sample(frame[:, :, channel], ellipse, CORE)
-        behind = sample(background[:, :, channel], ellipse, CORE)
+        plane = frame[:, :, channel]
+        core, rim = sample(plane, ellipse, CORE), sample(plane, ellipse, _RIM)
         bgr[channel] = quantile(core, 0.5)
         roughness += (quantile(core, 0.85) - quantile(core, 0.15)) / 3.0
-        brightening = max(brightening, bgr[channel] - quantile(behind, 0.5))
+        behind = quantile(sample(background[:, :, channel], ellipse, CORE), 0.5)
+        brightening = max(brightening, bgr[channel] - behind)
+        for index in range(len(rim)):
+            drop = bgr[channel] - rim[index]
+            steps[index] = max(steps[index], drop, -0.5 * drop)
+        flanks, edge_drop, whole_drop = sample(plane, ellipse, _FLANKS), 0.0, 0.0
+        for index in range(0, len(flanks), 3):
+            edge_drop += flanks[index] - flanks[index + 1]
+            whole_drop += quantile(core, 0.8) - flanks[index + 2]
+        if whole_drop > widest_drop:
+            widest_drop, sharpness = whole_drop, edge_drop / whole_drop
     inside = quantile(sample(change, ellipse, CORE), 0.5)
     around = quantile(sample(change, ellipse, SURROUNDINGS), 0.75)
-    return (bgr[0], bgr[1], bgr[2]), roughness, brightening, inside, around
+    outline = quantile(steps, 0.13)
+    return (bgr[0], bgr[1], bgr[2]), roughness, outline, sharpness, brightening, inside, around

@@ -15,11 +15,12 @@ import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.images import Frame
-from stereo_vision.detect.blobs import describe, find_seeds, fit_ellipse
+from stereo_vision.detect.blobs import LEAST_CONTRAST, describe, find_seeds, fit_ellipse
 from stereo_vision.detect.pixels import evidence_maps, matte_centre
 from stereo_vision.detect.scoring import BallColor, Spot, score
 
-LEAST_CONTRAST = 10.0  # grey levels
+CONVINCING = 0.8  # a spot with this score is not fitted again from another seed
+DIMMEST_WHITE = 80.0  # grey levels
 SEEDS_PER_SCALE = 60  # bounds the time that a cluttered frame can take
 #: A ball's usual radius as a share of the frame's width, for a camera that sees a whole table.
 USUAL_RADII = (0.003, 0.0085)
@@ -82,6 +83,7 @@ class Detector:
             None if background is None else background[part],
             self.color if frame.ndim == 3 else None,
             radii,
+            max(float(frame[:: height // 12 + 1, :: width // 16 + 1].max()), DIMMEST_WHITE),
         )
         found = search.best(self.most, self.least_score)
         while len(found) < self.fewest:
@@ -112,25 +114,24 @@ class _Search:
         background: Frame | None,
         color: BallColor | None,
         radii: tuple[float, float],
+        white: float,
     ) -> None:
+        self._white = white
         self._color, self._radii, self._has_background = color, radii, background is not None
         self._frame = _as_bgr(frame)
         self._background = np.zeros_like(self._frame) if background is None else _as_bgr(background)
         self._change, self._likeness = evidence_maps(
             self._frame, self._background, color == "orange"
         )
+        # A white line hides the part of a white ball that crosses it, and cuts the change in two.
+        gap = 2 * round(0.5 * math.sqrt(radii[0] * radii[1])) + 1
+        closed = cv2.morphologyEx(self._change, cv2.MORPH_CLOSE, np.ones((gap, gap), np.uint8))
+        cv2.max(self._change, cv2.min(closed, self._likeness), dst=self._change)
 
     def best(self, most: int, least_score: float) -> list[Candidate]:
         """Return the best spots, one for each place."""
-        spots = []
-        for image in (self._change, self._likeness)[0 if self._has_background else 1 :]:
-            for ellipse in self._seeds(image):
-                fit = fit_ellipse(image, ellipse, 1.6 * self._radii[1])
-                if fit[0] > 0.0:
-                    spot = self._measure(ellipse, *fit)
-                    spots.append((score(spot, self._color, self._radii), spot, ellipse))
         chosen: list[Candidate] = []
-        for value, spot, ellipse in sorted(spots, key=lambda entry: -entry[0]):
+        for value, spot, ellipse in sorted(self._spots(), key=lambda entry: -entry[0]):
             if value < least_score or len(chosen) == most:
                 break
             u, v = float(ellipse[0]), float(ellipse[1])
@@ -149,36 +150,36 @@ class _Search:
         u, v = cv2.minMaxLoc(change)[3]
         return Candidate(u, v, self._radii[0], 0.0)
 
-    def _seeds(self, image: Frame) -> list[Array]:
-        """Return first guesses of the ellipses, from each scale of a pyramid that may hold one."""
-        ellipses = []
-        cells, cell = image, 1
-        while cell <= 1.5 * self._radii[1] and min(cells.shape) > 3:
-            if 2.5 * cell >= self._radii[0]:
-                seeds = find_seeds(cells, LEAST_CONTRAST)
-                seeds = seeds[self._change[cell * seeds[:, 1], cell * seeds[:, 0]] > LEAST_CONTRAST]
-                if len(seeds) > SEEDS_PER_SCALE:
-                    seeds = seeds[np.argsort(-seeds[:, 2], kind="stable")[:SEEDS_PER_SCALE]]
-                ellipses += [
-                    cell * np.array([column, row, 1.8, 1.8, 0.0])
-                    for column, row, _ in seeds.tolist()
-                ]
-            cells, cell = np.asarray(cv2.pyrDown(cells)), 2 * cell
-        return ellipses
+    def _spots(self) -> list[tuple[float, Spot, Array]]:
+        """Return the score, the measurements and the ellipse of each seed whose fit succeeds."""
+        spots: list[tuple[float, Spot, Array]] = []
+        settled: list[tuple[float, float, float]] = []
+        for image in (self._change, self._likeness)[0 if self._has_background else 1 :]:
+            for u, v, radius in self._seeds(image):
+                if any(math.hypot(u - at_u, v - at_v) < reach for at_u, at_v, reach in settled):
+                    continue
+                ellipse = np.array([u, v, radius, radius, 0.0])
+                fit = fit_ellipse(image, ellipse, 1.6 * self._radii[1])
+                if fit[0] > 0.0:
+                    u, v, major, minor, _ = ellipse.tolist()
+                    looks = describe(self._frame, self._background, self._change, ellipse)
+                    spot = Spot(major, minor, *fit, *looks)
+                    value = score(spot, self._color, self._radii, self._white)
+                    spots.append((value, spot, ellipse))
+                    if value >= CONVINCING:
+                        settled.append((u, v, major + 1.0))
+        return spots
 
-    def _measure(self, ellipse: Array, contrast: float, misfit: float, clutter: float) -> Spot:
-        bgr, roughness, brightening, change, change_around = describe(
-            self._frame, self._background, self._change, ellipse
-        )
-        return Spot(
-            float(ellipse[2]),
-            float(ellipse[3]),
-            contrast,
-            misfit,
-            clutter,
-            bgr,
-            roughness,
-            change,
-            change_around if self._has_background else 0.0,
-            brightening,
-        )
+    def _seeds(self, image: Frame) -> list[tuple[float, float, float]]:
+        """Return (u, v, radius) from each scale of a pyramid that may hold a ball, coarse first."""
+        seeds: list[tuple[float, float, float]] = []
+        cells, cell = image, 1
+        while min(cells.shape) > 3:
+            if 2.5 * cell >= self._radii[0]:
+                strongest = sorted(find_seeds(cells, cell, self._change))[-SEEDS_PER_SCALE:]
+                seeds += [(u, v, 1.8 * cell) for _, u, v in strongest]
+            cell *= 2
+            if cell > 1.2 * self._radii[1]:
+                break
+            cells = np.asarray(cv2.pyrDown(cells))
+        return seeds[::-1]

@@ -19,7 +19,8 @@ CAMOUFLAGE = 25.0
 def evidence_maps(frame: Frame, background: Frame, orange: bool) -> tuple[Frame, Frame]:
     """Return how much each pixel has changed, and how much it has the ball's colour.
 
-    Darkening counts for a third: most of it is shadow.
+    Darkening is mostly shadow, so it counts only as far as the pixel is still ball-coloured.
+    Large changes are compressed, so that a ball half over a dark thing is still one even spot.
     """
     height, width = frame.shape[:2]
     change = np.empty((height, width), np.uint8)
@@ -33,9 +34,10 @@ def evidence_maps(frame: Frame, background: Frame, orange: bool) -> tuple[Frame,
             to_green = np.int16(green - before[3 * column + 1])
             to_red = np.int16(red - before[3 * column + 2])
             rise, fall = max(to_blue, to_green, to_red), min(to_blue, to_green, to_red)
-            change[row, column] = max(rise, -fall // 3, (rise - fall) // 2)
-            yellowness = max(min(red, 2 * green) - blue, 0)
-            likeness[row, column] = yellowness if orange else min(blue, green, red)
+            like = max(min(red, 2 * green) - blue, 0) if orange else min(blue, green, red)
+            level = max(rise, (-fall * max(like, 80)) >> 8, (rise - fall) >> 1)
+            change[row, column] = min(level, (level + 60) >> 1)
+            likeness[row, column] = like
     return change, likeness
 
 

@@ -44,10 +44,15 @@ def detect_in_folder(
     scenes = _scenes(list_images(folder), report)
     if not scenes:
         raise InputError(f"{folder}: none of its images can be read")
+    if background is not None and all(scene.shape != background.shape for scene in scenes):
+        raise InputError(_mismatch(scenes[0].paths[0], scenes[0].shape, background))
     for scene in scenes:
         known = background
         if background is not None:
-            _check_background(background, scene.shape, scene.paths[0])
+            if scene.shape != background.shape:
+                for path in scene.paths:
+                    report(f"{_mismatch(path, scene.shape, background)}; skipped")
+                continue
         elif len(scene.paths) > 1:
             stride = math.ceil(len(scene.paths) / BACKGROUND_SAMPLES)
             known = _learn([read_image(path) for path in scene.paths[::stride]])
@@ -67,9 +72,9 @@ def detect_in_video(
     samples = _spread(frame for _, _, frame in itertools.islice(lead_in, VIDEO_LEAD_IN))
     if not samples:
         raise InputError(f"{path}: not a video that can be decoded")
-    if background is not None:
-        _check_background(background, samples[0].shape, path)
-    elif len(samples) == 1:
+    if background is not None and background.shape != samples[0].shape:
+        raise InputError(_mismatch(path, samples[0].shape, background))
+    if background is None and len(samples) == 1:
         report(f"{path}: one frame gives no background")
         yield "0", detector.detect(samples[0], None)
         return
@@ -97,12 +102,11 @@ def _learn(frames: list[Frame]) -> Frame:
     return median_background(frames)
 
 
-def _check_background(background: Frame, shape: tuple[int, ...], path: Path) -> None:
+def _mismatch(path: Path, shape: tuple[int, ...], background: Frame) -> str:
     def size(of: tuple[int, ...]) -> str:
         return f"{of[1]} x {of[0]} in {'colour' if len(of) == 3 else 'grey'}"
 
-    if background.shape != shape:
-        raise InputError(f"{path} is {size(shape)}, but the background is {size(background.shape)}")
+    return f"{path} is {size(shape)}, but the background is {size(background.shape)}"
 
 
 def _scenes(paths: list[Path], report: Report) -> list[_Scene]:
@@ -124,7 +128,8 @@ def _scenes(paths: list[Path], report: Report) -> list[_Scene]:
 
 
 def _agreement(one: Frame, other: Frame) -> float:
-    difference = np.atleast_3d(cv2.absdiff(match_exposure(one, other), other)).max(axis=2)
+    gain = np.median((other + 1.0) / (one + 1.0))
+    difference = np.atleast_3d(np.abs(gain * one - other)).max(axis=2)
     return float(np.mean(difference < _AGREEMENT))
 
 

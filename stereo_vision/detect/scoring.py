@@ -22,9 +22,11 @@ class Spot:
     clutter: float  # how far the brightest surroundings rise toward the core, from 0 to 1
     bgr: tuple[float, float, float]
     roughness: float  # the spread of brightness in its core
+    outline: float  # how much it differs from its rim, in nearly every direction
+    sharpness: float  # the share of that step which is taken right at its long sides
+    brightening: float  # of its core over the background, in the channel that rose most
     change: float  # of its core from the background
     change_around: float  # of its surroundings from the background
-    brightening: float  # of its core over the background, in the channel that rose most
 
 
 def ramp(value: float, bad: float, good: float, least: float = 0.0) -> float:
@@ -32,28 +34,32 @@ def ramp(value: float, bad: float, good: float, least: float = 0.0) -> float:
     return least + (1.0 - least) * min(max((value - bad) / (good - bad), 0.0), 1.0)
 
 
-def score(spot: Spot, color: BallColor | None, radii: tuple[float, float]) -> float:
+def score(spot: Spot, color: BallColor | None, radii: tuple[float, float], white: float) -> float:
     """Return the spot's score, given the ball's least and largest likely radius in pixels.
 
-    `color` is None for a monochrome camera, in which any ball is just bright.
+    `color` is None for a monochrome camera, in which any ball is just bright. `white` is the
+    level of the brightest things in the frame.
     """
     shape = (
         ramp(spot.misfit, 0.45, 0.0, 0.02)
         * ramp(spot.clutter, 1.0, 0.15, 0.15)
         * ramp(spot.major / spot.minor, 8.0, 2.5, 0.1)
         * ramp(spot.roughness, 90.0, 25.0, 0.4)
+        * ramp(spot.outline / spot.contrast, 0.05, 0.4, 0.15)
+        # Highlights fade outward. On a small ball the lens's own blur hides the difference.
+        * ramp(spot.sharpness, 0.3, 0.7, ramp(spot.minor, 6.0, 2.0, 0.3))
     )
-    size = ramp(spot.minor / radii[0], 0.4, 1.0, 0.02) * ramp(spot.minor / radii[1], 1.6, 1.0)
+    size = ramp(spot.minor / radii[0], 0.4, 1.0, 0.02) * ramp(spot.minor / radii[1], 1.6, 0.85)
     strength = ramp(spot.contrast, 6.0, 40.0) * ramp(spot.contrast, 0.0, 120.0, 0.7)
-    novelty = ramp(spot.change, 6.0, 25.0) * ramp(spot.brightening, -10.0, 15.0, 0.3)
-    alone = ramp(spot.change_around / max(spot.change, 1.0), 0.6, 0.15, 0.45)
-    return shape * size * strength * novelty * alone * _color_match(spot.bgr, color)
+    novelty = ramp(spot.change, 6.0, 25.0) * ramp(spot.brightening, -10.0, 15.0, 0.5)
+    alone = ramp(spot.change_around / max(spot.change, 1.0), 0.6, 0.15, 0.6)
+    return shape * size * strength * novelty * alone * _color_match(spot.bgr, color, white)
 
 
-def _color_match(bgr: tuple[float, float, float], color: BallColor | None) -> float:
+def _color_match(bgr: tuple[float, float, float], color: BallColor | None, white: float) -> float:
     turns, saturation, brightness = colorsys.rgb_to_hsv(*bgr[::-1])
     from_orange = abs((360.0 * turns - 32.0 + 180.0) % 360.0 - 180.0)  # degrees of hue
-    bright = ramp(brightness, 60.0, 180.0, 0.05)
+    bright = ramp(brightness / white, 0.25, 0.78, 0.05)
     if color == "orange":
         return bright * ramp(from_orange, 40.0, 15.0, 0.02) * ramp(saturation, 0.15, 0.55, 0.02)
     # Indoor lamps make a white ball cream, so it may be more saturated toward orange.

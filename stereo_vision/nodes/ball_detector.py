@@ -124,7 +124,7 @@ class BallDetector(Node[Settings]):
         camera.model.check_image_size(frame.shape[1], frame.shape[0])
         moving, expected = self._is_moving(camera), self._expectation(camera, time)
         if expected is None:
-            # With no background, any lamp is a ball: a fixed camera finds it first, if there is one.
+            # Without a background any lamp is a ball, so a fixed camera must find it first.
             if moving and any(c.model and not self._is_moving(c) for c in self._cameras):
                 return []
             return camera.stream.search(frame, time, None, moving=moving)

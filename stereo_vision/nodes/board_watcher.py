@@ -67,7 +67,7 @@ class BoardWatcher(Node[Settings]):
             self.subscribe(CameraInfo, beside, partial(self._infos.__setitem__, topic))
 
     def look(self) -> str | None:
-        """Look at the newest frames, and keep them if they are wanted. Say what is amiss, if any."""
+        """Keep the newest frames if they are wanted. Return what is amiss, if anything."""
         if silent := [topic for topic in self._folders if topic not in self._images]:
             return f"no images arrive on {silent[0]}"
         pose = self._transforms.lookup(*self._link[::-1]) if self._link else None

@@ -1,0 +1,107 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from eyehand_core.camera import (
+    CameraModel,
+    as_stereo_pair,
+    camera_yaml,
+    load_camera,
+    look_at,
+    stereo_baseline,
+    stereo_pose,
+)
+from eyehand_core.errors import InputError
+
+LENS = CameraModel.from_field_of_view(640, 480, 60, (-0.17, 0.03, 0.002, -0.001, 0.0))
+LENSES = [
+    LENS,
+    replace(LENS, distortion=np.zeros(0)),
+    replace(
+        LENS,
+        distortion=np.array([0.4, -0.1, 0.001, 0.002, 0.01, 0.6, -0.05, 0.02]),
+        distortion_model="rational_polynomial",
+    ),
+    replace(LENS, distortion=np.array([-0.03, 0.01, 0.002, 0.0]), distortion_model="equidistant"),
+]
+RIGHT_TO_LEFT = np.linalg.inv(look_at((0, 0.55, 2), (2, 0, 1))) @ look_at((0.1, -0.5, 2), (2, 0, 1))
+
+
+@pytest.mark.parametrize("camera", LENSES)
+def test_projection_agrees_with_opencv_and_undistortion_undoes_it(camera):
+    rays = np.random.default_rng(0).uniform(-0.55, 0.55, (50, 2))
+    points = 2.0 * np.column_stack([rays, np.ones(50)])
+    opencv = cv2.fisheye if camera.distortion_model == "equidistant" else cv2
+    still = np.zeros(3)
+    expected, _ = opencv.projectPoints(points[None], still, still, camera.matrix, camera.distortion)
+    np.testing.assert_allclose(camera.project(points), expected.reshape(-1, 2), atol=1e-6)
+    np.testing.assert_allclose(camera.undistort(camera.project(points)), rays, atol=1e-6)
+
+
+def test_a_point_that_the_polynomial_folds_into_the_image_is_not_visible():
+    camera = replace(LENS, distortion=np.array([-0.17, 0.0, 0.0, 0.0]))
+    assert 0 < camera.project([2.3, 0.0, 1.0])[0] < 640
+    assert camera.visible_pixel(2.3, 0.0, 1.0) is None
+    assert camera.visible_pixel(0.0, 0.0, -1.0) is None
+    assert camera.visible_pixel(0.0, 0.0, 1.0) == (319.5, 239.5)
+
+
+def test_a_pair_keeps_its_pose_through_yaml(tmp_path):
+    pair = []
+    for camera in as_stereo_pair(LENS, LENSES[2], RIGHT_TO_LEFT):
+        (tmp_path / "camera.yaml").write_text(camera_yaml(camera))
+        pair.append(load_camera(tmp_path / "camera.yaml"))
+    np.testing.assert_allclose(stereo_pose(*pair), RIGHT_TO_LEFT, atol=1e-12)
+    np.testing.assert_array_equal(pair[1].distortion, LENSES[2].distortion)
+
+
+def test_the_pose_is_the_one_that_opencv_rectified():
+    to_right = np.linalg.inv(RIGHT_TO_LEFT)
+    lens = (LENS.matrix, LENS.distortion)
+    r1, r2, p1, p2, *_ = cv2.stereoRectify(
+        *lens, *lens, (640, 480), to_right[:3, :3].copy(), to_right[:3, 3:].copy()
+    )
+    left = replace(LENS, rectification=r1, projection=p1)
+    right = replace(LENS, rectification=r2, projection=p2)
+    np.testing.assert_allclose(stereo_pose(left, right), RIGHT_TO_LEFT, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("factor", "swap", "cause"),
+    [(1, True, "swapped"), (-1, False, "positive"), (0, False, "0 m"), (1e3, False, "millimetres")],
+)
+def test_a_wrong_baseline_is_named(factor, swap, cause):
+    left, right = as_stereo_pair(LENS, LENS, RIGHT_TO_LEFT)
+    right = replace(right, projection=right.projection * (1, 1, 1, factor))
+    with pytest.raises(InputError, match=f"baseline.*{cause}"):
+        stereo_baseline(*((right, left) if swap else (left, right)))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("image_width: 640", "image_width: 300", "another image size"),
+        ("image_width: 640", "image_width: wide", "image_width"),
+        ("plumb_bob", "fisheye", "equidistant"),
+        ("camera_matrix", "matrix", "no camera_matrix"),
+        ("-0.17, ", "-0.17, 0.1, ", "5 distortion coefficients, not 6"),
+        ("-0.17", ".nan", "NaN"),
+        (str(LENS.pinhole[0]), "0", "not calibrated"),
+    ],
+)
+def test_a_broken_calibration_is_named(tmp_path, old, new, cause):
+    (tmp_path / "left.yaml").write_text(camera_yaml(LENS).replace(old, new))
+    with pytest.raises(InputError, match=f"left.yaml.*{cause}"):
+        load_camera(tmp_path / "left.yaml")
+
+
+@pytest.mark.parametrize(
+    ("rig", "baseline"),
+    [("concaveteam", 0.0998), ("ps4eye", 0.0786), ("side_x_side", 0.0608), ("zed_cpu_ros", 0.5162)],
+)
+def test_real_calibrations_have_their_baselines(shared_data, rig, baseline):
+    folder = shared_data / "camera_info" / rig
+    pair = load_camera(folder / "left.yaml"), load_camera(folder / "right.yaml")
+    assert stereo_baseline(*pair) == pytest.approx(baseline, abs=5e-5)
