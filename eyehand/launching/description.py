@@ -118,6 +118,7 @@ class Supervisor:
         return Node(
             package="eyehand",
             executable=process.name,
+            exec_name=process.name,
             namespace=process.namespace or None,
             parameters=[process.write_parameters(self._folder)],
             remappings=list(process.remappings.items()),
@@ -150,6 +151,7 @@ def _rviz(plan: Plan, environment: dict[str, str]) -> Node:
     return Node(
         package="rviz2",
         executable="rviz2",
+        exec_name="rviz2",
         arguments=["-d", str(layout)] if layout.exists() else ["-f", "world"],
         parameters=[{"use_sim_time": plan.processes[0].parameters["use_sim_time"]}],
         additional_env=environment,

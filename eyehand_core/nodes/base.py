@@ -100,6 +100,8 @@ class Node(rclpy.node.Node, Generic[P]):
         self.settings: P = self._declare_settings()
         self.statuses: dict[str, DiagnosticStatus] = {}
         self._waits: list[tuple[Callable[[], bool], Future]] = []
+        self.calls = 0
+        """How many messages and timers the node has served."""
         self._latest_time = 0.0
         self._diagnostics = self.advertise(DiagnosticArray, "diagnostics")
         self._store_status("", OK, "running", {})
@@ -171,6 +173,7 @@ class Node(rclpy.node.Node, Generic[P]):
             self._publish_diagnostics()
 
     def _call(self, callback: Callable[..., None], *message: Any) -> None:
+        self.calls += 1
         if not self.scheduler:
             now = self.now()
             if now < self._latest_time:

@@ -7,13 +7,19 @@ from collections.abc import Callable
 from typing import Any
 
 import rclpy
+from rclpy.action import ActionClient, ActionServer
 from rclpy.executors import Executor, SingleThreadedExecutor
+from rclpy.experimental import EventsExecutor
 from rclpy.signals import SignalHandlerOptions
+from std_msgs.msg import Header
 
 from eyehand_core.errors import InputError, RunError
-from eyehand_core.nodes.base import Node, Wiring
+from eyehand_core.nodes.base import SENSOR, Node, Wiring
+from eyehand_core.nodes.convert import set_seconds
 
 SIGNAL_POLL = 0.1
+CAUGHT_UP = "/clock/_caught_up"
+LONGEST_BACKLOG = 100
 
 
 class StopRequest:
@@ -37,18 +43,43 @@ def node_name(kind: type) -> str:
     return re.sub(r"(?<!^)(?=[A-Z])", "_", kind.__name__).lower()
 
 
-def _serve(_: Node[Any], executor: Executor) -> None:
-    executor.spin_once(SIGNAL_POLL)
+class _Follower:
+    """Serves a node. On a simulated clock, it tells the simulator when it has caught up."""
+
+    def __init__(self, node: Node[Any]) -> None:
+        simulated = node.get_parameter("use_sim_time").value
+        self._publisher = node.create_publisher(Header, CAUGHT_UP, SENSOR) if simulated else None
+        self._report = Header(frame_id=node.get_fully_qualified_name())
+        self._time = 0.0
+
+    def turn(self, node: Node[Any], executor: Executor) -> None:
+        executor.spin_once(SIGNAL_POLL)
+        if self._publisher and (time := node.now()) != self._time:
+            for _ in range(LONGEST_BACKLOG):
+                calls = node.calls
+                executor.spin_once(0.0)
+                if node.calls == calls:
+                    break
+            self._time = time
+            set_seconds(self._report.stamp, time)
+            self._publisher.publish(self._report)
 
 
-def spin(kind: type[Node[Any]], turn: Callable[[Any, Executor], None] = _serve) -> None:
+def _executor(node: Node[Any]) -> Executor:
+    """Choose the events executor, at half the cost, unless the node may need coroutines."""
+    has_actions = any(isinstance(w, ActionClient | ActionServer) for w in node.waitables)
+    return SingleThreadedExecutor() if has_actions or any(node.clients) else EventsExecutor()
+
+
+def spin(kind: type[Node[Any]], turn: Callable[[Any, Executor], None] | None = None) -> None:
     """Repeat `turn` until a signal comes. Exit with 2 for bad input and 1 for a failure."""
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = kind(Wiring(node_name(kind)))
         # Only now: a signal must not have to wait for a constructor's compiling.
         stop = StopRequest()
-        executor = SingleThreadedExecutor()
+        turn = turn or _Follower(node).turn
+        executor = _executor(node)
         executor.add_node(node)
         try:
             while not stop:

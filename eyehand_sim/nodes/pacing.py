@@ -6,32 +6,36 @@ from typing import Any
 
 from rclpy.executors import Executor
 from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Header
 
 from eyehand_core.nodes.base import OK, WARN
-from eyehand_core.nodes.convert import to_stamp
-from eyehand_core.nodes.process import spin
+from eyehand_core.nodes.convert import seconds, to_stamp
+from eyehand_core.nodes.process import CAUGHT_UP, spin
 from eyehand_core.robot.state import TICK
 from eyehand_sim.nodes.simulator import Simulator
 
 # A controller that has had no command for this much simulated time is no longer waited for.
 SILENCE = 5 * TICK
-LONGEST_WAIT = 0.5
+# Seconds of the wall clock, after which a node counts as gone until it is heard again.
+LONGEST_WAIT = 2.0
 REPORT_TICKS = 300
 SLOW = 0.95
 
 
 class Pacer:
-    """Holds each tick until the wall clock is due and the guard has answered the last one."""
+    """Holds each tick until it is due, every node has caught up, and the guard has commanded."""
 
     def __init__(self) -> None:
         self._clock: Any = None
         self._due = self._reported_at = time.monotonic()
         self._announced = False
+        self._caught_up: dict[str, float] = {}
 
     def turn(self, simulator: Simulator[Any], executor: Executor) -> None:
         """Simulate one tick, and serve the node until the next."""
         if self._clock is None:
             self._clock = simulator.advertise(Clock, "/clock")
+            simulator.subscribe(Header, CAUGHT_UP, self._on_caught_up)
             self._reported_at = time.monotonic()
         simulator.advance()
         self._clock.publish(Clock(clock=to_stamp(simulator.time)))
@@ -39,15 +43,23 @@ class Pacer:
         self._due = max(self._due + TICK / simulator.settings.real_time_factor, started)
         executor.spin_once(0.0)
         while True:
-            deadline = started + LONGEST_WAIT if _awaits_command(simulator) else self._due
+            behind = [
+                node for node, at in self._caught_up.items() if at < simulator.time - TICK / 2
+            ]
+            deadline = started + LONGEST_WAIT if behind or _awaits_command(simulator) else self._due
             if (left := max(deadline, self._due) - time.monotonic()) <= 0:
                 break
             executor.spin_once(left)
+        for node in behind:
+            del self._caught_up[node]
         if simulator.ticks % REPORT_TICKS == 0:
             self._report_speed(simulator)
         if simulator.finished and not self._announced:
             self._announced = True
             simulator.get_logger().info(f"finished: {_figures(simulator)}")
+
+    def _on_caught_up(self, message: Header) -> None:
+        self._caught_up[message.frame_id] = seconds(message.stamp)
 
     def _report_speed(self, simulator: Simulator[Any]) -> None:
         now = time.monotonic()
