@@ -74,8 +74,8 @@ class Workspace:
 
     def cap(self, force: Array) -> Array:
         """Shorten a force to the limit, keeping its direction."""
-        size, limit = math.hypot(*force.tolist()), self.force * (1.0 - ROUNDING)
-        return force if size <= limit else force * (limit / size)
+        size = math.hypot(*force.tolist())
+        return force if size <= self.force else force * ((1.0 - ROUNDING) * self.force / size)
 
     def stop(self, position: Array, velocity: Array) -> Array:
         """Return where braking in a straight line ends."""

@@ -113,7 +113,8 @@ class Juggler:
             for name, ball in estimator.balls.items()
             if ball.flying
         }
-        solution = self.planner.plan(balls, paddle, estimator.learnt)
+        held = [estimator.state(ball)[:3] for ball in estimator.balls.values() if not ball.flying]
+        solution = self.planner.plan(balls, held, paddle, estimator.learnt)
         if solution is None:
             return None
         self._failed_solves = 0 if math.isfinite(solution.cost) else self._failed_solves + 1

@@ -45,40 +45,55 @@ class Planner:
         self._solver = Solver(costs.HIT, steps, FORCE_SHARE * workspace.force, TOLERANCE)
         self._parameters = costs.fixed_parameters(rig, workspace, play.weights)
         self._start = np.zeros(costs.HIT.state_size)
-        self._served: int | None = None
+        self._served: Landing | None = None
         self._place = np.zeros(2)
         self.target = np.zeros(2)
 
     def plan(
-        self, balls: Mapping[int, Array], paddle: PaddleObserver, learnt: Array
+        self, balls: Mapping[int, Array], held: list[Array], paddle: PaddleObserver, learnt: Array
     ) -> Solution | None:
         """Solve for the ball that lands first. Returns None if none can be hit.
 
-        `balls` holds the states of the flying balls at the paddle's `start_time`, by id.
+        `balls` holds the states of the flying balls at the paddle's `start_time`, by id, and
+        `held` the positions of the rest. The served ball is kept clear of those too.
         """
         landings = self._landings(balls, paddle.start[2], learnt)
         if not landings or landings[0].wait > (HORIZON - 0.1) * self._usual:
             self._served = None
             return None
         first = landings[0]
-        if first.ball == self._served:
-            self._solver.shift()
-        else:
-            self._solver.guess[:] = 0.0
+        last = self._served
+        warm = last is not None and last.ball == first.ball and first.wait < last.wait + TICK
+        if not warm:
             self._place = first.state[:2]
         parameters, restitution = self._parameters, learnt[RESTITUTION]
         parameters[costs.LANDING : costs.STROKE] = first.state[:6]
-        parameters[costs.STROKE : costs.GAIN] = self._stroke(first, landings[1:], learnt)
+        others = self._others(landings, held)
+        parameters[costs.STROKE : costs.GAIN] = self._stroke(first.state, others, learnt)
         parameters[costs.GAIN : costs.STROKE_RATE] = paddle.axes[:, GAIN:].T.flat
         # Hit later, the ball is faster and needs less of a stroke.
         gravity = self._physics.coefficients[GRAVITY]
         parameters[costs.STROKE_RATE] = -gravity * restitution / (1.0 + restitution)
         self._start[: costs.CLOCK], self._start[costs.CLOCK] = paddle.start, -first.wait
 
+        if warm:
+            self._solver.shift()
+        else:
+            self._guess(paddle.start, first.wait)
         solution = self._solver.solve(self._start, parameters, self._play.iterations)
-        self._served = first.ball if solution.cost <= self._play.reasonable_cost else None
+        self._served = first if math.isfinite(solution.cost) else None
         self._place = solution.states[-1, :2].copy()
         return solution
+
+    def _guess(self, start: Array, wait: float) -> None:
+        """Start cold from the cubic that reaches the hit, which ignores walls and limits."""
+        wait = max(wait, 5.0 * TICK)
+        stroke = self._parameters[costs.STROKE : costs.GAIN]
+        mean_velocity = (np.append(self._place, 0.0) - start[:3]) / wait
+        first = (6.0 * mean_velocity - 4.0 * start[3:] - 2.0 * stroke) / wait
+        last = (2.0 * start[3:] + 4.0 * stroke - 6.0 * mean_velocity) / wait
+        shares = np.minimum((np.arange(len(self._solver.guess)) + 0.5) * (TICK / wait), 1.0)
+        self._solver.guess[:] = self._workspace.mass * (first + np.outer(shares, last - first))
 
     def _landings(self, balls: Mapping[int, Array], height: float, learnt: Array) -> list[Landing]:
         """Return those that are above the paddle and will come down in reach, the first first."""
@@ -91,13 +106,20 @@ class Planner:
                     landings.append(Landing(ball, wait, landed))
         return sorted(landings, key=lambda landing: landing.wait)
 
-    def _stroke(self, first: Landing, later: list[Landing], learnt: Array) -> Array:
-        physics, ball = self._physics, first.state
-        others = np.empty((len(later), 5))
-        for row, other in zip(others, later, strict=True):
-            row[0], row[1:3], row[3:] = other.wait - first.wait, other.state[:2], other.state[3:5]
+    def _others(self, landings: list[Landing], held: list[Array]) -> Array:
+        """Return the strategy's table. A ball held over the paddle is expected on a free beat."""
+        first, *later = landings
+        rows = [[each.wait - first.wait, *each.state[:2], *each.state[3:5]] for each in later]
+        over = [(x, y) for x, y, z in held if z > 0.0 and math.hypot(x, y) < self._workspace.radius]
+        for x, y in over:
+            wait = (len(rows) + 1) * self._usual / (len(landings) + len(over))
+            rows.append([wait, x, y, 0.0, 0.0])
+        return np.array(rows).reshape(-1, 5)
+
+    def _stroke(self, ball: Array, others: Array, learnt: Array) -> Array:
+        physics = self._physics
         flight = strategy.flight_time(self._usual, others)
-        if not later:
+        if not len(others):
             self.target = np.zeros(2)
         elif self._play.aim == "fixed":
             self.target = strategy.fixed_target(others, self._play.separation)
@@ -106,7 +128,7 @@ class Planner:
             unsteered = strategy.unsteered_landing(ball[:2], in_place, flight)
             acceleration = self._workspace.force / self._workspace.mass
             risks = strategy.assess(
-                physics, learnt[RESTITUTION], self._usual, 1 + len(later), acceleration
+                physics, learnt[RESTITUTION], self._usual, 1 + len(others), acceleration
             )
             self.target = strategy.safest_target(ball, unsteered, others, flight, risks)
         return strategy.stroke(ball, self._place, self.target, flight, learnt, physics)

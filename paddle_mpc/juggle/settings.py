@@ -38,7 +38,7 @@ class Weights:
     """At the hit: the error in the paddle's velocity."""
     offset: NonNegative = 10.0
     """At the hit: the ball's distance from the paddle's centre."""
-    height: NonNegative = 100.0
+    height: NonNegative = 1000.0
     """At the hit: the paddle's height."""
     wall: Positive = 5000.0
     """Any distance past the safe part of the workspace, or of the paddle."""

@@ -21,6 +21,8 @@ DRAG_SHORTENING = 0.88
 STROKE_ITERATIONS = 6
 
 FIRST_STRIDE, LAST_STRIDE = 0.02, 0.0005
+LARGEST_SCORE = 30.0
+DRIFT = 0.012
 PADDLE_SLACK = 0.5
 """The share of the paddle's radius by which a hit may be off centre."""
 SIDEWAYS_FORCE = 0.5
@@ -40,6 +42,9 @@ class Risks(NamedTuple):
     """Between two landings in a row that the paddle can both serve."""
     steering: float
     """By which the paddle's sideways speed can move a landing."""
+    drift: float
+    """Of the balls' mean from the centre. Off centre the paddle leans out, each hit that makes up
+    for it adds spin, and in the end the paddle is too slow for that spin."""
 
 
 def usual_flight(apex: float, gravity: float) -> float:
@@ -83,21 +88,22 @@ def assess(
         reach=physics.workspace_radius,
         travel=0.5 * sideways_speed * beat + 2.0 * slack,
         steering=DRAG_SHORTENING * ROLLING_SHARE * sideways_speed * usual,
+        drift=DRIFT,
     )
 
 
 @njit(cache=True)
 def _tail(margin: float, deviation: float) -> float:
     """About the chance that a Gaussian error uses up the margin; it grows on once that is gone."""
-    score = margin / deviation
-    return math.exp(-0.5 * score * score - 0.8 * score) if score > 0.0 else 1.0 - 0.8 * score
+    score = min(max(margin / deviation, -LARGEST_SCORE), LARGEST_SCORE)
+    return math.exp(-0.5 * score * abs(score) - 0.8 * score)
 
 
 @njit(cache=True)
 def risk(
     x: float, y: float, start: Array, unsteered: Array, others: Array, flight: float, risks: Risks
 ) -> float:
-    """Return, up to a factor, the chance that aiming at (x, y) ends the game.
+    """Return, up to a constant, the logarithm of the chance that aiming at (x, y) ends the game.
 
     The ball passes each other ball's height twice: while that one still falls, and after its next
     hit, which is taken to send it straight up. `unsteered` is where the ball would land from a
@@ -106,7 +112,9 @@ def risk(
     spread, pair = risks.spread, math.sqrt(2.0) * risks.spread
     total = _tail(risks.reach - math.hypot(x, y), pair)
     total += _tail(risks.steering - math.hypot(x - unsteered[0], y - unsteered[1]), pair)
+    sum_x, sum_y = x, y
     for other in others:
+        sum_x, sum_y = sum_x + other[1], sum_y + other[2]
         phase = min(max(other[0] / flight, 0.1), 1.0)
         for share, early in ((0.5 * phase, 0.5 * other[0]), (0.5 + 0.5 * phase, 0.0)):
             apart = math.hypot(
@@ -116,7 +124,8 @@ def risk(
             total += _tail(apart - risks.touching, spread * math.hypot(share, 1.0 - share))
         apart = math.hypot(x - other[1], y - other[2])
         total += _tail(apart - risks.touching, pair) + _tail(risks.travel - apart, pair)
-    return total
+    drift = math.hypot(sum_x, sum_y) / (1 + len(others))
+    return math.log(total) + 0.5 * (drift / risks.drift) ** 2
 
 
 @njit(cache=True)
