@@ -9,7 +9,7 @@ import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel, stereo_baseline
-from eyehand_core.registration import transform_points
+from eyehand_core.registration import invert, transform_points
 from eyehand_sim.cameras.photographs import SheetCamera, waved_poses
 from eyehand_sim.cameras.rig import CameraSettings, load_rig
 from stereo_vision.calibrate.board import Board
@@ -31,7 +31,7 @@ def triangulate(lenses: list[CameraModel], poses: list[Array], pixels: list[Arra
         rays /= np.linalg.norm(rays, axis=1, keepdims=True)
         across = np.eye(3) - rays[:, :, None] * rays[:, None, :]
         normal, known = normal + across, known + across @ pose[:3, 3]
-    return np.linalg.solve(normal, known[..., None])[..., 0]
+    return np.asarray(np.linalg.solve(normal, known[..., None])[..., 0], dtype=float)
 
 
 def errors(board: Board, seed: int) -> dict[str, float]:
@@ -42,7 +42,7 @@ def errors(board: Board, seed: int) -> dict[str, float]:
     photographer = SheetCamera(board.sheet("a1"), lens, random)
 
     def views(pose: Array, boards_to_world: list[Array]) -> Views:
-        frames = (photographer.photograph(np.linalg.inv(pose) @ b) for b in boards_to_world)
+        frames = (photographer.photograph(invert(pose) @ b) for b in boards_to_world)
         return Views(640, 480, {f"{n}.png": board.find(frame) for n, frame in enumerate(frames)})
 
     waved = [pose @ held for pose in poses for held in waved_poses(lens, (1.4, 2.2), 18, random)]
@@ -50,11 +50,11 @@ def errors(board: Board, seed: int) -> dict[str, float]:
     laid = [to_matrix(np.array([0, 0, yaw, x, y, TABLE_HEIGHT])) for x, y, yaw in PLACES]
     table = place_over_table(pair.left, views(poses[0], laid), board, PLACES, TABLE_HEIGHT)
     grip = to_matrix(np.array([0.1, -0.2, 0.3, 0.05, 0.0, 0.2]))
-    links = {str(n): held @ np.linalg.inv(grip) for n, held in enumerate(waved[:15])}
+    links = {str(n): held @ invert(grip) for n, held in enumerate(waved[:15])}
     robot = place_on_robot(pair.left, views(poses[0], waved[:15]), board, links, False, print)
 
     balls = random.uniform(*PLAYING_SPACE, (500, 3))
-    pixels = [lens.project(transform_points(np.linalg.inv(pose), balls)) for pose in poses]
+    pixels = [lens.project(transform_points(invert(pose), balls)) for pose in poses]
     seen = (np.abs(np.hstack(pixels) - (320, 240, 320, 240)) < (320, 240, 320, 240)).all(axis=1)
     baseline = np.linalg.norm(poses[0][:3, 3] - poses[1][:3, 3])
     result = {

@@ -65,9 +65,10 @@ def read_one_camera(source: Path, camera: Path | None, board: Board) -> tuple[Ca
     from eyehand_core.camera import load_camera
     from stereo_vision.calibrate.views import read_views
 
-    if camera is None and not (camera := source / "camera.yaml").exists():
+    saved = source / "camera.yaml"
+    if camera is None and not saved.exists():
         raise InputError("give --camera, the YAML file that `eyehand calibrate stereo` wrote")
-    return load_camera(camera), read_views(source, board, note)
+    return load_camera(camera or saved), read_views(source, board, note)
 
 
 def check_output(out: Path, *inputs: Path | None) -> None:

@@ -235,7 +235,7 @@ def look_at(position: ArrayLike, target: ArrayLike) -> Array:
     forward = np.subtract(target, position, dtype=float)
     right = np.cross(forward, [0.0, 0.0, 1.0])
     if np.linalg.norm(right) < 1e-9:
-        raise InputError(f"a camera at {position} cannot be upright and aim at {target}")
+        raise InputError(f"a camera at {position!s} cannot be upright and aim at {target!s}")
     axes = np.column_stack([right, np.cross(forward, right), forward])
     camera_to_parent = np.eye(4)
     camera_to_parent[:3, :3] = axes / np.linalg.norm(axes, axis=0)

@@ -88,6 +88,10 @@ def unpack_image(
 
 def decode_image(data: bytes | memoryview) -> Frame:
     """Return the frame in a JPEG, PNG or other compressed image."""
+    data = bytes(data)
+    # Older OpenCV fills in the rest of a JPEG whose last scan has no end marker.
+    if data.startswith(b"\xff\xd8") and data.rfind(b"\xff\xd9") < data.rfind(b"\xff\xda"):
+        raise InputError(f"broken image: the JPEG is cut off after {len(data)} bytes")
     try:
         frame = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYCOLOR)
     except cv2.error:

@@ -30,6 +30,14 @@ def transform_points(source_to_target: Array, points_in_source: ArrayLike) -> Ar
     return np.asarray(points_in_source) @ source_to_target[:3, :3].T + source_to_target[:3, 3]
 
 
+def invert(source_to_target: Array) -> Array:
+    """Return the inverse of a 4 x 4 rigid transform."""
+    target_to_source = np.eye(4)
+    target_to_source[:3, :3] = source_to_target[:3, :3].T
+    target_to_source[:3, 3] = -source_to_target[:3, 3] @ source_to_target[:3, :3]
+    return target_to_source
+
+
 def register(points_in_source: ArrayLike, points_in_target: ArrayLike) -> Registration:
     """Return the rotation and translation that minimise sum |R source + t - target|^2.
 

@@ -3,6 +3,7 @@
 import csv
 import os
 import sys
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -51,12 +52,10 @@ def command(
         raise InputError(f"--out {out} would overwrite the input")
     if radius and not 1.0 <= radius[0] <= radius[1] <= 500.0:
         raise InputError(f"--radius {radius[0]:g} {radius[1]:g}: give 1 to 500 px, least first")
-    color = "white" if ball_color is Color.WHITE else "orange"
+    detector = Detector(ball_color.value, candidates, radii=radius)
     if source.is_dir():
-        detect = detect_in_folder
-        detector = Detector(color, candidates, min(FEWEST_FOR_A_STILL, candidates), 0.001, radius)
-    else:
-        detect, detector = detect_in_video, Detector(color, candidates, radii=radius)
+        detector = replace(detector, fewest=min(FEWEST_FOR_A_STILL, candidates), least_score=0.001)
+    detect = detect_in_folder if source.is_dir() else detect_in_video
     empty_scene = read_image(background) if background else None
 
     images = likely = 0

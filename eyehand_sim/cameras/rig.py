@@ -14,6 +14,7 @@ from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel, as_stereo_pair, look_at
 from eyehand_core.errors import InputError, unknown_name
 from eyehand_core.paths import find_config
+from eyehand_core.registration import invert
 from eyehand_core.settings import NonNegative, Positive, Vector3, parse, read_yaml
 
 Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]
@@ -93,7 +94,7 @@ def _mount(name: str, pair: Pair) -> list[MountedCamera]:
     lens = CameraModel.from_field_of_view(
         pair.width, pair.height, pair.field_of_view_deg, pair.distortion
     )
-    models = as_stereo_pair(lens, lens, np.linalg.inv(poses[0]) @ poses[1])
+    models = as_stereo_pair(lens, lens, invert(poses[0]) @ poses[1])
     return [
         MountedCamera(f"{name}/{side}", replace(model, name=f"{name}/{side}"), pair.parent, pose)
         for side, model, pose in zip(("left", "right"), models, poses, strict=True)

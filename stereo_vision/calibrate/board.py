@@ -98,7 +98,7 @@ class Board:
     @cached_property
     def _corners(self) -> Array:
         """The inner corners as (column, row), in squares from the board's top left."""
-        return np.indices((self.columns - 1, self.rows - 1)).T.reshape(-1, 2) + 1.0
+        return np.indices((self.columns - 1, self.rows - 1), dtype=float).T.reshape(-1, 2) + 1
 
     def _white_squares(self, parity: int) -> Array:
         places = np.indices((self.columns, self.rows)).T.reshape(-1, 2)

@@ -15,7 +15,7 @@ from scipy.spatial.transform import Rotation
 from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel
 from eyehand_core.errors import InputError
-from eyehand_core.registration import transform_points
+from eyehand_core.registration import invert, transform_points
 from stereo_vision.calibrate.board import Board
 from stereo_vision.calibrate.fitting import (
     Residuals,
@@ -67,10 +67,10 @@ def place_over_table(
     }
     points = [transform_points(boards_to_world[n], board.points[s.ids]) for n, s in seen.items()]
     pixels = [sighting.pixels for sighting in seen.values()]
-    guess = np.linalg.inv(locate(camera, np.vstack(points), np.vstack(pixels)))
+    guess = invert(locate(camera, np.vstack(points), np.vstack(pixels)))
 
     def errors(poses: list[Array]) -> dict[str, Array]:
-        to_camera = np.linalg.inv(poses[0])
+        to_camera = invert(poses[0])
         return {
             n: reprojection(camera, board, to_camera @ boards_to_world[n], s)
             for n, s in seen.items()
@@ -104,12 +104,12 @@ def place_on_robot(
         if (pose := links_to_base.get(Path(name).stem)) is None:
             report(f"{name}: it has no pose; skipped")
         else:
-            holders[name] = np.linalg.inv(pose) if on_link else pose
+            holders[name] = invert(pose) if on_link else pose
     boards = {n: locate(camera, board.points[seen[n].ids], seen[n].pixels) for n in holders}
 
     def fit(names: list[str]) -> Placement:
         def errors(poses: list[Array]) -> dict[str, Array]:
-            to_camera, board_to_holder = np.linalg.inv(poses[0]), poses[1]
+            to_camera, board_to_holder = invert(poses[0]), poses[1]
             return {
                 n: reprojection(camera, board, to_camera @ holders[n] @ board_to_holder, seen[n])
                 for n in names

@@ -16,6 +16,7 @@ from scipy.optimize import least_squares
 from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel, as_stereo_pair
 from eyehand_core.errors import InputError
+from eyehand_core.registration import invert
 from stereo_vision.calibrate.board import Board, Sighting
 from stereo_vision.calibrate.fitting import (
     Residuals,
@@ -176,7 +177,7 @@ class _Bundle:
         return StereoCalibration(
             left,
             right,
-            np.linalg.inv(to_matrix(solution.x[2 * _LENS : _SHARED])),
+            invert(to_matrix(solution.x[2 * _LENS : _SHARED])),
             Residuals.of(errors),
             float(max(deviations[focal] / solution.x[focal] for focal in (0, _LENS))),
         )
@@ -189,7 +190,7 @@ class _Bundle:
             ]
             for pair in self._pairs.values()
         ]
-        between = [b @ np.linalg.inv(a) for a, b in poses if a is not None and b is not None]
+        between = [b @ invert(a) for a, b in poses if a is not None and b is not None]
         if len(between) < FEWEST_SHARED:
             raise InputError(
                 f"both cameras see the board in {len(between)} views, and {FEWEST_SHARED} are "
@@ -197,7 +198,7 @@ class _Bundle:
             )
         typical = np.median(between, axis=0)
         left_to_right = min(between, key=lambda pose: float(np.abs(pose - typical).sum()))
-        boards = [np.linalg.inv(left_to_right) @ b if a is None else a for a, b in poses]
+        boards = [invert(left_to_right) @ np.asarray(b) if a is None else a for a, b in poses]
         lenses = [(*lens.pinhole, *lens.coefficients[:4]) for lens in self._first_lenses]
         return np.concatenate([*lenses, *map(to_vector, [left_to_right, *boards])])
 

@@ -37,7 +37,7 @@ _AREA = _rings([0.1, 0.3, 0.5, 0.7, 0.9, 1.1, 1.3, 1.5], 16)
 
 
 @njit(cache=True)
-def find_seeds(cells: Frame, cell: int, change: Frame) -> list[tuple[int, int, int]]:
+def find_seeds(cells: Frame, cell: int, change: Frame) -> list[tuple[float, int, int]]:
     """Return (contrast, u, v) of the changed local maxima that lie on no line and no plateau.
 
     `cells` is a map shrunk by the factor `cell`. The contrast is the least, over four directions,
@@ -60,8 +60,8 @@ def find_seeds(cells: Frame, cell: int, change: Frame) -> list[tuple[int, int, i
                 one = cells[min(row + down, height - 1), min(max(column + right, 0), width - 1)]
                 other = cells[max(row - down, 0), min(max(column - right, 0), width - 1)]
                 level = max(level, int(min(one, other)))
-            if np.int64(peak) - level >= LEAST_CONTRAST:
-                seeds.append((np.int64(peak) - level, cell * column, cell * row))
+            if float(peak) - level >= LEAST_CONTRAST:
+                seeds.append((float(peak) - level, cell * column, cell * row))
     return seeds
 
 

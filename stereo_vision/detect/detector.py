@@ -161,13 +161,13 @@ class _Search:
                 ellipse = np.array([u, v, radius, radius, 0.0])
                 fit = fit_ellipse(image, ellipse, 1.6 * self._radii[1])
                 if fit[0] > 0.0:
-                    u, v, major, minor, _ = ellipse.tolist()
+                    major, minor = ellipse[2:4].tolist()
                     looks = describe(self._frame, self._background, self._change, ellipse)
                     spot = Spot(major, minor, *fit, *looks)
                     value = score(spot, self._color, self._radii, self._white)
                     spots.append((value, spot, ellipse))
                     if value >= CONVINCING:
-                        settled.append((u, v, major + 1.0))
+                        settled.append((ellipse[0], ellipse[1], major + 1.0))
         return spots
 
     def _seeds(self, image: Frame) -> list[tuple[float, float, float]]:

@@ -4,6 +4,7 @@ Frames here are always (height, width, 3) in BGR.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -28,11 +29,13 @@ def evidence_maps(frame: Frame, background: Frame, orange: bool) -> tuple[Frame,
     for row in range(height):
         now, before = frame[row].ravel(), background[row].ravel()
         for column in range(width):
-            blue, green = np.int16(now[3 * column]), np.int16(now[3 * column + 1])
-            red = np.int16(now[3 * column + 2])
-            to_blue = np.int16(blue - before[3 * column])
-            to_green = np.int16(green - before[3 * column + 1])
-            to_red = np.int16(red - before[3 * column + 2])
+            # Python's `int` would leave the values unsigned in Numba.
+            blue: Any = np.int16(now[3 * column])
+            green: Any = np.int16(now[3 * column + 1])
+            red: Any = np.int16(now[3 * column + 2])
+            to_blue: Any = np.int16(blue - before[3 * column])
+            to_green: Any = np.int16(green - before[3 * column + 1])
+            to_red: Any = np.int16(red - before[3 * column + 2])
             rise, fall = max(to_blue, to_green, to_red), min(to_blue, to_green, to_red)
             like = max(min(red, 2 * green) - blue, 0) if orange else min(blue, green, red)
             level = max(rise, (-fall * max(like, 80)) >> 8, (rise - fall) >> 1)

@@ -30,6 +30,7 @@ SCENE = """
 OPEN, BEHIND_SCREEN = np.array([-0.3, -0.4, 1.0]), np.array([-0.7, 0.5, 1.13])
 AT_REST = np.zeros(3)
 HUNG = CameraSettings(pairs=("hung",), lost_frames=0.0, false_detections=0.0)
+FILMING = replace(HUNG, mode="images")
 
 
 @pytest.fixture
@@ -106,7 +107,7 @@ def test_frames_smear_a_fast_ball_and_hide_a_covered_one(scene):
 
 @dataclass(frozen=True)
 class GallerySettings(SimulatorSettings):
-    cameras: CameraSettings = replace(HUNG, mode="images")
+    cameras: CameraSettings = FILMING
 
 
 class Gallery(Simulator):
