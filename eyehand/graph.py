@@ -55,6 +55,7 @@ class Goal:
     action: str
     type: str
     fields: Mapping[str, Any] = field(default_factory=dict)
+    namespace: str = ""
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Graph:
     nodes: tuple[NodeSpec, ...]
     simulator: NodeSpec | None = None
     goals: tuple[Goal, ...] = ()
-    """Sent in turn, in each namespace that has a guard, once that guard is armed."""
+    """Sent in turn, once the guard of their namespace is armed."""
 
     def members(self, *, simulated: bool, autostart: bool) -> list[NodeSpec]:
         """Return the nodes to start: the simulator first, if wanted, and the starters last."""
@@ -78,11 +79,17 @@ class Graph:
         return members
 
     def _starter(self, namespace: str) -> NodeSpec:
+        goals = [dataclasses.asdict(goal) for goal in self.goals if goal.namespace == namespace]
         parameters = {
             "nodes": [node.name for node in self.nodes if node.namespace == namespace],
-            "goals": json.dumps([dataclasses.asdict(goal) for goal in self.goals]),
+            "goals": json.dumps(goals),
         }
         return NodeSpec("eyehand.nodes.autostart", parameters, namespace=namespace)
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """Return the options that are not None, which leaves the others to the user's file."""
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def configure(
@@ -94,14 +101,14 @@ def configure(
     """
     profile = load_robot(graph.robot) if graph.robot else None
     suited = _by_node(profile.profile.parameters, profile.path) if profile else {}
-    given = _by_node(read_yaml(config), config) if config else {}
+    chosen = _by_node(read_yaml(config), config) if config else {}
     everyone = graph.members(simulated=True, autostart=True)
     valid = [name for node in everyone for name in (node.name, node.path)]
-    if strays := [name for name in given if name not in valid and name != EVERY_NODE]:
+    if strays := [name for name in chosen if name not in valid and name != EVERY_NODE]:
         raise InputError(f"{config}: {unknown_name('node', strays[0], valid)}")
     kinds = {node.path: node.load().Parameters for node in members}
     names = {path: flatten(kind()) for path, kind in kinds.items()}
-    shared = given.get(EVERY_NODE, {})
+    shared = chosen.get(EVERY_NODE, {})
     all_names = [name for own in names.values() for name in own]
     if strays := [name for name in shared if name not in all_names]:
         raise InputError(f"{config}: {unknown_name('setting', strays[0], all_names)}")
@@ -113,7 +120,7 @@ def configure(
             (f"the {graph.task} graph", flatten(node.parameters)),
             (profile and profile.path, suited.get(node.name, {})),
             (config, {name: value for name, value in shared.items() if name in own}),
-            (config, given.get(node.name, {}) | given.get(node.path, {})),
+            (config, chosen.get(node.name, {}) | chosen.get(node.path, {})),
             ("the command line", flatten(node.options)),
         ):
             values |= layer

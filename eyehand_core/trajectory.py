@@ -1,5 +1,6 @@
 """Piecewise polynomial motion, interpolated as joint_trajectory_controller does it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,8 @@ QUINTIC = np.array(
         [-6, 6, -3, -3, -0.5, 0.5],
     ]
 )
+# Knots closer together than this, in seconds, are taken as one.
+SHORTEST_SEGMENT = 1e-4
 _BASES = (LINEAR, CUBIC, QUINTIC)
 
 
@@ -73,7 +76,7 @@ class Spline:
         powers = ((inside - start) / duration)[:, None] ** np.arange(2 * given)
         weights = (powers @ _WEIGHTS[given - 1]).reshape(len(times), 3, -1)
         states = weights @ ends.reshape(len(times), -1, joints) / scale
-        states[inside != times, 1:] = 0.0
+        states[np.abs(inside - times) > 1e-6, 1:] = 0.0
         return states
 
     def at(self, time: float) -> Array:
@@ -82,6 +85,19 @@ class Spline:
 
     def since(self, time: float) -> "Spline":
         """Return the same motion with its first knot at `time`."""
-        later = self.times > time + 1e-6
+        later = self.times > time + SHORTEST_SEGMENT
         first = self.at(time)[None, : self.knots.shape[1]]
         return Spline(np.append(time, self.times[later]), np.vstack([first, self.knots[later]]))
+
+    def then(self, following: "Spline") -> "Spline":
+        """Return this motion until `following` starts, and that from there on."""
+        earlier = self.times < following.times[0] - SHORTEST_SEGMENT
+        times = np.append(self.times[earlier], following.times)
+        return Spline(times, np.concatenate([self.knots[earlier], following.knots]))
+
+
+def side_by_side(splines: Sequence[Spline], start: float) -> Spline:
+    """Return one quintic spline for the joints of all, in turn, from `start` on."""
+    times = np.sort(np.concatenate([[start], *(s.times[s.times > start] for s in splines)]))
+    times = times[np.append(True, np.diff(times) > SHORTEST_SEGMENT)]
+    return Spline(times, np.concatenate([spline.sample(times) for spline in splines], axis=2))

@@ -1,0 +1,68 @@
+"""`eyehand run table-tennis`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from eyehand import running
+from eyehand.running import Engine, RunOptions, run_task
+
+if TYPE_CHECKING:
+    from eyehand.simulation import Simulation
+
+CameraOption = Annotated[
+    Literal["points", "images"],
+    typer.Option(help="Give the tracker detections, or the detector rendered frames."),
+]
+PairsOption = Annotated[
+    Literal["both", "hung", "head"], typer.Option(help="Which pairs of cameras the robot has.")
+]
+ControllerOption = Annotated[
+    Literal["off", "impedance", "zmp", "full"] | None,
+    typer.Option(help="The balance controller.  [default: full]"),
+]
+
+
+def command(
+    *,
+    shots: Annotated[
+        int | None, typer.Option(min=1, help="How many.  [default: 20, or the whole file]")
+    ] = None,
+    shots_file: Annotated[
+        Path | None, typer.Option(help="A CSV of x,y,z,vx,vy,vz,wx,wy,wz to send in turn.")
+    ] = None,
+    serves: Annotated[bool, typer.Option("--serves", help="The file's rows are serves.")] = False,
+    target: Annotated[
+        tuple[float, float], typer.Option(metavar="X Y", help="Where returns should land.")
+    ] = (0.8, 0.0),
+    camera: CameraOption = "points",
+    pairs: PairsOption = "both",
+    controller: ControllerOption = None,
+    robot: running.RobotOption = "humanoid",
+    sim: running.SimOption = Engine.MUJOCO,
+    config: running.ConfigOption = None,
+    seed: running.SeedOption = 0,
+    record: running.RecordOption = None,
+    video: running.VideoOption = None,
+    as_json: running.JsonOption = False,
+) -> None:
+    """A standing humanoid returns shots from a launcher or a file."""
+    from eyehand.graphs.table_tennis import graph
+
+    played = graph(
+        robot,
+        shots=shots,
+        shots_file=shots_file,
+        serves=serves,
+        camera=camera,
+        pairs=pairs,
+        controller=controller,
+        target=target,
+    )
+    run_task(played, RunOptions(sim, config, seed, record, video, as_json), _reasons_to_let_go)
+
+
+def _reasons_to_let_go(simulation: "Simulation") -> dict[str, Any]:
+    outcomes = simulation.nodes["stroke_planner"].outcomes.most_common()
+    return {"let_go": {reason: n for (outcome, reason), n in outcomes if outcome.name == "LET_GO"}}

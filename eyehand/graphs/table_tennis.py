@@ -1,0 +1,77 @@
+"""One humanoid returns a launcher's shots."""
+
+from pathlib import Path
+from typing import Literal
+
+from eyehand.graph import Goal, Graph, NodeSpec, given
+from eyehand_core.ball import BallModel
+from eyehand_core.errors import InputError
+from eyehand_core.robot import load_robot
+from eyehand_core.robot.player import PlayerProfile
+from paddle_mpc.stroke.targets import Targets
+
+CameraMode = Literal["points", "images"]
+CameraPairs = Literal["both", "hung", "head"]
+Controller = Literal["off", "impedance", "zmp", "full"]
+DEFAULT_TARGET = (0.8, 0.0)
+LAUNCHER_SHOTS = 20
+
+
+def player(
+    robot: str,
+    camera: CameraMode,
+    pairs: CameraPairs,
+    controller: Controller | None,
+    namespace: str = "",
+    seed: int = 0,
+) -> tuple[NodeSpec, ...]:
+    """Return one robot's nodes, from its cameras to its guard."""
+    stance = load_robot(robot).section("table_tennis", PlayerProfile).stance
+    cameras = {"cameras": [f"{pair}/{eye}" for pair in _pairs(pairs) for eye in ("left", "right")]}
+    nodes = [
+        ("stereo_vision.nodes.ball_detector", cameras | {"ball_color": "orange"}, {}),
+        ("stereo_vision.nodes.ball_tracker", cameras, {}),
+        ("stereo_vision.nodes.trajectory_predictor", {"player_x": stance[0]}, {}),
+        ("balance_control.nodes.zmp_estimator", {"stand": stance}, {}),
+        ("paddle_mpc.nodes.stroke_planner", {"seed": seed}, {}),
+        ("balance_control.nodes.balance_controller", {}, given(controller=controller)),
+        ("eyehand_core.nodes.safety_guard", {}, {}),
+    ]
+    return tuple(NodeSpec(*node, namespace) for node in nodes[camera == "points" :])
+
+
+def simulated_cameras(camera: CameraMode, pairs: CameraPairs) -> dict[str, object]:
+    """Return the simulator's parameters that go with a `player`'s cameras."""
+    return {"cameras": {"mode": camera, "pairs": _pairs(pairs)}}
+
+
+def graph(
+    robot: str = "humanoid",
+    *,
+    shots: int | None = None,
+    shots_file: Path | None = None,
+    serves: bool = False,
+    camera: CameraMode = "points",
+    pairs: CameraPairs = "both",
+    controller: Controller | None = None,
+    target: tuple[float, float] = DEFAULT_TARGET,
+) -> Graph:
+    """Return the graph. Without `shots` it plays a whole file, or 20 of the launcher's."""
+    if fault := Targets(target).fault(BallModel()):
+        raise InputError(fault)
+    if serves and not shots_file:
+        raise InputError("serves come from a file: give a shots file too")
+    options = given(shots=shots, shots_file=shots_file and str(shots_file.absolute()))
+    simulator = NodeSpec(
+        "eyehand_sim.nodes.table_tennis_simulator",
+        {"shots": 0 if shots_file else LAUNCHER_SHOTS},
+        options | {"serves": serves, "target": target} | simulated_cameras(camera, pairs),
+    )
+    goal = Goal("play", "Play", {"target": list(target)})
+    return Graph(
+        "table-tennis", robot, player(robot, camera, pairs, controller), simulator, (goal,)
+    )
+
+
+def _pairs(pairs: CameraPairs) -> list[str]:
+    return ["hung", "head"] if pairs == "both" else [pairs]

@@ -1,0 +1,165 @@
+"""What both table-tennis simulators share: the court, and a robot with cameras at either end."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+import mujoco
+import numpy as np
+from nav_msgs.msg import Odometry
+from std_msgs.msg import Bool
+
+from eyehand_core.arrays import Array
+from eyehand_core.nodes.base import LATCHED, Wiring
+from eyehand_core.nodes.convert import set_seconds, set_vector
+from eyehand_core.robot import Robot, load_robot
+from eyehand_core.robot.player import PlayerProfile
+from eyehand_sim.ball import RADIUS
+from eyehand_sim.cameras.rig import CameraSettings
+from eyehand_sim.humanoid.soles import Stand, add_humanoid
+from eyehand_sim.mujoco_robot import COLLISION_GROUP
+from eyehand_sim.nodes.cameras import CameraDrivers
+from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, View
+from eyehand_sim.nodes.standing import StandingRobot
+from eyehand_sim.table_tennis import court, scene
+from eyehand_sim.table_tennis.rules import NEAR
+from eyehand_sim.world import empty_room
+
+
+@dataclass(frozen=True)
+class MatchSettings(SimulatorSettings):
+    """The parameters of either simulator."""
+
+    cameras: CameraSettings = CameraSettings()
+    ball_color: Literal["white", "orange"] = "orange"
+
+
+class End:
+    """One robot at its end of the table. Its `world` is the scene's, turned for the far end."""
+
+    def __init__(self, robot: Robot, side: int, topics: str) -> None:
+        self.robot, self.topics = robot, topics
+        self.profile = robot.section("table_tennis", PlayerProfile)
+        self.prefix = "" if side == NEAR else "far_"
+        self.playing = False
+        x, y, z = self.profile.stance
+        ground = f"{self.prefix}platform" if z > 0 else "floor"
+        self.stand = Stand((-side * x, -side * y, z), 0.0 if side == NEAR else math.pi, ground)
+        self._world_to_scene = np.diag([-side, -side, 1.0, 1.0])
+
+    def place(self, room: mujoco.MjSpec, random: np.random.Generator) -> None:
+        """Put the robot in the room, on a platform and with a paddle if it needs them."""
+        if self.stand.ground != "floor":
+            scene.add_platform(room, self.stand.ground, self.stand.position)
+        add_humanoid(room, self.robot, random, self.stand, self.prefix)
+        paddle = room.body(self.prefix + self.robot.link(self.profile.paddle))
+        if not paddle.geoms:
+            scene.add_paddle(paddle, self.profile.paddle_radius, self.profile.paddle_thickness)
+
+    def connect(self, simulator: "Match[Any]") -> None:
+        """Give the placed robot its drivers, once the world is built."""
+        self.standing = StandingRobot(simulator, self.robot, self.stand, self.prefix, self.topics)
+        self.cameras = CameraDrivers(
+            simulator, simulator.settings.cameras, self.prefix, self.topics, self._world_to_scene
+        )
+        self.paddle = simulator.data.body(self.prefix + self.profile.paddle)
+        simulator.subscribe(Bool, f"{self.topics}playing", self._on_playing, LATCHED)
+
+    def _on_playing(self, message: Bool) -> None:
+        self.playing = message.data
+
+
+S = TypeVar("S", bound=MatchSettings)
+
+
+class Match(Simulator[S]):
+    """A subclass calls `set_up`, and supplies the referee's `ball` and `judge`."""
+
+    view = View(target=(-0.55, 0.0, 0.8), distance=3.3, azimuth_deg=125.0, elevation_deg=-17.0)
+
+    def __init__(self, wiring: Wiring) -> None:
+        super().__init__(wiring)
+        self._truth, self._true_ball = self.advertise(Odometry, "truth/ball"), Odometry()
+        self._true_ball.header.frame_id = self._true_ball.child_frame_id = "world"
+
+    def set_up(self, topics: dict[int, str]) -> None:
+        """Build the world with a robot at each of the ends, whose topics have these prefixes."""
+        robot, room = load_robot(self.settings.robot), empty_room()
+        self.ends = [End(robot, side, prefix) for side, prefix in topics.items()]
+        for end in self.ends:
+            end.place(room, self.generator())
+        scene.add_court(room, self.settings.ball_color)
+        self.build(room)
+        for end in self.ends:
+            end.connect(self)
+        blades = [(end.profile.paddle_radius, end.profile.paddle_thickness) for end in self.ends]
+        self.court = court.Court(self.generator(), blades)
+        self.court.foresee(np.zeros(9), 1)  # Compiles it now, and not at the first ball.
+        self._ball_position = self.data.mocap_pos[self.model.body("ball").mocapid[0]]
+        self._ball_geom = self.model.geom("ball").id
+        of_paddle = np.isin(self.model.geom_bodyid, [end.paddle.id for end in self.ends])
+        self._limbs = np.flatnonzero((self.model.geom_group == COLLISION_GROUP) & ~of_paddle)
+
+    @property
+    def ball(self) -> Array | None:
+        """The true state of the ball in play."""
+        raise NotImplementedError
+
+    def judge(self, event: int) -> None:
+        """Take what the ball has just met."""
+        raise NotImplementedError
+
+    @property
+    def falls(self) -> int:
+        """How many robots are down."""
+        return sum(int(end.standing.referee.falls) for end in self.ends)
+
+    def move_ball(self, ball: Array) -> None:
+        """Fly the ball for a step, against the paddles as they truly are."""
+        for end, row in zip(self.ends, self.court.obstacles[court.FIXED_OBSTACLES :], strict=True):
+            row[: court.ROTATION], row[court.ROTATION : court.TURNING] = (
+                end.paddle.xpos,
+                end.paddle.xmat,
+            )
+            twist = row[court.TURNING : court.HALF_SIZE]
+            kind = mujoco.mjtObj.mjOBJ_XBODY
+            mujoco.mj_objectVelocity(self.model, self.data, kind, end.paddle.id, twist, 0)
+        if event := self.court.step(ball):
+            self.judge(event)
+
+    def after_step(self, time: float) -> None:
+        if self.ball is not None:
+            self.move_ball(self.ball)
+        ball = self.ball
+        self._ball_position[:] = scene.OUT_OF_PLAY if ball is None else ball[:3]
+        for end in self.ends:
+            end.cameras.after_step(time, None if ball is None else (ball[:3], ball[3:6]))
+
+    def after_tick(self) -> None:
+        for end in self.ends:
+            end.standing.after_tick()
+        if (ball := self.ball) is not None:
+            message = self._true_ball
+            set_seconds(message.header.stamp, self.time)
+            set_vector(message.pose.pose.position, ball[:3])
+            set_vector(message.twist.twist.linear, ball[3:6])
+            set_vector(message.twist.twist.angular, ball[6:])
+            self._truth.publish(message)
+            if self.touches_robot(ball):
+                self.judge(court.BODY)
+
+    def touches_robot(self, ball: Array) -> bool:
+        """Return whether the ball is on any part of a robot but a paddle, which ends its flight."""
+        apart = np.linalg.norm(self.data.geom_xpos[self._limbs] - ball[:3], axis=1)
+        near = self._limbs[apart < self.model.geom_rbound[self._limbs] + RADIUS]
+        return any(
+            mujoco.mj_geomDistance(self.model, self.data, self._ball_geom, limb, 0.01, None) < 0
+            for limb in near
+        )
+
+    def violation(self) -> str | None:
+        return next(filter(None, (end.standing.witness.arm_contact() for end in self.ends)), None)
+
+    def stop(self) -> None:
+        for end in self.ends:
+            end.cameras.close()

@@ -1,0 +1,88 @@
+"""One robot against a launcher."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from eyehand_msgs.msg import ShotReport
+
+from eyehand_core.arrays import Array
+from eyehand_core.nodes.base import Wiring
+from eyehand_core.nodes.convert import set_seconds, set_vector
+from eyehand_core.settings import Count
+from eyehand_sim.nodes.match import Match, MatchSettings
+from eyehand_sim.nodes.pacing import simulate
+from eyehand_sim.table_tennis.court import HEIGHT
+from eyehand_sim.table_tennis.launchers import launched_shots, read_shots
+from eyehand_sim.table_tennis.rules import NEAR
+from eyehand_sim.table_tennis.shots_referee import ShotsReferee
+
+
+@dataclass(frozen=True)
+class TableTennisSettings(MatchSettings):
+    """The simulator's parameters."""
+
+    shots: Count = 0
+    """How many shots to play; with 0, the whole file or without end."""
+    shots_file: str = ""
+    """Ball states to send in turn; the built-in launcher if empty."""
+    serves: bool = False
+    """Whether the file's rows are serves."""
+    target: tuple[float, float] = (0.8, 0.0)
+    """The point from which landing errors are measured."""
+
+
+class TableTennisSimulator(Match[TableTennisSettings]):
+    """Sends shots while the robot says that it is `playing`."""
+
+    Parameters = TableTennisSettings
+
+    def __init__(self, wiring: Wiring) -> None:
+        super().__init__(wiring)
+        settings = self.settings
+        recorded = read_shots(Path(settings.shots_file)) if settings.shots_file else None
+        self.set_up({NEAR: ""})
+        source = (
+            launched_shots(self.court, self.generator()) if recorded is None else iter(recorded)
+        )
+        self.referee = ShotsReferee(
+            self.court, source, settings.shots, np.array(settings.target), serves=settings.serves
+        )
+        self._verdicts = self.advertise(ShotReport, "truth/shots")
+
+    @property
+    def ball(self) -> Array | None:
+        return self.referee.ball
+
+    def judge(self, event: int) -> None:
+        self.referee.judge(event)
+
+    def after_tick(self) -> None:
+        super().after_tick()
+        self.referee.tick(self.time, playing=self.ends[0].playing and not self.falls)
+        self.finished = self.referee.finished or bool(self.falls)
+        while self.referee.verdicts:
+            self._publish_verdict(*self.referee.verdicts.pop(0))
+
+    def progress(self) -> str:
+        return f"{self.referee.returns} of {self.referee.shots} shots returned"
+
+    def result(self) -> dict[str, Any]:
+        return {**self.referee.result(), "falls": self.falls}
+
+    def _publish_verdict(self, shot: int, cause: str, landing: Array | None) -> None:
+        report = ShotReport(shot=shot, reason=cause)
+        report.outcome = ShotReport.MISSED if landing is None else ShotReport.RETURNED
+        report.header.frame_id = "world"
+        set_seconds(report.header.stamp, self.time)
+        set_vector(report.target, np.array([*self.settings.target, HEIGHT]))
+        set_vector(
+            report.landing, np.full(3, np.nan) if landing is None else np.append(landing, HEIGHT)
+        )
+        self._verdicts.publish(report)
+
+
+def main() -> None:
+    """Run the node."""
+    simulate(TableTennisSimulator)

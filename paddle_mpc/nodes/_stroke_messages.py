@@ -1,0 +1,86 @@
+"""Between the stroke planner's types and its messages."""
+
+import numpy as np
+from eyehand_msgs.msg import BallPrediction, ShotReport, Strike
+from nav_msgs.msg import Odometry
+
+from eyehand_core.ball import BallModel, physics
+from eyehand_core.nodes.convert import rotation, seconds, set_seconds, set_vector, vector
+from paddle_mpc.stroke.flight import Body, Flight
+from paddle_mpc.stroke.repertoire import BACKHAND
+from paddle_mpc.stroke.search import Stroke
+from paddle_mpc.stroke.shot import Shot, Verdict
+
+WORLD = "world"
+LEARNED = [
+    physics.DRAG,
+    physics.MAGNUS,
+    physics.TABLE_RESTITUTION,
+    physics.TABLE_FRICTION,
+    physics.TABLE_HEIGHT,
+]
+LARGEST_VALUE = 1e4
+
+
+def flight(message: BallPrediction, model: BallModel) -> Flight | None:
+    """Return a prediction, or nothing if it is malformed or holds NaN."""
+    ball, start = message.ball, seconds(message.header.stamp)
+    states, bounce_times = np.array(message.states), np.array(message.bounce_times)
+    whole = (
+        len(states) and len(states) % 9 == 0 and len(message.bounce_points) == 2 * len(bounce_times)
+    )
+    values = np.concatenate([states, ball.coefficients, bounce_times, [message.step]])
+    if not (whole and message.step > 0 and np.abs(values).max() < LARGEST_VALUE):
+        return None
+    coefficients = model.coefficients.copy()
+    if ball.coefficients.any():
+        coefficients[LEARNED] = ball.coefficients
+    return Flight(
+        identity=ball.id,
+        hits=ball.hits,
+        bounces=ball.bounces,
+        carried=ball.carried,
+        seen_for=ball.seen_for,
+        unseen_for=ball.unseen_for,
+        times=start + message.step * np.arange(len(states) // 9),
+        states=states.reshape(-1, 9),
+        covariance=ball.covariance.reshape(9, 9),
+        bounce_times=start + bounce_times,
+        bounce_points=np.reshape(message.bounce_points, (-1, 2)),
+        coefficients=coefficients,
+    )
+
+
+def body(message: Odometry) -> Body | None:
+    """Return the root link's pose and twist, or nothing if they hold NaN."""
+    pose, twist = message.pose.pose, message.twist.twist
+    root_to_world = np.eye(4)
+    root_to_world[:3, :3], root_to_world[:3, 3] = rotation(pose.orientation), vector(pose.position)
+    velocity = np.append(vector(twist.linear), vector(twist.angular))
+    sound = np.abs(root_to_world).sum() + np.abs(velocity).sum() < LARGEST_VALUE
+    return Body(seconds(message.header.stamp), root_to_world, velocity) if sound else None
+
+
+def strike(time: float, shot: Shot, stroke: Stroke, table: BallModel) -> Strike:
+    """Return the intended hit."""
+    message = Strike(shot=shot.number, backhand=stroke.face == BACKHAND)
+    message.header.frame_id = WORLD
+    set_seconds(message.header.stamp, time)
+    set_seconds(message.time, stroke.time)
+    set_vector(message.ball, stroke.ball[:3])
+    set_vector(message.paddle, stroke.paddle)
+    set_vector(message.paddle_velocity, stroke.contact.velocity)
+    set_vector(message.paddle_normal, stroke.contact.normal)
+    set_vector(message.target, np.append(shot.target, table.table_height))
+    return message
+
+
+def shot_report(time: float, verdict: Verdict, table: BallModel) -> ShotReport:
+    """Return what became of a shot."""
+    message = ShotReport(shot=verdict.number, outcome=int(verdict.outcome), reason=verdict.reason)
+    message.header.frame_id = WORLD
+    set_seconds(message.header.stamp, time)
+    set_vector(message.target, np.append(verdict.target, table.table_height))
+    landing = np.full(2, np.nan) if verdict.landing is None else verdict.landing
+    set_vector(message.landing, np.append(landing, table.table_height))
+    return message

@@ -1,0 +1,158 @@
+"""The owner of the waist, the playing arm and the head, and the server of `play`."""
+
+from collections import Counter
+
+import numpy as np
+from eyehand_msgs.action import Play
+from eyehand_msgs.msg import BallPrediction, ShotReport, Strike
+from nav_msgs.msg import Odometry
+from std_msgs.msg import Bool
+from trajectory_msgs.msg import JointTrajectory
+
+from eyehand_core.ball import load_ball_model
+from eyehand_core.nodes.actions import Goal, serve
+from eyehand_core.nodes.base import ERROR, LATCHED, OK, Node, Wiring
+from eyehand_core.nodes.convert import to_trajectory
+from eyehand_core.nodes.joints import JointFeed, ReferenceOutlet
+from eyehand_core.nodes.process import spin
+from eyehand_core.robot import load_robot
+from eyehand_core.robot.state import JointSample
+from eyehand_core.trajectory import Spline
+from paddle_mpc.nodes import _stroke_messages as messages
+from paddle_mpc.stroke.flight import Body
+from paddle_mpc.stroke.planner import Planner, PlannerSettings
+from paddle_mpc.stroke.player import OWNER
+from paddle_mpc.stroke.shot import Outcome
+from paddle_mpc.stroke.targets import Targets
+from paddle_mpc.stroke.toss import Toss
+
+# Without a body pose this fresh, in seconds, no stroke is planned.
+BODY_TIMEOUT = 0.1
+# After a gap this long in the joint states the guard has braked, and the plan is void.
+LONGEST_GAP = 0.045
+
+
+class StrokePlanner(Node[PlannerSettings]):
+    """Replans on every tick for which it has a ball."""
+
+    Parameters = PlannerSettings
+
+    def __init__(self, wiring: Wiring) -> None:
+        super().__init__(wiring)
+        robot, self._table = load_robot(self.settings.robot), load_ball_model(self.settings.model)
+        self.planner = Planner(robot, self._table, self.settings)
+        self.outcomes: Counter[tuple[Outcome, str]] = Counter()
+        """The present goal's shots, by outcome and reason."""
+        self._goal: Goal | None = None
+        self._armed = False
+        self._body: Body | None = None
+        self._toss: tuple[tuple[str, ...], Spline] | None = None
+        self._time = -np.inf
+        self._reference = ReferenceOutlet(self, robot, OWNER)
+        self._reference.joints = self.planner.joints
+        self._tosses = self.advertise(JointTrajectory, "toss")
+        self._strikes = self.advertise(Strike, "strike")
+        self._reports = self.advertise(ShotReport, "shots")
+        self._playing = self.advertise(Bool, "playing", LATCHED)
+        self.subscribe(Bool, "safety_guard/armed", self._on_armed, LATCHED)
+        self.subscribe(Odometry, "body/odometry", self._on_body)
+        self.subscribe(BallPrediction, "ball/prediction", self._on_prediction)
+        JointFeed(self, self.planner.joints, self._on_tick)
+        serve(self, Play, "play", self._play)
+
+    def reset(self) -> None:
+        """Forget the plan, and end the goal as if the guard had been disarmed."""
+        self._armed, self._body, self._toss = False, None, None
+        self.planner.release()
+
+    async def _play(self, goal: Goal) -> Play.Result:
+        request = goal.request
+        targets = Targets(request.target.tolist(), request.spread.tolist())
+        if fault := targets.fault(self._table):
+            return Play.Result(code=Play.Result.BAD_TARGET, reason=fault)
+        toss = None
+        if request.serve:
+            try:
+                toss = Toss(self.planner.player, self.settings.toss, self.settings.swing)
+            except ValueError as error:
+                return Play.Result(code=Play.Result.CANNOT_SERVE, reason=str(error))
+        self.outcomes.clear()
+        self._goal = goal
+
+        def over() -> bool:
+            enough = 0 < request.shots <= self.outcomes.total()
+            return goal.cancelled or enough or self._failure() is not None
+
+        if not over():
+            self.planner.start(targets)
+            await self.until(lambda: over() or self._time > self.planner.resting_from)
+            self._playing.publish(Bool(data=True))
+            if toss and not over():
+                self._toss = toss.joints, toss.starting(self._time + 0.05)
+                await self.until(
+                    lambda: over() or self._time > self._toss_start() + toss.release_after
+                )
+                self.planner.serve_expected = not over()
+            await self.until(over)
+        return await self._finish()
+
+    def _toss_start(self) -> float:
+        return float(self._toss[1].times[0]) if self._toss else -np.inf
+
+    async def _finish(self) -> Play.Result:
+        code, reason = self._failure() or (Play.Result.OK, "")
+        self._goal = None
+        self.planner.stop()
+        self._playing.publish(Bool(data=False))
+        await self.until(
+            lambda: self._failure() is not None or self._time > self.planner.resting_from
+        )
+        self.report("play", ERROR if code else OK, reason or "stopped")
+        returns = self.outcomes[Outcome.RETURNED, ""]
+        return Play.Result(code=code, reason=reason, shots=self.outcomes.total(), returns=returns)
+
+    def _failure(self) -> tuple[int, str] | None:
+        if not self._armed:
+            return Play.Result.NOT_ARMED, "the guard is not armed"
+        if self._body is None or self.now() - self._body.time > 5 * BODY_TIMEOUT:
+            return Play.Result.NO_BODY_POSE, "nothing usable arrives on body/odometry"
+        return None
+
+    def _on_armed(self, message: Bool) -> None:
+        self._armed = message.data
+        self._toss = None
+        self.planner.release()
+
+    def _on_body(self, message: Odometry) -> None:
+        self._body = messages.body(message) or self._body
+
+    def _on_prediction(self, message: BallPrediction) -> None:
+        if self._goal and (flight := messages.flight(message, self._table)):
+            self.planner.observe(flight)
+
+    def _on_tick(self, sample: JointSample) -> None:
+        gap, self._time = sample.time - self._time, sample.time
+        if not self._armed:
+            return
+        if gap > LONGEST_GAP:
+            self.planner.resume_from_measured()
+        fresh = self._body and abs(sample.time - self._body.time) < BODY_TIMEOUT
+        self._reference.send(sample.time, self.planner.step(sample, self._body if fresh else None))
+        if self._toss and sample.time < self._toss[1].end:
+            joints, motion = self._toss
+            self._tosses.publish(to_trajectory(joints, motion.since(sample.time), sample.time))
+        shot = self.planner.shot
+        if shot and shot.stroke and shot.planned_at == sample.time:
+            self._strikes.publish(messages.strike(sample.time, shot, shot.stroke, self._table))
+        while self.planner.verdicts:
+            verdict = self.planner.verdicts.pop(0)
+            self.outcomes[verdict.outcome, verdict.reason] += 1
+            report = messages.shot_report(sample.time, verdict, self._table)
+            self._reports.publish(report)
+            if self._goal:
+                self._goal.feedback(Play.Feedback(report=report))
+
+
+def main() -> None:
+    """Run the node."""
+    spin(StrokePlanner)

@@ -1,0 +1,1 @@
+"""Table-tennis strokes: where, when and how to hit a predicted ball."""

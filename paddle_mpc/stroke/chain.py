@@ -1,0 +1,40 @@
+"""The joints from the root link to one link, as a Pinocchio model with the others held at home."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pinocchio as pin
+
+from eyehand_core.arrays import Array
+from eyehand_core.errors import InputError
+from eyehand_core.robot.model import RobotModel
+
+
+def joints_moving(whole: RobotModel, link: str, among: Sequence[str]) -> tuple[str, ...]:
+    """Return those of the joints that move `link`, from the root outward."""
+    parent = whole.model.frames[whole.frame(link)].parentJoint
+    names = [whole.model.names[joint] for joint in whole.model.supports[parent]]
+    return tuple(name for name in names if name in among)
+
+
+class Chain:
+    """Kinematics of `link` in the root link's frame. Arrays are in the order of `joints`."""
+
+    def __init__(self, whole: RobotModel, link: str, joints: Sequence[str]) -> None:
+        robot = whole.robot
+        self.joints = tuple(joints)
+        self.indices = robot.indices(joints)
+        self.limits = robot.limits[self.indices]
+        self.home = robot.home[self.indices]
+        self.held = [j for j in range(1, whole.model.njoints) if whole.model.names[j] not in joints]
+        self.model = pin.buildReducedModel(whole.model, self.held, whole.configuration(robot.home))
+        self.data = self.model.createData()
+        self.frame = self.model.getFrameId(link, pin.FrameType.BODY)
+        if self.model.nq != len(joints) or not joints:
+            raise InputError(f"{robot.path}: {link} must hang from revolute joints with limits")
+
+    def locate(self, position: Array) -> tuple[Array, Array]:
+        """Return the link's 4 x 4 pose, and its Jacobian: linear rows, then angular."""
+        aligned = pin.ReferenceFrame.LOCAL_WORLD_ALIGNED
+        jacobian = pin.computeFrameJacobian(self.model, self.data, position, self.frame, aligned)
+        return self.data.oMf[self.frame].homogeneous, np.reshape(jacobian, (6, -1))

@@ -1,0 +1,58 @@
+"""A humanoid's playing arm, neck and free arm, worked out from its URDF and profile."""
+
+import dataclasses
+
+import numpy as np
+
+from eyehand_core.ball import BallModel
+from eyehand_core.errors import InputError
+from eyehand_core.robot import Robot
+from eyehand_core.robot.model import RobotModel
+from eyehand_core.robot.player import PlayerProfile
+from paddle_mpc.stroke.arm import Arm
+from paddle_mpc.stroke.chain import Chain, joints_moving
+from paddle_mpc.stroke.clearance import Clearance
+from paddle_mpc.stroke.shapes import Capsule, capsules
+
+OWNER = "stroke_planner"
+ARM_JOINTS = 7
+
+
+class Player:
+    """The last seven joints before a hand are its arm, and any before those are the waist.
+
+    To all of its parts, "home" is the profile's ready pose.
+    """
+
+    def __init__(self, robot: Robot, table: BallModel, margin: float) -> None:
+        self.profile = robot.section("table_tennis", PlayerProfile)
+        ready = robot.per_joint(self.profile.ready, np.nan, "table_tennis.ready")
+        robot = dataclasses.replace(robot, home=np.where(np.isnan(ready), robot.home, ready))
+        self.robot, self.table, self._margin = robot, table, margin
+        self.joints = robot.owned_by(OWNER)
+        self.whole = RobotModel(robot)
+        self.height = -min(self.whole.pose(robot.home, link)[2, 3] for link in robot.links)
+        paddle = Capsule(self.profile.paddle, np.zeros((2, 3)), self.profile.paddle_radius)
+        self._shapes = [shape for shape in capsules(self.whole) if shape.link != paddle.link]
+        self._shapes.append(paddle)
+        playing = joints_moving(self.whole, paddle.link, self.joints)
+        if len(playing) < ARM_JOINTS - 1:
+            raise InputError(
+                f"{robot.path}: owners.{OWNER}: only {len(playing)} joints move {paddle.link}"
+            )
+        self.arm = self.arm_to(paddle.link, playing)
+        looking = joints_moving(self.whole, self.profile.head, self.joints)
+        self.neck = tuple(joint for joint in looking if joint not in playing)
+        self.head = Chain(self.whole, self.profile.head, looking) if self.neck else None
+        if idle := set(self.joints) - {*playing, *self.neck}:
+            raise InputError(
+                f"{robot.path}: owners.{OWNER}: {min(idle)} moves neither the paddle nor the head"
+            )
+
+    def arm_to(self, link: str, joints: tuple[str, ...]) -> Arm:
+        """Return the arm that carries `link` by `joints`, with the rest of the robot at home."""
+        chain = Chain(self.whole, link, joints)
+        waist = max(len(joints) - ARM_JOINTS, 0)
+        clearance = Clearance(chain, self._shapes, waist, self.table, self._margin)
+        mass = sum(inertia.mass for inertia in self.whole.model.inertias)
+        return Arm(chain, clearance, self.height, mass)

@@ -1,0 +1,163 @@
+"""Choosing when, where and with which face to meet a ball, and keeping that stroke up to date."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from eyehand_core.arrays import Array
+from eyehand_core.robot.state import TICK
+from eyehand_core.settings import NonNegative, Positive
+from eyehand_core.trajectory import Spline
+from paddle_mpc.stroke.aim import Aim, Contact
+from paddle_mpc.stroke.flight import Body, Flight
+from paddle_mpc.stroke.player import Player
+from paddle_mpc.stroke.repertoire import FACES, Repertoire
+from paddle_mpc.stroke.rubber import Rubber
+from paddle_mpc.stroke.swing import PEAK_OVER_MEAN, Swings, SwingSettings
+
+STEPS_FROM_REPERTOIRE, STEPS_FROM_LAST_PLAN = 4, 3
+# Strike times this close together share their failures, each of which makes them dearer.
+TIME_BUCKET, FAILURE_COST = 0.03, 1.0
+# Another strike replaces a feasible one only if it is this much cheaper, and this far ahead.
+SWITCH_SHARE, SWITCH_TIME = 0.75, 0.28
+SHORTEST_APPROACH = 0.1
+# The costs beside the posture's: of hurry, of a ball met before its bounce has been measured,
+# and of each metre further from the net.
+HURRY_COST, FRESH_BOUNCE_COST, BOUNCE_MEASURED_AFTER, DISTANCE_COST = 0.15, 1.0, 0.2, 0.3
+
+
+@dataclass(frozen=True)
+class AimSettings:
+    """What a return should be like."""
+
+    ground_speed: Positive = 3.9
+    """Its mean speed over the table in m/s, unless the net needs a slower and higher one."""
+    net_margin: NonNegative = 0.06
+    """Metres between the ball and the top of the net."""
+
+
+@dataclass(frozen=True)
+class Stroke:
+    """A checked motion that meets the ball at `time`. Vectors are in `world`."""
+
+    time: float
+    face: float
+    ball: Array
+    paddle: Array
+    contact: Contact
+    motion: Spline
+
+
+@dataclass(frozen=True)
+class Situation:
+    """One tick's question: hit `flight` within `window`, with the arm in `state` at `start`."""
+
+    flight: Flight
+    window: tuple[float, float]
+    target: Array
+    serving: bool
+    body: Body
+    start: float
+    state: Array
+
+
+class StrokeSearch:
+    """Solves at most two strikes a tick, so that a replan's time is bounded."""
+
+    def __init__(self, player: Player, aim: AimSettings, swing: SwingSettings) -> None:
+        self._player, self._arm, self._aim = player, player.arm, aim
+        self._repertoire = Repertoire(player.arm)
+        self.swings = Swings(player.arm, swing)
+        self.rubber = Rubber(player.table)
+        self._failures: Counter[tuple[int, int]] = Counter()
+        self._offset = player.table.radius + player.profile.paddle_thickness / 2
+
+    def forget(self) -> None:
+        """Prepare for another ball."""
+        self._failures.clear()
+
+    def improve(self, situation: Situation, current: Stroke | None) -> Stroke | str:
+        """Return the stroke for the newest prediction, or the reason that none was found."""
+        result: Stroke | str = "out of reach"
+        if current and situation.window[0] < current.time < situation.window[1]:
+            seed = current.motion.knots[1, 0]
+            result = self._solve(situation, current.time, current.face, seed, STEPS_FROM_LAST_PLAN)
+        feasible = isinstance(result, Stroke)
+        if current and feasible and current.time - situation.start < SWITCH_TIME:
+            return result
+        times, postures, costs = self._options(situation)
+        if not np.isfinite(costs).any():
+            return result
+        for _ in range(1 if current else 2):
+            face, index = np.unravel_index(np.argmin(costs), costs.shape)
+            if not np.isfinite(costs[face, index]):
+                break
+            if current and feasible:
+                kept = costs[FACES.index(current.face), np.argmin(np.abs(times - current.time))]
+                if costs[face, index] > SWITCH_SHARE * kept:
+                    break
+            seed, time = postures[face, index], float(times[index])
+            other = self._solve(situation, time, FACES[face], seed, STEPS_FROM_REPERTOIRE)
+            if isinstance(other, Stroke):
+                return other
+            self._failures[int(face), round(time / TIME_BUCKET)] += 1
+            costs[face, np.abs(times - time) < TIME_BUCKET] = np.inf
+            result = result if feasible else other
+        return result
+
+    def _options(self, situation: Situation) -> tuple[Array, Array, Array]:
+        """Return the times, and for each face and time the repertoire's posture and its cost."""
+        flight, arm, table = situation.flight, self._arm, self._player.table
+        earliest = max(situation.window[0], situation.start + SHORTEST_APPROACH)
+        chosen = slice(*np.searchsorted(flight.times, [earliest, situation.window[1]]))
+        times, points = flight.times[chosen], flight.states[chosen, :3]
+        room = self._player.profile.paddle_radius + self.swings.settings.margin + 0.01
+        clear = points[:, 2] > table.table_height + room
+        clear |= points[:, 0] < -table.table_length / 2 - room
+        postures = self._repertoire.postures(situation.body.points_to_root(points))
+        away, ahead = postures - arm.chain.home, times - situation.start
+        travel = np.abs(postures - situation.state[0] - 0.25 * ahead[:, None] * situation.state[1])
+        hurry = PEAK_OVER_MEAN * (travel / arm.limits.velocity).max(axis=2, initial=0.0) / ahead
+        fresh = np.maximum(1 - (times - situation.window[0]) / BOUNCE_MEASURED_AFTER, 0.0)
+        costs = ((away @ arm.metric) * away).sum(axis=2) * (1 + HURRY_COST / ahead**2) / 2
+        costs += 2 * hurry**3 + FRESH_BOUNCE_COST * fresh**2 - DISTANCE_COST * (points[:, 0] + 1)
+        buckets = np.rint(times / TIME_BUCKET)
+        for (face, bucket), count in self._failures.items():
+            costs[face, buckets == bucket] += FAILURE_COST * count
+        return times, postures, np.where(clear & (hurry < 1.15), costs, np.inf)
+
+    def _solve(
+        self, situation: Situation, time: float, face: float, seed: Array, steps: int
+    ) -> Stroke | str:
+        flight, arm, settings = situation.flight, self._arm, self.swings.settings
+        if time < situation.start + 2 * TICK:
+            return "too late"
+        ball, body = flight.at(time), situation.body.at(time)
+        aim = Aim(
+            self._player.table,
+            flight.coefficients,
+            self.rubber.surface,
+            self._aim.ground_speed,
+            self._aim.net_margin,
+        )
+        wanted = (aim.serving if situation.serving else aim.returning)(ball, situation.target)
+        if wanted is None:
+            return "no return from there clears the net"
+        contact = Contact(self.rubber.facing_for(wanted.normal), wanted.velocity)
+        paddle = ball[:3] - self._offset * contact.normal
+        point, facing = body.points_to_root(paddle), face * body.vector_to_root(contact.normal)
+        posture = arm.posture(seed, point, facing, body.root_to_world, steps)
+        if posture is None:
+            return "out of reach"
+        velocity = body.velocity_to_root(contact.velocity, point)
+        speeds = arm.speeds(posture, velocity, 0.9 * settings.speed_share)
+        if speeds is None:
+            return "too fast for the joints"
+        hit = np.array([posture, speeds])
+        motion = self.swings.through(
+            situation.start, situation.state, time, hit, body.root_to_world
+        )
+        return (
+            motion if isinstance(motion, str) else Stroke(time, face, ball, paddle, contact, motion)
+        )

@@ -1,0 +1,65 @@
+"""A URDF's collision shapes as capsules that enclose them."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pinocchio as pin
+
+from eyehand_core.arrays import Array
+from eyehand_core.errors import InputError
+from eyehand_core.robot.model import RobotModel
+
+
+@dataclass(frozen=True)
+class Capsule:
+    """All points within `radius` of the segment between `ends`, in the frame of `link`."""
+
+    link: str
+    ends: Array
+    radius: float
+
+    def beads(self) -> list[Array]:
+        """Return the centres of spheres of this radius that all but fill the capsule."""
+        count = math.ceil(math.dist(*self.ends) / self.radius) + 1
+        return list(np.linspace(*self.ends, count))
+
+
+def capsules(whole: RobotModel) -> list[Capsule]:
+    """Return a capsule for each collision shape of the robot."""
+    try:
+        shapes = pin.buildGeomFromUrdfString(whole.model, whole.robot.urdf, pin.COLLISION)
+    except ValueError as error:
+        raise InputError(f"{whole.robot.path}: {' '.join(str(error).split())}") from None
+    found = []
+    for shape in shapes.geometryObjects:
+        link = whole.model.frames[shape.parentFrame]
+        shape_to_link = link.placement.inverse() * shape.placement
+        ends, radius = _enclose(shape.geometry)
+        found.append(Capsule(link.name, np.array([shape_to_link.act(end) for end in ends]), radius))
+    return found
+
+
+def _enclose(geometry: Any) -> tuple[Array, float]:
+    if hasattr(geometry, "radius"):
+        half = getattr(geometry, "halfLength", 0.0)
+        return np.array([[0.0, 0.0, -half], [0.0, 0.0, half]]), float(geometry.radius)
+    if hasattr(geometry, "halfSide"):
+        corners = np.array(np.meshgrid([-1, 1], [-1, 1], [-1, 1])).reshape(3, -1).T
+        return enclose_points(corners * geometry.halfSide)
+    return enclose_points(np.array(geometry.vertices()))
+
+
+def enclose_points(points: Array) -> tuple[Array, float]:
+    """Return the ends and radius of a capsule around the points, along their longest axis."""
+    axes = np.linalg.eigh(np.cov(points.T))[1]
+    local = points @ axes
+    middle = (local.min(axis=0) + local.max(axis=0)) / 2
+    local -= middle
+    across = np.hypot(local[:, 0], local[:, 1])
+    radius = float(across.max())
+    slack = np.sqrt(radius**2 - across**2)
+    ends = np.zeros((2, 3))
+    ends[:, 2] = np.min(local[:, 2] + slack), np.max(local[:, 2] - slack)
+    return (ends + middle) @ axes.T, radius

@@ -1,0 +1,93 @@
+"""Joint motion through a hit and back home, and the checks that it must pass to be sent."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eyehand_core.arrays import Array
+from eyehand_core.guard.trajectory import braking_time
+from eyehand_core.settings import Fraction, Positive
+from eyehand_core.trajectory import Spline
+from paddle_mpc.stroke.arm import Arm
+
+# A quintic from rest to rest peaks at this multiple of its mean speed.
+PEAK_OVER_MEAN = 1.875
+SHARES_OF_A_SEGMENT = np.linspace(0.0, 1.0, 15)[1:]
+
+
+@dataclass(frozen=True)
+class SwingSettings:
+    """How hard a stroke may be."""
+
+    speed_share: Fraction = 0.92
+    """Of the speed that the guard allows."""
+    effort_share: Fraction = 0.8
+    """Of each joint's acceleration and torque limits."""
+    zmp_shift: Positive = 0.3
+    """The most, in metres, that a stroke would move the ZMP if the legs did nothing about it."""
+    follow_through: Positive = 0.22
+    recovery: Positive = 0.6
+    """Seconds from the hit to rest, and from there back home."""
+    margin: Positive = 0.02
+    """Metres to keep from the body and the table."""
+
+
+class Swings:
+    """Builds motions that start from a given state, so that a replan never jumps."""
+
+    def __init__(self, arm: Arm, settings: SwingSettings) -> None:
+        self._arm, self.settings = arm, settings
+        self._braking_time = braking_time(arm.chain.limits)
+
+    def through(
+        self, start: float, state: Array, time: float, hit: Array, root_to_world: Array
+    ) -> Spline | str:
+        """Return a checked motion from `state` at `start`, or say why there is none.
+
+        At `time` it has the position and velocity in `hit`, and no acceleration, so that a ball
+        a little early or late meets the same paddle. Then it comes to rest, and goes home.
+        """
+        limits, (posture, speeds) = self._arm.limits, hit
+        room = np.where(speeds > 0, limits.upper - posture, posture - limits.lower)
+        coasting = float(np.min(room / np.maximum(np.abs(speeds), 1e-6)))
+        follow = min(self.settings.follow_through, coasting)
+        knots = np.zeros((4, 3, len(posture)))
+        knots[0], knots[1, :2] = state, hit
+        knots[2, 0], knots[3, 0] = posture + 0.5 * follow * speeds, self._arm.chain.home
+        times = [start, time, time + follow, time + follow + self._time_home(knots[2, 0])]
+        return self._checked(Spline(np.array(times), knots), root_to_world)
+
+    def homeward(self, start: float, state: Array, root_to_world: Array) -> Spline | str:
+        """Return a checked motion to rest and then home, or say why there is none."""
+        follow = self.settings.follow_through
+        knots = np.zeros((3, 3, state.shape[1]))
+        knots[0], knots[2, 0] = state, self._arm.chain.home
+        knots[1, 0] = state[0] + follow * state[1] / 2 + follow**2 * state[2] / 12
+        times = start + np.array([0.0, follow, follow + self._time_home(knots[1, 0])])
+        return self._checked(Spline(times, knots), root_to_world)
+
+    def _checked(self, motion: Spline, root_to_world: Array) -> Spline | str:
+        arm, limits, settings = self._arm, self._arm.limits, self.settings
+        times = motion.times[:-1, None] + np.diff(motion.times)[:, None] * SHARES_OF_A_SEGMENT
+        position, velocity, acceleration = motion.sample(times.ravel()).transpose(1, 0, 2)
+        if (np.abs(velocity) > settings.speed_share * limits.velocity).any():
+            return "too fast for the joints"
+        coasted = position + self._braking_time * velocity
+        if (coasted < limits.lower).any() or (coasted > limits.upper).any():
+            return "beyond a joint's range"
+        if arm.clearance.gaps(position, root_to_world).min() < 0:
+            return "too near the body or the table"
+        effects = arm.effects(motion.knots[1, 0])
+        torque = acceleration @ effects.inertia.T + effects.gravity
+        effort = np.maximum(
+            np.abs(torque) / limits.effort, np.abs(acceleration) / limits.acceleration
+        )
+        if effort.max() > settings.effort_share:
+            return "too hard for the joints"
+        if np.abs(acceleration @ effects.tilting.T).max() > settings.zmp_shift:
+            return "too violent for the balance"
+        return motion
+
+    def _time_home(self, posture: Array) -> float:
+        slowest = np.max(np.abs(posture - self._arm.chain.home) / self._arm.limits.velocity)
+        return max(self.settings.recovery, 1.5 * PEAK_OVER_MEAN * float(slowest))

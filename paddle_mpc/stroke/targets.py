@@ -1,0 +1,36 @@
+"""Where returns are to land."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from eyehand_core.arrays import Array
+from eyehand_core.ball import BallModel
+
+# A target keeps this far from the net and the table's edges, in metres.
+MARGIN = 0.05
+
+
+@dataclass(frozen=True)
+class Targets:
+    """A rectangle of the far court, from which each aim is drawn: its centre and its sides."""
+
+    centre: Sequence[float]
+    spread: Sequence[float] = (0.0, 0.0)
+
+    def draw(self, random: np.random.Generator) -> Array:
+        """Return the next aim."""
+        return np.array(self.centre) + self.spread * random.uniform(-0.5, 0.5, 2)
+
+    def fault(self, table: BallModel) -> str | None:
+        """Say why the rectangle cannot be aimed at, or nothing if it can."""
+        court = np.array([table.table_length / 2, table.table_width])
+        reach = np.abs(np.subtract(self.centre, [court[0] / 2, 0.0])) + np.abs(self.spread) / 2
+        if np.all(reach <= court / 2 - MARGIN):
+            return None
+        spread = f" with a spread of {tuple(self.spread)}" if any(self.spread) else ""
+        return (
+            f"the target {tuple(self.centre)}{spread} is off the far court: x must be from "
+            f"{MARGIN} to {court[0] - MARGIN:.2f} m, and y within {court[1] / 2 - MARGIN:.2f} m"
+        )
