@@ -4,7 +4,7 @@ import dataclasses
 from functools import partial
 
 import numpy as np
-from std_msgs.msg import Bool, Float64MultiArray
+from std_msgs.msg import Bool, Float64MultiArray, String
 from std_srvs.srv import SetBool
 from trajectory_msgs.msg import JointTrajectory
 
@@ -51,6 +51,8 @@ class SafetyGuard(Node[GuardSettings]):
         for owner in robot.owners:
             callback = partial(self._on_reference, owner)
             self.subscribe(JointTrajectory, f"reference/{owner}", callback, RELIABLE)
+        self._interlock = ""
+        self.subscribe(String, "interlock", self._on_interlock, LATCHED)
         self.create_service(SetBool, "~/arm", self._on_arm)
         self.every(WATCHDOG_PERIOD, self._watch)
         self.every(CLAMP_REPORT_PERIOD, self._report_clamping)
@@ -70,11 +72,17 @@ class SafetyGuard(Node[GuardSettings]):
         """Leave every controller with a safe command."""
         self._disarm(OK, "disarmed")
 
+    def _on_interlock(self, message: String) -> None:
+        """Note another node's reason not to arm, such as a reversed foot sensor; empty for none."""
+        self._interlock = message.data
+
     def _on_arm(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         if not request.data:
             self.stop()
             return SetBool.Response(success=True, message="disarmed")
         try:
+            if self._interlock and not self.guard.armed:
+                raise ValueError(self._interlock)
             for outlet in self._commands.values():
                 if not outlet.publisher.get_subscription_count():
                     raise ValueError(f"no controller listens on {outlet.topic}")
