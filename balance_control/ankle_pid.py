@@ -4,6 +4,7 @@ The body leans about the ankles, away from the ZMP's error. Sideways, the hips u
 roll, since two feet on the floor allow nothing else.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,18 +15,20 @@ from balance_control.zmp import measured_zmp
 from eyehand_core.arrays import Array
 from eyehand_core.settings import NonNegative, Positive
 
+LEAST_LOAD_SHARE = 0.2
+
 
 @dataclass(frozen=True)
 class PidGains:
     """Pairs are forward and sideways. A positive gain leans away from the error."""
 
-    proportional: tuple[float, float] = (-0.04, -0.04)
+    proportional: tuple[float, float] = (-0.1, -0.1)
     """rad/m. Negative, the ankle first gives way to the error, which damps the ringing."""
-    integral: tuple[NonNegative, NonNegative] = (0.4, 0.4)
+    integral: tuple[NonNegative, NonNegative] = (0.5, 0.5)
     """rad/(m s)."""
     derivative: tuple[float, float] = (0.0, 0.0)
     """rad s/m."""
-    filter_time: Positive = 0.1
+    filter_time: Positive = 0.15
     """Time constant of the low-pass filter on the error, s."""
     most_lean: Positive = 0.25
     """rad."""
@@ -62,21 +65,20 @@ class AnklePidLaw:
 
     def __init__(self, biped: Biped, gains: PidGains, period: float) -> None:
         self._biped, self._gains, self._period = biped, gains, period
+        self._least_load = LEAST_LOAD_SHARE * biped.weight
         self._joints_per_lean = self._lean_directions()
         self.restart()
 
     def _lean_directions(self) -> Array:
         """Return how far each joint turns for a lean of one radian backward, and to the right."""
         biped = self._biped
-        poses, inverses = biped.leg_inverses(biped.robot.home)
         directions = np.zeros((2, len(biped.robot.joints)))
-        for leg, pose, inverse in zip(biped.legs, poses, inverses, strict=True):
-            axes = np.linalg.inv(inverse)[3:]
-            for row, (axis, sign) in enumerate([(1, 1.0), (0, -1.0)]):
-                ankle = len(leg) - 2 + int(np.argmax(np.abs(axes[axis, -2:])))
-                directions[row, leg[ankle]] = sign / axes[axis, ankle]
-            sideways = inverse @ np.array([0, -pose.translation[2], 0, 0, 0, 0])
-            directions[1, leg] = sideways * directions[1, leg[ankle]] / sideways[ankle]
+        for leg in biped.legs:
+            axes = biped.screws[leg[-2:], 3:]
+            pitch, roll = np.argmax(np.abs(axes[:, [1, 0]]), axis=0)
+            directions[0, leg[-2 + pitch]] = 1 / axes[pitch, 1]
+            sideways = np.linalg.lstsq(biped.screws[leg].T, np.eye(6)[1], rcond=None)[0]
+            directions[1, leg] = -sideways / (sideways[-2 + roll] * axes[roll, 0])
         return directions
 
     def tune(self, gains: PidGains) -> None:
@@ -87,9 +89,11 @@ class AnklePidLaw:
         """Forget everything, and stand at rest in the home pose."""
         self._pid = Pid(self._gains, self._period)
 
-    def step(self, stance: Stance, stroke: Stroke | None) -> Array:
+    def step(self, stance: Stance, strokes: Sequence[Stroke]) -> Array:
         """Return all joints' positions and velocities for two ticks ahead."""
-        rate = self._pid.step(measured_zmp(stance.ground))
+        del strokes
+        error = measured_zmp(stance.ground) if stance.ground[2] > self._least_load else np.zeros(2)
+        rate = self._pid.step(error)
         motion: Array = np.array([self._pid.output, rate]) @ self._joints_per_lean
         motion[0] += self._biped.robot.home
         return motion

@@ -6,6 +6,7 @@ The stance frame lies on the floor midway between the soles, x forward and z up.
 import numpy as np
 import pinocchio as pin
 
+from balance_control.screws import Links, reach
 from eyehand_core.arrays import Array, Indices
 from eyehand_core.errors import InputError
 from eyehand_core.humanoid import GRAVITY, Body, Feet
@@ -32,12 +33,17 @@ class Biped:
         self.mass = float(pin.computeTotalMass(self.model))
         self.weight = self.mass * GRAVITY
         self.legs = np.array([self._leg(link) for link in self.feet.soles])
-        self._leg_columns = self.kinematics.columns[self.legs]
         soles_in_root = [pin.SE3(self.kinematics.pose(robot.home, s)) for s in self.feet.soles]
         self.home_root = pin.SE3.Interpolate(*soles_in_root, 0.5).inverse()
         self.home_soles = [self.home_root * sole for sole in soles_in_root]
         self.height = float(self.home_root.translation[2])
-        self._damping = SINGULAR**2 * np.diag([self.height**2] * 3 + [1.0] * 3)
+        home = self.configuration(self.home_root, robot.home)
+        self.screws = pin.computeJointJacobians(self.model, self.data, home).T[
+            self.kinematics.columns
+        ]
+        """Each joint's screw in the stance frame, at home."""
+        self._leg_screws, self._leg_homes = self.screws[self.legs], robot.home[self.legs]
+        self._damping = SINGULAR**2 * np.array([self.height**2] * 3 + [1.0] * 3)
         self._check_home()
 
     def _leg(self, sole: str) -> Indices:
@@ -79,34 +85,42 @@ class Biped:
         momentum[3:] += pin.skew(centre) @ momentum[:3]
         return centre, momentum
 
-    def leg_inverses(self, positions: Array) -> tuple[list[pin.SE3], Array]:
-        """Return each sole's pose in the root link, and the map from its twist to joint speeds.
+    def reach(self, foot: int, positions: Array, target: Array, twist: Array) -> Array:
+        """Return a leg's Newton step toward `target`, and its joint speeds for `twist`.
 
-        The twist is in the sole's frame. The inverse is damped, so a straight knee is harmless.
+        Both are the sole's against the root link, with the root link at home in the stance frame:
+        `target` is a 3 x 4 displacement from home. A straight knee gives no large speeds.
         """
-        pin.computeJointJacobians(self.model, self.data, self.kinematics.configuration(positions))
-        poses = [pin.updateFramePlacement(self.model, self.data, sole) for sole in self.soles]
-        jacobians = np.array(
-            [
-                pin.getFrameJacobian(self.model, self.data, sole, pin.LOCAL)[:, columns]
-                for sole, columns in zip(self.soles, self._leg_columns, strict=True)
-            ]
+        leg = self.legs[foot]
+        angles = positions[leg] - self._leg_homes[foot]
+        return reach(self._leg_screws[foot], angles, target, twist, self._damping)
+
+    def upper_links(self) -> Links:
+        """Return the links that are not of the legs. A mimic joint is taken to stand still."""
+        model, data = self.model, self.data
+        pin.forwardKinematics(model, data, self.configuration(self.home_root, self.robot.home))
+        driven = {
+            int(model.getJointId(name)): index
+            for index, name in enumerate(self.robot.joints)
+            if index not in self.legs
+        }
+        moving = sorted(driven)
+        bodies = [pin.Inertia.Zero() for _ in moving]
+        for joint in range(2, model.njoints):
+            if carriers := [moving.index(j) for j in model.supports[joint] if j in driven]:
+                bodies[carriers[-1]] += data.oMi[joint].act(model.inertias[joint])
+        above = [
+            [moving.index(j) for j in model.supports[joint] if j in driven] for joint in moving
+        ]
+        joints = np.array([driven[joint] for joint in moving], dtype=np.intp)
+        return Links(
+            parents=np.array([[-1, *chain][-2] for chain in above], dtype=np.intp),
+            joints=joints,
+            screws=self.screws[joints],
+            masses=np.array([body.mass for body in bodies]),
+            centres=np.array([body.lever for body in bodies]).reshape(-1, 3),
+            inertias=np.array([body.inertia for body in bodies]).reshape(-1, 3, 3),
         )
-        squares = jacobians @ jacobians.transpose(0, 2, 1) + self._damping
-        return poses, np.linalg.solve(squares, jacobians).transpose(0, 2, 1)
-
-    def place_root(self, root: pin.SE3, twist: Array, motion: Array) -> None:
-        """Set the legs in `motion` (positions, velocities) for a pose and twist of the root link.
-
-        The soles stay at their home places. This is one Newton step from the positions given.
-        """
-        poses, inverses = self.leg_inverses(motion[0])
-        opposite = pin.Motion(-twist)
-        for leg, pose, home, inverse in zip(
-            self.legs, poses, self.home_soles, inverses, strict=True
-        ):
-            motion[0, leg] += inverse @ pin.log6(pose.actInv(root.actInv(home))).vector
-            motion[1, leg] = inverse @ pose.actInv(opposite).vector
 
     def tipping_inertia(self) -> Array:
         """Return the home pose's inertia about the floor, tipping forward and sideways, kg m²."""

@@ -1,5 +1,6 @@
 """Runs one balance law, and makes every start, stop and hand-over smooth."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -39,8 +40,9 @@ class StillLaw:
     def restart(self) -> None:
         """There is nothing to forget."""
 
-    def step(self, stance: Stance, stroke: Stroke | None) -> Array:
+    def step(self, stance: Stance, strokes: Sequence[Stroke]) -> Array:
         """Return the home pose at rest."""
+        del stance, strokes
         return self._motion
 
 
@@ -87,17 +89,18 @@ class BalanceController:
         self._command = np.array([position + self._period / 2 * (velocity + slower), slower])
         self._running = False
 
-    def balance(self, stance: Stance, stroke: Stroke | None) -> None:
-        """Advance the law. A stroke that names the free arm's joints, as a toss does, gets them."""
+    def balance(self, stance: Stance, strokes: Sequence[Stroke]) -> None:
+        """Advance the law. A stroke of the free arm is performed as it is planned."""
         time = stance.time + 2 * self._period
         if not self._running:
             self.law.restart()
             self._glides: list[Spline] = []
             self._lent = False
-        wanted = self.law.step(stance, stroke).copy()
-        lent = stroke is not None and bool(self._arm[stroke.joints].any())
-        if stroke is not None and lent:
-            wanted[:, stroke.joints] = stroke.motion.at(time)[:2]
+        wanted = self.law.step(stance, strokes).copy()
+        lent = False
+        for stroke in strokes:
+            if stroke.free_arm:
+                wanted[:, stroke.joints], lent = stroke.motion.at(time)[:2], True
         self._glides = [glide for glide in self._glides if glide.end > time]
         for glide in self._glides:
             wanted += glide.at(time)[:2]

@@ -34,7 +34,7 @@ class Estimate:
     stance: Stance
     root: pin.SE3
     root_twist: Array
-    """The velocity of the root link's origin, and its angular velocity."""
+    """The velocity of the root link's origin, and its angular velocity, in its own frame."""
     head: pin.SE3
     soles: list[pin.SE3]
     momentum: Array
@@ -124,7 +124,7 @@ class StanceEstimator:
         return Estimate(
             stance=Stance(time, wrenches, ground, centre, momentum[3:]),
             root=root,
-            root_twist=(v[:6].reshape(2, 3) @ rotation.T).ravel(),
+            root_twist=v[:6],
             head=root * head,
             soles=soles,
             momentum=momentum,

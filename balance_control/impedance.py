@@ -1,9 +1,10 @@
-"""Foot impedance, from "Impedance Control and its Effects on a Humanoid Robot Playing Table Tennis".
+"""The law of "Impedance Control and its Effects on a Humanoid Robot Playing Table Tennis".
 
 Each foot gives way to the floor's wrench F as `M x'' + D x' + K x = F - F0`, on the selected axes,
 where x is its displacement against the pelvis. Axes are x, y, z, roll, pitch and yaw, at the ankle.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,9 +24,9 @@ SPEED_SHARE = 0.5
 class FootImpedance:
     """The diagonals of M, D and K, in SI units."""
 
-    mass: Axes = (100.0, 100.0, 100.0, 2.0, 2.0, 2.0)
-    damping: Axes = (2e4, 2e4, 4e4, 400.0, 200.0, 400.0)
-    stiffness: Axes = (1e5, 1e5, 2e5, 2000.0, 1000.0, 2000.0)
+    mass: Axes = (100.0, 100.0, 100.0, 10.0, 10.0, 10.0)
+    damping: Axes = (2e4, 2e4, 4e4, 400.0, 400.0, 400.0)
+    stiffness: Axes = (1e5, 1e5, 2e5, 2000.0, 400.0, 2000.0)
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,10 @@ class ImpedanceGains:
 
     selection: tuple[bool, bool, bool, bool, bool, bool] = (False, False, False, False, True, False)
     left: FootImpedance = FootImpedance()
-    right: FootImpedance = FootImpedance()
+    right: FootImpedance = FootImpedance(
+        damping=(2e4, 2e4, 4e4, 400.0, 200.0, 400.0),
+        stiffness=(1e5, 1e5, 2e5, 2000.0, 1600.0, 2000.0),
+    )
 
 
 def discretise(foot: FootImpedance, period: float) -> Array:
@@ -55,10 +59,12 @@ class ImpedanceLaw:
         turns = [biped.model.frames[sole].placement.rotation for sole in biped.soles]
         ankles = [pin.SE3(np.eye(3), -turn.T @ at) for turn, at in zip(turns, soles, strict=True)]
         self._twist_to_sole = np.array([ankle.action for ankle in ankles])
+        self._twist_to_stance = [sole.action for sole in biped.home_soles] @ self._twist_to_sole
         self._rest = self._rest_wrenches()
         self._top_speed = SPEED_SHARE * biped.robot.limits.velocity[biped.legs]
         self.tune(gains)
         self.restart()
+        biped.reach(0, biped.robot.home, np.eye(3, 4), np.zeros(6))
 
     def _rest_wrenches(self) -> Array:
         """Return F0, the share of the weight that each sole bears in the home pose."""
@@ -77,18 +83,17 @@ class ImpedanceLaw:
         self._state = np.zeros((2, 6, 3))  # foot, axis, (x, x', force)
         self._motion = np.array([self._biped.robot.home, np.zeros_like(self._biped.robot.home)])
 
-    def step(self, stance: Stance, stroke: Stroke | None) -> Array:
+    def step(self, stance: Stance, strokes: Sequence[Stroke]) -> Array:
         """Return all joints' positions and velocities for two ticks ahead."""
+        del strokes
         at_ankles = np.einsum("fij,fi->fj", self._twist_to_sole, stance.wrenches - self._rest)
         self._state[..., 2] = self._selection * at_ankles
         self._state[..., :2] = np.einsum("faij,faj->fai", self._steps, self._state)
-        poses, inverses = self._biped.leg_inverses(self._motion[0])
         for foot, leg in enumerate(self._biped.legs):
-            displacement, twist = (self._twist_to_sole[foot] @ self._state[foot, :, :2]).T
-            home = self._biped.home_root.actInv(self._biped.home_soles[foot])
-            gap = pin.log6(poses[foot].actInv(home * pin.exp6(displacement))).vector
+            displacement, twist = self._state[foot, :, :2].T @ self._twist_to_stance[foot].T
             # Closing the whole gap, not integrating the twist, lets no drift build up.
-            step, speed = inverses[foot] @ gap, inverses[foot] @ twist
+            target = np.ascontiguousarray(pin.exp6(displacement).homogeneous[:3])
+            step, speed = self._biped.reach(foot, self._motion[0], target, twist)
             wanted = np.maximum(np.abs(step) / self._period, np.abs(speed))
             slowing = max(1.0, float(np.max(wanted / self._top_speed[foot])))
             self._motion[0, leg] += step / slowing

@@ -1,5 +1,6 @@
 """What every balance law reads and gives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -27,6 +28,8 @@ class Stroke:
 
     joints: Indices
     motion: Spline
+    free_arm: bool = False
+    """Whether it is the free arm's, as a toss is. The arm then does not swing for balance."""
 
 
 class Law(Protocol):
@@ -35,7 +38,7 @@ class Law(Protocol):
     def restart(self) -> None:
         """Forget everything, and stand at rest in the home pose."""
 
-    def step(self, stance: Stance, stroke: Stroke | None) -> Array:
+    def step(self, stance: Stance, strokes: Sequence[Stroke]) -> Array:
         """Return all joints' positions and velocities, shaped (2, joint), for two ticks ahead.
 
         The next tick's motion is on its way to the servos already.

@@ -1,8 +1,11 @@
 """Predictive balance: each tick, the modes' best motion for the sway, the push and the stroke."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 
 from balance_control.biped import Biped
 from balance_control.full.modes import EFFECTS, SHIFT, SWING, TILT, TURN, Modes
@@ -12,6 +15,7 @@ from balance_control.full.solver import BoundedLeastSquares
 from balance_control.law import Stance, Stroke
 from eyehand_core.arrays import Array
 from eyehand_core.settings import Fraction, Positive
+from eyehand_core.trajectory import Spline
 
 # The ticks ahead at which the bounds are held.
 ZMP_TICKS = [4, 7, 10, 14, 18, 23, 29, 36, 44, 54, 66, 82, 100]
@@ -65,12 +69,14 @@ class FullLaw:
             name: _squares(getattr(ahead, name))
             for name in ("zmp", "yaw_torque", "departure", "velocity", "acceleration")
         }
+        self._limits = np.array([modes.lower, modes.upper, modes.top_speed, modes.top_acceleration])
         self._no_stroke = np.zeros((len(PREVIEW), EFFECTS))
-        self._stroke_owns = np.zeros(len(biped.robot.joints), dtype=bool)
-        self._stroke_owns[modes.arm] = True
+        self._preview_times = PREVIEW * period
         self.tune(gains)
         self.restart()
-        self._solvers[0].solve(np.zeros(ahead.known), *self._bounds)
+        still = Stroke(modes.arm[:0], Spline.at_rest(0.0, np.zeros(0)))
+        self.step(Stance(0.0, np.zeros((2, 6)), np.zeros(6), np.zeros(3), np.zeros(3)), [still])
+        self.restart()  # The step above has compiled the loops.
 
     def tune(self, gains: FullGains) -> None:
         """Change the gains. They act on accelerations, so the motion stays smooth."""
@@ -128,7 +134,7 @@ class FullLaw:
         for solver in self._solvers:
             solver.excess[:] = 0.0
 
-    def step(self, stance: Stance, stroke: Stroke | None) -> Array:
+    def step(self, stance: Stance, strokes: Sequence[Stroke]) -> Array:
         """Return all joints' positions and velocities for two ticks ahead."""
         observer = self.observer
         observer.update(stance, self._gains.observer_bandwidth)
@@ -136,43 +142,44 @@ class FullLaw:
             [observer.momentum, stance.centre_of_mass[:2] + observer.push, observer.zmp]
         )
         preview, solver = self._no_stroke, self._solvers[0]
-        if stroke is not None:
-            preview = self._modes.stroke_effect(stroke, stance.time + PREVIEW * self._period)
-            if self._stroke_owns[stroke.joints].any():
-                solver = self._solvers[1]
-                self._now[:, SWING] = self._next[:, SWING] = 0.0
+        if strokes:
+            preview = self._modes.stroke_effect(strokes, stance.time + self._preview_times)
+        if any(stroke.free_arm for stroke in strokes):
+            solver = self._solvers[1]
+            self._now[:, SWING] = self._next[:, SWING] = 0.0
         start = np.concatenate([self._now, self._next[2:]])
         acceleration = solver.solve(known(sway, start, preview), *self._bounds)
-        self._now, self._next = self._next, self._advance(self._limited(acceleration))
+        self._now = self._next
+        self._next = _advance(self._now, acceleration, self._limits, self._period)
         self._motion[0] += self._period * self._motion[1]
-        self._modes.to_joints(self._next[:2], self._motion)
+        self._modes.to_joints(self._next, self._motion)
         return self._motion
 
-    def _limited(self, acceleration: Array) -> Array:
-        """Keep every mode slow enough to stop within its travel, whatever the solver says."""
-        modes, period = self._modes, self._period
-        position, velocity, current = self._next
+
+@njit(cache=True)
+def _advance(state: Array, wanted: Array, limits: Array, period: float) -> Array:
+    """Return the modes' state a tick later, their acceleration changing evenly toward `wanted`.
+
+    Whatever the solver wants, every mode stays slow enough to stop within its travel.
+    """
+    later = np.empty_like(state)
+    for mode in range(len(wanted)):
+        position, velocity, current = state[0, mode], state[1, mode], state[2, mode]
+        lower, upper, top_speed, top = (
+            limits[0, mode],
+            limits[1, mode],
+            limits[2, mode],
+            limits[3, mode],
+        )
         coming = velocity + period / 2 * current
         reached = position + 2 * period * coming
-        room = np.maximum([reached - modes.lower, modes.upper - reached], 0.0)
-        braking = BRAKING_SHARE * modes.top_acceleration
-        back, forth = np.minimum(np.sqrt(2 * braking * room), modes.top_speed)
-        safe = np.minimum(
-            np.maximum(acceleration, (-back - coming) / period), (forth - coming) / period
-        )
-        return np.minimum(np.maximum(safe, -modes.top_acceleration), modes.top_acceleration)
-
-    def _advance(self, acceleration: Array) -> Array:
-        """Return the modes' state a tick after `_next`, their acceleration changing evenly."""
-        position, velocity, current = self._next
-        period = self._period
-        return np.array(
-            [
-                position + period * velocity + period**2 / 6 * (2 * current + acceleration),
-                velocity + period / 2 * (current + acceleration),
-                acceleration,
-            ]
-        )
+        back = min(math.sqrt(2 * BRAKING_SHARE * top * max(reached - lower, 0.0)), top_speed)
+        forth = min(math.sqrt(2 * BRAKING_SHARE * top * max(upper - reached, 0.0)), top_speed)
+        safe = min(max(wanted[mode], (-back - coming) / period), (forth - coming) / period)
+        safe = min(max(safe, -top), top)
+        later[0, mode] = position + period * velocity + period**2 / 6 * (2 * current + safe)
+        later[1, mode], later[2, mode] = coming + period / 2 * safe, safe
+    return later
 
 
 def _squares(signal: Array) -> Array:

@@ -6,11 +6,14 @@ where it is a momentum: the centre of mass (forward, left), the angular momentum
 (tipping forward, tipping left) and the angular momentum about the vertical.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import pinocchio as pin
 
 from balance_control.biped import OWNER, Biped
 from balance_control.law import Stroke
+from balance_control.screws import moments
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 
@@ -33,6 +36,11 @@ class Modes:
         self.arm = robot.indices(biped.body.free_arm)
         self.count = SWING.start + len(self.arm)
         self._home = biped.configuration(biped.home_root, robot.home)
+        self._pelvis, self._arm_home = biped.home_root.translation.copy(), robot.home[self.arm]
+        self._upper_links = biped.upper_links()
+        self._to_effect = np.zeros((6, EFFECTS))
+        self._to_effect[[0, 1], [0, 1]] = 1 / biped.mass
+        self._to_effect[[4, 3, 5], [2, 3, 4]] = np.array([1, -1, 1]) / biped.weight
         rates = [self._rates(mode) for mode in np.eye(self.count)]
         self.effect = np.column_stack([self._linear_effect(*rate) for rate in rates])
         gearing = np.abs([velocities for _, velocities in rates])
@@ -59,49 +67,44 @@ class Modes:
     def _rates(self, velocity: Array) -> tuple[Array, Array]:
         """Return the root's twist and the joints' velocities for modes moving through home."""
         motion = np.array([self._biped.robot.home, np.zeros_like(self._biped.robot.home)])
-        state = np.array([np.zeros(self.count), velocity])
-        self.to_joints(state, motion)
-        return self._root(state)[1], motion[1]
+        self.to_joints(np.array([np.zeros(self.count), velocity]), motion)
+        twist = np.array([[*velocity[SHIFT], 0.0], velocity[2:5]]) @ self._biped.home_root.rotation
+        return twist.ravel(), motion[1]
 
     def _linear_effect(self, twist: Array, velocities: Array) -> Array:
         biped = self._biped
         _, momentum = biped.momentum(self._home, biped.velocity(twist, velocities))
-        turning = np.array([momentum[4], -momentum[3], momentum[5]])
-        return np.concatenate([momentum[:2] / biped.mass, turning / biped.weight])
-
-    def _root(self, state: Array) -> tuple[pin.SE3, Array]:
-        """Return the root link's pose and own twist. It sinks as it shifts, to spare the knees."""
-        home, height = self._biped.home_root, self._biped.height
-        (x, y), (speed_x, speed_y) = state[:, SHIFT].tolist()
-        shift = np.array([x, y, -(x * x + y * y) / (2 * height)])
-        velocity = np.array([speed_x, speed_y, -(x * speed_x + y * speed_y) / height])
-        rotation = pin.exp3(state[0, 2:5]) @ home.rotation
-        twist = np.concatenate([velocity @ rotation, state[1, 2:5] @ rotation])
-        return pin.SE3(rotation, home.translation + shift), twist
+        return momentum @ self._to_effect
 
     def to_joints(self, state: Array, motion: Array) -> None:
-        """Update `motion`, the joints' positions and velocities, from the modes'."""
-        self._biped.place_root(*self._root(state), motion)
-        motion[:, self.arm] = state[:2, SWING]
-        motion[0, self.arm] += self._biped.robot.home[self.arm]
+        """Bring `motion`, the joints' positions and velocities, from nearby to those of the modes."""
+        target, twist = _floor_from_pelvis(state, self._pelvis)
+        for foot, leg in enumerate(self._biped.legs):
+            step, motion[1, leg] = self._biped.reach(foot, motion[0], target, twist)
+            motion[0, leg] += step
+        motion[0, self.arm] = self._arm_home + state[0, SWING]
+        motion[1, self.arm] = state[1, SWING]
 
-    def stroke_effect(self, stroke: Stroke, times: Array) -> Array:
-        """Return the effect of a stroke at the given times, with the modes at home."""
-        biped = self._biped
-        model, data, kinematics = biped.model, biped.data, biped.kinematics
-        moving = min(len(times), int(np.searchsorted(times, stroke.motion.end)) + 1)
-        planned = stroke.motion.sample(times[:moving])
-        positions = np.tile(biped.robot.home, (moving, 1))
-        positions[:, stroke.joints] = planned[:, 0]
-        velocities = np.zeros((moving, model.nv))
-        velocities[:, kinematics.columns[stroke.joints]] = planned[:, 1]
-        momenta, centres = np.empty((len(times), 6)), np.empty((len(times), 3))
-        root, centre = self._home[:7], data.com[0]
-        for sample in range(moving):
-            q = kinematics.configuration(positions[sample])
-            q[:7] = root
-            momenta[sample] = pin.computeCentroidalMomentum(model, data, q, velocities[sample]).np
-            centres[sample] = centre
-        momenta[moving:], centres[moving:] = momenta[moving - 1], centres[moving - 1]
-        (x, y, z), (px, py, pz, lx, ly, lz) = centres.T, momenta.T / biped.weight
-        return np.array([x, y, ly + z * px - x * pz, z * py - y * pz - lx, lz + x * py - y * px]).T
+    def stroke_effect(self, strokes: Sequence[Stroke], times: Array) -> Array:
+        """Return the strokes' effect at the given times, but for a constant centre of mass."""
+        home = self._biped.robot.home
+        motion = np.zeros((2, len(times), len(home)))
+        motion[0] = home
+        for stroke in strokes:
+            motion[:, :, stroke.joints] = stroke.motion.sample(times)[:, :2].transpose(1, 0, 2)
+        return moments(*self._upper_links, motion[0] - home, motion[1]) @ self._to_effect
+
+
+def _floor_from_pelvis(state: Array, pelvis: Array) -> tuple[Array, Array]:
+    """Return the floor's displacement and twist as the pelvis sees them from its home.
+
+    The pelvis sinks as it shifts, on a sphere about the feet, so that the knees keep their bend.
+    """
+    (x, y), (speed_x, speed_y), height = *state[:2, SHIFT].tolist(), pelvis[2]
+    position = pelvis + (x, y, -(x * x + y * y) / (2 * height))
+    velocity = (speed_x, speed_y, -(x * speed_x + y * speed_y) / height)
+    back = pin.exp3(-state[0, 2:5])
+    target = np.empty((3, 4))
+    target[:, :3], target[:, 3] = back, pelvis - back @ position
+    turning = back @ state[1, 2:5]
+    return target, -np.concatenate([back @ velocity + pin.skew(pelvis) @ turning, turning])

@@ -40,11 +40,22 @@ class BoundedLeastSquares:
         return result
 
 
+@njit(cache=True)
+def _within(lower: Array, upper: Array) -> bool:
+    for row in range(len(lower)):  # noqa: SIM110 - Numba compiles no generators
+        if not lower[row] <= 0 <= upper[row]:
+            return False
+    return True
+
+
 @njit(cache=True, fastmath=True)
 def _iterate(follow: Array, yielding: Array, lower: Array, upper: Array, state: Array) -> Array:
     """Run Douglas-Rachford splitting on the rows' departure from their unbounded optimum."""
     count = len(state)
-    pull, inside = np.empty(count), np.empty(count)
+    pull, inside = np.zeros(count), np.zeros(count)
+    if _within(lower, upper):
+        state[:] = 0.0
+        return pull
     for _ in range(ITERATIONS):
         for row in range(count):
             nearest = min(max(state[row], lower[row]), upper[row])

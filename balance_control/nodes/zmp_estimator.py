@@ -29,6 +29,7 @@ from eyehand_core.settings import Positive, Vector3
 
 WORLD = "world"
 PUSH_TIMEOUT = 0.1
+POLYGON_PERIOD = 0.5
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,8 @@ class ZmpEstimatorSettings:
     """The point of the floor under the root link at home, in `world`."""
     heading: float = 0.0
     """The way that the feet point in `world`, rad."""
-    display_period: Positive = 0.05
-    """Seconds between the messages on `support_polygon` and `zmp/model`."""
+    model_period: Positive = 0.05
+    """Seconds between the messages on `zmp/model`."""
     tolerances: Tolerances = Tolerances()
 
 
@@ -100,7 +101,8 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         self._push = Reading(-np.inf, np.zeros(6))
         self._speeds = JointSpeeds(TICK)
         self._monitor = SensorMonitor(self._biped, self.settings.tolerances, TICK)
-        self._displayed: Estimate | None = None
+        self._modelled: Estimate | None = None
+        self._support: tuple[float, ...] = ()
         self._stance.fault = UNCHECKED
         self._interlock.publish(String(data=UNCHECKED))
 
@@ -130,9 +132,15 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         self._publish_pose(estimate)
         if not self._stance.fault and (zmp := estimate.zmp) is not None:
             self._publish_point(self._zmp, zmp)
-        last = self._displayed = self._displayed or estimate
-        if time - last.stance.time > self.settings.display_period - TICK / 2:
-            self._display(estimate, last)
+        last = self._modelled = self._modelled or estimate
+        if time - last.stance.time > self.settings.model_period - TICK / 2:
+            self._modelled = estimate
+            if not self._stance.fault:
+                self._publish_model(estimate, last)
+        support = (time // POLYGON_PERIOD, *estimate.loaded.tolist())
+        if support != self._support:
+            self._support = support
+            self._publish_polygon(estimate)
 
     def _publish_stance(self, estimate: Estimate, sample: JointSample, fault: str) -> None:
         message, stance = self._stance, estimate.stance
@@ -157,7 +165,7 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         root = self._frames.transforms[0].transform
         set_vector(pose.position, vector(root.translation))
         pose.orientation = root.rotation
-        linear, angular = estimate.root_twist.reshape(2, 3) @ self._to_world.rotation.T
+        linear, angular = estimate.root_twist.reshape(2, 3)
         set_vector(twist.linear, linear)
         set_vector(twist.angular, angular)
         self._odometries.publish(self._odometry)
@@ -167,16 +175,15 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         set_vector(self._point.point, self._to_world.act(np.array([*point, 0.0])))
         outlet.publish(self._point)
 
-    def _display(self, estimate: Estimate, last: Estimate) -> None:
-        """Publish the support polygon, and the model's mean ZMP since the last time."""
-        self._displayed = estimate
+    def _publish_polygon(self, estimate: Estimate) -> None:
         polygon = PolygonStamped(header=self._header)
         for corner in self._estimator.support(estimate):
             x, y, z = self._to_world.act(np.array([*corner, 0.0])).tolist()
             polygon.polygon.points.append(Point32(x=x, y=y, z=z))
         self._polygon.publish(polygon)
-        if self._stance.fault:
-            return
+
+    def _publish_model(self, estimate: Estimate, last: Estimate) -> None:
+        """Publish the model's mean ZMP since an earlier estimate."""
         now, before = estimate.stance, last.stance
         rate = (estimate.momentum - last.momentum) / (now.time - before.time)
         outside = np.zeros(6)

@@ -39,6 +39,14 @@ body:
 parameters:
   stroke_player:
     stroke: {link: right_hand, start: [-0.08, -0.18, -0.02], length: 0.16, speed: 0.6}
+  balance_controller:
+    zmp: {proportional: [-0.2, -0.1], integral: [2.0, 1.0], filter_time: 0.2, most_lean: 0.35}
+    full: {support: 0.9, zmp: 0.015}
+    impedance:
+      left: {mass: [10, 10, 10, 0.3, 0.3, 0.3], damping: [4000, 4000, 8000, 30, 30, 30],
+             stiffness: [4.0e+4, 4.0e+4, 8.0e+4, 300, 60, 300]}
+      right: {mass: [10, 10, 10, 0.3, 0.3, 0.3], damping: [4000, 4000, 8000, 30, 15, 30],
+              stiffness: [4.0e+4, 4.0e+4, 8.0e+4, 300, 240, 300]}
   balance_simulator: {shoulder: right_shoulder}
 
 frames:

@@ -116,7 +116,7 @@ def tune_flex(
     random: np.random.Generator,
     prefix: str = "",
 ) -> None:
-    """Set the soles' springs so that the whole body, servos and gravity included, rings as stated."""
+    """Set the soles' springs so that the body, servos and gravity included, rings as stated."""
     robot = servos.robot
     flex, feet = robot.section("flex", Flex), robot.section("feet", Feet)
     if flex.ringing is None:
