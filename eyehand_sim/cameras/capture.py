@@ -14,6 +14,7 @@ from eyehand_sim.cameras.film import Film
 from eyehand_sim.cameras.render import NEAREST
 from eyehand_sim.cameras.rig import CameraSettings, MountedCamera, load_rig
 
+Pixel = tuple[float, float]
 #: (u, v, score) of each detection.
 Points = list[tuple[float, float, float]]
 
@@ -27,6 +28,15 @@ class _Camera:
     body: int
     camera_to_body: Array
     film: Film | None
+
+    def pose(self, data: mujoco.MjData) -> Array:
+        """Return the transform from the optical frame to the scene."""
+        if not self.body:
+            return self.camera_to_body
+        body_to_scene = np.eye(4)
+        body_to_scene[:3, :3] = data.xmat[self.body].reshape(3, 3)
+        body_to_scene[:3, 3] = data.xpos[self.body]
+        return body_to_scene @ self.camera_to_body
 
 
 class SimulatedCameras:
@@ -77,17 +87,17 @@ class SimulatedCameras:
         for camera in self._cameras:
             if self._random.random() < self._settings.lost_frames:
                 continue
-            pose = camera.camera_to_body
-            if camera.body:
-                body_to_scene = np.eye(4)
-                body_to_scene[:3, :3] = data.xmat[camera.body].reshape(3, 3)
-                body_to_scene[:3, 3] = data.xpos[camera.body]
-                pose = body_to_scene @ pose
-            if camera.film is not None:
-                captured[camera.true.name] = camera.film.expose(time, data, pose, ball)
-            else:
-                captured[camera.true.name] = self._points(camera.true, data, pose, ball)
+            captured[camera.true.name] = (
+                camera.film.expose(time, data, camera.pose(data), ball)
+                if camera.film
+                else self._points(camera, self._pixel(camera, data, ball[0]) if ball else None)
+            )
         return captured
+
+    def true_pixels(self, data: mujoco.MjData, ball: Array) -> dict[str, Pixel | None]:
+        """Return where each camera has a ball at this position; None if it is out of sight."""
+        posed = self._posed(data)
+        return {camera.true.name: self._pixel(camera, posed, ball) for camera in self._cameras}
 
     def close(self) -> None:
         """Free the renderers."""
@@ -105,32 +115,28 @@ class SimulatedCameras:
             mujoco.mj_camlight(self._model, posed)
         return posed
 
-    def _points(
-        self,
-        camera: MountedCamera,
-        data: mujoco.MjData,
-        camera_to_scene: Array,
-        ball: tuple[Array, Array] | None,
-    ) -> Points:
-        random, points = self._random, []
-        if ball is not None:
-            origin = camera_to_scene[:3, 3]
-            sight = ball[0] - origin
-            x, y, z = (sight @ camera_to_scene[:3, :3]).tolist()
-            pixel = camera.model.visible_pixel(x, y, z) if z > NEAREST else None
-            if pixel and not self._hidden(data, origin + sight * (NEAREST / z), ball[0]):
-                u, v = (random.normal(centre, self._settings.pixel_noise) for centre in pixel)
-                points.append((u, v, random.uniform(*_SCORES)))
+    def _pixel(self, camera: _Camera, data: mujoco.MjData, ball: Array) -> Pixel | None:
+        camera_to_scene = camera.pose(data)
+        sight = ball - camera_to_scene[:3, 3]
+        x, y, z = (sight @ camera_to_scene[:3, :3]).tolist()
+        pixel = camera.true.model.visible_pixel(x, y, z) if z > NEAREST else None
+        if pixel is None:
+            return None
+        ray = sight * (1.0 - NEAREST / z)
+        share = mujoco.mj_ray(
+            self._model, data, ball - ray, ray, _DRAWN_GROUPS, 1, self._ball, self._hit
+        )
+        return None if 0.0 <= share < 1.0 else pixel
+
+    def _points(self, camera: _Camera, pixel: Pixel | None) -> Points:
+        random, points, lens = self._random, [], camera.true.model
+        if pixel:
+            u, v = (random.normal(centre, self._settings.pixel_noise) for centre in pixel)
+            points.append((u, v, random.uniform(*_SCORES)))
         if random.random() < self._settings.false_detections:
-            u, v = random.uniform(0, (camera.model.width - 1, camera.model.height - 1)).tolist()
+            u, v = random.uniform(0, (lens.width - 1, lens.height - 1)).tolist()
             points.append((u, v, random.uniform(*_SCORES)))
         return sorted(points, key=lambda point: -point[2])
-
-    def _hidden(self, data: mujoco.MjData, start: Array, end: Array) -> bool:
-        share = mujoco.mj_ray(
-            self._model, data, start, end - start, _DRAWN_GROUPS, 1, self._ball, self._hit
-        )
-        return bool(0.0 <= share < 1.0)
 
     def _film(self, camera: MountedCamera) -> Film | None:
         if self._settings.mode != "images":

@@ -21,7 +21,8 @@ from stereo_vision.detect.scoring import BallColor, Spot, score
 
 CONVINCING = 0.8  # a spot with this score is not fitted again from another seed
 DIMMEST_WHITE = 80.0  # grey levels
-SEEDS_PER_SCALE = 60  # bounds the time that a cluttered frame can take
+#: The most seeds that are fitted at each scale, which bounds the time that clutter can take.
+SEEDS_IN_A_WINDOW, SEEDS_IN_A_FRAME = 4, 60
 #: A ball's usual radius as a share of the frame's width, for a camera that sees a whole table.
 USUAL_RADII = (0.003, 0.0085)
 USUAL_LARGEST = 14.0  # px, in frames too small for the shares to mean much
@@ -85,7 +86,8 @@ class Detector:
             radii,
             max(float(frame[:: height // 12 + 1, :: width // 16 + 1].max()), DIMMEST_WHITE),
         )
-        found = search.best(self.most, self.least_score)
+        seeds = SEEDS_IN_A_FRAME if window is None else SEEDS_IN_A_WINDOW
+        found = search.best(self.most, self.least_score, seeds)
         while len(found) < self.fewest:
             found.append(search.most_changed(found))
         return [Candidate(c.u + left, c.v + top, c.radius, c.score) for c in found]
@@ -128,10 +130,10 @@ class _Search:
         closed = cv2.morphologyEx(self._change, cv2.MORPH_CLOSE, np.ones((gap, gap), np.uint8))
         cv2.max(self._change, cv2.min(closed, self._likeness), dst=self._change)
 
-    def best(self, most: int, least_score: float) -> list[Candidate]:
+    def best(self, most: int, least_score: float, most_seeds: int) -> list[Candidate]:
         """Return the best spots, one for each place."""
         chosen: list[Candidate] = []
-        for value, spot, ellipse in sorted(self._spots(), key=lambda entry: -entry[0]):
+        for value, spot, ellipse in sorted(self._spots(most_seeds), key=lambda entry: -entry[0]):
             if value < least_score or len(chosen) == most:
                 break
             u, v = float(ellipse[0]), float(ellipse[1])
@@ -150,12 +152,12 @@ class _Search:
         u, v = cv2.minMaxLoc(change)[3]
         return Candidate(u, v, self._radii[0], 0.0)
 
-    def _spots(self) -> list[tuple[float, Spot, Array]]:
+    def _spots(self, most_seeds: int) -> list[tuple[float, Spot, Array]]:
         """Return the score, the measurements and the ellipse of each seed whose fit succeeds."""
         spots: list[tuple[float, Spot, Array]] = []
         settled: list[tuple[float, float, float]] = []
         for image in (self._change, self._likeness)[0 if self._has_background else 1 :]:
-            for u, v, radius in self._seeds(image):
+            for u, v, radius in self._seeds(image, most_seeds):
                 if any(math.hypot(u - at_u, v - at_v) < reach for at_u, at_v, reach in settled):
                     continue
                 ellipse = np.array([u, v, radius, radius, 0.0])
@@ -170,13 +172,13 @@ class _Search:
                         settled.append((ellipse[0], ellipse[1], major + 1.0))
         return spots
 
-    def _seeds(self, image: Frame) -> list[tuple[float, float, float]]:
+    def _seeds(self, image: Frame, most: int) -> list[tuple[float, float, float]]:
         """Return (u, v, radius) from each scale of a pyramid that may hold a ball, coarse first."""
         seeds: list[tuple[float, float, float]] = []
         cells, cell = image, 1
         while min(cells.shape) > 3:
             if 2.5 * cell >= self._radii[0]:
-                strongest = sorted(find_seeds(cells, cell, self._change))[-SEEDS_PER_SCALE:]
+                strongest = sorted(find_seeds(cells, cell, self._change))[-most:]
                 seeds += [(u, v, 1.8 * cell) for _, u, v in strongest]
             cell *= 2
             if cell > 1.2 * self._radii[1]:
