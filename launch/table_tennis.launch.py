@@ -1,0 +1,20 @@
+"""A humanoid that returns table-tennis shots."""
+
+from launch import LaunchDescription
+
+from eyehand.graphs.table_tennis import graph
+from eyehand.launching.description import describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    """Return the graph, with one process a node."""
+    return describe(
+        graph,
+        shots="How many shots the simulator sends; a whole file, or else 20, unless given.",
+        shots_file="A CSV file of shots, in place of the built-in launcher.",
+        serves="The file holds serves.",
+        camera="points takes ball candidates as they are; images also runs the detector.",
+        pairs="The camera pairs: both, hung or head.",
+        controller="The balance controller: off, impedance, zmp or full.",
+        target="Where the returns should land: x and y in metres.",
+    )
