@@ -1,6 +1,6 @@
 """The numbers that describe a ball, a table and the shots that a rig sees."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -8,12 +8,30 @@ import numpy as np
 import yaml
 
 from eyehand_core.arrays import Array
+from eyehand_core.ball import physics
 from eyehand_core.errors import InputError
 from eyehand_core.files import atomic_write
-from eyehand_core.settings import NonNegative, Positive, Vector3, flatten, parse_flat, read_yaml
+from eyehand_core.settings import (
+    Fraction,
+    NonNegative,
+    Positive,
+    Vector3,
+    flatten,
+    parse_flat,
+    read_yaml,
+)
 
 FORMAT = 1
 SMALLEST_RADIUS, LARGEST_RADIUS = 0.002, 0.5  # m
+
+# The coefficients that a tracker learns in play, in the order of `BallState.coefficients`.
+LEARNED = (
+    physics.DRAG,
+    physics.MAGNUS,
+    physics.TABLE_RESTITUTION,
+    physics.TABLE_FRICTION,
+    physics.TABLE_HEIGHT,
+)
 
 
 @dataclass(frozen=True)
@@ -66,16 +84,38 @@ class Deviations:
     restitution: NonNegative = 0.015
     friction: NonNegative = 0.02
     table_height: NonNegative = 0.001
+    memory: Positive = 600.0
+    """The seconds over which the five above change: what the tracker learns lasts this long."""
     velocity_walk: NonNegative = 0.015
     """What unmodelled forces add to the velocity in a second of flight, in m/s."""
     spin_walk: NonNegative = 2.0
     """The same for the spin, in rad/s."""
     table_normal: NonNegative = 0.0035
     """The scatter of the table's normal from bounce to bounce, in rad."""
-    bounce_velocity: NonNegative = 0.01
-    """What else a bounce adds to the velocity, in m/s."""
+    bounce: NonNegative = 0.005
+    """What else a bounce adds along the table, as a share of the speed of rebound."""
     position: tuple[Positive, Positive, Positive] = (0.002, 0.002, 0.002)
     """The noise of a measured position along x, y and z, in m."""
+    samples_per_error: Positive = 1.0
+    """How many positions in a row count as one, since calibration errors are not white noise."""
+
+
+@dataclass(frozen=True)
+class ShotKind:
+    """Shots that fly and bounce alike: a launcher's setting, or a player's loop or push.
+
+    `share` is of all shots, and `speed` is the mean and the deviation of their first speed over
+    the ground. The rest replaces the `BallModel`'s fields of the same names.
+    """
+
+    share: Fraction
+    speed: tuple[NonNegative, Positive]
+    drag: NonNegative
+    magnus: NonNegative
+    table: Surface
+    bounce_bias: tuple[float, float]
+    spin: SpinPrior
+    deviations: Deviations
 
 
 @dataclass(frozen=True)
@@ -100,12 +140,31 @@ class BallModel:
     """Along x, centred on the origin. Zero means that there is no table."""
     table_width: NonNegative = 1.525
     net_height: NonNegative = 0.1525
+    bounce_bias: tuple[float, float] = (0.0, 0.0)
+    """What a bounce adds to the velocity, forward and left, as shares of the speed of rebound.
+
+    It stands for what the impact law misses on one rig. Predictions use it; `physics` does not.
+    """
     spin: SpinPrior = SpinPrior()
     deviations: Deviations = Deviations()
+    kinds: tuple[ShotKind, ...] = ()
+    """Empty unless the rig's shots fall into distinct groups."""
 
     def __post_init__(self) -> None:
         if not SMALLEST_RADIUS <= self.radius <= LARGEST_RADIUS:
             raise InputError(f"radius is {self.radius:g}: expected a ball's radius in metres")
+
+    def with_learned(self, learned: Array) -> Array:
+        """Return `coefficients` with a tracker's `LEARNED` values in, unless these are all zero."""
+        coefficients = self.coefficients.copy()
+        if learned.any():
+            coefficients[list(LEARNED)] = learned
+        return coefficients
+
+    def of_kind(self, kind: ShotKind) -> "BallModel":
+        """Return the model for one kind of shot."""
+        own = {name: value for name, value in vars(kind).items() if name not in ("share", "speed")}
+        return replace(self, kinds=(), **own)
 
     @cached_property
     def coefficients(self) -> Array:

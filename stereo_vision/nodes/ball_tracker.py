@@ -19,10 +19,11 @@ from eyehand_core.errors import InputError
 from eyehand_core.nodes.base import ERROR, OK, WARN, Node, Wiring
 from eyehand_core.nodes.convert import seconds, set_seconds
 from eyehand_core.nodes.joints import OTHER_CLOCK
+from eyehand_core.nodes.markers import MARKER_TYPES, marker_points
 from eyehand_core.nodes.process import spin
 from eyehand_core.nodes.transforms import TransformBuffer
 from eyehand_core.settings import NonNegative, Positive
-from stereo_vision.nodes._sensors import MARKER_TYPES, Camera, marker_points
+from stereo_vision.nodes._camera import Camera
 from stereo_vision.nodes._states import fill_state
 from stereo_vision.track import tracker
 from stereo_vision.track.belief import Mounting

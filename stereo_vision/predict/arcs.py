@@ -2,7 +2,8 @@
 
 An *arc* is a stretch of a flight that the model explains: it may bounce, but is not hit. Its
 parameters are the state at its first sample (9), the learned coefficients (5), and for each of its
-first two bounces a change of velocity that the model does not explain (6).
+first two bounces the change of velocity that the impact law does not explain (6), as
+`motion.add_kick` takes it.
 """
 
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from eyehand_core.arrays import Array, Mask
 from eyehand_core.ball import BallModel, physics
 from stereo_vision.predict.flights import FEWEST_SAMPLES, Flight
 from stereo_vision.track.belief import POSITION, SPIN, VELOCITY, Dynamics
-from stereo_vision.track.motion import BALL_SIZE, CORE_SIZE, learned_coefficients
+from stereo_vision.track.motion import BALL_SIZE, CORE_SIZE, add_kick, learned_coefficients
 
 COEFFICIENTS, KICKS = slice(BALL_SIZE, CORE_SIZE), slice(CORE_SIZE, CORE_SIZE + 6)
 PARAMETER_COUNT = KICKS.stop
@@ -26,7 +27,7 @@ LONGEST_GROWTH = 0.15  # s added to an arc at once
 OUTLIER_DISTANCE = 5.0  # standard deviations
 LEAST_SUPPORT = 0.5  # the share of inliers in each stretch of an arc
 UNKNOWN_POSITION, UNKNOWN_VELOCITY = 1.0, 10.0  # m, m/s
-TYPICAL_IMPULSE = 5.0  # m/s; turns the scatter of the table's normal into one of velocity
+STEP_SHARES = (1.0, 0.5, 0.2, 0.05, 0.0)  # tried in turn until the fit is no worse
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +36,20 @@ class Arc:
 
     samples: Flight
     parameters: Array
+    mode: Array
     covariance: Array
+    """`mode` and `covariance` are the posterior of the last linearisation, before any damping."""
     residuals: Array
     """(n, 3): measured less modelled, in m."""
     inliers: Mask
     bounces: int
+
+    @property
+    def noise(self) -> Array:
+        """The inliers' scatter along x, y and z, allowing for the three numbers fitted to each."""
+        squares = np.square(self.residuals[self.inliers])
+        noise: Array = np.sqrt(squares.sum(axis=0) / max(len(squares) - 3, 1))
+        return noise
 
 
 @njit(cache=True)
@@ -52,10 +62,11 @@ def _fly(parameters: Array, times: Array, coefficients: Array, positions: Array)
             until = min(times[sample], now + LONGEST_STEP)
             state, when = physics.advance(state, until - now, model)
             if when >= 0.0:
-                for axis in range(3 if bounces < 2 else 0):
-                    kick = parameters[CORE_SIZE + 3 * bounces + axis]
-                    state[axis] += kick * (until - now - when)
-                    state[3 + axis] += kick
+                if bounces < 2:
+                    first = CORE_SIZE + 3 * bounces
+                    state = physics.step(state, when - (until - now), model)
+                    add_kick(state, parameters[first], parameters[first + 1], parameters[first + 2])
+                    state = physics.step(state, until - now - when, model)
                 bounces += 1
             now = until
         for axis in range(3):
@@ -91,7 +102,8 @@ class ArcFitter:
         self._mean, variances = np.zeros(PARAMETER_COUNT), np.ones(PARAMETER_COUNT)
         self._mean[COEFFICIENTS], variances[COEFFICIENTS] = drift[:2, COEFFICIENTS]
         variances[POSITION], variances[VELOCITY] = UNKNOWN_POSITION**2, UNKNOWN_VELOCITY**2
-        variances[KICKS] = spread.bounce_velocity**2 + (TYPICAL_IMPULSE * spread.table_normal) ** 2
+        variances[KICKS] = np.square(2 * [spread.bounce, spread.bounce, 2.0 * spread.table_normal])
+        self._mean[KICKS] = 2 * [*model.bounce_bias, 0.0]
         self._information = np.diag(1.0 / np.maximum(variances, 1e-14))
 
     def split(self, flight: Flight) -> list[Arc]:
@@ -113,7 +125,14 @@ class ArcFitter:
         mean[:6] = guess[:6]
         mean[SPIN], spin_covariance = self.model.spin.along(guess[VELOCITY])
         prior[SPIN, SPIN] = np.linalg.inv(spin_covariance)
-        information = prior
+        information, positions = prior, np.empty_like(samples.positions)
+
+        def loss(trial: Array, tolerance: float) -> float:
+            distances = np.square((samples.positions - positions) / self._noise).sum(axis=1)
+            misfit = tolerance**2 * np.log1p(distances / tolerance**2).sum()
+            return float(misfit + (trial - mean) @ prior @ (trial - mean))
+
+        mode, bounces = parameters, 0
         for tolerance in tolerances:
             positions, slopes, _ = _linearise(parameters, times, self.model.coefficients)
             errors = (samples.positions - positions) / self._noise
@@ -121,12 +140,17 @@ class ArcFitter:
             jacobian = (slopes * (np.sqrt(weights) / self._noise)).reshape(PARAMETER_COUNT, -1)
             information = jacobian @ jacobian.T + prior
             pull = jacobian @ (np.sqrt(weights) * errors).ravel() + prior @ (mean - parameters)
-            parameters += np.linalg.solve(information, pull)
-        positions = np.empty_like(samples.positions)
-        bounces = _fly(parameters, times, self.model.coefficients, positions)
+            start, step = parameters, np.linalg.solve(information, pull)
+            mode, before = start + step, loss(start, tolerance)
+            for share in STEP_SHARES:
+                parameters = start + share * step
+                bounces = _fly(parameters, times, self.model.coefficients, positions)
+                if loss(parameters, tolerance) <= before:
+                    break
         residuals = samples.positions - positions
         inliers = np.linalg.norm(residuals / self._noise, axis=1) < OUTLIER_DISTANCE
-        return Arc(samples, parameters, np.linalg.inv(information), residuals, inliers, bounces)
+        covariance = np.linalg.inv(information)
+        return Arc(samples, parameters, mode, covariance, residuals, inliers, bounces)
 
     def _grow(self, flight: Flight) -> Arc | None:
         """Fit the first few samples, and add more for as long as the model explains them."""

@@ -17,6 +17,7 @@ OUTPUT_STEP = 0.005  # s
 START_POSITION, START_VELOCITY = 0.1, 3.0  # m, m/s: wide, as the samples are used again
 WIDEST_HIT_GAP = 0.04  # m between an arc and the one that follows a hit
 SMALLEST_HIT = 1.5  # m/s
+OTHER_SHOTS = 0.02  # the density, per m/s of speed, of shots that are of no known kind
 LEAST_EXPLAINED = 0.3  # the share of a flight's samples that must lie on its arcs
 
 
@@ -50,11 +51,26 @@ def extend(flight: Flight, model: BallModel, horizon: float) -> Flight:
             f"flight {flight.name[:60]!r} does not fly like the model's ball: only {explained} of "
             f"its last {len(recent)} samples fit"
         )
-    belief = _filtered(_last_arc(arcs), model)
-    belief.advance(flight.times[-1])
-    positions = predict_path(belief, horizon, OUTPUT_STEP).states[1:, POSITION]
+    paths, scores = [], []
+    arc = _last_arc(arcs)
+    for candidate, log_prior in _candidates(model, math.hypot(*arc.parameters[3:5])):
+        belief, cost = _filtered(arc, candidate)
+        belief.advance(flight.times[-1])
+        paths.append(predict_path(belief, horizon, OUTPUT_STEP).states[1:, POSITION])
+        scores.append(log_prior - 0.5 * cost)
+    weights = np.exp(np.array(scores) - max(scores))
+    positions = np.average(paths, axis=0, weights=weights)
     times = flight.times[-1] + OUTPUT_STEP * np.arange(1, len(positions) + 1)
     return Flight(flight.name, times, positions)
+
+
+def _candidates(model: BallModel, speed: float) -> Iterator[tuple[BallModel, float]]:
+    """Yield the rig's model and that of each kind of shot, with its log density at this speed."""
+    yield model, math.log(OTHER_SHOTS)
+    for kind in model.kinds:
+        mean, deviation = kind.speed
+        density = kind.share / (math.sqrt(math.tau) * deviation)
+        yield model.of_kind(kind), math.log(density) - 0.5 * ((speed - mean) / deviation) ** 2
 
 
 def _last_arc(arcs: list[Arc]) -> Arc:
@@ -76,16 +92,19 @@ def _follows_hit(before: Arc, after: Arc) -> bool:
     return speed > SMALLEST_HIT and math.hypot(*np.cross(offset, parting)) < WIDEST_HIT_GAP * speed
 
 
-def _filtered(arc: Arc, model: BallModel) -> Belief:
-    """Return the tracker's belief after the arc's inliers."""
+def _filtered(arc: Arc, model: BallModel) -> tuple[Belief, float]:
+    """Return the tracker's belief after the arc's inliers, and their summed cost."""
     belief = Dynamics.of(model).prior(arc.samples.times[0])
     belief.reset(POSITION, arc.parameters[POSITION], START_POSITION**2 * np.eye(3))
     belief.reset(VELOCITY, arc.parameters[VELOCITY], START_VELOCITY**2 * np.eye(3))
     belief.assume_spin(model.spin)
     samples = arc.samples[arc.inliers]
-    frame = Frame(belief.time, 0, np.eye(4), samples.positions, np.array(model.deviations.position))
+    noise = np.maximum(model.deviations.position, arc.noise)
+    noise *= math.sqrt(model.deviations.samples_per_error)
+    frame = Frame(belief.time, 0, np.eye(4), samples.positions, noise)
+    cost = 0.0
     for index, time in enumerate(samples.times.tolist()):
         frame.time = time
         belief.advance(time)
-        belief.correct(frame, index)
-    return belief
+        cost += belief.correct(frame, index)
+    return belief, cost

@@ -20,6 +20,7 @@ LONGEST_INTERVAL = 0.15  # s between samples
 FASTEST_BALL = 60.0  # m/s
 CURVATURE_SPAN = 0.06  # s between the samples that give an acceleration
 MOST_REPEATED_TIMES = 0.2  # the share of a flight's samples
+MOST_ROWS_REPORTED = 20
 LEAST_NOISE = 2e-4  # m
 
 Report = Callable[[str], None]
@@ -43,16 +44,23 @@ class Flight:
 
 def read_flights(path: Path, report: Report) -> list[Flight]:
     """Read a CSV file with the columns flight, t, x, y and z, and check it by `usable_flights`."""
+    bad_rows: list[str] = []
     samples: dict[str, array.array[float]] = defaultdict(lambda: array.array("d"))
-    for row in read_table(path, COLUMNS):
+    for row in read_table(path, COLUMNS, on_bad_row=bad_rows.append):
         try:
             if not row.cells["flight"]:
                 raise InputError(f"{row.place}: the flight has no name")
             numbers = [row.number(column) for column in COLUMNS[1:]]
         except InputError as error:
-            report(f"{error}; the row is left out")
+            bad_rows.append(str(error))
         else:
             samples[row.cells["flight"]].extend(numbers)
+    if bad_rows and not samples:
+        raise InputError(bad_rows[0])
+    for problem in bad_rows[:MOST_ROWS_REPORTED]:
+        report(f"{problem}; the row is left out")
+    if len(bad_rows) > MOST_ROWS_REPORTED:
+        report(f"{path}: {len(bad_rows) - MOST_ROWS_REPORTED} more rows are left out")
     tables = {name: np.reshape(values, (-1, 4)) for name, values in samples.items()}
     flights = [Flight(name, table[:, 0], table[:, 1:]) for name, table in tables.items()]
     return usable_flights(flights, path, report)

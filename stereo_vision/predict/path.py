@@ -7,10 +7,13 @@ import numpy as np
 from numba import njit
 
 from eyehand_core.arrays import Array
+from eyehand_core.ball import physics
 from stereo_vision.track.belief import Belief
 from stereo_vision.track.motion import BALL_SIZE, CORE_SIZE, propagate
 
-MOST_BOUNCES = 8
+EDGE_DEVIATIONS = 2.0  # of the landing place, by which a ball may miss the table and still bounce
+WIDEST_EDGE = 0.25  # m
+MOST_BOUNCES = 8  # that are listed; the path goes on
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +30,10 @@ class Path:
 
 
 def predict_path(belief: Belief, horizon: float, step: float, floor: float = -math.inf) -> Path:
-    """Continue a belief for `horizon` seconds, or until the ball's centre falls to `floor`."""
+    """Continue a belief for `horizon` seconds, or until the ball's centre falls to `floor`.
+
+    A ball that may yet catch the table's edge bounces: a player must be ready for it.
+    """
     samples = 1 + math.ceil(horizon / step - 1e-9)
     states, deviations = np.empty((samples, BALL_SIZE)), np.empty((samples, 3))
     bounces = np.empty((MOST_BOUNCES, 5))
@@ -59,7 +65,7 @@ def _fly(
 ) -> tuple[int, int]:
     """Fill `states`, `deviations` and `bounces`; return the numbers of samples and of bounces."""
     count = 0
-    landing = np.zeros(2)
+    landing, widened = np.zeros(2), coefficients.copy()
     for sample in range(len(states)):
         for index in range(BALL_SIZE):
             states[sample, index] = mean[index]
@@ -71,12 +77,14 @@ def _fly(
         for axis in range(2):
             glide = mean[3 + axis] / min(mean[5], -1e-3)
             shift = glide * (glide * covariance[2, 2] - 2.0 * covariance[axis, 2])
-            landing[axis] = covariance[axis, axis] + shift
-        when = propagate(mean, covariance, step, coefficients, noise)
+            landing[axis] = math.sqrt(max(0.0, covariance[axis, axis] + shift))
+            edge = physics.TABLE_HALF_LENGTH + axis
+            widened[edge] = coefficients[edge] + min(EDGE_DEVIATIONS * landing[axis], WIDEST_EDGE)
+        when = propagate(mean, covariance, step, widened, noise)
         if when >= 0.0 and count < len(bounces):
             bounces[count, 0] = sample * step + when
             for axis in range(2):
                 bounces[count, 1 + axis] = states[sample, axis] + when * states[sample, 3 + axis]
-                bounces[count, 3 + axis] = math.sqrt(max(0.0, landing[axis]))
+                bounces[count, 3 + axis] = landing[axis]
             count += 1
     return len(states), count

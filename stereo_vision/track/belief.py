@@ -9,7 +9,7 @@ import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel, physics
-from eyehand_core.ball.model import SpinPrior
+from eyehand_core.ball.model import LEARNED, SpinPrior
 from eyehand_core.settings import NonNegative, Positive
 from stereo_vision.track import motion, sensing
 from stereo_vision.track.motion import BALL_SIZE
@@ -17,7 +17,6 @@ from stereo_vision.track.sensing import Frame
 
 POSITION, VELOCITY, SPIN = slice(0, 3), slice(3, 6), slice(6, 9)
 
-COEFFICIENT_MEMORY = 600.0  # s
 CARRIED_VELOCITY_WALK = 0.4  # m/s in a second
 
 
@@ -53,13 +52,15 @@ class Dynamics:
             spread.table_height,
         )
         entries = [(0.0, 0.0, 0.0)] * BALL_SIZE
-        for index, deviation in zip(motion.LEARNED, learned, strict=True):
-            entries.append((model.coefficients[index], deviation**2, 1.0 / COEFFICIENT_MEMORY))
+        for index, deviation in zip(LEARNED, learned, strict=True):
+            entries.append((model.coefficients[index], deviation**2, 1.0 / spread.memory))
         for mounting in mountings:
             for deviation in (mounting.shift, mounting.turn):
                 entries += [(0.0, deviation**2, 1.0 / mounting.memory)] * 3
-        noise = spread.velocity_walk, spread.spin_walk, spread.table_normal, spread.bounce_velocity
-        return cls(model.coefficients, np.array(noise), np.array(entries).T.copy())
+        noise = spread.velocity_walk, spread.spin_walk, spread.table_normal, spread.bounce
+        return cls(
+            model.coefficients, np.array(noise + model.bounce_bias), np.array(entries).T.copy()
+        )
 
     def carried(self) -> Dynamics:
         """Return the dynamics of a ball that something holds up."""

@@ -11,21 +11,16 @@ from numba import njit
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import physics
+from eyehand_core.ball.model import LEARNED
 
 BALL_SIZE = 9
-LEARNED = (
-    physics.DRAG,
-    physics.MAGNUS,
-    physics.TABLE_RESTITUTION,
-    physics.TABLE_FRICTION,
-    physics.TABLE_HEIGHT,
-)
 CORE_SIZE = BALL_SIZE + len(LEARNED)
 DRAG_INDEX, MAGNUS_INDEX, RESTITUTION_INDEX, FRICTION_INDEX, HEIGHT_INDEX = range(9, CORE_SIZE)
 
-# The entries of `noise`: the random walks of velocity (m/s) and spin (rad/s) in a second, the
-# scatter of the table's normal (rad), and what else a bounce adds to the velocity (m/s).
-VELOCITY_WALK, SPIN_WALK, NORMAL_SCATTER, BOUNCE_NOISE = range(4)
+# The entries of `noise`: the random walks of velocity (m/s) and spin (rad/s) in a second; the
+# scatter of the table's normal (rad); and what else a bounce adds to the velocity, as shares of the
+# speed of rebound: at random, and always forward and to the left.
+VELOCITY_WALK, SPIN_WALK, NORMAL_SCATTER, BOUNCE_NOISE, FORWARD_BIAS, LEFT_BIAS = range(6)
 
 LONGEST_STEP = 0.0125  # s
 SLOWEST_BOUNCE = 0.2  # m/s; a slower ball is settling on the table
@@ -119,6 +114,16 @@ def rebound(mean: Array, tilt_x: float, tilt_y: float, coefficients: Array) -> A
 
 
 @njit(cache=True)
+def add_kick(state: Array, forward: float, left: float, up: float) -> None:
+    """Adds to a rebounding ball's velocity, along the shot's axes, shares of its upward speed."""
+    scale = state[5] / (math.hypot(state[3], state[4]) + SLOWEST_BOUNCE)
+    along_x, along_y = scale * state[3], scale * state[4]
+    state[3] += forward * along_x - left * along_y
+    state[4] += forward * along_y + left * along_x
+    state[5] += up * state[5]
+
+
+@njit(cache=True)
 def _add_scatter(covariance: Array, moved: Array, centre: Array, weight: float) -> None:
     for row in range(BALL_SIZE):
         for column in range(BALL_SIZE):
@@ -146,10 +151,11 @@ def _bounce(mean: Array, covariance: Array, coefficients: Array, noise: Array) -
         _add_scatter(added, above, centre, 1.0 / 3.0)
     _add_scatter(added, rebound(mean, noise[NORMAL_SCATTER], 0.0, coefficients), centre, 1.0)
     _add_scatter(added, rebound(mean, 0.0, noise[NORMAL_SCATTER], coefficients), centre, 1.0)
-    for axis in range(3):
-        spin_noise = noise[BOUNCE_NOISE] / coefficients[physics.RADIUS]
-        added[3 + axis, 3 + axis] += noise[BOUNCE_NOISE] * noise[BOUNCE_NOISE]
-        added[6 + axis, 6 + axis] += spin_noise * spin_noise
+    for axis in range(2):
+        kick = noise[BOUNCE_NOISE] * centre[5]
+        added[3 + axis, 3 + axis] += kick * kick
+        added[6 + axis, 6 + axis] += kick * kick / coefficients[physics.RADIUS] ** 2
+    add_kick(centre, noise[FORWARD_BIAS], noise[LEFT_BIAS], 0.0)
     _transform(covariance, change)
     for row in range(BALL_SIZE):
         for column in range(BALL_SIZE):

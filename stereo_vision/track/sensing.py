@@ -15,7 +15,7 @@ from eyehand_core.ball import physics
 from stereo_vision.track.motion import CORE_SIZE, HEIGHT_INDEX, SLOWEST_BOUNCE
 
 SENSOR_SIZE = 6
-NEAREST_DEPTH = 0.05  # m
+NEAREST_DEPTH = 0.05  # m in front of a camera
 WIDEST_BOUNCE_MARGIN = 0.01  # m
 
 # Squared Mahalanobis distances: beyond the first a detection weighs less, beyond the second it

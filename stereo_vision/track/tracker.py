@@ -200,7 +200,8 @@ class BallTracker:
             if old.last_seen > track.started and new.deviation(POSITION) > VAGUE_POSITION:
                 return  # A poorer second view of a ball that is still being followed.
             new.reset(SPIN, lost.mean[SPIN], 2.0 * lost.covariance[SPIN, SPIN])
-            if old.is_held:
+            did_not_fall = new.mean[5] - lost.mean[5] > max(doubt, abs(new.mean[5]))
+            if old.is_held or did_not_fall:
                 new.dynamics, track.other_dynamics = self._carried, self._flying
         elif old.is_on_table(place, VAGUE_POSITION) and new.mean[3:5] @ lost.mean[3:5] > 0.0:
             track.bounces += bool(new.mean[5] > 0.0 > lost.mean[5])
