@@ -1,6 +1,7 @@
 """Choosing how to hold a disk, so that it can be both taken and put down."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,8 @@ FLOOR_GAP = 0.004  # m between the fingertips and what the disk lies on
 RELEASE_GAP = 0.001  # m that a disk falls when it is let go
 TRAVEL_GAP = 0.012  # m between a carried disk and the top of the pegs
 ROOMY_MARGIN = math.radians(15.0)
+REHEARSAL_STEP = 0.024  # m; coarse, as each motion is checked again before it is made
+CALM_RATE = 14.0  # rad of a joint for a metre of the tool's path
 HEADINGS = {"pegs": 12, "pads": 4}
 _TOOL_DOWN = Rotation.from_euler("x", math.pi)
 
@@ -46,6 +49,15 @@ class Grasp:
         return pose
 
 
+@dataclass(frozen=True)
+class _Rehearsal:
+    grasp: Grasp
+    motions: list[tuple[MoveRequest, Array, float]]
+    """Each request, its postures, and the gap between the fingers."""
+    room: float
+    """1 or more if the arm stays well away from its joint limits and from singularities."""
+
+
 class GraspSelector:
     """Rehearses a whole move with each grasp, starting with those that turn the hand least."""
 
@@ -59,31 +71,19 @@ class GraspSelector:
 
         If none does, return the one that stays farthest from them.
         """
-        tool = self._arm.pose(start)
-        candidates = self._candidates(board, move.disk)
-        candidates.sort(key=lambda grasp: np.linalg.norm(turn_between(tool, grasp.rotation)))
-        cramped: list[tuple[float, Grasp]] = []
         refusals: list[TaskError] = []
-        is_clear = self._planner.checker.hand_test(board, self.opening_for(board, move.disk))
-        for grasp in candidates:
-            # The nearest is always rehearsed, so that a refusal can say what is in the way.
-            ends = grasp.taking(board), grasp.leaving(board, move.target)
-            if refusals and not all(map(is_clear, ends)):
-                continue
+        for rehearsal in _roomy_first(self._rehearsals(board, move, start, opening, refusals)):
             try:
-                margin = self._rehearse(grasp, board, move, start, opening)
+                for request, postures, gap in rehearsal.motions:
+                    self._planner.checker.check(postures, gap, request.board, request.load)
             except TaskError as refusal:
                 refusals.append(refusal)
-                continue
-            if margin >= ROOMY_MARGIN:
-                return grasp
-            cramped.append((margin, grasp))
-        if cramped:
-            return max(cramped, key=lambda entry: entry[0])[1]
+            else:
+                return rehearsal.grasp
         raise TaskError(
             refusals[0].reason,
             f"no grasp takes disk {move.disk + 1} from {move.source} to {move.target}; "
-            f"with the nearest, {refusals[0]}",
+            f"for one, {refusals[0]}",
         )
 
     def opening_for(self, board: Board, disk: int) -> float:
@@ -122,21 +122,49 @@ class GraspSelector:
             grasps += [Grasp(rotation, load, opening) for rotation in rotations]
         return grasps
 
+    def _rehearsals(
+        self, board: Board, move: Move, start: Array, opening: float, refusals: list[TaskError]
+    ) -> Iterator[_Rehearsal]:
+        """Yield the grasps that the arm can reach, and add to `refusals` for those it cannot."""
+        tool = self._arm.pose(start)
+        grasps = self._candidates(board, move.disk)
+        grasps.sort(key=lambda grasp: np.linalg.norm(turn_between(tool, grasp.rotation)))
+        is_clear = self._planner.checker.hand_test(board, grasps[0].opening)
+        for grasp in grasps:
+            # Until one has been refused, there is nothing to tell the user about what is in the way.
+            ends = grasp.taking(board), grasp.leaving(board, move.target)
+            if refusals and not all(map(is_clear, ends)):
+                continue
+            try:
+                yield self._rehearse(grasp, board, move, start, opening)
+            except TaskError as refusal:
+                refusals.append(refusal)
+
     def _rehearse(
         self, grasp: Grasp, board: Board, move: Move, start: Array, opening: float
-    ) -> float:
-        """Return the least distance from a joint limit while the disk is carried."""
-        hover = self.above(grasp, board, move.source)
-        height, rest = hover[2, 3], board.without(move.disk)
+    ) -> _Rehearsal:
+        height, rest = self.travel_height(board), board.without(move.disk)
+        approach = MoveRequest(self.above(grasp, board, move.source), height, board)
+        descend = MoveRequest(grasp.taking(board), height, board)
+        carry = MoveRequest(grasp.leaving(board, move.target), height, rest, grasp.load)
+        motions = []
         # Carrying with the fingers open also covers their way back up from the target.
-        for request, gap in (
-            (MoveRequest(hover, height, board), opening),
-            (MoveRequest(grasp.taking(board), height, board), grasp.opening),
-            (
-                MoveRequest(grasp.leaving(board, move.target), height, rest, grasp.load),
-                grasp.opening,
-            ),
-        ):
-            postures = np.vstack([start, *self._planner.plan(request, start, gap)])
+        for request, gap in (approach, opening), (descend, grasp.opening), (carry, grasp.opening):
+            postures = np.vstack([start, *self._planner.trace(request, start, REHEARSAL_STEP)])
+            motions.append((request, postures, gap))
             start = postures[-1]
-        return float(self._arm.limit_margins(postures).min())
+        margin = self._arm.limit_margins(postures).min()
+        whole = np.vstack([postures for _, postures, _ in motions])
+        rate = np.abs(np.diff(whole, axis=0)).max() / REHEARSAL_STEP
+        return _Rehearsal(grasp, motions, float(min(margin / ROOMY_MARGIN, CALM_RATE / rate)))
+
+
+def _roomy_first(rehearsals: Iterator[_Rehearsal]) -> Iterator[_Rehearsal]:
+    """Yield those with room as they come, and then the rest, least cramped first."""
+    cramped = []
+    for rehearsal in rehearsals:
+        if rehearsal.room >= 1:
+            yield rehearsal
+        else:
+            cramped.append(rehearsal)
+    yield from sorted(cramped, key=lambda rehearsal: -rehearsal.room)

@@ -28,6 +28,6 @@ gripper:
   finger_width: 0.0175
   finger_reach: 0.0095
 arm:
-  grasp_tilts_deg: [60, 65, 55]  # its fingers are shorter than the pegs
+  grasp_tilts_deg: [50, 55]  # its fingers are shorter than the pegs
 simulation:
   armature: {"panda_joint[1234]": 0.6, "panda_joint[567]": 0.2, panda_finger_joint1: 4.0}

@@ -14,7 +14,9 @@ def graph(
 ) -> Graph:
     """Return the graph that calibrates the camera, and then solves the puzzle."""
     shared = {"toy": toy} if toy else {}
-    scenario = {"start": start, "goal": goal} | ({"disturbance": disturbance} if disturbance else {})
+    scenario = {"start": start, "goal": goal} | (
+        {"disturbance": disturbance} if disturbance else {}
+    )
     return Graph(
         "hanoi",
         robot,

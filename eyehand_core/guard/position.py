@@ -29,7 +29,9 @@ class PositionChannel:
     def step(self, sample: JointSample, demand: Demand) -> Array:
         """Return one position a joint."""
         limits = self._limits
-        last, time = (sample.position, FIRST_STEP) if self._command is None else (self._command, TICK)
+        last, time = (
+            (sample.position, FIRST_STEP) if self._command is None else (self._command, TICK)
+        )
         wanted = np.where(demand.live, demand.position[0], last)
         stride = demand.speed_scale * limits.velocity * time
         command: Array = wanted.clip(last - stride, last + stride).clip(limits.lower, limits.upper)

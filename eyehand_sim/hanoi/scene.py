@@ -73,7 +73,9 @@ def hanoi_cell(
     _add_marker(room, hand, profile.marker_id, profile.marker_size, (slip[0], slip[1]))
     x, y, yaw = board_place
     height = profile.table_height + toy.board_size[2]
-    _add_board(room, room.worldbody.add_body(name="board", pos=[x, y, height], quat=yawed(yaw)), toy)
+    _add_board(
+        room, room.worldbody.add_body(name="board", pos=[x, y, height], quat=yawed(yaw)), toy
+    )
     for disk in range(disks):
         _add_disk(room, toy, disk)
     return room

@@ -12,8 +12,9 @@ from hanoi_planner.outcome import Reason, TaskError
 OWNER = "arm_mover"
 LIMIT_MARGIN = np.radians(2.0)  # KUKA's driver cuts the connection within 1 degree of a limit
 TOLERANCE = 2e-6  # m and rad
-MOST_ITERATIONS = 8
-LARGEST_STEP = 0.35  # rad; more between neighbouring poses means a singularity
+MOST_ITERATIONS = 10
+SINGULAR_RATE = 30.0  # rad of a joint for a metre of the tool's path
+RELAXATION = 1.5  # the share of the way to the home posture, a metre
 DAMPING = 1e-6 * np.eye(6)
 
 
@@ -46,17 +47,17 @@ class Arm:
         """Return each joint's distance from its nearer limit."""
         return np.minimum(positions - self.limits.lower, self.limits.upper - positions)
 
-    def reach(self, tool_to_world: Array, near: Array, relax: float = 0.0) -> Array:
-        """Return the joint positions for a tool pose that is close to the one at `near`.
+    def reach(self, tool_to_world: Array, near: Array, step: float) -> Array:
+        """Return the joint positions for a tool pose that is `step` metres of path from `near`.
 
-        Newton's method on the pose error. A redundant arm also moves the share `relax` of the way
-        to its home posture, as far as that leaves the tool where it is.
+        Newton's method on the pose error. A redundant arm also moves a little toward its home
+        posture, as far as that leaves the tool where it is.
         """
-        positions = near + relax * (self.home - near)
+        positions = near + RELAXATION * step * (self.home - near)
         for _ in range(MOST_ITERATIONS):
             error, jacobian = self._linearise(tool_to_world, positions)
             if error @ error < TOLERANCE**2:
-                self._check(tool_to_world, positions, near)
+                self._check(tool_to_world, positions, np.abs(positions - near).max() / step)
                 return positions
             positions = positions + jacobian.T @ np.linalg.solve(
                 jacobian @ jacobian.T + DAMPING, error
@@ -73,12 +74,12 @@ class Arm:
         error = np.concatenate([tool_to_world[:3, 3] - tool.translation, turn])
         return error, jacobian[:, self._columns]
 
-    def _check(self, tool_to_world: Array, positions: Array, near: Array) -> None:
+    def _check(self, tool_to_world: Array, positions: Array, rate: float) -> None:
         margins = self.limit_margins(positions)
         if margins.min() < LIMIT_MARGIN:
             joint = self.joints[int(margins.argmin())]
             raise _out_of_reach(tool_to_world, f"{joint} would meet its limit")
-        if np.abs(positions - near).max() > LARGEST_STEP:
+        if rate > SINGULAR_RATE:
             raise _out_of_reach(tool_to_world, "the arm would pass through a singularity")
 
     def _with_fingers(self, positions: Array, opening: float) -> Array:

@@ -12,7 +12,6 @@ STEP = 0.008  # m between postures: less than a finger and a peg are thick toget
 JOINT_STEP = 0.01  # rad
 BLEND = 0.04  # m
 TURN_RADIUS = 0.15  # m of path that a turn of one radian counts for
-RELAXATION = 1.5  # a metre, toward the home posture
 NEGLIGIBLE = 2e-4  # m
 ON_AXIS = 0.002  # m; a descent makes up this much of sideways error on its way
 _OUTLINE = np.linspace(0.0, 1.0, 200)
@@ -30,7 +29,7 @@ def turn_between(start: Array, end: Array) -> Array:
     return np.asarray(Rotation.from_matrix(end[:3, :3] @ start[:3, :3].T).as_rotvec())
 
 
-def tool_legs(start: Array, target: Array, travel_height: float) -> list[Array]:
+def tool_legs(start: Array, target: Array, travel_height: float, step: float = STEP) -> list[Array]:
     """Return the tool's poses (n, 4, 4) for each leg. The arm must settle between legs.
 
     The first leg rises to `travel_height` and crosses to above the target, turning only up there.
@@ -42,13 +41,13 @@ def tool_legs(start: Array, target: Array, travel_height: float) -> list[Array]:
         travel_height = -math.inf
     else:
         stops = [start, at_height(target, max(travel_height, target[2, 3])), target]
-    legs = [_leg(stops[0], stops[1], travel_height)]
+    legs = [_leg(stops[0], stops[1], travel_height, step)]
     if len(stops) > 2:
-        legs.append(_leg(stops[1], stops[2], -math.inf))
+        legs.append(_leg(stops[1], stops[2], -math.inf, step))
     return [leg for leg in legs if len(leg) > 1]
 
 
-def _leg(start: Array, end: Array, travel_height: float) -> Array:
+def _leg(start: Array, end: Array, travel_height: float, step: float) -> Array:
     """Return evenly spaced poses along a rise, a parabolic corner and a straight crossing."""
     origin, goal = start[:3, 3], end[:3, 3]
     share = _OUTLINE[:, None]
@@ -67,7 +66,7 @@ def _leg(start: Array, end: Array, travel_height: float) -> Array:
     lengths = np.append(0.0, np.linalg.norm(np.diff(outline, axis=0), axis=1).cumsum())
     if lengths[-1] < NEGLIGIBLE:
         return start[None]
-    stations = np.linspace(0.0, lengths[-1], 2 + math.ceil(lengths[-1] / STEP))
+    stations = np.linspace(0.0, lengths[-1], 2 + math.ceil(lengths[-1] / step))
     poses = np.tile(np.eye(4), (len(stations), 1, 1))
     poses[:, :3, 3] = np.column_stack([np.interp(stations, lengths, axis) for axis in points.T])
     turns = Rotation.from_rotvec(np.outer(np.interp(stations, lengths, turned), turn))
@@ -78,9 +77,10 @@ def _leg(start: Array, end: Array, travel_height: float) -> Array:
 def follow(arm: Arm, poses: Array, start: Array) -> Array:
     """Return the postures (n, joint) that take the tool through the poses, from `start`."""
     postures = [start]
-    steps = np.linalg.norm(np.diff(poses[:, :3, 3], axis=0), axis=1)
-    for pose, step in zip(poses[1:], steps, strict=True):
-        postures.append(arm.reach(pose, postures[-1], RELAXATION * step))
+    shifts = np.linalg.norm(np.diff(poses[:, :3, 3], axis=0), axis=1)
+    turns = Rotation.from_matrix(poses[1:, :3, :3] @ poses[:-1, :3, :3].swapaxes(1, 2)).magnitude()
+    for pose, step in zip(poses[1:], np.hypot(shifts, TURN_RADIUS * turns), strict=True):
+        postures.append(arm.reach(pose, postures[-1], step))
     return np.array(postures)
 
 

@@ -66,7 +66,9 @@ class HanoiPerception(Node[PerceptionSettings]):
         if self._file.is_file():
             self._adopt(hand_eye.load_camera_pose(self._file))
         if self.settings.compressed:
-            self.subscribe(CompressedImage, "camera/image_raw/compressed", self._on_image, FRAME_QOS)
+            self.subscribe(
+                CompressedImage, "camera/image_raw/compressed", self._on_image, FRAME_QOS
+            )
         else:
             self.subscribe(Image, "camera/image_raw", self._on_image, FRAME_QOS)
         self.subscribe(CameraInfo, "camera/camera_info", self._on_info)

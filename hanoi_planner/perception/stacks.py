@@ -99,7 +99,7 @@ def _score_places(toy: Toy, view: _View) -> Array:
     points[..., :2] = rims[:, :, None, None, None]
     points[..., 2] = heights[..., None]
     labels = _classify(toy, view.colours(points) / _white(toy, view))
-    shares = (labels.T == np.arange(count)).T.mean(axis=(-2, -1))
+    shares = (np.arange(count) == labels.T).T.mean(axis=(-2, -1))
     return np.asarray(shares[..., 0] - shares[..., 1])
 
 
