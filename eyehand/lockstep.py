@@ -55,7 +55,7 @@ class LockStep:
         """Each is called with the topic and the message of everything that is published."""
         self.early: list[tuple[str, Any]] = []
         """What was published before the first tick, on latched topics."""
-        self.ticks = 0
+        self.ticks, self.time = 0, 0.0
         self.domain = PrivateDomain()
         os.environ.update(self.domain.environment)
         self._context = Context()
@@ -89,11 +89,6 @@ class LockStep:
         self._context.shutdown()
         self.domain.close()
 
-    @property
-    def time(self) -> float:
-        """The simulated time."""
-        return round(self.ticks * TICK, 9)
-
     def add(self, spec: NodeSpec, parameters: Mapping[str, Any], kind: Any = None) -> Any:
         """Construct a node, of the class that `spec` names unless another is given."""
         parameters = {**parameters, "use_sim_time": True}
@@ -114,6 +109,7 @@ class LockStep:
     def tick(self, sense: Callable[[], None] = lambda: None) -> None:
         """Move all clocks a tick on, let `sense` publish, and run all that follows from it."""
         self.ticks += 1
+        self.time = round(self.ticks * TICK, 9)
         now = Time(nanoseconds=self.ticks * round(TICK * 1e9))
         for node in self.nodes.values():
             node.get_clock().set_ros_time_override(now)
@@ -128,8 +124,7 @@ class LockStep:
         """Run callbacks until none is left."""
         while self._published or self._awake:
             while self._published:
-                for subscription in self._subscribers.get(self._published.popleft(), ()):
-                    subscription.callback(_take(subscription))
+                self._deliver(self._subscribers.get(self._published.popleft(), []))
             if self._awake:
                 self._spin_until_idle()
 
@@ -148,6 +143,15 @@ class LockStep:
     def wake(self) -> None:
         """Note that an action or a service has work to do."""
         self._awake = True
+
+    def _deliver(self, subscriptions: list[Any]) -> None:
+        """Take one message from each. Decoding is most of the cost, so they share the first's."""
+        if subscriptions:
+            message = _take(subscriptions[0], raw=False)
+            for subscription in subscriptions[1:]:
+                _take(subscription, raw=True)
+            for subscription in subscriptions:
+                subscription.callback(message)
 
     def _spin_until_idle(self) -> None:
         quiet = 0
@@ -169,11 +173,11 @@ class LockStep:
                 worked = True
 
 
-def _take(subscription: Any) -> Any:
+def _take(subscription: Any, *, raw: bool) -> Any:
     deadline = None
     while True:
         with subscription.handle:
-            taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
+            taken = subscription.handle.take_message(subscription.msg_type, raw)
         if taken is not None:
             return taken[0]
         deadline = deadline or time.monotonic() + DELIVERY_TIMEOUT

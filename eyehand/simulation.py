@@ -1,5 +1,6 @@
 """A task's whole graph, with its simulator, run in lock-step."""
 
+import gc
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -33,6 +34,14 @@ class Simulation(LockStep):
         self.simulator = nodes[0]
         self.starters = [node for node in nodes if isinstance(node, Autostart)]
         self._wall_seconds = 0.0
+        # Spares the collector from going through everything that start-up has loaded.
+        gc.collect()
+        gc.freeze()
+
+    def __exit__(self, *_: object) -> None:
+        """Stop and destroy the nodes."""
+        gc.unfreeze()
+        super().__exit__()
 
     @property
     def finished(self) -> bool:

@@ -4,35 +4,48 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit, types
 
 from eyehand_core.arrays import Array
 
-# The coefficients of s^0 .. s^5 on a unit interval, from the rows p0, p1, v0, v1, a0, a1.
-LINEAR = np.array([[1.0, 0], [-1, 1]])
-CUBIC = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [-3, 3, -2, -1], [2, -2, 1, 1]])
-QUINTIC = np.array(
-    [
-        [1.0, 0, 0, 0, 0, 0],
-        [0, 0, 1, 0, 0, 0],
-        [0, 0, 0, 0, 0.5, 0],
-        [-10, 10, -6, -4, -1.5, 0.5],
-        [15, -15, 8, 7, 1.5, -1],
-        [-6, 6, -3, -3, -0.5, 0.5],
-    ]
-)
 # Knots closer together than this, in seconds, are taken as one.
 SHORTEST_SEGMENT = 1e-4
-_BASES = (LINEAR, CUBIC, QUINTIC)
+# A time this near a knot, in seconds, is on it: stamps are rounded, and large.
+ROUNDING = 1e-6
+
+_TIMES = types.Array(types.float64, 1, "A", readonly=True)
+_KNOTS = types.Array(types.float64, 3, "A", readonly=True)
 
 
-def _differentiated(basis: Array) -> Array:
-    """Return, as (power, derivative, row), the basis and its first two derivatives."""
-    derive = np.diag(np.arange(1.0, len(basis)), k=1)
-    return np.stack([basis, derive @ basis, derive @ derive @ basis], axis=1)
-
-
-_WEIGHTS = tuple(_differentiated(basis).reshape(len(basis), -1) for basis in _BASES)
-_ORDERS = np.arange(3.0)
+# With a signature it is compiled on import, and never in the middle of a motion.
+@njit((_TIMES, _KNOTS, _TIMES), cache=True, error_model="numpy")
+def _sample(knot_times: Array, knots: Array, times: Array) -> Array:
+    count, given, joints = knots.shape
+    states = np.zeros((len(times), 3, joints))
+    for i, time in enumerate(times):
+        if count == 1 or not knot_times[0] - ROUNDING <= time <= knot_times[-1] + ROUNDING:
+            for j in range(joints):
+                states[i, 0, j] = knots[0 if time < knot_times[0] else -1, 0, j]
+            continue
+        k = min(max(np.searchsorted(knot_times, time, side="right") - 1, 0), count - 2)
+        span = knot_times[k + 1] - knot_times[k]
+        s = min(max((time - knot_times[k]) / span, 0.0), 1.0)
+        for j in range(joints):
+            # The polynomial is p0 + c1 s + ... + c5 s^5, with s from 0 to 1 over the segment.
+            c1 = travel = knots[k + 1, 0, j] - knots[k, 0, j]
+            c2 = c3 = c4 = c5 = 0.0
+            if given > 1:
+                c1, v1 = span * knots[k, 1, j], span * knots[k + 1, 1, j]
+                c2, c3 = 3 * travel - 2 * c1 - v1, -2 * travel + c1 + v1
+                if given > 2:
+                    c2, a1 = span**2 * knots[k, 2, j] / 2, span**2 * knots[k + 1, 2, j] / 2
+                    c3 = 10 * travel - 6 * c1 - 4 * v1 - 3 * c2 + a1
+                    c4 = -15 * travel + 8 * c1 + 7 * v1 + 3 * c2 - 2 * a1
+                    c5 = 6 * travel - 3 * c1 - 3 * v1 - c2 + a1
+            states[i, 0, j] = knots[k, 0, j] + s * (c1 + s * (c2 + s * (c3 + s * (c4 + s * c5))))
+            states[i, 1, j] = (c1 + s * (2 * c2 + s * (3 * c3 + s * (4 * c4 + s * 5 * c5)))) / span
+            states[i, 2, j] = (2 * c2 + s * (6 * c3 + s * (12 * c4 + s * 20 * c5))) / span**2
+    return states
 
 
 @dataclass(frozen=True)
@@ -51,7 +64,7 @@ class Spline:
         """Return the motion that stays at `position`."""
         knots = np.zeros((1, 3, len(position)))
         knots[0, 0] = position
-        return cls(np.array([time]), knots)
+        return cls(np.array([time], dtype=float), knots)
 
     @property
     def end(self) -> float:
@@ -60,34 +73,17 @@ class Spline:
 
     def sample(self, times: Array) -> Array:
         """Return position, velocity and acceleration, shaped (time, 3, joint)."""
-        count, given, joints = self.knots.shape
-        if count == 1:
-            states = np.zeros((len(times), 3, joints))
-            states[:, 0] = self.knots[0, 0]
-            return states
-        inside = np.minimum(np.maximum(times, self.times[0]), self.times[-1])
-        first = np.searchsorted(self.times[1:-1], inside, side="right")
-        start = self.times[first]
-        duration = self.times[first + 1] - start
-        scale = (duration[:, None] ** _ORDERS)[:, :, None]
-        ends = np.empty((len(times), given, 2, joints))
-        ends[:, :, 0] = self.knots[first] * scale[:, :given]
-        ends[:, :, 1] = self.knots[first + 1] * scale[:, :given]
-        powers = ((inside - start) / duration)[:, None] ** np.arange(2 * given)
-        weights = (powers @ _WEIGHTS[given - 1]).reshape(len(times), 3, -1)
-        states = weights @ ends.reshape(len(times), -1, joints) / scale
-        states[np.abs(inside - times) > 1e-6, 1:] = 0.0
-        return states
+        return _sample(self.times, self.knots, times)
 
     def at(self, time: float) -> Array:
         """Return position, velocity and acceleration, shaped (3, joint)."""
-        return self.sample(np.array([time]))[0]
+        return self.sample(np.array([time], dtype=float))[0]
 
     def since(self, time: float) -> "Spline":
         """Return the same motion with its first knot at `time`."""
         later = self.times > time + SHORTEST_SEGMENT
         first = self.at(time)[None, : self.knots.shape[1]]
-        return Spline(np.append(time, self.times[later]), np.vstack([first, self.knots[later]]))
+        return Spline(np.concatenate([[time], self.times[later]]), np.concatenate([first, self.knots[later]]))
 
     def then(self, following: "Spline") -> "Spline":
         """Return this motion until `following` starts, and that from there on."""
@@ -98,6 +94,9 @@ class Spline:
 
 def side_by_side(splines: Sequence[Spline], start: float) -> Spline:
     """Return one quintic spline for the joints of all, in turn, from `start` on."""
-    times = np.sort(np.concatenate([[start], *(s.times[s.times > start] for s in splines)]))
-    times = times[np.append(True, np.diff(times) > SHORTEST_SEGMENT)]
+    distinct = [start]
+    for time in sorted(time for spline in splines for time in spline.times.tolist()):
+        if time > distinct[-1] + SHORTEST_SEGMENT:
+            distinct.append(time)
+    times = np.array(distinct)
     return Spline(times, np.concatenate([spline.sample(times) for spline in splines], axis=2))

@@ -1,5 +1,7 @@
-"""The base of every node. All input, output and time pass through it, so that the same node can
-spin in a process of its own or be stepped in lock-step with others.
+"""The base of every node.
+
+All input, output and time pass through it, so that the same node can spin in a process of its own
+or be stepped in lock-step with others.
 """
 
 from collections.abc import Callable, Mapping
@@ -38,6 +40,9 @@ class Scheduler(Protocol):
     group: CallbackGroup
     """The group for subscriptions that the scheduler serves itself."""
 
+    time: float
+    """The simulated time, to which it also sets each node's clock."""
+
     def published(self, topic: str, message: Any) -> None:
         """Note that a message is on its way."""
 
@@ -67,10 +72,12 @@ class Outlet:
         self.publisher = publisher
         self.topic: str = publisher.topic_name
         self._scheduler = scheduler
+        self._latched = publisher.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
 
     def publish(self, message: Any) -> None:
         """Send a message. It is serialized at once, so the caller may fill it again."""
-        self.publisher.publish(message)
+        if self._latched or self.publisher.get_subscription_count():
+            self.publisher.publish(message)
         if self._scheduler:
             self._scheduler.published(self.topic, message)
 
@@ -121,6 +128,8 @@ class Node(rclpy.node.Node, Generic[P]):
 
     def now(self) -> float:
         """Return the node's time in seconds."""
+        if self.scheduler:
+            return self.scheduler.time
         return float(self.get_clock().now().nanoseconds / 1e9)
 
     def advertise(self, kind: type, topic: str, qos: QoSProfile = RELIABLE) -> Outlet:

@@ -61,13 +61,15 @@ class JointFeed:
 class ReferenceOutlet:
     """An owner's line to the guard. Send on every tick: the guard brakes joints left silent."""
 
-    def __init__(self, node: Node[Any], robot: Robot, owner: str) -> None:
-        self.joints = robot.owned_by(owner)
+    def __init__(
+        self, node: Node[Any], robot: Robot, owner: str, order: Sequence[str] | None = None
+    ) -> None:
+        self.joints = tuple(order or robot.owned_by(owner))
+        self._message = JointTrajectory(joint_names=list(self.joints))
         self._outlet = node.advertise(JointTrajectory, f"reference/{owner}")
 
     def send(self, tick: float, motion: Spline, effort: Array | None = None) -> None:
         """Answer the sample at `tick`. The guard reads `motion` two and three ticks later."""
-        message = to_trajectory(self.joints, motion, tick)
-        if effort is not None:
-            message.points[0].effort = doubles(effort)
+        message = to_trajectory(self.joints, motion, tick, self._message)
+        message.points[0].effort = doubles(() if effort is None else effort)
         self._outlet.publish(message)

@@ -41,6 +41,7 @@ class SafetyGuard(Node[GuardSettings]):
         self.guard = Guard(robot, self.settings)
         self._waiting: JointSample | None = None
         self._clamped: set[str] = set()
+        self._trajectories: dict[str, JointTrajectory] = {}
         self._commands = {
             name: self.advertise(*command_topic(name, controller.type))
             for name, controller in robot.controllers.items()
@@ -136,7 +137,9 @@ class SafetyGuard(Node[GuardSettings]):
     def _send(self, stamp: float, commands: dict[str, Spline | Array]) -> None:
         for name, command in commands.items():
             if isinstance(command, Spline):
-                message = to_trajectory(self.guard.robot.controllers[name].joints, command, stamp)
+                joints = self.guard.robot.controllers[name].joints
+                message = to_trajectory(joints, command, stamp, self._trajectories.get(name))
+                self._trajectories[name] = message
             else:
                 message = Float64MultiArray(data=doubles(command))
             self._commands[name].publish(message)

@@ -33,14 +33,13 @@ class JointGatherer:
         self._slots = {name: slot for slot, name in enumerate(joints)}
         self._names: Sequence[str] = ()
         self._sources = self._targets = np.zeros(0, dtype=np.intp)
-        self._position = np.full(len(joints), np.nan)
-        self._velocity = np.full(len(joints), np.nan)
+        self._state = np.full((2, len(joints)), np.nan)
         self._previous: JointSample | None = None
 
     @property
     def missing(self) -> list[str]:
         """The joints that the next sample still waits for."""
-        return [self.joints[slot] for slot in np.flatnonzero(~np.isfinite(self._position))]
+        return [self.joints[slot] for slot in np.flatnonzero(~np.isfinite(self._state[0]))]
 
     def add(
         self,
@@ -56,18 +55,17 @@ class JointGatherer:
             pairs = [(i, self._slots[name]) for i, name in enumerate(names) if name in self._slots]
             self._names = list(names)
             self._sources, self._targets = np.array(pairs, dtype=np.intp).reshape(-1, 2).T
-        self._position[self._targets] = np.asarray(position)[self._sources]
+        self._state[0, self._targets] = np.asarray(position)[self._sources]
         if len(velocity) == len(names):
-            self._velocity[self._targets] = np.asarray(velocity)[self._sources]
-        if not np.isfinite(self._position).all():
-            return None
-        previous = self._previous
+            self._state[1, self._targets] = np.asarray(velocity)[self._sources]
+        previous, state = self._previous, self._state
         gap = time - previous.time if previous else math.inf
-        if not (known := np.isfinite(self._velocity)).all():
-            moved = (self._position - previous.position) / gap if previous and gap > 0 else 0.0
-            self._velocity = np.where(known, self._velocity, moved)
-        self._previous = JointSample(time, self._position, self._velocity)
-        self._position, self._velocity = np.full((2, len(self.joints)), np.nan)
+        if not math.isfinite(state.sum()):
+            if self.missing:
+                return None
+            moved = (state[0] - previous.position) / gap if previous and gap > 0 else 0.0
+            state[1] = np.where(np.isfinite(state[1]), state[1], moved)
+        self._previous, self._state = JointSample(time, state[0], state[1]), state * math.nan
         same_tick = previous is not None and _tick(time) == _tick(previous.time)
         return None if same_tick and gap < 0.75 * TICK else self._previous
 

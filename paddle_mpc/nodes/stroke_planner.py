@@ -48,8 +48,7 @@ class StrokePlanner(Node[PlannerSettings]):
         self._body: Body | None = None
         self._toss: tuple[tuple[str, ...], Spline] | None = None
         self._time = -np.inf
-        self._reference = ReferenceOutlet(self, robot, OWNER)
-        self._reference.joints = self.planner.joints
+        self._reference = ReferenceOutlet(self, robot, OWNER, self.planner.joints)
         self._tosses = self.advertise(JointTrajectory, "toss")
         self._strikes = self.advertise(Strike, "strike")
         self._reports = self.advertise(ShotReport, "shots")

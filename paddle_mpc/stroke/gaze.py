@@ -7,7 +7,7 @@ from eyehand_core.guard.channel import envelope
 from eyehand_core.trajectory import Spline
 from paddle_mpc.stroke.chain import Chain
 
-# Each tick the neck sets out to be on target in this time. That makes it lag by about half of it.
+# Each time, the neck sets out to be on target in this time. That makes it lag by about half of it.
 SETTLING_TIME = 0.25
 LAG = 0.1
 SPEED_SHARE, JOINT_ROOM, DAMPING = 0.45, 0.2, 1e-2

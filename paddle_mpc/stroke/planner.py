@@ -22,7 +22,8 @@ from paddle_mpc.stroke.toss import TossSettings
 FROZEN = 3 * TICK
 # A stroke that no replan has confirmed for this long is given up, if there is still time to.
 UNCONFIRMED, POINT_OF_NO_RETURN = 0.15, 0.1
-NEAREST_GAZE = 0.55
+# The neck is replanned on every third tick, and never toward a point nearer than this, in metres.
+TICKS_PER_GLANCE, NEAREST_GAZE = 3, 0.55
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ class Planner:
             if self._go_home:
                 state = self._motions[0].at(start)
                 self._adopt(self.search.swings.homeward(start, state, body.root_to_world))
-            if self._gaze and self._targets:
+            if self._gaze and self._targets and round(start / TICK) % TICKS_PER_GLANCE == 0:
                 self._look(self._gaze, start, body)
         return side_by_side(self._motions, sample.time)
 
