@@ -10,6 +10,10 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 
 from eyehand_core.nodes.base import Node
 
+# Seconds. Not a whole number of ticks: while a simulated clock stands at the very instant at
+# which a result expires, rcl's timer for it fires without end.
+RESULT_LIFE = 10.005
+
 
 class Goal:
     """A goal being served. `request` is what the client asked for."""
@@ -65,6 +69,7 @@ def serve(
         run,
         cancel_callback=lambda _: CancelResponse.ACCEPT,
         callback_group=ReentrantCallbackGroup(),
+        result_timeout=RESULT_LIFE,
     )
 
 
