@@ -131,7 +131,7 @@ class GraspSelector:
         grasps.sort(key=lambda grasp: np.linalg.norm(turn_between(tool, grasp.rotation)))
         is_clear = self._planner.checker.hand_test(board, grasps[0].opening)
         for grasp in grasps:
-            # Until one has been refused, there is nothing to tell the user about what is in the way.
+            # The quick test names no cause, so it waits until there is a refusal that does.
             ends = grasp.taking(board), grasp.leaving(board, move.target)
             if refusals and not all(map(is_clear, ends)):
                 continue

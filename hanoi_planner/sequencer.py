@@ -24,7 +24,13 @@ from hanoi_planner.puzzle import Move, count_disks, count_moves, fits_on, next_m
 
 LOOK_INTERVAL = 0.5  # s between looks at a board that cannot be read
 PAUSE_INTERVAL = 0.05  # s
-WORTH_ANOTHER_LOOK = (Reason.BOARD_HIDDEN, Reason.UNSURE, Reason.DISK_MISSING, Reason.NO_IMAGE)
+WORTH_ANOTHER_LOOK = (
+    Reason.BOARD_HIDDEN,
+    Reason.UNSURE,
+    Reason.ILLEGAL_STACK,
+    Reason.DISK_MISSING,
+    Reason.NO_IMAGE,
+)
 
 
 @dataclass(frozen=True)

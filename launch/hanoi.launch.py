@@ -11,7 +11,7 @@ def generate_launch_description() -> LaunchDescription:
     return describe(
         graph,
         toy="pegs, pads, or your own toy's file.",
-        start="Each disk's peg in the simulator, smallest first. Its length is the number of disks.",
+        start="Each disk's peg in the simulator, smallest first; one letter for each disk.",
         goal="The peg to end on.",
         disturbance="What goes wrong in the simulator, such as slip.",
     )

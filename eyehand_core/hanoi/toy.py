@@ -67,9 +67,11 @@ class Toy:
         widths = [disk.width for disk in self.disks]
         if not 0 < len(widths) <= 12 or sorted(set(widths)) != widths:
             raise ValueError("disks: list 1 to 12, each wider than the one before")
+        for number, disk in enumerate(self.disks, 1):
+            if _alike(disk.colour, (1, 1, 1)):
+                raise ValueError(f"disk {number} is too near grey; put coloured tape on its rim")
         for (first, one), (second, other) in itertools.combinations(enumerate(self.disks, 1), 2):
-            lengths = math.hypot(*one.colour) * math.hypot(*other.colour)
-            if np.dot(one.colour, other.colour) >= math.cos(LEAST_COLOUR_ANGLE) * lengths:
+            if _alike(one.colour, other.colour):
                 raise ValueError(f"disks {first} and {second} are too alike in hue to tell apart")
         for peg, neighbour in itertools.combinations(PEGS, 2):
             if math.dist(self.places[peg], self.places[neighbour]) < widths[-1]:
@@ -113,6 +115,11 @@ class Toy:
         """Refuse a number of disks that this toy does not have."""
         if not 1 <= disks <= len(self.disks):
             raise InputError(f"the board holds 1 to {len(self.disks)} disks, not {disks}")
+
+
+def _alike(one: Colour, other: Colour) -> bool:
+    lengths = math.hypot(*one) * math.hypot(*other)
+    return bool(np.dot(one, other) >= math.cos(LEAST_COLOUR_ANGLE) * lengths)
 
 
 def load_toy(name_or_path: str) -> Toy:

@@ -99,7 +99,7 @@ class ArmMover(Node[MoverSettings]):
         self._measure(result)
 
     async def _wait(self, has_settled: Callable[[], bool], motion: Goal | None = None) -> bool:
-        """Wait until the joints settle or it is time for feedback; brake if `motion` is canceled."""
+        """Wait for the joints to settle or for feedback to be due; brake on a cancel."""
         end = self.now() + FEEDBACK_PERIOD
 
         def is_over() -> bool:

@@ -53,24 +53,24 @@ def read_stacks(
     if frame.ndim != 3:
         raise TaskError(Reason.UNSURE, "the image is grey, and disks are told apart by colour")
     scores = _score_places(toy, _View(frame, camera, board_to_camera))
-    places: dict[int, tuple[str, int]] = {}
+    places = {}
     for disk, by_place in enumerate(scores):
-        candidates = np.argwhere(by_place > DOUBTFUL)
-        if not len(candidates):
-            continue
-        peg, level = np.unravel_index(by_place.argmax(), by_place.shape)
-        if by_place.max() < SURE:
-            raise TaskError(Reason.UNSURE, f"disk {disk + 1} on {PEGS[peg]} is partly hidden")
-        if np.any(candidates[:, 0] != peg):
-            raise TaskError(Reason.UNSURE, f"the colour of disk {disk + 1} is on two pegs")
-        places[disk] = PEGS[peg], int(level)
-    for name in PEGS:
-        _check_stack(name, sorted((at, disk) for disk, (on, at) in places.items() if on == name))
+        if by_place.max() > DOUBTFUL:
+            peg, level = np.unravel_index(by_place.argmax(), by_place.shape)
+            places[disk] = PEGS[peg], int(level)
     arrangement = "".join(places.get(disk, ABSENT)[0] for disk in range(len(toy.disks)))
+    for name in PEGS:
+        stack = sorted((level, disk) for disk, (peg, level) in places.items() if peg == name)
+        _check_stack(name, stack, arrangement)
+    for disk, (name, _) in places.items():
+        if scores[disk].max() < SURE:
+            raise TaskError(Reason.UNSURE, f"disk {disk + 1} on {name} is partly hidden")
+        if np.count_nonzero(scores[disk].max(axis=1) > DOUBTFUL) > 1:
+            raise TaskError(Reason.UNSURE, f"the colour of disk {disk + 1} is on two pegs")
     return arrangement, min((float(scores[disk].max()) for disk in places), default=1.0)
 
 
-def _check_stack(peg: str, stack: list[tuple[int, int]]) -> None:
+def _check_stack(peg: str, stack: list[tuple[int, int]], arrangement: str) -> None:
     """Check the (level, disk) pairs of one peg, from the bottom up."""
     for (_, lower), (_, upper) in itertools.pairwise(stack):
         if upper > lower:
@@ -78,12 +78,16 @@ def _check_stack(peg: str, stack: list[tuple[int, int]]) -> None:
                 Reason.ILLEGAL_STACK,
                 f"disk {upper + 1} lies on the smaller disk {lower + 1} on {peg}",
             )
-    for expected, (level, disk) in enumerate(stack):
-        if level != expected:
+    for beneath, (level, disk) in enumerate(stack):
+        if level > beneath and ABSENT in arrangement[:disk]:
+            raise TaskError(
+                Reason.ILLEGAL_STACK,
+                f"disk {disk + 1} on {peg} seems to lie on a smaller disk, which it hides",
+            )
+        if level != beneath:
             raise TaskError(
                 Reason.UNSURE,
-                f"disk {disk + 1} is at level {level + 1} on {peg} with {expected} seen beneath "
-                "it: a disk is hidden, perhaps under a larger one",
+                f"disk {disk + 1} is at level {level + 1} on {peg}, with {beneath} seen beneath it",
             )
 
 
