@@ -45,7 +45,7 @@ parameters:
   balance_simulator: {shoulder: right_shoulder}
 
 table_tennis:
-  stance: [-1.80, 0.15, 0.0]
+  stance: [-1.78, 0.10, 0.0]
   paddle: paddle
   head: head
   cup: cup

@@ -19,8 +19,10 @@ GRAVITY = 9.81
 # A posture keeps this far (rad) from the joint limits, and (m) beyond the clearance's margin, to
 # leave room for the backswing and the follow-through.
 JOINT_ROOM, BODY_ROOM = 0.15, 0.025
-# A joint's speed at the hit must not carry it to a limit within this time.
-COASTING_TIME = 0.16
+# A joint's speed at the hit must not carry it to a limit, or have come from one, in these times.
+COASTING_TIME, BACKSWING_TIME = 0.16, 0.18
+# Nearer to a limit than this (rad), a posture costs the more the nearer it is.
+CROWDED, CROWDING_WEIGHT = 0.55, 1.0
 LARGEST_STEP = 0.45
 RANDOM_STARTS, STEPS_FROM_AFAR = 25, 25
 NEAR, PROBE = 0.08, 1e-4
@@ -52,6 +54,8 @@ class Arm:
         self._floor, self._weight = np.array([0.0, 0.0, -height]), mass * GRAVITY
         self._lower = np.minimum(self.limits.lower + JOINT_ROOM, chain.home)
         self._upper = np.maximum(self.limits.upper - JOINT_ROOM, chain.home)
+        room = np.minimum(CROWDED, (self.limits.upper - self.limits.lower) / 3)
+        self._roomy = self.limits.lower + room, self.limits.upper - room
         self._probes = np.vstack([np.zeros(len(chain.home)), PROBE * np.eye(len(chain.home))])
         tilting = self.effects(chain.home).tilting
         travel = np.diag(TRAVEL_WEIGHT / chain.limits.velocity**2)
@@ -113,8 +117,9 @@ class Arm:
         rows = _task(*self.chain.locate(posture))
         weighted = TWIST_WEIGHTS[:, None] * rows
         top = share * self.limits.velocity
-        upper = np.minimum(top, (self.limits.upper - posture) / COASTING_TIME)
-        lower = np.maximum(-top, (self.limits.lower - posture) / COASTING_TIME)
+        above, below = self.limits.upper - posture, posture - self.limits.lower
+        upper = np.minimum(top, np.minimum(above / COASTING_TIME, below / BACKSWING_TIME))
+        lower = -np.minimum(top, np.minimum(below / COASTING_TIME, above / BACKSWING_TIME))
         hessian = self.metric + weighted.T @ weighted
         gradient = -(TWIST_WEIGHTS[:3] * velocity) @ weighted[:3]
         speeds, _, status, _ = daqp.solve(hessian, gradient, rows[:0], upper, lower)
@@ -127,6 +132,9 @@ class Arm:
         weighted = POSE_WEIGHTS[:, None] * rows
         hessian = 2 * self.metric + weighted.T @ weighted
         gradient = self.metric @ (posture - self.chain.home) - (POSE_WEIGHTS * error) @ weighted
+        crowding = posture - np.minimum(np.maximum(posture, self._roomy[0]), self._roomy[1])
+        hessian += np.diag(CROWDING_WEIGHT * (crowding != 0))
+        gradient += CROWDING_WEIGHT * crowding
         gaps = self.clearance.gaps(posture + self._probes, root_to_world)
         near = gaps[:, gaps[0] < NEAR]
         slopes = np.ascontiguousarray((near[1:] - near[0]).T / PROBE)
