@@ -17,6 +17,4 @@ def main() -> None:
     # Until the node runs and takes these over, there is nothing to stop and nothing to wait for.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: os._exit(0))
-    # The matrices are small, and a pool of threads in each process would only take the cores.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     importlib.import_module(sys.argv.pop(1)).main()

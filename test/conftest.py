@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 
+# Before any test imports NumPy or MuJoCo, these two choose their threads and their renderer.
+import eyehand  # noqa: F401
+import eyehand_sim  # noqa: F401
 from eyehand_core.robot import load_robot
 
 REAL_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"

@@ -13,6 +13,7 @@ from typing import Any
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, EmitEvent, LogInfo, OpaqueFunction
 from launch.events import Shutdown
+from launch.substitutions import LaunchConfiguration
 from launch.utilities import AsyncSafeSignalManager
 from launch_ros.actions import Node
 
@@ -26,6 +27,8 @@ from eyehand_core.paths import config_folder
 BAD_INPUT, FAILURE = 2, 1
 # The kernel stops the nodes even if the launch process is killed outright.
 STOP_WITH_PARENT = "setpriv --pdeathsig TERM"
+# Launch's own five would kill a recorder that is closing its bag on a busy machine.
+SECONDS_TO_STOP = "30"
 READ_BY_LAUNCH = (
     "emulate_tty",
     "launch-prefix",
@@ -124,6 +127,7 @@ class Supervisor:
             remappings=list(process.remappings.items()),
             additional_env=self._environment,
             prefix=None if self._prefix else STOP_WITH_PARENT,
+            sigterm_timeout=LaunchConfiguration("sigterm_timeout", default=SECONDS_TO_STOP),
             output="screen",
             on_exit=lambda event, context: self._on_exit(process, event.returncode, context),
         )
