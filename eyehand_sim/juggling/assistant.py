@@ -31,11 +31,10 @@ class Assistant:
         self._balls.modes[:] = ABSENT
         self._releases, self._joining = {}, []
 
-    def seat(self, paddle: Array) -> None:
+    def seat(self, position: Array, velocity: Array) -> None:
         """Lay a ball in a shallow ring on the paddle's centre."""
-        self._balls.add(
-            paddle + np.append(self._random.normal(0.0, SEAT_SCATTER, 2), RADIUS), SEATED
-        )
+        offset = np.append(self._random.normal(0.0, SEAT_SCATTER, 2), RADIUS)
+        self._balls.states[self._balls.add(position + offset, SEATED), 3:6] = velocity
 
     def drop_in_turn(self, time: float, count: int) -> None:
         """Hold out `count` balls, and let them go at even intervals of one flight."""

@@ -16,7 +16,7 @@ FARTHEST_ORIGIN = 2.0
 
 
 class MotionCapture:
-    """Attributes `rotation` and `origin` take `world` to its frame. While `blind` it sees nothing."""
+    """`rotation` and `origin` take `world` to its frame. While `blind` it sees nothing."""
 
     def __init__(self, random: np.random.Generator) -> None:
         self.rotation = Rotation.from_quat(random.normal(size=4)).as_matrix()

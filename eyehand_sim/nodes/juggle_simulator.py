@@ -127,7 +127,7 @@ class JuggleSimulator(Simulator[JuggleSimulatorSettings]):
         if activity.data == "calibrating":
             self._playing = False
             self.assistant.clear()
-            self.assistant.seat(self._position)
+            self.assistant.seat(self._position, self._velocity)
         elif activity.data == "juggling":
             self._playing, self._ended_at, self.referee = True, math.inf, self._new_referee()
             self.assistant.clear()

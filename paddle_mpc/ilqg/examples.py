@@ -57,8 +57,9 @@ def linear(transition: Array, actuation: Array, weights: Array) -> tuple[Model, 
     Each step costs half the weighted squares of the point, and the end half those of the state.
     """
     size, controls = actuation.shape
-    model = Model(size, controls, _linear_step, _linear_expand, never, _weighted_squares)
-    return model, np.concatenate([weights, np.hstack([transition, actuation]).ravel()])
+    parameters = np.concatenate([weights, np.hstack([transition, actuation]).ravel()])
+    functions = _linear_step, _linear_expand, never, _weighted_squares
+    return Model(size, controls, (size + 1) * (size + controls), *functions), parameters
 
 
 @step_function
@@ -95,5 +96,5 @@ def unicycle(period: float, weights: Array) -> tuple[Model, Array]:
 
     The state is (x, y, heading) and the control is (speed, turning rate).
     """
-    model = Model(3, 2, _unicycle_step, _unicycle_expand, never, _weighted_squares)
+    model = Model(3, 2, 6, _unicycle_step, _unicycle_expand, never, _weighted_squares)
     return model, np.append(weights, period)

@@ -16,17 +16,23 @@ from numba.core.ccallback import CFunc
 _VECTOR = float64[::1]
 _MATRIX = float64[:, ::1]
 _OPTIONS = {"cache": True, "error_model": "numpy"}
+_KINDS = {
+    "step": ("step_function", (_VECTOR, _VECTOR, _VECTOR)),
+    "expand": ("expansion_function", (_VECTOR, _VECTOR, _MATRIX, _VECTOR, _MATRIX)),
+    "gap": ("gap_function", (_VECTOR, _VECTOR, _VECTOR)),
+    "final": ("state_cost", (_VECTOR, _VECTOR, _VECTOR, _MATRIX)),
+}
 
-step_function = cfunc(float64(_VECTOR, _VECTOR, _VECTOR), **_OPTIONS)
+step_function = cfunc(float64(*_KINDS["step"][1]), **_OPTIONS)
 """Decorates `step(point, parameters, next_state) -> running cost`."""
 
-expansion_function = cfunc(float64(_VECTOR, _VECTOR, _MATRIX, _VECTOR, _MATRIX), **_OPTIONS)
+expansion_function = cfunc(float64(*_KINDS["expand"][1]), **_OPTIONS)
 """Decorates `expand(point, parameters, jacobian, gradient, hessian) -> running cost`."""
 
-gap_function = cfunc(float64(_VECTOR, _VECTOR, _VECTOR), **_OPTIONS)
+gap_function = cfunc(float64(*_KINDS["gap"][1]), **_OPTIONS)
 """Decorates `gap(state, parameters, gradient) -> distance to the contact`."""
 
-state_cost = cfunc(float64(_VECTOR, _VECTOR, _VECTOR, _MATRIX), **_OPTIONS)
+state_cost = cfunc(float64(*_KINDS["final"][1]), **_OPTIONS)
 """Decorates `final(state, parameters, gradient, hessian) -> final cost`."""
 
 
@@ -37,6 +43,7 @@ class Model:
     Attributes:
         state_size: Length of a state.
         control_size: Length of a control.
+        parameter_size: Length of the parameters.
         step: Writes the next state and returns the step's cost.
         expand: Writes the next state's Jacobian, and the gradient and the (Gauss-Newton) Hessian
             of the step's cost, all with respect to the point. Returns the step's cost.
@@ -46,7 +53,15 @@ class Model:
 
     state_size: int
     control_size: int
+    parameter_size: int
     step: CFunc
     expand: CFunc
     gap: CFunc
     final: CFunc
+
+    def __post_init__(self) -> None:
+        """Refuse a function of the wrong kind, which a call through a pointer would not survive."""
+        for name, (decorator, arguments) in _KINDS.items():
+            signature = getattr(getattr(self, name), "_sig", None)
+            if signature != float64(*arguments):
+                raise TypeError(f"{name} must be decorated with {decorator}")

@@ -49,12 +49,11 @@ def roll_out(
     before = after = call(scratch.gap, (points[0, :size], parameters, scratch.state))
     while steps < len(points) - 1 and after > 0.0:
         for j in range(controls):
-            control = nominal[steps, size + j]
-            if steps < policy_steps:
-                control += scale * policy[steps, size, j]
-                for i in range(size):
-                    control += policy[steps, i, j] * (points[steps, i] - nominal[steps, i])
-            scratch.control[j] = control
+            scratch.control[j] = nominal[steps, size + j]
+        if steps < policy_steps:
+            _follow_policy(
+                policy[steps], scale, points[steps], nominal[steps], scratch.control, size
+            )
         _shorten(scratch.control, limit)
         for j in range(controls):
             points[steps, size + j] = scratch.control[j]
@@ -120,6 +119,16 @@ def sweep_back(
 
 
 @inlined
+def _follow_policy(
+    rows: Array, scale: float, point: Array, nominal: Array, control: Array, size: int
+) -> None:
+    for j in range(len(control)):
+        control[j] += scale * rows[size, j]
+        for i in range(size):
+            control[j] += rows[i, j] * (point[i] - nominal[i])
+
+
+@inlined
 def _shorten(control: Array, limit: float) -> None:
     squared = dot(control, control)
     if squared > limit * limit:
@@ -175,25 +184,7 @@ def _improve(control: Array, limit: float, damping: float, scratch: Scratch) -> 
     gradient, hessian = scratch.quality_gradient, scratch.quality_hessian
     change, normal, yielding = scratch.policy[size], scratch.control, scratch.other_control
 
-    # The best change inside the limit: Newton's method on the constraint's multiplier.
-    multiplier = 0.0
-    for _ in range(LIMIT_ITERATIONS):
-        if not factorise(hessian, damping + multiplier, scratch.factor):
-            return math.nan
-        for j in range(controls):
-            change[j] = -gradient[size + j] - multiplier * control[j]
-        substitute(scratch.factor, change)
-        for j in range(controls):
-            normal[j] = yielding[j] = control[j] + change[j]
-        squared = dot(normal, normal)
-        if multiplier == 0.0 and squared <= limit * limit:
-            break
-        substitute(scratch.factor, yielding)
-        excess = math.sqrt(squared) / limit - 1.0
-        if excess < LIMIT_TOLERANCE:
-            break
-        multiplier += excess * squared / dot(normal, yielding)
-
+    multiplier = _best_change(control, limit, damping, scratch)
     promised = 0.5 * multiplier * (dot(normal, normal) - dot(control, control))
     for j in range(controls):
         promised -= 0.5 * change[j] * (gradient[size + j] + multiplier * control[j])
@@ -215,3 +206,33 @@ def _improve(control: Array, limit: float, damping: float, scratch: Scratch) -> 
                 curvature += gain[j] * hessian[size + j, other]
             scratch.value_hessian[i, other] = scratch.value_hessian[other, i] = curvature
     return promised
+
+
+@inlined
+def _best_change(control: Array, limit: float, damping: float, scratch: Scratch) -> float:
+    """Minimise the quality inside the limit, by Newton's method on the limit's multiplier.
+
+    Returns the multiplier, or NaN. In `scratch` it leaves the change, the factored Hessian, the
+    changed control (the limit's normal), and that control divided by the Hessian.
+    """
+    size, controls = len(scratch.state), len(scratch.control)
+    gradient, hessian = scratch.quality_gradient, scratch.quality_hessian
+    change, normal, yielding = scratch.policy[size], scratch.control, scratch.other_control
+    multiplier = 0.0
+    for _ in range(LIMIT_ITERATIONS):
+        if not factorise(hessian, damping + multiplier, scratch.factor):
+            return math.nan
+        for j in range(controls):
+            change[j] = -gradient[size + j] - multiplier * control[j]
+        substitute(scratch.factor, change)
+        for j in range(controls):
+            normal[j] = yielding[j] = control[j] + change[j]
+        squared = dot(normal, normal)
+        if multiplier == 0.0 and squared <= limit * limit:
+            break
+        substitute(scratch.factor, yielding)
+        excess = math.sqrt(squared) / limit - 1.0
+        if excess < LIMIT_TOLERANCE:
+            break
+        multiplier += excess * squared / dot(normal, yielding)
+    return multiplier

@@ -42,7 +42,7 @@ class Solution(NamedTuple):
 
 
 class Solver:
-    """Minimises a model's cost up to its first exit. Each solve starts from the last one's controls.
+    """Minimises a model's cost up to its first exit, starting from the last solve's controls.
 
     Args:
         model: The system and its costs.
@@ -85,9 +85,11 @@ class Solver:
     def solve(self, start: Array, parameters: Array, iterations: int) -> Solution:
         """Improve the controls from `start`, at most `iterations` times; 0 only simulates them."""
         model, points = self._model, self._points
+        if np.shape(parameters) != (model.parameter_size,):
+            raise ValueError(f"the model takes {model.parameter_size} parameters")
         points[0, : model.state_size] = start
         cost, steps, fraction, used, converged = _iterate(
-            parameters,
+            np.ascontiguousarray(parameters, dtype=np.float64),
             points,
             self._trial,
             self._policy,

@@ -1,7 +1,7 @@
 """A ball over the paddle: the shared ball model, with the coefficients that are learnt in play.
 
 A *ball* is position, velocity and spin; a *paddle* is its face's position and velocity. `learnt` is
-a vector whose entries the constants below name.
+a vector whose entries the constants below name; `FACE_HEIGHT` takes up the calibration's error.
 """
 
 import math
@@ -15,7 +15,7 @@ from eyehand_core.ball import impact, step
 from eyehand_core.ball.physics import DRAG, GRAVITY, MAGNUS, RADIUS
 from paddle_mpc.juggle.paddle import paddle_at
 
-RESTITUTION, TILT_X, TILT_Y, RIM_TILT, SPIN_KEPT, DRAG_SCALE, MAGNUS_SCALE = range(7)
+RESTITUTION, TILT_X, TILT_Y, RIM_TILT, SPIN_KEPT, DRAG_SCALE, MAGNUS_SCALE, FACE_HEIGHT = range(8)
 
 LONGEST_STEP = 0.08
 SLOWEST_HIT = 0.3
@@ -47,6 +47,12 @@ def fly(ball: Array, duration: float, learnt: Array, physics: Physics) -> Array:
 
 
 @njit(cache=True)
+def clearance(ball: Array, height: float, learnt: Array, physics: Physics) -> float:
+    """Return how far the ball is above the face of a paddle at that height."""
+    return ball[2] - physics.coefficients[RADIUS] - learnt[FACE_HEIGHT] - height
+
+
+@njit(cache=True)
 def hit(ball: Array, paddle: Array, learnt: Array, physics: Physics) -> Array:
     """Return the ball just after the paddle strikes it."""
     normal = np.empty(3)
@@ -68,23 +74,30 @@ def will_hit(
     ball: Array, start: float, end: float, track: Array, learnt: Array, physics: Physics
 ) -> bool:
     """Whether the ball, as it is at `start`, strikes the paddle's face by `end`."""
-    radius = physics.coefficients[RADIUS]
     paddle = paddle_at(track, start)
     if ball[2] < paddle[2] or ball[5] - paddle[5] > -SLOWEST_HIT:
         return False
     ball, paddle = fly(ball, end - start, learnt, physics), paddle_at(track, end)
     offset = math.hypot(ball[0] - paddle[0], ball[1] - paddle[1])
-    return ball[2] - radius <= paddle[2] and offset <= physics.paddle_radius
+    return clearance(ball, paddle[2], learnt, physics) <= 0.0 and offset <= physics.paddle_radius
 
 
 @njit(cache=True)
-def fly_through_hit(
-    ball: Array, start: float, end: float, track: Array, learnt: Array, physics: Physics
+def advance(
+    ball: Array,
+    start: float,
+    end: float,
+    struck: bool,
+    track: Array,
+    learnt: Array,
+    physics: Physics,
 ) -> Array:
-    """Return the ball at `end`, given that `will_hit` holds. Smooth in the ball's state."""
+    """Return the ball at `end`. Told whether it is `struck` on the way, this is smooth."""
+    if not struck:
+        return fly(ball, end - start, learnt, physics)
     time, paddle = start, paddle_at(track, start)
     for _ in range(3):
-        wait = (ball[2] - physics.coefficients[RADIUS] - paddle[2]) / (paddle[5] - ball[5])
+        wait = clearance(ball, paddle[2], learnt, physics) / (paddle[5] - ball[5])
         time += wait
         ball, paddle = fly(ball, wait, learnt, physics), paddle_at(track, time)
     return fly(hit(ball, paddle, learnt, physics), end - time, learnt, physics)
@@ -98,7 +111,7 @@ def land(ball: Array, learnt: Array, physics: Physics) -> tuple[float, Array]:
     """
     gravity, time = physics.coefficients[GRAVITY], 0.0
     for _ in range(3):
-        squared_speed = ball[5] * ball[5] + 2.0 * gravity * (ball[2] - physics.coefficients[RADIUS])
+        squared_speed = ball[5] * ball[5] + 2.0 * gravity * clearance(ball, 0.0, learnt, physics)
         if not squared_speed > 0.0:
             return math.nan, ball
         wait = (ball[5] + math.sqrt(squared_speed)) / gravity

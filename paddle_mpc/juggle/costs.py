@@ -167,4 +167,12 @@ def _final(state: Array, parameters: Array, gradient: Array, hessian: Array) -> 
     return cost
 
 
-HIT = Model(state_size=7, control_size=3, step=_step, expand=_expand, gap=_gap, final=_final)
+HIT = Model(
+    state_size=7,
+    control_size=3,
+    parameter_size=PARAMETERS,
+    step=_step,
+    expand=_expand,
+    gap=_gap,
+    final=_final,
+)

@@ -14,13 +14,13 @@ import numpy as np
 from numba import njit
 
 from eyehand_core.arrays import Array
-from paddle_mpc.juggle.bounce import TILT_X, Physics, fly, fly_through_hit, will_hit
+from paddle_mpc.juggle.bounce import TILT_X, Physics, advance, will_hit
 from paddle_mpc.juggle.kalman import observe, propagate
 from paddle_mpc.juggle.settings import Rig
 
 MOST_BALLS = 4
-LEARNT = 7
-LEARNT_DEVIATIONS = np.array([0.04, 0.003, 0.003, 0.008, 0.05, 0.1, 0.1])
+LEARNT = 8
+LEARNT_DEVIATIONS = np.array([0.04, 0.003, 0.003, 0.008, 0.05, 0.1, 0.1, 0.002])
 LEARNT_DRIFT = 0.003
 """The share of its first deviation by which a coefficient may wander with each hit."""
 NEW_SPEED_DEVIATION, NEW_SPIN_DEVIATION = 2.0, 5.0
@@ -68,7 +68,7 @@ class Estimator:
     def __init__(self, rig: Rig, physics: Physics) -> None:
         self._physics = physics
         self._mean = np.zeros(LEARNT + 9 * MOST_BALLS)
-        self._mean[:LEARNT] = rig.restitution, 0.0, 0.0, 0.0, rig.spin_kept, 1.0, 1.0
+        self._mean[:LEARNT] = rig.restitution, 0.0, 0.0, 0.0, rig.spin_kept, 1.0, 1.0, 0.0
         self._covariance = np.zeros((len(self._mean), len(self._mean)))
         self._covariance[:LEARNT, :LEARNT] = np.diag(LEARNT_DEVIATIONS**2)
         self.learnt = self._mean[:LEARNT]
@@ -140,9 +140,8 @@ class Estimator:
 def _predict(
     ball: Array, start: float, end: float, track: Array, learnt: Array, physics: Physics
 ) -> Array:
-    if will_hit(ball, start, end, track, learnt, physics):
-        return fly_through_hit(ball, start, end, track, learnt, physics)
-    return fly(ball, end - start, learnt, physics)
+    struck = will_hit(ball, start, end, track, learnt, physics)
+    return advance(ball, start, end, struck, track, learnt, physics)
 
 
 @njit(cache=True)
@@ -151,17 +150,13 @@ def _linearise(
 ) -> tuple[Array, Array]:
     """Return the next state, and its Jacobian by `inputs`: the ball, then what is learnt."""
     ball, learnt = inputs[:9], inputs[9:]
-    jacobian, nominal = np.empty((9, len(inputs))), ball
-    for j in range(-1, len(inputs)):
+    nominal = advance(ball, start, end, struck, track, learnt, physics)
+    jacobian = np.empty((9, len(inputs)))
+    for j in range(len(inputs)):
         kept = inputs[j]
-        inputs[j] += NUDGE if j >= 0 else 0.0
-        if struck:
-            moved = fly_through_hit(ball, start, end, track, learnt, physics)
-        else:
-            moved = fly(ball, end - start, learnt, physics)
+        inputs[j] += NUDGE
+        moved = advance(ball, start, end, struck, track, learnt, physics)
         inputs[j] = kept
-        if j < 0:
-            nominal = moved
         for i in range(9):
             jacobian[i, j] = (moved[i] - nominal[i]) / NUDGE
     return nominal, jacobian

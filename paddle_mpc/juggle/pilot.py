@@ -1,4 +1,4 @@
-"""The control step: observe the paddle, ask the activity for a force, and hold still without one."""
+"""The control step: observe the paddle, ask the activity for a force, or else hold still."""
 
 import math
 from typing import Protocol

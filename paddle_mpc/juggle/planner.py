@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from eyehand_core.arrays import Array
-from eyehand_core.ball.physics import GRAVITY, RADIUS
+from eyehand_core.ball.physics import GRAVITY
 from eyehand_core.guard.effort import Workspace
 from eyehand_core.robot.state import TICK
 from paddle_mpc.ilqg import Solution, Solver
 from paddle_mpc.juggle import costs, strategy
-from paddle_mpc.juggle.bounce import RESTITUTION, Physics, land
+from paddle_mpc.juggle.bounce import RESTITUTION, Physics, clearance, land
 from paddle_mpc.juggle.paddle import GAIN, PaddleObserver
 from paddle_mpc.juggle.settings import Play, Rig
 
@@ -100,7 +100,7 @@ class Planner:
         physics, landings = self._physics, []
         reach = physics.workspace_radius + physics.paddle_radius
         for ball, state in balls.items():
-            if state[2] - physics.coefficients[RADIUS] > height:
+            if clearance(state, height, learnt, physics) > 0.0:
                 wait, landed = land(state, learnt, physics)
                 if not math.isnan(wait) and math.hypot(landed[0], landed[1]) < reach:
                     landings.append(Landing(ball, wait, landed))

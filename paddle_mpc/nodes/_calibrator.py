@@ -1,4 +1,4 @@
-"""The action that finds the motion-capture frame, and the transform that it keeps on `tf_static`."""
+"""The action that finds the motion-capture frame, and keeps its transform on `tf_static`."""
 
 import os
 from dataclasses import dataclass

@@ -1,6 +1,6 @@
 """The node that juggles: tracked balls and joint states in, a force for the guard out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from eyehand_msgs.action import Juggle
@@ -29,8 +29,8 @@ class JuggleSettings:
     """The node's parameters. A change to `play` holds from the next game."""
 
     robot: str = "delta"
-    play: Play = Play()
-    calibration: CalibratorSettings = CalibratorSettings()
+    play: Play = field(default_factory=Play)
+    calibration: CalibratorSettings = field(default_factory=CalibratorSettings)
 
 
 class JuggleController(Node[JuggleSettings]):
@@ -80,11 +80,14 @@ class JuggleController(Node[JuggleSettings]):
             if juggler.estimator.hits > reported:
                 reported = juggler.estimator.hits
                 goal.feedback(_feedback(juggler, duration))
+
+        def ended() -> bool:
             if goal.cancelled:
                 juggler.end(Ending.CANCELLED)
+            return juggler.ending is not None
 
         self.report("game", OK, "playing")
-        await paddle.perform(juggler, "juggling", lambda: juggler.ending is not None, after_step)
+        await paddle.perform(juggler, "juggling", ended, after_step)
         ending = juggler.end(Ending.GUARD_STOPPED)
         p99 = TIME_BIN * (1 + np.searchsorted(np.cumsum(counts), 0.99 * counts.sum()))
         result = Juggle.Result(
