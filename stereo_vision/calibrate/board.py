@@ -111,9 +111,11 @@ class Board:
             return None
         outlines = np.array([markers[number] for number in numbers])
         # Boards with an even number of rows began with a white square before OpenCV 4.6.
-        layouts = [self._white_squares(parity)[numbers] for parity in (1, 0)]
-        places = min(layouts, key=lambda layout: _homography(layout, outlines)[1])
-        if _homography(places, outlines)[1] > 0.2 * _spacing(outlines):
+        for parity in (1,) if self.rows % 2 else (1, 0):
+            places = self._white_squares(parity)[numbers]
+            if _homography(places, outlines)[1] < 0.2 * _spacing(outlines):
+                break
+        else:
             return None  # the markers of some other board
 
         ids, guesses, patches = [], [], []

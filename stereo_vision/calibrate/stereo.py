@@ -85,13 +85,13 @@ def calibrate_stereo(left: Views, right: Views, board: Board, report: Report) ->
             "board nearer or print it larger, and tilt it by 30 to 45 degrees in several directions"
         )
     shift = result.right_to_left[:3, 3]
+    if np.linalg.norm(shift) < 0.005:
+        raise InputError("the baseline comes out as 0 m: both sets of images are from one camera")
     if shift[0] < -abs(shift[1]):
         raise InputError(
             f"the baseline comes out as {-np.linalg.norm(shift):.4f} m: left and right are swapped "
             "(left is as seen from behind the cameras)"
         )
-    if np.linalg.norm(shift) < 0.005:
-        raise InputError("the baseline comes out as 0 m: both sets of images are from one camera")
     pair = as_stereo_pair(result.left, result.right, result.right_to_left)
     return replace(result, left=pair[0], right=pair[1])
 

@@ -22,7 +22,8 @@ from stereo_vision.detect.scoring import BallColor, Spot, score
 CONVINCING = 0.8  # a spot with this score is not fitted again from another seed
 DIMMEST_WHITE = 80.0  # grey levels
 #: The most seeds that are fitted at each scale, which bounds the time that clutter can take.
-SEEDS_IN_A_WINDOW, SEEDS_IN_A_FRAME = 4, 60
+SEEDS_IN_A_WINDOW = 4
+PIXELS_PER_SEED, FEWEST_SEEDS_IN_A_FRAME = 8000, 40
 #: A ball's usual radius as a share of the frame's width, for a camera that sees a whole table.
 USUAL_RADII = (0.003, 0.0085)
 USUAL_LARGEST = 14.0  # px, in frames too small for the shares to mean much
@@ -71,7 +72,9 @@ class Detector:
             max(USUAL_RADII[0] * width, 1.5),
             max(USUAL_RADII[1] * width, USUAL_LARGEST),
         )
+        seeds = max(width * height // PIXELS_PER_SEED, FEWEST_SEEDS_IN_A_FRAME)
         if window is not None:
+            seeds = SEEDS_IN_A_WINDOW
             radii = (0.75 * window.radius, 1.35 * window.radius + 0.5)
             reach = window.reach + 3.0 * window.radius
             left, right = max(int(window.u - reach), 0), min(int(window.u + reach) + 1, width)
@@ -86,7 +89,6 @@ class Detector:
             radii,
             max(float(frame[:: height // 12 + 1, :: width // 16 + 1].max()), DIMMEST_WHITE),
         )
-        seeds = SEEDS_IN_A_FRAME if window is None else SEEDS_IN_A_WINDOW
         found = search.best(self.most, self.least_score, seeds)
         while len(found) < self.fewest:
             found.append(search.most_changed(found))
