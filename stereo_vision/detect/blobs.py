@@ -105,7 +105,7 @@ def fit_ellipse(image: Frame, ellipse: Array, largest: float) -> tuple[float, fl
         The spot's contrast in grey levels, which is 0 on failure; the share of its area that
         disagrees with the ellipse; and how far its brightest surroundings rise toward the core.
     """
-    for iteration in range(ITERATIONS):
+    for _ in range(ITERATIONS):
         around = sample(image, ellipse, SURROUNDINGS)
         floor = quantile(around, 0.5)
         contrast = quantile(sample(image, ellipse, CORE), 0.6) - floor
@@ -117,7 +117,7 @@ def fit_ellipse(image: Frame, ellipse: Array, largest: float) -> tuple[float, fl
         moved = _match_moments(ellipse, cover)
         if ellipse[3] > largest or ellipse[2] > LONGEST_SMEAR * ellipse[3]:
             break
-        if moved < 0.03 + 0.006 * iteration:  # A fit may dither for ever beside clutter.
+        if moved < 0.04:
             return contrast, _misfit(cover), (quantile(around, 0.92) - floor) / contrast
     return 0.0, 1.0, 1.0
 
