@@ -50,7 +50,7 @@ class Parameters:
     period: Positive = 0.01
     least_score: NonNegative = 0.1
     pixel_noise: Positive = 0.35
-    moving_pixel_noise: Positive = 0.6
+    moving_pixel_noise: Positive = 0.45
     fixed_mounting: Mounting = FIXED_MOUNTING
     moving_mounting: Mounting = MOVING_MOUNTING
     marker_noise: Positive = 0.001

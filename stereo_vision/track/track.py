@@ -112,6 +112,12 @@ class Track:
             pose = frame.sensor_to_world
             self.marker = pose[:3, :3] @ frame.detections[index] + pose[:3, 3]
 
+    def hold(self) -> None:
+        """Take the ball to be held from now on."""
+        if not self.is_held:
+            self.belief.dynamics, self.other_dynamics = self.other_dynamics, self.belief.dynamics
+        self.rival = None
+
     def _start_rival(self) -> None:
         if self.is_held or math.hypot(*self.belief.mean[VELOCITY]) < FASTEST_CARRY:
             self.rival, self.evidence = self.belief.copy(), 0.0

@@ -30,6 +30,7 @@ LOWEST_BELOW_TABLE = 0.45  # m; a lower ball is out of play
 CONFIRMING_INSTANTS = 3
 CONFIRMING_VELOCITY = 1.5  # m/s, one standard deviation
 SMALLEST_HIT = 0.8  # m/s of change
+FASTEST_LOWERING = 0.25  # m/s; a held ball that is found again sinking faster was let go
 VAGUE_POSITION = 0.02  # m, one standard deviation
 
 
@@ -201,8 +202,8 @@ class BallTracker:
                 return  # A poorer second view of a ball that is still being followed.
             new.reset(SPIN, lost.mean[SPIN], 2.0 * lost.covariance[SPIN, SPIN])
             did_not_fall = new.mean[5] - lost.mean[5] > max(doubt, abs(new.mean[5]))
-            if old.is_held or did_not_fall:
-                new.dynamics, track.other_dynamics = self._carried, self._flying
+            if did_not_fall or (old.is_held and new.mean[5] > -FASTEST_LOWERING):
+                track.hold()
         elif old.is_on_table(place, VAGUE_POSITION) and new.mean[3:5] @ lost.mean[3:5] > 0.0:
             track.bounces += bool(new.mean[5] > 0.0 > lost.mean[5])
         else:
