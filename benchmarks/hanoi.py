@@ -69,7 +69,7 @@ def main() -> None:
     """Run the experiments that the command line names."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("experiments", nargs="*", help=", ".join(EXPERIMENTS))
-    parser.add_argument("--first-seed", type=int, default=1)
+    parser.add_argument("--first-seed", type=int, default=101)
     parser.add_argument("--seeds", type=int)
     options = parser.parse_args()
     for name in options.experiments or EXPERIMENTS:

@@ -21,6 +21,10 @@ class Board:
         """The height in the world that a carried disk must clear."""
         return float(self.board_to_world[2, 3]) + self.toy.top
 
+    def foot(self, peg: str) -> Array:
+        """Return where a peg or a pad meets the board."""
+        return transform_points(self.board_to_world, [*self.toy.places[peg], 0.0])
+
     def seat(self, peg: str, level: int) -> Array:
         """Return the centre of the underside of a disk that lies on `level` others."""
         return transform_points(self.board_to_world, self.toy.seat(peg, level))

@@ -24,7 +24,7 @@ from eyehand_sim.hanoi.scene import cover_board, hanoi_cell, roughen_fingers
 from eyehand_sim.nodes.pacing import simulate
 from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, View
 
-LENS = CameraModel.from_field_of_view(1280, 720, 70.0, (-0.12, 0.05, 5e-4, -4e-4, 0.0))
+LENS = CameraModel.from_field_of_view(1280, 720, 75.0, (-0.12, 0.05, 5e-4, -4e-4, 0.0))
 CAMERA_LATENCY = 0.03  # s
 CAMERA_SCATTER = 0.015  # m along each axis, of where it stands and of where it aims
 BOARD_SCATTER, BOARD_TURN = 0.05, math.radians(15.0)
@@ -52,9 +52,9 @@ class HanoiSimulatorSettings(SimulatorSettings):
         "far-board",
     ] = "none"
     board_distance: Positive = 0.58
-    camera_offset: Vector3 = (0.62, 0.0, 0.46)
+    camera_offset: Vector3 = (0.70, 0.0, 0.48)
     """From the board's nominal centre."""
-    camera_aim: Vector3 = (0.0, 0.0, 0.19)
+    camera_aim: Vector3 = (0.0, 0.0, 0.13)
     frame_rate: NonNegative = 0.0
     """Frames a second, besides those that `camera/trigger` asks for."""
 
@@ -93,7 +93,7 @@ class HanoiSimulator(Simulator[HanoiSimulatorSettings]):
         self._truth, self._told = self.advertise(String, "truth/hanoi/pegs", LATCHED), ""
 
         centre = np.array([distance, 0.0, self.data.body("board").xpos[2]])
-        scatter = random.uniform(-CAMERA_SCATTER, CAMERA_SCATTER, (2, 3))
+        scatter = self.generator().uniform(-CAMERA_SCATTER, CAMERA_SCATTER, (2, 3))
         eye, aim = centre + scatter + (settings.camera_offset, settings.camera_aim)
         self.camera_to_world = look_at(eye, aim)
         self.renderer = Renderer(self.model, LENS, self.generator(), multisamples=0)

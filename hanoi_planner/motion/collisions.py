@@ -170,9 +170,8 @@ def _solids(board: Board) -> dict[str, tuple[Any, Any]]:
     below = standing(board.board_to_world[:3, 3], -toy.board_size[2])
     solids = {"the board": (coal.Box(*toy.board_size), below)}
     for peg in PEGS:
-        foot = board.seat(peg, 0) - rotation[:, 2] * toy.underside(0)
         post = coal.Cylinder(toy.place_width / 2, toy.place_height)
-        solids[f"peg {peg}"] = post, standing(foot, toy.place_height)
+        solids[f"peg {peg}"] = post, standing(board.foot(peg), toy.place_height)
         for level, disk in enumerate(stack_on(board.arrangement, peg)):
             shape = _disk(toy, toy.disks[disk].width + 2 * toy.play, toy.disk_thickness)
             solids[f"disk {disk + 1}"] = shape, standing(board.seat(peg, level), toy.disk_thickness)

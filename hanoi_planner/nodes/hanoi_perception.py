@@ -10,6 +10,7 @@ from eyehand_msgs.msg import HanoiBoard
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Empty
 from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import MarkerArray
 
 from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel, optical_frame
@@ -61,6 +62,7 @@ class HanoiPerception(Node[PerceptionSettings]):
         self._camera_to_world: Array | None = None
         self._trigger = self.advertise(Empty, "camera/trigger")
         self._boards = self.advertise(HanoiBoard, "hanoi/board", LATCHED)
+        self._markers = self.advertise(MarkerArray, "hanoi/markers", LATCHED)
         self._frames = self.advertise(TFMessage, "tf_static", LATCHED)
         self._file = Path(self.settings.calibration_file).expanduser()
         if self._file.is_file():
@@ -97,6 +99,7 @@ class HanoiPerception(Node[PerceptionSettings]):
         result.board = messages.to_board(board)
         result.board.header.stamp = stamp
         self._boards.publish(result.board)
+        self._markers.publish(messages.to_markers(board))
 
     async def _calibrate(self, goal: Goal, result: Any) -> None:
         arm, profile = self._arm, self._arm.profile

@@ -7,18 +7,21 @@ import numpy as np
 from eyehand_msgs.action import MoveArm
 from eyehand_msgs.msg import HanoiBoard
 from geometry_msgs.msg import Pose
+from visualization_msgs.msg import Marker, MarkerArray
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
-from eyehand_core.hanoi.toy import ABSENT, PEGS, Toy
+from eyehand_core.hanoi.toy import ABSENT, PEGS, Colour, Toy
 from eyehand_core.nodes.actions import Caller, Goal, serve
 from eyehand_core.nodes.base import OK, WARN, Node
 from eyehand_core.nodes.convert import rotation, set_rotation, set_vector, vector
 from hanoi_planner.board import Board, Load
 from hanoi_planner.motion.planner import MoveRequest
 from hanoi_planner.outcome import Reason, TaskError
+from hanoi_planner.puzzle import stack_on
 
 WORLD = "world"
+PEG_COLOUR = (200, 200, 190)
 FARTHEST = 5.0  # m; a path is sampled every few mm, so its length must be bounded
 
 
@@ -87,6 +90,29 @@ def from_board(toy: Toy, message: HanoiBoard) -> Board:
             f"of the toy's {len(toy.disks)} disks",
         )
     return Board(toy, from_pose(message.pose, "the board"), message.pegs)
+
+
+def to_markers(board: Board) -> MarkerArray:
+    """Return the pegs and the disks for RViz, in place of those drawn before."""
+    toy, markers = board.toy, [Marker(action=Marker.DELETEALL)]
+
+    def stand(shape: int, foot: Array, width: float, height: float, colour: Colour) -> None:
+        pose = board.board_to_world.copy()
+        pose[:3, 3] = foot + pose[:3, 2] * height / 2
+        marker = Marker(id=len(markers), type=shape, pose=to_pose(pose))
+        marker.header.frame_id = WORLD
+        set_vector(marker.scale, np.array([width, width, height]))
+        marker.color.r, marker.color.g, marker.color.b = (channel / 255 for channel in colour)
+        marker.color.a = 1.0
+        markers.append(marker)
+
+    shape = Marker.CYLINDER if toy.kind == "pegs" else Marker.CUBE
+    for peg in PEGS:
+        stand(Marker.CYLINDER, board.foot(peg), toy.place_width, toy.place_height, PEG_COLOUR)
+        for level, index in enumerate(stack_on(board.arrangement, peg)):
+            disk = toy.disks[index]
+            stand(shape, board.seat(peg, level), disk.width, toy.disk_thickness, disk.colour)
+    return MarkerArray(markers=markers)
 
 
 def to_move_goal(request: MoveRequest) -> Any:
