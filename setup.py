@@ -118,6 +118,10 @@ class Distribution(setuptools.Distribution):
     def has_ext_modules(self) -> bool:
         return WITH_INTERFACES
 
+    def has_data(self) -> bool:
+        """Setuptools asks under this name, which it lacks, whether an editable wheel has data."""
+        return True
+
     def run_command(self, command: str) -> None:
         installs_data = command in ("install_data", "symlink_data")
         generates = WITH_INTERFACES and installs_data and not self.have_run.get(command)
