@@ -10,10 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from balance_control.biped import Biped
-from balance_control.law import Stance, Stroke
+from balance_control.law import SignedGain, Stance, Stroke, Tolerance
 from balance_control.zmp import measured_zmp
 from eyehand_core.arrays import Array
-from eyehand_core.settings import NonNegative, Positive
 
 LEAST_LOAD_SHARE = 0.2
 
@@ -22,15 +21,15 @@ LEAST_LOAD_SHARE = 0.2
 class PidGains:
     """Pairs are forward and sideways. A positive gain leans away from the error."""
 
-    proportional: tuple[float, float] = (-0.1, -0.1)
+    proportional: tuple[SignedGain, SignedGain] = (-0.1, -0.1)
     """rad/m. Negative, the ankle first gives way to the error, which damps the ringing."""
-    integral: tuple[NonNegative, NonNegative] = (0.5, 0.5)
+    integral: tuple[SignedGain, SignedGain] = (0.5, 0.5)
     """rad/(m s)."""
-    derivative: tuple[float, float] = (0.0, 0.0)
+    derivative: tuple[SignedGain, SignedGain] = (0.0, 0.0)
     """rad s/m."""
-    filter_time: Positive = 0.15
+    filter_time: Tolerance = 0.15
     """Time constant of the low-pass filter on the error, s."""
-    most_lean: Positive = 0.25
+    most_lean: Tolerance = 0.25
     """rad."""
 
 

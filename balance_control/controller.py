@@ -1,7 +1,7 @@
 """Runs one balance law, and makes every start, stop and hand-over smooth."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -26,9 +26,9 @@ HANDOVER_TIME, HANDOVER_SPEED = 0.25, 1.0  # the same between the law's and a st
 class Gains:
     """Each law's gains."""
 
-    impedance: ImpedanceGains = ImpedanceGains()
-    zmp: PidGains = PidGains()
-    full: FullGains = FullGains()
+    impedance: ImpedanceGains = field(default_factory=ImpedanceGains)
+    zmp: PidGains = field(default_factory=PidGains)
+    full: FullGains = field(default_factory=FullGains)
 
 
 class StillLaw:
@@ -53,6 +53,7 @@ class BalanceController:
         robot = biped.robot
         self.joints = robot.indices(robot.owned_by(OWNER))
         self._period = period
+        self._home = np.array([robot.home, np.zeros_like(robot.home)])
         self._braking = BRAKING_SHARE * robot.limits.acceleration
         self._arm = np.zeros(len(robot.joints), dtype=bool)
         self._arm[np.setdiff1d(self.joints, biped.legs)] = True
@@ -65,6 +66,8 @@ class BalanceController:
             self.law = AnklePidLaw(biped, gains.zmp, period)
         else:
             self.law = StillLaw(biped)
+        self._glides: list[Spline] = []
+        self._lent = False
         self.follow(robot.home)
 
     def tune(self, gains: Gains) -> None:
@@ -94,8 +97,8 @@ class BalanceController:
         time = stance.time + 2 * self._period
         if not self._running:
             self.law.restart()
-            self._glides: list[Spline] = []
-            self._lent = False
+            offset = self._coasting() - self._home
+            self._glides, self._lent = [self._glide(time, offset, START_TIME, START_SPEED)], False
         wanted = self.law.step(stance, strokes).copy()
         lent = False
         for stroke in strokes:
@@ -104,23 +107,23 @@ class BalanceController:
         self._glides = [glide for glide in self._glides if glide.end > time]
         for glide in self._glides:
             wanted += glide.at(time)[:2]
-        if not self._running:
-            self._glide(time, wanted, True, START_TIME, START_SPEED)
-        elif lent != self._lent:
-            self._glide(time, wanted, self._arm, HANDOVER_TIME, HANDOVER_SPEED)
-        self._running, self._lent = True, lent
-        self._command = wanted
+        if lent != self._lent:
+            offset = self._arm * (self._coasting() - wanted)
+            self._glides.append(self._glide(time, offset, HANDOVER_TIME, HANDOVER_SPEED))
+            wanted += offset
+        self._command, self._running, self._lent = wanted, True, lent
 
-    def _glide(
-        self, time: float, wanted: Array, joints: Array | bool, least: float, speed: float
-    ) -> None:
-        """Add to `wanted` what makes it continue the command, as an offset that then fades."""
+    def _coasting(self) -> Array:
+        """Return the command that continues the last one."""
         position, velocity = self._command
-        knots = np.zeros((2, 3, len(position)))
-        knots[0, :2] = joints * (np.array([position + self._period * velocity, velocity]) - wanted)
-        duration = max(least, float(np.abs(knots[0, 0, self.joints]).max()) / speed)
-        self._glides.append(Spline(np.array([time, time + duration]), knots))
-        wanted += knots[0, :2]
+        return np.array([position + self._period * velocity, velocity])
+
+    def _glide(self, time: float, offset: Array, least: float, speed: float) -> Spline:
+        """Return the fading of an offset in position and velocity."""
+        knots = np.zeros((2, 3, offset.shape[1]))
+        knots[0, :2] = offset
+        duration = max(least, float(np.abs(offset[0, self.joints]).max()) / speed)
+        return Spline(np.array([time, time + duration]), knots)
 
     def reference(self, time: float) -> Spline:
         """Return the owned joints' state two ticks after `time`, and a stop from there."""

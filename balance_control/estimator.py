@@ -101,25 +101,22 @@ class StanceEstimator:
         left, right, head = (
             pin.updateFramePlacement(model, data, frame) for frame in (*biped.soles, self._head)
         )
-        between = pin.SE3.Interpolate(left, right, 0.5)
-        slide = sum(
-            pin.getFrameVelocity(model, data, sole, pin.LOCAL_WORLD_ALIGNED).np / 2
-            for sole in biped.soles
-        )
-        rotation, turning = between.rotation.T, -slide[3:]
+        wrenches = (self._to_sole @ feet[:, :, None])[:, :, 0]
+        loaded = wrenches[:, 2] > self._least_load
+        floor, slide = self._floor([left, right], loaded)
+        rotation, turning = floor.rotation.T, -slide[3:]
         if imu is not None:
             mounted = pin.updateFramePlacement(model, data, self._imu).rotation
             own_rate = pin.getFrameVelocity(model, data, self._imu, pin.LOCAL).angular
             rotation, turning = imu.rotation @ mounted.T, mounted @ (imu.rate - own_rate)
-            x, y, _ = rotation @ between.rotation[:, 0]
+            x, y, _ = rotation @ floor.rotation[:, 0]
             rotation = pin.rpy.rpyToMatrix(0.0, 0.0, -math.atan2(y, x)) @ rotation
-        root = pin.SE3(rotation, -rotation @ between.translation)
-        v[:3], v[3:6] = pin.skew(between.translation) @ turning - slide[:3], turning
+        root = pin.SE3(rotation, -rotation @ floor.translation)
+        v[:3], v[3:6] = pin.skew(floor.translation) @ turning - slide[:3], turning
         q[:7] = pin.SE3ToXYZQUAT(root)
         centre, momentum = biped.momentum(q, v)
 
         soles = [root * left, root * right]
-        wrenches = (self._to_sole @ feet[:, :, None])[:, :, 0]
         ground = soles[0].dualAction @ wrenches[0] + soles[1].dualAction @ wrenches[1]
         return Estimate(
             stance=Stance(time, wrenches, ground, centre, momentum[3:]),
@@ -128,8 +125,22 @@ class StanceEstimator:
             head=root * head,
             soles=soles,
             momentum=momentum,
-            loaded=wrenches[:, 2] > self._least_load,
+            loaded=loaded,
         )
+
+    def _floor(self, soles: list[pin.SE3], loaded: Mask) -> tuple[pin.SE3, Array]:
+        """Return the stance frame's pose and twist against the root link, in the root's axes.
+
+        A foot that alone bears load carries the frame.
+        """
+        biped, axes = self._biped, pin.LOCAL_WORLD_ALIGNED
+        twists = [pin.getFrameVelocity(biped.model, biped.data, s, axes).np for s in biped.soles]
+        if loaded[0] == loaded[1]:
+            return pin.SE3.Interpolate(*soles, 0.5), (twists[0] + twists[1]) / 2
+        foot = int(loaded[1])
+        floor, twist = soles[foot] * biped.home_soles[foot].inverse(), twists[foot]
+        twist[:3] += np.cross(twist[3:], floor.translation - soles[foot].translation)
+        return floor, twist
 
     def support(self, estimate: Estimate) -> Array:
         """Return the corners (x, y) of the support polygon: none with both feet unloaded."""

@@ -18,9 +18,10 @@ FIRST_CHECK_TIME = 0.08
 FOOT_SENSORS = tuple(f"{side} foot sensor" for side in SIDES)
 SATURATED_SHARE = 0.999
 # Shares of the weight.
-LIFTED_LOAD, REVERSED_LOAD, FIRM_LOAD = 0.25, -0.15, 0.3
+REVERSED_LOAD, FLAT_LOAD, FIRM_LOAD = -0.15, 0.1, 0.3
+FLAT_SHARE = 0.75  # of the way from the centre to the toes
 # Time constants, s.
-LOAD_TIME, OFFSET_TIME, DRIFT_TIME = 0.04, 0.25, 0.5
+LOAD_TIME, OFFSET_TIME, DRIFT_TIME = 0.04, 0.06, 0.5
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,9 @@ class SensorMonitor:
         )
         self.no_load = np.zeros(len(self._range))
         self._foot_stiffness = float(biped.sway_stiffness()[0]) / 2
-        self._half_stance = float(biped.home_soles[0].translation[1])
+        inward = max((abs(y) for _, y in feet.cells), default=0.0)
+        self._innermost = float(biped.home_soles[0].translation[1]) - inward
+        self._momentum: Array | None = None
         self._found: list[str] = []
         self._fault, self._sound_ticks = UNCHECKED, 0
         self._previous: Attitude | None = None
@@ -120,6 +123,8 @@ class SensorMonitor:
     def verdict(self, estimate: Estimate) -> str:
         """Return the current fault, or nothing. A fault outlasts its cause by `recovery`."""
         found = "; ".join(self._found) or self._implausible(estimate)
+        if self._found:
+            self._momentum = None
         self._found.clear()
         if found:
             self._fault, self._sound_ticks = found, 0
@@ -138,37 +143,43 @@ class SensorMonitor:
         if min(left, right) < REVERSED_LOAD:
             name = FOOT_SENSORS[int(right < left)]
             return f"{name} pulls on the floor: reverse its entry of feet.sign, or zero it"
-        if max(abs(left), abs(right)) < LIFTED_LOAD / 2:
+        if max(abs(left), abs(right)) < FLAT_LOAD:
             return "lifted off the floor: neither foot sensor bears weight"
-        return self._wrong_weight(estimate) or self._wrong_torque(estimate, min(left, right))
+        # A sole that tips or lands breaks the model on which the other checks rest.
+        edge = stance.ground[2] * self._biped.feet.size[0] * FLAT_SHARE / 2
+        flat = abs(stance.ground[4]) < edge and min(loads) > FLAT_LOAD
+        wrong_weight = self._wrong_weight(estimate, flat=flat)
+        wrong_torque = self._wrong_torque(estimate, flat=flat and min(loads) > FIRM_LOAD)
+        return wrong_weight or wrong_torque
 
-    def _wrong_weight(self, estimate: Estimate) -> str:
-        stance = estimate.stance
-        load, moment = (stance.ground[2:4] / self._biped.weight).tolist()
-        now = np.array([load - 1, moment - stance.centre_of_mass[1]])
-        self._unexplained += self._period / OFFSET_TIME * (now - self._unexplained)
+    def _wrong_weight(self, estimate: Estimate, *, flat: bool) -> str:
+        """Find a load that neither gravity nor the motion explains. Its moment tells the foot."""
+        stance, weight = estimate.stance, self._biped.weight
+        before, self._momentum = self._momentum, estimate.momentum[2:4]
+        unexplained = np.zeros(2)
+        if flat and before is not None:
+            carried = (stance.ground[2:4] - (self._momentum - before) / self._period) / weight
+            unexplained = carried - np.array([1.0, stance.centre_of_mass[1]])
+        self._unexplained += self._period / OFFSET_TIME * (unexplained - self._unexplained)
         excess, moment = self._unexplained.tolist()
         if abs(excess) <= self.tolerances.weight:
             return ""
-        if abs(moment / excess) < self._half_stance / 2:
+        if abs(moment / excess) < self._innermost / 2:
             return "the foot sensors do not read the weight: an offset in both, or partly lifted"
         return f"{FOOT_SENSORS[int(moment / excess < 0)]} has a force offset"
 
-    def _wrong_torque(self, estimate: Estimate, lighter_load: float) -> str:
-        """Soles that lie flat are level, and share the torque but for their own flex."""
-        stance, feet = estimate.stance, self._biped.feet
+    def _wrong_torque(self, estimate: Estimate, *, flat: bool) -> str:
+        """Find soles that lie flat, yet seem tilted or bear torques that their flex does not."""
         now = np.zeros((2, 4))
-        inside = abs(stance.ground[4]) < stance.ground[2] * feet.size[0] / 3
-        if inside and lighter_load > FIRM_LOAD:
-            for foot, sole in enumerate(estimate.soles):
-                down_x, down_y, _ = sole.rotation[2].tolist()
-                roll, pitch = stance.wrenches[foot, 3:5].tolist()
-                now[foot] = roll, pitch - self._foot_stiffness * down_x, down_y, -down_x
+        for foot, sole in enumerate(estimate.soles if flat else ()):
+            down_x, down_y, _ = sole.rotation[2].tolist()
+            roll, pitch = estimate.stance.wrenches[foot, 3:5].tolist()
+            now[foot] = roll, pitch - self._foot_stiffness * down_x, down_y, -down_x
         self._offsets += self._period / OFFSET_TIME * (now - self._offsets)
         left, right = self._offsets.tolist()
         if math.hypot(left[2] + right[2], left[3] + right[3]) / 2 > self.tolerances.level:
             return f"{IMU} has an offset: it sees the soles tilted while they lie flat"
-        for axis in (0, 1) if feet.sensors else ():
+        for axis in (0, 1) if self._biped.feet.sensors else ():
             if abs(left[axis] - right[axis]) > self.tolerances.torque * self._biped.weight:
                 name = FOOT_SENSORS[int(abs(right[axis]) > abs(left[axis]))]
                 return f"{name} has a torque offset"

@@ -12,11 +12,10 @@ import pinocchio as pin
 from scipy.linalg import expm
 
 from balance_control.biped import Biped
-from balance_control.law import Stance, Stroke
+from balance_control.law import Gain, Stance, Stroke
 from eyehand_core.arrays import Array
-from eyehand_core.settings import Positive
 
-Axes = tuple[Positive, Positive, Positive, Positive, Positive, Positive]
+Axes = tuple[Gain, Gain, Gain, Gain, Gain, Gain]
 SPEED_SHARE = 0.5
 
 

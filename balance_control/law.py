@@ -2,10 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Annotated, Protocol
+
+import msgspec
 
 from eyehand_core.arrays import Array, Indices
 from eyehand_core.trajectory import Spline
+
+# Far wider than any robot needs, yet narrow enough that no law's arithmetic overflows.
+Gain = Annotated[float, msgspec.Meta(ge=1e-4, le=1e7)]
+SignedGain = Annotated[float, msgspec.Meta(ge=-1e3, le=1e3)]
+Tolerance = Annotated[float, msgspec.Meta(ge=1e-4, le=100)]
 
 
 @dataclass(frozen=True)

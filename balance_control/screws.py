@@ -2,7 +2,7 @@
 
 Everything is given as it lies at home in one frame, and angles count from home. A screw or a twist
 is the velocity of the point at that frame's origin, and then the angular velocity. Pinocchio does
-the same work, and the tests hold these loops to it; its calls from Python would take most of a tick.
+the same work, and the tests hold these loops to it; its calls from Python take most of a tick.
 """
 
 import math

@@ -12,9 +12,9 @@ from balance_control.full.modes import EFFECTS, SHIFT, SWING, TILT, TURN, Modes
 from balance_control.full.observer import PushObserver
 from balance_control.full.prediction import KNOTS, PREVIEW, known, predict
 from balance_control.full.solver import BoundedLeastSquares
-from balance_control.law import Stance, Stroke
+from balance_control.law import Stance, Stroke, Tolerance
 from eyehand_core.arrays import Array
-from eyehand_core.settings import Fraction, Positive
+from eyehand_core.settings import Fraction
 from eyehand_core.trajectory import Spline
 
 # The ticks ahead at which the bounds are held.
@@ -32,29 +32,29 @@ BRAKING_SHARE = 0.5
 class FullGains:
     """The first six are tolerances: departures that count as equally bad. Smaller is stricter."""
 
-    zmp: Positive = 0.03
+    zmp: Tolerance = 0.035
     """The ZMP from the soles' centre, m."""
-    yaw_torque: Positive = 0.05
+    yaw_torque: Tolerance = 0.05
     """The floor's torque about the vertical, divided by the weight, m."""
-    shift: Positive = 0.02
+    shift: Tolerance = 0.02
     """The pelvis from where it will rest, m."""
-    tilt: Positive = 0.002
+    tilt: Tolerance = 0.002
     """The pelvis's roll and pitch, rad."""
-    turn: Positive = 0.01
+    turn: Tolerance = 0.01
     """The pelvis's yaw, rad."""
-    swing: Positive = 0.6
+    swing: Tolerance = 0.6
     """The free arm's joints from home, rad."""
-    shift_time: Positive = 0.1
+    shift_time: Tolerance = 0.12
     """About how long a shift of the pelvis takes; longer is smoother, s."""
-    tilt_time: Positive = 0.03
+    tilt_time: Tolerance = 0.03
     """The same for its roll, pitch and yaw, s."""
-    swing_time: Positive = 0.12
+    swing_time: Tolerance = 0.12
     """The same for the free arm, s."""
-    observer_bandwidth: Positive = 15.0
+    observer_bandwidth: Tolerance = 10.0
     """How fast the estimate of the outside force follows, rad/s."""
     support: Fraction = 0.65
     """The share of the way to the soles' edge that the ZMP may go."""
-    friction: Positive = 0.45
+    friction: Tolerance = 0.45
     """The floor's friction coefficient that is relied on against yaw."""
 
 
@@ -85,16 +85,11 @@ class FullLaw:
         sole = self._biped.home_soles[0].translation[:2]
         reach = gains.support * (np.abs(sole) * [0, 1] + np.array(self._biped.feet.size) / 2)
         grip = np.array([gains.friction * sole[1]])
-        effort = modes.top_acceleration
+        effort, swings = modes.top_acceleration, ahead.position[TRAVEL_TICKS, SWING]
         groups = [
             (ahead.zmp[ZMP_TICKS], -reach, reach, ZMP_FIRMNESS),
             (ahead.yaw_torque[YAW_TICKS], -grip, grip, YAW_FIRMNESS),
-            (
-                ahead.position[TRAVEL_TICKS, SWING],
-                modes.lower[SWING],
-                modes.upper[SWING],
-                JOINT_FIRMNESS,
-            ),
+            (swings, modes.lower[SWING], modes.upper[SWING], JOINT_FIRMNESS),
             (ahead.acceleration[EFFORT_TICKS], -effort, effort, JOINT_FIRMNESS),
         ]
         bounded = np.vstack([group[0].reshape(-1, ahead.zmp.shape[-1]) for group in groups])
@@ -165,12 +160,8 @@ def _advance(state: Array, wanted: Array, limits: Array, period: float) -> Array
     later = np.empty_like(state)
     for mode in range(len(wanted)):
         position, velocity, current = state[0, mode], state[1, mode], state[2, mode]
-        lower, upper, top_speed, top = (
-            limits[0, mode],
-            limits[1, mode],
-            limits[2, mode],
-            limits[3, mode],
-        )
+        lower, upper = limits[0, mode], limits[1, mode]
+        top_speed, top = limits[2, mode], limits[3, mode]
         coming = velocity + period / 2 * current
         reached = position + 2 * period * coming
         back = min(math.sqrt(2 * BRAKING_SHARE * top * max(reached - lower, 0.0)), top_speed)

@@ -77,7 +77,7 @@ class Modes:
         return momentum @ self._to_effect
 
     def to_joints(self, state: Array, motion: Array) -> None:
-        """Bring `motion`, the joints' positions and velocities, from nearby to those of the modes."""
+        """Bring `motion`, the joints' positions and velocities, from nearby to the modes'."""
         target, twist = _floor_from_pelvis(state, self._pelvis)
         for foot, leg in enumerate(self._biped.legs):
             step, motion[1, leg] = self._biped.reach(foot, motion[0], target, twist)
@@ -101,7 +101,7 @@ def _floor_from_pelvis(state: Array, pelvis: Array) -> tuple[Array, Array]:
     The pelvis sinks as it shifts, on a sphere about the feet, so that the knees keep their bend.
     """
     (x, y), (speed_x, speed_y), height = *state[:2, SHIFT].tolist(), pelvis[2]
-    position = pelvis + (x, y, -(x * x + y * y) / (2 * height))
+    position = pelvis + np.array([x, y, -(x * x + y * y) / (2 * height)])
     velocity = (speed_x, speed_y, -(x * speed_x + y * speed_y) / height)
     back = pin.exp3(-state[0, 2:5])
     target = np.empty((3, 4))

@@ -1,6 +1,6 @@
 """Stands in for the stroke planner: holds the upper body, and plays practice strokes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -33,7 +33,7 @@ class StrokePlayerSettings:
     period: Positive = 1.6
     rest: Positive = 3.5
     """Seconds in the ready pose before the first."""
-    stroke: PracticeStroke = PracticeStroke()
+    stroke: PracticeStroke = field(default_factory=PracticeStroke)
 
     def __post_init__(self) -> None:
         if self.period < self.stroke.out_time + self.stroke.back_time + NOTICE:

@@ -1,6 +1,6 @@
 """From the feet, the IMU and the encoders to the ZMP, the support polygon and the body's pose."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -43,7 +43,7 @@ class ZmpEstimatorSettings:
     """The way that the feet point in `world`, rad."""
     model_period: Positive = 0.05
     """Seconds between the messages on `zmp/model`."""
-    tolerances: Tolerances = Tolerances()
+    tolerances: Tolerances = field(default_factory=Tolerances)
 
 
 class ZmpEstimator(Node[ZmpEstimatorSettings]):

@@ -10,7 +10,7 @@ def graph(
     *,
     test: Literal["strokes", "push"] = "strokes",
     controller: Literal["off", "impedance", "zmp", "full"] | None = None,
-    strokes: int = 1,
+    strokes: int = 0,
     force: float | None = None,
     ramp: float | None = None,
 ) -> Graph:

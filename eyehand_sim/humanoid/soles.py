@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
-from eyehand_core.humanoid import GRAVITY, SIDES, Feet
+from eyehand_core.humanoid import GRAVITY, SIDES, Body, Feet
 from eyehand_core.robot import Robot
 from eyehand_core.robot.model import RobotModel
 from eyehand_core.settings import Fraction, Positive
@@ -52,11 +52,14 @@ class Stand:
     ground: str = "floor"
 
 
+ORIGIN = Stand()
+
+
 def add_humanoid(
     room: mujoco.MjSpec,
     robot: Robot,
     random: np.random.Generator,
-    stand: Stand = Stand(),
+    stand: Stand = ORIGIN,
     prefix: str = "",
 ) -> None:
     """Stand a robot in the room on two boxes, `left_pad` and `right_pad`, the size of its soles."""
@@ -68,6 +71,7 @@ def add_humanoid(
     root = spec.body(robot.root_link)
     root.pos = [0.0, 0.0, -left[:3, 2] @ (left + right)[:3, 3] / 2]
     root.quat = np.roll(Rotation.from_matrix(left[:3, :3].T).as_quat(), 1)
+    _let_limbs_fold(spec, {robot.root_link, robot.link(robot.section("body", Body).chest)})
     pad_mass = PAD_MASS_SHARE * sum(body.mass for body in spec.bodies)
     for side, sole in zip(SIDES, feet.soles, strict=True):
         pad = _add_pad(spec.body(sole), f"{side}_pad", feet, pad_mass)
@@ -84,6 +88,17 @@ def add_humanoid(
         friction = [FLOOR_FRICTION, FLOOR_FRICTION, 0, 0, 0]
         pair = {"geomname1": stand.ground, "geomname2": f"{prefix}{side}_pad"}
         room.add_pair(**pair, condim=3, friction=friction, **CONTACT)
+
+
+def _let_limbs_fold(spec: mujoco.MjSpec, trunk: set[str]) -> None:
+    """Let a limb's neighbouring shapes overlap: there the joint's range is the stop."""
+    solid = {body.name for body in spec.bodies if any(geom.contype for geom in body.geoms)}
+    for name in sorted(solid - trunk):
+        above = spec.body(name).parent
+        while above.name not in solid | trunk:
+            above = above.parent
+        if above.name not in trunk:
+            spec.add_exclude(bodyname1=above.name, bodyname2=name)
 
 
 def _add_pad(sole: mujoco.MjsBody, name: str, feet: Feet, mass: float) -> mujoco.MjsBody:

@@ -1,7 +1,7 @@
 """The simulator of the balance tests: a humanoid on an empty floor, strokes and pushes."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -40,9 +40,9 @@ class BalanceSimulatorSettings(SimulatorSettings):
     """Seconds that the run lasts past the last stroke or the push."""
     shoulder: str = ""
     """The playing arm's first link, whose load on the body is reported."""
-    push: Push = Push()
-    fault: Fault = Fault()
-    lift: Lift = Lift()
+    push: Push = field(default_factory=Push)
+    fault: Fault = field(default_factory=Fault)
+    lift: Lift = field(default_factory=Lift)
 
 
 class BalanceSimulator(Simulator[BalanceSimulatorSettings]):

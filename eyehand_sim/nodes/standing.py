@@ -11,7 +11,7 @@ from eyehand_core.nodes.convert import doubles, set_seconds, set_vector
 from eyehand_core.robot import Robot
 from eyehand_sim.humanoid.referee import BalanceReferee
 from eyehand_sim.humanoid.sensors import ATTITUDE_NOISE, GYRO_NOISE, Sensors
-from eyehand_sim.humanoid.soles import Stand, tune_flex
+from eyehand_sim.humanoid.soles import ORIGIN, Stand, tune_flex
 from eyehand_sim.humanoid.truth import Witness
 from eyehand_sim.nodes.simulator import Simulator
 
@@ -23,7 +23,7 @@ class StandingRobot:
         self,
         simulator: Simulator[Any],
         robot: Robot,
-        stand: Stand = Stand(),
+        stand: Stand = ORIGIN,
         prefix: str = "",
         topics: str = "",
     ) -> None:

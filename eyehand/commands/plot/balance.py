@@ -1,0 +1,20 @@
+"""`eyehand plot balance`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from eyehand import running
+
+
+def command(
+    *,
+    out: Annotated[Path, typer.Option(help="The folder for the three PNG files.")] = Path(),
+    seed: running.SeedOption = 0,
+) -> None:
+    """Draw the balance papers' figures: foot loads, sway and ZMP in a stroke, and pushes."""
+    from eyehand.balance_plots import draw
+
+    for path in draw(out, seed):
+        print(path)
