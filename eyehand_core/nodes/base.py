@@ -226,6 +226,8 @@ class Node(rclpy.node.Node, Generic[P]):
         for name, value in flatten(settings).items():
             if not self.has_parameter(name):
                 self.declare_parameter(name, value, ParameterDescriptor(dynamic_typing=True))
+            else:  # Declared from an override, with that value's type: `50` must do for `50.0`.
+                self.set_descriptor(name, ParameterDescriptor(dynamic_typing=True))
         return settings
 
     def _on_set_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
