@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Mask
 from eyehand_core.humanoid import GRAVITY
 
 
@@ -30,7 +30,7 @@ def model_zmp(mass: float, centre_of_mass: Array, momentum_rate: Array, outside:
     return measured_zmp(momentum_rate - gravity - outside)
 
 
-def support_polygon(corners: Array, loaded: Array) -> Array:
+def support_polygon(corners: Array, loaded: Mask) -> Array:
     """Return the hull (x, y), anticlockwise, of the loaded soles' corners (sole, corner, xyz)."""
     points = corners[loaded, :, :2].reshape(-1, 2)
     return points[ConvexHull(points).vertices] if len(points) else points

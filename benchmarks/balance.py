@@ -14,9 +14,10 @@ from eyehand.graphs.balance import graph
 from eyehand.running import seeded
 from eyehand.simulation import Simulation
 
-LAWS = ("off", "impedance", "zmp", "full")
+LAWS: Any = ("off", "impedance", "zmp", "full")
 LONGEST_RUN = 400.0  # s
-PUSHES = (3.0, 19.0)  # N, between which the largest is sought
+PUSHES = {0.0: (3.0, 7.0), 2.0: (4.0, 20.0)}  # By ramp: N, between which the largest is sought.
+AFTER_PUSH = 3.0  # s
 PUSH_RESOLUTION = 0.25  # N
 
 
@@ -44,21 +45,32 @@ def run(test: Graph, seed: int) -> dict[str, Any]:
         return simulation.result()
 
 
+def falls(test: Graph, seed: int) -> bool:
+    """Return whether the robot falls during a push or soon after."""
+    with Simulation(seeded(test, seed)) as simulation:
+        plant = simulation.simulator
+        simulation.run_for(
+            LONGEST_RUN, lambda: plant.finished or plant.time > plant.end + AFTER_PUSH
+        )
+        return bool(plant.robot.referee.falls)
+
+
 def largest_push(law: str, ramp: float, seeds: range) -> float:
     """Return the largest force, on a grid, that all the seeds stand."""
-    stood, fell = PUSHES
+    stood, fell = PUSHES[ramp]
     while fell - stood > PUSH_RESOLUTION:
         force = (stood + fell) / 2
-        falls = run(push(law, force, ramp), seeds[0])["falls"]
-        stood, fell = (stood, force) if falls else (force, fell)
-    while any(run(push(law, stood, ramp), seed)["falls"] for seed in seeds[1:]):
+        stood, fell = (stood, force) if falls(push(law, force, ramp), seeds[0]) else (force, fell)
+    while any(falls(push(law, stood, ramp), seed) for seed in seeds[1:]):
         stood -= PUSH_RESOLUTION
     return stood
 
 
 def ranges(results: list[dict[str, Any]]) -> dict[str, Any]:
     """Return each figure's least and largest value, or None if a run lacks it."""
-    columns = {key: [result.get(key) for result in results] for key in results[0]}
+    columns: dict[str, list[Any]] = {
+        key: [result.get(key) for result in results] for key in results[0]
+    }
     return {
         key: None if None in values else [round(min(values), 4), round(max(values), 4)]
         for key, values in columns.items()
@@ -79,7 +91,7 @@ def main() -> None:
     for name in arguments.experiments:
         if name == "largest-push":
             for law in LAWS:
-                step, ramped = (largest_push(law, ramp, seeds) for ramp in (0.0, 2.0))
+                step, ramped = (largest_push(law, ramp, seeds) for ramp in PUSHES)
                 print(f"{name} {law}: a step of {step} N, {ramped} N over 2 s", flush=True)
             continue
         results = []

@@ -100,7 +100,8 @@ def _floor_from_pelvis(state: Array, pelvis: Array) -> tuple[Array, Array]:
 
     The pelvis sinks as it shifts, on a sphere about the feet, so that the knees keep their bend.
     """
-    (x, y), (speed_x, speed_y), height = *state[:2, SHIFT].tolist(), pelvis[2]
+    (x, y), (speed_x, speed_y) = state[:2, SHIFT].tolist()
+    height = float(pelvis[2])
     position = pelvis + np.array([x, y, -(x * x + y * y) / (2 * height)])
     velocity = (speed_x, speed_y, -(x * speed_x + y * speed_y) / height)
     back = pin.exp3(-state[0, 2:5])

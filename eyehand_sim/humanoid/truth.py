@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import mujoco
 import numpy as np
 
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Mask
 from eyehand_core.humanoid import GRAVITY, SIDES, Body
 from eyehand_core.robot import Robot
 from eyehand_sim.humanoid.soles import Stand
@@ -53,7 +53,7 @@ class Witness:
         self._ground = np.zeros(model.ngeom, dtype=bool)
         self._ground[[model.geom(name).id for name in ("floor", stand.ground)]] = True
 
-    def _below(self, ancestor: int) -> Array:
+    def _below(self, ancestor: int) -> Mask:
         """Return which bodies are `ancestor` or hang from it."""
         below = np.arange(self.model.nbody) == ancestor
         for body in range(ancestor + 1, self.model.nbody):

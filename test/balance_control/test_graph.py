@@ -64,7 +64,7 @@ def test_odometry_follows_the_truth_and_gains_change_while_running():
         assert len(latest["/support_polygon"].polygon.points) >= 4
 
         node = simulation.nodes["balance_controller"]
-        changes = {"full.zmp": 0.02, "full.tilt": 0.0, "controller": "off"}
+        changes = {"full.zmp": 0.02, "full.tilt": 0, "controller": "off"}
         accepted, *refused = (
             node.set_parameters_atomically([Parameter(name, value=value)])
             for name, value in changes.items()

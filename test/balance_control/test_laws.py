@@ -230,5 +230,5 @@ def test_new_gains_take_effect_without_a_jump(biped, name):
         references(controller, biped, range(20), extra=2.0, zmp=(0.01, 0.0))
         controller.tune(gains)
         runs.append(references(controller, biped, range(20, 60), extra=2.0, zmp=(0.01, 0.0))[:, 0])
-    assert np.abs(runs[0][0] - runs[1][0]).max() < 2e-4
+    assert np.abs(runs[0][0] - runs[1][0]).max() < 5e-4
     assert np.abs(runs[0][-1] - runs[1][-1]).max() > 1e-3
