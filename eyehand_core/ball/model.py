@@ -22,7 +22,15 @@ from eyehand_core.settings import (
 )
 
 FORMAT = 1
-SMALLEST_RADIUS, LARGEST_RADIUS = 0.002, 0.5  # m
+
+# Beyond these a number is in the wrong unit.
+PLAUSIBLE = {
+    "gravity": (0.1, 30.0),
+    "radius": (0.002, 0.5),
+    "drag": (0.0, 2.0),
+    "magnus": (0.0, 0.1),
+    "table_height": (-100.0, 100.0),
+}
 
 # The coefficients that a tracker learns in play, in the order of `BallState.coefficients`.
 LEARNED = (
@@ -151,8 +159,11 @@ class BallModel:
     """Empty unless the rig's shots fall into distinct groups."""
 
     def __post_init__(self) -> None:
-        if not SMALLEST_RADIUS <= self.radius <= LARGEST_RADIUS:
-            raise InputError(f"radius is {self.radius:g}: expected a ball's radius in metres")
+        for name, (least, most) in PLAUSIBLE.items():
+            if not least <= (value := getattr(self, name)) <= most:
+                raise InputError(
+                    f"{name} is {value:g}: expected {least:g} to {most:g}, in SI units"
+                )
 
     def with_learned(self, learned: Array) -> Array:
         """Return `coefficients` with a tracker's `LEARNED` values in, unless these are all zero."""

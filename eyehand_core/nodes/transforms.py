@@ -104,6 +104,8 @@ class TransformBuffer:
     def __init__(self, node: Node[Any] | None = None) -> None:
         self._links: dict[str, _Link] = {}
         self._routes: dict[tuple[str, str], tuple[list[_Link], list[_Link]] | None] = {}
+        self.revision = 0
+        """Counts the changes of the tree and of its fixed transforms."""
         if node is not None:
             node.subscribe(TFMessage, "tf", lambda tf: self.add(tf.transforms), MOVING_QOS)
             node.subscribe(
@@ -117,7 +119,7 @@ class TransformBuffer:
             link = self._links.get(child)
             if link is None or link.parent != parent or link.fixed is not None:
                 link = self._links[child] = _Link(parent)
-                self._routes.clear()
+                self._reshape()
             link.add(seconds(entry.header.stamp), entry.transform)
 
     def add_static(self, transforms: Iterable[TransformStamped]) -> None:
@@ -125,7 +127,7 @@ class TransformBuffer:
         for entry in transforms:
             link = _Link(entry.header.frame_id.lstrip("/"), pose_matrix(entry.transform))
             self._links[entry.child_frame_id.lstrip("/")] = link
-        self._routes.clear()
+        self._reshape()
 
     def connects(self, target: str, source: str) -> bool:
         """Return whether the two frames are in one tree."""
@@ -154,6 +156,10 @@ class TransformBuffer:
                     pose = np.linalg.inv(pose)
                 source_to_target = pose if source_to_target is None else pose @ source_to_target
         return np.eye(4) if source_to_target is None else source_to_target
+
+    def _reshape(self) -> None:
+        self._routes.clear()
+        self.revision += 1
 
     def _route(self, target: str, source: str) -> tuple[list[_Link], list[_Link]] | None:
         """Return the links from `source` up to the common ancestor, and down to `target`."""

@@ -1,9 +1,8 @@
 """The node that turns cameras' candidates, or markers, into tracked balls."""
 
 import math
-from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from eyehand_msgs.msg import BallCandidates, BallState, BallTracks
@@ -12,8 +11,6 @@ from sensor_msgs.msg import CameraInfo, PointCloud2
 from std_msgs.msg import Header
 
 from eyehand_core.arrays import Array
-from eyehand_core.ball import BallModel, load_ball_model
-from eyehand_core.ball.model import SpinPrior
 from eyehand_core.camera import stereo_pose
 from eyehand_core.errors import InputError
 from eyehand_core.nodes.base import ERROR, OK, WARN, Node, Wiring
@@ -22,55 +19,17 @@ from eyehand_core.nodes.joints import OTHER_CLOCK
 from eyehand_core.nodes.markers import MARKER_TYPES, marker_points
 from eyehand_core.nodes.process import spin
 from eyehand_core.nodes.transforms import TransformBuffer
-from eyehand_core.settings import NonNegative, Positive
 from stereo_vision.nodes._camera import Camera
 from stereo_vision.nodes._states import fill_state
+from stereo_vision.nodes._tracker_parameters import Parameters
 from stereo_vision.track import tracker
 from stereo_vision.track.belief import Mounting
 from stereo_vision.track.sensing import Frame
 
-MOST_CAMERAS = 16
 CLOCK_JUMP = 0.5  # s; a sensor's stamps that go back this far have started again
 FARTHEST_AHEAD = 1.0  # s of the node's clock
 LONGEST_POSE_WAIT = 0.04  # s of newer frames
 HEALTH_PERIOD = 1.0  # s
-FIXED_MOUNTING = Mounting(shift=0.001, turn=0.001)
-MOVING_MOUNTING = Mounting(shift=0.005, turn=0.002, memory=3.0)
-
-
-@dataclass(frozen=True)
-class Parameters:
-    """See docs/tracking.md."""
-
-    cameras: tuple[str, ...] = ("hung/left", "hung/right", "head/left", "head/right")
-    markers: Literal["none", "pose_array", "point_cloud"] = "none"
-    frame: str = "world"
-    model: str = ""
-    table: bool = True
-    period: Positive = 0.01
-    least_score: NonNegative = 0.1
-    pixel_noise: Positive = 0.35
-    moving_pixel_noise: Positive = 0.45
-    fixed_mounting: Mounting = FIXED_MOUNTING
-    moving_mounting: Mounting = MOVING_MOUNTING
-    marker_noise: Positive = 0.001
-    marker_scale: Positive = 1.0
-    spin_deviation: NonNegative = 0.0
-    fastest: Positive = tracker.TrackerSettings.fastest
-    coast_time: Positive = tracker.TrackerSettings.coast_time
-
-    def __post_init__(self) -> None:
-        if len(set(self.cameras)) < len(self.cameras) or len(self.cameras) > MOST_CAMERAS:
-            raise InputError(f"cameras: give each name once, and at most {MOST_CAMERAS}")
-
-    def ball_model(self) -> BallModel:
-        """Return the model in the file, as the other parameters change it."""
-        model = load_ball_model(self.model)
-        if not self.table:
-            model = replace(model, table_length=0.0)
-        if width := self.spin_deviation:
-            model = replace(model, spin=SpinPrior((0.0, 0.0, 0.0), (width, width, width)))
-        return model
 
 
 class _Sight(NamedTuple):
@@ -81,6 +40,16 @@ class _Sight(NamedTuple):
     frame_id: str
     detections: Array
     unit: float
+
+
+class _Place(NamedTuple):
+    """Where a sensor is: at `offset` in `frame_id`. It holds for as long as `basis` does."""
+
+    basis: tuple[object, ...]
+    frame_id: str
+    offset: Array | None
+    fixed_pose: Array | None
+    noise: Array
 
 
 class BallTracker(Node[Parameters]):
@@ -107,6 +76,7 @@ class BallTracker(Node[Parameters]):
             self.subscribe(MARKER_TYPES[settings.markers], "markers", self._on_markers)
         if not self._names:
             raise InputError("ball_tracker has no sensor: set `cameras` or `markers`")
+        self._calibrations = 0
         self._problems: dict[str, str] = {}
         self._used = [0] * len(self._names)
         tracker.warm_up()
@@ -118,14 +88,11 @@ class BallTracker(Node[Parameters]):
         """Forget the balls, and what they taught."""
         self._waiting: list[_Sight] = []
         self._newest = [-math.inf] * len(self._names)
-        self._fixed_poses: dict[int, Array] = {}
+        self._places: dict[int, _Place] = {}
         self._restart([Mounting()] * len(self._names))
 
     def _restart(self, mountings: list[Mounting]) -> None:
-        given = self.settings
-        settings = tracker.TrackerSettings(given.fastest, given.coast_time)
-        if given.spin_deviation:
-            settings = replace(settings, hit_spin_deviation=given.spin_deviation)
+        settings = self.settings.tracker_settings()
         self._tracker = tracker.BallTracker(self._model, mountings, settings)
 
     def _on_info(self, index: int, info: CameraInfo) -> None:
@@ -137,6 +104,7 @@ class BallTracker(Node[Parameters]):
             self.report(f"{camera.name} calibration", ERROR, str(error))
         else:
             self.report(f"{camera.name} calibration", OK, "usable")
+            self._calibrations += 1
             self._pair(camera.name.removesuffix("left").removesuffix("right"))
 
     def _pair(self, prefix: str) -> None:
@@ -211,34 +179,47 @@ class BallTracker(Node[Parameters]):
             self._publish()
 
     def _placed(self, sight: _Sight) -> Frame | None:
-        """Return the frame with its sensor's pose. A sensor that has been moved starts afresh."""
-        settings, transforms = self.settings, self._transforms
-        frame_id, offset = sight.frame_id, None
+        """Return the frame with its sensor's pose, if that is known."""
+        basis = sight.frame_id, self._calibrations, self._transforms.revision
+        place = self._places.get(sight.sensor)
+        if place is None or place.basis != basis:
+            place = self._places[sight.sensor] = self._place(sight, basis)
+        pose = place.fixed_pose
+        if pose is None:
+            pose = self._pose(place.frame_id, place.offset, sight.time)
+        if pose is None:
+            return None
+        return Frame(sight.time, sight.sensor, pose, sight.detections, place.noise)
+
+    def _pose(self, frame_id: str, offset: Array | None, time: float) -> Array | None:
+        pose = self._transforms.lookup(self.settings.frame, frame_id, time)
+        if pose is None or not math.isfinite(sum(pose.ravel().tolist())):
+            return None
+        return pose if offset is None else pose @ offset
+
+    def _place(self, sight: _Sight, basis: tuple[object, ...]) -> _Place:
+        """Work out how a sensor is mounted. If that has changed, the tracker starts afresh."""
+        settings, frame_id, offset = self.settings, sight.frame_id, None
         if sight.sensor in self._right_to_left:
             left, right_to_left = self._right_to_left[sight.sensor]
-            if frame_id == left.frame or not transforms.connects(settings.frame, frame_id):
+            if frame_id == left.frame or not self._transforms.connects(settings.frame, frame_id):
                 frame_id, offset = left.frame, right_to_left
-        pose = transforms.lookup(settings.frame, frame_id, sight.time)
-        if pose is None or not math.isfinite(pose.sum()):
-            return None
-        pose = pose if offset is None else pose @ offset
-        is_moving = transforms.is_moving(settings.frame, frame_id)
+        is_moving = self._transforms.is_moving(settings.frame, frame_id)
+        fixed_pose = None if is_moving else self._pose(frame_id, offset, sight.time)
         if not sight.unit:
-            mounting, noise = Mounting(), [settings.marker_noise] * 3
+            mounting, noise = Mounting(), np.full(3, settings.marker_noise)
         elif is_moving:
-            mounting, noise = (
-                settings.moving_mounting,
-                [sight.unit * settings.moving_pixel_noise] * 2,
-            )
+            mounting = settings.moving_mounting
+            noise = np.full(2, sight.unit * settings.moving_pixel_noise)
         else:
-            mounting, noise = settings.fixed_mounting, [sight.unit * settings.pixel_noise] * 2
-        was = pose if is_moving else self._fixed_poses.setdefault(sight.sensor, pose)
-        if mounting != self._tracker.mountings[sight.sensor] or was.tobytes() != pose.tobytes():
-            self._fixed_poses[sight.sensor] = pose
-            mountings = list(self._tracker.mountings)
+            mounting, noise = settings.fixed_mounting, np.full(2, sight.unit * settings.pixel_noise)
+        mountings, before = list(self._tracker.mountings), self._places.get(sight.sensor)
+        was_at = None if before is None else before.fixed_pose
+        has_moved = was_at is not None and (fixed_pose is None or (was_at != fixed_pose).any())
+        if has_moved or mountings[sight.sensor] != mounting:
             mountings[sight.sensor] = mounting
             self._restart(mountings)
-        return Frame(sight.time, sight.sensor, pose, sight.detections, np.array(noise))
+        return _Place(basis, frame_id, offset, fixed_pose, noise)
 
     def _publish(self) -> None:
         tracks = sorted(self._tracker.tracks, key=lambda track: -track.sightings)

@@ -1,8 +1,8 @@
 """The node that predicts the path of the ball that matters."""
 
+import math
 from dataclasses import dataclass
 
-import numpy as np
 from eyehand_msgs.msg import BallPrediction, BallState, BallTracks
 
 from eyehand_core.ball import load_ball_model
@@ -59,11 +59,12 @@ class TrajectoryPredictor(Node[Parameters]):
         flying = [ball for ball in tracks.balls if not ball.carried]
         if not flying:
             return
-        ball, settings = max(flying, key=self._urgency), self.settings
+        settings = self.settings
+        ball = max(flying, key=self._urgency) if len(flying) > 1 else flying[0]
         belief = belief_from_state(ball, seconds(tracks.header.stamp), self._dynamics)
         floor = settings.floor + self._model.radius
         path = predict_path(belief, settings.horizon, settings.step, floor)
-        if not np.isfinite(path.states.sum() + path.deviations.sum()):
+        if not math.isfinite(sum(path.states[-1].tolist()) + sum(path.deviations[-1].tolist())):
             self.report("tracks", WARN, f"ball {ball.id} has a state that is not finite")
             self._was_broken = True
             return

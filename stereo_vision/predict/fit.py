@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import median_filter
+from scipy.ndimage import label, median_filter
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
@@ -77,14 +77,16 @@ def fit_model(flights: list[Flight], report: Report) -> Fit:
 
 
 def _long_arcs(fitter: ArcFitter, flight: Flight) -> list[Arc]:
-    model = fitter.model
-    if model.table_length:  # What falls past the table's edge would bounce on the unbounded plane.
-        below = median_filter(flight.positions[:, 2], 5) < model.table_height - TABLE_BAND
-        if below.any():
-            flight = flight[: int(np.argmax(below))]
-            above = flight.positions[:, 2] > model.table_height + model.radius + TABLE_BAND
-            flight = flight[: int(np.flatnonzero(above).max(initial=0))]
-    return [arc for arc in fitter.split(flight) if np.ptp(arc.samples.times) >= SHORTEST_ARC]
+    arcs = fitter.split(_above_table(flight, fitter.model))
+    return [arc for arc in arcs if np.ptp(arc.samples.times) >= SHORTEST_ARC]
+
+
+def _above_table(flight: Flight, model: BallModel) -> Flight:
+    """Leave out falls past the table's edge, which would bounce on the unbounded plane."""
+    heights = median_filter(flight.positions[:, 2], 5) - model.table_height
+    stretches, _ = label(heights < model.radius + TABLE_BAND)
+    falls = np.isin(stretches, stretches[heights < -TABLE_BAND])
+    return flight[~falls] if model.table_length else flight
 
 
 def _with_table(model: BallModel, flights: list[Flight], report: Report) -> BallModel:

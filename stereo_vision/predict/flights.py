@@ -17,6 +17,8 @@ from eyehand_core.files import atomic_write, read_table
 COLUMNS = ("flight", "t", "x", "y", "z")
 FEWEST_SAMPLES = 5
 LONGEST_INTERVAL = 0.15  # s between samples
+LONGEST_GAP = 2.0  # s from a sample to the nearest other
+FARTHEST = 1e8  # m
 FASTEST_BALL = 60.0  # m/s
 CURVATURE_SPAN = 0.06  # s between the samples that give an acceleration
 MOST_REPEATED_TIMES = 0.2  # the share of a flight's samples
@@ -115,11 +117,22 @@ def _checked(flight: Flight) -> Flight:
         raise InputError(
             f"has a sample every {interval:.3g} s: t must be in seconds, not milliseconds or frames"
         )
+    ordered = _without_strays(ordered)
     speed = float(np.linalg.norm(np.median(np.abs(_slopes(ordered)[0]), axis=0)))
     if not speed <= FASTEST_BALL:
         unit = "millimetres" if speed > 15 * FASTEST_BALL else "millimetres or centimetres"
         raise InputError(f"moves at {speed:.4g} m/s: x, y and z look like {unit}, not metres")
     return ordered
+
+
+def _without_strays(flight: Flight) -> Flight:
+    """Drop samples that a logger's placeholder or a broken stamp has put far from all others."""
+    gaps = np.diff(flight.times, prepend=-np.inf, append=np.inf)
+    is_alone = np.minimum(gaps[:-1], gaps[1:]) > LONGEST_GAP
+    kept = flight[~is_alone & (np.abs(flight.positions).max(axis=1) < FARTHEST)]
+    if len(kept) < FEWEST_SAMPLES:
+        raise InputError(f"has too few samples within {FARTHEST:g} m and {LONGEST_GAP:g} s")
+    return kept
 
 
 def _slopes(flight: Flight) -> tuple[Array, Array]:

@@ -70,8 +70,8 @@ class Track:
     @property
     def is_carried(self) -> bool:
         """Whether something holds the ball up, the table included."""
-        mean = self.belief.mean
-        is_level = bool(abs(mean[5]) < SLOWEST_BOUNCE)
+        mean, table = self.belief.mean, self.belief.dynamics.coefficients[physics.TABLE_HALF_LENGTH]
+        is_level = bool(table > 0.0 and abs(mean[5]) < SLOWEST_BOUNCE)
         return self.is_held or (is_level and self.is_on_table(mean, TOUCHING))
 
     @property

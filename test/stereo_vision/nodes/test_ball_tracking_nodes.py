@@ -12,9 +12,11 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from eyehand.graph import NodeSpec
+from eyehand.graphs.ball_tracking import graph
+from eyehand.simulation import Simulation
 from eyehand_core.camera import CameraModel, look_at
 from eyehand_core.nodes.base import ERROR, LATCHED, WARN, Node
-from eyehand_core.nodes.convert import seconds, to_stamp
+from eyehand_core.nodes.convert import seconds, to_stamp, vector
 from eyehand_core.nodes.images import camera_info_message
 from eyehand_core.nodes.transforms import transform_message
 from eyehand_core.registration import transform_points
@@ -230,3 +232,19 @@ def test_a_swapped_pair_is_reported_by_its_baseline(lockstep, start):
     lockstep.tick(lambda: driver.calibrate(stated_pair(0.1)[::-1]))
     assert tracker.statuses["baseline"].level == ERROR
     assert "-0.1 m: left and right are swapped" in tracker.statuses["baseline"].message
+
+
+def test_the_graph_without_a_robot_draws_the_ball_its_path_and_its_bounce():
+    def drawn():
+        return {marker.ns: marker for marker in displays[-1].markers} if displays else {}
+
+    displays = []
+    with Simulation(graph(camera="points")) as simulation:
+        simulation.taps.append(lambda topic, m: displays.append(m) if "display" in topic else None)
+        simulation.run_for(2.0, lambda: "bounces" in drawn())
+        simulation.run_for(0.15)
+        markers, ball = drawn(), simulation.simulator.ball
+        assert np.linalg.norm(vector(markers["balls"].pose.position) - ball[:3]) < 0.35
+        assert len(markers["path"].points) > 30
+        simulation.run_for(1.0, lambda: ball[2] < 0.83 and ball[5] > 0.0)
+        assert np.linalg.norm(vector(markers["bounces"].pose.position)[:2] - ball[:2]) < 0.15
