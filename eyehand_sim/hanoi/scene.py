@@ -117,8 +117,8 @@ def _add_board(room: mujoco.MjSpec, board: Any, toy: Toy) -> None:
                 conaffinity=ANYTHING | RING,
                 **_wood(PEG_FRICTION),
             )
-    for marker, centre in toy.markers.items():
-        _add_marker(room, board, marker, toy.marker_size, centre)
+    for marker, spot in toy.markers.items():
+        _add_marker(room, board, marker, toy.marker_size, spot)
 
 
 def _add_marker(

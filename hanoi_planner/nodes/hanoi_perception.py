@@ -115,7 +115,7 @@ class HanoiPerception(Node[PerceptionSettings]):
             if goal.cancelled:
                 raise TaskError(Reason.CANCELED, "canceled; the old calibration stands")
         await self._move(None, lowest)
-        marker = np.linalg.solve(home, arm.pose(arm.home, profile.marker))[:3, 3]
+        marker = np.linalg.solve(home, arm.pose(arm.home, profile.marker))[:3, 3].astype(float)
         result.views = len(views)
         pose, result.residual = hand_eye.calibrate(views, camera, profile.marker_size, marker)
         result.camera = messages.to_pose(pose)

@@ -103,7 +103,7 @@ def calibrate(
             f"no camera pose fits the views better than {residual:.1f} px: the marker or the "
             "camera is loose, or the lens calibration or the URDF is wrong",
         )
-    return np.linalg.inv(pose_from_vector(fit.x[:6]) @ rough), residual
+    return np.linalg.inv(pose_from_vector(fit.x[:6]) @ rough).astype(float), residual
 
 
 def save_camera_pose(path: Path, camera_to_world: Array) -> None:

@@ -93,7 +93,7 @@ def _check_stack(peg: str, stack: list[tuple[int, int]], arrangement: str) -> No
 
 def _score_places(toy: Toy, view: _View) -> Array:
     """Return, as (disk, peg, level), the share of a rim in the disk's colour less that below."""
-    eye = np.linalg.inv(view.board_to_camera)[:2, 3]
+    eye = np.linalg.inv(view.board_to_camera)[:2, 3].astype(float)
     count = len(toy.disks)
     rims = np.array([[_rim(toy, disk, peg, eye) for peg in PEGS] for disk in range(count)])
     undersides = np.array([toy.underside(level) for level in range(count)])

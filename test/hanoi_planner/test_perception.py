@@ -57,7 +57,7 @@ def doubt(toy, frame, camera_to_world=CAMERA):
 def pixel(toy, point):
     x, y, yaw = PLACE
     board = pose_from_vector(np.array([x, y, toy.board_size[2], 0, 0, yaw]))
-    return LENS.project(transform_points(np.linalg.inv(CAMERA) @ board, point)).astype(int)
+    return LENS.project(transform_points(np.linalg.inv(CAMERA) @ board, point)).astype(int).tolist()
 
 
 def test_any_arrangement_is_read_and_the_board_placed_to_half_a_millimetre(studio):
@@ -89,11 +89,11 @@ def test_a_hand_before_a_stack_or_a_second_red_thing_is_a_doubt(studio):
     toy, photograph = studio
     frame = photograph(*legal("AAA"))
     covered = frame.copy()
-    rim = pixel(toy, toy.seat("A", 0) + np.array([0.031, 0.0, 0.0]))
-    cv2.rectangle(covered, rim - (60, 16), rim + (60, 10), (90, 90, 90), cv2.FILLED)
+    u, v = pixel(toy, toy.seat("A", 0) + np.array([0.031, 0.0, 0.0]))
+    cv2.rectangle(covered, (u - 60, v - 16), (u + 60, v + 10), (90, 90, 90), cv2.FILLED)
     assert doubt(toy, covered)[0] == Reason.UNSURE
-    rim = pixel(toy, toy.seat("C", 0) + np.array([0.02, 0.0, 0.0]))
-    cv2.rectangle(frame, rim - (30, 20), rim + (30, 0), (30, 30, 190), cv2.FILLED)
+    u, v = pixel(toy, toy.seat("C", 0) + np.array([0.02, 0.0, 0.0]))
+    cv2.rectangle(frame, (u - 30, v - 20), (u + 30, v), (30, 30, 190), cv2.FILLED)
     assert doubt(toy, frame) == (Reason.UNSURE, "the colour of disk 1 is on two pegs")
 
 
