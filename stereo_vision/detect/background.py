@@ -42,7 +42,7 @@ class RunningBackground:
 
     def update(self, frame: Frame, time: float) -> None:
         """Learn from a frame taken at `time`, in seconds."""
-        step = min(int(LEARNING_RATE * (time - self._updated_at[self._band])), LARGEST_STEP)
+        step = min(int(LEARNING_RATE * abs(time - self._updated_at[self._band])), LARGEST_STEP)
         if step < 1:
             return
         height = -(-len(frame) // BANDS)
