@@ -83,7 +83,9 @@ class Spline:
         """Return the same motion with its first knot at `time`."""
         later = self.times > time + SHORTEST_SEGMENT
         first = self.at(time)[None, : self.knots.shape[1]]
-        return Spline(np.concatenate([[time], self.times[later]]), np.concatenate([first, self.knots[later]]))
+        return Spline(
+            np.concatenate([[time], self.times[later]]), np.concatenate([first, self.knots[later]])
+        )
 
     def then(self, following: "Spline") -> "Spline":
         """Return this motion until `following` starts, and that from there on."""

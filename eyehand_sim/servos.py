@@ -77,7 +77,7 @@ class Servos:
         return np.asarray(self._qvel[self.velocity_slots])
 
     def encoders(self, random: np.random.Generator) -> Array:
-        """Return measured positions and velocities; speeds carry the noise of a tick's difference."""
+        """Return measured positions, and speeds with the noise of a difference over a tick."""
         noise = random.normal(0.0, ENCODER_NOISE, (2, len(self.actuators)))
         return np.array([self.position + noise[0], self.velocity + noise[1] * math.sqrt(2) / TICK])
 

@@ -107,6 +107,10 @@ def _check_robot(root: Element) -> None:
             _check_numbers(place, element)
         if float(attribute(part, "inertial/mass", "value", "0")) < 0:
             raise InputError(f"{place}: the mass is negative")
+    _check_tree(root)
+
+
+def _check_tree(root: Element) -> None:
     parents: dict[str, str] = {}
     links = dict.fromkeys(link_names(root))
     for joint in root.findall("joint"):

@@ -10,9 +10,9 @@ from eyehand_sim.ball import GRAVITY, RADIUS
 from eyehand_sim.world import STEP
 
 # The referee lays the ball once the cup has been this level and this slow for this long.
-LEVEL, STILL, WAIT = math.cos(math.radians(15.0)), 0.05, 0.2
-# The rim holds the ball against a force this far from the cup's axis.
-STEEPEST_PUSH = math.cos(math.radians(60.0))
+LEVEL, STILL, WAIT = math.cos(math.radians(35.0)), 0.05, 0.2
+# The cup's wall can push the ball this far from the cup's axis.
+STEEPEST_PUSH = math.cos(math.radians(80.0))
 
 
 class Cup:

@@ -25,8 +25,11 @@ LAUNCH_SPEEDS, LAUNCH_X, LAUNCH_Z = (3.0, 5.0, 10.0), (0.15, 1.3, 2.5), (1.15, 1
 
 # The recorded human shots that pass within the robot's reach, as normal distributions: speed,
 # spin (forward, topspin, up), x of the bounce, and y where the ball passes PASSING_X.
-HUMAN_MEAN = np.array([5.65, 0.0, 38.0, -2.0, -0.72, -0.02])
-HUMAN_DEVIATION = np.array([0.85, 22.0, 36.0, 21.0, 0.26, 0.28])
+HUMAN_MEAN = np.array([5.66, -1.6, 37.7, -0.8, -0.80, -0.01])
+HUMAN_DEVIATION = np.array([0.65, 20.9, 34.5, 22.5, 0.23, 0.28])
+# They are hit around this point, and the faster the further back and the lower, in (m/s)/m.
+HUMAN_STRIKE, HUMAN_STRIKE_DEVIATION_X = np.array([1.23, 0.0, 1.17]), 0.28
+SPEED_BY_PLACE = np.array([1.75, 0.0, -2.6])
 PASSING_X, WIDEST = -1.45, 0.5
 HUMAN_TRIES = 200
 AIMING_STEP = 0.005
@@ -61,6 +64,7 @@ def human_return(court: Court, position: Array, random: np.random.Generator) -> 
     """Return a legal shot from `position`, drawn from the spread of recorded human shots."""
     for _ in range(HUMAN_TRIES):
         speed, *spin, bounce_x, passing_y = random.normal(HUMAN_MEAN, HUMAN_DEVIATION)
+        speed += SPEED_BY_PLACE @ (position - HUMAN_STRIKE)
         if abs(passing_y) < WIDEST and -LENGTH / 2 < bounce_x < 0:
             ball = _aimed(court, position, speed, np.array(spin), bounce_x, passing_y)
             if ball is not None:

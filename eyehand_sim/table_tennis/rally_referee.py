@@ -9,13 +9,14 @@ from eyehand_core.arrays import Array
 from eyehand_core.robot.state import TICK
 from eyehand_sim.table_tennis import court
 from eyehand_sim.table_tennis.court import HEIGHT, Court
-from eyehand_sim.table_tennis.launchers import human_return
+from eyehand_sim.table_tennis.launchers import HUMAN_STRIKE, HUMAN_STRIKE_DEVIATION_X, human_return
 from eyehand_sim.table_tennis.rules import FAR, NEAR, Hit
 
 SLOWEST_CROSSING = 3.0
 SERVE_TIME = 15.0
-# The player hits a ball that has bounced when it passes this x, or has fallen back this low.
-PLAYER_X, PLAYER_LOWEST = 1.25, HEIGHT + 0.25
+# The player hits a ball that has bounced when it passes an x that is drawn for each hit, if it has
+# risen this high by then, and at the latest when it begins to fall.
+PLAYER_LOWEST = HEIGHT + 0.25
 NAMES = {NEAR: "near", FAR: "far"}
 
 
@@ -30,6 +31,7 @@ class RallyReferee:
         self._court, self._wanted, self._player = table, wanted or math.inf, player
         self._hit: Hit | None = None
         self._waited = 0.0
+        self._player_x = HUMAN_STRIKE[0]
 
     @property
     def finished(self) -> bool:
@@ -47,7 +49,7 @@ class RallyReferee:
         if hit is None and self._waited > SERVE_TIME:
             self.end("near: no serve")
         if self._player and hit and ball is not None and hit.hitter == NEAR and hit.landed:
-            within_reach = ball[0] > PLAYER_X or (ball[5] < 0 and ball[2] < PLAYER_LOWEST)
+            within_reach = ball[5] < 0 or (ball[0] > self._player_x and ball[2] > PLAYER_LOWEST)
             if within_reach and not self.finished:
                 self._play_for_human(ball, self._player)
 
@@ -87,6 +89,7 @@ class RallyReferee:
 
     def _play_for_human(self, ball: Array, random: np.random.Generator) -> None:
         shot = human_return(self._court, ball[:3], random)
+        self._player_x = random.normal(HUMAN_STRIKE[0], HUMAN_STRIKE_DEVIATION_X)
         if shot is None:
             self.end("far: the player found no return")
         else:

@@ -41,7 +41,7 @@ class ShotsReferee:
             self._next_launch = time + INTERVAL
 
     def close(self) -> None:
-        """Take the ball out of play. A return that is still in the air is flown to its end first."""
+        """Take the ball out of play, but first fly a return that is in the air to its end."""
         if self._hit and self.ball is not None:
             if self._hit.hitter == NEAR:
                 play_out(self._court, self.ball, self._hit)

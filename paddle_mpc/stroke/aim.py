@@ -23,14 +23,18 @@ from eyehand_core.ball.physics import (
 )
 
 # What `fly_to_landing` returns.
-LANDING_X, LANDING_Y, FLIGHT_TIME, FIRST_BOUNCE_X, HEIGHT_AT_NET = range(5)
+LANDING_X, LANDING_Y, FLIGHT_TIME, FIRST_BOUNCE_X, HEIGHT_AT_NET, SPEED_AT_NET = range(6)
 
 FLIGHT_STEP, LONGEST_FLIGHT = 0.025, 2.0
 ITERATIONS, TOLERANCE, PROBE, LONGEST_STEP = 12, 1e-3, 1e-4, 0.5
 # A return that passes the net too low is tried again this much slower, and so higher.
 SLOWER, ATTEMPTS = 1.12, 5
 # Where a serve may first bounce, as shares of the way from the net to the ball.
-SERVE_BOUNCES = (0.55, 0.62, 0.48, 0.7)
+SERVE_BOUNCES = (0.45, 0.55, 0.37)
+# A serve that crosses the net slower than this, in m/s, is a lob.
+SLOWEST_SERVE = 3.2
+# A serve cannot be both fast and high, and the toss is better known than a ball that has bounced.
+SERVE_MARGIN_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -65,11 +69,12 @@ class Aim:
     def _first_over_the_net(
         self, ball: Array, target: Array, condition: int, values: list[float]
     ) -> Contact | None:
-        lowest = self.model.net_height + self.model.radius + self.net_margin
+        margin = self.net_margin * (1.0 if condition == FLIGHT_TIME else SERVE_MARGIN_SHARE)
+        lowest = self.model.net_height + self.model.radius + margin
         for value in values:
             goal = np.array([target[0], target[1], value])
-            swing, height = _shoot(ball, goal, condition, self.rubber, self.coefficients)
-            if height >= lowest:
+            swing, height, speed = _shoot(ball, goal, condition, self.rubber, self.coefficients)
+            if height >= lowest and (condition == FLIGHT_TIME or speed >= SLOWEST_SERVE):
                 normal = direction(swing[0], swing[1])
                 return Contact(normal, swing[2] * normal)
         return None
@@ -87,7 +92,7 @@ def fly_to_landing(ball: Array, bounces: int, coefficients: Array) -> Array:
     """Follow a ball over an endless table to its bounce number `bounces`; NaN if it has none."""
     endless = coefficients.copy()
     endless[TABLE_HALF_LENGTH] = endless[TABLE_HALF_WIDTH] = np.inf
-    flight = np.full(5, np.nan)
+    flight = np.full(6, np.nan)
     time = 0.0
     while time < LONGEST_FLIGHT:
         after = step(ball, FLIGHT_STEP, endless)
@@ -97,6 +102,7 @@ def fly_to_landing(ball: Array, bounces: int, coefficients: Array) -> Array:
         if ball[0] < 0.0 <= after[0]:
             share = ball[0] / (ball[0] - after[0])
             flight[HEIGHT_AT_NET] = ball[2] + share * (after[2] - ball[2]) - endless[TABLE_HEIGHT]
+            flight[SPEED_AT_NET] = math.hypot(after[3], after[4])
         ball = after
         time += FLIGHT_STEP if when < 0.0 else when
         if when >= 0.0:
@@ -113,14 +119,15 @@ def fly_to_landing(ball: Array, bounces: int, coefficients: Array) -> Array:
 def _miss(
     ball: Array, swing: Array, goal: Array, condition: int, rubber: Array, coefficients: Array
 ) -> Array:
-    """Return by how much a swing misses the three conditions, and the ball's height at the net."""
+    """Return by how much a swing misses each condition, and height and speed at the net."""
     normal = direction(swing[0], swing[1])
     velocity = np.array([swing[2] * normal[0], swing[2] * normal[1], swing[2] * normal[2]])
     radius = coefficients[RADIUS]
     hit = impact(ball, normal, velocity, rubber[0], rubber[1], rubber[2], rubber[3], radius)
     flight = fly_to_landing(hit, 1 if condition == FLIGHT_TIME else 2, coefficients)
     along, across = flight[LANDING_X] - goal[0], flight[LANDING_Y] - goal[1]
-    return np.array([along, across, flight[condition] - goal[2], flight[HEIGHT_AT_NET]])
+    third = flight[condition] - goal[2]
+    return np.array([along, across, third, flight[HEIGHT_AT_NET], flight[SPEED_AT_NET]])
 
 
 @njit(cache=True)
@@ -141,14 +148,14 @@ def _first_guess(ball: Array, goal: Array, condition: int, coefficients: Array) 
 @njit(cache=True)
 def _shoot(
     ball: Array, goal: Array, condition: int, rubber: Array, coefficients: Array
-) -> tuple[Array, float]:
-    """Return the swing (yaw, pitch, speed) and the height at the net; NaN if none was found."""
+) -> tuple[Array, float, float]:
+    """Return the swing (yaw, pitch, speed), and height and speed at the net; NaN for no swing."""
     swing = _first_guess(ball, goal, condition, coefficients)
     slopes = np.empty((3, 3))
     for _ in range(ITERATIONS):
         miss = _miss(ball, swing, goal, condition, rubber, coefficients)
         if abs(miss[0]) + abs(miss[1]) + abs(miss[2]) < TOLERANCE:
-            return swing, miss[3]
+            return swing, miss[3], miss[4]
         for unknown in range(3):
             probe = swing.copy()
             probe[unknown] += PROBE
@@ -161,7 +168,7 @@ def _shoot(
         for unknown in range(3):  # Cramer's rule.
             change = _triple(miss, slopes[(unknown + 1) % 3], slopes[(unknown + 2) % 3]) / volume
             swing[unknown] -= min(max(change, -LONGEST_STEP), LONGEST_STEP)
-    return swing, np.nan
+    return swing, np.nan, np.nan
 
 
 @njit(cache=True)

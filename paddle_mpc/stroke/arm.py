@@ -29,7 +29,7 @@ NEAR, PROBE = 0.08, 1e-4
 POSITION_TOLERANCE, FACING_TOLERANCE, SPEED_TOLERANCE = 1.5e-3, 4e-3, 0.03
 # The weights of errors in the tool's position (m), facing (rad), speed (m/s) and turning (rad/s).
 POSE_WEIGHTS = np.array([1e3, 1e3, 1e3, 3e2, 3e2])
-TWIST_WEIGHTS = np.array([1e2, 1e2, 1e2, 0.25, 0.25])
+SPEED_WEIGHT, STEADINESS = 1e2, 0.25
 # The cost of a joint's travel: a radian at 8 rad/s weighs as much as this tilting momentum.
 TRAVEL_WEIGHT, MOMENTUM_WEIGHT = 8.0**2 * 0.15, 800.0
 
@@ -112,16 +112,21 @@ class Arm:
         away = posture - self.chain.home
         return float(away @ self.metric @ away)
 
-    def speeds(self, posture: Array, velocity: Array, share: float) -> Array | None:
-        """Return the cheapest joint speeds, within `share` of the limits, that give `velocity`."""
+    def speeds(
+        self, posture: Array, velocity: Array, share: float, steadiness: float = STEADINESS
+    ) -> Array | None:
+        """Return the cheapest joint speeds, within `share` of the limits, that give `velocity`.
+
+        `steadiness` is the weight on the turning of the tool's normal.
+        """
         rows = _task(*self.chain.locate(posture))
-        weighted = TWIST_WEIGHTS[:, None] * rows
+        weighted = np.concatenate([SPEED_WEIGHT * rows[:3], steadiness * rows[3:]])
         top = share * self.limits.velocity
         above, below = self.limits.upper - posture, posture - self.limits.lower
         upper = np.minimum(top, np.minimum(above / COASTING_TIME, below / BACKSWING_TIME))
         lower = -np.minimum(top, np.minimum(below / COASTING_TIME, above / BACKSWING_TIME))
         hessian = self.metric + weighted.T @ weighted
-        gradient = -(TWIST_WEIGHTS[:3] * velocity) @ weighted[:3]
+        gradient = -SPEED_WEIGHT * velocity @ weighted[:3]
         speeds, _, status, _ = daqp.solve(hessian, gradient, rows[:0], upper, lower)
         error = rows[:3] @ speeds - velocity
         return speeds if status > 0 and error @ error < SPEED_TOLERANCE**2 else None

@@ -102,7 +102,7 @@ class Planner:
         if tossed or is_incoming(flight):
             self._let_go()
             self._shots += 1
-            target = self._targets.draw(self._random)
+            target = np.array(self._targets.centre) if tossed else self._targets.draw(self._random)
             self.shot = Shot(self._shots, flight, target, self._table, serving=tossed)
             self.serve_expected = False
             self.search.forget()

@@ -22,9 +22,11 @@ TIME_BUCKET, FAILURE_COST = 0.03, 1.0
 # Another strike replaces a feasible one only if it is this much cheaper, and this far ahead.
 SWITCH_SHARE, SWITCH_TIME = 0.75, 0.28
 SHORTEST_APPROACH = 0.1
+# A serve hit this high above the table clears the net, and can still be fast.
+SERVE_HEIGHT = 0.31
 # The costs beside the posture's: of hurry, of a ball met before its bounce has been measured,
 # and of each metre further from the net.
-HURRY_COST, FRESH_BOUNCE_COST, BOUNCE_MEASURED_AFTER, DISTANCE_COST = 0.15, 1.0, 0.2, 0.3
+HURRY_COST, AWKWARD_COST, BOUNCE_MEASURED_AFTER, DISTANCE_COST = 0.15, 1.0, 0.2, 0.3
 
 
 @dataclass(frozen=True)
@@ -119,9 +121,11 @@ class StrokeSearch:
         away, ahead = postures - arm.chain.home, times - situation.start
         travel = np.abs(postures - situation.state[0] - 0.25 * ahead[:, None] * situation.state[1])
         hurry = PEAK_OVER_MEAN * (travel / arm.limits.velocity).max(axis=2, initial=0.0) / ahead
-        fresh = np.maximum(1 - (times - situation.window[0]) / BOUNCE_MEASURED_AFTER, 0.0)
+        awkward = np.maximum(1 - (times - situation.window[0]) / BOUNCE_MEASURED_AFTER, 0.0)
+        if situation.serving:
+            awkward = np.abs(points[:, 2] - table.table_height - SERVE_HEIGHT) / SERVE_HEIGHT * 3
         costs = ((away @ arm.metric) * away).sum(axis=2) * (1 + HURRY_COST / ahead**2) / 2
-        costs += 2 * hurry**3 + FRESH_BOUNCE_COST * fresh**2 - DISTANCE_COST * (points[:, 0] + 1)
+        costs += 2 * hurry**3 + AWKWARD_COST * awkward**2 - DISTANCE_COST * (points[:, 0] + 1)
         buckets = np.rint(times / TIME_BUCKET)
         for (face, bucket), count in self._failures.items():
             costs[face, buckets == bucket] += FAILURE_COST * count

@@ -48,7 +48,7 @@ class Verdict:
 
 
 def is_incoming(flight: Flight) -> bool:
-    """Return whether a ball is in free flight toward the robot, and still before the table's end."""
+    """Return whether a ball flies freely toward the robot, and is not nearly there already."""
     x, speed = flight.now[0], -flight.now[3]
     return (
         not flight.carried and flight.seen_for >= SEEN_FOR and speed > INCOMING_SPEED and x > -1.2
@@ -93,7 +93,9 @@ class Shot:
         if flight.carried:
             return "not in free flight"
         if self.serving:
-            return flight.time + flight.now[5] / self._table.gravity + FALL_BEFORE_SERVE, end
+            apex = flight.time + flight.now[5] / self._table.gravity
+            landed = flight.time if flight.bounces else min([end, *flight.bounce_times])
+            return apex + FALL_BEFORE_SERVE, landed
         ours = [*self._bounces, *flight.bounce_times[flight.bounce_points[:, 0] < 0].tolist(), end]
         if len(ours) == 1:
             return "it will not land on our court"

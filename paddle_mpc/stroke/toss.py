@@ -1,4 +1,4 @@
-"""The free arm's part of a serve: hold the cup out level, throw the ball up, and get out of the way."""
+"""The free arm's part of a serve: hold the cup out, throw the ball up, and get out of the way."""
 
 from dataclasses import dataclass
 
@@ -12,15 +12,18 @@ from paddle_mpc.stroke.swing import Swings, SwingSettings
 
 UP = np.array([0.0, 0.0, 1.0])
 RAISING_TIME = 1.2
+# The cup must turn little during the throw, or it would spill the ball.
+STEADINESS = 1.0
+SPEED_SHARE = 0.85
 
 
 @dataclass(frozen=True)
 class TossSettings:
     """Points are from the table's surface, straight above or below the root link, in metres."""
 
-    release: Vector3 = (0.36, 0.16, 0.36)
+    release: Vector3 = (0.40, 0.20, 0.37)
     """Where the ball leaves the cup."""
-    strike: Vector3 = (0.40, -0.12, 0.40)
+    strike: Vector3 = (0.38, -0.38, 0.45)
     """Where it is to come down for the paddle."""
     flight_time: Positive = 0.55
     throw_time: Positive = 0.2
@@ -48,7 +51,7 @@ class Toss:
         letting_go = arm.cheapest_posture(release, facing, root_to_world)
         if letting_go is None:
             raise ValueError("the toss is out of the free arm's reach")
-        speeds = arm.speeds(letting_go, velocity, swing.speed_share)
+        speeds = arm.speeds(letting_go, velocity, SPEED_SHARE, STEADINESS)
         if speeds is None:
             raise ValueError("the toss is too fast for the free arm")
         holding = np.zeros((3, len(self.joints)))

@@ -1,0 +1,55 @@
+"""Reproduce the figures in docs/table_tennis.md.
+
+Usage: python benchmarks/table_tennis.py SHOTS [STUDY ...]
+SHOTS is the folder that holds reachable.csv, legal.csv and serves.csv.
+"""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+
+REACHABLE = "table-tennis --shots-file {shots}/reachable.csv"
+STUDIES = {
+    "reachable": [f"{REACHABLE} --shots 500 --seed {seed}" for seed in (1, 2, 3)],
+    "targets": [
+        f"{REACHABLE} --shots 500 --target 1.0 0.4 --seed 4",
+        f"{REACHABLE} --shots 500 --target 1.0 -0.4 --seed 5",
+    ],
+    "legal": ["table-tennis --shots-file {shots}/legal.csv --shots 500 --seed 6"],
+    "serves": ["table-tennis --shots-file {shots}/serves.csv --serves --shots 100 --seed 7"],
+    "head": [f"{REACHABLE} --shots 100 --pairs head --seed 8"],
+    "controllers": [
+        f"{REACHABLE} --shots 100 --controller {name} --seed 9"
+        for name in ("off", "impedance", "full")
+    ],
+    "g1": [f"{REACHABLE} --shots 200 --robot g1 --seed 10"],
+    "rally": [f"rally --hits 1000 --seed {seed}" for seed in (1, 2, 3)],
+    "human": [f"rally --opponent human --hits 200 --seed {seed}" for seed in range(1, 11)],
+}
+
+
+def run(command: str) -> dict[str, object]:
+    """Return what `eyehand run` prints, and its peak memory and processor time."""
+    words = [sys.executable, "-m", "eyehand", "run", *shlex.split(command), "--json"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE) as process:
+        output = process.stdout.read()
+        usage = os.wait4(process.pid, 0)[2]
+    costs = {"peak_mb": usage.ru_maxrss // 1024, "cpu_s": round(usage.ru_utime + usage.ru_stime)}
+    return json.loads(output) | costs
+
+
+def main() -> None:
+    """Run the studies named, or all of them."""
+    if len(sys.argv) < 2 or set(sys.argv[2:]) - set(STUDIES):
+        sys.exit(f"{__doc__}Studies: {', '.join(STUDIES)}")
+    for name in sys.argv[2:] or STUDIES:
+        for command in STUDIES[name]:
+            print(
+                command, json.dumps(run(command.format(shots=shlex.quote(sys.argv[1])))), flush=True
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,226 @@
+"""The planner without ROS, on perfect predictions."""
+
+import dataclasses
+
+import mujoco
+import numpy as np
+import pytest
+
+from eyehand_core.ball import BallModel, advance, impact
+from eyehand_core.robot.state import TICK, JointSample
+from eyehand_sim.mujoco_robot import robot_spec
+from eyehand_sim.table_tennis.scene import add_court
+from eyehand_sim.world import compile_room, empty_room, place
+from paddle_mpc.stroke.aim import FIRST_BOUNCE_X, Aim, Contact, direction, fly_to_landing
+from paddle_mpc.stroke.flight import Body, Flight
+from paddle_mpc.stroke.planner import Planner, PlannerSettings
+from paddle_mpc.stroke.repertoire import BACKHAND, FOREHAND
+from paddle_mpc.stroke.rubber import Rubber
+from paddle_mpc.stroke.shot import Outcome
+from paddle_mpc.stroke.targets import Targets
+
+MODEL = BallModel()
+RUBBER = np.array(dataclasses.astuple(MODEL.paddle))
+TARGET = np.array([0.8, 0.0])
+
+
+def shot(y=0.0, velocity=(-5.2, 0.0, 1.5)):
+    return np.array([1.3, y, 1.15, *velocity, 0.0, -40.0, 0.0])
+
+
+def predicted(time, ball, identity=1, bounces=0):
+    states, bounce_times, points = [ball], [], []
+    while len(states) < 100 and states[-1][2] > 0:
+        state, when = advance(states[-1], TICK, MODEL.coefficients)
+        if when >= 0:
+            bounce_times.append(time + (len(states) - 1) * TICK + when)
+            points.append(state[:2])
+        states.append(state)
+    times = time + TICK * np.arange(len(states))
+    path = times, np.array(states), np.eye(9), np.array(bounce_times), np.reshape(points, (-1, 2))
+    return Flight(identity, 0, bounces, False, 0.1, 0.0, *path, MODEL.coefficients)
+
+
+class Game:
+    def __init__(self, planner):
+        self.planner, self.time, self.motion, self.strokes = planner, 0.0, None, []
+        self.pose = np.eye(4)
+        self.pose[:3, 3] = np.add(planner.player.profile.stance, [0, 0, planner.player.height])
+        self.home = planner.player.robot.home[planner.player.robot.indices(planner.joints)]
+        planner.release()
+        planner.verdicts.clear()
+        planner.start(Targets(TARGET))
+        self.run(90)
+        self.path = []
+
+    def run(self, ticks, ball=None, identity=1, change=lambda tick, ball: ball):
+        bounces = 0
+        for tick in range(ticks):
+            self.time += TICK
+            if ball is not None and ball[2] > 0:
+                ball, when = advance(change(tick, ball), TICK, MODEL.coefficients)
+                bounces += when >= 0
+                self.planner.observe(predicted(self.time, ball, identity, bounces))
+            body = Body(self.time, self.pose, np.zeros(6))
+            motion = self.planner.step(JointSample(self.time, self.home, 0 * self.home), body)
+            if self.motion is not None:
+                start = self.time + TICK
+                np.testing.assert_allclose(motion.at(start), self.motion.at(start), atol=1e-5)
+            self.motion = motion
+            if self.planner.shot and self.planner.shot.stroke:
+                self.strokes.append(self.planner.shot.stroke)
+            self.path = [*getattr(self, "path", []), motion.at(self.time)[:, :9]]
+
+
+@pytest.fixture(scope="module")
+def planner(humanoid):
+    return Planner(humanoid, MODEL, PlannerSettings())
+
+
+@pytest.fixture
+def game(planner):
+    planner._dismissed = None
+    return Game(planner)
+
+
+def landing(game, stroke):
+    """Where the ball goes if the joints do exactly as planned."""
+    position, speeds, _ = stroke.motion.at(stroke.time)
+    pose, jacobian = game.planner.player.arm.chain.locate(position)
+    pose = game.pose @ pose
+    assert np.linalg.norm(pose[:3, 3] - stroke.ball[:3]) == pytest.approx(0.025, abs=0.003)
+    normal, velocity = stroke.face * pose[:3, 2], game.pose[:3, :3] @ jacobian[:3] @ speeds
+    return fly_to_landing(
+        impact(stroke.ball, normal, velocity, *RUBBER, 0.02), 1, MODEL.coefficients
+    )
+
+
+@pytest.mark.parametrize(("y", "face"), [(0.45, BACKHAND), (0.0, BACKHAND), (-0.62, FOREHAND)])
+def test_a_stroke_returns_the_ball_within_the_limits_and_ends_at_home(game, y, face):
+    game.run(200, shot(y))
+    assert game.strokes[-1].face == face
+    np.testing.assert_allclose(landing(game, game.strokes[-1])[:2], TARGET, atol=0.04)
+    limits = game.planner.player.arm.limits
+    position, speed, _ = np.transpose(game.path, (1, 0, 2))
+    assert np.all((limits.lower < position) & (position < limits.upper))
+    assert np.all(np.abs(speed) < limits.velocity)
+    np.testing.assert_allclose(position[-1], game.home[:9], atol=1e-9)
+
+
+def test_it_replans_for_a_changed_prediction_and_a_swaying_body(game):
+    def change(tick, ball):
+        game.pose[0, 3] += 0.0004
+        return ball + (tick == 30) * np.array([0, 0, 0, 0, 0.3, 0, 0, 0, 0])
+
+    game.run(60, shot(), change=change)
+    assert game.strokes[-1].ball[1] > game.strokes[0].ball[1] + 0.04
+    np.testing.assert_allclose(landing(game, game.strokes[-1])[:2], TARGET, atol=0.04)
+
+
+@pytest.mark.parametrize(
+    ("ball", "reason"),
+    [
+        (np.array([0.4, 0, 1.0, -1.4, 0, 1.5, 0, 60, 0]), "out of reach"),
+        (shot(0.0, (-9.0, 0.0, 2.0)), "it will not land on our court"),
+        (np.array([0.5, 0, 0.78, -1.5, 0, 0, 0, -75, 0]), "it will not land on our court"),
+    ],
+    ids=["short", "long", "rolling"],
+)
+def test_a_hopeless_ball_is_let_go_with_a_reason_and_no_motion(game, ball, reason):
+    game.run(260, ball)
+    assert [(v.outcome, v.reason) for v in game.planner.verdicts] == [(Outcome.LET_GO, reason)]
+    assert np.abs(np.array(game.path)[:, 1]).max() < 1e-9
+
+
+@pytest.mark.parametrize(
+    ("tick", "velocity"), [(28, (-0.8, 0.3, 1.0)), (46, (-3.0, 3.0, 0.3))], ids=["net cord", "edge"]
+)
+def test_a_deflected_ball_causes_no_wild_stroke(game, tick, velocity):
+    game.run(220, shot(), change=lambda now, b: np.r_[b[:3], velocity, b[6:]] if now == tick else b)
+    path, arm = np.array(game.path), game.planner.player.arm
+    assert np.abs(path[:, 1] / arm.limits.velocity).max() < 0.92
+    assert arm.clearance.gaps(path[:, 0], game.pose).min() > -0.005
+    assert len(game.planner.verdicts) == 1
+
+
+def test_a_second_ball_does_not_distract_from_the_first(game):
+    game.run(20, shot(0.3))
+    first = game.planner.shot
+    game.planner.observe(predicted(game.time, shot(-0.5), identity=2))
+    game.run(1)
+    assert game.planner.shot is first
+    assert game.strokes[-1].ball[1] == pytest.approx(0.3, abs=0.01)
+
+
+def test_the_head_follows_the_ball(game):
+    game.run(45, shot(-0.5))
+    player = game.planner.player
+    joints = [game.planner.joints.index(joint) for joint in player.head.joints]
+    head = game.pose @ player.head.locate(game.motion.at(game.time)[0, joints])[0]
+    sight = game.planner.shot.flight.now[:3] - head[:3, 3]
+    assert np.degrees(np.arccos(head[:3, 0] @ sight / np.linalg.norm(sight))) < 8
+
+
+def test_a_posture_that_the_clearance_allows_touches_nothing_in_mujoco(game):
+    player, room = game.planner.player, empty_room()
+    place(room, robot_spec(player.robot, np.random.default_rng(0)), game.pose[:3, 3] + [0, 0, 1e-3])
+    add_court(room, "white")
+    room.add_exclude(bodyname1="right_upper_arm", bodyname2="right_forearm")
+    model, data = compile_room(room, "test")
+    for name, value in zip(player.robot.joints, player.robot.home, strict=True):
+        data.joint(name).qpos = value
+    arm, touching = player.arm, []
+    postures = np.random.default_rng(0).uniform(arm.limits.lower, arm.limits.upper, (1500, 9))
+    postures[:, :2] *= 0.5
+    for posture in postures:
+        for name, value in zip(arm.chain.joints, posture, strict=True):
+            data.joint(name).qpos = value
+        mujoco.mj_forward(model, data)
+        bodies = {model.body(model.geom_bodyid[geom]).name for geom in data.contact.geom.ravel()}
+        touching.append(bool(bodies & {"paddle", "right_hand", "right_forearm", "right_upper_arm"}))
+    allowed = arm.clearance.gaps(postures, game.pose).min(axis=1) >= 0
+    assert sum(touching) > 50
+    assert allowed.sum() > 900
+    assert not (allowed & touching).any()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_aim_lands_any_spin_on_the_target_over_the_net(seed):
+    random = np.random.default_rng(seed)
+    ball = random.normal(
+        [-1.4, 0, 1.05, -2.5, 0, 0, 0, -60, 0], [0.1, 0.3, 0.08, 0.5, 0.5, 1, 40, 60, 40]
+    )
+    target = Targets(TARGET, (0.6, 1.0)).draw(random)
+    contact = Aim(MODEL, MODEL.coefficients, RUBBER, 3.9, 0.06).returning(ball, target)
+    hit = impact(ball, contact.normal, contact.velocity, *RUBBER, 0.02)
+    x, y, _, _, height, _ = fly_to_landing(hit, 1, MODEL.coefficients)
+    np.testing.assert_allclose([x, y], target, atol=2e-3)
+    assert height > MODEL.net_height + 0.02 + 0.06
+
+
+def test_a_serve_bounces_on_both_courts():
+    ball = np.array([-1.4, 0, 1.0, 0, -0.5, -2, 0, 0, 0])
+    contact = Aim(MODEL, MODEL.coefficients, RUBBER, 3.9, 0.06).serving(ball, TARGET)
+    hit = impact(ball, contact.normal, contact.velocity, *RUBBER, 0.02)
+    flight = fly_to_landing(hit, 2, MODEL.coefficients)
+    assert -1.37 < flight[FIRST_BOUNCE_X] < 0
+    np.testing.assert_allclose(flight[:2], TARGET, atol=2e-3)
+
+
+def test_the_rubber_and_the_bias_are_learned_and_an_edge_hit_is_not():
+    random, rubber, truth = np.random.default_rng(0), Rubber(MODEL), [0.85, 0.25, 0.02, -0.015]
+    for _ in range(60):
+        ball = random.normal([0, 0, 1, -2.5, 0, 0, 0, -60, 0], [0, 0, 0, 0.5, 0.5, 1, 30, 50, 30])
+        yaw, pitch = random.normal(0, 0.15, 2)
+        contact = Contact(direction(yaw, pitch), 1.7 * direction(yaw, pitch))
+        normal = direction(yaw + truth[2], pitch + truth[3])
+        rebound = impact(ball, normal, contact.velocity, truth[0], 0.02, 1.0, truth[1], 0.02)
+        rebound[3:] += random.normal(0, [0.03] * 3 + [3] * 3)
+        assert rubber.learn(ball, contact, rebound, np.zeros((9, 9)))
+    assert np.all(np.abs(rubber.estimate - truth) < [0.006, 0.03, 0.004, 0.004])
+    assert not rubber.learn(ball, contact, rebound * 0.3, np.zeros((9, 9)))
+
+
+@pytest.mark.parametrize("centre", [(-0.5, 0), (1.4, 0), (0.8, 0.8), (np.nan, 0)])
+def test_a_target_off_the_far_court_is_refused(centre):
+    assert "off the far court" in Targets(centre).fault(MODEL)
