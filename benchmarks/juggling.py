@@ -12,13 +12,13 @@ from eyehand.running import seeded
 from eyehand.simulation import Simulation
 
 STUDIES: dict[str, tuple[range, dict[str, Any]]] = {
-    "one": (range(1, 6), {"balls": 1, "bounces": 2000}),
-    "two": (range(1, 10), {"balls": 2, "bounces": 500}),
-    "two-6cm": (range(1, 10), {"balls": 2, "bounces": 500, "separation": 0.06}),
-    "two-10cm": (range(1, 10), {"balls": 2, "bounces": 500, "separation": 0.10}),
-    "three": (range(1, 10), {"balls": 3, "bounces": 500}),
-    "three-low": (range(1, 10), {"balls": 3, "bounces": 500, "apex": 0.4}),
-    "three-high": (range(1, 10), {"balls": 3, "bounces": 500, "apex": 0.7}),
+    "one": (range(11, 16), {"balls": 1, "bounces": 2000}),
+    "two": (range(11, 20), {"balls": 2, "bounces": 500}),
+    "two-6cm": (range(11, 20), {"balls": 2, "bounces": 500, "separation": 0.06}),
+    "two-10cm": (range(11, 20), {"balls": 2, "bounces": 500, "separation": 0.10}),
+    "three": (range(11, 20), {"balls": 3, "bounces": 500}),
+    "three-low": (range(11, 20), {"balls": 3, "bounces": 500, "apex": 0.4}),
+    "three-high": (range(11, 20), {"balls": 3, "bounces": 500, "apex": 0.7}),
 }
 
 

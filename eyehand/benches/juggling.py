@@ -68,7 +68,9 @@ def _peer_solvers(model: Any, start: Array) -> dict[str, Callable[[], float]]:
     import crocoddyl
 
     def solving(kind: Any) -> Callable[[], float]:
-        solver = kind(crocoddyl.ShootingProblem(start, [model] * HORIZON, model))
+        problem = crocoddyl.ShootingProblem(start, [model] * HORIZON, model)
+        problem.nthreads = 1  # At this size its other threads only slow it.
+        solver = kind(problem)
 
         def solve() -> float:
             solver.solve([], [], MOST_ITERATIONS)

@@ -61,6 +61,7 @@ class JuggleSimulator(Simulator[JuggleSimulatorSettings]):
         self._workspace = workspace = Workspace.of(robot, robot.joints)
         room = _room_with_balls()
         place(room, robot_spec(robot, self.generator()))
+        _draw_legs(room, workspace.radius)
         self.build(room)
         self.servos = self.drive(robot)
         self._position, self._velocity = self.data.qpos, self.data.qvel
@@ -149,6 +150,16 @@ def _room_with_balls() -> mujoco.MjSpec:
             size=(RADIUS, 0.0, 0.0), rgba=colour, contype=0, conaffinity=0
         )
     return room
+
+
+def _draw_legs(room: mujoco.MjSpec, radius: float) -> None:
+    """Join the paddle to the floor with three rods, which exert no force."""
+    paddle = room.joints[-1].parent
+    for leg, angle in enumerate(np.radians([0.0, 120.0, 240.0])):
+        x, y = radius * math.cos(angle), radius * math.sin(angle)
+        rod = room.add_tendon(width=0.005, rgba=(0.7, 0.72, 0.75, 1.0))
+        for body, end in ((room.worldbody, (x, y, FLOOR)), (paddle, (0.1 * x, 0.1 * y, -0.06))):
+            rod.wrap_site(body.add_site(name=f"{body.name}_leg_{leg}", pos=end).name)
 
 
 def _poses(points: Array, frame: str, time: float) -> PoseArray:

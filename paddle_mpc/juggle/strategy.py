@@ -22,7 +22,7 @@ STROKE_ITERATIONS = 6
 
 FIRST_STRIDE, LAST_STRIDE = 0.02, 0.0005
 LARGEST_SCORE = 30.0
-DRIFT = 0.012
+DRIFT = 1.5
 PADDLE_SLACK = 0.5
 """The share of the paddle's radius by which a hit may be off centre."""
 SIDEWAYS_FORCE = 0.5
@@ -43,8 +43,8 @@ class Risks(NamedTuple):
     steering: float
     """By which the paddle's sideways speed can move a landing."""
     drift: float
-    """Of the balls' mean from the centre. Off centre the paddle leans out, each hit that makes up
-    for it adds spin, and in the end the paddle is too slow for that spin."""
+    """The scale of a squared penalty on the balls' mean distance from the centre. Off centre the
+    paddle leans out, making up for that adds spin, and in the end it is too slow for the spin."""
 
 
 def usual_flight(apex: float, gravity: float) -> float:
@@ -103,7 +103,7 @@ def _tail(margin: float, deviation: float) -> float:
 def risk(
     x: float, y: float, start: Array, unsteered: Array, others: Array, flight: float, risks: Risks
 ) -> float:
-    """Return, up to a constant, the logarithm of the chance that aiming at (x, y) ends the game.
+    """Return, up to a factor, the chance that aiming at (x, y) ends the game.
 
     The ball passes each other ball's height twice: while that one still falls, and after its next
     hit, which is taken to send it straight up. `unsteered` is where the ball would land from a
@@ -125,7 +125,7 @@ def risk(
         apart = math.hypot(x - other[1], y - other[2])
         total += _tail(apart - risks.touching, pair) + _tail(risks.travel - apart, pair)
     drift = math.hypot(sum_x, sum_y) / (1 + len(others))
-    return math.log(total) + 0.5 * (drift / risks.drift) ** 2
+    return total + (drift / risks.drift) ** 2
 
 
 @njit(cache=True)

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from eyehand_msgs.action import CalibrateMarkers
@@ -22,7 +22,7 @@ from paddle_mpc.juggle.calibration import Calibration
 from paddle_mpc.juggle.tour import Tour
 from paddle_mpc.nodes._paddle import Paddle
 
-Result = CalibrateMarkers.Result
+Result: TypeAlias = CalibrateMarkers.Result
 
 
 @dataclass(frozen=True)
