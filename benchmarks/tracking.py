@@ -40,14 +40,17 @@ def strike(shots_file: Path, first_seed: int = 101, seeds: int = 10, shots: int 
         print(f"{lead} s before: median {median:.1f} mm, p90 {p90:.1f} mm, {len(column)} shots")
 
 
-def _play(shots_file: Path, shots: int, seed: int) -> tuple[Array, dict[float, tuple[Array, ...]]]:
+def _play(
+    shots_file: Path, shots: int, seed: int
+) -> tuple[Array, dict[float, tuple[Array, Array]]]:
     """Return rows of the true time, position, x velocity and shot, and each tick's prediction."""
     from eyehand.graphs.table_tennis import graph
     from eyehand.running import seeded
     from eyehand.simulation import Simulation
     from eyehand_core.nodes.convert import seconds, vector
 
-    truth, predictions = [], {}
+    truth: list[list[float]] = []
+    predictions: dict[float, tuple[Array, Array]] = {}
 
     def listen(topic: str, message: Any) -> None:
         if topic == "/truth/ball":
@@ -65,7 +68,9 @@ def _play(shots_file: Path, shots: int, seed: int) -> tuple[Array, dict[float, t
     return np.array(truth), predictions
 
 
-def _strike_errors(truth: Array, predictions: dict[float, tuple[Array, ...]]) -> list[list[float]]:
+def _strike_errors(
+    truth: Array, predictions: dict[float, tuple[Array, Array]]
+) -> list[list[float]]:
     """Judge each shot at the last tick before its hit. A missing prediction counts as infinite."""
     errors = []
     for shot in np.split(truth[:, :5], 1 + np.flatnonzero(np.diff(truth[:, 5]))):

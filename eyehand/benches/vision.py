@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import cast
 
 import cv2
+import mujoco
 import numpy as np
 
 from eyehand.timing import Stopwatch, Timing
@@ -25,6 +26,8 @@ from stereo_vision.track.sensing import Frame
 from stereo_vision.track.tracker import BallTracker, TrackerSettings, warm_up
 
 SHOTS, EMPTY_FRAMES = 8, 20
+BATCH = 150  # pairs rendered ahead, so that neither contender shares its caches with the renderer
+BASELINE_STRIDE = 3
 LAST_X = -1.3  # m; a shot is followed up to here
 CAMERAS = CameraSettings(mode="images", pairs=("hung",), lost_frames=0.0)
 WINDOW_REACH, PIXEL_NOISE, MOUNTING = 0.08, 0.35, Mounting(shift=0.001, turn=0.001)
@@ -89,15 +92,18 @@ def measure() -> list[Timing]:
     threads = cv2.getNumThreads()
     cv2.setNumThreads(0)  # Other threads' work would not be counted.
     try:
-        for time, ball in _frames(random):
-            seen = rig.capture(time, data, None if ball is None else (ball[:3], ball[3:6]))
-            pictures = cast(list[Picture], list(seen.values()))
-            if ball is None or pipeline.path is None:
-                pipeline.see(time, pictures)
-                continue
-            ours.wrap(pipeline.see)(time, pictures)
-            baseline.wrap(search_whole_frames)(rig.nominal, pictures)
-            errors.append(_error(pipeline.path, ball))
+        frames = _frames(random)
+        while batch := [_captured(rig, data, *frame) for frame in itertools.islice(frames, BATCH)]:
+            tracked = []
+            for time, ball, pictures in batch:
+                if ball is None or pipeline.path is None:
+                    pipeline.see(time, pictures)
+                else:
+                    ours.wrap(pipeline.see)(time, pictures)
+                    errors.append(_error(pipeline.path, ball))
+                    tracked.append(pictures)
+            for pictures in tracked[::BASELINE_STRIDE]:
+                baseline.wrap(search_whole_frames)(rig.nominal, pictures)
     finally:
         cv2.setNumThreads(threads)
         rig.close()
@@ -108,6 +114,13 @@ def measure() -> list[Timing]:
         ours.timing("vision: 640 x 480 pair to a prediction", note),
         baseline.timing("vision: OpenCV on both whole frames", "colour threshold, to a point only"),
     ]
+
+
+def _captured(
+    rig: SimulatedCameras, data: mujoco.MjData, time: float, ball: Array | None
+) -> tuple[float, Array | None, list[Picture]]:
+    seen = rig.capture(time, data, None if ball is None else (ball[:3], ball[3:6]))
+    return time, ball, cast(list[Picture], list(seen.values()))
 
 
 def _error(path: Path | None, ball: Array) -> float:
@@ -121,6 +134,6 @@ def _frames(random: np.random.Generator) -> Iterator[tuple[float, Array | None]]
         for frame in itertools.count():
             if ball[0] < LAST_X or ball[2] < court.HEIGHT:
                 break
-            yield 10.0 * shot + frame * period, None if frame < EMPTY_FRAMES else ball
+            yield 10.0 * shot + frame * period, None if frame < EMPTY_FRAMES else ball.copy()
             for _ in range(round(period / STEP) if frame >= EMPTY_FRAMES else 0):
                 table.step(ball)

@@ -153,7 +153,7 @@ class TransformBuffer:
                 if pose is None:
                     return None
                 if is_down:
-                    pose = np.linalg.inv(pose)
+                    pose = np.asarray(np.linalg.inv(pose), float)
                 source_to_target = pose if source_to_target is None else pose @ source_to_target
         return np.eye(4) if source_to_target is None else source_to_target
 

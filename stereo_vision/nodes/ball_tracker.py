@@ -175,7 +175,7 @@ class BallTracker(Node[Parameters]):
                 self._problems[name] = (
                     f"no transform from {sight.frame_id!r} to {self.settings.frame!r} at its stamps"
                 )
-        if used:
+        if used and math.isfinite(self._tracker.time):
             self._publish()
 
     def _placed(self, sight: _Sight) -> Frame | None:

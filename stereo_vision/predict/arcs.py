@@ -149,7 +149,7 @@ class ArcFitter:
                     break
         residuals = samples.positions - positions
         inliers = np.linalg.norm(residuals / self._noise, axis=1) < OUTLIER_DISTANCE
-        covariance = np.linalg.inv(information)
+        covariance = np.asarray(np.linalg.inv(information), float)
         return Arc(samples, parameters, mode, covariance, residuals, inliers, bounces)
 
     def _grow(self, flight: Flight) -> Arc | None:

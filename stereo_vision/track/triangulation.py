@@ -29,7 +29,7 @@ def triangulate(
     if min(length, other_length) < NEAREST_DEPTH:
         return None
     gap = baseline + other_length * other - length * one
-    return origin + length * one + 0.5 * gap, math.hypot(*gap), 0.5 * (length + other_length)
+    return origin + length * one + 0.5 * gap, math.hypot(*gap), float(length + other_length) / 2
 
 
 def _direction(frame: Frame, index: int) -> Array:

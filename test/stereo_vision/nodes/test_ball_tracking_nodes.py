@@ -147,6 +147,16 @@ def test_frames_of_a_turning_head_wait_for_its_pose(lockstep, start, truth):
     assert_predicts(driver.predictions[-1], truth)
 
 
+def test_a_camera_that_turns_out_to_move_restarts_the_tracker_quietly(lockstep, start, truth):
+    driver, _ = start()
+    driver.fix("world", "left", LEFT)
+    driver.calibrate([LENS, LENS])
+    driver.tf.publish(TFMessage(transforms=[transform_message("world", "right", LEFT)]))
+    play(lockstep, lambda i: driver.show(TIMES[i], truth[[i], :3], LEFT), ticks=10)
+    assert driver.tracks
+    assert not any(message.balls for message in driver.tracks)
+
+
 def test_the_coming_ball_is_predicted_rather_than_the_leaving_one(lockstep, start, truth):
     leaving = Venue().flight([-1, -0.4, 1, 6, 0, 2, 0, 0, 0], TIMES, np.random.default_rng(1))
     driver, _ = start()
