@@ -82,7 +82,7 @@ def main() -> None:
     names = [*EXPERIMENTS, "largest-push"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("experiments", nargs="*", default=names, help=", ".join(names))
-    parser.add_argument("--first-seed", type=int, default=1)
+    parser.add_argument("--first-seed", type=int, default=11)
     parser.add_argument("--seeds", type=int, default=5)
     arguments = parser.parse_args()
     if strays := set(arguments.experiments) - set(names):

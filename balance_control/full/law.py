@@ -36,7 +36,7 @@ class FullGains:
     """The ZMP from the soles' centre, m."""
     yaw_torque: Tolerance = 0.05
     """The floor's torque about the vertical, divided by the weight, m."""
-    shift: Tolerance = 0.02
+    shift: Tolerance = 0.01
     """The pelvis from where it will rest, m."""
     tilt: Tolerance = 0.002
     """The pelvis's roll and pitch, rad."""
@@ -44,7 +44,7 @@ class FullGains:
     """The pelvis's yaw, rad."""
     swing: Tolerance = 0.6
     """The free arm's joints from home, rad."""
-    shift_time: Tolerance = 0.12
+    shift_time: Tolerance = 0.07
     """About how long a shift of the pelvis takes; longer is smoother, s."""
     tilt_time: Tolerance = 0.03
     """The same for its roll, pitch and yaw, s."""

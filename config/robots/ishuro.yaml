@@ -41,7 +41,7 @@ parameters:
     stroke: {link: right_hand, start: [-0.08, -0.18, -0.02], length: 0.16, speed: 0.6}
   balance_controller:
     zmp: {proportional: [-0.2, -0.1], integral: [2.0, 1.0], filter_time: 0.2, most_lean: 0.35}
-    full: {support: 0.9, zmp: 0.015, shift_time: 0.1, observer_bandwidth: 20}
+    full: {zmp: 0.025, shift: 0.02, shift_time: 0.1, observer_bandwidth: 15, support: 0.7}
     impedance:
       left: {mass: [10, 10, 10, 0.3, 0.3, 0.3], damping: [4000, 4000, 8000, 30, 30, 30],
              stiffness: [4.0e+4, 4.0e+4, 8.0e+4, 300, 60, 300]}

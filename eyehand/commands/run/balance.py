@@ -1,7 +1,7 @@
 """`eyehand run balance`."""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -44,6 +44,6 @@ def command(
     """Keep a humanoid standing through practice strokes or a push."""
     if test != Trial.PUSH and (force is not None or ramp is not None):
         raise InputError("--force and --ramp belong to --test push")
-    law = controller.value if controller else None
+    law: Any = controller.value if controller else None
     task = graph(robot, test=test.value, controller=law, strokes=strokes, force=force, ramp=ramp)
     running.run_task(task, running.RunOptions(sim, config, seed, record, video, as_json))
