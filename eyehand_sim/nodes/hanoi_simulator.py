@@ -162,6 +162,7 @@ class HanoiSimulator(Simulator[HanoiSimulatorSettings]):
         mujoco.mj_forward(self.model, self.data)
 
     def _on_solving(self, message: Bool) -> None:
+        self.finished = not message.data
         if message.data and self._accepted_at is None:
             self._accepted_at = self.time
             if self.settings.disturbance in DURING_THE_SOLVE:

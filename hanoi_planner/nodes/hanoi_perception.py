@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from eyehand_msgs.action import CalibrateHandEye, LookAtBoard, MoveArm
 from eyehand_msgs.msg import HanoiBoard
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Empty
 from tf2_msgs.msg import TFMessage
@@ -32,6 +33,9 @@ from hanoi_planner.outcome import Reason, TaskError
 from hanoi_planner.perception import hand_eye
 from hanoi_planner.perception.reader import read_board
 
+RAW_STREAM = Image, "camera/image_raw"
+COMPRESSED_STREAM = CompressedImage, "camera/image_raw/compressed"
+RELIABLE_FRAMES = QoSProfile(depth=1)
 TRIGGER_PERIOD = 0.25
 TOUR_CLEARANCE = 0.04  # m between the tool and the top of the pegs, wherever the board may be
 
@@ -45,7 +49,7 @@ class PerceptionSettings:
     calibration_file: str = ""
     """Where the camera's pose is kept between runs; read if it exists."""
     compressed: bool = False
-    image_timeout: Positive = 2.0
+    image_timeout: Positive = 5.0
 
 
 class HanoiPerception(Node[PerceptionSettings]):
@@ -67,12 +71,9 @@ class HanoiPerception(Node[PerceptionSettings]):
         self._file = Path(self.settings.calibration_file).expanduser()
         if self._file.is_file():
             self._adopt(hand_eye.load_camera_pose(self._file))
-        if self.settings.compressed:
-            self.subscribe(
-                CompressedImage, "camera/image_raw/compressed", self._on_image, FRAME_QOS
-            )
-        else:
-            self.subscribe(Image, "camera/image_raw", self._on_image, FRAME_QOS)
+        self._stream = COMPRESSED_STREAM if self.settings.compressed else RAW_STREAM
+        self._reliable = False
+        self.subscribe(*self._stream, self._on_image, FRAME_QOS)
         self.subscribe(CameraInfo, "camera/camera_info", self._on_info)
         self.every(TRIGGER_PERIOD, lambda: None)  # ends waits while the camera is silent
         self._mover = Caller(self, MoveArm, "move_arm")
@@ -161,9 +162,23 @@ class HanoiPerception(Node[PerceptionSettings]):
             self._trigger.publish(Empty())
             again = self.now() + TRIGGER_PERIOD
             await self.until(lambda: is_fresh() or self.now() >= again)  # noqa: B023
+            if self._image is None:
+                self._ask_for_reliable_frames()
         assert self._image is not None
         frame = frame_from_message(self._image)
         return frame, camera_from_message(self._info), self._image.header.stamp
+
+    def _ask_for_reliable_frames(self) -> None:
+        """Subscribe reliably too, if the camera offers it.
+
+        Best effort matches every camera, but loses a frame of megabytes with any one fragment.
+        """
+        offers = self.get_publishers_info_by_topic(self._stream[1])
+        if not self._reliable and any(
+            offer.qos_profile.reliability == ReliabilityPolicy.RELIABLE for offer in offers
+        ):
+            self._reliable = True
+            self.subscribe(*self._stream, self._on_image, RELIABLE_FRAMES)
 
     def _why_no_image(self) -> str:
         if self._image is None:
