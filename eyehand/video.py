@@ -17,7 +17,8 @@ from eyehand_core.robot.state import TICK
 
 WIDTH, HEIGHT = 960, 540
 TICKS_PER_FRAME = 4
-PATH_TOPIC = "/ball/prediction"
+# Those whose `world` is the scene's own frame.
+PATH_TOPICS = ("/ball/prediction", "/near/ball/prediction")
 PATH_LIFETIME = 0.05
 PATH_RGBA = np.array([0.2, 1.0, 0.6, 0.7], dtype=np.float32)
 PATH_RADIUS = 0.004
@@ -48,7 +49,7 @@ class Film:
         return cv2.cvtColor(self.renderer.render(), cv2.COLOR_RGB2BGR)
 
     def _note_path(self, topic: str, message: Any) -> None:
-        if topic == PATH_TOPIC:
+        if topic in PATH_TOPICS:
             self._path = np.reshape(message.states, (-1, 9))[::2, :3]
             self._path_time = self._simulation.time
 

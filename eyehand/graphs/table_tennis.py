@@ -1,5 +1,6 @@
 """One humanoid returns a launcher's shots."""
 
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -28,16 +29,17 @@ def player(
     """Return one robot's nodes, from its cameras to its guard."""
     stance = load_robot(robot).section("table_tennis", PlayerProfile).stance
     cameras = {"cameras": [f"{pair}/{eye}" for pair in _pairs(pairs) for eye in ("left", "right")]}
-    nodes = [
-        ("stereo_vision.nodes.ball_detector", cameras | {"ball_color": "orange"}, {}),
-        ("stereo_vision.nodes.ball_tracker", cameras, {}),
-        ("stereo_vision.nodes.trajectory_predictor", {"player_x": stance[0]}, {}),
-        ("balance_control.nodes.zmp_estimator", {"stand": stance}, {}),
-        ("paddle_mpc.nodes.stroke_planner", {"seed": seed}, {}),
-        ("balance_control.nodes.balance_controller", {}, given(controller=controller)),
-        ("eyehand_core.nodes.safety_guard", {}, {}),
-    ]
-    return tuple(NodeSpec(*node, namespace) for node in nodes[camera == "points" :])
+    node = partial(NodeSpec, namespace=namespace)
+    detector = node("stereo_vision.nodes.ball_detector", cameras | {"ball_color": "orange"})
+    return (
+        *([detector] if camera == "images" else []),
+        node("stereo_vision.nodes.ball_tracker", cameras),
+        node("stereo_vision.nodes.trajectory_predictor", {"player_x": stance[0]}),
+        node("balance_control.nodes.zmp_estimator", {"stand": stance}),
+        node("paddle_mpc.nodes.stroke_planner", {"seed": seed}),
+        node("balance_control.nodes.balance_controller", options=given(controller=controller)),
+        node("eyehand_core.nodes.safety_guard"),
+    )
 
 
 def simulated_cameras(camera: CameraMode, pairs: CameraPairs) -> dict[str, object]:

@@ -1,6 +1,7 @@
 """The node between the controllers and the driver."""
 
 import dataclasses
+import time
 from functools import partial
 
 import numpy as np
@@ -16,9 +17,10 @@ from eyehand_core.nodes.convert import doubles, from_trajectory, seconds, to_tra
 from eyehand_core.nodes.joints import JointFeed
 from eyehand_core.nodes.process import spin
 from eyehand_core.robot import load_robot
-from eyehand_core.robot.state import JointSample
+from eyehand_core.robot.state import TICK, JointSample
 from eyehand_core.trajectory import Spline
 
+BRAKING_TIME = 0.3
 WATCHDOG_PERIOD = 0.05
 CLAMP_REPORT_PERIOD = 1.0
 
@@ -40,6 +42,7 @@ class SafetyGuard(Node[GuardSettings]):
         robot = load_robot(self.settings.robot)
         self.guard = Guard(robot, self.settings)
         self._waiting: JointSample | None = None
+        self._braking_until: float | None = None
         self._clamped: set[str] = set()
         self._trajectories: dict[str, JointTrajectory] = {}
         self._commands = {
@@ -71,7 +74,21 @@ class SafetyGuard(Node[GuardSettings]):
 
     def stop(self) -> None:
         """Leave every controller with a safe command."""
+        self._stand_down()
+        deadline = time.monotonic() + 2 * BRAKING_TIME
+        while self.guard.armed and not self.scheduler and time.monotonic() < deadline:
+            self.executor.spin_once(TICK)
         self._disarm(OK, "disarmed")
+
+    def _stand_down(self) -> None:
+        """Disarm. A trajectory ends at rest by itself; a force-driven robot is braked first."""
+        controllers = self.guard.robot.controllers.values()
+        if self.guard.armed and any(controller.type == "effort" for controller in controllers):
+            self._braking_until = self._braking_until or self.now() + BRAKING_TIME
+            for owner in self.guard.robot.owners:
+                self.guard.withdraw(owner)
+        else:
+            self._disarm(OK, "disarmed")
 
     def _on_interlock(self, message: String) -> None:
         """Note another node's reason not to arm, such as a reversed foot sensor; empty for none."""
@@ -79,9 +96,11 @@ class SafetyGuard(Node[GuardSettings]):
 
     def _on_arm(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         if not request.data:
-            self.stop()
+            self._stand_down()
             return SetBool.Response(success=True, message="disarmed")
         try:
+            if self._braking_until:
+                raise ValueError("still braking")
             if self._interlock and not self.guard.armed:
                 raise ValueError(self._interlock)
             for outlet in self._commands.values():
@@ -96,13 +115,15 @@ class SafetyGuard(Node[GuardSettings]):
         return SetBool.Response(success=True, message="armed")
 
     def _disarm(self, level: bytes, reason: str) -> None:
-        self._waiting = None
+        self._waiting = self._braking_until = None
         if self.guard.armed:
             self._send(self.now(), self.guard.disarm())
             self._armed.publish(Bool(data=False))
             self.report("state", level, reason)
 
     def _on_tick(self, sample: JointSample) -> None:
+        if self._braking_until and sample.time >= self._braking_until:
+            self._disarm(OK, "disarmed")
         if self._waiting and self._waiting.time < sample.time:
             self._command(self._waiting)
         for owner in self.guard.expire(sample.time):
@@ -111,6 +132,8 @@ class SafetyGuard(Node[GuardSettings]):
         self._command_if_answered()
 
     def _on_reference(self, owner: str, message: JointTrajectory) -> None:
+        if self._braking_until:
+            return
         try:
             motion = from_trajectory(message)
             reference = Reference(seconds(message.header.stamp), message.joint_names, motion)

@@ -17,6 +17,7 @@ from eyehand_core.errors import InputError, unknown_name
 from eyehand_core.paths import find_config, resolve
 from eyehand_core.robot import urdf
 from eyehand_core.robot.profile import SECTIONS, Controller, Profile
+from eyehand_core.robot.urdf import Mimic
 from eyehand_core.settings import parse, read_yaml
 
 T = TypeVar("T")
@@ -48,7 +49,7 @@ class Robot:
     root_link: str
     links: tuple[str, ...]
     joints: tuple[str, ...]
-    mimics: dict[str, urdf.Mimic]
+    mimics: dict[str, Mimic]
     limits: Limits
     home: Array
     controllers: dict[str, Controller]
@@ -114,7 +115,7 @@ def _assemble(path: Path, profile: Profile, sections: dict[str, Any], root: Elem
     for name in _matching(list(moving), profile.locked_joints, "locked_joints"):
         moving.pop(name).set("type", "fixed")
     mimics = {
-        name: urdf.Mimic(
+        name: Mimic(
             mimic.get("joint", ""), float(mimic.get("multiplier", 1)), float(mimic.get("offset", 0))
         )
         for name, joint in moving.items()

@@ -82,21 +82,16 @@ class StrokePlanner(Node[PlannerSettings]):
             enough = 0 < request.shots <= self.outcomes.total()
             return goal.cancelled or enough or self._failure() is not None
 
-        if not over():
-            self.planner.start(targets)
-            await self.until(lambda: over() or self._time > self.planner.resting_from)
-            self._playing.publish(Bool(data=True))
-            if toss and not over():
-                self._toss = toss.joints, toss.starting(self._time + 0.05)
-                await self.until(
-                    lambda: over() or self._time > self._toss_start() + toss.release_after
-                )
-                self.planner.serve_expected = not over()
-            await self.until(over)
+        self.planner.start(targets)
+        await self.until(lambda: over() or self._time > self.planner.resting_from)
+        self._playing.publish(Bool(data=not over()))
+        if toss and not over():
+            release = self._time + toss.release_after
+            self._toss = toss.joints, toss.starting(self._time)
+            await self.until(lambda: over() or self._time > release)
+            self.planner.serve_expected = True
+        await self.until(over)
         return await self._finish()
-
-    def _toss_start(self) -> float:
-        return float(self._toss[1].times[0]) if self._toss else -np.inf
 
     async def _finish(self) -> Play.Result:
         code, reason = self._failure() or (Play.Result.OK, "")
@@ -115,7 +110,7 @@ class StrokePlanner(Node[PlannerSettings]):
             return Play.Result.NOT_ARMED, "the guard is not armed"
         if self._body is None or self.now() - self._body.time > 5 * BODY_TIMEOUT:
             return Play.Result.NO_BODY_POSE, "nothing usable arrives on body/odometry"
-        return None
+        return (Play.Result.BLOCKED, self.planner.blocked) if self.planner.blocked else None
 
     def _on_armed(self, message: Bool) -> None:
         self._armed = message.data

@@ -53,6 +53,8 @@ class Planner:
         self.shot: Shot | None = None
         self.serve_expected = False
         """Whether the next ball that rises freely is our own toss."""
+        self.blocked = ""
+        """Why the arm cannot take up the ready pose, if it cannot."""
         self._table, self._learn = table, settings.learn
         self._gaze = Gaze(self.player.head, len(self.player.neck)) if self.player.head else None
         self._random = np.random.default_rng(settings.seed)
@@ -72,6 +74,7 @@ class Planner:
     def start(self, targets: Targets) -> None:
         """Take up the ready pose and play."""
         self._targets, self._shots, self._go_home = targets, 0, True
+        self.blocked, self._dismissed = "", (-1, -1)
 
     def stop(self) -> None:
         """Take on no more balls, and give up a stroke that is under way."""
@@ -118,8 +121,7 @@ class Planner:
             if self.shot:
                 self._pursue(self.shot, sample.time, body)
             if self._go_home:
-                state = self._motions[0].at(start)
-                self._adopt(self.search.swings.homeward(start, state, body.root_to_world))
+                self._head_home(start, body)
             if self._gaze and self._targets and round(start / TICK) % TICKS_PER_GLANCE == 0:
                 self._look(self._gaze, start, body)
         return side_by_side(self._motions, sample.time)
@@ -158,14 +160,18 @@ class Planner:
         if not shot.stroke and (behind or over):
             self._let_go()
 
-    def _adopt(self, motion: Spline | str) -> None:
-        if isinstance(motion, Spline):
-            self._motions[0] = self._motions[0].since(motion.times[0] - TICK).then(motion)
-        self._go_home = self._go_home and isinstance(motion, str) and self._is_stuck_away()
+    def _adopt(self, motion: Spline) -> None:
+        self._motions[0] = self._motions[0].since(motion.times[0] - TICK).then(motion)
+        self._go_home, self.blocked = False, ""
 
-    def _is_stuck_away(self) -> bool:
-        """Return whether the present motion ends anywhere but at home, as it does at first."""
-        return not np.allclose(self._motions[0].knots[-1, 0], self.player.arm.chain.home)
+    def _head_home(self, start: float, body: Body) -> None:
+        motion = self.search.swings.homeward(start, self._motions[0].at(start), body.root_to_world)
+        if isinstance(motion, Spline):
+            self._adopt(motion)
+        elif np.allclose(self._motions[0].knots[-1, 0], self.player.arm.chain.home):
+            self._go_home = False  # The stroke under way was checked, and leads there too.
+        else:
+            self._go_home, self.blocked = False, f"the way to the ready pose is {motion}"
 
     def _let_go(self) -> None:
         if shot := self.shot:

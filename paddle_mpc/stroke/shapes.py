@@ -23,7 +23,7 @@ class Capsule:
     def beads(self) -> list[Array]:
         """Return the centres of spheres of this radius that all but fill the capsule."""
         count = math.ceil(math.dist(*self.ends) / self.radius) + 1
-        return list(np.linspace(*self.ends, count))
+        return list(np.linspace(self.ends[0], self.ends[1], count))
 
 
 def capsules(whole: RobotModel) -> list[Capsule]:

@@ -6,6 +6,8 @@ from std_srvs.srv import SetBool
 from trajectory_msgs.msg import JointTrajectory
 
 from eyehand.graph import NodeSpec
+from eyehand.graphs import juggle
+from eyehand.simulation import Simulation
 from eyehand_core.errors import InputError
 from eyehand_core.guard.guard import GuardSettings
 from eyehand_core.nodes.base import ERROR, WARN, Node
@@ -83,6 +85,17 @@ def test_a_silent_or_broken_owner_is_named_and_its_joints_stop(bench):
     bench.run(2, goal=np.nan)
     assert bench.guard.statuses["stroke_planner"].level == ERROR
     assert not any(bench.commands[-1].points[0].velocities)
+
+
+def test_a_force_driven_robot_is_braked_before_it_is_let_go():
+    with Simulation(juggle.graph()) as simulation:
+        guard, servos = simulation.nodes["safety_guard"], simulation.simulator.drivers[0].servos
+        simulation.run_for(60, lambda: np.linalg.norm(servos.velocity) > 0.3)
+        assert np.linalg.norm(servos.velocity) > 0.3
+        guard._on_arm(SetBool.Request(data=False), SetBool.Response())
+        simulation.run_for(1, lambda: not guard.guard.armed)
+        assert not guard.guard.armed
+        assert np.linalg.norm(servos.velocity) < 0.02
 
 
 def test_wall_clock_stamps_are_named(bench):

@@ -50,8 +50,9 @@ class Game:
         planner.release()
         planner.verdicts.clear()
         planner.start(Targets(TARGET))
-        self.run(90)
         self.path = []
+        self.run(90)
+        self.path.clear()
 
     def run(self, ticks, ball=None, identity=1, change=lambda tick, ball: ball):
         bounces = 0
@@ -69,7 +70,7 @@ class Game:
             self.motion = motion
             if self.planner.shot and self.planner.shot.stroke:
                 self.strokes.append(self.planner.shot.stroke)
-            self.path = [*getattr(self, "path", []), motion.at(self.time)[:, :9]]
+            self.path.append(motion.at(self.time)[:, :9])
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +80,6 @@ def planner(humanoid):
 
 @pytest.fixture
 def game(planner):
-    planner._dismissed = None
     return Game(planner)
 
 
@@ -150,6 +150,16 @@ def test_a_second_ball_does_not_distract_from_the_first(game):
     game.run(1)
     assert game.planner.shot is first
     assert game.strokes[-1].ball[1] == pytest.approx(0.3, abs=0.01)
+
+
+def test_an_arm_that_cannot_get_ready_stays_still_and_says_why(game):
+    game.planner.release()
+    game.planner.start(Targets(TARGET))
+    game.pose[:3, 3] += [0.3, 0, -0.25]
+    game.motion = None
+    game.run(5)
+    assert "too near the body or the table" in game.planner.blocked
+    assert not np.array(game.path)[:, 1].any()
 
 
 def test_the_head_follows_the_ball(game):
