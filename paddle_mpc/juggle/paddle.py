@@ -23,6 +23,8 @@ SLIDING_SPEED = 0.02
 ACCELERATION_NOISE = 0.2
 COEFFICIENT_DRIFT = 0.002
 """Standard deviations that one tick adds: to the acceleration, and to the bias and the friction."""
+GREATEST_SURPRISE = 25.0
+"""Squared standard deviations of an encoder reading that noise alone may explain."""
 REMEMBERED_TICKS = 12
 
 
@@ -119,7 +121,7 @@ def _filter(
         propagate(covariance, np.arange(5), jacobian)
         # A force that was not sent from here, such as the guard's, must not teach coefficients.
         surprise = (position[i] - axis[POSITION]) ** 2 / (covariance[0, 0] + variance)
-        noise = ACCELERATION_NOISE**2 * (1.0 if surprise < 16.0 else 100.0 * surprise)
+        noise = ACCELERATION_NOISE**2 * (1.0 + 5.0 * max(surprise - GREATEST_SURPRISE, 0.0))
         for row in range(2):
             for column in range(2):
                 covariance[row, column] += noise * reach[row] * reach[column]
