@@ -86,8 +86,8 @@ def read_table(
 ) -> Iterator[Row]:
     """Yield the rows of a CSV file that has at least `columns`, in any order and letter case.
 
-    The separator is whichever one gives such a header. Lines above it, empty rows, comments and
-    repeats of the header are passed over. Beside any separator but a comma, a comma is decimal.
+    The separator is whichever one gives such a header. Lines above it, empty rows, comments,
+    totals and repeats of the header are passed over. Unless commas separate, they are decimal.
     """
     with open_text(path, most_bytes) as file:
         try:
@@ -96,7 +96,7 @@ def read_table(
             reader = csv.reader(file, delimiter=separator, skipinitialspace=True)
             for raw in reader:
                 cells = [cell.strip() for cell in raw]
-                if not any(cells) or cells[0].startswith("#") or _names(cells) == names:
+                if _is_no_data(cells) or _names(cells) == names:
                     continue
                 line = header_line + reader.line_num
                 if len(cells) < width or any(cells[len(names) :]):
@@ -105,6 +105,10 @@ def read_table(
                 yield Row(path, line, dict(zip(names, cells, strict=False)), separator != ",")
         except csv.Error as error:
             raise InputError(f"{path}: not a table: {error}") from None
+
+
+def _is_no_data(cells: Sequence[str]) -> bool:
+    return not any(cells) or cells[0].startswith("#") or cells[0].lower() in {"total", "sum"}
 
 
 def _names(cells: Sequence[str]) -> list[str]:

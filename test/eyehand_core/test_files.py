@@ -14,6 +14,7 @@ def numbers(path, text):
     [
         "x,y\n1.5,2\n-3,4\n",
         "\ufeffX;Y\r\n1,5;2\r\n-3;4\r\n",
+        "id,x,y\n1,1.5,2\n2,-3,4\nTotal,-1.5,6\n",
         "Shots of Monday\n\ny\tnote\tx\n2\tfine\t1.5\n\t\t\n4\t\t\N{MINUS SIGN}3",
         '"x", "y",\n"1.5", 2,\n# a remark\n"x", "y",\n-3, 4,\n',
     ],
