@@ -70,7 +70,7 @@ class LockStep:
         self._subscribers: dict[str, list[Any]] = defaultdict(list)
         self._timers: list[tuple[int, Callable[[], None]]] = []
         self._awake = False
-        self.every(OUTSIDE_PERIOD, self.wake)
+        self.every(OUTSIDE_PERIOD, self._serve_outside)
 
     def __enter__(self) -> Self:
         """Return the runner."""
@@ -143,6 +143,9 @@ class LockStep:
     def wake(self) -> None:
         """Note that an action or a service has work to do."""
         self._awake = True
+
+    def _serve_outside(self) -> None:
+        self._awake |= self._spin_one_pass()
 
     def _deliver(self, subscriptions: list[Any]) -> None:
         """Take one message from each. Decoding is most of the cost, so they share the first's."""

@@ -15,6 +15,8 @@ from eyehand_core.errors import RunError
 ARMING_TIME = 10.0
 CANCEL_TIME = 20.0
 REST_TIME = 0.5
+# Each message is many small objects; by default the collector would run on every tick.
+YOUNG_OBJECTS = 20_000
 
 
 class Simulation(LockStep):
@@ -37,6 +39,7 @@ class Simulation(LockStep):
         # Spares the collector from going through everything that start-up has loaded.
         gc.collect()
         gc.freeze()
+        gc.set_threshold(YOUNG_OBJECTS)
 
     def __exit__(self, *_: object) -> None:
         """Stop and destroy the nodes."""

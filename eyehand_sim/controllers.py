@@ -31,7 +31,7 @@ class TrajectoryController:
                 raise ValueError("its joints are not the controller's")
             knots = knots[:, :, [joints.index(joint) for joint in self.joints]]
         given = knots.shape[1]
-        if given > 1 and np.any(np.abs(knots[-1, 1]) > LARGEST_END_SPEED):
+        if given > 1 and np.abs(knots[-1, 1]).max() > LARGEST_END_SPEED:
             raise ValueError("its last point has a velocity")
         if motion.end < now:
             raise ValueError("it ends in the past")

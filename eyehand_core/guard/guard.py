@@ -116,8 +116,8 @@ class Guard:
             order = [reference.joints.index(joint) for joint in owned]
             motion = Spline(motion.times, motion.knots[:, :, order])
             effort = None if effort is None else effort[order]
-        for values in (motion.knots, 0.0 if effort is None else effort):
-            if not np.all(np.abs(values) < LARGEST_VALUE):
+        for values in (motion.knots,) if effort is None else (motion.knots, effort):
+            if not np.abs(values).max() < LARGEST_VALUE:
                 raise ValueError("it holds NaN or an absurdly large value")
         self._references[owner] = Reference(reference.tick, owned, motion, effort)
 

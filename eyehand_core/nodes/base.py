@@ -72,11 +72,13 @@ class Outlet:
         self.publisher = publisher
         self.topic: str = publisher.topic_name
         self._scheduler = scheduler
-        self._latched = publisher.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
+        # Until someone has listened, there is no need to serialize what is not latched.
+        self._wanted = publisher.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
 
     def publish(self, message: Any) -> None:
         """Send a message. It is serialized at once, so the caller may fill it again."""
-        if self._latched or self.publisher.get_subscription_count():
+        self._wanted = self._wanted or self.publisher.get_subscription_count() > 0
+        if self._wanted:
             self.publisher.publish(message)
         if self._scheduler:
             self._scheduler.published(self.topic, message)
@@ -189,7 +191,7 @@ class Node(rclpy.node.Node, Generic[P]):
                 self.reset()
             self._latest_time = now
         callback(*message)
-        for wait in [wait for wait in self._waits if wait[0]()]:
+        for wait in self._waits and [wait for wait in self._waits if wait[0]()]:
             self._waits.remove(wait)
             wait[1].set_result(None)
             self.wake()

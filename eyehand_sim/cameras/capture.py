@@ -82,7 +82,8 @@ class SimulatedCameras:
 
         `ball` holds the position and velocity in the scene, or is None while there is no ball.
         """
-        data = self._posed(data)
+        if ball or self._settings.mode == "images":
+            data = self._posed(data)
         captured: dict[str, Points | Frame] = {}
         for camera in self._cameras:
             if self._random.random() < self._settings.lost_frames:

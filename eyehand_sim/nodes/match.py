@@ -25,6 +25,11 @@ from eyehand_sim.table_tennis import court, scene
 from eyehand_sim.table_tennis.rules import NEAR
 from eyehand_sim.world import empty_room
 
+# Further than this along x from a paddle's centre, in metres, a ball cannot meet it within a step.
+PADDLE_REACH = 0.25
+# No part of a robot comes nearer to the net than this.
+ROBOTS_FROM_X = 0.6
+
 
 @dataclass(frozen=True)
 class MatchSettings(SimulatorSettings):
@@ -63,6 +68,7 @@ class End:
             simulator, simulator.settings.cameras, self.prefix, self.topics, self._world_to_scene
         )
         self.paddle = simulator.data.body(self.prefix + self.profile.paddle)
+        self.paddle_position = self.paddle.xpos
         simulator.subscribe(Bool, f"{self.topics}playing", self._on_playing, LATCHED)
 
     def _on_playing(self, message: Bool) -> None:
@@ -95,6 +101,7 @@ class Match(Simulator[S]):
         blades = [(end.profile.paddle_radius, end.profile.paddle_thickness) for end in self.ends]
         self.court = court.Court(self.generator(), blades)
         self.court.foresee(np.zeros(9), 1)  # Compiles it now, and not at the first ball.
+        self._paddle_rows = list(self.court.obstacles[court.FIXED_OBSTACLES :])
         self._ball_position = self.data.mocap_pos[self.model.body("ball").mocapid[0]]
         self._ball_geom = self.model.geom("ball").id
         of_paddle = np.isin(self.model.geom_bodyid, [end.paddle.id for end in self.ends])
@@ -116,14 +123,13 @@ class Match(Simulator[S]):
 
     def move_ball(self, ball: Array) -> None:
         """Fly the ball for a step, against the paddles as they truly are."""
-        for end, row in zip(self.ends, self.court.obstacles[court.FIXED_OBSTACLES :], strict=True):
-            row[: court.ROTATION], row[court.ROTATION : court.TURNING] = (
-                end.paddle.xpos,
-                end.paddle.xmat,
-            )
-            twist = row[court.TURNING : court.HALF_SIZE]
-            kind = mujoco.mjtObj.mjOBJ_XBODY
-            mujoco.mj_objectVelocity(self.model, self.data, kind, end.paddle.id, twist, 0)
+        for end, row in zip(self.ends, self._paddle_rows, strict=True):
+            row[0] = end.paddle_position[0]
+            if abs(ball[0] - row[0]) < PADDLE_REACH:
+                row[: court.ROTATION] = end.paddle_position
+                row[court.ROTATION : court.TURNING] = end.paddle.xmat
+                twist, kind = row[court.TURNING : court.HALF_SIZE], mujoco.mjtObj.mjOBJ_XBODY
+                mujoco.mj_objectVelocity(self.model, self.data, kind, end.paddle.id, twist, 0)
         if event := self.court.step(ball):
             self.judge(event)
 
@@ -145,7 +151,7 @@ class Match(Simulator[S]):
             set_vector(message.twist.twist.linear, ball[3:6])
             set_vector(message.twist.twist.angular, ball[6:])
             self._truth.publish(message)
-            if self.touches_robot(ball):
+            if abs(ball[0]) > ROBOTS_FROM_X and self.touches_robot(ball):
                 self.judge(court.BODY)
 
     def touches_robot(self, ball: Array) -> bool:

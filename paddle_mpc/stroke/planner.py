@@ -20,6 +20,8 @@ from paddle_mpc.stroke.toss import TossSettings
 
 # A stroke is left as it is this shortly before the hit: no change could take effect any more.
 FROZEN = 3 * TICK
+# While the hit is further off than this, a good stroke is replanned only on every third tick.
+DISTANT, DISTANT_PERIOD = 0.2, 2.5 * TICK
 # A stroke that no replan has confirmed for this long is given up, if there is still time to.
 UNCONFIRMED, POINT_OF_NO_RETURN = 0.15, 0.1
 # The neck is replanned on every third tick, and never toward a point nearer than this, in metres.
@@ -132,6 +134,8 @@ class Planner:
             self._judge_return(np.inf)
             self._return = Return(shot, stroke, self._table)
             self._dismiss(shot)
+            return
+        if stroke and stroke.time - start > DISTANT and now - shot.planned_at < DISTANT_PERIOD:
             return
         window = shot.window(now)
         found: Stroke | str
