@@ -90,9 +90,9 @@ class Witness:
         return bool((self._own[pairs] & self._ground[pairs[:, ::-1]]).any())
 
     def arm_contact(self) -> str | None:
-        """Name the bodies, if an arm or what it holds touches anything."""
+        """Name the bodies, if an arm or what it holds touches anything but the floor."""
         pairs = self.data.contact.geom
-        for pair in pairs[self._arms[pairs].any(axis=1)]:
+        for pair in pairs[(self._arms[pairs] & ~self._ground[pairs[:, ::-1]]).any(axis=1)]:
             one, other = (self.model.body(self.model.geom_bodyid[geom]).name for geom in pair)
             return f"{one} touches {other}"
         return None
