@@ -139,9 +139,9 @@ def _misses(paths: dict[str, Flight], measured: list[Flight], ahead: float) -> I
 
 @studies.command()
 def scaling(flights_file: Path) -> None:
-    """The processor time and the memory of both commands, on 1, 10 and 100 copies of a file."""
+    """The processor time and the memory of both commands, on a file and on ten copies of it."""
     flights = read_flights(flights_file, print)
-    for copies in (1, 10, 100):
+    for copies in (1, 10):
         with tempfile.TemporaryDirectory() as folder:
             tracks, model, out = (f"{folder}/{name}" for name in ("in.csv", "m.yaml", "out.csv"))
             write_flights(
