@@ -156,7 +156,7 @@ def test_an_arm_that_cannot_get_ready_stays_still_and_says_why(game):
     game.planner.release()
     game.planner.start(Targets(TARGET))
     game.pose[:3, 3] += [0.3, 0, -0.25]
-    game.motion = None
+    game.motion, game.home = None, game.home + 0.1
     game.run(5)
     assert "too near the body or the table" in game.planner.blocked
     assert not np.array(game.path)[:, 1].any()
