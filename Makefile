@@ -35,7 +35,7 @@ $(VENV)/.requirements: requirements/standalone.txt
 	touch $@
 
 $(VENV)/.eyehand: $(VENV)/.requirements $(INSTALLED)
-	@echo "Building the ROS interfaces, which takes a minute or two"
+	@echo "Building the ROS interfaces, which takes about two minutes"
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@
 
