@@ -48,18 +48,22 @@ def test_the_fixed_rule_aims_along_the_line_through_the_centre():
     assert np.hypot(*strategy.fixed_target(other(0.3, 0.0, 0.0), 0.06)) == pytest.approx(0.06)
 
 
-def settled_separation(physics, acceleration):
+def settled(physics, acceleration):
     risks = strategy.assess(physics, 0.8, USUAL, 2, acceleration)
     mine, theirs = np.array([0.03, 0.02]), np.array([-0.02, 0.05])
     for _ in range(30):
         aim = strategy.safest_target(mine, mine, other(USUAL / 2, *theirs), USUAL, risks)
         mine, theirs = theirs, aim
+    return mine, theirs
+
+
+def test_two_balls_settle_on_either_side_of_the_centre():
+    mine, theirs = settled(PHYSICS, 12.0)
     assert np.linalg.norm(mine + theirs) < 0.01
-    return np.linalg.norm(mine - theirs)
+    assert 0.10 < np.linalg.norm(mine - theirs) < 0.15
 
 
-def test_the_optimised_separation_is_centred_and_follows_the_rig():
-    usual = settled_separation(PHYSICS, 12.0)
-    assert 0.10 < usual < 0.15
-    assert settled_separation(PHYSICS, 6.0) < usual - 0.01
-    assert settled_separation(PHYSICS._replace(paddle_radius=0.03), 12.0) < usual - 0.01
+def test_a_weaker_robot_or_a_smaller_paddle_keeps_them_closer():
+    rigs = (PHYSICS, 12.0), (PHYSICS, 6.0), (PHYSICS._replace(paddle_radius=0.03), 12.0)
+    usual, *others = (np.linalg.norm(np.subtract(*settled(*rig))) for rig in rigs)
+    assert max(others) < usual - 0.01
