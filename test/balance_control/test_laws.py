@@ -175,7 +175,9 @@ def test_a_law_glides_in_from_another_pose(biped, name):
     controller.follow(biped.robot.home + 0.1)
     positions = references(controller, biped, range(10))[:, 0]
     assert positions[0] == pytest.approx(biped.robot.home[controller.joints] + 0.1, abs=1e-3)
-    assert np.abs(np.diff(positions, axis=0)).max() < 0.002
+    # The stance here never responds, so a law moves of its own accord too. That is no glide.
+    own = references(BalanceController(biped, name, Gains(), TICK), biped, range(10))[:, 0]
+    assert np.abs(np.diff(positions - own, axis=0)).max() < 0.002
 
 
 def test_a_toss_is_performed_exactly(biped):
