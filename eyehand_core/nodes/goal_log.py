@@ -1,0 +1,59 @@
+"""An action's goals on a plain topic, since a bag holds no services and a replay needs them."""
+
+import importlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from std_msgs.msg import String
+
+from eyehand_core.nodes.base import Node
+
+SUFFIX = "/goals"
+
+
+class GoalLog:
+    """Publishes JSON on `<action>/goals`: the action's `type`, an `event`, and a goal's fields."""
+
+    def __init__(self, node: Node[Any], kind: type, action: str) -> None:
+        self._type = kind.__name__
+        self._outlet = node.advertise(String, action + SUFFIX)
+
+    def started(self, request: Any) -> None:
+        """Note a goal that is about to be served."""
+        self._publish(event="goal", fields=to_plain(request))
+
+    def cancelled(self) -> None:
+        """Note a client's wish to cancel."""
+        self._publish(event="cancel")
+
+    def _publish(self, **entry: object) -> None:
+        self._outlet.publish(String(data=json.dumps({"type": self._type, **entry})))
+
+
+def to_plain(value: Any) -> Any:
+    """Return a message as dictionaries, lists, numbers and strings."""
+    if hasattr(value, "get_fields_and_field_types"):
+        return {name: to_plain(getattr(value, name)) for name in value.get_fields_and_field_types()}
+    if isinstance(value, list):
+        return [to_plain(item) for item in value]
+    return value if isinstance(value, str) else np.asarray(value).tolist()
+
+
+def from_plain(kind: Any, fields: Mapping[str, Any]) -> Any:
+    """Return the message that `to_plain` made `fields` from."""
+    message = kind()
+    for name, slot in zip(kind.get_fields_and_field_types(), kind.SLOT_TYPES, strict=True):
+        if name in fields:
+            setattr(message, name, _from_plain(getattr(slot, "value_type", slot), fields[name]))
+    return message
+
+
+def _from_plain(slot: Any, value: Any) -> Any:
+    if isinstance(value, list):
+        return [_from_plain(slot, item) for item in value]
+    if isinstance(value, Mapping):
+        module = importlib.import_module(".".join(slot.namespaces))
+        return from_plain(getattr(module, slot.name), value)
+    return value
