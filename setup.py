@@ -33,7 +33,7 @@ NODE_EXECUTABLE = '#!/bin/sh\nexec "$(dirname "$0")/../../bin/eyehand-node" {mod
 def data_files() -> list[tuple[str, list[str]]]:
     """Return the ament index's marker and the contents of `share/eyehand`."""
     shared = [Path("package.xml")]
-    for pattern in ("config/**/*.*", "launch/*.launch.py"):
+    for pattern in ("config/**/*.*", "launch/*.launch.py", "interfaces/msg/*.msg"):
         shared += sorted(path.relative_to(SOURCE) for path in SOURCE.glob(pattern))
     return [
         ("share/ament_index/resource_index/packages", ["resource/eyehand"]),
@@ -135,6 +135,7 @@ class Distribution(setuptools.Distribution):
 setuptools.setup(
     distclass=Distribution,
     packages=setuptools.find_packages(SOURCE, include=[*PACKAGES, *(f"{p}.*" for p in PACKAGES)]),
+    package_data={"": ["*.css", "*.html", "*.js"]},
     data_files=data_files(),
     setup_requires=build_requirements(),
     python_requires=">=3.11",
