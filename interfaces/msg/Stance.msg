@@ -18,3 +18,10 @@ float64[3] angular_momentum
 
 # The measured joint positions, in the order of the robot's URDF.
 float64[] joint_positions
+
+# x, y, z, roll, pitch and yaw of the left sole, the right sole and the root link. The root's angles
+# count from its attitude at home.
+float64[18] poses
+
+# Where this frame lies in `world`: x, y and yaw.
+float64[3] place
