@@ -94,3 +94,12 @@ def merged(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]
         else value
         for key, value in above.items()
     }
+
+
+def driver_of(parameters: Mapping[str, Any]) -> Driver:
+    """Return the names that a node's parameters `driver.*` hold, such as those in a bag."""
+
+    def under(prefix: str) -> dict[str, str]:
+        return {n.removeprefix(prefix): v for n, v in parameters.items() if n.startswith(prefix)}
+
+    return Driver(topics=under("driver.topics."), joints=under("driver.joints."))
