@@ -1,4 +1,4 @@
-"""An action's goals on a plain topic, since a bag holds no services and a replay needs them."""
+"""An action's traffic on plain topics, since a bag holds neither services nor hidden topics."""
 
 import importlib
 import json
@@ -10,26 +10,38 @@ from std_msgs.msg import String
 
 from eyehand_core.nodes.base import Node
 
-SUFFIX = "/goals"
+GOALS, PROGRESS = "/goals", "/progress"
 
 
 class GoalLog:
-    """Publishes JSON on `<action>/goals`: the action's `type`, an `event`, and a goal's fields."""
+    """Publishes JSON with the action's `type`, an `event`, and the `fields` of its message.
+
+    What a client asks goes to `<action>/goals`, and what it is told to `<action>/progress`.
+    """
 
     def __init__(self, node: Node[Any], kind: type, action: str) -> None:
         self._type = kind.__name__
-        self._outlet = node.advertise(String, action + SUFFIX)
+        self._goals = node.advertise(String, action + GOALS)
+        self._progress = node.advertise(String, action + PROGRESS)
 
     def started(self, request: Any) -> None:
         """Note a goal that is about to be served."""
-        self._publish(event="goal", fields=to_plain(request))
+        self._goals.publish(self._entry("goal", fields=to_plain(request)))
 
     def cancelled(self) -> None:
         """Note a client's wish to cancel."""
-        self._publish(event="cancel")
+        self._goals.publish(self._entry("cancel"))
 
-    def _publish(self, **entry: object) -> None:
-        self._outlet.publish(String(data=json.dumps({"type": self._type, **entry})))
+    def feedback(self, message: Any) -> None:
+        """Note feedback."""
+        self._progress.publish(self._entry("feedback", fields=to_plain(message)))
+
+    def ended(self, result: Any) -> None:
+        """Note a goal's result."""
+        self._progress.publish(self._entry("result", fields=to_plain(result)))
+
+    def _entry(self, event: str, **rest: object) -> String:
+        return String(data=json.dumps({"type": self._type, "event": event, **rest}))
 
 
 def to_plain(value: Any) -> Any:
