@@ -25,6 +25,7 @@ from eyehand_core.errors import RunError
 from eyehand_core.nodes.base import Node, Wiring
 from eyehand_core.robot.state import TICK
 
+TICK_NS = round(TICK * 1e9)
 DELIVERY_TIMEOUT = 10.0
 # A coroutine needs a pass to see a finished future, and its answer one more to be taken.
 QUIET_PASSES = 3
@@ -97,28 +98,37 @@ class LockStep:
         self._executor.add_node(node)
         return node
 
-    def connect(self) -> None:
-        """Note who listens to what, and deliver the latched messages."""
+    def connect(self, sense: Callable[[], None] = lambda: None) -> None:
+        """Note who listens to what, let `sense` feed them, and deliver the latched messages."""
         self._subscribers.clear()
         for node in self.nodes.values():
             for subscription in node.subscriptions:
                 if subscription.callback_group is self.group:
                     self._subscribers[subscription.topic_name].append(subscription)
+        sense()
         self.settle()
 
     def tick(self, sense: Callable[[], None] = lambda: None) -> None:
         """Move all clocks a tick on, let `sense` publish, and run all that follows from it."""
-        self.ticks += 1
-        self.time = round(self.ticks * TICK, 9)
-        now = Time(nanoseconds=self.ticks * round(TICK * 1e9))
-        for node in self.nodes.values():
-            node.get_clock().set_ros_time_override(now)
+        self.set_clocks((self.ticks + 1) * TICK_NS)
         sense()
         self.settle()
         for period, callback in self._timers:
             if self.ticks % period == 0:
                 callback()
         self.settle()
+
+    def set_clocks(self, nanoseconds: int) -> None:
+        """Put all clocks at a time, which may lie between ticks. No timer fires for that."""
+        self.ticks, self.time = nanoseconds // TICK_NS, nanoseconds / 10**9
+        now = Time(nanoseconds=nanoseconds)
+        for node in self.nodes.values():
+            node.get_clock().set_ros_time_override(now)
+
+    def feed(self, topic: str, message: Any) -> None:
+        """Hand a message from no node straight to a topic's subscribers. DDS never sees it."""
+        for subscription in self._subscribers[topic]:
+            subscription.callback(message)
 
     def settle(self) -> None:
         """Run callbacks until none is left."""
