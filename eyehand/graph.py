@@ -31,6 +31,8 @@ class NodeSpec:
     """What the user gave on the command line, which overrides everything."""
     namespace: str = ""
     remappings: Mapping[str, str] = field(default_factory=dict)
+    driver: Mapping[str, Any] = field(default_factory=dict)
+    """The drivers' names for topics and joints; every node takes them as `driver.*`."""
 
     @property
     def name(self) -> str:
@@ -126,6 +128,7 @@ def configure(
             values |= layer
             settings = parse_flat(kind, values, f"{source}: {node.name}")
         configured[node.path] = {n: v for n, v in flatten(settings).items() if v is not None}
+        configured[node.path] |= flatten(node.driver, "driver.")
     return configured
 
 

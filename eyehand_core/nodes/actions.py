@@ -7,12 +7,15 @@ from typing import Any
 from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient, ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.task import Future
 
 from eyehand_core.nodes.base import Node
+from eyehand_core.nodes.goal_log import GoalLog
 
 # Seconds. Not a whole number of ticks: while a simulated clock stands at the very instant at
 # which a result expires, rcl's timer for it fires without end.
 RESULT_LIFE = 10.005
+SERVER_CHECK_PERIOD = 0.5
 
 
 class Goal:
@@ -34,21 +37,31 @@ class Goal:
 
 
 def serve(
-    node: Node[Any], kind: Any, name: str, execute: Callable[[Goal], Awaitable[Any]]
+    node: Node[Any],
+    kind: Any,
+    name: str,
+    execute: Callable[[Goal], Awaitable[Any]],
+    *,
+    exclusive: bool = True,
 ) -> ActionServer:
-    """Serve one goal at a time. `execute` returns the result, whose `code` decides the status.
+    """Serve goals, one at a time if `exclusive`. The `code` of `execute`'s result sets the status.
 
     Every result has a `reason`, a `code` that is 0 for success, and the code `BUSY`. A goal that
     cannot be served is accepted and then aborted, since a rejection cannot carry a reason.
     """
-    busy = False
+    busy, log = False, GoalLog(node, kind, name)
+
+    def cancel(_: Any) -> CancelResponse:
+        log.cancelled()
+        return CancelResponse.ACCEPT
 
     async def run(handle: Any) -> Any:
         nonlocal busy
         if busy:
             handle.abort()
             return kind.Result(code=kind.Result.BUSY, reason=f"{name} has a goal already")
-        busy = True
+        busy = exclusive
+        log.started(handle.request)
         try:
             result = await execute(Goal(node, handle))
         finally:
@@ -67,7 +80,7 @@ def serve(
         kind,
         name,
         run,
-        cancel_callback=lambda _: CancelResponse.ACCEPT,
+        cancel_callback=cancel,
         callback_group=ReentrantCallbackGroup(),
         result_timeout=RESULT_LIFE,
     )
@@ -82,12 +95,16 @@ class Outcome:
 
 
 class Caller:
-    """An action client with one goal at a time."""
+    """An action client with one goal at a time, which fails if its server goes away."""
 
     def __init__(self, node: Node[Any], kind: Any, name: str) -> None:
         self._node, self._kind = node, kind
         self._client = ActionClient(node, kind, name, callback_group=ReentrantCallbackGroup())
+        self._name = node.resolve_topic_name(name)
         self._handle: Any = None
+        self._awaited: Future | None = None
+        self._known_servers: set[bytes] = set()
+        node.every(SERVER_CHECK_PERIOD, self._check_server)
 
     @property
     def ready(self) -> bool:
@@ -97,20 +114,42 @@ class Caller:
     async def call(self, request: Any, on_feedback: Callable[[Any], None] | None = None) -> Outcome:
         """Send a goal and wait for its end."""
         relay = (lambda message: on_feedback(message.feedback)) if on_feedback else None
-        sent = self._client.send_goal_async(request, relay)
-        self._node.wake()
-        handle = await sent
-        if not handle.accepted:
-            return Outcome(succeeded=False, result=self._kind.Result(reason="rejected"))
+        lost = f"the server of {self._name} has died, frozen or restarted"
+        self._known_servers = self._servers()
+        handle = await self._answer(self._client.send_goal_async(request, relay))
+        if handle is None or not handle.accepted:
+            return self._failure(lost if handle is None else "rejected")
         self._handle = handle
-        ended = handle.get_result_async()
-        self._node.wake()
-        response = await ended
+        response = await self._answer(handle.get_result_async())
         self._handle = None
+        if response is None or response.status == GoalStatus.STATUS_UNKNOWN:
+            return self._failure(lost)
         return Outcome(response.status == GoalStatus.STATUS_SUCCEEDED, response.result)
 
     def cancel(self) -> None:
         """Ask the server to end the goal under way, if there is one."""
         if self._handle:
             self._handle.cancel_goal_async()
+            self._node.wake()
+
+    def _failure(self, reason: str) -> Outcome:
+        return Outcome(succeeded=False, result=self._kind.Result(reason=reason))
+
+    async def _answer(self, future: Future) -> Any:
+        """Wait for the server's answer; None if it will never come."""
+        self._awaited = future
+        self._node.wake()
+        return await future
+
+    def _servers(self) -> set[bytes]:
+        publishers = self._node.get_publishers_info_by_topic(f"{self._name}/_action/status")
+        return {bytes(publisher.endpoint_gid) for publisher in publishers}
+
+    def _check_server(self) -> None:
+        """Stop waiting once DDS has dropped the server, or another has come in its place."""
+        if self._awaited is None or self._awaited.done():
+            return
+        if not self.ready or self._servers() - self._known_servers:
+            self.cancel()
+            self._awaited.set_result(None)
             self._node.wake()

@@ -27,7 +27,7 @@ LATCHED = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 DIAGNOSTICS_PERIOD = 1.0
-ROS_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
+ROS_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides.", "driver.")
 # A ROS parameter file cannot hold an empty list, which has no type.
 NO_ITEMS = [""]
 

@@ -18,6 +18,12 @@ CHECK_PERIOD = 0.5
 OTHER_CLOCK = 3600.0
 
 
+def driver_names(node: Node[Any], joints: Sequence[str]) -> list[str]:
+    """Return the driver's names for joints, which the parameters `driver.joints.*` give."""
+    given = node.get_parameters_by_prefix("driver.joints")
+    return [given[joint].value if joint in given else joint for joint in joints]
+
+
 class JointFeed:
     """Calls `on_tick` with each control tick's sample of `joints`, and reports what keeps it."""
 
@@ -26,7 +32,7 @@ class JointFeed:
     ) -> None:
         self.latest: JointSample | None = None
         self._node, self._on_tick = node, on_tick
-        self._gatherer = JointGatherer(joints)
+        self._gatherer = JointGatherer(driver_names(node, joints))
         self._stamp: float | None = None
         self._checked: JointSample | None = None
         node.subscribe(JointState, "joint_states", self._on_message)

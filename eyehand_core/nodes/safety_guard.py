@@ -14,7 +14,7 @@ from eyehand_core.errors import InputError
 from eyehand_core.guard.guard import Guard, GuardSettings, Reference
 from eyehand_core.nodes.base import ERROR, LATCHED, OK, RELIABLE, WARN, Node, Wiring
 from eyehand_core.nodes.convert import doubles, from_trajectory, seconds, to_trajectory
-from eyehand_core.nodes.joints import JointFeed
+from eyehand_core.nodes.joints import JointFeed, driver_names
 from eyehand_core.nodes.process import spin
 from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import TICK, JointSample
@@ -44,7 +44,10 @@ class SafetyGuard(Node[GuardSettings]):
         self._waiting: JointSample | None = None
         self._braking_until: float | None = None
         self._clamped: set[str] = set()
-        self._trajectories: dict[str, JointTrajectory] = {}
+        self._trajectories = {
+            name: JointTrajectory(joint_names=driver_names(self, controller.joints))
+            for name, controller in robot.controllers.items()
+        }
         self._commands = {
             name: self.advertise(*command_topic(name, controller.type))
             for name, controller in robot.controllers.items()
@@ -160,9 +163,8 @@ class SafetyGuard(Node[GuardSettings]):
     def _send(self, stamp: float, commands: dict[str, Spline | Array]) -> None:
         for name, command in commands.items():
             if isinstance(command, Spline):
-                joints = self.guard.robot.controllers[name].joints
-                message = to_trajectory(joints, command, stamp, self._trajectories.get(name))
-                self._trajectories[name] = message
+                message = self._trajectories[name]
+                to_trajectory(message.joint_names, command, stamp, message)
             else:
                 message = Float64MultiArray(data=doubles(command))
             self._commands[name].publish(message)
