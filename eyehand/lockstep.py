@@ -33,7 +33,7 @@ QUIET_PASSES = 3
 OUTSIDE_PERIOD = 0.5
 
 
-class _ServedByRunner(CallbackGroup):
+class ServedByRunner(CallbackGroup):
     """Keeps the stock executor away from subscriptions."""
 
     def can_execute(self, entity: Any) -> bool:
@@ -50,7 +50,7 @@ class LockStep:
     """A context manager. Add nodes, `connect` them, and call `tick` for each 10 ms."""
 
     def __init__(self) -> None:
-        self.group: CallbackGroup = _ServedByRunner()
+        self.group: CallbackGroup = ServedByRunner()
         self.nodes: dict[str, Node[Any]] = {}
         self.taps: list[Callable[[str, Any], None]] = []
         """Each is called with the topic and the message of everything that is published."""
