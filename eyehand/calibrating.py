@@ -89,5 +89,6 @@ def finish(placement: Placement, parent: str, child: str, out: Path) -> None:
         f"residual: {placement.residuals}\n"
         f"one standard deviation from image noise: {1e3 * placement.position_deviation:.1f} mm, "
         f"{math.degrees(placement.rotation_deviation):.3f} deg\n"
-        f"wrote {out}; to publish it:\n  {publisher_command(pose, parent, child)}"
+        f"wrote {out}; launch with calibration:={out.parent}, or publish it yourself:\n"
+        f"  {publisher_command(pose, parent, child)}"
     )

@@ -14,4 +14,5 @@ def generate_launch_description() -> LaunchDescription:
         start="Each disk's peg in the simulator, smallest first; one letter for each disk.",
         goal="The peg to end on.",
         disturbance="What goes wrong in the simulator, such as slip.",
+        calibrate="With autostart, calibrate first; false uses the saved calibration.",
     )

@@ -11,6 +11,7 @@ def graph(
     start: str = "AAA",
     goal: str = "C",
     disturbance: str | None = None,
+    calibrate: bool = True,
 ) -> Graph:
     """Return the graph that calibrates the camera, and then solves the puzzle."""
     shared = {"toy": toy} if toy else {}
@@ -26,7 +27,7 @@ def graph(
         ),
         simulator=NodeSpec("eyehand_sim.nodes.hanoi_simulator", options=shared | scenario),
         goals=(
-            Goal("calibrate_hand_eye", "CalibrateHandEye"),
+            *([Goal("calibrate_hand_eye", "CalibrateHandEye")] if calibrate else []),
             Goal("solve_hanoi", "SolveHanoi", {"goal_peg": goal, "disks": len(start)}),
         ),
     )

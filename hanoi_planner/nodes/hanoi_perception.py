@@ -122,7 +122,7 @@ class HanoiPerception(Node[PerceptionSettings]):
         result.camera = messages.to_pose(pose)
         self._adopt(pose)
         if self.settings.calibration_file:
-            hand_eye.save_camera_pose(self._file, pose)
+            hand_eye.save_camera_pose(self._file, pose, result.residual)
 
     async def _view_from(self, pose: Array, travel_height: float) -> hand_eye.View | None:
         """Show the marker from a pose, unless the arm cannot get there or it is not seen."""

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-import yaml
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
 from eyehand_core.arrays import Array
-from eyehand_core.camera import CameraModel
+from eyehand_core.camera import CameraModel, optical_frame
 from eyehand_core.errors import InputError
 from eyehand_core.files import atomic_write
 from eyehand_core.hanoi.markers import marker_corners
+from eyehand_core.poses import SavedPose
 from eyehand_core.registration import register, transform_points
 from eyehand_core.settings import Vector3, parse, read_yaml
 from hanoi_planner.outcome import Reason, TaskError
@@ -106,18 +106,20 @@ def calibrate(
     return np.linalg.inv(pose_from_vector(fit.x[:6]) @ rough).astype(float), residual
 
 
-def save_camera_pose(path: Path, camera_to_world: Array) -> None:
+def save_camera_pose(path: Path, camera_to_world: Array, residual_px: float = 0.0) -> None:
     """Write the pose of the camera's optical frame in the world."""
-    content = {
-        "format": 1,
-        "position": camera_to_world[:3, 3].tolist(),
-        "rotation_vector": Rotation.from_matrix(camera_to_world[:3, :3]).as_rotvec().tolist(),
-    }
+    saved = SavedPose.of(camera_to_world, "world", optical_frame("camera"), residual_px)
     with atomic_write(path) as draft:
-        draft.write_text(yaml.safe_dump(content, sort_keys=False, default_flow_style=None))
+        draft.write_text(saved.text())
 
 
 def load_camera_pose(path: Path) -> Array:
-    """Read what `save_camera_pose` wrote."""
-    stored = parse(_CalibrationFile, read_yaml(path), path)
-    return pose_from_vector(np.array([*stored.position, *stored.rotation_vector]))
+    """Read a pose as `eyehand calibrate` writes one, or as a position and a rotation vector."""
+    content = read_yaml(path)
+    if "rotation_vector" in content:
+        stored = parse(_CalibrationFile, content, path)
+        return pose_from_vector(np.array([*stored.position, *stored.rotation_vector]))
+    saved = parse(SavedPose, content, path)
+    if saved.parent != "world":
+        raise InputError(f"{path}: parent is {saved.parent!r}; the camera must be fixed in world")
+    return saved.child_to_parent

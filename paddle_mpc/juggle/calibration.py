@@ -37,7 +37,7 @@ class Calibration:
 
     def __post_init__(self) -> None:
         if self.frame.strip("/") in ("", "world"):
-            raise InputError(f"the markers' frame is {self.frame!r}; it needs a name of its own")
+            raise InputError(f"the markers' frame is {self.frame!r}; name it with marker_frame")
         if abs(np.linalg.norm(self.xyzw) - 1.0) > 1e-3:
             raise InputError(f"xyzw is {list(self.xyzw)}, not a unit quaternion")
 

@@ -33,6 +33,8 @@ class CalibratorSettings:
     """Read at the start if it is there, and written by the action. Empty: under `ROS_HOME`."""
     markers: Literal["pose_array", "point_cloud"] = "pose_array"
     marker_scale: Positive = 1.0
+    marker_frame: str = ""
+    """A name for the markers' frame, in place of the driver's."""
     tolerance: Positive = 0.002
     """The largest residual at any place, in metres."""
 
@@ -57,7 +59,7 @@ class Calibrator:
 
     def _on_markers(self, message: Any) -> None:
         if self._tour:
-            self._frame = message.header.frame_id
+            self._frame = self._settings.marker_frame or message.header.frame_id
             try:
                 self._tour.see(marker_points(message, self._settings.marker_scale))
             except InputError as error:

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-import yaml
 from scipy.spatial.transform import Rotation
 
 from eyehand_core.arrays import Array
 from eyehand_core.camera import camera_yaml
 from eyehand_core.files import atomic_write
+from eyehand_core.poses import SavedPose
 from stereo_vision.calibrate.fitting import Residuals
 from stereo_vision.calibrate.stereo import StereoCalibration
 from stereo_vision.calibrate.views import make_folder
@@ -15,15 +15,7 @@ from stereo_vision.calibrate.views import make_folder
 
 def transform_yaml(child_to_parent: Array, parent: str, child: str, residuals: Residuals) -> str:
     """Return the document of one fixed transform."""
-    document = {
-        "format": 1,
-        "parent": parent,
-        "child": child,
-        "translation": child_to_parent[:3, 3].round(6).tolist(),
-        "rotation_xyzw": Rotation.from_matrix(child_to_parent[:3, :3]).as_quat().round(9).tolist(),
-        "residual_px": round(residuals.rms, 3),
-    }
-    return yaml.safe_dump(document, sort_keys=False, default_flow_style=None)
+    return SavedPose.of(child_to_parent, parent, child, residuals.rms).text()
 
 
 def publisher_command(child_to_parent: Array, parent: str, child: str) -> str:

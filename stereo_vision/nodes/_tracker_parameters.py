@@ -32,6 +32,7 @@ class Parameters:
     moving_mounting: Mounting = MOVING_MOUNTING
     marker_noise: Positive = 0.001
     marker_scale: Positive = 1.0
+    marker_frame: str = ""
     spin_deviation: NonNegative = 0.0
     fastest: Positive = TrackerSettings.fastest
     coast_time: Positive = TrackerSettings.coast_time

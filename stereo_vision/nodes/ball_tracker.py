@@ -138,7 +138,10 @@ class BallTracker(Node[Parameters]):
     def _on_markers(self, message: PoseArray | PointCloud2) -> None:
         try:
             points = marker_points(message, self.settings.marker_scale)
-            self._receive(len(self._cameras), message.header, points, 0.0)
+            header = message.header
+            if frame := self.settings.marker_frame:
+                header = Header(stamp=header.stamp, frame_id=frame)
+            self._receive(len(self._cameras), header, points, 0.0)
         except InputError as error:
             self._problems["markers"] = str(error)
         self._process()

@@ -124,7 +124,7 @@ def test_calibration_needs_only_a_rough_idea_of_the_marker(arm, tmp_path):
     assert transform_points(camera @ np.linalg.inv(CAMERA), board) == pytest.approx(board, abs=1e-3)
     assert residual == pytest.approx(0.1, abs=0.03)
     hand_eye.save_camera_pose(tmp_path / "camera.yaml", camera)
-    assert hand_eye.load_camera_pose(tmp_path / "camera.yaml") == pytest.approx(camera)
+    assert hand_eye.load_camera_pose(tmp_path / "camera.yaml") == pytest.approx(camera, abs=1e-6)
     for bad, cause in (seen[:4], "seen from 4"), (list(views(arm, true, 0.045, 3.0)), "loose"):
         with pytest.raises(TaskError, match=cause):
             hand_eye.calibrate(bad, LENS, 0.045, stated[:3, 3])
