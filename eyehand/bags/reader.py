@@ -44,6 +44,8 @@ class Bag:
         self._losses: dict[str, None] = {}
         self._undecoded: Counter[str] = Counter()
         self._scratch = tempfile.TemporaryDirectory(prefix="eyehand-bag-")
+        self.scratch = Path(self._scratch.name)
+        """A folder that lasts until the bag is closed."""
         try:
             with self._reporting_failure():
                 files, self._metadata = layout.find_files(path, self.complain)
@@ -148,14 +150,13 @@ class Bag:
         def complain(loss: str) -> None:
             self.complain(f"{path.name}: {loss}")
 
-        scratch = Path(self._scratch.name)
         packed = layout.magic(path).startswith(layout.ZSTD_MAGIC)
-        plain = _unpack(path, scratch, complain) if packed else path
+        plain = _unpack(path, self.scratch, complain) if packed else path
         start, cause = layout.magic(plain), "it is neither MCAP nor SQLite"
         if start.startswith(mcap_file.MAGIC):
             return mcap_file.McapFile(plain, complain)
         if start == sqlite_file.MAGIC:
-            if (storage := sqlite_file.SqliteFile(plain, complain, scratch)).topics():
+            if (storage := sqlite_file.SqliteFile(plain, complain, self.scratch)).topics():
                 return storage
             cause = "it is an SQLite file whose topics are absent or cut off"
         elif start.startswith(layout.ROS1_MAGIC):

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from rclpy.serialization import serialize_message
 
 from eyehand.bags.run import describe_run
@@ -17,6 +18,7 @@ from eyehand.simulation import Simulation
 def recording(simulation: Simulation, path: Path) -> Iterator[None]:
     """Record at simulated time until the block ends. A run that fails keeps its bag too."""
     run = describe_run(simulation.graph, simulation.parameters, simulated=True)
+    run = msgspec.structs.replace(run, lock_step=True)
     with closing(BagWriter(path, run)) as bag:
         for node in simulation.nodes.values():
             for outlet in node.outlets:

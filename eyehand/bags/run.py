@@ -31,6 +31,8 @@ class Run(msgspec.Struct, frozen=True):
     robot: RecordedRobot | None
     parameters: Mapping[str, Mapping[str, Any]]
     """Every parameter of every node at the start, by the node's path."""
+    lock_step: bool = False
+    """Whether it holds every message, in the order of publication."""
 
 
 def describe_run(

@@ -1,0 +1,30 @@
+"""Numbers out of the parts of decoded messages."""
+
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from eyehand_core.arrays import Array
+
+
+def seconds(stamp: Any) -> float:
+    """Return a time or a duration."""
+    return stamp.sec + stamp.nanosec / 1e9
+
+
+def xyz(point: Any) -> Array:
+    """Return a point or a vector."""
+    return np.array([point.x, point.y, point.z])
+
+
+def xyzw(turn: Any) -> Array:
+    """Return a quaternion."""
+    return np.array([turn.x, turn.y, turn.z, turn.w])
+
+
+def placement(position: Array, quaternion: Array) -> Array:
+    """Return the 4 x 4 pose. Raises `ValueError` for a quaternion that is zero."""
+    pose = np.eye(4)
+    pose[:3, :3], pose[:3, 3] = Rotation.from_quat(quaternion).as_matrix(), position
+    return pose

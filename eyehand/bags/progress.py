@@ -1,0 +1,33 @@
+"""Showing on standard error how much of a bag has been read."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+LOGGED_PERIOD = 5.0  # s
+LOGGED_WIDTH = 20
+
+
+@contextmanager
+def progress_bar(path: Path) -> Iterator[Callable[[float], None]]:
+    """Yield a function that takes the share done. Where no terminal listens, it prints lines."""
+    console, logged_at = Console(stderr=True, markup=False, highlight=False), time.monotonic()
+    label = TextColumn("{task.description}", markup=False)
+    columns = label, BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task(f"reading {path.name}", total=1.0)
+
+        def show(share: float) -> None:
+            nonlocal logged_at
+            bar.update(task, completed=share)
+            if not console.is_terminal and time.monotonic() > logged_at + LOGGED_PERIOD:
+                logged_at, done = time.monotonic(), "#" * round(LOGGED_WIDTH * share)
+                console.print(f"reading {path.name} [{done:.<{LOGGED_WIDTH}}] {share:.0%}")
+
+        yield show

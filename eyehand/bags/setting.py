@@ -1,0 +1,134 @@
+"""What a bag was recorded with: from its own description, the user's options, or its topics."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import yaml
+
+from eyehand.bags.reader import Bag
+from eyehand.bags.run import RecordedRobot
+from eyehand.drivers.profile import Driver, driver_of, load_driver
+from eyehand.graph import EVERY_NODE
+from eyehand.graph import _by_node as by_node
+from eyehand_core.errors import InputError, unknown_name
+from eyehand_core.robot import Robot, load_robot
+from eyehand_core.settings import read_yaml
+
+# The first task of which a bag has one of these topics is its task.
+SIGNS = {
+    "table-tennis": ("strike", "shots", "playing"),
+    "juggle": ("juggle_controller/activity", "reference/juggle_controller"),
+    "hanoi": ("hanoi/solving", "hanoi/board"),
+    "walk": ("walk/goals",),
+    "balance": ("stance", "zmp"),
+    "ball-tracking": ("ball/tracks", "ball/prediction"),
+}
+MOST_ROBOTS = 8
+NODE_PACKAGES = (
+    *("eyehand", "eyehand_core", "eyehand_sim"),
+    *("balance_control", "hanoi_planner", "paddle_mpc", "stereo_vision"),
+)
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """It holds for as long as its bag is open."""
+
+    task: str | None
+    namespaces: tuple[str, ...]
+    """One for each robot, without slashes at its ends; the root is empty."""
+    robot: Robot | None
+    driver: Driver
+    parameters: Mapping[str, Mapping[str, Any]]
+    """Dotted, by a node's path or name, or `**`. Of a foreign bag, only those that were given."""
+
+    def topic(self, ours: str, namespace: str | None = None) -> str:
+        """Return the name that one of our topics has in the bag, by default for the first robot."""
+        return self.driver.topic(ours, self.namespaces[0] if namespace is None else namespace)
+
+    def parameter(self, node: str, name: str, default: T, namespace: str | None = None) -> T:
+        """Return a node's parameter, which must be of the default's type."""
+        path = f"{self.namespaces[0] if namespace is None else namespace}/{node}".strip("/")
+        for key in (path, node, EVERY_NODE):
+            if name in (values := self.parameters.get(key, {})):
+                try:
+                    return msgspec.convert(values[name], type(default), strict=False)
+                except msgspec.ValidationError as error:
+                    quoted = repr(values[name])[:60]
+                    raise InputError(f"{node}: {name} is {quoted}: {error}") from None
+        return default
+
+
+def setting_of(
+    bag: Bag, robot: str | None = None, driver: str | None = None, config: Path | None = None
+) -> Setting:
+    """Return the bag's setting. What is given here replaces what the bag says."""
+    run = bag.run
+    recorded = run.parameters if run else {}
+    names = load_driver(driver) if driver else driver_of(next(iter(recorded.values()), {}))
+    if not robot and run and run.robot:
+        robot = str(write_robot(run.robot, bag.scratch))
+    body = load_robot(robot) if robot else None
+    parameters: dict[str, dict[str, Any]] = {}
+    for layer in (
+        by_node(body.profile.parameters, body.path) if body else {},
+        by_node(names.parameters, driver),
+        recorded,
+    ):
+        for node, values in layer.items():
+            parameters.setdefault(node, {}).update(values)
+    if config:
+        _override(parameters, config)
+    task, namespaces = _task_of(bag.topics)
+    return Setting(run.task if run else task, namespaces, body, names, parameters)
+
+
+def write_robot(recorded: RecordedRobot, folder: Path) -> Path:
+    """Write a bag's robot as a profile and a URDF, and return the profile's path."""
+    name = re.sub(r"\W", "_", recorded.name)[:60] or "robot"
+    path = folder / f"{name}.yaml"
+    if "xmlns:xacro" in recorded.urdf:
+        raise InputError("the bag's robot holds xacro macros, which are not run; give --robot")
+    path.with_suffix(".urdf").write_text(recorded.urdf, "utf-8")
+    path.write_text(recorded.profile, "utf-8")
+    applied = ("frames", "locked_joints", "parameters")
+    profile = {key: value for key, value in read_yaml(path).items() if key not in applied}
+    path.write_text(yaml.safe_dump(profile | {"urdf": f"{name}.urdf"}, sort_keys=False), "utf-8")
+    return path
+
+
+def _override(parameters: dict[str, dict[str, Any]], config: Path) -> None:
+    """Lay a user's file over the parameters, the most general entries first."""
+    root = Path(__file__).parents[2]
+    nodes = [path.stem for p in NODE_PACKAGES for path in (root / p / "nodes").glob("[!_]*.py")]
+    chosen = by_node(read_yaml(config), config)
+    for node in sorted(chosen, key=lambda node: (node != EVERY_NODE, "/" in node)):
+        if node != EVERY_NODE and (name := node.rpartition("/")[2]) not in nodes:
+            raise InputError(f"{config}: {unknown_name('node', name, nodes)}")
+        parameters.setdefault(node, {})
+        for path, own in parameters.items():
+            if node in (path, path.rpartition("/")[2]):
+                own.update(chosen[node])
+            elif node == EVERY_NODE:
+                own.update({name: v for name, v in chosen[node].items() if name in own})
+
+
+def _task_of(topics: Collection[str]) -> tuple[str | None, tuple[str, ...]]:
+    for task, signs in SIGNS.items():
+        found = {
+            topic.removesuffix(sign).strip("/")
+            for topic in topics
+            for sign in signs
+            if topic.endswith(f"/{sign}") and "/truth/" not in topic
+        }
+        if found:
+            namespaces = sorted(found, key=lambda name: (name != "near", name))[:MOST_ROBOTS]
+            rally = task == "table-tennis" and "near" in found
+            return "rally" if rally else task, tuple(namespaces)
+    return None, ("",)
