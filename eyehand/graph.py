@@ -14,6 +14,7 @@ from eyehand_core.settings import flatten, parse_flat, read_yaml
 
 ROS_KEY = "ros__parameters"
 EVERY_NODE = "**"
+MONITOR = "eyehand_core.nodes.monitor"
 
 
 @dataclass(frozen=True)
@@ -71,21 +72,31 @@ class Graph:
     goals: tuple[Goal, ...] = ()
     """Sent in turn, once the guard of their namespace is armed."""
 
-    def members(self, *, simulated: bool, autostart: bool) -> list[NodeSpec]:
-        """Return the nodes to start: the simulator first, if wanted, and the starters last."""
+    def members(
+        self, *, simulated: bool, autostart: bool, monitored: bool = False
+    ) -> list[NodeSpec]:
+        """Return the nodes to start: the simulator first, if wanted, and the starters last.
+
+        A monitor is of use only where nodes can fail one by one, in processes of their own.
+        """
         members = [self.simulator] if simulated and self.simulator else []
         members += self.nodes
+        guarded = [node.namespace for node in self.nodes if node.name == "safety_guard"]
+        if monitored:
+            members += [
+                NodeSpec(MONITOR, {"nodes": self._names(namespace)}, namespace=namespace)
+                for namespace in guarded
+            ]
         if autostart:
-            guards = [node for node in self.nodes if node.name == "safety_guard"]
-            members += [self._starter(guard.namespace) for guard in guards]
+            members += map(self._starter, guarded)
         return members
+
+    def _names(self, namespace: str) -> list[str]:
+        return [node.name for node in self.nodes if node.namespace == namespace]
 
     def _starter(self, namespace: str) -> NodeSpec:
         goals = [dataclasses.asdict(goal) for goal in self.goals if goal.namespace == namespace]
-        parameters = {
-            "nodes": [node.name for node in self.nodes if node.namespace == namespace],
-            "goals": json.dumps(goals),
-        }
+        parameters = {"nodes": self._names(namespace), "goals": json.dumps(goals)}
         return NodeSpec("eyehand.nodes.autostart", parameters, namespace=namespace)
 
 
@@ -102,9 +113,9 @@ def configure(
     A user's file may also name nodes of the graph that are not started this time.
     """
     profile = load_robot(graph.robot) if graph.robot else None
-    suited = _by_node(profile.profile.parameters, profile.path) if profile else {}
-    chosen = _by_node(read_yaml(config), config) if config else {}
-    everyone = graph.members(simulated=True, autostart=True)
+    suited = by_node(profile.profile.parameters, profile.path) if profile else {}
+    chosen = by_node(read_yaml(config), config) if config else {}
+    everyone = graph.members(simulated=True, autostart=True, monitored=True)
     valid = [name for node in everyone for name in (node.name, node.path)]
     if strays := [name for name in chosen if name not in valid and name != EVERY_NODE]:
         raise InputError(f"{config}: {unknown_name('node', strays[0], valid)}")
@@ -132,7 +143,7 @@ def configure(
     return configured
 
 
-def _by_node(content: Mapping[str, Any], source: object) -> dict[str, dict[str, Any]]:
+def by_node(content: Mapping[str, Any], source: object) -> dict[str, dict[str, Any]]:
     """Read ROS's parameter file layout, in which `ros__parameters` may be left out."""
     nodes = {}
     for name, section in content.items():

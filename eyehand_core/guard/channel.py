@@ -25,9 +25,13 @@ class Demand:
     """Whether a fresh reference stands behind the joint. If not, it must come to rest."""
     position: Array
     velocity: Array
-    """Both have two rows: two ticks after the sample, and three."""
+    """Both have two rows: two ticks after the sample, and three, each plus `lateness`."""
     effort: Array
     speed_scale: float = 1.0
+    lateness: float = 0.0
+    """The whole ticks that have passed since the sample, in seconds."""
+    measured: bool = True
+    """False if the joint states have failed, and the sample is an old one with a new time."""
 
 
 class Channel(Protocol):

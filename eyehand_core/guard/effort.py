@@ -27,6 +27,7 @@ MARGIN = 0.008
 SERVO_FREQUENCY = 22.0
 """Of the critically damped position servo, in rad/s; stable with two ticks of 10 ms delay."""
 MEASURED_SHARE = 0.3
+MOST_MISSED_TICKS = 5
 ROUNDING = 1e-6
 
 
@@ -100,14 +101,14 @@ class EffortChannel:
         limits = robot.limits[robot.indices(joints)]
         self._top_speed = SPEED_SHARE * float(limits.velocity.min())
         self._on_the_way = deque([np.zeros(3)] * workspace.delay_ticks, workspace.delay_ticks + 1)
-        self._expected_velocity: Array | None = None
+        self._expected: JointSample | None = None
+        self._force: Array = np.zeros(3)
         self._rest_place: Array | None = None
         self.clamped: Mask = np.zeros(3, dtype=bool)
 
     def step(self, sample: JointSample, demand: Demand) -> Array:
         """Return the force to send."""
-        position, velocity = sample.position, self._smoothed(sample.velocity)
-        present = velocity
+        present = position, velocity = self._estimate(sample, measured=demand.measured)
         for force in self._on_the_way:
             position, velocity = self._after_tick(position, velocity, force)
         if demand.live.all():
@@ -119,18 +120,35 @@ class EffortChannel:
         if not self._is_safe(*self._after_tick(position, velocity, force), demand.speed_scale):
             force = self._brake(position, velocity)
         self.clamped = force != wanted
-        self._on_the_way.append(force)
-        _, self._expected_velocity = self._after_tick(position, present, self._on_the_way.popleft())
+        self._force = force
+        self._expect(sample.time, *present)
         return force
 
     def release(self) -> Array:
         """Leave no force, since the driver keeps its last command for ever."""
         return np.zeros(3)
 
-    def _smoothed(self, measured: Array) -> Array:
-        """Blend in what the forces should have done, or the noise would shake a held robot."""
-        expected = measured if self._expected_velocity is None else self._expected_velocity
-        return expected + MEASURED_SHARE * (measured - expected)
+    def _estimate(self, sample: JointSample, *, measured: bool) -> tuple[Array, Array]:
+        """Return position and velocity, from what the forces should have done if not `measured`.
+
+        A measured speed is blended with that too, or its noise would shake a held robot.
+        """
+        for _ in range(MOST_MISSED_TICKS):
+            if (last := self._expected) and last.time < sample.time - TICK / 2:
+                self._expect(last.time, last.position, last.velocity)
+        expected = self._expected
+        if expected is None or expected.time < sample.time - TICK / 2:
+            return sample.position, sample.velocity
+        if not measured:
+            return expected.position, expected.velocity
+        surprise = sample.velocity - expected.velocity
+        return sample.position, expected.velocity + MEASURED_SHARE * surprise
+
+    def _expect(self, time: float, position: Array, velocity: Array) -> None:
+        """Note the state a tick later. The driver keeps the last force, sent anew or not."""
+        self._on_the_way.append(self._force)
+        later = self._after_tick(position, velocity, self._on_the_way.popleft())
+        self._expected = JointSample(time + TICK, *later)
 
     def _after_tick(self, position: Array, velocity: Array, force: Array) -> tuple[Array, Array]:
         gained = force * (TICK / self._workspace.mass)

@@ -1,5 +1,6 @@
 """Merges the owners' references, and lets only fresh, finite, bounded motion through."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -23,6 +24,10 @@ CHANNELS: dict[str, Callable[[Robot, Sequence[str]], Channel]] = {
 LOOK_AHEAD = np.array([2 * TICK, 3 * TICK])
 # No joint's position, speed or effort comes near this, and arithmetic on it cannot overflow.
 LARGEST_VALUE = 1e6
+BALANCER = "balance_controller"
+"""The owner that keeps the robot up. All others are the task's."""
+# Braked joints are not sent after a reference that has run further ahead than this, in rad or m.
+REJOINING_DISTANCE = 0.02
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,8 @@ class GuardSettings:
     """Seconds after which a reference is stale, and its joints brake."""
     state_timeout: Positive = 0.1
     """Seconds without joint states after which the guard disarms."""
+    state_latency: Positive = 0.025
+    """Seconds by which a joint state may be late, and still be used."""
     arming_speed: Positive = 0.5
     """The guard does not arm while a joint moves faster than this."""
     speed_scale: Fraction = 1.0
@@ -59,6 +66,13 @@ class Guard:
         self._owned = {owner: robot.indices(joints) for owner, joints in robot.owners.items()}
         self._references: dict[str, Reference] = {}
         self._channels: dict[str, Channel] = {}
+        self._commands: dict[str, Spline | Array] = {}
+        self._followed: set[str] = set()
+        self._braked: set[str] = set()
+        self.halt = ""
+        """While this holds a reason, the task's joints brake. Balance goes on."""
+        self.held: dict[str, str] = {}
+        """The owners whose fresh references the last step did not follow, and why."""
 
     @property
     def armed(self) -> bool:
@@ -73,6 +87,11 @@ class Guard:
             for name, channel in self._channels.items()
             for index in np.flatnonzero(channel.clamped)
         ]
+
+    @property
+    def balancing(self) -> bool:
+        """Whether a balance controller's reference is at hand."""
+        return BALANCER in self._references
 
     def arm(self, now: float, sample: JointSample | None) -> None:
         """Start from the measured pose, or raise `ValueError` with the reason not to."""
@@ -99,7 +118,8 @@ class Guard:
     def disarm(self) -> dict[str, Spline | Array]:
         """Stop commanding, and return the last word for the controllers that need one."""
         channels, self._channels = self._channels, {}
-        self._references.clear()
+        self._references, self._commands, self.held = {}, {}, {}
+        self._followed, self._braked = set(), set()
         last = {name: channel.release() for name, channel in channels.items()}
         return {name: command for name, command in last.items() if command is not None}
 
@@ -137,16 +157,27 @@ class Guard:
         """Return whether every live owner has answered the sample at `time`."""
         return all(reference.tick > time - TICK / 2 for reference in self._references.values())
 
-    def step(self, sample: JointSample) -> dict[str, Spline | Array]:
-        """Return each controller's command; nothing while disarmed."""
+    def step(
+        self, sample: JointSample, now: float = -math.inf, *, measured: bool = True
+    ) -> dict[str, Spline | Array]:
+        """Return each controller's command; nothing while disarmed.
+
+        A trajectory never starts before `now`, since its controller would jump to it. If the joint
+        states have failed, pass the last good one with the tick's time, as not `measured`.
+        """
         self.expire(sample.time)
+        if not self.armed:
+            return {}
+        lateness = TICK * math.floor(max(now - sample.time, 0.0) / TICK + 1e-3)
+        times = sample.time + lateness + LOOK_AHEAD
+        self._choose_owners(sample, times[0])
         count = len(self.robot.joints)
         live, effort = np.zeros(count, dtype=bool), np.zeros(count)
         states = np.zeros((len(LOOK_AHEAD), 3, count))
-        for owner, reference in self._references.items():
-            joints = self._owned[owner]
+        for owner in self._followed:
+            reference, joints = self._references[owner], self._owned[owner]
             live[joints] = True
-            states[:, :, joints] = reference.motion.sample(sample.time + LOOK_AHEAD)
+            states[:, :, joints] = reference.motion.sample(times)
             if reference.effort is not None:
                 effort[joints] = reference.effort
         commands = {}
@@ -160,6 +191,37 @@ class Guard:
                     states[:, 1, own],
                     effort[own],
                     self.settings.speed_scale,
+                    lateness,
+                    measured,
                 ),
             )
+        self._commands = commands
         return commands
+
+    def _choose_owners(self, sample: JointSample, time: float) -> None:
+        self._braked |= self._followed - self._references.keys()
+        halt = self.halt
+        if BALANCER in self._braked and not self.balancing:
+            halt = halt or f"{BALANCER} has stopped"
+        self.held = {}
+        for owner in self._references.keys() - {BALANCER}:
+            if halt:
+                self.held[owner] = halt
+            elif owner in self._braked and not self._rejoins(owner, sample, time):
+                self.held[owner] = "its reference has run ahead of its braked joints"
+        self._followed = self._references.keys() - self.held.keys()
+        self._braked = (self._braked - self._followed) | self.held.keys()
+
+    def _rejoins(self, owner: str, sample: JointSample, time: float) -> bool:
+        """Whether a reference takes up from where the joints are, or from where they were sent.
+
+        The straight way to any other is one that its owner has not checked for collisions.
+        """
+        joints, (wanted, apart) = self._owned[owner], np.zeros((2, len(sample.position)))
+        wanted[joints] = self._references[owner].motion.at(time)[0]
+        for name, command in self._commands.items():
+            if isinstance(command, Spline):
+                own = self._controlled[name]
+                starts = np.array([command.at(time)[0], sample.position[own]])
+                apart[own] = np.abs(wanted[own] - starts).min(axis=0)
+        return bool(apart[joints].max() <= REJOINING_DISTANCE)

@@ -12,18 +12,23 @@ from eyehand_core.robot.state import TICK, JointSample
 # Fingers that grip stand short of their command. Starting again from where they stand would
 # loosen them, so the first command may be this many seconds of travel away.
 FIRST_STEP = 0.15
+# A demand within this share of the range from the measured position asks for no motion.
+IN_PLACE = 0.01
 
 
 class PositionChannel:
     """Moves each command toward its demand, within the joint's range and at its speed at most.
 
     A joint whose reference is lost keeps its last command, not its measured position, so that a
-    gripper keeps hold of what it carries.
+    gripper keeps hold of what it carries. It still does when a restarted owner, which knows
+    nothing of the grip, asks it to stay where it is.
     """
 
     def __init__(self, robot: Robot, joints: Sequence[str]) -> None:
         self._limits = envelope(robot.limits[robot.indices(joints)])
+        self._in_place = IN_PLACE * (self._limits.upper - self._limits.lower)
         self._command: Array | None = None
+        self._kept = np.zeros(len(joints), dtype=bool)
         self.clamped = np.zeros(len(joints), dtype=bool)
 
     def step(self, sample: JointSample, demand: Demand) -> Array:
@@ -32,7 +37,9 @@ class PositionChannel:
         last, time = (
             (sample.position, FIRST_STEP) if self._command is None else (self._command, TICK)
         )
-        wanted = np.where(demand.live, demand.position[0], last)
+        in_place = np.abs(demand.position[0] - sample.position) < self._in_place
+        self._kept = ~demand.live | (self._kept & in_place)
+        wanted = np.where(self._kept, last, demand.position[0])
         stride = demand.speed_scale * limits.velocity * time
         command: Array = wanted.clip(last - stride, last + stride).clip(limits.lower, limits.upper)
         self.clamped = demand.live & (command != wanted)

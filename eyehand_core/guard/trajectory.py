@@ -45,13 +45,14 @@ class TrajectoryChannel:
 
     def step(self, sample: JointSample, demand: Demand) -> Spline:
         """Continue the last command from one tick after the sample, when this one takes effect."""
+        time = sample.time + demand.lateness
         knots = np.zeros((4, 2, len(sample.position)))
         if self._sent is None:
             knots[0, 0] = sample.position
-            self._sent = Spline(np.array([sample.time + TAKE_OVER_TIME]), knots[:1])
-        if self._sent.times[0] > sample.time + 1.5 * TICK:
+            self._sent = Spline(np.array([time + TAKE_OVER_TIME]), knots[:1])
+        if self._sent.times[0] > time + 1.5 * TICK:
             return self._sent
-        knots[0] = self._sent.at(sample.time + TICK)[:2]
+        knots[0] = self._sent.at(time + TICK)[:2]
         for ahead in (0, 1):
             position, velocity = knots[ahead]
             wanted = self._tracking_speed(position, velocity, demand, ahead)
@@ -60,7 +61,7 @@ class TrajectoryChannel:
         self.clamped = demand.live & (np.abs(knots[1, 0] - demand.position[0]) > NOTICEABLE_ERROR)
         brake = max(float(np.max(np.abs(speed) / self._acceleration)), TICK)
         knots[3, 0] = knots[2, 0] + 0.5 * brake * speed
-        times = sample.time + np.array([TICK, 2 * TICK, 3 * TICK, 3 * TICK + brake])
+        times = time + np.array([TICK, 2 * TICK, 3 * TICK, 3 * TICK + brake])
         self._sent = Spline(times, knots)
         return Spline(times[1:], knots[1:])
 

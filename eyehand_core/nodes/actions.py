@@ -21,9 +21,9 @@ SERVER_CHECK_PERIOD = 0.5
 class Goal:
     """A goal being served. `request` is what the client asked for."""
 
-    def __init__(self, node: Node[Any], handle: Any) -> None:
+    def __init__(self, node: Node[Any], handle: Any, log: GoalLog) -> None:
         self.request = handle.request
-        self._node, self._handle = node, handle
+        self._node, self._handle, self._log = node, handle, log
 
     @property
     def cancelled(self) -> bool:
@@ -33,6 +33,7 @@ class Goal:
     def feedback(self, message: Any) -> None:
         """Send feedback."""
         self._handle.publish_feedback(message)
+        self._log.feedback(message)
         self._node.wake()
 
 
@@ -63,9 +64,10 @@ def serve(
         busy = exclusive
         log.started(handle.request)
         try:
-            result = await execute(Goal(node, handle))
+            result = await execute(Goal(node, handle, log))
         finally:
             busy = False
+        log.ended(result)
         if handle.is_cancel_requested:
             handle.canceled()
         elif result.code == 0:

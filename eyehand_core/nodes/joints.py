@@ -1,16 +1,18 @@
 """The two ends of a controller: joint states in, and a reference for the guard out."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Bool, String
 from trajectory_msgs.msg import JointTrajectory
 
 from eyehand_core.arrays import Array
-from eyehand_core.nodes.base import ERROR, OK, Node
+from eyehand_core.nodes.base import ERROR, LATCHED, OK, Node
 from eyehand_core.nodes.convert import doubles, seconds, to_trajectory
 from eyehand_core.robot import Robot
-from eyehand_core.robot.state import JointGatherer, JointSample
+from eyehand_core.robot.state import TICK, JointGatherer, JointSample
 from eyehand_core.trajectory import Spline
 
 CHECK_PERIOD = 0.5
@@ -33,20 +35,33 @@ class JointFeed:
         self.latest: JointSample | None = None
         self._node, self._on_tick = node, on_tick
         self._gatherer = JointGatherer(driver_names(node, joints))
-        self._stamp: float | None = None
+        self._stamp = self._heard_at = -math.inf
+        self._other_clock = ""
         self._checked: JointSample | None = None
         node.subscribe(JointState, "joint_states", self._on_message)
         node.every(CHECK_PERIOD, self._check)
 
+    @property
+    def hindrance(self) -> str:
+        """What keeps the messages that come from giving samples; nothing if none come."""
+        if self._node.now() - self._heard_at > CHECK_PERIOD:
+            return ""
+        if self.latest and abs(self._stamp - self.latest.time) < 2 * TICK:
+            return ""
+        missing = ", ".join(self._gatherer.missing[:5])
+        return self._other_clock or f"no usable position for {missing}"
+
     def _on_message(self, message: JointState) -> None:
         self._stamp = seconds(message.header.stamp)
-        now = self._node.now()
+        self._heard_at = now = self._node.now()
         if abs(self._stamp - now) > OTHER_CLOCK:
             clocks = "wall clock", "simulated clock"
             theirs, ours = clocks if self._stamp > now else clocks[::-1]
             problem = f"stamps are on the {theirs} but this node is on the {ours}"
-            self._node.report("clock", ERROR, f"{problem}; check use_sim_time")
+            self._other_clock = f"{problem}; check use_sim_time"
+            self._node.report("clock", ERROR, self._other_clock)
             return
+        self._other_clock = ""
         sample = self._gatherer.add(self._stamp, message.name, message.position, message.velocity)
         if sample:
             self.latest = sample
@@ -56,12 +71,28 @@ class JointFeed:
         if self.latest is not self._checked:
             self._node.report("joint_states", OK, "arriving")
             self._node.report("clock", OK, "agrees with the joint states")
-        elif self._stamp is None:
-            self._node.report("joint_states", ERROR, "silent")
         else:
-            missing = ", ".join(self._gatherer.missing[:5])
-            self._node.report("joint_states", ERROR, f"no usable position for {missing}")
-        self._checked, self._stamp = self.latest, None
+            self._node.report("joint_states", ERROR, self.hindrance or "silent")
+        self._checked = self.latest
+
+
+def on_enabled(node: Node[Any], callback: Callable[[bool], None]) -> None:
+    """Tell a task's node whether it may move: whether the guard is armed, and not stopped."""
+    armed = stopped = False
+
+    def on_armed(message: Bool) -> None:
+        nonlocal armed
+        armed = message.data
+        callback(armed and not stopped)
+
+    def on_stopped(message: Bool) -> None:
+        nonlocal stopped
+        stopped, before = message.data, stopped
+        if stopped != before:
+            callback(armed and not stopped)
+
+    node.subscribe(Bool, "safety_guard/armed", on_armed, LATCHED)
+    node.subscribe(Bool, "safety_guard/stopped", on_stopped, LATCHED)
 
 
 class ReferenceOutlet:
@@ -73,6 +104,13 @@ class ReferenceOutlet:
         self.joints = tuple(order or robot.owned_by(owner))
         self._message = JointTrajectory(joint_names=list(self.joints))
         self._outlet = node.advertise(JointTrajectory, f"reference/{owner}")
+        self._owner = owner
+        self.held = False
+        """Whether the guard has braked the joints, and follows only from where they are."""
+        node.subscribe(String, "safety_guard/held", self._on_held, LATCHED)
+
+    def _on_held(self, message: String) -> None:
+        self.held = self._owner in message.data.split()
 
     def send(self, tick: float, motion: Spline, effort: Array | None = None) -> None:
         """Answer the sample at `tick`. The guard reads `motion` two and three ticks later."""

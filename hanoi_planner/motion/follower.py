@@ -47,7 +47,7 @@ class Follower:
         self._arm, self._tracking = arm, tracking
         self._finger_limits = envelope(arm.finger_limits)
         self._samples: deque[Array] = deque(maxlen=WINDOW)
-        self._time = -math.inf
+        self._time = self._started_at = -math.inf
         self._motion: Spline | None = None
         self._fingers: Spline | None = None
         self._path: TimedPath | None = None
@@ -102,6 +102,18 @@ class Follower:
         """Take up the arm's next measured posture as the reference. The fingers keep theirs."""
         self._motion = self._path = None
 
+    def give_up(self) -> None:
+        """Fail the motion under way, since the arm has been stopped short of its reference."""
+        if self._path:
+            self._fault = _not_following("the guard has braked the arm")
+        self.let_go()
+
+    def postpone(self, now: float) -> None:
+        """Move a path's start, once, if planning has taken so long that it lies in the past."""
+        late = self._time < min(self._started_at + 2 * TICK, now - START_DELAY)
+        if self._path and late:
+            self._motion, self._started_at = self._path.motion(now + START_DELAY), -math.inf
+
     def start(self, postures: Array) -> None:
         """Begin a path that starts where the arm is measured to rest.
 
@@ -115,7 +127,7 @@ class Follower:
             raise _not_following("the arm is not where it was sent; something else has moved it")
         self._goal, self._fault = postures[-1], None
         self._path = TimedPath(postures + sag, self._arm.limits, self._tracking.pace)
-        self._motion = self._path.motion(self._time + START_DELAY)
+        self._motion, self._started_at = self._path.motion(self._time + START_DELAY), self._time
 
     def brake(self) -> None:
         """Stop as soon as the limits allow, without leaving the path."""

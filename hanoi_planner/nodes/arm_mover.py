@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from eyehand_msgs.action import MoveArm, MoveGripper
-from std_msgs.msg import Bool
 
 from eyehand_core.hanoi.toy import load_toy
 from eyehand_core.nodes.actions import Goal
-from eyehand_core.nodes.base import LATCHED, Node, Wiring
+from eyehand_core.nodes.base import Node, Wiring
 from eyehand_core.nodes.convert import doubles
-from eyehand_core.nodes.joints import JointFeed, ReferenceOutlet
+from eyehand_core.nodes.joints import JointFeed, ReferenceOutlet, on_enabled
 from eyehand_core.nodes.process import spin
 from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import JointSample
@@ -52,7 +51,7 @@ class ArmMover(Node[MoverSettings]):
         joints = (*self._arm.joints, self._arm.gripper.joint)
         self._order = [joints.index(name) for name in self._reference.joints]
         JointFeed(self, joints, self._on_tick)
-        self.subscribe(Bool, "safety_guard/armed", self._on_armed, LATCHED)
+        on_enabled(self, self._on_enabled)
         serve_task(self, MoveArm, "move_arm", self._move_arm)
         serve_task(self, MoveGripper, "move_gripper", self._move_gripper)
 
@@ -61,12 +60,15 @@ class ArmMover(Node[MoverSettings]):
         self._armed = False
         self._follower = Follower(self._arm, self.settings.tracking)
 
-    def _on_armed(self, message: Bool) -> None:
-        self._armed = message.data
+    def _on_enabled(self, enabled: bool) -> None:
+        self._armed = enabled
 
     def _on_tick(self, sample: JointSample) -> None:
+        if self._reference.held:
+            self._follower.give_up()
         if not self._armed:
             self._follower.let_go()
+        self._follower.postpone(self.now())
         motion = self._follower.tick(sample.time, sample.position)
         self._reference.send(sample.time, Spline(motion.times, motion.knots[:, :, self._order]))
 
@@ -116,7 +118,8 @@ class ArmMover(Node[MoverSettings]):
 
     def _check_ready(self) -> None:
         if not (self._armed and self._follower.ready):
-            raise TaskError(Reason.UNAVAILABLE, "the guard is disarmed, or no joint states come")
+            cause = "the guard is disarmed or stopped, or no joint states come"
+            raise TaskError(Reason.UNAVAILABLE, cause)
 
     def _measure(self, result: Any) -> None:
         result.positions, result.opening = doubles(self._follower.positions), self._follower.opening

@@ -39,7 +39,7 @@ REASONS = {
     Ending.MARKERS_LOST: "the markers of every ball were lost",
     Ending.BALL_LEFT: "a ball left the workspace",
     Ending.SOLVER_DIVERGED: "the solver diverged",
-    Ending.GUARD_STOPPED: "the guard disarmed",
+    Ending.GUARD_STOPPED: "the guard disarmed or stopped the robot",
 }
 
 

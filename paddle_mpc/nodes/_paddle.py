@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from std_msgs.msg import Bool, String
+from std_msgs.msg import String
 
 from eyehand_core.guard.effort import Workspace
 from eyehand_core.nodes.base import LATCHED, Node
-from eyehand_core.nodes.joints import JointFeed, ReferenceOutlet
+from eyehand_core.nodes.joints import JointFeed, ReferenceOutlet, on_enabled
 from eyehand_core.robot import Robot
 from eyehand_core.robot.state import JointSample
 from eyehand_core.trajectory import Spline
@@ -26,7 +26,7 @@ class Paddle:
     """Sends the guard a force on every tick for which it is armed.
 
     Attributes:
-        pilot: None while the guard is disarmed.
+        pilot: None while the guard is disarmed or stopped.
     """
 
     def __init__(self, node: Node[Any], robot: Robot) -> None:
@@ -40,14 +40,14 @@ class Paddle:
         self._announcement = node.advertise(String, "~/activity", LATCHED)
         self._announce("idle")
         JointFeed(node, self._reference.joints, self._on_tick)
-        node.subscribe(Bool, "safety_guard/armed", self._on_armed, LATCHED)
+        on_enabled(node, self._on_enabled)
 
     def refusal(self, result: Any) -> Any:
         """Return the action's `result` that says why nothing can start now, if that is so."""
         if self._activity:
             return result(code=result.BUSY, reason=f"the robot is {self._doing}")
         if not self.pilot:
-            return result(code=result.NOT_READY, reason="the guard is not armed")
+            return result(code=result.NOT_READY, reason="the guard is not armed, or is stopped")
         return None
 
     async def perform(
@@ -77,8 +77,8 @@ class Paddle:
         self._doing = doing
         self._announcement.publish(String(data=doing))
 
-    def _on_armed(self, armed: Bool) -> None:
-        self._armed, self.pilot = armed.data, self.pilot if armed.data else None
+    def _on_enabled(self, enabled: bool) -> None:
+        self._armed, self.pilot = enabled, self.pilot if enabled else None
 
     def _on_tick(self, sample: JointSample) -> None:
         if not self._armed:

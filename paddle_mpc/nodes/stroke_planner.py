@@ -13,7 +13,7 @@ from eyehand_core.ball import load_ball_model
 from eyehand_core.nodes.actions import Goal, serve
 from eyehand_core.nodes.base import ERROR, LATCHED, OK, Node, Wiring
 from eyehand_core.nodes.convert import to_trajectory
-from eyehand_core.nodes.joints import JointFeed, ReferenceOutlet
+from eyehand_core.nodes.joints import JointFeed, ReferenceOutlet, on_enabled
 from eyehand_core.nodes.process import spin
 from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import JointSample
@@ -53,7 +53,7 @@ class StrokePlanner(Node[PlannerSettings]):
         self._strikes = self.advertise(Strike, "strike")
         self._reports = self.advertise(ShotReport, "shots")
         self._playing = self.advertise(Bool, "playing", LATCHED)
-        self.subscribe(Bool, "safety_guard/armed", self._on_armed, LATCHED)
+        on_enabled(self, self._on_enabled)
         self.subscribe(Odometry, "body/odometry", self._on_body)
         self.subscribe(BallPrediction, "ball/prediction", self._on_prediction)
         JointFeed(self, self.planner.joints, self._on_tick)
@@ -107,13 +107,13 @@ class StrokePlanner(Node[PlannerSettings]):
 
     def _failure(self) -> tuple[int, str] | None:
         if not self._armed:
-            return Play.Result.NOT_ARMED, "the guard is not armed"
+            return Play.Result.NOT_ARMED, "the guard is not armed, or is stopped"
         if self._body is None or self.now() - self._body.time > 5 * BODY_TIMEOUT:
             return Play.Result.NO_BODY_POSE, "nothing usable arrives on body/odometry"
         return (Play.Result.BLOCKED, self.planner.blocked) if self.planner.blocked else None
 
-    def _on_armed(self, message: Bool) -> None:
-        self._armed = message.data
+    def _on_enabled(self, enabled: bool) -> None:
+        self._armed = enabled
         self._toss = None
         self.planner.release()
 
@@ -128,7 +128,7 @@ class StrokePlanner(Node[PlannerSettings]):
         gap, self._time = sample.time - self._time, sample.time
         if not self._armed:
             return
-        if gap > LONGEST_GAP:
+        if gap > LONGEST_GAP or self._reference.held:
             self.planner.resume_from_measured()
         fresh = self._body and abs(sample.time - self._body.time) < BODY_TIMEOUT
         self._reference.send(sample.time, self.planner.step(sample, self._body if fresh else None))
