@@ -14,18 +14,21 @@ import typer
 from rich.console import Console
 
 from eyehand.graph import Graph
+from eyehand_core.paths import config_folder
 
 if TYPE_CHECKING:
     from eyehand.simulation import Simulation
 
 PROGRESS_PERIOD = 1.0
 LOGGED_PROGRESS_PERIOD = 30.0
+BALL_MODEL_USERS = ("ball_tracker", "trajectory_predictor", "stroke_planner", "ball_display")
 
 
 class Engine(StrEnum):
     """The simulators that `--sim` can name."""
 
     MUJOCO = "mujoco"
+    GAZEBO = "gazebo"
 
 
 SimOption = Annotated[Engine, typer.Option("--sim", help="The simulator.")]
@@ -51,8 +54,33 @@ class RunOptions:
 
 def seeded(graph: Graph, seed: int) -> Graph:
     """Return the graph with its simulator's seed set."""
+    return _with_simulator_options(graph, seed=seed)
+
+
+def on_engine(graph: Graph, engine: str) -> Graph:
+    """Return the graph as it runs in this simulator. Gazebo's table has a ball model of its own."""
+    if engine == Engine.GAZEBO:
+        graph = with_gazebo_ball(graph)
+    return _with_simulator_options(graph, sim=str(engine))
+
+
+def with_gazebo_ball(graph: Graph) -> Graph:
+    """Return the graph with the model of DART's bounces, if its ball flies over a table."""
+    if not any(node.name == "trajectory_predictor" for node in graph.nodes):
+        return graph
+    model = {"model": str(config_folder() / "gazebo" / "ball.yaml")}
+    nodes = [
+        dataclasses.replace(node, parameters={**node.parameters, **model})
+        if node.name in BALL_MODEL_USERS
+        else node
+        for node in graph.nodes
+    ]
+    return dataclasses.replace(graph, nodes=tuple(nodes))
+
+
+def _with_simulator_options(graph: Graph, **given: Any) -> Graph:
     assert graph.simulator is not None
-    options = {**graph.simulator.options, "seed": seed}
+    options = {**graph.simulator.options, **given}
     return dataclasses.replace(
         graph, simulator=dataclasses.replace(graph.simulator, options=options)
     )
@@ -72,7 +100,8 @@ def run_task(
 
     stop, console = StopRequest(), Console(stderr=True, markup=False, highlight=False)
     with ExitStack() as stack:
-        simulation = stack.enter_context(Simulation(seeded(graph, options.seed), options.config))
+        graph = on_engine(seeded(graph, options.seed), options.sim)
+        simulation = stack.enter_context(Simulation(graph, options.config))
         _attach_outputs(stack, simulation, options)
         console.print(f"To attach RViz or ros2 topic: {simulation.domain.hint}", soft_wrap=True)
         with console.status("starting") as status:

@@ -30,6 +30,7 @@ class Simulation(LockStep):
         try:
             nodes = [self.add(member, self.parameters[member.path]) for member in members]
             self.connect()
+            nodes[0].physics.start()
         except BaseException:
             self.__exit__()
             raise

@@ -12,6 +12,7 @@ from numba import njit
 from eyehand_core.arrays import Array
 
 RADIUS = 0.02
+BALL_MASS = 0.0027
 GRAVITY = 9.81
 SPIN_FADE = 0.03
 COEFFICIENT_ERROR = 0.1

@@ -13,6 +13,8 @@ from eyehand_core.images import Frame
 from eyehand_sim.cameras.film import Film
 from eyehand_sim.cameras.render import NEAREST
 from eyehand_sim.cameras.rig import CameraSettings, MountedCamera, load_rig
+from eyehand_sim.gazebo.camera import GazeboFilm, GazeboRenderer
+from eyehand_sim.physics import EngineName
 
 Pixel = tuple[float, float]
 #: (u, v, score) of each detection.
@@ -27,7 +29,7 @@ class _Camera:
     true: MountedCamera
     body: int
     camera_to_body: Array
-    film: Film | None
+    film: Film | GazeboFilm | None
 
     def pose(self, data: mujoco.MjData) -> Array:
         """Return the transform from the optical frame to the scene."""
@@ -48,6 +50,7 @@ class SimulatedCameras:
         random: The source of all errors.
         body_prefix: What stands before this robot's link names in the scene.
         world_to_scene: The 4 x 4 pose of this robot's `world`, if it is not the scene's.
+        engine: What draws the frames.
     """
 
     def __init__(
@@ -57,7 +60,9 @@ class SimulatedCameras:
         random: np.random.Generator,
         body_prefix: str = "",
         world_to_scene: Array | None = None,
+        engine: EngineName = "mujoco",
     ) -> None:
+        self._engine = engine
         self._model, self._settings, self._random = model, settings, random
         self._ball = self._body("ball")
         self._scratch = mujoco.MjData(model)
@@ -139,9 +144,12 @@ class SimulatedCameras:
             points.append((u, v, random.uniform(*_SCORES)))
         return sorted(points, key=lambda point: -point[2])
 
-    def _film(self, camera: MountedCamera) -> Film | None:
+    def _film(self, camera: MountedCamera) -> Film | GazeboFilm | None:
         if self._settings.mode != "images":
             return None
+        if self._engine == "gazebo":
+            noise = self._settings.sensor_noise
+            return GazeboFilm(GazeboRenderer(self._model, camera.model, self._random, noise))
         return Film(
             self._model,
             self._ball,

@@ -36,7 +36,36 @@ class SensorNoise:
         cv2.subtract(frame, self._down[part].reshape(frame.shape), dst=frame)
 
 
-class Renderer:
+class Lens:
+    """Makes a real camera's frames from an engine's pinhole view of `size`, which it contains."""
+
+    def __init__(self, camera: CameraModel, random: np.random.Generator, noise: float) -> None:
+        self.noise = SensorNoise(3 * camera.width * camera.height, noise, random)
+        pixels = np.indices((camera.width, camera.height)).T
+        #: (x/z, y/z) of each pixel's ray.
+        self.rays = camera.undistort(pixels).reshape(camera.height, camera.width, 2)
+        focal = camera.pinhole[0]
+        self.size = 2 * np.ceil(focal * np.abs(self.rays).max(axis=(0, 1)) + 1).astype(int)
+        # OpenGL's rows run upward.
+        self._lens = (self.rays * (focal, -focal) + (self.size - 1) / 2).astype(np.float32)
+
+    def frame(self, data: mujoco.MjData, camera_to_scene: Array) -> Frame:
+        """Return the BGR frame from this 4 x 4 pose of the optical frame, with noise."""
+        frame = self.clean_frame(data, camera_to_scene)
+        self.noise.add_to(frame)
+        return frame
+
+    def clean_frame(self, data: mujoco.MjData, camera_to_scene: Array) -> Frame:
+        """Return the BGR frame without noise."""
+        raise NotImplementedError
+
+    def bend(self, view: Frame) -> Frame:
+        """Return the BGR frame of an RGB view whose rows run upward."""
+        bent = cv2.remap(view, self._lens, None, cv2.INTER_LINEAR)
+        return np.asarray(cv2.cvtColor(bent, cv2.COLOR_RGB2BGR))
+
+
+class Renderer(Lens):
     """Renders one camera model from any pose. MuJoCo draws a pinhole view, which is then bent.
 
     Args:
@@ -59,17 +88,10 @@ class Renderer:
     ) -> None:
         self._model = model
         self._hidden_geoms = np.flatnonzero(model.geom_bodyid == hidden_body)
-        self.noise = SensorNoise(3 * camera.width * camera.height, noise, random)
-        pixels = np.indices((camera.width, camera.height)).T
-        #: (x/z, y/z) of each pixel's ray.
-        self.rays = camera.undistort(pixels).reshape(camera.height, camera.width, 2)
-
-        focal = camera.pinhole[0]
-        size = 2 * np.ceil(focal * np.abs(self.rays).max(axis=(0, 1)) + 1).astype(int)
+        super().__init__(camera, random, noise)
+        size, focal = self.size, camera.pinhole[0]
         self._viewport = mujoco.MjrRect(0, 0, *size)
         self._half_height = 0.5 * size[1] / focal
-        # OpenGL's rows run upward.
-        self._lens = (self.rays * (focal, -focal) + (size - 1) / 2).astype(np.float32)
         self._color = np.empty((size[1], size[0], 3), np.uint8)
         self._depth = np.empty((size[1], size[0]), np.float32)
 
@@ -86,20 +108,12 @@ class Renderer:
         self._scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = False
         self._scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
 
-    def frame(self, data: mujoco.MjData, camera_to_scene: Array) -> Frame:
-        """Return the BGR frame from this 4 x 4 pose of the optical frame, with noise."""
-        frame = self.clean_frame(data, camera_to_scene)
-        self.noise.add_to(frame)
-        return frame
-
     def clean_frame(self, data: mujoco.MjData, camera_to_scene: Array) -> Frame:
-        """Return the BGR frame without noise."""
         self._gl.make_current()
         self._arrange(data, camera_to_scene)
         mujoco.mjr_render(self._viewport, self._scene, self._context)
         mujoco.mjr_readPixels(self._color, self._depth, self._viewport, self._context)
-        bent = cv2.remap(self._color, self._lens, None, cv2.INTER_LINEAR)
-        return np.asarray(cv2.cvtColor(bent, cv2.COLOR_RGB2BGR))
+        return self.bend(self._color)
 
     def depth(self, rows: slice, columns: slice) -> NDArray[np.float32]:
         """Return z in metres for a part of the last frame."""

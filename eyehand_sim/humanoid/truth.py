@@ -3,13 +3,13 @@
 import math
 from dataclasses import dataclass
 
-import mujoco
 import numpy as np
 
 from eyehand_core.arrays import Array, Mask
 from eyehand_core.humanoid import GRAVITY, SIDES, Body
 from eyehand_core.robot import Robot
 from eyehand_sim.humanoid.soles import Stand
+from eyehand_sim.physics import Physics
 
 # Below this share of the weight the robot is in the air, and has no ZMP.
 AIRBORNE_SHARE = 0.01
@@ -32,10 +32,9 @@ class Truth:
 class Witness:
     """Reads one robot's truth from the simulation."""
 
-    def __init__(
-        self, robot: Robot, model: mujoco.MjModel, data: mujoco.MjData, stand: Stand, prefix: str
-    ) -> None:
-        self.model, self.data, self.prefix = model, data, prefix
+    def __init__(self, robot: Robot, physics: Physics, stand: Stand, prefix: str) -> None:
+        model = self.model = physics.model
+        self.data, self.prefix, self._physics = physics.data, prefix, physics
         body = robot.section("body", Body)
         links = (robot.root_link, robot.link(body.chest), robot.link(body.head))
         self._root, self._chest, head = (model.body(prefix + link).id for link in links)
@@ -63,7 +62,7 @@ class Witness:
     def observe(self) -> Truth:
         """Return the state at the last physics step."""
         data, axes = self.data, self.axes
-        mujoco.mj_rnePostConstraint(self.model, data)
+        self._physics.find_loads()
         centre = (data.subtree_com[self._root] - self.origin) @ axes
         positions = (data.xpos[self._pads] - self.origin) @ axes
         torques, forces = (data.cfrc_ext[self._pads].reshape(2, 2, 3) @ axes).transpose(1, 0, 2)

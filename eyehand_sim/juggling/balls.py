@@ -7,14 +7,13 @@ import numpy as np
 from numba import njit
 
 from eyehand_core.arrays import Array, Indices
-from eyehand_sim.ball import GRAVITY, RADIUS, Air, Surface, dot, fly, rebound
+from eyehand_sim.ball import BALL_MASS, GRAVITY, RADIUS, Air, Surface, dot, fly, rebound
 from eyehand_sim.world import STEP
 
 MOST_BALLS = 4
 ABSENT, HELD, SEATED, FLYING = range(4)
 NO_HIT = -1
 
-BALL_MASS = 0.0027
 PADDLE = Surface(restitution=0.8, softening=0.0, friction=0.6, grip=0.0)
 RESTITUTION_ERROR = 0.03
 SPIN_KEPT = 0.9
@@ -76,13 +75,16 @@ class Balls:
         )
         self.collisions += collisions
         if struck != NO_HIT:
-            self._scatter = self._random.normal(0.0, SCATTER, 2)
+            self._draw_scatter()
         return struck
 
     def positions(self, earlier: float) -> Array:
         """Return where the balls that are present were, less than a step ago."""
         present = self.states[self.modes != ABSENT]
         return present[:, :3] - earlier * present[:, 3:6]
+
+    def _draw_scatter(self) -> None:
+        self._scatter = self._random.normal(0.0, SCATTER, 2)
 
 
 @njit(cache=True)
@@ -92,7 +94,7 @@ def _step(
     struck, collisions = NO_HIT, 0
     for index in range(len(states)):
         ball = states[index]
-        if modes[index] == SEATED and not _ride(ball, velocity):
+        if modes[index] == SEATED and not ride(ball, velocity):
             modes[index] = FLYING
         if modes[index] == FLYING:
             if _fly_over_paddle(ball, position, velocity, scatter, rig):
@@ -104,7 +106,7 @@ def _step(
 
 
 @njit(cache=True)
-def _ride(ball: Array, velocity: Array) -> bool:
+def ride(ball: Array, velocity: Array) -> bool:
     """Carry a ball with the paddle, unless the ring cannot give it that acceleration."""
     sideways = math.hypot(velocity[0] - ball[3], velocity[1] - ball[4])
     if sideways > RING_GRIP * (velocity[2] - ball[5] + GRAVITY * STEP):
@@ -127,18 +129,24 @@ def _fly_over_paddle(
         return False
     ago = min(depth / closing, STEP)
     fly(ball, -ago, rig.air)
-    normal = np.ones(3)
-    for axis in range(2):
-        outward = RIM_TILT * position[axis] / rig.workspace_radius
-        normal[axis] = rig.off_level[axis] + outward + scatter[axis]
-    normal[2] = math.sqrt(1.0 - normal[0] * normal[0] - normal[1] * normal[1])
     before = ball.copy()
-    rebound(ball, normal, velocity, rig.surface)
+    rebound(ball, tilt(position, scatter, rig), velocity, rig.surface)
     for axis in range(3):
         ball[6 + axis] *= SPIN_KEPT
         velocity[axis] -= BALL_MASS / rig.moving_mass * (ball[3 + axis] - before[3 + axis])
     fly(ball, ago, rig.air)
     return True
+
+
+@njit(cache=True)
+def tilt(position: Array, scatter: Array, rig: Rig) -> Array:
+    """Return the normal of the next impact, with the paddle at `position`."""
+    normal = np.ones(3)
+    for axis in range(2):
+        outward = RIM_TILT * position[axis] / rig.workspace_radius
+        normal[axis] = rig.off_level[axis] + outward + scatter[axis]
+    normal[2] = math.sqrt(1.0 - normal[0] * normal[0] - normal[1] * normal[1])
+    return normal
 
 
 @njit(cache=True)

@@ -12,6 +12,7 @@ from eyehand_core.nodes.base import Wiring
 from eyehand_core.nodes.convert import set_seconds, set_vector
 from eyehand_core.settings import Count
 from eyehand_sim.cameras.rig import CameraSettings
+from eyehand_sim.gazebo.court import add_faces, court_for
 from eyehand_sim.nodes.cameras import CameraDrivers
 from eyehand_sim.nodes.pacing import simulate
 from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings
@@ -44,9 +45,11 @@ class BallTrackingSimulator(Simulator[BallTrackingSettings]):
         super().__init__(wiring)
         settings, room = self.settings, empty_room()
         scene.add_court(room, settings.ball_color)
+        if settings.sim == "gazebo":
+            add_faces(room, {})
         self.build(room)
         self._cameras = CameraDrivers(self, settings.cameras)
-        self._court = court.Court(self.generator(), [])
+        self._court = court_for(self.physics, self.generator(), [])
         self._source = (
             itertools.cycle(read_shots(Path(settings.shots_file)))
             if settings.shots_file
@@ -58,7 +61,7 @@ class BallTrackingSimulator(Simulator[BallTrackingSettings]):
         self.shots = 0
 
     def after_step(self, time: float) -> None:
-        if self.ball is not None and self._court.step(self.ball) == court.FLOOR:
+        if self.ball is not None and self._court.follow(self.ball) == court.FLOOR:
             self.ball = None
         ball = self.ball
         self._drawn_ball[:] = scene.OUT_OF_PLAY if ball is None else ball[:3]

@@ -37,7 +37,7 @@ class CameraDrivers:
         world_to_scene: Array | None = None,
     ) -> None:
         self.cameras = SimulatedCameras(
-            node.model, settings, node.generator(), prefix, world_to_scene
+            node.model, settings, node.generator(), prefix, world_to_scene, node.settings.sim
         )
         self._node, self._settings = node, settings
         self._next_frame = self._next_info = 0.0

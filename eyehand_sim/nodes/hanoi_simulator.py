@@ -18,6 +18,7 @@ from eyehand_core.nodes.images import camera_info_message, image_message
 from eyehand_core.robot import load_robot
 from eyehand_core.settings import NonNegative, Positive, Vector3
 from eyehand_sim.cameras.render import Renderer
+from eyehand_sim.gazebo.camera import GazeboRenderer
 from eyehand_sim.hanoi.mishaps import Mishaps
 from eyehand_sim.hanoi.referee import Referee, fewest_moves
 from eyehand_sim.hanoi.scene import cover_board, hanoi_cell, roughen_fingers
@@ -68,6 +69,8 @@ class HanoiSimulator(Simulator[HanoiSimulatorSettings]):
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
         settings, random = self.settings, self.generator()
+        if settings.sim == "gazebo" and settings.disturbance == "slip":
+            raise InputError("the disturbance slip needs MuJoCo: Gazebo's friction cannot change")
         robot, toy = load_robot(settings.robot), load_toy(settings.toy)
         toy.check_count(len(settings.start))
         self._start, self._goal = "".join(map(toy.peg, settings.start)), toy.peg(settings.goal)
@@ -96,7 +99,11 @@ class HanoiSimulator(Simulator[HanoiSimulatorSettings]):
         scatter = self.generator().uniform(-CAMERA_SCATTER, CAMERA_SCATTER, (2, 3))
         eye, aim = centre + scatter + (settings.camera_offset, settings.camera_aim)
         self.camera_to_world = look_at(eye, aim)
-        self.renderer = Renderer(self.model, LENS, self.generator(), multisamples=0)
+        self.renderer = (
+            GazeboRenderer(self.model, LENS, self.generator())
+            if settings.sim == "gazebo"
+            else Renderer(self.model, LENS, self.generator(), multisamples=0)
+        )
         self._images = self.advertise(Image, "camera/image_raw")
         self._infos = self.advertise(CameraInfo, "camera/camera_info")
         self._next_frame = 0.0 if settings.frame_rate else math.inf

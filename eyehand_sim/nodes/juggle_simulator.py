@@ -19,6 +19,8 @@ from eyehand_core.nodes.convert import set_seconds, set_vector
 from eyehand_core.robot import load_robot
 from eyehand_core.settings import Count, Positive
 from eyehand_sim.ball import RADIUS
+from eyehand_sim.gazebo.juggling import GazeboBalls, add_face
+from eyehand_sim.gazebo.physics import GazeboPhysics
 from eyehand_sim.juggling import mocap
 from eyehand_sim.juggling.assistant import Assistant
 from eyehand_sim.juggling.balls import ABSENT, MOST_BALLS, NO_HIT, Balls
@@ -62,11 +64,18 @@ class JuggleSimulator(Simulator[JuggleSimulatorSettings]):
         room = _room_with_balls()
         place(room, robot_spec(robot, self.generator()))
         _draw_legs(room, workspace.radius)
+        if settings.sim == "gazebo":
+            add_face(room.joints[-1].parent, settings.paddle_radius)
         self.build(room)
         self.servos = self.drive(robot)
-        self._position, self._velocity = self.data.qpos, self.data.qvel
+        self._position, self._velocity = self.data.qpos[:3], self.data.qvel[:3]
         mass = float(self.model.body_subtreemass[self.model.jnt_bodyid[0]])
-        self.balls = Balls(settings.paddle_radius, workspace.radius, mass, self.generator())
+        rig = settings.paddle_radius, workspace.radius, mass, self.generator()
+        self.balls = (
+            GazeboBalls(*rig, self.physics)
+            if isinstance(self.physics, GazeboPhysics)
+            else Balls(*rig)
+        )
         self.balls.step(self._position, self._velocity)  # Compiles it.
         self.capture = mocap.MotionCapture(self.generator())
         self.assistant = Assistant(self.balls, settings.drop_height, self.generator())

@@ -16,6 +16,7 @@ from eyehand_core.robot import Robot, load_robot
 from eyehand_core.robot.player import PlayerProfile
 from eyehand_sim.ball import RADIUS
 from eyehand_sim.cameras.rig import CameraSettings
+from eyehand_sim.gazebo.court import add_faces, court_for
 from eyehand_sim.humanoid.soles import Stand, add_humanoid
 from eyehand_sim.mujoco_robot import COLLISION_GROUP
 from eyehand_sim.nodes.cameras import CameraDrivers
@@ -95,11 +96,19 @@ class Match(Simulator[S]):
         for end in self.ends:
             end.place(room, self.generator())
         scene.add_court(room, self.settings.ball_color)
+        blades = {
+            end.prefix + end.profile.paddle: (
+                end.profile.paddle_radius,
+                end.profile.paddle_thickness,
+            )
+            for end in self.ends
+        }
+        if self.settings.sim == "gazebo":
+            add_faces(room, blades)
         self.build(room)
         for end in self.ends:
             end.connect(self)
-        blades = [(end.profile.paddle_radius, end.profile.paddle_thickness) for end in self.ends]
-        self.court = court.Court(self.generator(), blades)
+        self.court = court_for(self.physics, self.generator(), list(blades.values()))
         self.court.foresee(np.zeros(9), 1)  # Compiles it now, and not at the first ball.
         self._paddle_rows = list(self.court.obstacles[court.FIXED_OBSTACLES :])
         self._ball_position = self.data.mocap_pos[self.model.body("ball").mocapid[0]]
@@ -130,7 +139,7 @@ class Match(Simulator[S]):
                 row[court.ROTATION : court.TURNING] = end.paddle.xmat
                 twist, kind = row[court.TURNING : court.HALF_SIZE], mujoco.mjtObj.mjOBJ_XBODY
                 mujoco.mj_objectVelocity(self.model, self.data, kind, end.paddle.id, twist, 0)
-        if event := self.court.step(ball):
+        if event := self.court.follow(ball):
             self.judge(event)
 
     def after_step(self, time: float) -> None:

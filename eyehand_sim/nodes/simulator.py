@@ -12,7 +12,10 @@ from eyehand_core.nodes.base import WARN, Node, Outlet, Wiring
 from eyehand_core.robot import Robot
 from eyehand_core.robot.state import TICK
 from eyehand_core.settings import Count, NonNegative, Positive
+from eyehand_sim.gazebo.physics import GazeboPhysics
+from eyehand_sim.imitation import Imitation
 from eyehand_sim.nodes.driver import Driver
+from eyehand_sim.physics import EngineName, Physics
 from eyehand_sim.servos import STEPS_PER_TICK, Servos
 from eyehand_sim.world import STEP, check_stable, compile_room
 
@@ -22,6 +25,7 @@ class SimulatorSettings:
     """The parameters that every simulator has."""
 
     robot: str = "humanoid"
+    sim: EngineName = "mujoco"
     seed: Count = 0
     command_delay: NonNegative = TICK
     """Seconds from a joint sample until the command that answers it takes effect."""
@@ -29,6 +33,8 @@ class SimulatorSettings:
     """As joint_trajectory_controller's parameter of that name, which the guard's stream needs."""
     real_time_factor: Positive = 1.0
     """The fastest that the clock runs in a process of its own."""
+    imitate: Imitation = Imitation()
+    """The habits of a real driver to take on."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,7 @@ class Simulator(Node[S]):
     view = View()
     model: mujoco.MjModel
     data: mujoco.MjData
+    physics: Physics
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
@@ -74,6 +81,12 @@ class Simulator(Node[S]):
     def build(self, room: mujoco.MjSpec) -> None:
         """Compile the world."""
         self.model, self.data = compile_room(room, self.settings.robot)
+        engine = GazeboPhysics if self.settings.sim == "gazebo" else Physics
+        self.physics = engine(self.model, self.data)
+
+    def destroy_node(self) -> None:
+        self.physics.close()
+        super().destroy_node()
 
     def drive(self, robot: Robot, prefix: str = "", topics: str = "") -> Servos:
         """Put a placed robot in its home pose, and give it servos, controllers and topics."""
@@ -112,7 +125,7 @@ class Simulator(Node[S]):
         for step in range(STEPS_PER_TICK):
             for driver in self.drivers:
                 driver.servos.actuate(step)
-            mujoco.mj_step(self.model, self.data)
+            self.physics.step()
             self.after_step(start + (step + 1) * STEP)
         check_stable(self.data)
         self.ticks += 1

@@ -31,7 +31,7 @@ class StandingRobot:
         self._simulator = simulator
         self.servos = simulator.drive(robot, prefix, topics)
         tune_flex(model, data, self.servos, simulator.generator(), prefix)
-        self.witness = Witness(robot, model, data, stand, prefix)
+        self.witness = Witness(robot, simulator.physics, stand, prefix)
         self.sensors = Sensors(robot, self.witness, simulator.generator())
         self.truth = self.witness.observe()
         feet = self.sensors.feet

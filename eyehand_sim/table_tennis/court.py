@@ -58,8 +58,19 @@ class Court:
         """Move the ball on until something happens, or for `most_steps`; return what happened."""
         event = _advance(ball, most_steps, self.obstacles, self._surfaces, self._scatter, *self.air)
         if event == TABLE:
-            self._scatter = self._random.normal(0.0, NORMAL_SCATTER, 2)
+            self._draw_scatter()
         return event
+
+    def follow(self, ball: Array) -> int:
+        """Move the ball in play on by the physics step just taken; return what happened."""
+        return self.step(ball)
+
+    def nearest(self, ball: Array) -> int:
+        """Return the event of an impact on the obstacle that is nearest to the ball."""
+        normals = np.empty((len(self.obstacles), 3))
+        gaps = [_gap(ball, row, 0.0, up) for row, up in zip(self.obstacles, normals, strict=True)]
+        index = int(np.argmin(gaps))
+        return _impact(index, normals[index])
 
     def foresee(self, ball: Array, events: int) -> list[tuple[int, Array]]:
         """Return the next events with the ball's state at each, as they will be with no paddle."""
@@ -70,6 +81,9 @@ class Court:
         while len(seen) < events and not (seen and seen[-1][0] in {FLOOR, NOTHING}):
             seen.append((empty.step(ball, round(5.0 / STEP)), ball.copy()))
         return seen
+
+    def _draw_scatter(self) -> None:
+        self._scatter = self._random.normal(0.0, NORMAL_SCATTER, 2)
 
 
 @njit(cache=True)
@@ -94,9 +108,8 @@ def _advance(
             when, touching = STEP * gap / (gap + depth), before.copy()
             fly(touching, when, air)
             _gap(touching, obstacles[index], when, normal)
-            event = PADDLE + index - FIXED_OBSTACLES if index >= FIXED_OBSTACLES else NET
+            event = _impact(index, normal)
             if index == 0:
-                event = TABLE if normal[2] > LEAST_UPWARD else TABLE_SIDE
                 _tilt(normal, scatter)
             row = surfaces[index]
             surface = Surface(row[0], row[1], row[2], row[3])
@@ -110,6 +123,13 @@ def _advance(
         if (before[0] < 0.0) != (ball[0] < 0.0):
             return CROSSED
     return NOTHING
+
+
+@njit(cache=True)
+def _impact(obstacle: int, normal: Array) -> int:
+    if obstacle == 0:
+        return TABLE if normal[2] > LEAST_UPWARD else TABLE_SIDE
+    return PADDLE + obstacle - FIXED_OBSTACLES if obstacle >= FIXED_OBSTACLES else NET
 
 
 @njit(cache=True)

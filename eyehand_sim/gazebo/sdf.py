@@ -1,0 +1,259 @@
+"""A compiled MuJoCo model as an SDF world.
+
+Each child of the world becomes a model, and each body that can move a link, with the bodies that
+are fixed to it merged in. Springs, dampers and drives are left to `drives.py`.
+"""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+import mujoco
+import numpy as np
+
+from eyehand_core.arrays import Array
+from eyehand_core.robot.state import TICK
+from eyehand_sim.ball import BALL_MASS, RADIUS, Surface
+from eyehand_sim.gazebo.shapes import add, add_pose, looks, shape
+
+FREE, SLIDE = mujoco.mjtJoint.mjJNT_FREE, mujoco.mjtJoint.mjJNT_SLIDE
+LAST_DRAWN_GROUP = 2
+SYSTEMS = {
+    "physics": "Physics",
+    "forcetorque": "ForceTorque",
+    "imu": "Imu",
+    "scene-broadcaster": "SceneBroadcaster",
+    "user-commands": "UserCommands",
+}
+# Collision bits: for the balls and what they bounce from, and for the soles and their ground.
+BALL_BIT, SOLE_BIT, FIRST_OTHER_BIT = 1, 2, 4
+# DART needs every link to have some mass, in kg, and some inertia, in kg m^2.
+LEAST_MASS, LEAST_INERTIA = 1e-5, 1e-9
+# Ogre's ambient and direct light that give a level face its own colour, as MuJoCo's lights do.
+AMBIENT, SUN = 0.45, 0.55
+
+
+@dataclass
+class Bounces:
+    """What MuJoCo's model does not say: which mocap bodies are balls, and what they bounce from."""
+
+    balls: list[int] = field(default_factory=list)
+    surfaces: dict[int, Surface] = field(default_factory=dict)
+    """By geom, the balls' too. DART multiplies two restitutions, and takes the lesser friction."""
+
+
+def new_world(*systems: str, real_time_factor: float = 0.0) -> Element:
+    """Return a lit world with DART at 1 ms, and only the named systems besides."""
+    world = add(Element("sdf"), "world", name="eyehand")
+    pace = {"max_step_size": 0.001, "real_time_factor": real_time_factor}
+    add(world, "physics", pace, name="dart", type="dart")
+    add(world, "gravity", [0, 0, -9.81])
+    add(world, "gz:policies", {"include_server_config_plugins": False})
+    for system in ("physics", *systems):
+        name = f"gz::sim::systems::{SYSTEMS[system]}"
+        add(world, "plugin", filename=f"gz-sim-{system}-system", name=name)
+    scene = {"ambient": [AMBIENT] * 3 + [1], "background": [0.02, 0.025, 0.03, 1], "shadows": False}
+    add(world, "scene", scene)
+    light = {"diffuse": [SUN] * 3 + [1], "specular": [0, 0, 0, 1], "direction": [0.2, 0.3, -1]}
+    add(world, "light", light, name="sun", type="directional")
+    return world
+
+
+def add_rendering(world: Element) -> None:
+    """Add the system that serves cameras."""
+    system = {"filename": "gz-sim-sensors-system", "name": "gz::sim::systems::Sensors"}
+    add(world, "plugin", {"render_engine": "ogre2"}, **system)
+
+
+def add_static(world: Element, name: str) -> Element:
+    """Add a static model, and return its only link."""
+    return add(add(world, "model", {"static": True}, name=name), "link", name=name)
+
+
+def to_text(world: Element) -> str:
+    """Return the SDF file of a world."""
+    root = Element("sdf", {"version": "1.9", "xmlns:gz": "http://gazebosim.org/schema"})
+    root.append(world)
+    ElementTree.indent(root)
+    return ElementTree.tostring(root, encoding="unicode") + "\n"
+
+
+class Scene:
+    """Writes a model's bodies, with every joint at zero. Meshes and textures go into `folder`."""
+
+    def __init__(self, model: mujoco.MjModel, folder: Path, bounces: Bounces | None = None) -> None:
+        self.model, self._folder, self._bounces = model, folder, bounces or Bounces()
+        self._data = mujoco.MjData(model)
+        mujoco.mj_kinematics(model, self._data)
+        self._link_of = np.arange(model.nbody)
+        for body, parent in enumerate(model.body_parentid):
+            if parent and not model.body_jntnum[body]:
+                self._link_of[body] = self._link_of[parent]
+        self.links: list[int] = np.unique(self._link_of).tolist()
+        """The bodies that become links; the world is the first."""
+        paired = np.unique(model.geom_bodyid[np.append(model.pair_geom1, model.pair_geom2)])
+        self.soles: list[int] = [body for body in paired.tolist() if model.body_weldid[body]]
+        """The bodies that meet the ground in a contact pair; each gets a force-torque sensor."""
+        self._masks = _collision_masks(model, self._bounces.surfaces)
+
+    def name(self, body: int) -> str:
+        """Return the name of a body's link, and of its model if it heads one."""
+        return "room" if body == 0 else self.model.body(body).name or f"body_{body}"
+
+    def add_physical(self, world: Element, root: int, *, drawn: bool = False) -> Element:
+        """Add the model of a child of the world, or of the world's own geoms."""
+        model = self.model
+        links = [link for link in self.links if model.body_rootid[link] == root]
+        element = add(world, "model", name=self.name(root))
+        static = not model.body_jntnum[links].any() and root not in self._bounces.balls
+        add(element, "static", static)
+        add_pose(element, self._pose(root))
+        for body in links:
+            link = self._add_link(element, self.name(body), body)
+            if not static:
+                self._add_inertial(link, body)
+            if drawn:
+                self.add_visuals(link, body)
+            if body != root:
+                self._add_joints(element, body)
+            elif len(links) > 1 and not model.body_jntnum[root]:
+                _add_joint(element, "mount", "fixed", "world", self.name(root))
+                continue
+            self._add_collisions(
+                self._add_skin(element, body) if body in self.soles else link, body
+            )
+        return element
+
+    def add_visuals(self, link: Element, body: int) -> None:
+        """Add what is drawn of a link."""
+        for geom, pose in self._geoms(body):
+            if self.model.geom_group[geom] <= LAST_DRAWN_GROUP:
+                content = looks(self.model, geom, self._folder)
+                if "pbr" in content["material"]:
+                    pose[:3, 3] += pose[:3, 2] * self.model.geom_size[geom, 2]
+                add_pose(add(link, "visual", content, name=f"visual_{geom}"), pose)
+
+    def _pose(self, body: int, within: int = 0) -> Array:
+        data = self._data
+        return self._relative(data.xpos[body], data.xmat[body], within)
+
+    def _relative(self, position: Array, rotation: Array, body: int) -> Array:
+        pose, axes = np.eye(4), self._data.xmat[body].reshape(3, 3)
+        pose[:3, :3] = axes.T @ rotation.reshape(3, 3)
+        pose[:3, 3] = (position - self._data.xpos[body]) @ axes
+        return pose
+
+    def _geoms(self, link: int) -> Iterator[tuple[int, Array]]:
+        data = self._data
+        for geom in np.flatnonzero(self._link_of[self.model.geom_bodyid] == link).tolist():
+            yield geom, self._relative(data.geom_xpos[geom], data.geom_xmat[geom], link)
+
+    def _add_link(self, element: Element, name: str, body: int) -> Element:
+        link = add(element, "link", name=name)
+        add_pose(link, self._pose(body, self.model.body_rootid[body]))
+        if self.model.body_gravcomp[body]:
+            add(link, "gravity", False)
+        return link
+
+    def _add_bare_link(self, element: Element, name: str, body: int) -> Element:
+        link = self._add_link(element, name, body)
+        _add_inertial(link, 0.0, np.zeros(3), np.zeros((3, 3)))
+        return link
+
+    def _add_inertial(self, link: Element, body: int) -> None:
+        if body in self._bounces.balls:
+            _add_inertial(link, BALL_MASS, np.zeros(3), 2 / 3 * BALL_MASS * RADIUS**2 * np.eye(3))
+            return
+        parts, data = np.flatnonzero(self._link_of == body), self._data
+        masses = self.model.body_mass[parts]
+        poses = np.array([self._relative(data.xipos[p], data.ximat[p], body) for p in parts])
+        centre = masses @ poses[:, :3, 3] / max(masses.sum(), LEAST_MASS)
+        inertia = np.zeros((3, 3))
+        for mass, moments, pose in zip(masses, self.model.body_inertia[parts], poses, strict=True):
+            axes, lever = pose[:3, :3], pose[:3, 3] - centre
+            inertia += axes * moments @ axes.T
+            inertia += mass * (lever @ lever * np.eye(3) - np.outer(lever, lever))
+        _add_inertial(link, masses.sum(), centre, inertia)
+
+    def _add_joints(self, element: Element, body: int) -> None:
+        """Join a link to its parent. Between a body's several joints stand links of no weight."""
+        model = self.model
+        parent = self.name(self._link_of[model.body_parentid[body]])
+        joints = model.body_jntadr[body] + np.arange(model.body_jntnum[body])
+        for joint in joints:
+            child = self.name(body)
+            if joint != joints[-1]:
+                child = f"{model.joint(joint).name}_link"
+                self._add_bare_link(element, child, body)
+            kind = "prismatic" if model.jnt_type[joint] == SLIDE else "revolute"
+            added = _add_joint(element, joint_name(model, joint), kind, parent, child)
+            add(added, "pose", [*model.jnt_pos[joint], 0, 0, 0])
+            friction = model.dof_frictionloss[model.jnt_dofadr[joint]]
+            axis = add(added, "axis", {"xyz": model.jnt_axis[joint]})
+            add(axis, "dynamics", {"friction": friction})
+            if model.jnt_limited[joint]:
+                add(
+                    axis,
+                    "limit",
+                    dict(zip(("lower", "upper"), model.jnt_range[joint], strict=True)),
+                )
+            parent = child
+
+    def _add_skin(self, element: Element, sole: int) -> Element:
+        """Add a link of no weight under a sole, so that its joint feels the ground alone."""
+        name = f"{self.name(sole)}_skin"
+        skin = self._add_bare_link(element, name, sole)
+        joint = _add_joint(element, f"{name}_joint", "fixed", self.name(sole), name)
+        sensor = {"topic": self.name(sole), "update_rate": 1 / TICK, "always_on": True}
+        sensor["force_torque"] = {"frame": "child", "measure_direction": "child_to_parent"}
+        add(joint, "sensor", sensor, name="ground", type="force_torque")
+        return skin
+
+    def _add_collisions(self, link: Element, body: int) -> None:
+        for geom, pose in self._geoms(body):
+            if self._masks[geom]:
+                plain = Surface(0.0, 0.0, self.model.geom_friction[geom, 0], 0.0)
+                restitution, _, friction, _ = self._bounces.surfaces.get(geom, plain)
+                surface = {
+                    "friction": {"ode": {"mu": friction, "mu2": friction}},
+                    "bounce": {"restitution_coefficient": restitution},
+                    "contact": {"collide_bitmask": self._masks[geom]},
+                }
+                content = {"geometry": shape(self.model, geom, self._folder), "surface": surface}
+                add_pose(add(link, "collision", content, name=f"collision_{geom}"), pose)
+
+
+def joint_name(model: mujoco.MjModel, joint: int) -> str:
+    """Return a joint's name in SDF, where it may not be that of a link."""
+    name = model.joint(joint).name
+    taken = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_BODY, name) >= 0
+    return f"{name}_joint" if taken else name
+
+
+def _add_joint(element: Element, name: str, kind: str, parent: str, child: str) -> Element:
+    return add(element, "joint", {"parent": parent, "child": child}, name=name, type=kind)
+
+
+def _add_inertial(link: Element, mass: float, centre: Array, inertia: Array) -> None:
+    inertia = inertia + LEAST_INERTIA * np.eye(3)
+    entries = itertools.combinations_with_replacement(range(3), 2)
+    moments = {f"i{'xyz'[row]}{'xyz'[column]}": inertia[row, column] for row, column in entries}
+    content = {"pose": [*centre, 0, 0, 0], "mass": max(mass, LEAST_MASS), "inertia": moments}
+    add(link, "inertial", content)
+
+
+def _collision_masks(model: mujoco.MjModel, bouncing: Mapping[int, Surface]) -> list[int]:
+    """Return a mask for each geom, such that two share a bit if and only if they collide."""
+    masks = np.zeros(model.ngeom, dtype=int)
+    masks[list(bouncing)] |= BALL_BIT
+    masks[np.append(model.pair_geom1, model.pair_geom2)] |= SOLE_BIT
+    kinds = np.column_stack([model.geom_contype, model.geom_conaffinity])
+    bit = FIRST_OTHER_BIT
+    for one, other in itertools.combinations_with_replacement(np.unique(kinds, axis=0), 2):
+        if (one & other[::-1]).any():
+            masks[(kinds == one).all(axis=1) | (kinds == other).all(axis=1)] |= bit
+            bit <<= 1
+    return masks.tolist()
