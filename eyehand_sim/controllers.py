@@ -41,9 +41,33 @@ class TrajectoryController:
             knots = np.vstack([state[None, :given], knots])
             self._motion = Spline(np.append(now, motion.times), knots)
 
+    def halt(self, time: float) -> None:
+        """Stay where the motion is at `time`."""
+        self._motion = Spline.at_rest(time, self._motion.at(time)[0])
+
     def desired(self, times: Array) -> Array:
         """Return position, velocity and acceleration, shaped (time, 3, joint)."""
         return self._motion.sample(times)
+
+
+class SmoothedController(TrajectoryController):
+    """A trajectory controller behind a driver that passes on its position through a lag."""
+
+    def __init__(
+        self, joints: Sequence[str], position: Array, *, from_desired: bool, lag: float
+    ) -> None:
+        super().__init__(joints, position, from_desired=from_desired)
+        self._lag, self._position = lag, position.copy()
+
+    def desired(self, times: Array) -> Array:
+        """Return the lag's output at a tick's evenly spaced steps. Each call moves it on."""
+        states, step = super().desired(times), float(times[1] - times[0])
+        for state in states:
+            speed = (state[0] - self._position) / self._lag
+            acceleration = (state[1] - speed) / self._lag
+            state[:] = self._position, speed, acceleration
+            self._position = self._position + step * speed + step**2 / 2 * acceleration
+        return states
 
 
 class ForwardController:

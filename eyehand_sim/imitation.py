@@ -7,6 +7,8 @@ import msgspec
 
 from eyehand_core.settings import NonNegative
 
+SHORTEST_LAG = 0.005
+
 
 @dataclass(frozen=True)
 class Imitation:
@@ -21,3 +23,7 @@ class Imitation:
     gripper_action: str = ""
     """An action to serve in place of the position controller's `commands`."""
     gripper_type: Literal["ParallelGripperCommand", "GripperCommand"] = "ParallelGripperCommand"
+
+    def __post_init__(self) -> None:
+        if 0 < self.lag < SHORTEST_LAG:
+            raise ValueError(f"lag is {self.lag} s: give 0, or {SHORTEST_LAG} s or more")

@@ -18,6 +18,9 @@ ENDINGS = (
     *("image_raw", "compressed", "camera_info", "trigger", "candidates", "markers"),
 )
 
+# What every node is told of a driver, as its parameters `driver.*`.
+NAMED = ("topics", "joints", "rates")
+
 
 @dataclass(frozen=True)
 class Driver:
@@ -99,7 +102,7 @@ def merged(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]
 def driver_of(parameters: Mapping[str, Any]) -> Driver:
     """Return the names that a node's parameters `driver.*` hold, such as those in a bag."""
 
-    def under(prefix: str) -> dict[str, str]:
+    def under(prefix: str) -> Any:
         return {n.removeprefix(prefix): v for n, v in parameters.items() if n.startswith(prefix)}
 
-    return Driver(topics=under("driver.topics."), joints=under("driver.joints."))
+    return Driver(**{kind: under(f"driver.{kind}.") for kind in NAMED})

@@ -21,6 +21,7 @@ class Options:
 
     sim: Literal["mujoco", "none"] | None = None
     driver: str | None = None
+    calibration: Path | None = None
     config: Path | None = None
     record: Path | None = None
     rviz: bool = False
@@ -28,11 +29,14 @@ class Options:
     seed: Count | None = None
     isolate: bool = True
     use_sim_time: bool = False
+    nodes: tuple[str, ...] | None = None
+    without: tuple[str, ...] | None = None
 
 
 OPTION_HELP = {
     "sim": "mujoco, the default, or none for real drivers or a bag.",
-    "driver": "With sim:=none, a YAML file that maps our topics to a driver's.",
+    "driver": "Driver profiles, shipped or your own, with commas. A simulator imitates them.",
+    "calibration": "With sim:=none, the folder of the rig's saved calibrations.",
     "config": "A YAML file of parameters.",
     "record": "Write a rosbag2 bag here.",
     "rviz": "Start RViz.",
@@ -40,6 +44,8 @@ OPTION_HELP = {
     "seed": "The simulator's seed.",
     "isolate": "Keep a simulation on loopback, in a domain of its own.",
     "use_sim_time": "With sim:=none, follow /clock, as from `ros2 bag play --clock`.",
+    "nodes": "Start only these nodes, with commas, for a graph over several hosts.",
+    "without": "Start all nodes but these.",
 }
 ROBOT_HELP = "A shipped robot, or a profile's path."
 

@@ -136,8 +136,10 @@ class Supervisor:
         # A signal that reaches a node before its Python has started is no failure.
         if status and not (context.is_shutdown and -status in (signal.SIGINT, signal.SIGTERM)):
             self._status = self._status or (BAD_INPUT if status == BAD_INPUT else FAILURE)
-        # A real robot must not lose its balance controller because a camera's node has failed.
-        essential = self._plan.simulated or status == BAD_INPUT or process.name == "safety_guard"
+        # A real robot must not lose its balance controller because another node has failed. Nor
+        # does a simulation end when a node is killed to see what follows.
+        killed = status < 0 and not process.name.endswith("_simulator")
+        essential = status == BAD_INPUT or (self._plan.simulated and not killed)
         if essential and not context.is_shutdown:
             return [EmitEvent(event=Shutdown(reason=f"{process.name} has ended"))]
         return []
@@ -152,12 +154,15 @@ class Supervisor:
 
 def _rviz(plan: Plan, environment: dict[str, str]) -> Node:
     layout = config_folder() / "rviz" / f"{plan.task.replace('-', '_')}.rviz"
+    shown = next((p for p in plan.processes if p.name == "robot_display"), plan.processes[0])
     return Node(
         package="rviz2",
         executable="rviz2",
         exec_name="rviz2",
         arguments=["-d", str(layout)] if layout.exists() else ["-f", "world"],
-        parameters=[{"use_sim_time": plan.processes[0].parameters["use_sim_time"]}],
+        parameters=[{"use_sim_time": shown.parameters["use_sim_time"]}],
+        namespace=shown.namespace or None,
+        remappings=[(f"/{name}", shown.remappings.get(name, name)) for name in ("tf", "tf_static")],
         additional_env=environment,
         prefix=STOP_WITH_PARENT,
     )

@@ -3,40 +3,26 @@
 import dataclasses
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
-from rclpy.exceptions import InvalidTopicNameException
-from rclpy.validate_topic_name import validate_topic_name
 
 from eyehand.bags.run import describe_run
 from eyehand.bags.writer import check_destination
+from eyehand.drivers.attach import attach
+from eyehand.drivers.calibration import calibrated
 from eyehand.graph import ROS_KEY, Graph, NodeSpec, configure
 from eyehand.launching.arguments import Options
 from eyehand.running import seeded
-from eyehand_core.errors import InputError
+from eyehand_core.errors import InputError, unknown_name
 from eyehand_core.nodes.base import NO_ITEMS
-from eyehand_core.paths import find_config
-from eyehand_core.settings import flatten, parse, read_yaml
+from eyehand_core.settings import flatten
 
+BALL_DISPLAY = "stereo_vision.nodes.ball_display"
+ROBOT_DISPLAY = "eyehand.nodes.robot_display"
 RECORDER = "eyehand.nodes.recorder"
-
-
-@dataclass(frozen=True)
-class Driver:
-    """A driver's names for our topics."""
-
-    format: Literal[1] = 1
-    topics: dict[str, str] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        for topic in (*self.topics, *self.topics.values()):
-            try:
-                validate_topic_name(topic)
-            except InvalidTopicNameException:
-                raise ValueError(f"topics: {topic!r} is not a valid topic name") from None
 
 
 @dataclass(frozen=True)
@@ -71,8 +57,7 @@ def make_plan(graph: Graph, options: Options) -> Plan:
     simulated = options.sim != "none" and graph.simulator is not None
     if options.sim == "mujoco" and not simulated:
         raise InputError(f"sim:=mujoco: the {graph.task} graph has no simulator")
-    if options.driver and simulated:
-        raise InputError(f"driver:={options.driver} needs sim:=none: the simulator is a driver too")
+    graph = connected(graph, options, simulated=simulated)
     if options.seed is not None and simulated:
         graph = seeded(graph, options.seed)
     if options.record:
@@ -80,31 +65,62 @@ def make_plan(graph: Graph, options: Options) -> Plan:
         # As a node of the graph, the recorder is waited for before the guard is armed.
         graph = dataclasses.replace(graph, nodes=(*graph.nodes, NodeSpec(RECORDER)))
     autostart = simulated if options.autostart is None else options.autostart
-    members = graph.members(simulated=simulated, autostart=autostart)
+    members = graph.members(simulated=simulated, autostart=autostart, monitored=True)
     parameters = configure(graph, members, options.config)
     if options.record:
         recorded = {path: values for path, values in parameters.items() if path != "recorder"}
         run = msgspec.json.encode(describe_run(graph, recorded, simulated=simulated)).decode()
         parameters["recorder"] = {"bag": str(options.record), "run": run}
     clock = {"use_sim_time": simulated or options.use_sim_time}
-    topics = _driver_topics(options.driver)
     processes = [
         Process(
             node.name,
             node.namespace,
             _changes(node, parameters[node.path]) | clock,
-            topics | {ours: topics.get(name, name) for ours, name in node.remappings.items()},
+            node.remappings,
         )
-        for node in members
+        for node in _chosen(members, options)
     ]
     return Plan(graph.task, simulated, processes)
 
 
-def _driver_topics(driver: str | None) -> dict[str, str]:
-    if driver is None:
-        return {}
-    path = find_config("driver", driver)
-    return parse(Driver, read_yaml(path), path).topics
+def connected(graph: Graph, options: Options, *, simulated: bool) -> Graph:
+    """Return the graph with the lab's calibrations and drivers, and with what RViz needs."""
+    if options.calibration and simulated:
+        raise InputError("calibration:= needs sim:=none: the simulator has a rig of its own")
+    if options.calibration:
+        graph = calibrated(graph, options.calibration)
+    if options.rviz:
+        graph = dataclasses.replace(graph, nodes=(*graph.nodes, *displays(graph)))
+    if options.driver:
+        graph = attach(graph, options.driver, imitated=simulated)
+    return graph
+
+
+def displays(graph: Graph) -> list[NodeSpec]:
+    """Return the nodes that draw a graph's first robot, table and ball for RViz."""
+    namespace = graph.nodes[0].namespace
+    own = {node.name: node for node in graph.nodes if node.namespace == namespace}
+    added = [NodeSpec(ROBOT_DISPLAY, namespace=namespace)] if graph.robot else []
+    if "trajectory_predictor" in own and "ball_display" not in own:
+        added.append(NodeSpec(BALL_DISPLAY, namespace=namespace))
+    return added
+
+
+def _chosen(members: list[NodeSpec], options: Options) -> list[NodeSpec]:
+    valid = [name for node in members for name in (node.name, node.path)]
+    for argument, names in (("nodes", options.nodes), ("without", options.without)):
+        if strays := [name for name in names or () if name not in valid]:
+            raise InputError(f"{argument}:=: {unknown_name('node', strays[0], valid)}")
+    chosen = [
+        node
+        for node in members
+        if {node.name, node.path} & set(options.nodes or valid)
+        and not {node.name, node.path} & set(options.without or ())
+    ]
+    if not chosen:
+        raise InputError("nodes:= and without:= leave no node to start")
+    return chosen
 
 
 def _changes(node: NodeSpec, parameters: Mapping[str, Any]) -> dict[str, Any]:

@@ -20,7 +20,7 @@ def processes(graph, **options):
 def test_a_simulation_starts_by_itself_on_simulated_time(standing_graph):
     planned = processes(standing_graph, seed=4)
 
-    assert list(planned) == ["balance_simulator", "safety_guard", "autostart"]
+    assert list(planned) == ["balance_simulator", "safety_guard", "monitor", "autostart"]
     assert all(process.parameters["use_sim_time"] for process in planned.values())
     assert planned["balance_simulator"].parameters["seed"] == 4
 
@@ -28,7 +28,7 @@ def test_a_simulation_starts_by_itself_on_simulated_time(standing_graph):
 def test_a_real_robot_is_armed_only_on_request(standing_graph):
     planned = processes(standing_graph, sim="none")
 
-    assert list(planned) == ["safety_guard"]
+    assert list(planned) == ["safety_guard", "monitor"]
     assert not planned["safety_guard"].parameters["use_sim_time"]
     assert "autostart" in processes(standing_graph, sim="none", autostart=True)
 
@@ -44,13 +44,19 @@ def test_arming_waits_for_the_recorder_which_knows_all_parameters(standing_graph
     assert run["parameters"]["safety_guard"]["state_timeout"] == 0.7
 
 
-def test_a_drivers_topics_are_remapped(standing_graph, tmp_path):
+def test_a_drivers_topics_and_joints_are_mapped(standing_graph, tmp_path):
     driver = tmp_path / "driver.yaml"
-    driver.write_text("topics: {joint_states: /lbr/joint_states}")
+    driver.write_text("topics: {joint_states: /lbr/joint_states}\njoints: {left_knee: L4}")
 
     guard = processes(standing_graph, sim="none", driver=str(driver))["safety_guard"]
 
     assert guard.remappings == {"joint_states": "/lbr/joint_states"}
+    assert guard.parameters["driver.joints.left_knee"] == "L4"
+
+
+def test_a_graph_can_be_split_between_hosts(standing_graph):
+    assert list(processes(standing_graph, sim="none", nodes=("monitor",))) == ["monitor"]
+    assert list(processes(standing_graph, sim="none", without=("monitor",))) == ["safety_guard"]
 
 
 def test_bad_input_is_refused_before_anything_starts(standing_graph, tmp_path):
@@ -61,7 +67,10 @@ def test_bad_input_is_refused_before_anything_starts(standing_graph, tmp_path):
     for graph, options, message in [
         (standing_graph, {"record": tmp_path}, "never overwritten"),
         (standing_graph, {"config": tmp_path / "absent.yaml"}, "absent.yaml: No such file"),
-        (standing_graph, {"driver": str(driver)}, "needs sim:=none"),
+        (standing_graph, {"driver": "motion_capture_tracking"}, "needs sim:=none"),
+        (standing_graph, {"calibration": tmp_path}, "needs sim:=none"),
+        (standing_graph, {"calibration": tmp_path / "rig", "sim": "none"}, "no such folder"),
+        (standing_graph, {"nodes": ("safety_gard",)}, "did you mean 'safety_guard'"),
         (standing_graph, {"driver": str(driver), "sim": "none"}, "'my imu' is not a valid topic"),
         (without_simulator, {"sim": "mujoco"}, "has no simulator"),
     ]:

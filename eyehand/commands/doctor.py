@@ -1,0 +1,105 @@
+"""`eyehand doctor`."""
+
+import dataclasses
+import importlib
+import inspect
+import json
+import pkgutil
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import eyehand.graphs
+from eyehand.doctor.findings import Finding
+from eyehand.doctor.installation import check_installation, has_ros
+from eyehand.running import ConfigOption, JsonOption
+from eyehand_core.errors import InputError, unknown_name
+
+if TYPE_CHECKING:
+    from eyehand.doctor.rig import Rig
+
+TASKS = [
+    found.name.replace("_", "-")
+    for found in pkgutil.iter_modules(eyehand.graphs.__path__)
+    if found.name != "rally"
+]
+COLOURS = {"ok": "green", "note": "blue", "warning": "yellow", "error": "red"}
+
+
+def command(
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[TASK [NAME:=VALUE]...]",
+            help=f"One of {', '.join(TASKS)}, and its launch file's arguments. "
+            "Without them, the drivers are checked against the nodes that are running.",
+        ),
+    ] = None,
+    *,
+    robot: Annotated[str | None, typer.Option(help="As robot:=.")] = None,
+    driver: Annotated[str | None, typer.Option(help="As driver:=.")] = None,
+    calibration: Annotated[Path | None, typer.Option(help="As calibration:=.")] = None,
+    config: ConfigOption = None,
+    namespace: Annotated[str, typer.Option(help="The robot's namespace.")] = "",
+    seconds: Annotated[float, typer.Option(min=0.5, max=60, help="How long to listen.")] = 3.0,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on any error.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Check the installation and, on a live graph, the drivers. Nothing is commanded."""
+    task, *rest = words or [""]
+    flags = {"robot": robot, "driver": driver, "calibration": calibration, "config": config}
+    typed = {name: str(value) for name, value in flags.items() if value}
+    for word in rest:
+        name, separator, typed[name] = word.partition(":=")
+        if not separator:
+            raise InputError(f"{word!r} is no launch argument: write NAME:=VALUE")
+    if (task or typed) and task.replace("_", "-") not in TASKS:
+        raise InputError(f"name the task first: {unknown_name('task', task, TASKS)}")
+    findings = list(check_installation())
+    if has_ros():
+        from eyehand.doctor.examination import examine, joined
+        from eyehand.drivers.profile import TOPIC_NAME
+
+        if (namespace := namespace.strip("/")) and not TOPIC_NAME.fullmatch(namespace):
+            raise InputError(f"--namespace {namespace!r} is not a valid ROS name")
+        rig = planned_rig(task, typed, namespace) if task else None
+        with joined(namespace) as (survey, wait):
+            findings += examine(survey, rig, seconds, wait)
+    _print(findings, as_json=as_json)
+    if strict and any(finding.level == "error" for finding in findings):
+        raise typer.Exit(1)
+
+
+def planned_rig(task: str, typed: dict[str, str], namespace: str = "") -> "Rig":
+    """Return the rig that a launch with `sim:=none` and these arguments would expect."""
+    from eyehand.doctor.rig import Rig
+    from eyehand.graph import configure
+    from eyehand.launching.arguments import Arguments
+    from eyehand.launching.plan import connected
+
+    build = importlib.import_module(f"eyehand.graphs.{task.replace('-', '_')}").graph
+    graph, options = Arguments(build, dict.fromkeys(inspect.signature(build).parameters, "")).parse(
+        typed
+    )
+    graph = connected(graph, options, simulated=False)
+    return Rig(configure(graph, list(graph.nodes), options.config), namespace, options.use_sim_time)
+
+
+def _print(findings: list[Finding], *, as_json: bool) -> None:
+    levels = [finding.level for finding in findings]
+    counts = {"errors": levels.count("error"), "warnings": levels.count("warning")}
+    if as_json:
+        typer.echo(json.dumps(counts | {"findings": list(map(dataclasses.asdict, findings))}))
+        return
+    for finding in findings:
+        level = typer.style(f"{finding.level:<8}", fg=COLOURS[finding.level])
+        # Names and messages come from other programs, and must not steer the terminal.
+        typer.echo(level + _printable(f"{finding.subject}: {finding.message}"))
+        if finding.fix:
+            typer.echo(_printable(f"{'':<8}fix: {finding.fix}"))
+    typer.echo(f"errors: {counts['errors']}, warnings: {counts['warnings']}")
+
+
+def _printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -1,0 +1,106 @@
+"""Checks of what is installed. They need no ROS, since its absence is one of their findings."""
+
+import ctypes.util
+import importlib
+import importlib.util
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from eyehand.doctor.findings import Finding, error, note, ok
+from eyehand.drivers.attach import NODE_PACKAGES
+from eyehand_core.errors import InputError
+from eyehand_core.paths import package_share
+
+REBUILD = "build eyehand again, without EYEHAND_INTERFACES=off; see docs/install.md"
+# Each module, a name that only the right package of that name has, and where pip finds it.
+LIBRARIES = (
+    ("numpy", "ndarray", "numpy"),
+    ("scipy.optimize", "least_squares", "scipy"),
+    ("numba", "njit", "numba"),
+    ("cv2", "aruco", "opencv-python-headless"),
+    ("pinocchio", "buildModelFromXML", "pin"),
+    ("coal", "distance", "coal"),
+    ("daqp", "solve", "daqp"),
+    ("xacro", "process_file", "xacro"),
+    ("rosbags.typesys", "get_typestore", "rosbags"),
+)
+OPTIONAL = (
+    ("mujoco", "MjSpec", "a simulation", "pip install mujoco"),
+    ("launch_ros.actions", "Node", "ros2 launch", "install ROS 2 Jazzy or Kilted"),
+    ("control_msgs.action", "ParallelGripperCommand", "a gripper action", "install control_msgs"),
+)
+
+
+def check_installation() -> Iterator[Finding]:
+    """Yield a finding for each thing that eyehand needs or can use."""
+    faults = [(package, _fault(module, name)) for module, name, package in LIBRARIES]
+    for package, fault in faults:
+        if fault:
+            advice = "beside Jazzy, keep to requirements/ros.txt and to its NumPy 1.26"
+            yield error(package, fault, f"pip install {package}; {advice}")
+    if not any(fault for _, fault in faults):
+        yield ok("libraries", f"all {len(LIBRARIES)} load")
+    yield from _check_ros()
+    for module, name, use, fix in OPTIONAL:
+        subject, fault = module.partition(".")[0], _fault(module, name)
+        yield note(subject, f"{fault}; only {use} needs it", fix) if fault else ok(subject, "loads")
+    if not ctypes.util.find_library("OSMesa"):
+        yield note("OSMesa", "missing; simulated cameras need it", "apt-get install libosmesa6")
+    if not shutil.which("rviz2"):
+        yield note("rviz2", "missing; rviz:=true needs it", "install ROS 2's rviz2")
+
+
+def has_ros() -> bool:
+    """Return whether nodes can run."""
+    return not _fault("rclpy", "init") and not _fault("eyehand_msgs.msg", "BallTracks")
+
+
+def _check_ros() -> Iterator[Finding]:
+    if fault := _fault("rclpy", "init"):
+        fix = "source ROS 2's setup.bash, or without ROS 2: pip install 'eyehand[standalone]'"
+        yield error("rclpy", fault, fix)
+        return
+    if fault := _fault("rclpy.experimental", "EventsExecutor"):
+        yield error("rclpy", f"too old: {fault}", "update to rclpy 7.1.4 (Jazzy) or later")
+    else:
+        from rclpy.utilities import get_rmw_implementation_identifier
+
+        yield ok("rclpy", f"on {get_rmw_implementation_identifier()}")
+    sourced = "/opt/ros/" in os.environ.get("AMENT_PREFIX_PATH", "")
+    if sourced and importlib.util.find_spec("ros_wheels_bootstrapper"):
+        fix = "use a shell that has not sourced ROS 2, or an environment without the wheels"
+        yield error("rclpy", "the ROS wheels and an installed ROS 2 are mixed", fix)
+    fault = _fault("eyehand_msgs.msg", "BallTracks") or _fault("tf2_msgs.msg", "TFMessage")
+    yield error("interfaces", fault, REBUILD) if fault else ok("interfaces", "load")
+    yield _check_executables()
+    reach = os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "SUBNET").upper()
+    if reach not in ("LOCALHOST", "OFF") and os.environ.get("ROS_SECURITY_ENABLE") != "true":
+        yield note(
+            "network",
+            "DDS is open: any host on this network can command the robot",
+            "export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST, or see docs/safety.md",
+        )
+
+
+def _check_executables() -> Finding:
+    try:
+        folder = package_share("eyehand").parents[1] / "lib" / "eyehand"
+    except InputError as fault:
+        return error("executables", str(fault), "source the workspace's setup.bash, or " + REBUILD)
+    root = Path(__file__).parents[2]
+    sources = [path for name in NODE_PACKAGES for path in (root / name).glob("nodes/*.py")]
+    nodes = sorted(path.stem for path in sources if "\ndef main(" in path.read_text("utf-8"))
+    if missing := [name for name in nodes if not (folder / name).exists()]:
+        return error("executables", f"{folder} lacks {', '.join(missing)}", REBUILD)
+    return ok("executables", f"all {len(nodes)} are in {folder}")
+
+
+def _fault(module: str, name: str) -> str:
+    """Return why a name cannot be imported from a module, or nothing."""
+    try:
+        loaded = importlib.import_module(module)
+    except Exception as cause:  # noqa: BLE001 - a library built for another NumPy raises anything
+        return f"{module} does not load: {' '.join(str(cause).split())[:200]}"
+    return "" if hasattr(loaded, name) else f"{module} has no {name}: it is old, or another package"

@@ -1,0 +1,36 @@
+"""`calibration:=`: puts the poses that `eyehand calibrate` saved on `tf_static`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tf2_msgs.msg import TFMessage
+
+from eyehand_core.nodes.base import OK, Node, Wiring
+from eyehand_core.nodes.process import spin
+from eyehand_core.nodes.transforms import STATIC_QOS, transform_message
+from eyehand_core.poses import SavedPose
+
+
+@dataclass(frozen=True)
+class PublisherSettings:
+    """The node's parameters."""
+
+    files: tuple[str, ...] = ()
+
+
+class CalibrationPublisher(Node[PublisherSettings]):
+    """Publishes once, latched."""
+
+    Parameters = PublisherSettings
+
+    def __init__(self, wiring: Wiring) -> None:
+        super().__init__(wiring)
+        poses = [SavedPose.load(Path(file).expanduser()) for file in self.settings.files]
+        entries = [transform_message(p.parent, p.child, p.child_to_parent) for p in poses]
+        self.advertise(TFMessage, "tf_static", STATIC_QOS).publish(TFMessage(transforms=entries))
+        self.report("poses", OK, ", ".join(f"{pose.child} in {pose.parent}" for pose in poses))
+
+
+def main() -> None:
+    """Run the node."""
+    spin(CalibrationPublisher)
