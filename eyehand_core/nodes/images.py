@@ -2,7 +2,6 @@
 
 import array
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from eyehand_msgs.msg import BallCandidates
@@ -11,6 +10,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
 from eyehand_core.camera import CameraModel
+from eyehand_core.camera_info import camera_from_message as camera_from_message  # noqa: PLC0414
 from eyehand_core.images import Frame, decode_image, unpack_image
 
 #: Matches any camera driver. The queue is short, so a slow reader skips frames and does not lag.
@@ -46,39 +46,6 @@ def image_message(frame: Frame, header: Header) -> Image:
     data.frombytes(np.ascontiguousarray(frame).data.cast("B"))
     message.data = data
     return message
-
-
-def camera_from_message(message: CameraInfo, name: str = "") -> CameraModel:
-    """Return the model of the images as they are streamed, after any cropping and binning.
-
-    Raises:
-        InputError: The camera is uncalibrated, or its calibration is impossible.
-    """
-    sensor = CameraModel(
-        message.width,
-        message.height,
-        np.array(message.k, dtype=float).reshape(3, 3),
-        np.array(message.d, dtype=float),
-        message.distortion_model or "plumb_bob",
-        np.array(message.r, dtype=float).reshape(3, 3) if np.any(message.r) else np.eye(3),
-        np.array(message.p, dtype=float).reshape(3, 4),
-        name or message.header.frame_id or "camera",
-    )
-    across, down, region = max(message.binning_x, 1), max(message.binning_y, 1), message.roi
-    sensor_to_image = np.array(
-        [
-            [1 / across, 0, (0.5 - region.x_offset) / across - 0.5],
-            [0, 1 / down, (0.5 - region.y_offset) / down - 0.5],
-            [0, 0, 1],
-        ]
-    )
-    return replace(
-        sensor,
-        width=(region.width or sensor.width) // across,
-        height=(region.height or sensor.height) // down,
-        matrix=sensor_to_image @ sensor.matrix,
-        projection=sensor_to_image @ sensor.projection,
-    )
 
 
 def camera_info_message(camera: CameraModel, header: Header) -> CameraInfo:
