@@ -92,6 +92,9 @@ class Cell(Protocol):
     def announce(self, progress: Progress) -> None:
         """Tell the operator."""
 
+    def warn(self, setback: str, recoveries: int) -> None:
+        """Tell the operator what is about to be put right, and how many such there have been."""
+
 
 class Sequencer:
     """Outlives a solve, because one may have to end with a disk still in the gripper."""
@@ -249,6 +252,7 @@ class Sequencer:
         if self._setbacks > self._policy.retries:
             raise TaskError(reason, f"gave up after {self._setbacks} setbacks; the last: {setback}")
         self.progress.recoveries += 1
+        self._cell.warn(setback, self.progress.recoveries)
 
     async def _wait_while_paused(self) -> bool:
         """Return whether there was a pause. A cancel ends it."""

@@ -10,7 +10,7 @@ from std_srvs.srv import SetBool
 
 from eyehand_core.hanoi.toy import load_toy
 from eyehand_core.nodes.actions import Caller, Goal
-from eyehand_core.nodes.base import LATCHED, Node, Wiring
+from eyehand_core.nodes.base import LATCHED, OK, WARN, Node, Wiring
 from eyehand_core.nodes.process import spin
 from eyehand_core.robot import load_robot
 from hanoi_planner.board import Board
@@ -62,6 +62,7 @@ class HanoiSequencer(Node[SequencerSettings]):
 
     async def move(self, request: MoveRequest) -> ArmState:
         """Move the arm."""
+        self.report("setback", OK, "none")
         result = await call_task(self._arm, to_move_goal(request))
         return ArmState(np.array(result.positions), result.opening, result.planning_time)
 
@@ -82,6 +83,10 @@ class HanoiSequencer(Node[SequencerSettings]):
                 paused=progress.paused,
             )
         )
+
+    def warn(self, setback: str, recoveries: int) -> None:
+        """Raise a diagnostic, which lasts until the arm next moves."""
+        self.report("setback", WARN, setback, recoveries=recoveries)
 
     async def _solve(self, goal: Goal, result: Any) -> None:
         self._goal = goal

@@ -18,7 +18,7 @@ class Tabletop:
         self.planner, self.board, self.events = planner, board, dict(events)
         self.positions, self.opening, self.held = planner.arm.home, 0.08, None
         self.paused = self.canceled = self.hidden = self.jammed = False
-        self.steps, self.told = [], []
+        self.steps, self.told, self.warned = [], [], []
         self.sequencer = Sequencer(board.toy, planner, self, Policy())
 
     def solve(self, goal="C", disks=0):
@@ -81,6 +81,9 @@ class Tabletop:
     def announce(self, progress):
         self.told.append(replace(progress))
 
+    def warn(self, setback, recoveries):
+        self.warned.append(recoveries)
+
 
 def setting(**values):
     return lambda cell: vars(cell).update(values)
@@ -120,6 +123,7 @@ def test_one_setback_is_put_right(tabletop, events, moves):
     assert cell.solve() == Reason.DONE
     assert cell.board.arrangement == "CCC---"
     assert (cell.sequencer.progress.recoveries, cell.sequencer.progress.moves) == (1, moves)
+    assert cell.warned == [1]
 
 
 @pytest.mark.parametrize(
