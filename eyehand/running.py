@@ -14,6 +14,7 @@ import typer
 from rich.console import Console
 
 from eyehand.graph import Graph
+from eyehand.viewer.options import Address
 from eyehand_core.paths import config_folder
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ class RunOptions:
     record: Path | None = None
     video: Path | None = None
     as_json: bool = False
+    view: Address | None = None
 
 
 def seeded(graph: Graph, seed: int) -> Graph:
@@ -102,7 +104,7 @@ def run_task(
     with ExitStack() as stack:
         graph = on_engine(seeded(graph, options.seed), options.sim)
         simulation = stack.enter_context(Simulation(graph, options.config))
-        _attach_outputs(stack, simulation, options)
+        _attach_outputs(stack, simulation, options, stop)
         console.print(f"To attach RViz or ros2 topic: {simulation.domain.hint}", soft_wrap=True)
         with console.status("starting") as status:
             while not (simulation.finished or stop):
@@ -119,7 +121,13 @@ def run_task(
     return result
 
 
-def _attach_outputs(stack: ExitStack, simulation: "Simulation", options: RunOptions) -> None:
+def _attach_outputs(
+    stack: ExitStack, simulation: "Simulation", options: RunOptions, stop: object
+) -> None:
+    if options.view:
+        from eyehand.viewer.live import viewing
+
+        stack.enter_context(viewing(simulation, options.view, stop))
     if options.video:
         from eyehand.video import filming
 

@@ -7,6 +7,7 @@ import typer
 
 from eyehand import running
 from eyehand.graphs.balance import graph
+from eyehand.viewer import options as viewer
 from eyehand_core.errors import InputError
 
 
@@ -39,6 +40,9 @@ def command(
     seed: running.SeedOption = 0,
     record: running.RecordOption = None,
     video: running.VideoOption = None,
+    view: viewer.ViewOption = False,
+    host: viewer.HostOption = viewer.LOOPBACK,
+    port: viewer.PortOption = None,
     as_json: running.JsonOption = False,
 ) -> None:
     """Keep a humanoid standing through practice strokes or a push."""
@@ -46,4 +50,5 @@ def command(
         raise InputError("--force and --ramp belong to --test push")
     law: Any = controller.value if controller else None
     task = graph(robot, test=test.value, controller=law, strokes=strokes, force=force, ramp=ramp)
-    running.run_task(task, running.RunOptions(sim, config, seed, record, video, as_json))
+    shown = viewer.address(host, port, view=view)
+    running.run_task(task, running.RunOptions(sim, config, seed, record, video, as_json, shown))

@@ -7,6 +7,7 @@ import typer
 
 from eyehand import running
 from eyehand.graphs.hanoi import graph
+from eyehand.viewer import options as viewer
 from eyehand_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -42,6 +43,9 @@ def command(
     seed: running.SeedOption = 0,
     record: running.RecordOption = None,
     video: running.VideoOption = None,
+    view: viewer.ViewOption = False,
+    host: viewer.HostOption = viewer.LOOPBACK,
+    port: viewer.PortOption = None,
     as_json: running.JsonOption = False,
 ) -> None:
     """Calibrate the camera, and solve the Tower of Hanoi with an arm."""
@@ -58,7 +62,10 @@ def command(
     cell = graph(
         robot, board, "".join(map(toy.peg, pegs)), toy.peg(goal), disturbance and disturbance.value
     )
-    running.run_task(cell, running.RunOptions(sim, config, seed, record, video, as_json), ending)
+    shown = viewer.address(host, port, view=view)
+    running.run_task(
+        cell, running.RunOptions(sim, config, seed, record, video, as_json, shown), ending
+    )
 
 
 def ending(simulation: "Simulation") -> dict[str, Any]:

@@ -6,6 +6,7 @@ import typer
 
 from eyehand import running
 from eyehand.graphs.juggle import graph
+from eyehand.viewer import options as viewer
 
 if TYPE_CHECKING:
     from eyehand.simulation import Simulation
@@ -31,10 +32,14 @@ def command(
     seed: running.SeedOption = 0,
     record: running.RecordOption = None,
     video: running.VideoOption = None,
+    view: viewer.ViewOption = False,
+    host: viewer.HostOption = viewer.LOOPBACK,
+    port: viewer.PortOption = None,
     as_json: running.JsonOption = False,
 ) -> None:
     """Calibrate the cameras to the delta robot, then juggle."""
-    options = running.RunOptions(sim, config, seed, record, video, as_json)
+    shown = viewer.address(host, port, view=view)
+    options = running.RunOptions(sim, config, seed, record, video, as_json, shown)
     running.run_task(graph(robot, balls, bounces, apex, separation), options, summarise)
 
 

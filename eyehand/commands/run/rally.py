@@ -7,6 +7,7 @@ import typer
 from eyehand import running
 from eyehand.commands.run.table_tennis import CameraOption, ControllerOption, PairsOption
 from eyehand.running import Engine, RunOptions, run_task
+from eyehand.viewer import options as viewer
 
 
 def command(
@@ -26,6 +27,9 @@ def command(
     seed: running.SeedOption = 0,
     record: running.RecordOption = None,
     video: running.VideoOption = None,
+    view: viewer.ViewOption = False,
+    host: viewer.HostOption = viewer.LOOPBACK,
+    port: viewer.PortOption = None,
     as_json: running.JsonOption = False,
 ) -> None:
     """A humanoid serves, and rallies with a second one or a simulated player."""
@@ -40,4 +44,5 @@ def command(
         controller=controller,
         aim_seed=seed,
     )
-    run_task(played, RunOptions(sim, config, seed, record, video, as_json))
+    shown = viewer.address(host, port, view=view)
+    run_task(played, RunOptions(sim, config, seed, record, video, as_json, shown))

@@ -7,6 +7,7 @@ import typer
 
 from eyehand import running
 from eyehand.running import Engine, RunOptions, run_task
+from eyehand.viewer import options as viewer
 
 if TYPE_CHECKING:
     from eyehand.simulation import Simulation
@@ -45,6 +46,9 @@ def command(
     seed: running.SeedOption = 0,
     record: running.RecordOption = None,
     video: running.VideoOption = None,
+    view: viewer.ViewOption = False,
+    host: viewer.HostOption = viewer.LOOPBACK,
+    port: viewer.PortOption = None,
     as_json: running.JsonOption = False,
 ) -> None:
     """A standing humanoid returns shots from a launcher or a file."""
@@ -60,7 +64,10 @@ def command(
         controller=controller,
         target=target,
     )
-    run_task(played, RunOptions(sim, config, seed, record, video, as_json), _reasons_to_let_go)
+    shown = viewer.address(host, port, view=view)
+    run_task(
+        played, RunOptions(sim, config, seed, record, video, as_json, shown), _reasons_to_let_go
+    )
 
 
 def _reasons_to_let_go(simulation: "Simulation") -> dict[str, Any]:

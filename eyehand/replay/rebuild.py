@@ -1,0 +1,168 @@
+"""The graph to replay: the nodes that a bag names or its task has, with their parameters."""
+
+import importlib
+import importlib.util
+import json
+import os
+import shutil
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from eyehand.bags.reader import Bag
+from eyehand.bags.run import Run
+from eyehand.bags.setting import Setting
+from eyehand.drivers.profile import merged
+from eyehand.graph import Goal, Graph, NodeSpec
+from eyehand.replay.survey import Survey
+from eyehand.tasks import infer_task
+from eyehand_core.camera import optical_frame
+from eyehand_core.errors import InputError
+from eyehand_core.paths import config_folder
+from eyehand_core.settings import flatten
+
+# Only these can be replayed, which leaves out every simulator and whatever talks to a driver.
+CONTROL_PACKAGES = ("stereo_vision", "paddle_mpc", "balance_control", "hanoi_planner")
+GUARD = "safety_guard"
+CALIBRATION_FILES = {
+    "juggle_controller": "calibration.file",
+    "hanoi_perception": "calibration_file",
+}
+
+
+def graph_of(bag: Bag, setting: Setting, task: str | None = None) -> Graph:
+    """Return the graph that recorded the bag or, for a foreign bag or another `task`, today's."""
+    if bag.run and task in (None, bag.run.task):
+        return _recorded_graph(bag.run, setting, bag)
+    if not (task := task or infer_task(setting, bag.topics)):
+        raise InputError(f"{bag.path}: its topics tell of no task; give --robot, or --task")
+    return _standard_graph(task, setting, bag.topics)
+
+
+def _recorded_graph(run: Run, setting: Setting, bag: Bag) -> Graph:
+    """Return the graph of one of eyehand's own bags."""
+    nodes: list[NodeSpec] = []
+    goals: list[Goal] = []
+    simulator = None
+    for path, values in run.parameters.items():
+        namespace, _, name = path.rpartition("/")
+        if not all(part.isascii() and part.isidentifier() for part in path.split("/")):
+            raise InputError(f"{bag.path}: {path[:80]!r} is not a node's name")
+        if module := _module(name):
+            spec = NodeSpec(module, namespace=namespace)
+            nodes.append(replace(spec, parameters=_still_known(spec, values, bag)))
+        elif name == "autostart":
+            goals += _goals(values, bag)
+        elif name.endswith("_simulator"):
+            # It is never started. A user's file may have parameters for it.
+            simulator = NodeSpec(f"eyehand_sim.nodes.{name}")
+    if not nodes:
+        raise InputError(f"{bag.path}: it names no node that can be replayed")
+    return Graph(run.task, _robot(setting), tuple(nodes), simulator, tuple(goals))
+
+
+def _standard_graph(task: str, setting: Setting, topics: Collection[str]) -> Graph:
+    """Return a task's graph for the cameras that a foreign bag has."""
+
+    def has(topic: str) -> bool:
+        return setting.topic(topic) in topics
+
+    pairs = [pair for pair in ("hung", "head") if has(f"{pair}/left/camera_info")] or ["hung"]
+    images = any(has(f"{pairs[0]}/left/image_raw{end}") for end in ("", "/compressed"))
+    camera = {"camera": "images" if images else "points"}
+    cameras = camera | {"pairs": "both" if len(pairs) == 2 else pairs[0]}
+    opponent = "robot" if setting.topic("joint_states", "far") in topics else "human"
+    options: dict[str, dict[str, Any]] = {
+        "table-tennis": cameras,
+        "rally": cameras | {"opponent": opponent},
+        "ball-tracking": camera | {"pair": pairs[0]},
+        "hanoi": {"start": ""},
+    }
+    robot = {} if task == "ball-tracking" else {"robot": _robot(setting)}
+    if None in robot.values():
+        raise InputError(f"the bag does not say which robot played {task}; give --robot")
+    build = importlib.import_module(f"eyehand.graphs.{task.replace('-', '_')}").graph
+    graph: Graph = build(**robot, **options.get(task, {}))
+    home = "" if task == "rally" else setting.namespaces[0]
+    nodes = [
+        replace(
+            node,
+            parameters=merged(
+                merged(node.parameters, node.options), setting.driver.parameters.get(node.name, {})
+            ),
+            options={},
+            namespace=node.namespace or home,
+        )
+        for node in graph.nodes
+    ]
+    goals = [replace(goal, namespace=goal.namespace or home) for goal in graph.goals]
+    return replace(graph, nodes=tuple(nodes), goals=tuple(goals))
+
+
+def lend_calibration(name: str, parameters: dict[str, Any], found: Survey, file: Path) -> bool:
+    """Give a node a calibration file of its own, so that a replay never writes over a lab's.
+
+    It holds the bag's calibration, or else a copy of the named file's if the bag does not show one
+    being made. Return whether it holds any.
+    """
+    named = Path(parameters[CALIBRATION_FILES[name]]).expanduser()
+    parameters[CALIBRATION_FILES[name]] = str(file)
+    frame = parameters.get("calibration.marker_frame") or found.marker_frame
+    entry = found.fixed_frames.get(
+        frame if name == "juggle_controller" else optical_frame("camera")
+    )
+    if entry and entry.header.frame_id == "world":
+        place, turn = entry.transform.translation, entry.transform.rotation
+        position, xyzw = (place.x, place.y, place.z), (turn.x, turn.y, turn.z, turn.w)
+        if name == "juggle_controller":
+            from paddle_mpc.juggle.calibration import Calibration
+
+            Calibration(frame, position, xyzw, 0.0).save(file)
+        else:
+            from eyehand_core.poses import SavedPose
+
+            child = entry.child_frame_id
+            pose = SavedPose(parent="world", child=child, translation=position, rotation_xyzw=xyzw)
+            file.write_text(pose.text(), "utf-8")
+    elif named.is_file() and not any("/calibrate_" in topic for topic in found.goal_topics):
+        shutil.copyfile(named, file)
+    return file.exists()
+
+
+def _module(name: str) -> str | None:
+    if name == GUARD:
+        return f"eyehand_core.nodes.{GUARD}"
+    modules = [f"{package}.nodes.{name}" for package in CONTROL_PACKAGES]
+    found = next(filter(importlib.util.find_spec, modules), None)
+    return found if found and hasattr(importlib.import_module(found), "main") else None
+
+
+def _still_known(node: NodeSpec, values: Mapping[str, Any], bag: Bag) -> dict[str, Any]:
+    """Leave out the robot's path on the machine that recorded, and what today's node has not."""
+    known = flatten(node.load().Parameters())
+    for name in values:
+        if name not in known and not name.startswith("driver."):
+            bag.complain(f"{node.name} no longer has the parameter {name[:80]!r}")
+    return {name: _here(v) for name, v in values.items() if name in known and name != "robot"}
+
+
+def _here(value: Any) -> Any:
+    """Return a path of a file that ships with eyehand as it is on this machine."""
+    if isinstance(value, str) and "/config/" in value and not os.path.lexists(value):
+        shipped = config_folder() / value.rpartition("/config/")[2]
+        return str(shipped) if os.path.lexists(shipped) else value
+    return value
+
+
+def _goals(autostart: Mapping[str, Any], bag: Bag) -> list[Goal]:
+    try:
+        return msgspec.convert(json.loads(autostart.get("goals", "[]")), list[Goal])
+    except (RecursionError, TypeError, ValueError) as error:
+        raise InputError(f"{bag.path}: autostart's goals cannot be read: {error}") from None
+
+
+def _robot(setting: Setting) -> str | None:
+    return str(setting.robot.path) if setting.robot else None

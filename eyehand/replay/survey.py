@@ -1,0 +1,84 @@
+"""A first look through a bag, for what must be known before the nodes start."""
+
+import json
+import math
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from eyehand.bags.decoding import starts_with_stamp
+from eyehand.bags.reader import Bag, Message
+from eyehand_core.nodes.goal_log import GOALS
+
+CLOCK = "/clock"
+ARMED = "/safety_guard/armed"
+SECOND = 10**9
+SENSORS = ("/joint_states", "/camera_info", "markers")
+MOST_FRAMES = 1000
+
+
+@dataclass
+class Survey:
+    """Times are in nanoseconds."""
+
+    first_armed: float = math.inf
+    goal_topics: set[str] = field(default_factory=set)
+    """Those that hold a goal."""
+    fixed_frames: dict[str, Any] = field(default_factory=dict)
+    """What `tf_static` held before anything could have been calibrated, by child frame."""
+    marker_frame: str = ""
+    offset: int | None = None
+    """The first sensor message's stamp less the recorder's time for it."""
+
+
+def survey(bag: Bag, markers: str) -> Survey:
+    """Read the few topics that say what an operator did, and on which clock the sensors run."""
+    found = Survey()
+    wanted = [name for name in bag.topics if name.endswith((ARMED, GOALS, "/tf_static"))]
+    for message in bag.messages(wanted) if wanted else ():
+        name, decoded = message.topic.name, bag.decode(message)
+        if name.endswith(ARMED) and getattr(decoded, "data", None) is True:
+            found.first_armed = min(found.first_armed, message.time)
+        elif name.endswith(GOALS) and goal_entry(decoded).get("event") == "goal":
+            found.goal_topics.add(name)
+        elif message.time < found.first_armed + SECOND and len(found.fixed_frames) < MOST_FRAMES:
+            found.fixed_frames |= {t.child_frame_id: t for t in getattr(decoded, "transforms", ())}
+    if markers in bag.topics and (first := next(bag.messages([markers]), None)):
+        found.marker_frame = getattr(getattr(bag.decode(first), "header", None), "frame_id", "")
+    sensors = [n for n, t in bag.topics.items() if n.endswith(SENSORS) and starts_with_stamp(t)]
+    if sensors and (first := next(bag.messages(sensors), None)):
+        found.offset = stamp_of(first.data) - first.time
+    return found
+
+
+def goal_entry(message: Any) -> dict[str, Any]:
+    """Return what a `GoalLog` wrote, or nothing if the message is something else."""
+    try:
+        entry = json.loads(message.data)
+    except (AttributeError, RecursionError, TypeError, ValueError):
+        return {}
+    return entry if isinstance(entry, dict) else {}
+
+
+def stamp_of(data: bytes) -> int:
+    """Return the time with which a serialized message begins."""
+    padded = data[:12].ljust(12, b"\0")
+    whole, fraction = struct.unpack_from("<iI" if padded[1] else ">iI", padded, 4)
+    return int(whole * SECOND + fraction)
+
+
+def on_sensors_clock(bag: Bag, topics: set[str], offset: int | None) -> Iterator[Message]:
+    """Yield messages with the time at which they came by the clock that stamped them.
+
+    `ros2 bag record` keeps the wall's time unless it is told otherwise, also of a simulation.
+    """
+    if offset is None or abs(offset) < SECOND:
+        yield from bag.messages(topics)
+        return
+    clock = None
+    for message in bag.messages(topics | {CLOCK}):
+        if message.topic.name == CLOCK:
+            clock = stamp_of(message.data)
+        else:
+            yield message._replace(time=max(message.time + offset, 0) if clock is None else clock)

@@ -1,0 +1,40 @@
+"""What must be known of a run, besides its messages, to draw it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from eyehand.bags.setting import Setting
+from eyehand.drivers.profile import Driver
+from eyehand_core.ball import BallModel, load_ball_model
+from eyehand_core.errors import InputError
+from eyehand_core.hanoi.toy import Toy, load_toy
+from eyehand_core.robot import Robot
+
+AT_A_TABLE = ("table-tennis", "rally", "ball-tracking")
+FAR = "far/"
+"""The robot whose `world` is the other's, turned half round."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A task, its robot and its props."""
+
+    task: str
+    robot: Robot | None
+    prefixes: tuple[str, ...] = ("",)
+    """Before each robot's topics: nothing, or `near/` and `far/`."""
+    driver: Driver = field(default_factory=Driver)
+    ball: BallModel = BallModel()
+    toy: Toy | None = None
+
+
+def set_stage(setting: Setting, task: str | None, complain: Callable[[str], None]) -> Stage:
+    """Return the stage of a run. A bag does not hold the files that its parameters name."""
+    ball, toy = BallModel(), load_toy("pegs") if task == "hanoi" else None
+    try:
+        ball = load_ball_model(setting.parameter("trajectory_predictor", "model", ""))
+        toy = toy and load_toy(setting.parameter("hanoi_perception", "toy", "pegs"))
+    except InputError as error:
+        complain(f"{error}; the standard one is drawn")
+    prefixes = tuple(f"{name}/".lstrip("/") for name in setting.namespaces)
+    return Stage(task or "", setting.robot, prefixes, setting.driver, ball, toy)

@@ -1,0 +1,45 @@
+"""Where a playback stands, and how its buttons move it. Time is an argument."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+# Seconds after a mark within which "previous" means the mark before it.
+GRACE = 0.3
+
+
+@dataclass
+class Transport:
+    """`time` lies between zero and `duration`, which grows while a bag is read or a run goes on."""
+
+    time: float = 0.0
+    duration: float = 0.0
+    speed: float = 1.0
+    playing: bool = True
+    live: bool = False
+    """Whether to stay at the newest frame."""
+
+    def advance(self, elapsed: float, duration: float, *, complete: bool) -> None:
+        """Let some wall-clock time pass. Playing stops at the end of a film that is `complete`."""
+        self.duration = duration
+        if self.playing:
+            self.time = duration if self.live else min(self.time + self.speed * elapsed, duration)
+            self.playing = not (complete and self.time == duration)
+
+    def seek(self, time: float, *, playing: bool) -> None:
+        """Go to a time."""
+        self.time, self.playing, self.live = min(max(time, 0.0), self.duration), playing, False
+
+    def toggle(self) -> None:
+        """Pause, or play on; from the end, play again."""
+        ended = self.time == self.duration and not self.playing
+        self.seek(0.0 if ended else self.time, playing=not self.playing)
+
+    def next(self, marks: Iterable[float]) -> None:
+        """Go to the first mark ahead, if there is one."""
+        ahead = [mark for mark in marks if mark > self.time + 1e-3]
+        self.seek(min(ahead, default=self.time), playing=self.playing)
+
+    def previous(self, marks: Iterable[float]) -> None:
+        """Go to the last mark behind, or to the start."""
+        behind = [mark for mark in marks if mark < self.time - GRACE]
+        self.seek(max(behind, default=0.0), playing=self.playing)
