@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pinocchio as pin
 
 from eyehand.doctor.findings import Finding, error, ok, warning
 from eyehand.doctor.rig import Rig
@@ -76,7 +75,7 @@ def _joints(rig: Rig, robot: Robot, seen: dict[str, float], position: Array) -> 
 
 
 def _feet(feet: Feet, model: RobotModel, position: Array, survey: Survey) -> Iterator[Finding]:
-    weight, loads = GRAVITY * pin.computeTotalMass(model.model), []
+    weight, loads = GRAVITY * sum(body.mass for body in model.model.inertias), []
     for foot, side in enumerate(SIDES):
         subject = f"{side} foot sensor"
         messages = survey.streams[f"feet/{side}/{'forces' if feet.cells else 'wrench'}"].messages

@@ -3,16 +3,23 @@
 from collections.abc import Iterator
 from typing import Any
 
-from rclpy.qos import QoSCompatibility, qos_check_compatible
+from rclpy.duration import Infinite
+from rclpy.qos import LivelinessPolicy, QoSCompatibility, QoSProfile, qos_check_compatible
 
 from eyehand.doctor.findings import Finding, error, ok, warning
 from eyehand.doctor.rig import Rig
 from eyehand.doctor.survey import Survey, Wait, node_of, type_name
 from eyehand.doctor.topics import where_else
 from eyehand.drivers.profile import full_name
-from eyehand_core.nodes.base import RELIABLE
 
 STREAMING = "interpolate_from_desired_state"
+# With its defaults spelt out, as they are in a discovered endpoint's.
+GUARDS_QOS = QoSProfile(
+    depth=1,
+    deadline=Infinite,
+    liveliness=LivelinessPolicy.AUTOMATIC,
+    liveliness_lease_duration=Infinite,
+)
 
 
 def check_controllers(rig: Rig, survey: Survey, wait: Wait) -> Iterator[Finding]:
@@ -51,7 +58,7 @@ def _mismatches(topic: str, kind: type, listener: Any) -> Iterator[Finding]:
     if listener.topic_type != type_name(kind):
         problem = f"{node_of(listener)} takes {listener.topic_type}, not {type_name(kind)}"
         yield error(topic, problem, "correct the controller's type in the robot's profile")
-    verdict, reason = qos_check_compatible(RELIABLE, listener.qos_profile)
+    verdict, reason = qos_check_compatible(GUARDS_QOS, listener.qos_profile)
     if verdict == QoSCompatibility.ERROR:
         cause = reason.partition("ERROR: ")[2].partition(";")[0]
         fix = "make it subscribe volatile, with no deadline and no liveliness"

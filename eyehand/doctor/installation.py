@@ -10,7 +10,7 @@ from pathlib import Path
 
 from eyehand.doctor.findings import Finding, error, note, ok
 from eyehand.drivers.attach import NODE_PACKAGES
-from eyehand_core.errors import InputError
+from eyehand_core.errors import InputError, RunError
 from eyehand_core.paths import package_share
 
 REBUILD = "build eyehand again, without EYEHAND_INTERFACES=off; see docs/install.md"
@@ -46,6 +46,8 @@ def check_installation() -> Iterator[Finding]:
     for module, name, use, fix in OPTIONAL:
         subject, fault = module.partition(".")[0], _fault(module, name)
         yield note(subject, f"{fault}; only {use} needs it", fix) if fault else ok(subject, "loads")
+    if not _fault("mujoco", "MjSpec"):  # Gazebo's worlds are made from its models.
+        yield _check_gazebo()
     if not ctypes.util.find_library("OSMesa"):
         yield note("OSMesa", "missing; simulated cameras need it", "apt-get install libosmesa6")
     if not shutil.which("rviz2"):
@@ -82,6 +84,15 @@ def _check_ros() -> Iterator[Finding]:
             "DDS is open: any host on this network can command the robot",
             "export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST, or see docs/safety.md",
         )
+
+
+def _check_gazebo() -> Finding:
+    from eyehand_sim.gazebo.process import find_gazebo
+
+    try:
+        return ok("Gazebo", f"in {find_gazebo()}")
+    except RunError as fault:
+        return note("Gazebo", "missing; only --sim gazebo needs it", str(fault))
 
 
 def _check_executables() -> Finding:

@@ -1,5 +1,6 @@
 """What one robot's nodes need of their drivers, worked out from those nodes' parameters."""
 
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -44,8 +45,8 @@ class Rig:
 
     @cached_property
     def driver(self) -> Driver:
-        """The drivers' names, which every node is given."""
-        return driver_of(next(iter(self.parameters.values())))
+        """The drivers' names, which the task's nodes are given."""
+        return driver_of(ChainMap(*map(dict, self.parameters.values())))
 
     @cached_property
     def robot(self) -> Robot | None:
