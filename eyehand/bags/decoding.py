@@ -19,6 +19,7 @@ from rosbags.typesys.store import Typestore
 from eyehand.bags.storage import Topic
 from eyehand_core.paths import config_folder
 
+CDR_HEADER = 4
 LONGEST_DEFINITION = 200_000
 IDL_SEPARATOR = re.compile(r"^=+\nIDL: .*\n", re.MULTILINE)
 FAILURES = (SerdeError, struct.error, KeyError, ValueError, AssertionError, RecursionError)
@@ -46,10 +47,22 @@ def decode(topic: Topic, data: bytes) -> Any:
     for definition in (topic.definition, ""):
         if store := _store(topic.type, definition):
             try:
-                return store.deserialize_cdr(data, topic.type)
+                message, size = deserialize(store, topic.type, data)
             except FAILURES:
                 continue
+            if 2 * size >= len(data):
+                return message
     return None
+
+
+def deserialize(store: Typestore, kind: str, data: bytes) -> tuple[Any, int]:
+    """Return a message and its size. `rosbags` would refuse the spare bytes that rclpy appends."""
+    if data[:2] not in (b"\0\0", b"\0\1"):
+        raise SerdeError("not CDR")
+    layout = store.get_msgdef(kind)
+    read = layout.deserialize_cdr_le if data[1] else layout.deserialize_cdr_be
+    message, size = read(data[CDR_HEADER:], 0, layout.cls, store)
+    return message, CDR_HEADER + size
 
 
 def starts_with_stamp(topic: Topic) -> bool:

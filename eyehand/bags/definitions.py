@@ -3,6 +3,7 @@
 from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
+from eyehand.bags.decoding import deserialize
 from eyehand_core.paths import package_share
 
 
@@ -17,6 +18,13 @@ class Definitions:
 
     def __init__(self) -> None:
         self.store = get_typestore(Stores.EMPTY)
+        self._overestimated: set[str] = set()
+
+    def trimmed(self, name: str, serialized: bytes) -> bytes:
+        """Cut off the unset bytes that rclpy appends for empty lists, which some readers refuse."""
+        if name not in self._overestimated:
+            return serialized
+        return serialized[: deserialize(self.store, name, serialized)[1]]
 
     def load(self, name: str) -> None:
         """Register a type and all that it contains."""
@@ -31,4 +39,7 @@ class Definitions:
             element = field[1][0] if is_list else field
             if element[0] == Nodetype.NAME:
                 self.load(str(element[1]))
+            wide = field[0] == Nodetype.SEQUENCE and str(element[1][0]).endswith("64")
+            if wide or element[1] in self._overestimated:
+                self._overestimated.add(name)
         self.store.register(definition)

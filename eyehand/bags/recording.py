@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from rclpy.serialization import serialize_message
 
 from eyehand.bags.run import describe_run
 from eyehand.bags.writer import BagWriter
@@ -25,7 +24,7 @@ def recording(simulation: Simulation, path: Path) -> Iterator[None]:
                 bag.add_topic(outlet.topic, outlet.publisher.msg_type, outlet.publisher.qos_profile)
 
         def record(topic: str, message: Any) -> None:
-            bag.write(topic, round(simulation.time * 1e9), serialize_message(message))
+            bag.write_message(topic, round(simulation.time * 1e9), message)
 
         for topic, message in simulation.early:
             record(topic, message)

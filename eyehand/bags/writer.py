@@ -77,6 +77,11 @@ class BagWriter:
         with self._reporting_failure():
             self._writer.write(self._connections[topic], nanoseconds, serialized)
 
+    def write_message(self, topic: str, nanoseconds: int, message: object) -> None:
+        """Serialize a message, and append it to a declared topic."""
+        kind = self._connections[topic].msgtype
+        self.write(topic, nanoseconds, self._definitions.trimmed(kind, serialize_message(message)))
+
     def close(self) -> None:
         """Write the index and the metadata, and give the bag its name."""
         self._start(0)

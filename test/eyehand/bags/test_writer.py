@@ -13,6 +13,7 @@ from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import Writer
 from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import Bool
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from eyehand.bags.definitions import type_name
 from eyehand.bags.run import RUN_TOPIC, Run
@@ -57,6 +58,19 @@ def test_type_hashes_are_those_that_ros_generated(bag):
         package, _, inside = name.partition("/")
         generated = json.loads((package_share(package) / f"{inside}.json").read_text())
         assert {"type_name": name, "hash_string": recorded[name]} in generated["type_hashes"]
+
+
+def test_rosbags_decodes_messages_with_empty_lists_which_rclpy_pads(bag):
+    points = [JointTrajectoryPoint(positions=[0.5, 1.5])] * 3
+    bag.add_topic("/command", JointTrajectory, RELIABLE)
+    bag.write_message("/command", 0, JointTrajectory(joint_names=["a", "b"], points=points))
+    bag.close()
+
+    with AnyReader([bag.path]) as reader:
+        *_, (connection, _, data) = reader.messages()
+        command = reader.deserialize(data, connection.msgtype)
+
+    assert [point.positions.tolist() for point in command.points] == [[0.5, 1.5]] * 3
 
 
 def test_metadata_has_the_format_the_true_start_and_latching(bag):
