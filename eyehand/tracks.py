@@ -11,7 +11,11 @@ if TYPE_CHECKING:
     from stereo_vision.predict.flights import Flight
 
 TracksArgument = Annotated[
-    Path, typer.Argument(metavar="TRACKS", help="A CSV file with flight,t,x,y,z (s, m, z up).")
+    Path, typer.Argument(metavar="TRACKS", help="A bag, or a CSV of flight,t,x,y,z (s, m, z up).")
+]
+TopicOption = Annotated[
+    str | None,
+    typer.Option(help="A bag's topic of positions.  [default: its markers, or a stereo pair]"),
 ]
 
 
@@ -22,12 +26,39 @@ def warn(problem: str) -> None:
 
 def check_output(out: Path, *inputs: Path | None) -> None:
     """Refuse to write over an input."""
+    from eyehand.bags.layout import is_bag
+
     if any(given and out.resolve() == given.resolve() for given in inputs):
         raise InputError(f"--out {out} would overwrite the input")
+    if out.is_file() and is_bag(out):
+        raise InputError(f"--out {out} would overwrite a part of a bag")
 
 
-def load_flights(path: Path) -> "list[Flight]":
-    """Return the usable flights, and warn of the others."""
-    from stereo_vision.predict.flights import read_flights
+def load_flights(
+    path: Path,
+    topic: str | None = None,
+    robot: str | None = None,
+    driver: str | None = None,
+    config: Path | None = None,
+) -> "list[Flight]":
+    """Return the usable flights of a CSV file or a bag, and warn of the others."""
+    from eyehand.bags.ball_points import ball_points
+    from eyehand.bags.flights import flights_in
+    from eyehand.bags.layout import is_bag
+    from eyehand.bags.reader import Bag
+    from eyehand.bags.setting import setting_of
+    from stereo_vision.predict.flights import read_flights, usable_flights
 
-    return read_flights(path, warn)
+    if not is_bag(path):
+        if topic or robot or driver or config:
+            raise InputError(f"{path}: --topic, --robot, --driver and --config are only for bags")
+        return read_flights(path, warn)
+    with Bag(path) as bag:
+        setting = setting_of(bag, robot, driver, config)
+        table = setting.parameter("ball_tracker", "table", setting.task != "juggle")
+        flights = flights_in(ball_points(bag, setting, topic, warn), table=table)
+        for loss in bag.losses:
+            warn(f"{path}: {loss}")
+    if not flights:
+        raise InputError(f"{path}: no ball falls freely in it; positions must be in metres, z up")
+    return usable_flights(flights, path, warn)

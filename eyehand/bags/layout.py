@@ -67,8 +67,8 @@ def find_files(path: Path, complain: Complain) -> tuple[list[Path], Metadata]:
     for name in listed if own else []:
         if _place(name) not in places:
             complain(f"{name} is missing")
-    numbers = [number for _, number in map(_place, (file.name for file in files)) if number >= 0]
-    if not own and numbers and (absent := max(numbers) + 1 - len(numbers)) > 0:
+    numbers = [n for series, n in (_place(file.name) for file in files) if series == path.name]
+    if not own and (absent := max(numbers, default=-1) + 1 - len(numbers)) > 0:
         complain(f"by the numbers in their names, {absent} of its files are missing")
     return own or files, metadata
 

@@ -12,8 +12,7 @@ import yaml
 from eyehand.bags.reader import Bag
 from eyehand.bags.run import RecordedRobot
 from eyehand.drivers.profile import Driver, driver_of, load_driver
-from eyehand.graph import EVERY_NODE
-from eyehand.graph import by_node
+from eyehand.graph import EVERY_NODE, by_node
 from eyehand_core.errors import InputError, unknown_name
 from eyehand_core.robot import Robot, load_robot
 from eyehand_core.settings import read_yaml

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from eyehand.bags import options
+from eyehand.tracks import check_output
 from eyehand_core.errors import InputError
 from eyehand_core.files import atomic_write
 
@@ -56,14 +57,9 @@ def command(
 
 
 def _check_outputs(out: Path, csv: Path | None, config: Path | None) -> None:
-    from eyehand.bags.layout import is_bag
-    from eyehand.tracks import check_output
-
     check_output(out, config)
     if out.is_dir() or not (out.parent.is_dir() and os.access(out.parent, os.W_OK)):
         raise InputError(f"cannot write {out}: give --out a file in a folder that is writable")
-    if out.is_file() and is_bag(out):
-        raise InputError(f"--out {out} would overwrite a part of a bag")
     if csv and not (csv.is_dir() or (csv.parent.is_dir() and not csv.exists())):
         raise InputError(f"--csv {csv}: give a folder, or a new name in one that exists")
 

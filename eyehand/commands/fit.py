@@ -5,19 +5,25 @@ from typing import Annotated
 
 import typer
 
-from eyehand.tracks import TracksArgument, check_output, load_flights, warn
+from eyehand.bags import options
+from eyehand.tracks import TopicOption, TracksArgument, check_output, load_flights, warn
 
 
 def command(
     tracks: TracksArgument,
     out: Annotated[Path, typer.Option(help="The model to write, as YAML.")],
+    *,
+    topic: TopicOption = None,
+    robot: options.RobotOption = None,
+    driver: options.DriverOption = None,
+    config: options.ConfigOption = None,
 ) -> None:
     """Learn drag, Magnus, bounce, table height, noise and the spin prior from measured flights."""
     from eyehand_core.ball.model import save_ball_model
     from stereo_vision.predict.fit import fit_model
 
     check_output(out, tracks)
-    fit = fit_model(load_flights(tracks), warn)
+    fit = fit_model(load_flights(tracks, topic, robot, driver, config), warn)
     model = fit.model
     save_ball_model(model, out)
     noise = ", ".join(f"{1e3 * deviation:.1f}" for deviation in model.deviations.position)

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from eyehand.tracks import TracksArgument, check_output, load_flights, warn
+from eyehand.bags import options
+from eyehand.tracks import TopicOption, TracksArgument, check_output, load_flights, warn
 from eyehand_core.errors import InputError
 
 LONGEST_HORIZON = 10.0  # s
@@ -18,6 +19,11 @@ def command(
     model: Annotated[
         Path | None, typer.Option(help="From `eyehand fit`; else the standard ball and table.")
     ] = None,
+    *,
+    topic: TopicOption = None,
+    robot: options.RobotOption = None,
+    driver: options.DriverOption = None,
+    config: options.ConfigOption = None,
 ) -> None:
     """Continue each flight past its last sample, on its own clock, at 5 ms steps."""
     from eyehand_core.ball import load_ball_model
@@ -29,7 +35,7 @@ def command(
         raise InputError(f"--horizon is {horizon:g}: give seconds, up to {LONGEST_HORIZON:g}")
     check_output(out, tracks, model)
     ball = load_ball_model(model)
-    flights = load_flights(tracks)
+    flights = load_flights(tracks, topic, robot, driver, config)
     ball = with_unbounded_table(ball) if model else with_noise(ball, measurement_noise(flights))
     count = write_flights(out, extend_all(flights, ball, horizon, warn))
     typer.echo(f"predicted {count} flights for {horizon:g} s; wrote {out}")

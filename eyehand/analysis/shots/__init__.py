@@ -1,0 +1,1 @@
+"""What became of each ball in table tennis, and why, in hindsight."""
