@@ -1,5 +1,7 @@
 """A robot's Pinocchio model, addressed by the robot's own joint order."""
 
+from xml.etree import ElementTree
+
 import numpy as np
 import pinocchio as pin
 
@@ -17,13 +19,12 @@ class RobotModel:
     def __init__(self, robot: Robot, *, floating: bool = False) -> None:
         self.robot = robot
         root = (pin.JointModelFreeFlyer(),) if floating else ()
-        self.model = pin.buildModelFromXML(robot.urdf, *root)
+        self.model = pin.buildModelFromXML(_with_plain_angles(robot.urdf), *root)
         self.data = self.model.createData()
         names = (*robot.joints, *robot.mimics)
         joints = [self.model.joints[self.model.getJointId(name)] for name in names]
         self.columns = np.array([joint.idx_v for joint in joints[: len(robot.joints)]])
         self._slots = np.array([joint.idx_q for joint in joints])
-        self._continuous = np.flatnonzero([joint.nq == 2 for joint in joints])
         mimics = robot.mimics.values()
         self._leaders = robot.indices(mimic.leader for mimic in mimics)
         self._multipliers = np.array([mimic.multiplier for mimic in mimics])
@@ -35,15 +36,12 @@ class RobotModel:
         return int(self.model.getFrameId(self.robot.link(link), pin.FrameType.BODY))
 
     def configuration(self, positions: Array) -> Array:
-        """Return Pinocchio's `q`, with a continuous joint as cosine and sine, and the root at 0."""
+        """Return Pinocchio's `q`, with the root at the origin."""
         if len(self._leaders):
             followers = positions[self._leaders] * self._multipliers + self._offsets
             positions = np.concatenate([positions, followers])
         q: Array = self._neutral.copy()
         q[self._slots] = positions
-        if len(self._continuous):
-            angles, slots = positions[self._continuous], self._slots[self._continuous]
-            q[slots], q[slots + 1] = np.cos(angles), np.sin(angles)
         return q
 
     def pose(self, positions: Array, link: str) -> Array:
@@ -51,3 +49,16 @@ class RobotModel:
         pin.forwardKinematics(self.model, self.data, self.configuration(positions))
         placement = pin.updateFramePlacement(self.model, self.data, self.frame(link))
         return np.array(placement.homogeneous)
+
+
+def _with_plain_angles(urdf: str) -> str:
+    """Make each continuous joint revolute, or Pinocchio would hold it as a cosine and a sine.
+
+    Limits come from the `Robot`, never from Pinocchio.
+    """
+    root = ElementTree.fromstring(urdf)
+    for joint in root.findall("joint[@type='continuous']"):
+        joint.set("type", "revolute")
+        if joint.find("limit") is None:
+            ElementTree.SubElement(joint, "limit", effort="0", velocity="0")
+    return ElementTree.tostring(root, encoding="unicode")

@@ -37,6 +37,7 @@ RAW_STREAM = Image, "camera/image_raw"
 COMPRESSED_STREAM = CompressedImage, "camera/image_raw/compressed"
 RELIABLE_FRAMES = QoSProfile(depth=1)
 TRIGGER_PERIOD = 0.25
+FARTHEST_AHEAD = 0.1  # s; a camera on a later clock would pass old frames for fresh ones
 TOUR_CLEARANCE = 0.04  # m between the tool and the top of the pegs, wherever the board may be
 
 
@@ -154,7 +155,8 @@ class HanoiPerception(Node[PerceptionSettings]):
         asked, self._image = self.now(), None
 
         def is_fresh() -> bool:
-            return bool(self._info and self._image and seconds(self._image.header.stamp) >= asked)
+            stamp = seconds(self._image.header.stamp) if self._image else -np.inf
+            return bool(self._info and asked <= stamp <= self.now() + FARTHEST_AHEAD)
 
         while not is_fresh():
             if self.now() - asked > self.settings.image_timeout:
@@ -186,7 +188,8 @@ class HanoiPerception(Node[PerceptionSettings]):
         if self._info is None:
             return "images come, but no camera_info"
         age = self.now() - seconds(self._image.header.stamp)
-        return f"the images are stamped {age:.1f} s ago: the camera is on another clock"
+        when = f"{abs(age):.1f} s {'ago' if age > 0 else 'ahead'}"
+        return f"the images are stamped {when}: the camera is on another clock; check use_sim_time"
 
 
 def main() -> None:

@@ -99,9 +99,9 @@ class Arm:
     ) -> Array | None:
         """Do as `posture` from many starts, and return the best; too slow for a control tick."""
         shape = RANDOM_STARTS, len(self.chain.home)
-        starts = (
-            np.random.default_rng(0).uniform(self._lower, self._upper, shape) + self.chain.home
-        ) / 2
+        home = self.chain.home  # A continuous joint's range has no ends.
+        lower, upper = np.clip([self._lower, self._upper], home - 2 * np.pi, home + 2 * np.pi)
+        starts = (np.random.default_rng(0).uniform(lower, upper, shape) + home) / 2
         found = [self.posture(q, point, normal, root_to_world, STEPS_FROM_AFAR) for q in starts]
         return min(
             (posture for posture in found if posture is not None), key=self.cost, default=None

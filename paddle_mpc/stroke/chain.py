@@ -30,8 +30,8 @@ class Chain:
         self.model = pin.buildReducedModel(whole.model, self.held, whole.configuration(robot.home))
         self.data = self.model.createData()
         self.frame = self.model.getFrameId(link, pin.FrameType.BODY)
-        if self.model.nq != len(joints) or not joints:
-            raise InputError(f"{robot.path}: {link} must hang from revolute joints with limits")
+        if not joints:
+            raise InputError(f"{robot.path}: none of the owner's joints moves {link}")
 
     def locate(self, position: Array) -> tuple[Array, Array]:
         """Return the link's 4 x 4 pose, and its Jacobian: linear rows, then angular."""

@@ -1,15 +1,20 @@
 """Inputs that have broken programs like this one, given to the nodes as drivers give them."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from eyehand_msgs.action import CalibrateHandEye
 from rclpy.parameter import Parameter
-from sensor_msgs.msg import JointState
-from std_msgs.msg import String
+from sensor_msgs.msg import CameraInfo, Image, JointState
+from std_msgs.msg import Header, String
 from trajectory_msgs.msg import JointTrajectory
 
 from eyehand.graph import NodeSpec
+from eyehand.graphs import table_tennis
+from eyehand.simulation import Simulation
+from eyehand_core.nodes.actions import Caller
 from eyehand_core.nodes.base import LATCHED, Node
 from eyehand_core.nodes.convert import from_trajectory, to_stamp
 from eyehand_core.nodes.joints import ReferenceOutlet
@@ -83,6 +88,47 @@ def test_whole_numbers_do_for_real_ones_at_the_start_and_later(lockstep):
     changes = [Parameter("gain", value=0.5), Parameter("offset", value=[2, 3])]
     assert all(result.successful for result in arm.set_parameters(changes))
     assert repr((arm.settings.gain, arm.settings.offset)) == "(0.5, (2.0, 3.0))"
+
+
+def with_continuous_joints(folder, name, joints):
+    robot = load_robot(name)
+    pattern = rf'(<joint name="(?:{joints})" type=)"revolute"'
+    urdf, count = re.subn(pattern, r'\1"continuous"', robot.urdf)
+    assert count == joints.count("|") + 1
+    (folder / "robot.urdf").write_text(urdf)
+    (folder / "robot.yaml").write_text(
+        re.sub("urdf: .*", "urdf: robot.urdf", robot.path.read_text())
+    )
+    return str(folder / "robot.yaml")
+
+
+def test_a_humanoid_with_continuous_joints_returns_a_shot(tmp_path):
+    joints = "right_wrist_yaw|right_shoulder_yaw|waist_yaw|neck_yaw|left_hip_yaw"
+    robot = with_continuous_joints(tmp_path, "humanoid", joints)
+    with Simulation(table_tennis.graph(robot, shots=1, pairs="hung")) as simulation:
+        simulation.run_for(8.0, lambda: simulation.finished)
+        result = simulation.result()
+    assert (result["returns"], result["falls"], result["limit_violations"]) == (1, 0, 0)
+
+
+def test_a_camera_on_the_wall_clock_is_named_and_its_frames_are_not_used(lockstep):
+    parameters = {"image_timeout": 0.3}
+    lockstep.add(NodeSpec("hanoi_planner.nodes.hanoi_perception"), parameters)
+    camera = lockstep.add(NodeSpec("camera"), {}, Arm)
+    outlets = [
+        camera.advertise(Image, "camera/image_raw"),
+        camera.advertise(CameraInfo, "camera/camera_info"),
+    ]
+    caller = Caller(camera, CalibrateHandEye, "calibrate_hand_eye")
+    lockstep.connect()
+    task = camera.executor.create_task(caller.call, CalibrateHandEye.Goal())
+    camera.wake()
+
+    header = Header(stamp=to_stamp(1.7e9))
+    for _ in range(80):
+        lockstep.tick(lambda: [o.publish(o.publisher.msg_type(header=header)) for o in outlets])
+
+    assert "ahead: the camera is on another clock" in task.result().result.reason
 
 
 def test_rviz_is_given_the_description_and_every_links_pose_under_a_drivers_names(lockstep):
