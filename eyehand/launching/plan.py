@@ -81,6 +81,9 @@ def make_plan(graph: Graph, options: Options) -> Plan:
         )
         for node in _chosen(members, options)
     ]
+    guarded = any(process.name == "safety_guard" for process in processes)
+    if options.driver and simulated and guarded and not options.isolate:
+        raise InputError("isolate:=false would let a simulation command the real driver's topics")
     return Plan(graph.task, simulated, processes)
 
 

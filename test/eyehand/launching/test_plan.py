@@ -68,6 +68,7 @@ def test_bad_input_is_refused_before_anything_starts(standing_graph, tmp_path):
         (standing_graph, {"record": tmp_path}, "never overwritten"),
         (standing_graph, {"config": tmp_path / "absent.yaml"}, "absent.yaml: No such file"),
         (standing_graph, {"driver": "motion_capture_tracking"}, "needs sim:=none"),
+        (standing_graph, {"driver": "ros2_control", "isolate": False}, "the real driver's topics"),
         (standing_graph, {"calibration": tmp_path}, "needs sim:=none"),
         (standing_graph, {"calibration": tmp_path / "rig", "sim": "none"}, "no such folder"),
         (standing_graph, {"nodes": ("safety_gard",)}, "did you mean 'safety_guard'"),

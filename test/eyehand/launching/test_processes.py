@@ -10,6 +10,7 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
+import numpy as np
 import pytest
 import rclpy
 from rclpy.context import Context
@@ -24,6 +25,7 @@ from eyehand.launching.plan import make_plan
 from eyehand_core.nodes.base import LATCHED
 from eyehand_core.nodes.convert import seconds
 from eyehand_core.paths import package_share
+from eyehand_core.poses import SavedPose
 
 pytestmark = pytest.mark.nodes
 needs_launch = pytest.mark.skipif(
@@ -199,3 +201,55 @@ def test_bad_input_to_a_launch_gets_one_line_and_status_2(children, argument, me
     [line] = re.findall("error: .*", children.log.read_text())
     assert message in line
     assert "Traceback" not in children.log.read_text()
+
+
+@needs_launch
+def test_the_manuals_steps_take_an_lbr_to_its_first_slow_motion(children, tmp_path, monkeypatch):
+    def run(*words):
+        return subprocess.run(
+            words, capture_output=True, text=True, timeout=PATIENCE, check=True
+        ).stdout
+
+    def doctor(*words):
+        findings = json.loads(run("eyehand", "doctor", "--json", *words))["findings"]
+        return {finding["subject"]: finding for finding in findings}
+
+    slow, drivers = tmp_path / "slow.txt", "driver:=lbr,gripper_action"
+    slow.write_text("arm_mover: {tracking: {pace: 0.1}}\nsafety_guard: {speed_scale: 0.2}")
+    (tmp_path / "spare.yaml").write_text(SavedPose.of(np.eye(4), "world", "spare", 0.1).text())
+    launch = "ros2", "launch", "eyehand", "hanoi.launch.py", drivers
+    with closing(PrivateDomain()) as domain:
+        for name, value in domain.environment.items():
+            monkeypatch.setenv(name, value)
+        children.start(*launch, "nodes:=hanoi_simulator", "isolate:=false")
+        rig = "sim:=none", "use_sim_time:=true", f"calibration:={tmp_path}", f"config:={slow}"
+        children.start(*launch, *rig)
+        children.wait_until(lambda: doctor().get("joints", {}).get("level") == "ok")
+
+        found = doctor()
+        assert found["/lbr/joint_states"]["message"].startswith("100 Hz"), found
+        assert found["/gripper_controller/gripper_cmd"]["level"] == "ok"
+        assert "spare" in run(
+            "ros2",
+            "topic",
+            "echo",
+            "--no-daemon",
+            "--once",
+            "/tf_static",
+            "tf2_msgs/msg/TFMessage",
+            "--qos-durability",
+            "transient_local",
+            "--qos-reliability",
+            "reliable",
+        )
+        arm = "ros2", "service", "call", "/safety_guard/arm", "std_srvs/srv/SetBool", "{data: true}"
+        children.wait_until(lambda: "success=True" in run(*arm))
+        goal = "{target: {position: {x: 0.55, y: 0.03, z: 0.25}, orientation: {y: 1.0, w: 0.0}}}"
+        answer = run(
+            "ros2", "action", "send_goal", "/move_arm", "eyehand_msgs/action/MoveArm", goal
+        )
+        assert "SUCCEEDED" in answer, answer
+        for process in children.started[::-1]:
+            process.send_signal(signal.SIGINT)
+            assert process.wait(PATIENCE) == 0
+    assert not re.search("Traceback|violation|rejected", children.log.read_text())
