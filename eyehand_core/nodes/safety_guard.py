@@ -121,7 +121,6 @@ class SafetyGuard(Node[GuardSettings]):
     def _on_interlock(self, message: String) -> None:
         """Note another node's reason not to move, such as a failed foot sensor; empty for none."""
         self._interlock = message.data
-        self._announce()
 
     def _on_stepping(self, message: Bool) -> None:
         self._stepping = message.data
@@ -201,9 +200,8 @@ class SafetyGuard(Node[GuardSettings]):
             self.report("state", level, state)
 
     def _announce(self) -> None:
-        """Tell the guard whether to halt the task, and the graph whatever has changed."""
+        """Tell the graph whatever has changed."""
         guard = self.guard
-        guard.halt = (self._ending and "the guard is disarming") or self._stop or self._interlock
         news: dict[str, bool | str] = {
             "armed": guard.armed,
             "stopped": bool(self._stop or self._ending),
@@ -297,6 +295,10 @@ class SafetyGuard(Node[GuardSettings]):
 
     def _command(self, sample: JointSample, *, measured: bool = True) -> None:
         self._unanswered, self._commanded_for = False, sample.time
+        # The owners answer bad samples as they answer good ones.
+        unsound = "" if measured else self._complaint and f"the joint states {self._complaint}"
+        ending = "the guard is disarming" if self._ending else ""
+        self.guard.halt = ending or self._stop or self._interlock or unsound
         self._send(sample.time, self.guard.step(sample, self.now(), measured=measured))
         self._clamped.update(self.guard.clamped)
         if self.guard.held != self._held:

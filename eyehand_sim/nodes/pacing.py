@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Callable
 from typing import Any
 
 from rclpy.executors import Executor
@@ -18,6 +19,8 @@ from eyehand_sim.nodes.simulator import Simulator
 SILENCE = 5 * TICK
 # Seconds of the wall clock, after which a node counts as gone until it is heard again.
 LONGEST_WAIT = 2.0
+# The same for a command, once every node has caught up.
+COMMAND_WAIT = 1.0
 REPORT_TICKS = 300
 SLOW = 0.95
 
@@ -25,11 +28,15 @@ SLOW = 0.95
 class Pacer:
     """Holds each tick until it is due, every node has caught up, and the guard has commanded."""
 
-    def __init__(self) -> None:
+    def __init__(self, longest_wait: float = LONGEST_WAIT) -> None:
+        self.excused: set[str] = set()
+        """The full names of nodes not to wait for."""
+        self.caught_up: dict[str, float] = {}
+        """The simulated time that each node has reached, by its full name."""
+        self._longest_wait = longest_wait
         self._clock: Any = None
         self._due = self._reported_at = time.monotonic()
         self._announced = False
-        self._caught_up: dict[str, float] = {}
 
     def turn(self, simulator: Simulator[Any], executor: Executor) -> None:
         """Simulate one tick, and serve the node until the next."""
@@ -39,27 +46,24 @@ class Pacer:
             self._reported_at = time.monotonic()
         simulator.advance()
         self._clock.publish(Clock(clock=to_stamp(simulator.time)))
-        started = time.monotonic()
-        self._due = max(self._due + TICK / simulator.settings.real_time_factor, started)
+        self._due = max(self._due + TICK / simulator.settings.real_time_factor, time.monotonic())
         executor.spin_once(0.0)
-        while True:
-            behind = [
-                node for node, at in self._caught_up.items() if at < simulator.time - TICK / 2
-            ]
-            deadline = started + LONGEST_WAIT if behind or _awaits_command(simulator) else self._due
-            if (left := max(deadline, self._due) - time.monotonic()) <= 0:
-                break
-            executor.spin_once(left)
-        for node in behind:
-            del self._caught_up[node]
+        _serve(executor, self._longest_wait, lambda: bool(self._behind(simulator.time)))
+        for node in self._behind(simulator.time):
+            del self.caught_up[node]
+        _serve(executor, COMMAND_WAIT, lambda: _awaits_command(simulator))
+        _serve(executor, self._due - time.monotonic(), lambda: True)
         if simulator.ticks % REPORT_TICKS == 0:
             self._report_speed(simulator)
         if simulator.finished and not self._announced:
             self._announced = True
             simulator.get_logger().info(f"finished: {_figures(simulator)}")
 
+    def _behind(self, now: float) -> set[str]:
+        return {node for node, at in self.caught_up.items() if at < now - TICK / 2} - self.excused
+
     def _on_caught_up(self, message: Header) -> None:
-        self._caught_up[message.frame_id] = seconds(message.stamp)
+        self.caught_up[message.frame_id] = seconds(message.stamp)
 
     def _report_speed(self, simulator: Simulator[Any]) -> None:
         now = time.monotonic()
@@ -70,6 +74,12 @@ class Pacer:
             simulator.report("clock", WARN, slowed, real_time_factor=factor)
         else:
             simulator.report("clock", OK, "keeping pace", real_time_factor=factor)
+
+
+def _serve(executor: Executor, longest: float, waiting: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + longest
+    while waiting() and (left := deadline - time.monotonic()) > 0:
+        executor.spin_once(left)
 
 
 def _awaits_command(simulator: Simulator[Any]) -> bool:

@@ -45,5 +45,7 @@ class Camera:
             for u, v, score in zip(candidates.u, candidates.v, candidates.score, strict=True)
             if score >= least_score and abs(u + v) < np.inf
         ]
+        if not pixels and candidates.u and not np.isfinite(candidates.u + candidates.v).any():
+            raise InputError("its candidates are not finite")
         rays = self.model.undistort(pixels[:MOST_DETECTIONS]) if pixels else NO_RAYS
         return rays, 1.0 / self.model.pinhole[0]

@@ -28,6 +28,7 @@ from stereo_vision.track.sensing import Frame
 
 CLOCK_JUMP = 0.5  # s; a sensor's stamps that go back this far have started again
 FARTHEST_AHEAD = 1.0  # s of the node's clock
+NOTABLE_AGE = 0.06  # s, either way, of the frame that was most on time
 LONGEST_POSE_WAIT = 0.04  # s of newer frames
 HEALTH_PERIOD = 1.0  # s
 
@@ -79,6 +80,7 @@ class BallTracker(Node[Parameters]):
         self._calibrations = 0
         self._problems: dict[str, str] = {}
         self._used = [0] * len(self._names)
+        self._ages = [math.inf] * len(self._names)
         tracker.warm_up()
         self.reset()
         self.every(settings.period, self._process)
@@ -157,6 +159,7 @@ class BallTracker(Node[Parameters]):
         if time == self._newest[sensor]:
             raise InputError(f"two frames have the same stamp, {time:.6f} s")
         self._newest[sensor] = time
+        self._ages[sensor] = min(self._ages[sensor], now - time, key=abs)
         self._waiting.append(_Sight(time, sensor, header.frame_id, detections, unit))
 
     def _process(self) -> None:
@@ -233,13 +236,17 @@ class BallTracker(Node[Parameters]):
     def _report_health(self) -> None:
         for sensor, name in enumerate(self._names):
             frames, problem = self._used[sensor], self._problems.get(name)
-            if frames:
+            if frames and abs(age := self._ages[sensor]) > NOTABLE_AGE:
+                fault = "late, or its clock is behind" if age > 0 else "early: its clock is ahead"
+                self.report(name, WARN, f"its frames come {abs(age):.3g} s {fault}", frames=frames)
+            elif frames:
                 self.report(
                     name, OK, f"in use; once {problem}" if problem else "in use", frames=frames
                 )
             else:
                 self.report(name, WARN, problem or "no frames")
         self._problems, self._used = {}, [0] * len(self._names)
+        self._ages = [math.inf] * len(self._names)
 
 
 def main() -> None:

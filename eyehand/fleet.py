@@ -1,0 +1,161 @@
+"""A graph with a process for each node, as under `ros2 launch`, around a simulator in this one.
+
+Whoever holds the simulator can time the graph, spoil its sensors, and judge it by the truth.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Collection, Mapping
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any, Self
+
+import rclpy
+from rclpy.context import Context
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.experimental import EventsExecutor
+from rclpy.signals import SignalHandlerOptions
+
+from eyehand.domain import PrivateDomain
+from eyehand.graph import Graph, NodeSpec
+from eyehand.launching.arguments import Options
+from eyehand.launching.plan import make_plan
+from eyehand_core.errors import RunError
+from eyehand_core.nodes.base import Wiring
+from eyehand_core.paths import package_share
+from eyehand_sim.nodes.pacing import Pacer
+
+# Seconds of the wall clock: for a node to serve a tick, and to start or stop.
+TICK_PATIENCE, START_PATIENCE = 30.0, 600.0
+IDLE_TICK = 0.25
+GUEST_CALLBACKS = 3
+
+
+class Fleet:
+    """A context manager with the methods of `Simulation`. Time waits for every node."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        config: Path | None = None,
+        *,
+        autostart: bool = True,
+        elsewhere: Collection[str] = (),
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
+        """Start all nodes but those `elsewhere`; in a private domain unless `environment` says."""
+        assert graph.simulator is not None
+        plant, *nodes = make_plan(graph, Options(config=config, autostart=autostart)).processes
+        self.pacer = Pacer(TICK_PATIENCE)
+        self.processes: dict[str, subprocess.Popen[bytes]] = {}
+        self._planned = {node.name: node for node in nodes if node.name not in elsewhere}
+        with ExitStack() as stack:
+            domain = stack.enter_context(closing(PrivateDomain()))
+            os.environ.update(environment or domain.environment)
+            self._folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            self._context = Context()
+            rclpy.init(context=self._context, signal_handler_options=SignalHandlerOptions.NO)
+            stack.callback(self._context.shutdown)
+            self._executor = EventsExecutor(context=self._context)
+            self._guests = SingleThreadedExecutor(context=self._context)
+            stack.callback(self._stop_processes)
+            for name in self._planned:
+                self.start(name)
+            wiring = Wiring(plant.name, "", plant.parameters, plant.remappings, self._context)
+            self.simulator = graph.simulator.load()(wiring)
+            stack.callback(self.simulator.destroy_node)
+            stack.callback(self.simulator.stop)
+            self._executor.add_node(self.simulator)
+            stack.callback(self._executor.shutdown)
+            self.wait_for(self._planned)
+            self._stack = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        """Return the fleet."""
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Stop every node."""
+        self._stack.close()
+
+    @property
+    def time(self) -> float:
+        """The simulated time."""
+        return float(self.simulator.time)
+
+    def add(self, spec: NodeSpec, parameters: Mapping[str, Any], kind: Any = None) -> Any:
+        """Construct a node in this process, to be served between the ticks."""
+        parameters = {**parameters, "use_sim_time": True}
+        node = (kind or spec.load())(Wiring(spec.name, "", parameters, {}, self._context))
+        self._guests.add_node(node)
+        self._stack.callback(node.destroy_node)
+        return node
+
+    def start(self, name: str) -> None:
+        """Start a node's executable."""
+        planned = self._planned[name]
+        executable = package_share("eyehand").parents[1] / "lib/eyehand" / name
+        parameters = planned.write_parameters(self._folder)
+        self.processes[name] = subprocess.Popen(
+            [
+                "setpriv",
+                "--pdeathsig",
+                "KILL",
+                executable,
+                "--ros-args",
+                "--params-file",
+                parameters,
+            ],
+            stdin=subprocess.DEVNULL,
+            stdout=sys.stderr,
+        )
+
+    def wait_for(self, names: Collection[str], tick: Callable[[], None] | None = None) -> None:
+        """Let time crawl until these nodes follow the clock, and from then on wait for them."""
+        awaited, deadline = {f"/{name}" for name in names}, time.monotonic() + START_PATIENCE
+        for name in awaited:
+            self.pacer.caught_up.pop(name, None)
+        self.pacer.excused -= awaited
+        while missing := awaited - self.pacer.caught_up.keys():
+            ended = [n for n in names if n in self.processes and self.processes[n].poll()]
+            if ended or time.monotonic() > deadline:
+                raise RunError(f"{min(ended or missing).lstrip('/')} did not start")
+            time.sleep(IDLE_TICK)
+            (tick or self.step)()
+
+    def interrupt(self, name: str, number: signal.Signals) -> None:
+        """Send a node SIGKILL or SIGSTOP, and let time go on without it."""
+        self.processes[name].send_signal(number)
+        os.waitid(os.P_PID, self.processes[name].pid, os.WEXITED | os.WSTOPPED | os.WNOWAIT)
+        self.pacer.excused.add(f"/{name}")
+
+    def revive(self, name: str, tick: Callable[[], None] | None = None) -> None:
+        """Continue a stopped node, or start a killed one anew, and wait for it."""
+        if self.processes[name].poll() is None:
+            self.processes[name].send_signal(signal.SIGCONT)
+        else:
+            self.start(name)
+        self.wait_for([name], tick)
+
+    def step(self) -> None:
+        """Simulate one tick."""
+        self.pacer.turn(self.simulator, self._executor)
+        for _ in range(GUEST_CALLBACKS * len(self._guests.get_nodes())):
+            self._guests.spin_once(0.0)
+
+    def run_for(self, duration: float, until: Callable[[], bool] = lambda: False) -> None:
+        """Simulate `duration` seconds, or less if `until` comes true."""
+        end = self.time + duration - 1e-9
+        while self.time < end and not until():
+            self.step()
+
+    def _stop_processes(self) -> None:
+        for process in self.processes.values():
+            process.send_signal(signal.SIGCONT)
+            process.terminate()
+        for process in self.processes.values():
+            process.wait(START_PATIENCE)
