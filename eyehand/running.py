@@ -62,15 +62,15 @@ def seeded(graph: Graph, seed: int) -> Graph:
 def on_engine(graph: Graph, engine: str) -> Graph:
     """Return the graph as it runs in this simulator. Gazebo's table has a ball model of its own."""
     if engine == Engine.GAZEBO:
-        graph = with_gazebo_ball(graph)
+        graph = with_ball_model(graph, "ball")
     return _with_simulator_options(graph, sim=str(engine))
 
 
-def with_gazebo_ball(graph: Graph) -> Graph:
-    """Return the graph with the model of DART's bounces, if its ball flies over a table."""
+def with_ball_model(graph: Graph, name: str) -> Graph:
+    """Return the graph with a ball model of `config/gazebo`, if its ball flies over a table."""
     if not any(node.name == "trajectory_predictor" for node in graph.nodes):
         return graph
-    model = {"model": str(config_folder() / "gazebo" / "ball.yaml")}
+    model = {"model": str(config_folder() / "gazebo" / f"{name}.yaml")}
     nodes = [
         dataclasses.replace(node, parameters={**node.parameters, **model})
         if node.name in BALL_MODEL_USERS

@@ -1,4 +1,4 @@
-"""Unlabelled markers, from a `PoseArray` or a `PointCloud2` of ROS or of a bag."""
+"""Unlabelled markers, from a `PoseArray`, a `PoseStamped` or a `PointCloud2` of ROS or of a bag."""
 
 from typing import Any
 
@@ -12,8 +12,9 @@ FARTHEST_MARKER = 50.0  # m
 FLOAT_TYPES = {7: "f4", 8: "f8"}  # PointField's FLOAT32 and FLOAT64
 
 
-def _pose_array_points(message: Any) -> list[tuple[float, float, float]]:
-    return [(p.x, p.y, p.z) for p in (pose.position for pose in message.poses)]
+def _pose_points(message: Any) -> list[tuple[float, float, float]]:
+    poses = message.poses if hasattr(message, "poses") else [message.pose]
+    return [(p.x, p.y, p.z) for p in (pose.position for pose in poses)]
 
 
 def _cloud_points(message: Any) -> list[tuple[float, float, float]]:
@@ -38,7 +39,7 @@ def _cloud_points(message: Any) -> list[tuple[float, float, float]]:
 
 def marker_points(message: Any, scale: float) -> Array:
     """Return the markers (n, 3) in metres. Hidden ones, at NaN or exactly zero, are left out."""
-    read = _pose_array_points if hasattr(message, "poses") else _cloud_points
+    read = _cloud_points if hasattr(message, "fields") else _pose_points
     points = read(message)
     if len(points) > MOST_DETECTIONS:
         raise InputError(f"a frame holds more than the limit of {MOST_DETECTIONS} markers")

@@ -7,9 +7,21 @@ import pytest
 # Before any test imports NumPy or MuJoCo, these two choose their threads and their renderer.
 import eyehand  # noqa: F401
 import eyehand_sim  # noqa: F401
+from eyehand_core.errors import RunError
 from eyehand_core.robot import load_robot
 
 REAL_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def pytest_runtest_setup(item):
+    """Skip what needs Gazebo where there is none, unless it has been asked for by name."""
+    if item.get_closest_marker("gazebo") and item.config.option.markexpr != "gazebo":
+        from eyehand_sim.gazebo.process import find_gazebo
+
+        try:
+            find_gazebo()
+        except RunError as error:
+            pytest.skip(str(error))
 
 
 @pytest.fixture(scope="session")

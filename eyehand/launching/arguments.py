@@ -19,7 +19,8 @@ from eyehand_core.settings import Count
 class Options:
     """The arguments that every launch file takes, but for the robot, which belongs to the graph."""
 
-    sim: Literal["mujoco", "none"] | None = None
+    sim: Literal["mujoco", "gazebo", "harmonic", "none"] | None = None
+    world: Path | None = None
     driver: str | None = None
     calibration: Path | None = None
     config: Path | None = None
@@ -34,7 +35,8 @@ class Options:
 
 
 OPTION_HELP = {
-    "sim": "mujoco, the default, or none for real drivers or a bag.",
+    "sim": "mujoco, the default; gazebo; harmonic, through ros_gz; or none for drivers or a bag.",
+    "world": "With sim:=harmonic, a folder from `eyehand world` in place of the shipped one.",
     "driver": "Driver profiles, shipped or your own, with commas. A simulator imitates them.",
     "calibration": "With sim:=none, the folder of the rig's saved calibrations.",
     "config": "A YAML file of parameters.",

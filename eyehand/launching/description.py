@@ -11,15 +11,17 @@ from pathlib import Path
 from typing import Any
 
 from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, EmitEvent, LogInfo, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, EmitEvent, ExecuteProcess, LogInfo, OpaqueFunction
 from launch.events import Shutdown
 from launch.substitutions import LaunchConfiguration
 from launch.utilities import AsyncSafeSignalManager
 from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
 
 from eyehand.domain import PrivateDomain
 from eyehand.graph import Graph
 from eyehand.launching.arguments import Arguments
+from eyehand.launching.harmonic import SPAWNER, Harmonic
 from eyehand.launching.plan import Plan, Process, make_plan
 from eyehand_core.errors import InputError
 from eyehand_core.paths import config_folder
@@ -59,6 +61,8 @@ def _start(context: LaunchContext, arguments: Arguments) -> list[Any]:
         plan = make_plan(graph, options)
         if options.rviz and not shutil.which("rviz2"):
             raise InputError("rviz:=true: rviz2 is not installed")
+        if plan.harmonic:
+            plan.harmonic.check_installed()
     except InputError as error:
         print(f"error: {error}", file=sys.stderr, flush=True)
         # Nothing has started, and launch would turn any exception into status 1.
@@ -70,8 +74,15 @@ def _start(context: LaunchContext, arguments: Arguments) -> list[Any]:
         atexit.register(domain.close)
         environment = domain.environment
         actions.append(LogInfo(msg=f"To attach RViz or ros2 topic: {domain.hint}"))
+        if plan.harmonic:
+            private = {"GZ_IP": "127.0.0.1", "GZ_PARTITION": f"eyehand-{domain.id}"}
+            environment |= private
+            hint = " ".join(f"{name}={value}" for name, value in private.items())
+            actions.append(LogInfo(msg=f"To attach gz sim -g or gz topic: export {hint}"))
     supervisor = Supervisor(plan, environment, context.launch_configurations.get("launch-prefix"))
     actions += [supervisor.node(process) for process in plan.processes]
+    if plan.harmonic:
+        actions += supervisor.harmonic(plan.harmonic)
     if options.rviz:
         actions.append(_rviz(plan, environment))
     return actions
@@ -131,6 +142,48 @@ class Supervisor:
             output="screen",
             on_exit=lambda event, context: self._on_exit(process, event.returncode, context),
         )
+
+    def harmonic(self, world: Harmonic) -> list[Any]:
+        """Return the actions that start Gazebo Harmonic, its bridge and its controllers."""
+
+        def shared(name: str) -> dict[str, Any]:
+            return {
+                "prefix": STOP_WITH_PARENT,
+                "output": "screen",
+                "on_exit": lambda event, context: self._on_peer_exit(
+                    name, event.returncode, context
+                ),
+            }
+
+        environment = self._environment | world.environment()
+        gazebo = ExecuteProcess(
+            cmd=world.command, cwd=str(world.folder), additional_env=environment, **shared("Gazebo")
+        )
+        return [gazebo] + [
+            Node(
+                package=program.package,
+                executable=program.executable,
+                arguments=list(program.arguments),
+                parameters=[
+                    {
+                        name: ParameterValue(text, value_type=str)
+                        for name, text in program.parameters.items()
+                    }
+                    | {"use_sim_time": True}
+                ],
+                remappings=list(program.remappings.items()),
+                additional_env=self._environment,
+                **shared(program.executable),
+            )
+            for program in world.programs()
+        ]
+
+    def _on_peer_exit(self, name: str, status: int, context: LaunchContext) -> list[Any]:
+        """End the launch with any of Harmonic's processes, but for a spawner that is done."""
+        if context.is_shutdown or (name == SPAWNER and not status):
+            return []
+        self._status = self._status or FAILURE
+        return [EmitEvent(event=Shutdown(reason=f"{name} has ended"))]
 
     def _on_exit(self, process: Process, status: int, context: LaunchContext) -> list[Any]:
         # A signal that reaches a node before its Python has started is no failure.

@@ -15,7 +15,8 @@ from eyehand.drivers.attach import attach
 from eyehand.drivers.calibration import calibrated
 from eyehand.graph import ROS_KEY, Graph, NodeSpec, configure
 from eyehand.launching.arguments import Options
-from eyehand.running import seeded
+from eyehand.launching.harmonic import Harmonic
+from eyehand.running import on_engine, seeded
 from eyehand_core.errors import InputError, unknown_name
 from eyehand_core.nodes.base import NO_ITEMS
 from eyehand_core.settings import flatten
@@ -50,13 +51,22 @@ class Plan:
     task: str
     simulated: bool
     processes: list[Process]
+    harmonic: Harmonic | None = None
+    """The Gazebo that stands in for the simulator's node."""
 
 
 def make_plan(graph: Graph, options: Options) -> Plan:
     """Check the options, the robot and all parameters, and return the processes."""
-    simulated = options.sim != "none" and graph.simulator is not None
-    if options.sim == "mujoco" and not simulated:
-        raise InputError(f"sim:=mujoco: the {graph.task} graph has no simulator")
+    harmonic = _harmonic(graph, options)
+    simulated = options.sim != "none" and graph.simulator is not None and not harmonic
+    if options.sim in ("mujoco", "gazebo") and not simulated:
+        raise InputError(f"sim:={options.sim}: the {graph.task} graph has no simulator")
+    if harmonic:
+        graph = harmonic.adapted(graph)
+        autostart = options.autostart is not False
+        options = dataclasses.replace(options, use_sim_time=True, autostart=autostart)
+    elif options.sim and simulated:
+        graph = on_engine(graph, options.sim)
     graph = connected(graph, options, simulated=simulated)
     if options.seed is not None and simulated:
         graph = seeded(graph, options.seed)
@@ -84,7 +94,17 @@ def make_plan(graph: Graph, options: Options) -> Plan:
     guarded = any(process.name == "safety_guard" for process in processes)
     if options.driver and simulated and guarded and not options.isolate:
         raise InputError("isolate:=false would let a simulation command the real driver's topics")
-    return Plan(graph.task, simulated, processes)
+    return Plan(graph.task, simulated or bool(harmonic), processes, harmonic)
+
+
+def _harmonic(graph: Graph, options: Options) -> Harmonic | None:
+    if options.sim != "harmonic":
+        if options.world:
+            raise InputError("world:= needs sim:=harmonic")
+        return None
+    if options.driver or options.calibration or options.seed is not None:
+        raise InputError("sim:=harmonic takes no driver:=, calibration:= or seed:=")
+    return Harmonic.of(graph, options.world)
 
 
 def connected(graph: Graph, options: Options, *, simulated: bool) -> Graph:

@@ -13,6 +13,7 @@ import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
+from eyehand_sim.gazebo.sdf import find_soles
 from eyehand_sim.world import STEP
 
 # An explicit damper is stable while its coefficient times the step is less than twice the inertia.
@@ -36,8 +37,7 @@ class Drives:
         self._rotors = model.dof_armature.copy()
         self._cushions: list[int] = []
         self._couplings = np.flatnonzero(model.eq_type == mujoco.mjtEq.mjEQ_JOINT)
-        paired = np.unique(model.geom_bodyid[np.append(model.pair_geom1, model.pair_geom2)])
-        self._steady_legs([body for body in paired if model.body_weldid[body]])
+        self._steady_legs(find_soles(model))
         self._rotors = self._rotors[self.dofs]
         self._effort = np.zeros(len(self.dofs))
         self.refresh()
@@ -87,7 +87,7 @@ class Drives:
 
     def _steady_legs(self, soles: list[int]) -> None:
         model, plant = self._model, self.plant
-        damping, long_links = np.zeros(model.nv), set()
+        damping, shares = np.zeros(model.nv), np.zeros((model.nbody, 1))
         damping[self._driven] = model.actuator_gainprm[:, 0]
         on_leg = np.zeros(model.nv, dtype=bool)
         for sole in soles:
@@ -96,15 +96,16 @@ class Drives:
             while body:
                 reach = np.linalg.norm(self._data.xpos[below] - self._data.xpos[body])
                 if reach > SHORTEST_LINK or below == sole or not model.body_parentid[body]:
-                    long_links.add(body)
+                    shares[body] += 1
                 on_leg |= (model.dof_bodyid == body) | (model.dof_bodyid == sole)
                 below, body = body, model.body_weldid[model.body_parentid[body]]
         self._rotors[on_leg] = 0.0
         damping = (damping + model.dof_damping) * on_leg
         damping[self._cushions] = 0.0
-        root, links = np.sqrt(STEP * damping[self.dofs]), list(long_links)
+        root = np.sqrt(STEP * damping[self.dofs])
+        own = plant.body_inertia.copy()
         for inertia in INERTIAS_TRIED if soles else ():
-            plant.body_inertia[links] = model.body_inertia[links] + inertia
+            plant.body_inertia = own + inertia * shares
             if np.linalg.eigvalsh(root[:, None] * self._inverse_inertia() * root)[-1] < STIFFEST:
                 return
         if soles:

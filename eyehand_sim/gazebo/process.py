@@ -10,6 +10,7 @@ import sys
 import tempfile
 import weakref
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NoReturn
 from xml.etree.ElementTree import Element
@@ -43,14 +44,15 @@ class GazeboProcess:
     def __init__(self) -> None:
         self._prefix = find_gazebo()
         self.folder = Path(tempfile.mkdtemp(prefix="eyehand-gazebo-"))
-        self._children: list[subprocess.Popen[bytes]] = []
-        self.close = weakref.finalize(self, _clear_away, self._children, self.folder)
+        self._owned = ExitStack()
+        self._owned.callback(shutil.rmtree, self.folder, ignore_errors=True)
+        self.close = weakref.finalize(self, self._owned.close)
         """Ends the process and deletes the folder. Python's exit does so too."""
 
     @property
     def pid(self) -> int:
         """The id of the started process."""
-        return self._children[0].pid
+        return self._child.pid
 
     def start(
         self,
@@ -67,11 +69,12 @@ class GazeboProcess:
         path = self.folder / "world.sdf"
         sdf.add_static(world, PROBE)
         path.write_text(sdf.to_text(world), encoding="utf-8")
-        ours, theirs = socket.socketpair()
+        self.socket, theirs = socket.socketpair()
+        self.socket.settimeout(LONGEST_SILENCE)
         python = self._prefix / "bin" / "python"
-        with ours, theirs, (self.folder / "log").open("wb") as log:
+        with theirs, (self.folder / "log").open("wb") as log:
             # In a session of its own, a terminal's Ctrl-C leaves it to run the robot to rest.
-            child = subprocess.Popen(
+            self._child = subprocess.Popen(
                 [*STOP_WITH_PARENT, python, "-I", SERVER, str(theirs.fileno())],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
@@ -80,9 +83,9 @@ class GazeboProcess:
                 env=self._environment(),
                 start_new_session=True,
             )
-            self._children.append(child)
-            ours.settimeout(LONGEST_SILENCE)
-            self._channel = ours.makefile("rwb")
+        self._replies = self.socket.makefile("rb")
+        for release in (self.socket.close, self._replies.close, self._child.wait, self._child.kill):
+            self._owned.callback(release)
         layout = {"models": models, "joints": joints, "sensors": sensors, "probe": PROBE}
         self._ask(layout | {"world": str(path)})
 
@@ -115,13 +118,12 @@ class GazeboProcess:
 
     def _ask(self, request: Any) -> Any:
         try:
-            self._channel.write(pickle.dumps(request, 4))
-            self._channel.flush()
-            reply = pickle.load(self._channel)
+            self.socket.sendall(pickle.dumps(request, 4))
+            reply = pickle.load(self._replies)
         except TimeoutError:
-            self.fail(f"it has not answered for {LONGEST_SILENCE:.0f} s")
+            self.fail(f"it has not answered for {self.socket.gettimeout():.0f} s")
         except (EOFError, OSError, pickle.UnpicklingError):
-            status = self._children[0].wait()
+            status = self._child.wait()
             self.fail(f"it died of signal {-status}" if status < 0 else "it has stopped")
         if isinstance(reply, str):
             self.fail(reply)
@@ -144,10 +146,3 @@ class GazeboProcess:
             "GZ_PARTITION": self.folder.name,
             "OGRE2_RESOURCE_PATH": str(self._prefix / "lib" / "OGRE-Next"),
         }
-
-
-def _clear_away(children: list[subprocess.Popen[bytes]], folder: Path) -> None:
-    for child in children:
-        child.kill()
-        child.wait()
-    shutil.rmtree(folder, ignore_errors=True)

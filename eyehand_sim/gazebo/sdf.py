@@ -14,26 +14,20 @@ from xml.etree.ElementTree import Element
 import mujoco
 import numpy as np
 
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Mask
+from eyehand_core.errors import InputError
 from eyehand_core.robot.state import TICK
 from eyehand_sim.ball import BALL_MASS, RADIUS, Surface
 from eyehand_sim.gazebo.shapes import add, add_pose, looks, shape
 
 FREE, SLIDE = mujoco.mjtJoint.mjJNT_FREE, mujoco.mjtJoint.mjJNT_SLIDE
 LAST_DRAWN_GROUP = 2
-SYSTEMS = {
-    "physics": "Physics",
-    "forcetorque": "ForceTorque",
-    "imu": "Imu",
-    "scene-broadcaster": "SceneBroadcaster",
-    "user-commands": "UserCommands",
-}
 # Collision bits: for the balls and what they bounce from, and for the soles and their ground.
-BALL_BIT, SOLE_BIT, FIRST_OTHER_BIT = 1, 2, 4
+BALL_BIT, SOLE_BIT, FIRST_OTHER_BIT, LAST_BIT = 1, 2, 4, 1 << 15
 # DART needs every link to have some mass, in kg, and some inertia, in kg m^2.
 LEAST_MASS, LEAST_INERTIA = 1e-5, 1e-9
 # Ogre's ambient and direct light that give a level face its own colour, as MuJoCo's lights do.
-AMBIENT, SUN = 0.45, 0.55
+AMBIENT, SUN = 1.0, 0.6
 
 
 @dataclass
@@ -45,6 +39,12 @@ class Bounces:
     """By geom, the balls' too. DART multiplies two restitutions, and takes the lesser friction."""
 
 
+def system(name: str) -> dict[str, str]:
+    """Return the attributes of the `plugin` that loads a stock system, such as `user-commands`."""
+    kind = "ForceTorque" if name == "forcetorque" else name.title().replace("-", "")
+    return {"filename": f"gz-sim-{name}-system", "name": f"gz::sim::systems::{kind}"}
+
+
 def new_world(*systems: str, real_time_factor: float = 0.0) -> Element:
     """Return a lit world with DART at 1 ms, and only the named systems besides."""
     world = add(Element("sdf"), "world", name="eyehand")
@@ -52,9 +52,8 @@ def new_world(*systems: str, real_time_factor: float = 0.0) -> Element:
     add(world, "physics", pace, name="dart", type="dart")
     add(world, "gravity", [0, 0, -9.81])
     add(world, "gz:policies", {"include_server_config_plugins": False})
-    for system in ("physics", *systems):
-        name = f"gz::sim::systems::{SYSTEMS[system]}"
-        add(world, "plugin", filename=f"gz-sim-{system}-system", name=name)
+    for name in ("physics", *systems):
+        add(world, "plugin", **system(name))
     scene = {"ambient": [AMBIENT] * 3 + [1], "background": [0.02, 0.025, 0.03, 1], "shadows": False}
     add(world, "scene", scene)
     light = {"diffuse": [SUN] * 3 + [1], "specular": [0, 0, 0, 1], "direction": [0.2, 0.3, -1]}
@@ -64,8 +63,7 @@ def new_world(*systems: str, real_time_factor: float = 0.0) -> Element:
 
 def add_rendering(world: Element) -> None:
     """Add the system that serves cameras."""
-    system = {"filename": "gz-sim-sensors-system", "name": "gz::sim::systems::Sensors"}
-    add(world, "plugin", {"render_engine": "ogre2"}, **system)
+    add(world, "plugin", {"render_engine": "ogre2"}, **system("sensors"))
 
 
 def add_static(world: Element, name: str) -> Element:
@@ -73,11 +71,15 @@ def add_static(world: Element, name: str) -> Element:
     return add(add(world, "model", {"static": True}, name=name), "link", name=name)
 
 
-def to_text(world: Element) -> str:
-    """Return the SDF file of a world."""
+def to_text(content: Element) -> str:
+    """Return the SDF file of a world or a model, with a line for each part of a link or joint."""
     root = Element("sdf", {"version": "1.9", "xmlns:gz": "http://gazebosim.org/schema"})
-    root.append(world)
+    root.append(content)
     ElementTree.indent(root)
+    for part in (*root.iterfind(".//link/*"), *root.iterfind(".//joint/*")):
+        for element in part.iter():
+            element.text = element.text and element.text.strip()
+            element.tail = element.tail if element is part else None
     return ElementTree.tostring(root, encoding="unicode") + "\n"
 
 
@@ -88,15 +90,15 @@ class Scene:
         self.model, self._folder, self._bounces = model, folder, bounces or Bounces()
         self._data = mujoco.MjData(model)
         mujoco.mj_kinematics(model, self._data)
-        self._link_of = np.arange(model.nbody)
+        self.soles = find_soles(model)
+        """Each is a link of its own, with a force-torque sensor."""
+        self.link_of = np.arange(model.nbody)
+        """For each body, the one into whose link it is merged."""
         for body, parent in enumerate(model.body_parentid):
-            if parent and not model.body_jntnum[body]:
-                self._link_of[body] = self._link_of[parent]
-        self.links: list[int] = np.unique(self._link_of).tolist()
+            if parent and not model.body_jntnum[body] and body not in self.soles:
+                self.link_of[body] = self.link_of[parent]
+        self.links: list[int] = np.unique(self.link_of).tolist()
         """The bodies that become links; the world is the first."""
-        paired = np.unique(model.geom_bodyid[np.append(model.pair_geom1, model.pair_geom2)])
-        self.soles: list[int] = [body for body in paired.tolist() if model.body_weldid[body]]
-        """The bodies that meet the ground in a contact pair; each gets a force-torque sensor."""
         self._masks = _collision_masks(model, self._bounces.surfaces)
 
     def name(self, body: int) -> str:
@@ -110,7 +112,7 @@ class Scene:
         element = add(world, "model", name=self.name(root))
         static = not model.body_jntnum[links].any() and root not in self._bounces.balls
         add(element, "static", static)
-        add_pose(element, self._pose(root))
+        add_pose(element, self.pose(root))
         for body in links:
             link = self._add_link(element, self.name(body), body)
             if not static:
@@ -136,7 +138,8 @@ class Scene:
                     pose[:3, 3] += pose[:3, 2] * self.model.geom_size[geom, 2]
                 add_pose(add(link, "visual", content, name=f"visual_{geom}"), pose)
 
-    def _pose(self, body: int, within: int = 0) -> Array:
+    def pose(self, body: int, within: int = 0) -> Array:
+        """Return a body's 4 x 4 pose in another's frame."""
         data = self._data
         return self._relative(data.xpos[body], data.xmat[body], within)
 
@@ -148,12 +151,12 @@ class Scene:
 
     def _geoms(self, link: int) -> Iterator[tuple[int, Array]]:
         data = self._data
-        for geom in np.flatnonzero(self._link_of[self.model.geom_bodyid] == link).tolist():
+        for geom in np.flatnonzero(self.link_of[self.model.geom_bodyid] == link).tolist():
             yield geom, self._relative(data.geom_xpos[geom], data.geom_xmat[geom], link)
 
     def _add_link(self, element: Element, name: str, body: int) -> Element:
         link = add(element, "link", name=name)
-        add_pose(link, self._pose(body, self.model.body_rootid[body]))
+        add_pose(link, self.pose(body, self.model.body_rootid[body]))
         if self.model.body_gravcomp[body]:
             add(link, "gravity", False)
         return link
@@ -167,7 +170,7 @@ class Scene:
         if body in self._bounces.balls:
             _add_inertial(link, BALL_MASS, np.zeros(3), 2 / 3 * BALL_MASS * RADIUS**2 * np.eye(3))
             return
-        parts, data = np.flatnonzero(self._link_of == body), self._data
+        parts, data = np.flatnonzero(self.link_of == body), self._data
         masses = self.model.body_mass[parts]
         poses = np.array([self._relative(data.xipos[p], data.ximat[p], body) for p in parts])
         centre = masses @ poses[:, :3, 3] / max(masses.sum(), LEAST_MASS)
@@ -181,8 +184,10 @@ class Scene:
     def _add_joints(self, element: Element, body: int) -> None:
         """Join a link to its parent. Between a body's several joints stand links of no weight."""
         model = self.model
-        parent = self.name(self._link_of[model.body_parentid[body]])
+        parent = self.name(self.link_of[model.body_parentid[body]])
         joints = model.body_jntadr[body] + np.arange(model.body_jntnum[body])
+        if not len(joints):
+            _add_joint(element, f"{self.name(body)}_joint", "fixed", parent, self.name(body))
         for joint in joints:
             child = self.name(body)
             if joint != joints[-1]:
@@ -226,6 +231,12 @@ class Scene:
                 add_pose(add(link, "collision", content, name=f"collision_{geom}"), pose)
 
 
+def find_soles(model: mujoco.MjModel) -> list[int]:
+    """Return the moving bodies that meet the ground in an explicit contact pair."""
+    paired = np.unique(model.geom_bodyid[np.append(model.pair_geom1, model.pair_geom2)])
+    return [body for body in paired.tolist() if model.body_weldid[body]]
+
+
 def joint_name(model: mujoco.MjModel, joint: int) -> str:
     """Return a joint's name in SDF, where it may not be that of a link."""
     name = model.joint(joint).name
@@ -251,9 +262,20 @@ def _collision_masks(model: mujoco.MjModel, bouncing: Mapping[int, Surface]) -> 
     masks[list(bouncing)] |= BALL_BIT
     masks[np.append(model.pair_geom1, model.pair_geom2)] |= SOLE_BIT
     kinds = np.column_stack([model.geom_contype, model.geom_conaffinity])
+    # Shapes of one model never meet in Gazebo, nor do two that are fixed.
+    owners = np.where(model.body_weldid, model.body_rootid, 0)[model.geom_bodyid]
+    groups: list[tuple[Array, Mask]] = []
+    for kind in np.unique(kinds, axis=0):
+        members = (kinds == kind).all(axis=1)
+        if kind[0] & kind[1]:
+            groups.append((kind, members))
+        else:
+            groups += [(kind, members & (owners == owner)) for owner in np.unique(owners[members])]
     bit = FIRST_OTHER_BIT
-    for one, other in itertools.combinations_with_replacement(np.unique(kinds, axis=0), 2):
-        if (one & other[::-1]).any():
-            masks[(kinds == one).all(axis=1) | (kinds == other).all(axis=1)] |= bit
+    for (kind, these), (other, those) in itertools.combinations_with_replacement(groups, 2):
+        if (kind & other[::-1]).any():
+            if bit > LAST_BIT:
+                raise InputError("the scene has too many disks for Gazebo's 16 collision bits")
+            masks[these | those] |= bit
             bit <<= 1
     return masks.tolist()

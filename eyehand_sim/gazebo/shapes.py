@@ -32,7 +32,9 @@ def add(parent: Element, tag: str, content: Any = None, /, **attributes: str) ->
     elif isinstance(content, str | bool):
         element.text = content if isinstance(content, str) else str(content).lower()
     elif content is not None:
-        element.text = " ".join(f"{round(number, 12) + 0:.10g}" for number in np.ravel(content))
+        element.text = " ".join(
+            f"{round(float(number), 12) + 0:.9g}" for number in np.ravel(content)
+        )
     return element
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from eyehand_core.camera import CameraModel
 from eyehand_core.hanoi.markers import CELLS, black_cells
 from eyehand_core.hanoi.profile import ArmProfile, Gripper
 from eyehand_core.hanoi.toy import PEGS, Toy
@@ -18,6 +19,7 @@ BOX, CAPSULE, CYLINDER = (
     mujoco.mjtGeom.mjGEOM_CAPSULE,
     mujoco.mjtGeom.mjGEOM_CYLINDER,
 )
+LENS = CameraModel.from_field_of_view(1280, 720, 75.0, (-0.12, 0.05, 5e-4, -4e-4, 0.0))
 WOOD_DENSITY = 650.0  # kg / m^3
 WOOD_FRICTION, PEG_FRICTION, FINGER_FRICTION = 0.4, 0.25, 0.8
 HOLE_SIDES = 12

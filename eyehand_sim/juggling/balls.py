@@ -11,6 +11,7 @@ from eyehand_sim.ball import BALL_MASS, GRAVITY, RADIUS, Air, Surface, dot, fly,
 from eyehand_sim.world import STEP
 
 MOST_BALLS = 4
+FLOOR, PADDLE_RADIUS = -0.29, 0.075
 ABSENT, HELD, SEATED, FLYING = range(4)
 NO_HIT = -1
 

@@ -9,7 +9,7 @@ import numpy as np
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Bool, Empty, Header, String
 
-from eyehand_core.camera import CameraModel, look_at, optical_frame
+from eyehand_core.camera import look_at, optical_frame
 from eyehand_core.errors import InputError
 from eyehand_core.hanoi.toy import ABSENT, PEGS, load_toy
 from eyehand_core.nodes.base import LATCHED, RELIABLE, WARN, Wiring
@@ -21,11 +21,10 @@ from eyehand_sim.cameras.render import Renderer
 from eyehand_sim.gazebo.camera import GazeboRenderer
 from eyehand_sim.hanoi.mishaps import Mishaps
 from eyehand_sim.hanoi.referee import Referee, fewest_moves
-from eyehand_sim.hanoi.scene import cover_board, hanoi_cell, roughen_fingers
+from eyehand_sim.hanoi.scene import LENS, cover_board, hanoi_cell, roughen_fingers
 from eyehand_sim.nodes.pacing import simulate
 from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, View
 
-LENS = CameraModel.from_field_of_view(1280, 720, 75.0, (-0.12, 0.05, 5e-4, -4e-4, 0.0))
 CAMERA_LATENCY = 0.03  # s
 CAMERA_SCATTER = 0.015  # m along each axis, of where it stands and of where it aims
 BOARD_SCATTER, BOARD_TURN = 0.05, math.radians(15.0)

@@ -23,7 +23,7 @@ from eyehand_sim.gazebo.juggling import GazeboBalls, add_face
 from eyehand_sim.gazebo.physics import GazeboPhysics
 from eyehand_sim.juggling import mocap
 from eyehand_sim.juggling.assistant import Assistant
-from eyehand_sim.juggling.balls import ABSENT, MOST_BALLS, NO_HIT, Balls
+from eyehand_sim.juggling.balls import ABSENT, FLOOR, MOST_BALLS, NO_HIT, PADDLE_RADIUS, Balls
 from eyehand_sim.juggling.referee import Referee
 from eyehand_sim.mujoco_robot import robot_spec
 from eyehand_sim.nodes.pacing import simulate
@@ -31,7 +31,6 @@ from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, View
 from eyehand_sim.servos import ROUNDING
 from eyehand_sim.world import empty_room, place
 
-FLOOR = -0.29
 OUT_OF_SIGHT = (0.0, 0.0, FLOOR - 1.0)
 COLOURS = ((1, 0.55, 0.1, 1), (0.95, 0.95, 0.95, 1), (0.3, 0.7, 1, 1), (0.4, 0.9, 0.4, 1))
 TICKS_PER_TRUTH = 4
@@ -48,7 +47,7 @@ class JuggleSimulatorSettings(SimulatorSettings):
     bounces: Count = 0
     """The referee stops counting here; 0 never stops."""
     drop_height: Positive = 0.5
-    paddle_radius: Positive = 0.075
+    paddle_radius: Positive = PADDLE_RADIUS
 
 
 class JuggleSimulator(Simulator[JuggleSimulatorSettings]):

@@ -31,7 +31,7 @@ class CalibratorSettings:
 
     file: str = ""
     """Read at the start if it is there, and written by the action. Empty: under `ROS_HOME`."""
-    markers: Literal["pose_array", "point_cloud"] = "pose_array"
+    markers: Literal["pose_array", "point_cloud", "pose"] = "pose_array"
     marker_scale: Positive = 1.0
     marker_frame: str = ""
     """A name for the markers' frame, in place of the driver's."""

@@ -20,7 +20,7 @@ class Parameters:
     """Times are in seconds, lengths in metres and pixel noise in pixels."""
 
     cameras: tuple[str, ...] = ("hung/left", "hung/right", "head/left", "head/right")
-    markers: Literal["none", "pose_array", "point_cloud"] = "none"
+    markers: Literal["none", "pose_array", "point_cloud", "pose"] = "none"
     frame: str = "world"
     model: str = ""
     table: bool = True

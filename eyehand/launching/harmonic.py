@@ -1,0 +1,170 @@
+"""`sim:=harmonic`: the nodes against a lab's Gazebo Harmonic, its bridge and ros2_control."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import SubElement
+
+from eyehand.drivers.calibration import PUBLISHER
+from eyehand.drivers.profile import merged
+from eyehand.graph import Graph, NodeSpec
+from eyehand.running import with_ball_model
+from eyehand_core.errors import InputError
+from eyehand_core.paths import config_folder, package_share
+from eyehand_core.robot import Robot, load_robot
+
+TASKS = ("table-tennis", "balance", "juggle", "hanoi")
+FILES = ("world.sdf", "bridge.yaml", "controllers.yaml")
+PACKAGES = (
+    "ros_gz_bridge",
+    "gz_ros2_control",
+    "controller_manager",
+    "robot_state_publisher",
+    "joint_state_broadcaster",
+    "joint_trajectory_controller",
+    "forward_command_controller",
+)
+SPAWNER = "spawner"
+PLUGINS = "GZ_SIM_SYSTEM_PLUGIN_PATH"
+
+
+@dataclass(frozen=True)
+class Program:
+    """A node of another package."""
+
+    package: str
+    executable: str
+    arguments: tuple[str, ...] = ()
+    parameters: Mapping[str, str] = field(default_factory=dict)
+    remappings: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Harmonic:
+    """A world's folder, as `eyehand world` writes it, and the robot in it."""
+
+    folder: Path
+    robot: Robot
+
+    @classmethod
+    def of(cls, graph: Graph, folder: Path | None) -> "Harmonic":
+        """Return the graph's world, the shipped one unless another is given, having checked it."""
+        if graph.task not in TASKS or not graph.robot:
+            raise InputError(f"sim:=harmonic has no world for {graph.task}; use sim:=gazebo")
+        folder = folder or config_folder() / "gazebo" / graph.task.replace("-", "_")
+        robot = load_robot(graph.robot)
+        if missing := [name for name in FILES if not (folder / name).is_file()]:
+            raise InputError(f"world:={folder}: it has no {missing[0]}; `eyehand world` writes one")
+        if f'<model name="{robot.name}"' not in (folder / "world.sdf").read_text(errors="replace"):
+            raise InputError(
+                f"{folder} does not hold the robot {robot.name}; run `eyehand world {graph.task} "
+                f"--robot {graph.robot} --out FOLDER`, and add world:=FOLDER"
+            )
+        return cls(folder, robot)
+
+    def adapted(self, graph: Graph) -> Graph:
+        """Return the graph for this world's sensors, and for a ball that no air slows."""
+        nodes, goals = list(graph.nodes), graph.goals
+        if graph.task == "table-tennis":
+            if not any(node.name == "ball_detector" for node in nodes):
+                raise InputError("sim:=harmonic has only real cameras: add camera:=images")
+            poses = [str(path) for path in sorted(self.folder.glob("cameras/*.yaml"))]
+            nodes.append(NodeSpec(PUBLISHER, {"files": poses}))
+        elif graph.task == "juggle":
+            markers = {"markers": "pose", "marker_frame": "mocap"}
+            saved = {"file": str(self.folder / "markers.yaml")}
+            given = {"ball_tracker": markers, "juggle_controller": {"calibration": markers | saved}}
+            nodes = [
+                replace(n, parameters=merged(n.parameters, given.get(n.name, {}))) for n in nodes
+            ]
+            goals = tuple(goal for goal in goals if goal.action != "calibrate_markers")
+        return with_ball_model(replace(graph, nodes=tuple(nodes), goals=goals), "ball_in_vacuum")
+
+    @property
+    def command(self) -> list[str]:
+        """Gazebo's command line, to be run in `folder`, where the plugin looks for its YAML."""
+        return [
+            "gz",
+            "sim",
+            "-s",
+            "-r",
+            "--headless-rendering",
+            "--force-version",
+            "8",
+            "world.sdf",
+        ]
+
+    @staticmethod
+    def check_installed() -> None:
+        """Raise `InputError` for what is missing."""
+        missing = [name for name in PACKAGES if not _installed(name)]
+        if missing or not shutil.which("gz"):
+            raise InputError(
+                f"sim:=harmonic needs {', '.join(missing) or 'gz'}; install ros-jazzy-ros-gz, "
+                "ros-jazzy-gz-ros2-control and ros-jazzy-ros2-controllers, or use sim:=gazebo"
+            )
+
+    @staticmethod
+    def environment() -> dict[str, str]:
+        """Return the variable by which Gazebo finds gz_ros2_control."""
+        folders = [
+            str(package_share("gz_ros2_control").parents[1] / "lib"),
+            os.environ.get(PLUGINS),
+        ]
+        return {PLUGINS: os.pathsep.join(filter(None, folders))}
+
+    def programs(self) -> list[Program]:
+        """Return the nodes that join Gazebo to ours."""
+        controllers = ("joint_state_broadcaster", *self.robot.controllers)
+        return [
+            # Only for the controller manager's sake: our nodes hang the robot's links themselves.
+            Program(
+                "robot_state_publisher",
+                "robot_state_publisher",
+                parameters={"robot_description": self.description()},
+                remappings={"/tf": "/gazebo/tf", "/tf_static": "/gazebo/tf_static"},
+            ),
+            Program(
+                "ros_gz_bridge",
+                "parameter_bridge",
+                (),
+                {"config_file": str(self.folder / "bridge.yaml")},
+            ),
+            Program("controller_manager", SPAWNER, controllers),
+        ]
+
+    def description(self) -> str:
+        """Return the URDF with a `ros2_control` element, which also starts the joints at home."""
+        robot, root = self.robot, ElementTree.fromstring(self.robot.urdf)
+        for stated in root.findall("ros2_control"):
+            root.remove(stated)
+        system = SubElement(root, "ros2_control", name=robot.name, type="system")
+        SubElement(
+            SubElement(system, "hardware"), "plugin"
+        ).text = "gz_ros2_control/GazeboSimSystem"
+        home = dict(zip(robot.joints, robot.home.tolist(), strict=True))
+        home |= {name: m.multiplier * home[m.leader] + m.offset for name, m in robot.mimics.items()}
+        kinds = {joint: c.type for c in robot.controllers.values() for joint in c.joints}
+        for name, position in home.items():
+            joint = SubElement(system, "joint", name=name)
+            if name in kinds:
+                SubElement(
+                    joint,
+                    "command_interface",
+                    name="effort" if kinds[name] == "effort" else "position",
+                )
+            state = SubElement(joint, "state_interface", name="position")
+            SubElement(state, "param", name="initial_value").text = str(position)
+            SubElement(joint, "state_interface", name="velocity")
+        return ElementTree.tostring(root, encoding="unicode")
+
+
+def _installed(package: str) -> bool:
+    try:
+        package_share(package)
+    except InputError:
+        return False
+    return True
