@@ -10,7 +10,7 @@ from typing import Any
 
 from rclpy.serialization import deserialize_message, serialize_message
 
-from eyehand.bags.definitions import type_name
+from eyehand.bags.definitions import Definitions, type_name
 from eyehand.bags.reader import Bag, Message
 from eyehand.bags.run import describe_run
 from eyehand.bags.setting import Setting
@@ -70,6 +70,8 @@ class Replay:
         return self
 
     def __exit__(self, *_: object) -> None:
+        # A guard that is destroyed disarms, which no bag has seen.
+        self.sandbox.taps.clear()
         self._stack.close()
 
     def steps(self) -> Iterator[float]:
@@ -160,9 +162,12 @@ class Replay:
         return sensors
 
     def _prepare_comparisons(self) -> Iterator[tuple[str, Comparison]]:
+        installed = Definitions()
         for name, port in self.sandbox.outputs.items():
             if not name.endswith(NOT_COMPARED):
-                today = Topic(name, type_name(port.kind))
+                installed.load(kind := type_name(port.kind))
+                definition, _ = installed.store.generate_msgdef(kind, ros_version=2)
+                today = Topic(name, kind, definition=definition)
                 topics = self._bag.topics.get(name, today), today
                 tally = Tally(command=name in self.sandbox.commands)
                 yield name, Comparison(tally, topics, self._choices.tolerance)
@@ -247,19 +252,19 @@ class Replay:
             port = self._sensors[name]
             self._fed[name] = self._fed.get(name, 0) + 1
             if self._writer:
-                self._writer.write(port.ours, self._now, serialize_message(message))
+                self._writer.write_message(port.ours, self._now, message)
             self.sandbox.feed(port.private, message)
 
     def _on_output(self, topic: str, message: Any) -> None:
-        name, data = self._names[topic], serialize_message(message)
+        name = self._names[topic]
         if hasattr(message, "transforms"):
             self._own_frames.update((name, entry.child_frame_id) for entry in message.transforms)
         if name in self._bag.topics and name in self._comparisons:
-            self._comparisons[name].replayed(self._elapsed, data)
+            self._comparisons[name].replayed(self._elapsed, serialize_message(message))
         elif name in self._comparisons:
             self._comparisons[name].tally.replayed += 1
         if self._writer:
-            self._writer.write(self.sandbox.outputs[name].ours, self._now, data)
+            self._writer.write_message(self.sandbox.outputs[name].ours, self._now, message)
 
     @property
     def _now(self) -> int:

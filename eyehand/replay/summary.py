@@ -10,11 +10,10 @@ MOST_SPANS_SHOWN = 2
 
 
 def summarise(result: Mapping[str, Any]) -> str:
-    """Return the text. Topics that differ come first, in the order in which they began to."""
+    """Return the text. The table has the topics that differ, earliest first, and the commands."""
     lines = [f"{result['task']}: {result['duration_s']:g} s through {', '.join(result['nodes'])}"]
-    tallies = sorted(
-        result["topics"].items(), key=lambda item: (not item[1].spans_s, item[1].spans_s)
-    )
+    shown = [(n, tally) for n, tally in result["topics"].items() if tally.spans_s or tally.command]
+    tallies = sorted(shown, key=lambda item: (not item[1].spans_s, item[1].spans_s[:1]))
     if tallies:
         rows = [HEADINGS, *(_row(name, tally) for name, tally in tallies)]
         widths = [max(len(row[column]) for row in rows) for column in range(len(HEADINGS))]
@@ -23,7 +22,9 @@ def summarise(result: Mapping[str, Any]) -> str:
                 format, row, (f"{side}{w}" for side, w in zip("<>>><<", widths, strict=True))
             )
             lines.append("  ".join(cells).rstrip())
-    if unseen := [f"{name} ({count})" for name, count in result["not_recorded"].items() if count]:
+    if same := [tally.recorded for n, tally in result["topics"].items() if n not in dict(shown)]:
+        lines.append(f"As recorded: {sum(same):,} messages on {len(same)} other topics")
+    if unseen := [name for name, count in result["not_recorded"].items() if count]:
         lines.append(f"Published, but not in the bag: {', '.join(unseen)}")
     return "\n".join([*lines, _verdict(result)])
 

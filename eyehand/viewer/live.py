@@ -10,6 +10,7 @@ from eyehand.bags.setting import Setting
 from eyehand.drivers.attach import robot_namespaces
 from eyehand.drivers.profile import Driver
 from eyehand.simulation import Simulation
+from eyehand.viewer.film import Film
 from eyehand.viewer.filming import Filming
 from eyehand.viewer.options import Address
 from eyehand.viewer.scene import Scene
@@ -22,7 +23,7 @@ POLL_PERIOD = 0.1
 
 
 @contextmanager
-def viewing(simulation: Simulation, address: Address, stop: object) -> Iterator[None]:
+def viewing(simulation: Simulation, address: Address, stop: object) -> Iterator[Film]:
     """Show the run, slowed to real time. At a terminal, first wait for a browser or for `stop`."""
     graph = simulation.graph
     robot = load_robot(graph.robot) if graph.robot else None
@@ -51,7 +52,7 @@ def viewing(simulation: Simulation, address: Address, stop: object) -> Iterator[
         simulation.taps.append(take)
         simulation.every(TICK, keep_pace)
         try:
-            yield
+            yield filming.film
         finally:
             simulation.taps.remove(take)
 
