@@ -24,6 +24,9 @@ DISCOVERY_TIME = 2.0  # s
 def examine(survey: Survey, rig: Rig | None, duration: float, wait: Wait) -> Iterator[Finding]:
     """Listen for `duration` seconds, and yield the findings."""
     rig = rig or survey.running(wait)
+    for name in survey.mute:
+        fix = "wait until it has started, or restart it; or name the task and its arguments"
+        yield warning(name, "it does not answer, so what it needs is not checked", fix)
     if rig is None:
         fix = "to check the drivers alone, name a task: eyehand doctor hanoi --driver lbr"
         yield note("graph", f"no eyehand node runs in {survey.get_namespace()}", fix)

@@ -8,7 +8,6 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rcl_interfaces.srv import GetParameters, ListParameters
-from rclpy.action import get_action_server_names_and_types_by_node
 from rclpy.parameter import Parameter, parameter_value_to_python
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
@@ -26,6 +25,7 @@ from eyehand_core.nodes.transforms import STATIC_QOS, TransformBuffer
 ANSWER_TIME = 3.0
 TRIGGER_PERIOD = 0.5
 KEPT_MESSAGES = 50
+FEEDBACK = "/_action/feedback"
 DEEP = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)
 # Nodes that listen to commands without obeying them. Names that start with `_` are tools too.
 ONLOOKERS = ("recorder", "monitor", "rosbag2_recorder", "foxglove_bridge", "plotjuggler")
@@ -59,12 +59,15 @@ class Survey(Node[NoSettings]):
         self.transforms = TransformBuffer()
         self.parents: dict[str, set[str]] = defaultdict(set)
         self.reports: dict[str, DiagnosticStatus] = {}
+        self.mute: list[str] = []
+        """The running nodes that did not tell their parameters."""
 
     def running(self, wait: Wait) -> Rig | None:
         """Return the rig that eyehand's nodes in this namespace were started for, if any run."""
         ours, here = node_names(), self.get_namespace()
         names = [n for n, space in self.get_node_names_and_namespaces() if space == here]
         read = {n: self.parameters_of(full_name(n, here), wait) for n in names if n in ours}
+        self.mute = [name for name, values in read.items() if not values]
         if not (read := {name: values for name, values in read.items() if values}):
             return None
         simulated = any(values.get("use_sim_time") for values in read.values())
@@ -102,9 +105,10 @@ class Survey(Node[NoSettings]):
     def actions(self) -> dict[str, str]:
         """Return the type of each action that is served."""
         return {
-            name: kinds[0]
-            for node in self.get_node_names_and_namespaces()
-            for name, kinds in get_action_server_names_and_types_by_node(self, *node)
+            topic.removesuffix(FEEDBACK): server.topic_type.removesuffix("_FeedbackMessage")
+            for topic, _ in self.get_topic_names_and_types()
+            if topic.endswith(FEEDBACK)
+            for server in self.publishers(topic)
         }
 
     def parameters_of(self, node: str, wait: Wait) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from eyehand.doctor.findings import Finding, error, ok, warning
 from eyehand.doctor.rig import Need, Rig
 from eyehand.doctor.survey import Stream, Survey, node_of, type_name
 from eyehand.drivers.profile import load_driver
+from eyehand_core.nodes.gripper_adapter import OWN_STATES
 from eyehand_core.nodes.joints import OTHER_CLOCK
 from eyehand_core.paths import config_folder
 
@@ -74,22 +75,23 @@ def _silence(rig: Rig, survey: Survey, need: Need) -> Finding:
 
 
 def _clock(topic: str, need: Need, stream: Stream) -> Finding | None:
-    if not stream.stamps or (need.topic.endswith("camera_info") and not need.least_rate):
+    """Judge the stamps, where a node reads them."""
+    if not stream.stamps or need.topic.endswith(("camera_info", OWN_STATES)):
         return None
     if not any(stream.stamps):
         return error(topic, "its stamps are zero", "make the driver stamp each message")
-    # The quickest messages show the driver's delay; the others also waited for this program.
     arrived = np.array(stream.arrivals) > 0
     if not arrived.any():
         return None
-    age = float(np.quantile(np.subtract(stream.arrivals, stream.stamps)[arrived], 0.1))
+    # Messages and a simulated clock both wait for this program, so only what most show counts.
+    age, slow_age = np.quantile(np.subtract(stream.arrivals, stream.stamps)[arrived], [0.1, 0.9])
     if age > OTHER_CLOCK:
         problem = "its stamps are on a simulated or a device's clock, and eyehand on the wall clock"
         return error(topic, problem, "use_sim_time:=true, or make the driver stamp with ROS time")
     if age < -OTHER_CLOCK:
         problem = "its stamps are on the wall clock, and eyehand on the simulated clock"
         return error(topic, problem, "drop use_sim_time:=true, or set it for the driver too")
-    if age < -EARLIEST:
+    if slow_age < -EARLIEST:
         return error(topic, f"its stamps are {-1e3 * age:.0f} ms ahead of this clock", SYNCHRONISE)
     if age > (oldest := OLDEST[need.urgency]):
         problem = f"it comes {1e3 * age:.0f} ms after its stamps, not within {1e3 * oldest:.0f}"

@@ -7,6 +7,7 @@ from rclpy.action import ActionServer, GoalResponse
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, String
 
+from eyehand.doctor.survey import Survey
 from eyehand.graph import NodeSpec
 from eyehand_core.nodes.base import LATCHED, Node
 from eyehand_core.nodes.convert import to_stamp
@@ -75,6 +76,8 @@ def test_a_stream_becomes_a_few_goals_that_end_at_its_last_position(lockstep, st
     else:
         assert (last.name, list(last.position), list(last.effort)) == (["jaw"], [0.02], [40.0])
     assert hand.interlocks[-1] == ""
+    served = lockstep.add(NodeSpec("doctor"), {}, Survey).actions()
+    assert served == {"/gripper_controller/gripper_cmd": f"control_msgs/action/{name}"}
 
 
 def test_a_rejection_raises_the_interlock_and_nonsense_is_not_passed_on(lockstep, start):

@@ -83,7 +83,7 @@ def test_an_arm_reaches_its_goal_at_full_pace(profile, topics, hertz):
         caller, tool = Caller(operator, MoveArm, "move_arm"), simulation.simulator.data.body("tool")
         simulation.run_for(1.5)
         target = np.eye(4)
-        target[:3, :3], target[:3, 3] = tool.xmat.reshape(3, 3), tool.xpos + (0.0, 0.3, 0.05)
+        target[:3, :3], target[:3, 3] = tool.xmat.reshape(3, 3), np.add(tool.xpos, (0.0, 0.3, 0.05))
         task = operator.executor.create_task(caller.call, to_move_goal(MoveRequest(target)))
         operator.wake()
         simulation.run_for(3.0, task.done)
