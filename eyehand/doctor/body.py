@@ -1,7 +1,7 @@
 """Checks of the joints' names and values, and of the signs of a standing robot's sensors."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -93,26 +93,21 @@ def _feet(feet: Feet, model: RobotModel, position: Array, survey: Survey) -> Ite
         else:
             pushes = [sum(message.data) for message in messages]
         loads.append(feet.sign[foot] * float(np.median(pushes)))
-        yield _foot(
-            subject, loads[-1], weight, [s * (1 - 2 * (f == foot)) for f, s in enumerate(feet.sign)]
-        )
+        flipped = [-sign if index == foot else sign for index, sign in enumerate(feet.sign)]
+        yield _foot(subject, loads[-1], weight, flipped)
     if min(loads) >= LEAST_LOAD * weight and abs(sum(loads) / weight - 1) > WEIGHT_TOLERANCE:
         fix = "take the load off any gantry; zero the sensors in the air; check the URDF's masses"
-        yield error(
-            "feet", f"they bear {sum(loads):.0f} N, and the URDF weighs {weight:.0f} N", fix
-        )
+        problem = f"they bear {sum(loads):.0f} N, and the URDF weighs {weight:.0f} N"
+        yield error("feet", problem, fix)
 
 
 def _foot(subject: str, load: float, weight: float, reversed_signs: list[int]) -> Finding:
     if load <= -LEAST_LOAD * weight:
         fix = f"set feet.sign: {reversed_signs} in the robot's profile"
-        return error(
-            subject, f"it pulls on the floor with {-load:.0f} N: its sign is reversed", fix
-        )
+        problem = f"it pulls on the floor with {-load:.0f} N: its sign is reversed"
+        return error(subject, problem, fix)
     if not load >= LEAST_LOAD * weight:
-        fix = (
-            "stand the robot on both feet, having zeroed the sensors in the air; check their frames"
-        )
+        fix = "zero the sensors in the air, and stand the robot on both feet; check feet.sensors"
         return warning(subject, f"it bears {load:.0f} N, too little to tell its sign", fix)
     return ok(subject, f"bears {load:.0f} N")
 
@@ -139,6 +134,6 @@ def _imu(messages: list[Any], up: Array) -> Finding:
     return ok("IMU", f"sees the soles level to {math.degrees(tilt):.1f} deg")
 
 
-def _some(names: Any) -> str:
+def _some(names: Iterable[str]) -> str:
     listed = list(names)
     return ", ".join(listed[:MOST_NAMED]) + (", ..." if len(listed) > MOST_NAMED else "")

@@ -1,7 +1,8 @@
 """Checks of the cameras' and the markers' calibrations, and of the frames that place them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from rclpy.qos import DurabilityPolicy
@@ -33,8 +34,11 @@ def check_vision(rig: Rig, survey: Survey) -> Iterator[Finding]:
             except InputError as fault:
                 yield error(camera, _cause(fault, camera), CALIBRATE_LENSES)
                 continue
-            frames[camera] = infos[-1].header.frame_id
-            yield _lens(rig, survey, camera, lenses[camera])
+            images = (
+                survey.streams[rig.images[camera].topic].messages if camera in rig.images else ()
+            )
+            frames[camera] = (images or infos)[-1].header.frame_id
+            yield _lens(rig, camera, infos[-1], images)
     for camera, lens in lenses.items():
         left = camera.removesuffix("right") + "left"
         if camera == "camera" and "hanoi_perception" in rig.parameters:
@@ -60,7 +64,8 @@ def _frames(rig: Rig, survey: Survey) -> Iterator[Finding]:
         survey.parents[entry.child_frame_id].add(entry.header.frame_id)
     for child, parents in survey.parents.items():
         if len(parents) > 1:
-            fix = "stop one of its publishers; or put `tf: eyehand/tf` under the driver's topics"
+            fix = "stop one of its publishers; or keep our frames apart, with `tf: eyehand/tf` and"
+            fix += " `tf_static: eyehand/tf_static` under topics in the driver's profile"
             yield error("tf", f"{child!r} hangs from {' and '.join(sorted(parents))}", fix)
     for offer in survey.publishers(topic := rig.topic("tf_static")):
         if offer.qos_profile.durability == DurabilityPolicy.VOLATILE:
@@ -68,20 +73,17 @@ def _frames(rig: Rig, survey: Survey) -> Iterator[Finding]:
             yield error(topic, problem, "publish them transient-local, as tf2_ros does")
 
 
-def _lens(rig: Rig, survey: Survey, camera: str, lens: CameraModel) -> Finding:
-    images = survey.streams[rig.images[camera].topic].messages if camera in rig.images else ()
+def _lens(rig: Rig, camera: str, info: Any, images: Iterable[Any]) -> Finding:
+    lens = camera_from_message(info, camera)
     for image in images:
         try:
             frame = frame_from_message(image)
         except InputError as fault:
-            return error(
-                camera, str(fault), "set the driver to rgb8, bgr8, mono8 or a Bayer format"
-            )
+            return error(camera, str(fault), "set the driver to rgb8, bgr8, mono8 or Bayer")
         try:
             lens.check_image_size(frame.shape[1], frame.shape[0])
         except InputError as fault:
             return error(camera, _cause(fault, camera), "stream at that size, or calibrate again")
-    info = survey.streams[f"{camera}/camera_info"].messages[-1]
     if (saved := _saved_lens(rig, info.header.frame_id, camera)) and not np.allclose(
         load_camera(saved).matrix.ravel(), info.k, rtol=0, atol=LENS_TOLERANCE
     ):
@@ -146,9 +148,8 @@ def _markers(rig: Rig, survey: Survey) -> Finding:
     if not most:
         return warning("markers", "none is seen", "put a ball in view; stream unlabelled markers")
     if juggles:
-        return _saved(
-            "markers", rig.setting("juggle_controller", "calibration.file"), survey, frame
-        )
+        file = rig.setting("juggle_controller", "calibration.file")
+        return _saved("markers", file, survey, frame)
     return _place(rig, survey, "markers", frame)
 
 
