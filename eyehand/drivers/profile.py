@@ -84,6 +84,8 @@ def load_driver(names: str) -> Driver:
     imitable = True
     for path in driver_paths(names):
         content = {key: value for key, value in read_yaml(path).items() if value is not None}
+        if not content:
+            raise InputError(f"{path}: the file is empty")
         imitable &= parse(Driver, content, path).simulation is not None
         combined = merged(combined, content)
     return parse(Driver, combined if imitable else combined | {"simulation": None}, names)

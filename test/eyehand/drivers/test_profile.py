@@ -54,6 +54,7 @@ def test_every_node_carries_the_names_and_a_users_file_overrides_the_profile(tmp
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        ("# nothing yet", "the file is empty"),
         ("topic: {imu: /imu}", "did you mean 'topics'"),
         ("topics: {joint_state: /js}", "did you mean 'joint_states'"),
         ("topics: {imu: my imu}", "'my imu' is not a valid topic"),
