@@ -13,13 +13,15 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 # The checkout's Python and config/ are used in place; these decide what is generated or copied.
 INSTALLED := setup.py setup.cfg $(wildcard */nodes/*.py launch/*.py) $(shell find interfaces -type f)
 
-.PHONY: demo test lint setup lock clean
+.PHONY: demo test lint setup gazebo test-gazebo lock clean
 
 demo: setup
-	$(BIN)/eyehand run table-tennis --shots $(SHOTS)
+	@rm -rf build/demo && mkdir -p build/demo
+	$(BIN)/eyehand run table-tennis --shots $(SHOTS) --record build/demo/bag
+	$(BIN)/eyehand analyze build/demo/bag --out $(CURDIR)/build/demo/report.html
 
 test: setup
-	$(BIN)/python -m pytest $(PYTEST_ARGS)
+	$(BIN)/python -m pytest -m "not gazebo" $(PYTEST_ARGS)
 
 lint: setup
 	$(BIN)/ruff check .
@@ -28,6 +30,17 @@ lint: setup
 	$(BIN)/lint-imports
 
 setup: $(VENV)/.eyehand
+
+# Gazebo runs in a process of its own, so it needs nothing of .venv's but a place in it.
+gazebo: setup $(VENV)/.gazebo
+
+test-gazebo: gazebo
+	$(BIN)/python -m pytest -m gazebo $(PYTEST_ARGS)
+
+$(VENV)/.gazebo: requirements/gazebo.txt | $(VENV)/.requirements
+	rm -rf $(VENV)/gazebo
+	sh requirements/gazebo.sh $(abspath $(VENV))/gazebo
+	touch $@
 
 $(VENV)/.requirements: requirements/standalone.txt
 	sh requirements/create_venv.sh $(VENV)
