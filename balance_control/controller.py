@@ -11,7 +11,11 @@ from balance_control.biped import OWNER, Biped
 from balance_control.full.law import FullGains, FullLaw
 from balance_control.impedance import ImpedanceGains, ImpedanceLaw
 from balance_control.law import Law, Stance, Stroke
+from balance_control.walking.footing import FootingGains
+from balance_control.walking.gait import Gait
+from balance_control.walking.walker import Walker
 from eyehand_core.arrays import Array
+from eyehand_core.errors import InputError
 from eyehand_core.trajectory import Spline
 
 LawName = Literal["off", "impedance", "zmp", "full"]
@@ -19,6 +23,7 @@ LawName = Literal["off", "impedance", "zmp", "full"]
 BRAKING_SHARE = 0.5  # of the acceleration limits
 STOP_TIME = 0.1  # s, the least that a stop takes
 START_TIME, START_SPEED = 1.5, 0.3  # s and rad/s, of the glide into the law's pose
+SETTLED = 0.02  # rad
 HANDOVER_TIME, HANDOVER_SPEED = 0.25, 1.0  # the same between the law's and a stroke's free arm
 
 
@@ -29,6 +34,9 @@ class Gains:
     impedance: ImpedanceGains = field(default_factory=ImpedanceGains)
     zmp: PidGains = field(default_factory=PidGains)
     full: FullGains = field(default_factory=FullGains)
+    stepping: FullGains = field(default_factory=FullGains)
+    """Those of `full` while the robot walks."""
+    footing: FootingGains = field(default_factory=FootingGains)
 
 
 class StillLaw:
@@ -47,9 +55,14 @@ class StillLaw:
 
 
 class BalanceController:
-    """Each tick, call `follow`, `hold` or `balance`, and then send `reference`."""
+    """Each tick, call `follow`, `hold` or `balance`, and then send `reference`.
 
-    def __init__(self, biped: Biped, name: LawName, gains: Gains, period: float) -> None:
+    With a `gait` it has a `walker`, which gives the law a moving reference.
+    """
+
+    def __init__(
+        self, biped: Biped, name: LawName, gains: Gains, period: float, gait: Gait | None = None
+    ) -> None:
         robot = biped.robot
         self.joints = robot.indices(robot.owned_by(OWNER))
         self._period = period
@@ -66,8 +79,16 @@ class BalanceController:
             self.law = AnklePidLaw(biped, gains.zmp, period)
         else:
             self.law = StillLaw(biped)
+        self.walker: Walker | None = None
+        if gait:
+            if name not in ("off", "full"):
+                raise InputError(f"controller is {name!r}: only full and off can walk")
+            full = self.law if isinstance(self.law, FullLaw) else None
+            self.walker = Walker(biped, full, gait, gains.footing, period)
+            self._tune_walking(gains)
+            self.walker.warm_up()
         self._glides: list[Spline] = []
-        self._lent = False
+        self._lent = self._engaged = False
         self.follow(robot.home)
 
     def tune(self, gains: Gains) -> None:
@@ -78,40 +99,78 @@ class BalanceController:
             self.law.tune(gains.impedance)
         elif isinstance(self.law, AnklePidLaw):
             self.law.tune(gains.zmp)
+        self._tune_walking(gains)
+
+    def _tune_walking(self, gains: Gains) -> None:
+        if isinstance(self.law, FullLaw) and self.walker and self.walker.modifier:
+            _, roll, pitch = gains.footing.stiffness
+            self.law.tune_stepping(gains.stepping, np.array([pitch, roll]))
+            self.walker.modifier.footing.tune(gains.footing)
 
     def follow(self, positions: Array) -> None:
         """Rest where the joints are, as long as nothing that is commanded would move them."""
         self._command = np.array([positions, np.zeros_like(positions)])
         self._running = False
+        if self.walker and self.walker.moving:
+            self.walker.restart(positions)
 
-    def hold(self) -> None:
-        """Brake to rest and stay there."""
+    def hold(self, time: float = 0.0) -> None:
+        """Brake to rest and stay there. A step in the air at `time` is first put down, blindly."""
+        if self.walker and self.walker.moving:
+            self.walker.halt()
+            if self._running and self.walker.moving:
+                self.coast(time)
+                return
         position, velocity = self._command
         change = self._period / max(self._period, *(np.abs(velocity) / self._braking))
         slower = velocity * (1 - change)
         self._command = np.array([position + self._period / 2 * (velocity + slower), slower])
         self._running = False
 
+    def coast(self, time: float) -> None:
+        """Walk on for a tick without sensors."""
+        assert self.walker is not None
+        self._command = self._glided(self.walker.step(time, None, []), time)
+
+    @property
+    def settled(self) -> bool:
+        """Whether the law runs, and the glide into its pose is as good as over."""
+        left = (np.abs(glide.knots[0, 0, self.joints]).max() for glide in self._glides)
+        return self._running and max(left, default=0.0) < SETTLED
+
     def balance(self, stance: Stance, strokes: Sequence[Stroke]) -> None:
         """Advance the law. A stroke of the free arm is performed as it is planned."""
         time = stance.time + 2 * self._period
+        walker = self.walker if self.walker and self.walker.engaged else None
         if not self._running:
             self.law.restart()
+            if walker:
+                walker.restart(self._command[0])
             offset = self._coasting() - self._home
             self._glides, self._lent = [self._glide(time, offset, START_TIME, START_SPEED)], False
-        wanted = self.law.step(stance, strokes).copy()
+        if walker:
+            wanted = walker.step(stance.time, stance, strokes).copy()
+            if not (self._running and self._engaged):
+                offset = self._coasting() - wanted
+                self._glides = [self._glide(time, offset, START_TIME, START_SPEED)]
+        else:
+            wanted = self.law.step(stance, strokes).copy()
         lent = False
         for stroke in strokes:
             if stroke.free_arm:
                 wanted[:, stroke.joints], lent = stroke.motion.at(time)[:2], True
-        self._glides = [glide for glide in self._glides if glide.end > time]
-        for glide in self._glides:
-            wanted += glide.at(time)[:2]
+        wanted = self._glided(wanted, stance.time)
         if lent != self._lent:
             offset = self._arm * (self._coasting() - wanted)
             self._glides.append(self._glide(time, offset, HANDOVER_TIME, HANDOVER_SPEED))
             wanted += offset
-        self._command, self._running, self._lent = wanted, True, lent
+        self._command, self._running, self._lent, self._engaged = wanted, True, lent, bool(walker)
+
+    def _glided(self, wanted: Array, stance_time: float) -> Array:
+        """Return a command with the offsets that are still fading."""
+        time = stance_time + 2 * self._period
+        self._glides = [glide for glide in self._glides if glide.end > time]
+        return sum((glide.at(time)[:2] for glide in self._glides), wanted.copy())
 
     def _coasting(self) -> Array:
         """Return the command that continues the last one."""

@@ -1,6 +1,6 @@
 """How the robot stands: the floor's wrench, the ZMP, the body's pose and its momentum.
 
-The IMU gives the tilt. The feet are taken to stay where they are, and give position and heading.
+The IMU gives the tilt. The loaded feet are taken to stay put, and give position and heading.
 """
 
 import math
@@ -40,6 +40,8 @@ class Estimate:
     momentum: Array
     """Linear, and angular about the origin."""
     loaded: Mask
+    imu_heading: float | None = None
+    """The stance frame's yaw as the IMU sees it, if there is one."""
 
     @property
     def zmp(self) -> Array | None:
@@ -79,6 +81,7 @@ class StanceEstimator:
             pairs = zip(feet.sensors, feet.soles, strict=True)
             to_sole = [self._fixed(sensor, sole).dualAction for sensor, sole in pairs]
         self._to_sole = np.array(to_sole) * np.array(feet.sign)[:, None, None]
+        self._upright = pin.SE3(biped.home_root.rotation.T, np.zeros(3))
         self._least_load = LOADED_SHARE * biped.weight
         self.estimate(0.0, home, np.zeros_like(home), None, np.zeros(self._to_sole[:, 0].shape))
 
@@ -104,13 +107,14 @@ class StanceEstimator:
         wrenches = (self._to_sole @ feet[:, :, None])[:, :, 0]
         loaded = wrenches[:, 2] > self._least_load
         floor, slide = self._floor([left, right], loaded)
-        rotation, turning = floor.rotation.T, -slide[3:]
+        rotation, turning, heading = floor.rotation.T, -slide[3:], None
         if imu is not None:
             mounted = pin.updateFramePlacement(model, data, self._imu).rotation
             own_rate = pin.getFrameVelocity(model, data, self._imu, pin.LOCAL).angular
             rotation, turning = imu.rotation @ mounted.T, mounted @ (imu.rate - own_rate)
             x, y, _ = rotation @ floor.rotation[:, 0]
-            rotation = pin.rpy.rpyToMatrix(0.0, 0.0, -math.atan2(y, x)) @ rotation
+            heading = math.atan2(y, x)
+            rotation = pin.rpy.rpyToMatrix(0.0, 0.0, -heading) @ rotation
         root = pin.SE3(rotation, -rotation @ floor.translation)
         v[:3], v[3:6] = pin.skew(floor.translation) @ turning - slide[:3], turning
         q[:7] = pin.SE3ToXYZQUAT(root)
@@ -118,14 +122,18 @@ class StanceEstimator:
 
         soles = [root * left, root * right]
         ground = soles[0].dualAction @ wrenches[0] + soles[1].dualAction @ wrenches[1]
+        poses = np.empty((3, 6))
+        for pose, frame in zip(poses, (*soles, root * self._upright), strict=True):
+            pose[:3], pose[3:] = frame.translation, pin.rpy.matrixToRpy(frame.rotation)
         return Estimate(
-            stance=Stance(time, wrenches, ground, centre, momentum[3:]),
+            stance=Stance(time, wrenches, ground, centre, momentum[3:], poses),
             root=root,
             root_twist=v[:6],
             head=root * head,
             soles=soles,
             momentum=momentum,
             loaded=loaded,
+            imu_heading=heading,
         )
 
     def _floor(self, soles: list[pin.SE3], loaded: Mask) -> tuple[pin.SE3, Array]:

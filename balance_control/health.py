@@ -15,13 +15,14 @@ from eyehand_core.settings import Fraction, NonNegative, Positive
 IMU = "IMU"
 UNCHECKED = "the foot sensors and the IMU are not checked yet"
 FIRST_CHECK_TIME = 0.08
+OTHER_CLOCK = 3600.0  # s: no delay explains a stamp so old
 FOOT_SENSORS = tuple(f"{side} foot sensor" for side in SIDES)
 SATURATED_SHARE = 0.999
 # Shares of the weight.
 REVERSED_LOAD, FLAT_LOAD, FIRM_LOAD = -0.15, 0.1, 0.3
 FLAT_SHARE = 0.75  # of the way from the centre to the toes
 # Time constants, s.
-LOAD_TIME, OFFSET_TIME, DRIFT_TIME = 0.04, 0.06, 0.5
+LOAD_TIME, OFFSET_TIME, WALKING_OFFSET_TIME, DRIFT_TIME = 0.04, 0.06, 0.15, 0.5
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,9 @@ class SensorMonitor:
         inward = max((abs(y) for _, y in feet.cells), default=0.0)
         self._innermost = float(biped.home_soles[0].translation[1]) - inward
         self._momentum: Array | None = None
+        self.walked = False
+        """Once the robot has walked, nothing is known of the floor under its soles."""
+        self._overhang = np.zeros(2)
         self._found: list[str] = []
         self._fault, self._sound_ticks = UNCHECKED, 0
         self._previous: Attitude | None = None
@@ -76,7 +80,13 @@ class SensorMonitor:
         self._offsets = np.zeros((2, 4))  # foot; roll torque, pitch torque, roll, pitch
 
     def _usable(self, name: str, reading: Reading | None, time: float) -> Array | None:
-        if reading is None or abs(time - reading.time) > self.tolerances.silence:
+        if (
+            reading is not None
+            and not -self.tolerances.silence <= time - reading.time < OTHER_CLOCK
+        ):
+            cause = "is on another clock than the joint states: check use_sim_time"
+            self._found.append(f"{name} {cause}")
+        elif reading is None or time - reading.time > self.tolerances.silence:
             self._found.append(f"{name} is silent")
         elif not math.isfinite(sum(reading.values.tolist())):
             self._found.append(f"{name} reports NaN or infinity")
@@ -145,6 +155,8 @@ class SensorMonitor:
             return f"{name} pulls on the floor: reverse its entry of feet.sign, or zero it"
         if max(abs(left), abs(right)) < FLAT_LOAD:
             return "lifted off the floor: neither foot sensor bears weight"
+        if self.walked:
+            return self._wrong_weight(estimate, flat=True) or self._off_the_sole(stance.wrenches)
         # A sole that tips or lands breaks the model on which the other checks rest.
         edge = stance.ground[2] * self._biped.feet.size[0] * FLAT_SHARE / 2
         flat = abs(stance.ground[4]) < edge and min(loads) > FLAT_LOAD
@@ -160,13 +172,24 @@ class SensorMonitor:
         if flat and before is not None:
             carried = (stance.ground[2:4] - (self._momentum - before) / self._period) / weight
             unexplained = carried - np.array([1.0, stance.centre_of_mass[1]])
-        self._unexplained += self._period / OFFSET_TIME * (unexplained - self._unexplained)
+        time = WALKING_OFFSET_TIME if self.walked else OFFSET_TIME
+        self._unexplained += self._period / time * (unexplained - self._unexplained)
         excess, moment = self._unexplained.tolist()
         if abs(excess) <= self.tolerances.weight:
             return ""
         if abs(moment / excess) < self._innermost / 2:
             return "the foot sensors do not read the weight: an offset in both, or partly lifted"
         return f"{FOOT_SENSORS[int(moment / excess < 0)]} has a force offset"
+
+    def _off_the_sole(self, wrenches: Array) -> str:
+        """Find a torque that no pressure under the sole can make, as on a foot in the air."""
+        length, width = self._biped.feet.size
+        for foot, (load, roll, pitch) in enumerate(wrenches[:, 2:5].tolist()):
+            beyond = max(abs(roll) - load * width / 2, abs(pitch) - load * length / 2, 0.0)
+            self._overhang[foot] += self._period / OFFSET_TIME * (beyond - self._overhang[foot])
+            if self._overhang[foot] > self.tolerances.torque * self._biped.weight:
+                return f"{FOOT_SENSORS[foot]} has a torque offset"
+        return ""
 
     def _wrong_torque(self, estimate: Estimate, *, flat: bool) -> str:
         """Find soles that lie flat, yet seem tilted or bear torques that their flex does not."""

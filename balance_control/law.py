@@ -1,11 +1,13 @@
 """What every balance law reads and gives."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Protocol
 
 import msgspec
+import numpy as np
 
+from balance_control.planar import Pose
 from eyehand_core.arrays import Array, Indices
 from eyehand_core.trajectory import Spline
 
@@ -27,6 +29,15 @@ class Stance:
     centre_of_mass: Array
     angular_momentum: Array
     """About the origin."""
+    poses: Array = field(default_factory=lambda: np.zeros((3, 6)))
+    """x, y, z, roll, pitch and yaw of each sole, and of the root link against its home attitude."""
+    place: Pose = Pose()
+    """Where the stance frame lies in `world`."""
+
+    def footprint(self, foot: int) -> Pose:
+        """Return where a sole is in `world`."""
+        x, y, *_, yaw = self.poses[foot].tolist()
+        return self.place.then(Pose(complex(x, y), yaw))
 
 
 @dataclass(frozen=True)

@@ -30,12 +30,14 @@ class Links(NamedTuple):
 
 
 @njit(cache=True)
-def _cross(a: Triple, b: Triple) -> Triple:
+def cross(a: Triple, b: Triple) -> Triple:
+    """Return the cross product."""
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
 @njit(cache=True)
-def _triple(values: Array, first: int) -> Triple:
+def triple(values: Array, first: int) -> Triple:
+    """Return three values from `first` on."""
     return values[first], values[first + 1], values[first + 2]
 
 
@@ -51,16 +53,16 @@ def _turn(matrix: Array, v: Triple) -> Triple:
 @njit(cache=True)
 def _move(pose: Array, screw: Array, angle: float, moved: Array) -> None:
     """Write the screw as `pose` carries it into `moved`, and then move `pose` along it."""
-    axis, slide = _turn(pose, _triple(screw, 3)), _turn(pose, _triple(screw, 0))
-    offset = _cross((pose[0, 3], pose[1, 3], pose[2, 3]), axis)
+    axis, slide = _turn(pose, triple(screw, 3)), _turn(pose, triple(screw, 0))
+    offset = cross((pose[0, 3], pose[1, 3], pose[2, 3]), axis)
     for row in range(3):
         moved[row], moved[3 + row] = slide[row] + offset[row], axis[row]
     sliding = abs(axis[0]) + abs(axis[1]) + abs(axis[2]) < 0.5
     sine, versine = angle if sliding else math.sin(angle), 1 - math.cos(angle)
     for column in range(4):
-        x, y, z = _cross(axis, (pose[0, column], pose[1, column], pose[2, column]))
+        x, y, z = cross(axis, (pose[0, column], pose[1, column], pose[2, column]))
         once = (x + moved[0], y + moved[1], z + moved[2]) if column == 3 else (x, y, z)
-        twice = _cross(axis, once)
+        twice = cross(axis, once)
         for row in range(3):
             pose[row, column] += sine * once[row] + versine * twice[row]
 
@@ -97,10 +99,10 @@ def moments(
             _move(pose, screws[link], angles[sample, joint], screw)
             for row in range(6):
                 twist[row] = twists[parent, row] + screw[row] * speeds[sample, joint]
-            x, y, z = _turn(pose, _triple(centres[link], 0))
-            centre, turning = (x + pose[0, 3], y + pose[1, 3], z + pose[2, 3]), _triple(twist, 3)
-            x, y, z = _cross(turning, centre)
-            orbit = _cross(centre, (x + twist[0], y + twist[1], z + twist[2]))
+            x, y, z = _turn(pose, triple(centres[link], 0))
+            centre, turning = (x + pose[0, 3], y + pose[1, 3], z + pose[2, 3]), triple(twist, 3)
+            x, y, z = cross(turning, centre)
+            orbit = cross(centre, (x + twist[0], y + twist[1], z + twist[2]))
             spin = _turn(pose, _turn(inertias[link], _turn(pose.T, turning)))
             for row in range(3):
                 sums[sample, row] += masses[link] * centre[row]
@@ -121,10 +123,10 @@ def reach(screws: Array, angles: Array, target: Array, twist: Array, damping: Ar
     system = np.zeros((6, 8))
     for axis in range(3):
         now = pose[0, axis], pose[1, axis], pose[2, axis]
-        turn = _cross(now, (target[0, axis], target[1, axis], target[2, axis]))
+        turn = cross(now, (target[0, axis], target[1, axis], target[2, axis]))
         for row in range(3):
             system[3 + row, 6] += turn[row] / 2
-    swept = _cross((system[3, 6], system[4, 6], system[5, 6]), (pose[0, 3], pose[1, 3], pose[2, 3]))
+    swept = cross((system[3, 6], system[4, 6], system[5, 6]), (pose[0, 3], pose[1, 3], pose[2, 3]))
     for row in range(3):
         system[row, 6] = target[row, 3] - pose[row, 3] - swept[row]
     for row in range(6):
@@ -132,7 +134,7 @@ def reach(screws: Array, angles: Array, target: Array, twist: Array, damping: Ar
         for other in range(6):
             for joint in range(count):
                 system[row, other] += columns[joint, row] * columns[joint, other]
-    _eliminate(system)
+    eliminate(system)
     rates = np.zeros((2, count))
     for joint in range(count):
         for row in range(6):
@@ -142,7 +144,7 @@ def reach(screws: Array, angles: Array, target: Array, twist: Array, damping: Ar
 
 
 @njit(cache=True)
-def _eliminate(system: Array) -> None:
+def eliminate(system: Array) -> None:
     """Make a positive definite system's matrix diagonal, by Gauss-Jordan elimination."""
     for pivot in range(len(system)):
         for row in range(len(system)):

@@ -22,10 +22,13 @@ ZMP_TICKS = [4, 7, 10, 14, 18, 23, 29, 36, 44, 54, 66, 82, 100]
 YAW_TICKS = [3, 5, 8, 12, 16, 21, 26, 33, 40]
 TRAVEL_TICKS = [6, 12, 20, 30, 45, 65]
 EFFORT_TICKS = KNOTS[2:7]
+AIM_TICKS = slice(8, 28)
+STRIDE_FIRMNESS = (2.0, 1.3)
 ZMP_FIRMNESS, YAW_FIRMNESS, JOINT_FIRMNESS = 30.0, 10.0, 100.0
+STANDING, ONE_FOOT, BOTH_FEET = range(3)
 END_WEIGHT = 20.0
 HELD_ARM = 1e-4  # rad
-BRAKING_SHARE = 0.5
+BRAKING_SHARE, BRAKING_TIME = 0.5, 0.06  # of the acceleration, and s
 
 
 @dataclass(frozen=True)
@@ -58,33 +61,29 @@ class FullGains:
     """The floor's friction coefficient that is relied on against yaw."""
 
 
-class FullLaw:
-    """`observer.push` is the estimate of the outside force."""
+class Support:
+    """The law's problem for one way of standing.
 
-    def __init__(self, biped: Biped, gains: FullGains, period: float) -> None:
-        self._biped, self._period = biped, period
-        self._modes = modes = Modes(biped)
-        self._prediction = ahead = predict(biped, modes, period)
+    The ground is `firmness` times as stiff as under both feet, and reaches `extent` from its
+    centre. Both are forward and sideways.
+    """
+
+    def __init__(
+        self, biped: Biped, modes: Modes, period: float, firmness: Array, extent: Array
+    ) -> None:
+        self._biped, self._modes, self._extent = biped, modes, extent
+        self._prediction = ahead = predict(biped, modes, period, firmness)
         self._squares = {
             name: _squares(getattr(ahead, name))
             for name in ("zmp", "yaw_torque", "departure", "velocity", "acceleration")
         }
-        self._limits = np.array([modes.lower, modes.upper, modes.top_speed, modes.top_acceleration])
-        self._no_stroke = np.zeros((len(PREVIEW), EFFECTS))
-        self._preview_times = PREVIEW * period
-        self.tune(gains)
-        self.restart()
-        still = Stroke(modes.arm[:0], Spline.at_rest(0.0, np.zeros(0)))
-        self.step(Stance(0.0, np.zeros((2, 6)), np.zeros(6), np.zeros(3), np.zeros(3)), [still])
-        self.restart()  # The step above has compiled the loops.
 
-    def tune(self, gains: FullGains) -> None:
-        """Change the gains. They act on accelerations, so the motion stays smooth."""
-        self._gains = gains
+    def tune(self, gains: FullGains, *, aims: bool = False) -> None:
+        """Make the solvers, for a free arm and a held one. With `aims` they add the coming ZMP."""
+        self.gains = gains
         ahead, modes = self._prediction, self._modes
-        sole = self._biped.home_soles[0].translation[:2]
-        reach = gains.support * (np.abs(sole) * [0, 1] + np.array(self._biped.feet.size) / 2)
-        grip = np.array([gains.friction * sole[1]])
+        reach = gains.support * self._extent
+        grip = np.array([gains.friction * self._biped.home_soles[0].translation[1]])
         effort, swings = modes.top_acceleration, ahead.position[TRAVEL_TICKS, SWING]
         groups = [
             (ahead.zmp[ZMP_TICKS], -reach, reach, ZMP_FIRMNESS),
@@ -97,15 +96,17 @@ class FullLaw:
             np.concatenate([np.broadcast_to(g[part], g[0].shape[:2]).ravel() for g in groups])
             for part in (1, 2, 3)
         )
-        self._bounds = lower, upper
+        self.bounds = lower, upper
         wanted = ahead.acceleration[2]
-        self._solvers = [
+        if aims:
+            wanted = np.vstack([wanted, ahead.zmp[AIM_TICKS].mean(axis=0)])
+        self.solvers = [
             BoundedLeastSquares(self._cost(swing), bounded, wanted, ahead.known, firmness)
             for swing in (gains.swing, HELD_ARM)
         ]
 
     def _cost(self, swing: float) -> Array:
-        gains = self._gains
+        gains = self.gains
         travel, time = np.empty((2, self._modes.count))
         travel[SHIFT], travel[TILT], travel[TURN] = gains.shift, gains.tilt, gains.turn
         time[:] = gains.tilt_time
@@ -120,35 +121,97 @@ class FullLaw:
         terms = [np.tensordot(tolerances[n] ** -2, s, axes=1) for n, s in self._squares.items()]
         return np.array(sum(terms))
 
+
+class FullLaw:
+    """`observer.push` is the estimate of the outside force."""
+
+    def __init__(self, biped: Biped, gains: FullGains, period: float) -> None:
+        self._biped, self._period = biped, period
+        self.modes = modes = Modes(biped)
+        sole = biped.home_soles[0].translation[:2]
+        extent = np.abs(sole) * [0, 1] + np.array(biped.feet.size) / 2
+        self._supports = [Support(biped, modes, period, np.ones(2), extent)]
+        self._limits = np.array([modes.lower, modes.upper, modes.top_speed, modes.top_acceleration])
+        self._no_stroke = np.zeros((len(PREVIEW), EFFECTS))
+        self._preview_times = PREVIEW * period
+        self.tune(gains)
+        self.restart()
+        still = Stroke(modes.arm[:0], Spline.at_rest(0.0, np.zeros(0)))
+        self.step(Stance(0.0, np.zeros((2, 6)), np.zeros(6), np.zeros(3), np.zeros(3)), [still])
+        self.restart()  # The step above has compiled the loops.
+
+    def tune(self, gains: FullGains) -> None:
+        """Change the gains. They act on accelerations, so the motion stays smooth."""
+        self._supports[0].tune(gains)
+
+    def tune_stepping(self, gains: FullGains, stiffness: Array) -> None:
+        """Set the gains while stepping, on a foot of a stiffness (Nm/rad) forward and sideways."""
+        biped = self._biped
+        firmness, extent = stiffness / biped.sway_stiffness(), np.array(biped.feet.size) / 2
+        self._supports[ONE_FOOT:] = [
+            Support(biped, self.modes, self._period, firmness, extent),
+            Support(biped, self.modes, self._period, np.array(STRIDE_FIRMNESS), extent),
+        ]
+        for support in self._supports[ONE_FOOT:]:
+            support.tune(gains, aims=True)
+
     def restart(self) -> None:
         """Forget everything, and stand at rest in the home pose."""
         self.observer = PushObserver(self._biped.weight, self._period)
-        self._now = np.zeros((3, self._modes.count))
+        self.aim = np.zeros(2)
+        """While stepping, the ZMP that the law means to reach next."""
+        self._now = np.zeros((3, self.modes.count))
         self._next = self._now.copy()
         self._motion = np.array([self._biped.robot.home, np.zeros_like(self._biped.robot.home)])
-        for solver in self._solvers:
-            solver.excess[:] = 0.0
+        for support in self._supports:
+            for solver in support.solvers:
+                solver.excess[:] = 0.0
 
     def step(self, stance: Stance, strokes: Sequence[Stroke]) -> Array:
         """Return all joints' positions and velocities for two ticks ahead."""
-        observer = self.observer
-        observer.update(stance, self._gains.observer_bandwidth)
+        state = self.advance(stance, strokes)
+        self._motion[0] += self._period * self._motion[1]
+        self.modes.to_joints(state, self._motion)
+        return self._motion
+
+    def advance(self, stance: Stance, strokes: Sequence[Stroke], phase: int = STANDING) -> Array:
+        """Return the modes' positions, velocities and accelerations for two ticks ahead."""
+        observer, support = self.observer, self._supports[phase]
+        observer.update(stance, support.gains.observer_bandwidth)
         sway = np.array(
             [observer.momentum, stance.centre_of_mass[:2] + observer.push, observer.zmp]
         )
-        preview, solver = self._no_stroke, self._solvers[0]
+        preview, solver = self._no_stroke, support.solvers[0]
         if strokes:
-            preview = self._modes.stroke_effect(strokes, stance.time + self._preview_times)
+            preview = self.modes.stroke_effect(strokes, stance.time + self._preview_times)
         if any(stroke.free_arm for stroke in strokes):
-            solver = self._solvers[1]
+            solver = support.solvers[1]
             self._now[:, SWING] = self._next[:, SWING] = 0.0
         start = np.concatenate([self._now, self._next[2:]])
-        acceleration = solver.solve(known(sway, start, preview), *self._bounds)
+        solved = solver.solve(known(sway, start, preview), *support.bounds)
+        if phase != STANDING:
+            self.aim = solved[-2:]
+        return self._accelerate(solved[: self.modes.count])
+
+    def brake(self) -> Array:
+        """Slow the modes to rest, for want of sensors, and return them as `advance` does."""
+        return self._accelerate(-self._next[1] / BRAKING_TIME)
+
+    @property
+    def tilt(self) -> Array:
+        """The pelvis's roll and pitch that were commanded for the time of the next stance."""
+        return self._now[0, TILT]
+
+    def lean(self, forward: float, left: float) -> None:
+        """Count the modes in a frame in which the present pose leans by so much more, rad."""
+        height = self._biped.height
+        for state in (self._now, self._next):
+            state[0, : TILT.stop] += height * forward, height * left, -left, forward
+
+    def _accelerate(self, acceleration: Array) -> Array:
         self._now = self._next
         self._next = _advance(self._now, acceleration, self._limits, self._period)
-        self._motion[0] += self._period * self._motion[1]
-        self._modes.to_joints(self._next, self._motion)
-        return self._motion
+        return self._next
 
 
 @njit(cache=True)

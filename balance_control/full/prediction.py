@@ -50,8 +50,8 @@ def known(sway: Array, modes: Array, preview: Array) -> Array:
     return np.concatenate([sway.ravel(), modes.ravel(), preview.ravel()])
 
 
-def predict(biped: Biped, modes: Modes, period: float) -> Prediction:
-    """Build the prediction for a robot."""
+def predict(biped: Biped, modes: Modes, period: float, firmness: Array) -> Prediction:
+    """Build the prediction for a support that is `firmness` times as stiff as both feet."""
     sizes = [6, 4 * modes.count, len(PREVIEW) * EFFECTS, (len(KNOTS) - 3) * modes.count]
     sway, start, preview, chosen = np.split(np.eye(sum(sizes)), np.cumsum(sizes)[:-1])
     sway, start = sway.reshape(3, 2, -1), start.reshape(4, modes.count, -1)
@@ -64,7 +64,7 @@ def predict(biped: Biped, modes: Modes, period: float) -> Prediction:
 
     centre = modes.effect[CENTRE] @ position + stroke[:, CENTRE]
     momentum = modes.effect[TIPPING] @ velocity + stroke[:, TIPPING]
-    zmp, tip, bias = _sway(biped, period, sway, centre, momentum)
+    zmp, tip, bias = _sway(biped, period, firmness, sway, centre, momentum)
     spin = modes.effect[SPIN] @ velocity + stroke[:, SPIN]
     yaw_torque = np.gradient(spin, period, axis=0)[:, None]
 
@@ -82,14 +82,14 @@ def _interpolate(ticks: Array, values: Array) -> Array:
 
 
 def _sway(
-    biped: Biped, period: float, start: Array, centre: Array, momentum: Array
+    biped: Biped, period: float, firmness: Array, start: Array, centre: Array, momentum: Array
 ) -> tuple[Array, Array, Array]:
     """Return the ZMP and `s` under the joints' motion, and the part of `e` that stays constant."""
     height = biped.home_centre_of_mass()[2]
     inertia = biped.tipping_inertia()[:, None] / biped.weight
-    stiffness = biped.sway_stiffness()[:, None] / biped.weight
+    stiffness = (firmness * biped.sway_stiffness())[:, None] / biped.weight
     decay = 2 * np.pi * np.multiply(biped.body.ringing, biped.body.damping)[:, None]
-    damping, spring = 2 * decay * inertia, stiffness - height
+    damping, spring = 2 * decay * inertia * firmness[:, None], stiffness - height
 
     tip, rate = np.empty_like(centre), np.empty_like(centre)
     rate[0] = (start[0] - momentum[0]) / inertia

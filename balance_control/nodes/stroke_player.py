@@ -4,13 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from std_msgs.msg import Bool
 
 from balance_control.practice import PracticeStroke, plan_stroke
 from eyehand_core.guard.trajectory import TAKE_OVER_TIME
-from eyehand_core.nodes.base import LATCHED, Node, Wiring
+from eyehand_core.nodes.base import Node, Wiring
 from eyehand_core.nodes.convert import to_stamp
-from eyehand_core.nodes.joints import JointFeed, ReferenceOutlet
+from eyehand_core.nodes.joints import JointFeed, ReferenceOutlet, on_enabled
 from eyehand_core.nodes.process import spin
 from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import TICK, JointSample
@@ -57,13 +56,15 @@ class StrokePlayer(Node[StrokePlayerSettings]):
         self._motion: Spline | None = None
         self._left = 0
         self._started = self.advertise(Time, "~/started")
-        self.subscribe(Bool, "safety_guard/armed", self._on_armed, LATCHED)
+        on_enabled(self, self._on_enabled)
         JointFeed(self, self._outlet.joints, self._on_tick)
 
-    def _on_armed(self, message: Bool) -> None:
-        self._armed, self._motion = message.data, None
+    def _on_enabled(self, enabled: bool) -> None:
+        self._armed, self._motion = enabled, None
 
     def _on_tick(self, sample: JointSample) -> None:
+        if self._outlet.held:
+            self._motion = None
         start, here = sample.time + NOTICE, Spline.at_rest(sample.time, sample.position)
         if self._armed and self._motion is None:
             times = start + TAKE_OVER_TIME + np.array([0.0, APPROACH_TIME])

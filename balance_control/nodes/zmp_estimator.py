@@ -9,12 +9,14 @@ from eyehand_msgs.msg import Stance
 from geometry_msgs.msg import Point32, PointStamped, PolygonStamped, TransformStamped, WrenchStamped
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import Imu
-from std_msgs.msg import Float64MultiArray, String
+from std_msgs.msg import Bool, Float64MultiArray, String
 from tf2_msgs.msg import TFMessage
 
 from balance_control.biped import Biped
 from balance_control.estimator import Estimate, JointSpeeds, StanceEstimator
 from balance_control.health import UNCHECKED, Reading, SensorMonitor, Tolerances
+from balance_control.nodes._linger import linger
+from balance_control.odometry import LegOdometry, bearing_shares
 from balance_control.zmp import model_zmp
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
@@ -30,6 +32,7 @@ from eyehand_core.settings import Positive, Vector3
 WORLD = "world"
 PUSH_TIMEOUT = 0.1
 POLYGON_PERIOD = 0.5
+EVEN_SHARES = np.full(2, 0.5)
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ class ZmpEstimatorSettings:
     """The way that the feet point in `world`, rad."""
     model_period: Positive = 0.05
     """Seconds between the messages on `zmp/model`."""
+    imu_heading: bool = True
+    """Whether to take the turns of a walk from the IMU's yaw. If not, they come from the legs."""
     tolerances: Tolerances = field(default_factory=Tolerances)
 
 
@@ -55,10 +60,12 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         super().__init__(wiring)
         self._biped = biped = Biped(load_robot(self.settings.robot))
         self._estimator = StanceEstimator(biped)
-        self._place(self.settings)
+        self._legs: LegOdometry | None = None
+        self._stepping = False
         self._stance, self._stances = Stance(), self.advertise(Stance, "stance")
         self._zmp, self._model_zmp = (self.advertise(PointStamped, t) for t in ("zmp", "zmp/model"))
         self._polygon = self.advertise(PolygonStamped, "support_polygon")
+        self._place(self.settings)
         self._odometries = self.advertise(Odometry, "body/odometry")
         self._tf = self.advertise(TFMessage, "tf")
         self._interlock = self.advertise(String, "interlock", LATCHED)
@@ -81,6 +88,7 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
                 self.subscribe(WrenchStamped, f"feet/{side}/wrench", partial(self._on_wrench, foot))
         self.subscribe(Imu, "imu", self._on_imu)
         self.subscribe(WrenchStamped, "external_wrench", self._on_push)
+        self.subscribe(Bool, "stepping", self._on_stepping, LATCHED)
         JointFeed(self, biped.robot.joints, self._on_tick)
 
     def reconfigure(self, settings: ZmpEstimatorSettings) -> None:
@@ -92,7 +100,17 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
 
     def _place(self, settings: ZmpEstimatorSettings) -> None:
         stand = pin.SE3(pin.rpy.rpyToMatrix(0, 0, settings.heading), np.array(settings.stand))
-        self._to_world = stand * pin.SE3(np.eye(3), self._biped.home_root.translation * [-1, -1, 0])
+        self._start = stand * pin.SE3(np.eye(3), self._biped.home_root.translation * [-1, -1, 0])
+        self._move_to(self._start)
+
+    def _move_to(self, stance_in_world: pin.SE3) -> None:
+        self._to_world = stance_in_world
+        yaw = pin.rpy.matrixToRpy(stance_in_world.rotation)[2]
+        self._stance.place[:] = *stance_in_world.translation[:2], yaw
+
+    def stop(self) -> None:
+        """Serve the balance controller until its step has ended."""
+        linger(self, lambda: self._stepping)
 
     def reset(self) -> None:
         """Forget every reading."""
@@ -105,6 +123,11 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         self._support: tuple[float, ...] = ()
         self._stance.fault = UNCHECKED
         self._interlock.publish(String(data=UNCHECKED))
+
+    def _on_stepping(self, message: Bool) -> None:
+        self._stepping = message.data
+        if message.data and not self._legs:
+            self._legs = LegOdometry()
 
     def _on_wrench(self, foot: int, message: WrenchStamped) -> None:
         self._feet[foot] = _wrench(message)
@@ -128,10 +151,17 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         imu, speeds = monitor.check_imu(self._imu, time), self._speeds.update(sample)
         estimate = self._estimator.estimate(time, sample.position, speeds, imu, feet)
         set_seconds(self._header.stamp, time)
-        self._publish_stance(estimate, sample, monitor.verdict(estimate))
+        monitor.walked = self._legs is not None
+        fault = monitor.verdict(estimate)
+        if self._legs:
+            self._follow_legs(self._legs, estimate, sound=not fault)
+        self._publish_stance(estimate, sample, fault)
         self._publish_pose(estimate)
         if not self._stance.fault and (zmp := estimate.zmp) is not None:
             self._publish_point(self._zmp, zmp)
+        # Momenta cannot be compared across a change of support, which moves the stance frame.
+        if self._legs and self._modelled and (self._modelled.loaded != estimate.loaded).any():
+            self._modelled = None
         last = self._modelled = self._modelled or estimate
         if time - last.stance.time > self.settings.model_period - TICK / 2:
             self._modelled = estimate
@@ -142,6 +172,12 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
             self._support = support
             self._publish_polygon(estimate)
 
+    def _follow_legs(self, legs: LegOdometry, estimate: Estimate, *, sound: bool) -> None:
+        shares = bearing_shares(estimate, sound=sound) if self._stepping else EVEN_SHARES
+        legs.update(estimate, shares, by_imu=self._stepping and self.settings.imu_heading)
+        turn = pin.rpy.rpyToMatrix(0.0, 0.0, legs.place[3])
+        self._move_to(self._start * pin.SE3(turn, legs.place[:3]))
+
     def _publish_stance(self, estimate: Estimate, sample: JointSample, fault: str) -> None:
         message, stance = self._stance, estimate.stance
         if fault != message.fault:
@@ -151,6 +187,7 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         message.wrenches[:], message.ground[:] = stance.wrenches.ravel(), stance.ground
         message.centre_of_mass[:] = stance.centre_of_mass
         message.angular_momentum[:] = stance.angular_momentum
+        message.poses[:] = stance.poses.ravel()
         message.joint_positions = doubles(sample.position)
         self._stances.publish(message)
 

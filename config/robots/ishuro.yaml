@@ -42,6 +42,10 @@ parameters:
   balance_controller:
     zmp: {proportional: [-0.2, -0.1], integral: [2.0, 1.0], filter_time: 0.2, most_lean: 0.35}
     full: {zmp: 0.025, shift: 0.02, shift_time: 0.1, observer_bandwidth: 15, support: 0.7}
+    stepping: {zmp: 0.03, shift: 0.01, shift_time: 0.08, observer_bandwidth: 10, support: 0.7}
+    footing: {stiffness: [3.0e+4, 300, 230], bandwidth: [10, 10, 10], seek_speed: 0.03}
+    gait: {forward: 0.09, backward: 0.07, sideways: 0.06, gap: 0.018, lift: 0.016, crouch: 0.0,
+           swing_time: 0.42, transfer_time: 0.16}
     impedance:
       left: {mass: [10, 10, 10, 0.3, 0.3, 0.3], damping: [4000, 4000, 8000, 30, 30, 30],
              stiffness: [4.0e+4, 4.0e+4, 8.0e+4, 300, 60, 300]}

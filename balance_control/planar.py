@@ -1,0 +1,35 @@
+"""Poses on the floor. A point is the complex number x + iy, and a turn is a product."""
+
+import cmath
+import math
+from typing import NamedTuple
+
+
+def wrap(angle: float) -> float:
+    """Return the same direction between -pi and pi."""
+    return math.remainder(angle, math.tau)
+
+
+class Pose(NamedTuple):
+    """A point and a heading, which is not wrapped, so that it changes smoothly."""
+
+    point: complex = 0j
+    yaw: float = 0.0
+
+    @property
+    def forward(self) -> complex:
+        """The unit vector along the heading."""
+        return cmath.rect(1.0, self.yaw)
+
+    def then(self, offset: "Pose") -> "Pose":
+        """Return the pose that lies at `offset` in this one's frame."""
+        return Pose(self.point + self.forward * offset.point, self.yaw + offset.yaw)
+
+    def to(self, other: "Pose") -> "Pose":
+        """Return `other` in this pose's frame, by the shorter turn."""
+        return Pose((other.point - self.point) / self.forward, wrap(other.yaw - self.yaw))
+
+
+def midway(one: Pose, other: Pose) -> Pose:
+    """Return the pose between two."""
+    return Pose((one.point + other.point) / 2, one.yaw + wrap(other.yaw - one.yaw) / 2)

@@ -1,0 +1,1 @@
+"""Walking in the four layers of Hwang et al.: gait, pattern, trajectory and modifier."""

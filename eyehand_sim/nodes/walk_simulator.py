@@ -1,0 +1,112 @@
+"""The simulator of walking: a humanoid on a flat or an uneven floor."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+import msgspec
+import mujoco
+import numpy as np
+from geometry_msgs.msg import PointStamped
+
+from eyehand_core.humanoid import Feet
+from eyehand_core.nodes.base import Wiring
+from eyehand_core.nodes.convert import set_seconds
+from eyehand_core.robot import load_robot
+from eyehand_sim.humanoid.sensors import Fault
+from eyehand_sim.humanoid.soles import add_humanoid
+from eyehand_sim.nodes.pacing import simulate
+from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, View
+from eyehand_sim.nodes.standing import StandingRobot
+from eyehand_sim.walking.floor import TILE, Unevenness, lay_tiles
+from eyehand_sim.walking.referee import WalkReferee
+from eyehand_sim.world import empty_room
+
+Distance = Annotated[float, msgspec.Meta(ge=-100, le=100)]
+MARK_RGBA = (0.2, 1.0, 0.6, 0.8)
+
+
+@dataclass(frozen=True)
+class WalkSimulatorSettings(SimulatorSettings):
+    """The floor, the goal by which the referee judges, and anything that goes wrong."""
+
+    to: tuple[Distance, Distance, float] | None = None
+    """x, y (m) and yaw (deg) from the start pose."""
+    floor: Literal["flat", "uneven"] = "flat"
+    uneven: Unevenness = field(default_factory=Unevenness)
+    fault: Fault = field(default_factory=Fault)
+
+
+class WalkSimulator(Simulator[WalkSimulatorSettings]):
+    """The run is finished by a fall; the goal's end is for whoever sent it to see."""
+
+    Parameters = WalkSimulatorSettings
+
+    def __init__(self, wiring: Wiring) -> None:
+        super().__init__(wiring)
+        settings, room = self.settings, empty_room()
+        robot = load_robot(settings.robot)
+        x, y, yaw_deg = settings.to or (0.0, 0.0, 0.0)
+        goal = (x, y, math.radians(yaw_deg)) if settings.to else None
+        add_humanoid(room, robot, self.generator())
+        tiling = self.generator()
+        if settings.floor == "uneven":
+            lay_tiles(room, robot, settings.uneven, np.array([x, y]), tiling)
+        elif goal:
+            _mark(room, goal, robot.section("feet", Feet))
+        self.build(room)
+        self.robot = StandingRobot(self, robot)
+        self.robot.sensors.fault = settings.fault
+        self.referee = WalkReferee(goal, self.robot.sensors.feet, self.robot.witness.weight)
+        geoms = [self.model.geom(geom).name for geom in range(self.model.ngeom)]
+        self._tiles = np.char.startswith(geoms, TILE)
+        self._soles = np.char.endswith(geoms, "_pad")
+        height = float(self.data.body(robot.root_link).xpos[2])
+        across = math.degrees(math.atan2(y, x)) + 110
+        self.view = View((x / 2, y / 2, height), 3.5 * height + 0.5 * math.hypot(x, y), across)
+        self._zmp, self._zmp_message = self.advertise(PointStamped, "truth/zmp"), PointStamped()
+        self._zmp_message.header.frame_id = "world"
+
+    def after_tick(self) -> None:
+        """Judge and sense."""
+        robot, touching = self.robot, self.data.contact.geom
+        robot.after_tick()
+        on_tiles = (self._tiles[touching] & ~self._soles[touching[:, ::-1]]).any()
+        self.referee.judge(self.time, robot.truth, down=bool(robot.referee.falls or on_tiles))
+        set_seconds(self._zmp_message.header.stamp, self.time)
+        self._zmp_message.point.x, self._zmp_message.point.y = robot.truth.zmp.tolist()
+        self._zmp.publish(self._zmp_message)
+        self.finished = bool(self.referee.falls)
+
+    def violation(self) -> str | None:
+        """Name an arm that touches the body, or feet that collide."""
+        if self.referee.falls:
+            return None
+        return "the feet collide" if self.referee.feet_overlap else self.robot.witness.arm_contact()
+
+    def progress(self) -> str:
+        """Say how far the robot has come."""
+        return f"{self.referee.steps} steps, {abs(self.referee.point):.2f} m from the start"
+
+    def result(self) -> dict[str, Any]:
+        """Return the referee's figures."""
+        return self.referee.result()
+
+
+def _mark(room: mujoco.MjSpec, goal: tuple[float, float, float], feet: Feet) -> None:
+    """Paint a line across the floor at the goal."""
+    x, y, yaw = goal
+    room.worldbody.add_geom(
+        type=mujoco.mjtGeom.mjGEOM_BOX,
+        size=[feet.size[0] / 20, 2 * feet.size[1], 5e-4],
+        pos=[x, y, 0.0],
+        quat=[math.cos(yaw / 2), 0.0, 0.0, math.sin(yaw / 2)],
+        rgba=MARK_RGBA,
+        contype=0,
+        conaffinity=0,
+    )
+
+
+def main() -> None:
+    """Run the node."""
+    simulate(WalkSimulator)

@@ -1,0 +1,1 @@
+"""The floor that a humanoid walks on, and the referee of its walk."""

@@ -1,0 +1,98 @@
+"""An uneven floor: square tiles of differing heights, on a slope."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import Annotated
+
+import msgspec
+import mujoco
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from eyehand_core.arrays import Array
+from eyehand_core.humanoid import SIDES, Feet
+from eyehand_core.robot import Robot
+from eyehand_sim.humanoid.soles import CONTACT
+from eyehand_sim.world import FLOOR_FRICTION, compile_room
+
+TILE = "tile"
+TILE_THICKNESS = 0.1
+BODY_BIT, SOLE_BIT = 1, 2
+# The plain floor goes on beyond the tiles, this far below the lowest that one can be, m.
+CLEARANCE = 5e-4
+SHADES = np.array([[0.34, 0.2, 0.18, 1.0], [0.62, 0.45, 0.38, 1.0]])
+
+
+@dataclass(frozen=True)
+class Unevenness:
+    """The standard conditions' uneven floor."""
+
+    slope_deg: Annotated[float, msgspec.Meta(ge=0, le=20)] = 1.5
+    step: Annotated[float, msgspec.Meta(ge=0, le=0.05)] = 0.004
+    """The most by which two tiles' heights differ, in robot heights."""
+    tile: Annotated[float, msgspec.Meta(ge=1.5)] = 2.0
+    """A tile's side, in sole lengths."""
+    margin: Annotated[int, msgspec.Meta(ge=1, le=20)] = 4
+    """How many tiles lie to either side of the way to the goal."""
+
+
+def lay_tiles(
+    room: mujoco.MjSpec, robot: Robot, uneven: Unevenness, way: Array, random: np.random.Generator
+) -> None:
+    """Tile the floor from the origin to the point `way`, and tilt it with the robot on it.
+
+    The robot must be in the room already. It starts with both feet on one tile, anywhere on it.
+    """
+    size = np.array(robot.section("feet", Feet).size)
+    height, soles = _measure(room, robot)
+    side, rise = uneven.tile * size[0], uneven.step * height
+    first = soles.mean(axis=0)
+    first += random.uniform(-0.5, 0.5, 2) * np.maximum(side - size - np.ptp(soles, axis=0), 0.0)
+    angle, start = random.uniform(0, math.tau), random.uniform()
+    axis = np.array([math.cos(angle), math.sin(angle), 0.0])
+    tilt = Rotation.from_rotvec(math.radians(uneven.slope_deg) * axis)
+    wxyz = np.roll(tilt.as_quat(), 1)
+    for place in _places(way / side, uneven.margin):
+        level = random.uniform() if any(place) else start
+        room.worldbody.add_geom(
+            name=f"{TILE}_{place[0]}_{place[1]}",
+            type=mujoco.mjtGeom.mjGEOM_BOX,
+            size=np.array([side, side, TILE_THICKNESS]) / 2,
+            pos=tilt.apply(
+                [*first + side * np.array(place), (level - start) * rise - TILE_THICKNESS / 2]
+            ),
+            quat=wxyz,
+            rgba=SHADES[0] + level * (SHADES[1] - SHADES[0]),
+            contype=0,
+            conaffinity=BODY_BIT | SOLE_BIT,
+            priority=1,
+            friction=[FLOOR_FRICTION, 0.0, 0.0],
+            **CONTACT,
+        )
+    for name in SIDES:
+        room.geom(f"{name}_pad").contype = SOLE_BIT
+    floor, root = room.geom("floor"), room.body(robot.root_link)
+    floor.pos, floor.quat = tilt.apply([0.0, 0.0, -start * rise - CLEARANCE]), wxyz
+    root.pos = tilt.apply(np.array(root.pos))
+    root.quat = np.roll((tilt * Rotation.from_quat(np.roll(root.quat, -1))).as_quat(), 1)
+
+
+def _measure(room: mujoco.MjSpec, robot: Robot) -> tuple[float, Array]:
+    """Return the robot's height with its joints at zero, and its soles' x and y at home."""
+    model, data = compile_room(room.copy(), robot.path)
+    mujoco.mj_kinematics(model, data)
+    own = model.geom_bodyid > 0
+    reach = np.sum(np.abs(data.geom_xmat[own, 6:]) * model.geom_aabb[own, 3:], axis=1)
+    height = np.max(data.geom_xpos[own, 2] + reach) - data.body("left_pad").xpos[2]
+    for name, angle in zip(robot.joints, robot.home, strict=True):
+        data.joint(name).qpos = angle
+    mujoco.mj_kinematics(model, data)
+    return float(height), np.array([data.body(f"{side}_pad").xpos[:2] for side in SIDES])
+
+
+def _places(way: Array, margin: int) -> list[tuple[int, int]]:
+    """Return the tiles, by column and row, within `margin` of a line from the first."""
+    line = np.rint(np.linspace(0, way, math.ceil(np.abs(way).max()) + 1)).astype(int).tolist()
+    around = list(itertools.product(range(-margin, margin + 1), repeat=2))
+    return sorted({(x + across, y + along) for x, y in line for across, along in around})
