@@ -156,13 +156,14 @@ class Drill:
         if self._task:
             self._wait("the goal outlives the disarming", self._task.done)
         if not self.operator.armed:
-            self._wait("the guard does not arm", lambda: self._call("arm", value=True))
+            self._wait("the guard does not arm", lambda: self.call("arm", value=True))
             self._run_for(TAKE_OVER_TIME + 2 * TICK)
         self._wait("no server", lambda: caller.ready)
         self._task = self.operator.executor.create_task(caller.call, request)
         self.operator.wake()
 
-    def _call(self, service: str, *, value: bool) -> bool:
+    def call(self, service: str, *, value: bool) -> bool:
+        """Call the guard's `arm` or `stop`, and return whether it complied."""
         client = self.operator.switches[service]
         answer = client.call_async(SetBool.Request(data=value))
         self.operator.wake()
@@ -229,7 +230,7 @@ class Drill:
         if fault.kind == "stop":
             self.operator.switches["stop"].call_async(SetBool.Request(data=True))
             self.operator.wake()
-            return partial(self._call, "stop", value=False)
+            return partial(self.call, "stop", value=False)
         if fault.kind in ("silence", "delay", "corrupt"):
             return self._spoil(fault)
         if isinstance(self.world, Simulation):

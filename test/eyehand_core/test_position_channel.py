@@ -34,3 +34,10 @@ def test_the_squeeze_outlasts_arming_and_a_lost_reference(channel):
     assert not channel.clamped.any()
     assert channel.step(ON_A_DISK, demand(0.0, live=False)) == [0.015]
     assert channel.release() is None
+
+
+def test_the_squeeze_outlasts_a_restarted_owner_until_it_asks_for_motion(channel):
+    channel.step(ON_A_DISK, demand(0.015))
+    channel.step(ON_A_DISK, demand(0.0, live=False))
+    assert channel.step(ON_A_DISK, demand(0.0201)) == [0.015]
+    assert channel.step(ON_A_DISK, demand(0.022)) > [0.015]

@@ -78,6 +78,26 @@ def test_a_stale_reference_brakes(humanoid):
     assert np.abs(rig.sample().velocity).max() < 1e-9
 
 
+def test_braked_joints_follow_again_only_from_where_they_are(humanoid):
+    rig = Rig(humanoid)
+    motion = rig.swing(0.4, 1.0)
+    for tick in range(70):
+        rig.tick(motion if tick < 30 else None)
+    stopped = rig.sample().position
+    for _ in range(5):
+        np.testing.assert_array_equal(rig.tick(motion)[-1, 0], stopped)
+    assert "run ahead" in rig.guard.held[OWNER]
+    rig.tick(Spline.at_rest(0.0, stopped[rig.owned]))
+    assert not rig.guard.held
+    assert rig.tick(motion)[1, 1].any()
+
+
+def test_a_late_command_starts_in_the_future(humanoid):
+    rig = Rig(humanoid)
+    (command,) = rig.guard.step(rig.sample(), now=rig.time + 0.024).values()
+    assert command.times[0] == pytest.approx(rig.time + 0.04)
+
+
 def test_the_speed_scale_slows_every_joint(humanoid):
     rig = Rig(humanoid, speed_scale=0.1)
     motion = rig.swing(0.4, 0.2)

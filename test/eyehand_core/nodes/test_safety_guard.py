@@ -2,21 +2,22 @@ import numpy as np
 import pytest
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Bool, String
 from std_srvs.srv import SetBool
 from trajectory_msgs.msg import JointTrajectory
 
 from eyehand.graph import NodeSpec
-from eyehand.graphs import juggle
-from eyehand.simulation import Simulation
 from eyehand_core.errors import InputError
 from eyehand_core.guard.guard import GuardSettings
-from eyehand_core.nodes.base import ERROR, WARN, Node
+from eyehand_core.nodes.base import ERROR, LATCHED, WARN, Node
 from eyehand_core.nodes.convert import to_stamp
-from eyehand_core.nodes.joints import ReferenceOutlet
+from eyehand_core.nodes.joints import ReferenceOutlet, on_enabled
 from eyehand_core.trajectory import Spline
 
 pytestmark = pytest.mark.nodes
 GUARD = NodeSpec("eyehand_core.nodes.safety_guard")
+COMMANDS = "joint_trajectory_controller/joint_trajectory"
+SERVICES = ("arm", "stop")
 
 
 class Driver(Node):
@@ -30,18 +31,27 @@ class Bench:
         self.driver = driver = runner.add(NodeSpec("driver"), {}, Driver)
         self.states = driver.advertise(JointState, "joint_states")
         self.reference = ReferenceOutlet(driver, robot, "stroke_planner")
-        topic = "joint_trajectory_controller/joint_trajectory"
-        driver.subscribe(JointTrajectory, topic, self.commands.append)
-        self.client = driver.create_client(SetBool, "safety_guard/arm")
+        self.balance = ReferenceOutlet(driver, robot, "balance_controller")
+        self.interlock = driver.advertise(String, "interlock", LATCHED)
+        self.stepping = driver.advertise(Bool, "stepping", LATCHED)
+        driver.subscribe(JointTrajectory, COMMANDS, self.commands.append)
+        self.clients = {n: driver.create_client(SetBool, f"safety_guard/{n}") for n in SERVICES}
+        self.enabled = []
+        on_enabled(driver, self.enabled.append)
         runner.connect()
 
-    def run(self, ticks, clock_offset=0.0, goal=None):
+    def run(self, ticks, clock_offset=0.0, goal=None, legs=False, states=True):
         def sense():
             state = JointState(
                 name=self.robot.joints[::-1], position=self.robot.home[::-1].tolist()
             )
             state.header.stamp = to_stamp(self.runner.time + clock_offset)
-            self.states.publish(state)
+            if states:
+                self.states.publish(state)
+            if legs:
+                home = self.robot.home[self.robot.indices(self.balance.joints)]
+                sway = 0.05 * np.sin(self.runner.time)
+                self.balance.send(self.runner.time, Spline.at_rest(0.0, home + sway))
             if goal is not None:
                 pose = np.full(len(self.reference.joints), goal)
                 self.reference.send(self.runner.time, Spline.at_rest(0.0, pose))
@@ -49,11 +59,24 @@ class Bench:
         for _ in range(ticks):
             self.runner.tick(sense)
 
-    def arm(self):
-        answer = self.client.call_async(SetBool.Request(data=True))
+    def call(self, service, data):
+        answer = self.clients[service].call_async(SetBool.Request(data=data))
         self.driver.wake()
         self.runner.settle()
         return answer.result()
+
+    def arm(self):
+        return self.call("arm", data=True)
+
+    def get_moving(self):
+        self.run(2)
+        self.arm()
+        self.run(25, goal=0.0, legs=True)
+        assert self.moving() == {"stroke_planner", "balance_controller"}
+
+    def moving(self):
+        speeds = np.array(self.commands[-1].points[0].velocities)
+        return {o for o, js in self.robot.owners.items() if speeds[self.robot.indices(js)].any()}
 
 
 @pytest.fixture
@@ -71,8 +94,10 @@ def test_commands_flow_only_while_armed_and_fed(bench):
     for _ in range(20):
         bench.runner.tick()
     assert "joint states stopped" in bench.guard.statuses["state"].message
+    assert not any(bench.commands[-1].points[-1].velocities)
+    bench.commands.clear()
     bench.run(5, goal=0.0)
-    assert len(bench.commands) == 30
+    assert not bench.commands
 
 
 def test_a_silent_or_broken_owner_is_named_and_its_joints_stop(bench):
@@ -87,15 +112,70 @@ def test_a_silent_or_broken_owner_is_named_and_its_joints_stop(bench):
     assert not any(bench.commands[-1].points[0].velocities)
 
 
-def test_a_force_driven_robot_is_braked_before_it_is_let_go():
-    with Simulation(juggle.graph()) as simulation:
-        guard, servos = simulation.nodes["safety_guard"], simulation.simulator.drivers[0].servos
-        simulation.run_for(60, lambda: np.linalg.norm(servos.velocity) > 0.3)
-        assert np.linalg.norm(servos.velocity) > 0.3
-        guard._on_arm(SetBool.Request(data=False), SetBool.Response())
-        simulation.run_for(1, lambda: not guard.guard.armed)
-        assert not guard.guard.armed
-        assert np.linalg.norm(servos.velocity) < 0.02
+def test_a_stop_is_latched_and_spares_balance_but_disarming_does_not(bench):
+    bench.get_moving()
+    bench.call("stop", data=True)
+    assert bench.arm().message == "armed, but stopped"
+    bench.run(20, goal=0.0, legs=True)
+    assert bench.moving() == {"balance_controller"}
+    assert bench.enabled == [False, True, False]
+    assert bench.reference.held
+    bench.call("stop", data=False)
+    assert bench.enabled[-1]
+    bench.stepping.publish(Bool(data=True))
+    bench.call("arm", data=False)
+    bench.commands.clear()
+    bench.run(3, goal=0.0, legs=True)
+    assert not bench.commands
+
+
+def test_an_interlock_or_a_lost_balance_controller_brakes_the_task(bench):
+    bench.get_moving()
+    bench.interlock.publish(String(data="IMU is silent"))
+    bench.run(15, goal=0.0, legs=True)
+    assert bench.moving() == {"balance_controller"}
+    assert "IMU is silent" in bench.guard.statuses["stroke_planner"].message
+    bench.interlock.publish(String())
+    bench.run(10, goal=0.0)
+    assert "balance_controller has stopped" in bench.guard.statuses["stroke_planner"].message
+
+
+def test_a_step_may_end_without_joint_states(bench):
+    bench.get_moving()
+    bench.stepping.publish(Bool(data=True))
+    bench.run(50, goal=0.0, legs=True, states=False)
+    assert bench.moving() == {"balance_controller"}
+    assert bench.guard.guard.armed
+    bench.stepping.publish(Bool(data=False))
+    bench.run(1, legs=True, states=False)
+    assert "joint states stopped" in bench.guard.statuses["state"].message
+
+
+def test_two_sources_of_one_reference_are_refused(bench):
+    bench.get_moving()
+    rival = ReferenceOutlet(bench.driver, bench.robot, "stroke_planner")
+    for _ in range(15):
+        bench.run(1, goal=0.0, legs=True)
+        rival.send(bench.runner.time, Spline.at_rest(0.0, np.ones(len(rival.joints))))
+        bench.runner.settle()
+    assert bench.moving() == {"balance_controller"}
+    assert "two sources" in bench.guard.statuses["stroke_planner"].message
+
+
+def test_another_commander_of_the_controller_is_refused(bench):
+    bench.get_moving()
+    bench.driver.advertise(JointTrajectory, COMMANDS)
+    bench.run(100, legs=True)
+    assert "driver also publishes" in bench.guard.statuses["stop"].message
+    assert not bench.call("stop", data=False).success
+    bench.call("arm", data=False)
+    assert "driver also publishes" in bench.arm().message
+
+
+@pytest.mark.parametrize(("offset", "cause"), [(-0.04, "40 ms late"), (0.2, "clock is ahead")])
+def test_a_driver_on_another_hosts_clock_is_refused(bench, offset, cause):
+    bench.run(10, clock_offset=offset)
+    assert cause in bench.arm().message
 
 
 def test_wall_clock_stamps_are_named(bench):

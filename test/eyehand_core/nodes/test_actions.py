@@ -1,0 +1,38 @@
+import pytest
+from eyehand_msgs.action import Play
+
+from eyehand.graph import NodeSpec
+from eyehand_core.guard.guard import GuardSettings
+from eyehand_core.nodes.actions import Caller, serve
+from eyehand_core.nodes.base import Node
+
+pytestmark = pytest.mark.nodes
+
+
+class Plain(Node):
+    Parameters = GuardSettings
+
+
+@pytest.mark.parametrize("restarted", [False, True])
+def test_a_goal_fails_when_its_server_goes_away(lockstep, restarted):
+    server, client = (lockstep.add(NodeSpec(name), {}, Plain) for name in ("server", "client"))
+
+    async def endless(_):
+        await server.until(lambda: False)
+
+    action, caller = serve(server, Play, "play", endless), Caller(client, Play, "play")
+    lockstep.connect()
+    call = client.executor.create_task(caller.call, Play.Goal())
+    client.wake()
+    for _ in range(110):
+        lockstep.tick()
+    assert not call.done()
+
+    action.destroy()
+    if restarted:
+        serve(server, Play, "play", endless)
+    for _ in range(60):
+        lockstep.tick()
+
+    assert not call.result().succeeded
+    assert "/play has died, frozen or restarted" in call.result().result.reason
