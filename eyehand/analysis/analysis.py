@@ -16,17 +16,19 @@ import eyehand.analysis.sections
 from eyehand.analysis.diagnostics import Diagnostics
 from eyehand.analysis.findings import Findings, Table
 from eyehand.analysis.overview import overview
-from eyehand.analysis.section import Listener, Section
+from eyehand.analysis.section import MALFORMED, Listener, Section
 from eyehand.analysis.traffic import Traffic
 from eyehand.bags.reader import Bag, select
 from eyehand.bags.setting import Setting
 from eyehand_core.errors import InputError
 
 FORMAT = 1
-# What a message raises whose type has the name that we know, and other fields or lengths.
-MALFORMED = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
 # Of these, two robots' figures add up to the task's.
 SUMMED = ("hits", "falls")
+SENSORS_ALONE = (
+    "The bag holds no task's topics. `eyehand replay BAG --record NEW` runs the nodes on its "
+    "sensors, and makes a bag that does."
+)
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,8 @@ def analyse(
         else:
             _file_under(section.namespace, findings, figures)
     common = overview(traffic, diagnostics, [event for own in found for event in own.events])
+    if not found and setting.robot and setting.topic("joint_states") in bag.topics:
+        common.notes.append(SENSORS_ALONE)
     facts = {
         "messages": sum(flow.count for flow in traffic.flows.values()),
         "recorded_s": traffic.end,

@@ -4,7 +4,6 @@ import json
 import struct
 from array import array
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,6 +14,8 @@ from eyehand.bags.setting import Setting
 from eyehand_core.arrays import Array
 
 LITTLE, BIG = struct.Struct("<4xiI"), struct.Struct(">4xiI")
+# What a message raises whose type has the name that we know, and other fields or lengths.
+MALFORMED = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
 
 Listener = Callable[[Message], None]
 
@@ -90,7 +91,7 @@ class Series:
 
 def stamp_of(message: Message) -> float:
     """Return the seconds in the header with which an undecoded message starts."""
-    with suppress(struct.error, IndexError):
-        whole, nanoseconds = (LITTLE if message.data[1] else BIG).unpack_from(message.data)
-        return whole + nanoseconds / 1e9
-    return 0.0
+    if len(data := message.data) < LITTLE.size:
+        return 0.0
+    whole, nanoseconds = (LITTLE if data[1] else BIG).unpack_from(data)
+    return whole + nanoseconds / 1e9

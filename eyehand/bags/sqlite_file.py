@@ -14,6 +14,7 @@ from eyehand.bags.storage import Batch, Complain, Topic, declare, gather
 MAGIC = b"SQLite format 3\0"
 BATCH_BYTES, BATCH_ROWS = 1 << 20, 4096
 MESSAGE_COLUMNS = [int, int, bytes]
+DAMAGE = (sqlite3.DatabaseError, UnicodeDecodeError)
 
 Row = tuple[int, list[Any]]
 """An id, and the values of the other columns."""
@@ -31,7 +32,7 @@ class SqliteFile:
         self._sound = int.from_bytes(header[28:32]) * page_size(header) == self._path.stat().st_size
         try:
             self._declare(self._tables() if self._sound else list(self._salvaged_tables()))
-        except sqlite3.DatabaseError:
+        except DAMAGE:
             self._sound = False
             self._declare(list(self._salvaged_tables()))
 
@@ -59,7 +60,8 @@ class SqliteFile:
     def _tables(self) -> list[Row]:
         """Return the rows of every table but the messages'. Older files lack some."""
         with self._connect() as database:
-            names = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+            query = "SELECT name FROM sqlite_master WHERE type = 'table'"
+            names = {name for (name,) in database.execute(query)}
             if not {"topics", "messages"} <= names:
                 return []
             return [
@@ -83,7 +85,7 @@ class SqliteFile:
     def _messages(self) -> Iterator[Row]:
         last = -1
         if self._sound:
-            with suppress(sqlite3.DatabaseError), self._connect() as database:
+            with suppress(*DAMAGE), self._connect() as database:
                 query = "SELECT id, topic_id, timestamp, data FROM messages ORDER BY id"
                 for last, *values in database.execute(query):
                     if list(map(type, values)) == MESSAGE_COLUMNS:

@@ -19,7 +19,7 @@ from eyehand.analysis.findings import (
     quantile,
 )
 from eyehand.analysis.section import Section, Series
-from eyehand.analysis.shots.window import Window
+from eyehand.analysis.shots.window import KEPT_TIME, Window
 from eyehand.bags.fields import seconds
 from eyehand.bags.reader import Bag
 from eyehand.bags.setting import Setting
@@ -35,7 +35,7 @@ ENDINGS = (
 FRESH = 0.02  # s unseen
 SLOWEST_HIT = 0.3  # m/s, down before it and up after
 LEAST_RISE = 0.25  # m, for a bounce to count
-MOST_BALLS = 64
+MOST_BALLS, KEPT_STATES = 64, 400
 COLUMNS = (
     *("bounce", "time_s", "ball", "x_m", "y_m", "z_m", "on_paddle_x_m", "on_paddle_y_m"),
     "apex_m",
@@ -62,7 +62,7 @@ class Juggling(Section):
 
     def __init__(self, bag: Bag, setting: Setting, namespace: str) -> None:
         super().__init__(bag, setting, namespace)
-        self._joints, self._playing = Window(bag), True
+        self._joints, self._playing = Window(bag, KEPT_STATES // KEPT_TIME), True
         self._latest: dict[int, Seen] = {}
         self._rising: dict[int, list[Any]] = {}
         self._bounces: list[list[Any]] = []

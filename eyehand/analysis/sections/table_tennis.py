@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from eyehand.analysis.findings import Event, Findings, quantile
-from eyehand.analysis.section import Section, stamp_of
+from eyehand.analysis.section import MALFORMED, Section, stamp_of
 from eyehand.analysis.shots import charts
 from eyehand.analysis.shots.approaches import Approaches
 from eyehand.analysis.shots.causes import NOT_SEEN
@@ -17,7 +17,7 @@ from eyehand.analysis.shots.flight import Sample
 from eyehand.analysis.shots.hindsight import Hindsight, Shot
 from eyehand.analysis.shots.paddle import Paddle
 from eyehand.analysis.shots.unseen import SHORTEST_TIME, glimpses, skipped_beats
-from eyehand.analysis.shots.window import CLOCK_JUMP, Window
+from eyehand.analysis.shots.window import Window
 from eyehand.bags.fields import seconds, xyz, xyzw
 from eyehand.bags.reader import Bag, Message
 from eyehand.bags.setting import Setting
@@ -25,9 +25,12 @@ from eyehand_core.ball import BallModel, load_ball_model
 
 # A track that has gone unseen for longer, in seconds, is no measurement.
 FRESH = 0.025
-NO_CANDIDATES = bytes(12)
+# The most messages a second that are provided for: of a driver's topic, and of one of our nodes'.
+DRIVER_RATE, NODE_RATE = 4000, 250
+# Stamps that go back this far, in seconds, have started again.
+CLOCK_JUMP = 0.5
 # Seconds between searches for balls that nobody tracks, and between looks at the body.
-SEARCH_PERIOD, BODY_PERIOD = 5.0, 0.5
+SEARCH_PERIOD, BODY_PERIOD = 4.0, 0.5
 # What a camera glimpses this long before a shot's start or after its strike is the same ball.
 BEFORE_A_SHOT, AFTER_A_STRIKE = 0.8, 0.6
 FALLEN_TILT = math.radians(35)
@@ -51,13 +54,14 @@ class TableTennis(Section):
             self.listen("ball/tracks", lambda _, m: self._on_balls(m.header, m.balls))
         else:
             self.listen("ball/prediction", lambda _, m: self._on_balls(m.header, [m.ball]))
+        self._windows: list[Window] = []
         self._body = self._window("body/odometry")
-        arm = self._window("joint_states"), self._window("reference/stroke_planner"), self._body
+        joints = self._window("joint_states", DRIVER_RATE)
+        arm = joints, self._window("reference/stroke_planner"), self._body
         self._paddle = setting.robot and Paddle(setting.robot, setting.driver, *arm)
         windows = map(self._window, ("ball/prediction", "strike", "shots", "truth/shots"))
         self._hindsight = Hindsight(table, self._balls, self._tracked, *windows, self._paddle)
-        self._cameras = {name: Window(bag) for name in bag.topics if self._is_camera(name)}
-        self.listeners += [(name, self._on_candidates) for name in self._cameras]
+        self._cameras = [self._window(n, 4 * NODE_RATE) for n in bag.topics if self._is_camera(n)]
         self.listen_raw(
             "joint_states" if self.has("joint_states") else "ball/tracks", self._on_tick
         )
@@ -162,17 +166,13 @@ class TableTennis(Section):
             return BallModel()
         return load_ball_model(path)
 
-    def _window(self, topic: str) -> Window:
-        window = Window(self.bag)
+    def _window(self, topic: str, rate: int = NODE_RATE) -> Window:
+        self._windows.append(window := Window(self.bag, rate))
         self.listen_raw(topic, window.add)
         return window
 
     def _is_camera(self, topic: str) -> bool:
         return topic.endswith("/candidates") and topic.startswith(f"/{self.namespace}")
-
-    def _on_candidates(self, message: Message) -> None:
-        if not message.data.endswith(NO_CANDIDATES):
-            self._cameras[message.topic.name].add(message)
 
     def _on_playing(self, _: float, message: Any) -> None:
         self._switches.append(self._now)
@@ -197,8 +197,8 @@ class TableTennis(Section):
         now = stamp_of(message)
         if now < self._now - CLOCK_JUMP:
             self._catch_up(math.inf)
-            self._tracked.samples.clear()
-            self._balls.samples.clear()
+            for kept in (self._tracked.samples, self._balls.samples, *self._windows):
+                kept.clear()
             self._switches, self._playing = [-math.inf], self._playing[-1:]
         if not self._looked_at <= now < self._looked_at + BODY_PERIOD:
             self._looked_at, self._offset = now, self.elapsed(message) - now
@@ -215,15 +215,21 @@ class TableTennis(Section):
         if self._balls is not self._tracked:
             self._tracked.open.clear()
         for approach, until in self._balls.over(now):
-            if self._was_playing(approach[0].known_at):
+            if not self._was_playing(approach[0].known_at):
+                continue
+            try:
                 shot = self._hindsight.judge(approach, until)
-                if shot.time < self._now and (not shot.cause or self._was_playing(shot.time)):
-                    self._shots.append((self._offset, shot))
+            except MALFORMED:
+                time = approach[0].time + self._offset
+                self.bag.complain(f"the ball at {time:.1f} s is left out: its data is malformed")
+                continue
+            if shot.time < self._now and (not shot.cause or self._was_playing(shot.time)):
+                self._shots.append((self._offset, shot))
 
     def _search(self, until: float, *, tracked: bool) -> None:
         """Look through the cameras' detections since the last tracked ball."""
         if until > self._searched + SHORTEST_TIME and self._balls is self._tracked:
-            for camera in self._cameras.values():
+            for camera in self._cameras:
                 times = filter(self._was_playing, glimpses(camera, self._searched, until))
                 self._glimpses += [time + self._offset for time in times]
         self._searched = until if tracked else until - 2 * SHORTEST_TIME

@@ -63,12 +63,12 @@ class Paddle:
         poses = [message.pose.pose for _, message in found]
         rows = np.array([[*xyz(pose.position), *xyzw(pose.orientation)] for pose in poses])
         rows[:, 3:] *= np.sign(rows[:, 3:] @ rows[0, 3:])[:, None]
-        row = np.array([np.interp(time, [stamp for stamp, _ in found], part) for part in rows.T])
+        row = _between(time, [(stamp, row) for (stamp, _), row in zip(found, rows, strict=True)])
         return placement(row[:3], row[3:]) if np.linalg.norm(row[3:]) > 0.5 else None
 
     def poses(self, time: float) -> tuple[Array, Array] | None:
         """Return the paddle's measured and commanded poses, from the root link."""
-        span = time - 1.2 * TICK, time + 1.2 * TICK
+        span = time - TICK, time + TICK
         states = [(t, m.name, m.position) for t, m in self._joints.between(*span)]
         measured = self._positions(time, states, np.full(len(self._robot.joints), np.nan))
         if len(absent := self._needed[np.isnan(measured[self._needed])]):
@@ -108,17 +108,26 @@ class Paddle:
         return points[-1], float(np.linalg.norm(np.diff(points, axis=0), axis=1).sum())
 
     def _positions(self, time: float, samples: list[tuple[float, Any, Any]], rest: Array) -> Array:
-        """Interpolate each joint apart, as a driver may split them over messages."""
-        series: dict[int, list[tuple[float, float]]] = defaultdict(list)
+        """Interpolate each set of joints apart, as a driver may split them over messages."""
+        series: dict[tuple[str, ...], list[tuple[float, Array]]] = defaultdict(list)
         for stamp, names, values in samples:
-            for name, value in zip(names, values.tolist(), strict=False):
-                if name in self._slots and abs(value) < np.inf:
-                    series[self._slots[name]].append((stamp, value))
+            if len(values) == len(names):
+                series[tuple(names)].append((stamp, values))
         positions = rest.copy()
-        for slot in self._needed.tolist():
-            if slot in series:
-                positions[slot] = np.interp(time, *zip(*series[slot], strict=True))
+        for names, rows in series.items():
+            values = _between(time, rows)
+            own = [
+                i for i, name in enumerate(names) if name in self._slots and abs(values[i]) < np.inf
+            ]
+            positions[[self._slots[names[i]] for i in own]] = values[own]
         return positions
+
+
+def _between(time: float, rows: list[tuple[float, Array]]) -> Array:
+    """Interpolate, or hold the nearest end."""
+    index, share = divmod(np.interp(time, [stamp for stamp, _ in rows], range(len(rows))), 1)
+    before, after = rows[int(index)][1], rows[min(int(index) + 1, len(rows) - 1)][1]
+    return before + share * (after - before)
 
 
 def _arm_links(robot: Robot, paddle: str) -> list[str]:
