@@ -4,6 +4,7 @@ With EYEHAND_INTERFACES=off in the environment neither is made, and neither ROS 
 needed: that installation analyses data, and runs no nodes.
 """
 
+import configparser
 import hashlib
 import os
 import re
@@ -27,6 +28,9 @@ if SWITCH not in ("on", "off"):
     sys.exit(f"EYEHAND_INTERFACES is {SWITCH!r}; it must be 'on' or 'off'")
 WITH_INTERFACES = SWITCH == "on"
 
+# Only the nodes import these.
+ROBOT_LIBRARIES = ("coal", "daqp", "pin")
+
 NODE_EXECUTABLE = '#!/bin/sh\nexec "$(dirname "$0")/../../bin/eyehand-node" {module} "$@"\n'
 
 
@@ -47,6 +51,20 @@ def build_requirements() -> list[str]:
         return []
     lines = (SOURCE / "requirements/build.txt").read_text().splitlines()
     return [line for line in lines if not line.startswith("#")]
+
+
+def analysis_requirements() -> dict[str, object]:
+    """Return setup.cfg's requirements with the nodes' libraries moved to `standalone`."""
+    options = configparser.ConfigParser()
+    options.read(SOURCE / "setup.cfg")
+    needed = options["options"]["install_requires"].strip().splitlines()
+    extras = {
+        name: lines.strip().splitlines()
+        for name, lines in options["options.extras_require"].items()
+    }
+    for_nodes = [line for line in needed if re.split(r"[^\w-]", line)[0] in ROBOT_LIBRARIES]
+    extras["standalone"] += for_nodes
+    return {"install_requires": sorted({*needed} - {*for_nodes}), "extras_require": extras}
 
 
 def install_node_executables(prefix: Path) -> None:
@@ -139,4 +157,5 @@ setuptools.setup(
     data_files=data_files(),
     setup_requires=build_requirements(),
     python_requires=">=3.11",
+    **({} if WITH_INTERFACES else analysis_requirements()),
 )
