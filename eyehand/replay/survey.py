@@ -1,7 +1,9 @@
 """A first look through a bag, for what must be known before the nodes start."""
 
+import itertools
 import json
 import math
+import statistics
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -15,6 +17,9 @@ CLOCK = "/clock"
 ARMED = "/safety_guard/armed"
 SECOND = 10**9
 SENSORS = ("/joint_states", "/camera_info", "markers")
+CLOCK_SAMPLES = 50
+# Up to this, the time from a stamp to its recording is taken for latency.
+SAME_CLOCK = SECOND // 50
 MOST_FRAMES = 1000
 
 
@@ -28,8 +33,8 @@ class Survey:
     fixed_frames: dict[str, Any] = field(default_factory=dict)
     """What `tf_static` held before anything could have been calibrated, by child frame."""
     marker_frame: str = ""
-    offset: int | None = None
-    """The first sensor message's stamp less the recorder's time for it."""
+    offset: int = 0
+    """How far the sensors' clock is ahead of the recorder's."""
 
 
 def survey(bag: Bag, markers: str) -> Survey:
@@ -46,10 +51,19 @@ def survey(bag: Bag, markers: str) -> Survey:
             found.fixed_frames |= {t.child_frame_id: t for t in getattr(decoded, "transforms", ())}
     if markers in bag.topics and (first := next(bag.messages([markers]), None)):
         found.marker_frame = getattr(getattr(bag.decode(first), "header", None), "frame_id", "")
-    sensors = [n for n, t in bag.topics.items() if n.endswith(SENSORS) and starts_with_stamp(t)]
-    if sensors and (first := next(bag.messages(sensors), None)):
-        found.offset = stamp_of(first.data) - first.time
+    # eyehand's own recorder keeps the nodes' clock.
+    found.offset = 0 if bag.run else _offset(bag)
     return found
+
+
+def _offset(bag: Bag) -> int:
+    """Go by the joint states if there are any: they are the sensor with the least latency."""
+    for ending in SENSORS:
+        topics = [n for n, t in bag.topics.items() if n.endswith(ending) and starts_with_stamp(t)]
+        if first := list(itertools.islice(bag.messages(topics), CLOCK_SAMPLES) if topics else ()):
+            offset = statistics.median_high(stamp_of(m.data) - m.time for m in first)
+            return offset if abs(offset) > SAME_CLOCK else 0
+    return 0
 
 
 def goal_entry(message: Any) -> dict[str, Any]:
@@ -68,12 +82,12 @@ def stamp_of(data: bytes) -> int:
     return int(whole * SECOND + fraction)
 
 
-def on_sensors_clock(bag: Bag, topics: set[str], offset: int | None) -> Iterator[Message]:
+def on_sensors_clock(bag: Bag, topics: set[str], offset: int) -> Iterator[Message]:
     """Yield messages with the time at which they came by the clock that stamped them.
 
     `ros2 bag record` keeps the wall's time unless it is told otherwise, also of a simulation.
     """
-    if offset is None or abs(offset) < SECOND:
+    if not offset:
         yield from bag.messages(topics)
         return
     clock = None

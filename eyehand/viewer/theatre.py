@@ -42,9 +42,10 @@ class Theatre:
         eye, target, cell = VIEWS.get(scene.stage.task, STANDING_VIEW)
         server.initial_camera.position, server.initial_camera.look_at = eye, target
         server.initial_camera.fov = 0.9
-        # Without shadows, a browser that has no GPU keeps up too.
+        # Without shadows or reflections, a browser that has no GPU keeps up too.
         server.scene.configure_default_lights(cast_shadow=False)
-        server.scene.configure_environment_map("warehouse", environment_intensity=0.4)
+        server.scene.configure_environment_map(None)
+        server.scene.add_light_ambient("/light", intensity=1.3)
         floor = 0.0, 0.0, FLOORS.get(scene.stage.task, 0.0) - 0.001
         server.scene.add_grid(
             "/floor", 24 * cell, 24 * cell, cell_size=cell, shadow_opacity=0.0, position=floor
