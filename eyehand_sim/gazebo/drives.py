@@ -18,6 +18,7 @@ from eyehand_sim.world import STEP
 
 # An explicit damper is stable while its coefficient times the step is less than twice the inertia.
 STIFFEST = 1.5
+MIMIC_LAG = 0.004  # s
 SHORTEST_LINK = 0.02  # m
 INERTIAS_TRIED = np.geomspace(1e-4, 10.0, 121)  # kg m^2
 
@@ -69,11 +70,8 @@ class Drives:
         joints = [model.eq_obj1id[coupling], model.eq_obj2id[coupling]]
         offset, multiplier = model.eq_data[coupling, :2]
         dofs, gear = model.jnt_dofadr[joints], np.array([1.0, -multiplier])
-        error, lag = (
-            gear @ data.qpos[model.jnt_qposadr[joints]] - offset,
-            model.eq_solref[coupling, 0],
-        )
-        wanted = -(error / lag + 2 * gear @ data.qvel[dofs]) / lag
+        error = gear @ data.qpos[model.jnt_qposadr[joints]] - offset
+        wanted = -(error / MIMIC_LAG + 2 * gear @ data.qvel[dofs]) / MIMIC_LAG
         force[dofs] += gear * wanted / (gear**2 @ model.dof_invweight0[dofs])
 
     def _inverse_inertia(self) -> Array:
