@@ -65,7 +65,7 @@ class BalanceController:
     ) -> None:
         robot = biped.robot
         self.joints = robot.indices(robot.owned_by(OWNER))
-        self._period = period
+        self._gains, self._period = gains, period
         self._home = np.array([robot.home, np.zeros_like(robot.home)])
         self._braking = BRAKING_SHARE * robot.limits.acceleration
         self._arm = np.zeros(len(robot.joints), dtype=bool)
@@ -99,7 +99,9 @@ class BalanceController:
             self.law.tune(gains.impedance)
         elif isinstance(self.law, AnklePidLaw):
             self.law.tune(gains.zmp)
-        self._tune_walking(gains)
+        if (gains.stepping, gains.footing) != (self._gains.stepping, self._gains.footing):
+            self._tune_walking(gains)
+        self._gains = gains
 
     def _tune_walking(self, gains: Gains) -> None:
         if isinstance(self.law, FullLaw) and self.walker and self.walker.modifier:
@@ -146,15 +148,14 @@ class BalanceController:
             self.law.restart()
             if walker:
                 walker.restart(self._command[0])
-            offset = self._coasting() - self._home
-            self._glides, self._lent = [self._glide(time, offset, START_TIME, START_SPEED)], False
-        if walker:
-            wanted = walker.step(stance.time, stance, strokes).copy()
-            if not (self._running and self._engaged):
-                offset = self._coasting() - wanted
-                self._glides = [self._glide(time, offset, START_TIME, START_SPEED)]
-        else:
-            wanted = self.law.step(stance, strokes).copy()
+            self._lent = False
+        wanted = (
+            walker.step(stance.time, stance, strokes) if walker else self.law.step(stance, strokes)
+        )
+        wanted = wanted.copy()
+        if not self._running or bool(walker) != self._engaged:
+            offset = self._coasting() - (wanted if walker else self._home)
+            self._glides = [self._glide(time, offset, START_TIME, START_SPEED)]
         lent = False
         for stroke in strokes:
             if stroke.free_arm:

@@ -40,7 +40,7 @@ SILENT = "nothing arrives from zmp_estimator"
 
 @dataclass(frozen=True)
 class BalanceSettings(Gains):
-    """The node's parameters. The gains may be changed while it runs."""
+    """The node's parameters. The gains may be changed while the robot stands."""
 
     robot: str = "humanoid"
     controller: LawName = "full"
@@ -120,7 +120,7 @@ class BalanceController(Node[BalanceSettings]):
         self.every(REPORT_PERIOD, self._report)
         self._server: WalkServer | None = None
         if walker := self.controller.walker:
-            self._server = WalkServer(self, walker, self._obstacle, lambda: self.controller.settled)
+            self._server = WalkServer(self, walker, self._obstacle, self._ready)
             self.subscribe(Bool, "safety_guard/stopped", self._on_stopped, LATCHED)
             self.every(TICK, self._watch)
 
@@ -129,6 +129,8 @@ class BalanceController(Node[BalanceSettings]):
         for name in ("robot", "controller", "walking", "gait"):
             if getattr(settings, name) != getattr(self.settings, name):
                 raise InputError(f"{name} is read only when the node starts")
+        if self._walking():
+            raise InputError("parameters cannot change while the robot walks")
         self.controller.tune(settings)
 
     def reset(self) -> None:
@@ -178,6 +180,9 @@ class BalanceController(Node[BalanceSettings]):
 
     def _walking(self) -> bool:
         return bool(self.controller.walker and self.controller.walker.moving)
+
+    def _ready(self) -> bool:
+        return self._walking() or self.controller.settled
 
     def _watch(self) -> None:
         """Keep a walk going through a short silence of the stances, and end it in a long one."""

@@ -55,7 +55,7 @@ def test_no_step_is_out_of_reach_and_the_legs_never_cross():
         for left, right in walk(PLANNER.toward(goal)):
             offset = right.to(left)
             assert -1e-9 <= abs(offset.yaw) <= GAIT.turn + 1e-9
-            assert SPACING - 1e-9 <= offset.point.imag < SPACING + GAIT.sideways + 0.01
+            assert SIZE[1] + GAIT.gap <= offset.point.imag < SPACING + GAIT.sideways + 0.01
             assert abs(offset.point) < math.hypot(GAIT.forward, SPACING) + 0.07
 
 

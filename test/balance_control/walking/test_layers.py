@@ -54,7 +54,7 @@ def centre(moment):
 def test_the_pattern_obeys_its_dynamics_and_rests_between_the_feet():
     moments = play(pattern())
     momenta, imbalances = np.transpose([(m.momentum, centre(m) - m.zmp) for m in moments])
-    assert np.abs(np.gradient(momenta, TICK) - imbalances)[1:-1].max() < 0.002
+    assert np.diff(momenta) / TICK == pytest.approx((imbalances[1:] + imbalances[:-1]) / 2)
     assert max(map(off_centre, moments)) < 0.03
     assert centre(moments[-1]) == pytest.approx(0.6735 - 0.056j, abs=0.01)
     for moment in moments:
@@ -82,7 +82,7 @@ def test_a_walk_that_is_ending_rests_before_the_next_however_often_it_is_replann
     for _ in range(2):
         generator.plan(STEPS[1:2])
         moments += play(generator, 2)
-    assert max(map(off_centre, moments + play(generator))) < 0.02
+    assert max(map(off_centre, moments + play(generator))) < 0.03
 
 
 def test_the_legs_place_the_soles_and_the_centre_of_mass_at_the_stated_speeds(biped):

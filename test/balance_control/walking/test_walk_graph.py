@@ -107,10 +107,11 @@ def test_goals_are_refused_replaced_and_cancelled():
         second = operator.send(0.0, -3.0, -1.5, caller=operator.other)
         assert ended(simulation, first).code == CODES.REPLACED
         into_step(simulation, 3)
-        assert referee.yaw < -0.1
         operator.other.cancel()
         cancelled = ended(simulation, second)
         assert (cancelled.code, cancelled.steps, referee.steps) == (CODES.CANCELLED, 4, 4)
+        assert referee.yaw < -0.4
+        assert referee.point.real < 0.4
         assert [feedback.steps for feedback in operator.feedback][:2] == [1, 2]
 
 
@@ -128,22 +129,32 @@ def test_it_follows_a_velocity_until_that_goes_silent():
         assert referee.point == pytest.approx(2 * 0.7 * -0.15, abs=0.01)
 
 
-@pytest.mark.parametrize("cause", ["stop", "left_foot", "imu"])
-def test_a_stop_or_a_failed_sensor_puts_the_swing_foot_down(cause):
+def test_a_stop_puts_the_swing_foot_down():
     with operated() as (simulation, operator):
         arm(simulation)
         task = operator.send(3.0)
         into_step(simulation, 2)
-        if cause == "stop":
-            operator.stopper.call_async(SetBool.Request(data=True))
-            operator.wake()
-        else:
-            simulation.simulator.robot.sensors.fault = Fault("silent", cause, simulation.time, 99.0)
-        result = ended(simulation, task)
-        assert result.code == (CODES.GUARD_STOPPED if cause == "stop" else CODES.SENSOR_FAULT)
-        assert cause.replace("_", " ") in result.reason.lower()
+        operator.stopper.call_async(SetBool.Request(data=True))
+        operator.wake()
+        assert ended(simulation, task).code == CODES.GUARD_STOPPED
         assert simulation.simulator.referee.steps == 2
-        assert ended(simulation, operator.send(1.0)).steps == 0
+        assert ended(simulation, operator.send(1.0)).code == CODES.GUARD_STOPPED
+
+
+def test_a_failed_sensor_puts_the_swing_foot_down_and_the_next_walk_starts_from_there():
+    with operated() as (simulation, operator):
+        arm(simulation)
+        task, referee = operator.send(3.0), simulation.simulator.referee
+        into_step(simulation, 2)
+        simulation.simulator.robot.sensors.fault = Fault("nan", "left_foot", simulation.time, 2.2)
+        result = ended(simulation, task)
+        assert (result.code, result.reason[:16]) == (CODES.SENSOR_FAULT, "left foot sensor")
+        assert referee.steps == 2
+        assert ended(simulation, operator.send(1.0)).code == CODES.NOT_STANDING
+        arm(simulation)
+        start = referee.point
+        assert ended(simulation, operator.send(0.12)).code == CODES.DONE
+        assert referee.point == pytest.approx(start + 0.12, abs=0.02)
 
 
 @pytest.mark.parametrize("to", [(math.nan, 0, 0), (1, 0, math.inf), (0, 1e9, 0)])

@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+
+from balance_control.estimator import StanceEstimator
+from balance_control.health import Reading, SensorMonitor, Tolerances
+from eyehand_core.robot.state import TICK
+
+
+def verdict(biped, feet, stamp=0.0, ticks=1, walked=False):
+    monitor, home = SensorMonitor(biped, Tolerances(), TICK), biped.robot.home
+    monitor.walked = walked
+    estimate = StanceEstimator(biped).estimate(0.0, home, np.zeros_like(home), None, feet)
+    for _ in range(ticks):
+        monitor.check_foot(0, Reading(stamp, feet[0]), 0.0)
+        fault = monitor.verdict(estimate)
+    return fault
+
+
+@pytest.mark.parametrize(
+    ("stamp", "cause"), [(1.8e9, "another clock"), (-1.8e9, "another clock"), (-1.0, "silent")]
+)
+def test_a_sensor_on_another_clock_is_told_from_a_silent_one(biped, stamp, cause):
+    assert cause in verdict(biped, np.zeros((2, 6)), stamp)
+
+
+@pytest.mark.parametrize(
+    ("axis", "offset", "fault"),
+    [
+        (2, 0.0, ""),
+        (2, 0.25, "left foot sensor has a force offset"),
+        (4, 0.04, "left foot sensor has a torque offset"),
+    ],
+)
+def test_an_offset_is_found_on_a_foot_in_the_air(biped, axis, offset, fault):
+    feet = np.zeros((2, 6))
+    feet[1, 2:4] = biped.weight, 0.09 * biped.weight * 0.6
+    feet[0, axis] += offset * biped.weight
+    assert verdict(biped, feet, ticks=60, walked=True) == fault
