@@ -85,7 +85,8 @@ class Simulator(Node[S]):
         self.physics = engine(self.model, self.data)
 
     def destroy_node(self) -> None:
-        self.physics.close()
+        if hasattr(self, "physics"):  # A plant may refuse its settings before it builds.
+            self.physics.close()
         super().destroy_node()
 
     def drive(self, robot: Robot, prefix: str = "", topics: str = "") -> Servos:
