@@ -21,7 +21,7 @@ demo: setup
 	$(BIN)/eyehand analyze build/demo/bag --out $(CURDIR)/build/demo/report.html
 
 test: setup
-	$(BIN)/python -m pytest -m "not gazebo" $(PYTEST_ARGS)
+	$(BIN)/python -m pytest -m "not gazebo" --numprocesses 2 --dist loadfile $(PYTEST_ARGS)
 
 lint: setup
 	$(BIN)/ruff check .
