@@ -26,6 +26,7 @@ VIEWS = {
     "hanoi": ((1.15, -0.55, 0.6), (0.4, 0.0, 0.28), 0.1),
 }
 STANDING_VIEW = ((1.6, -1.4, 1.4), (0.0, 0.0, 0.75), 0.25)
+FLOOR_COLOUR = (214, 218, 224)
 FLOORS = {"juggle": -0.29}
 
 
@@ -48,7 +49,14 @@ class Theatre:
         server.scene.add_light_ambient("/light", intensity=1.3)
         floor = 0.0, 0.0, FLOORS.get(scene.stage.task, 0.0) - 0.001
         server.scene.add_grid(
-            "/floor", 24 * cell, 24 * cell, cell_size=cell, shadow_opacity=0.0, position=floor
+            "/floor",
+            24 * cell,
+            24 * cell,
+            cell_size=cell,
+            shadow_opacity=0.0,
+            plane_color=FLOOR_COLOUR,
+            plane_opacity=1.0,
+            position=floor,
         )
 
     @property
