@@ -113,7 +113,9 @@ def _time_line(
         traces.append(_bars(own, colour, "y3"))
     timed = [flow for flow in flows if flow.latencies.counts and not flow.on_other_clock]
     slowest = sorted(timed, key=lambda flow: -np.nanmax(flow.delays))[:MOST_CURVES]
-    traces += [line(_label(f.topic.name), times, 1e3 * f.delays[:bins]) for f in slowest]
+    traces += [
+        line(_label(f.topic.name), times, 1e3 * f.delays[:bins], connectgaps=True) for f in slowest
+    ]
     heights = [LATENCY_HEIGHT * bool(slowest), ROW_HEIGHT * len(flows), ROW_HEIGHT * len(lanes)]
     tops = np.cumsum(np.add(heights, SPACING))
     domains = np.column_stack([tops - SPACING - heights, tops - SPACING + 1]) / tops[-1]

@@ -18,7 +18,7 @@ from eyehand.drivers.profile import merged
 TABLE_BYTES = 1 << 20
 """What a table may add to the page, and as much again for its CSV file."""
 JUDGES = {
-    "referee": "The results are the simulator's referee's.",
+    "referee": "The results are those of the simulation's referee.",
     "robot": "The bag holds no referee's figures: the results are estimated from its topics.",
 }
 

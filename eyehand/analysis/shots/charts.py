@@ -24,6 +24,7 @@ from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
 
 MOST_MISSES_DRAWN = 40
+MILLIMETRES = (0.3, 1, 3, 10, 30, 100, 300, 1000)
 COLUMNS = (
     *("shot", "time_s", "outcome", "cause", "evidence", "speed_m_s", "warning_s"),
     *("prediction_error_m", "tracking_error_m", "sway_error_m"),
@@ -88,7 +89,7 @@ def landing_map(shots: Sequence[Shot], table: BallModel) -> Chart:
 def prediction_chart(shots: Sequence[Shot]) -> Chart:
     """Return the error of the predicted place at the strike, against the time left."""
     traces = _spread(LEADS, shots, np.array([shot.prediction_errors for shot in shots]))
-    layout = {"xaxis": {"autorange": "reversed"}, "yaxis": {"type": "log", "dtick": "D2"}}
+    layout = {"xaxis": {"autorange": "reversed"}, "yaxis": {"type": "log", "tickvals": MILLIMETRES}}
     caption = "Of the ball's place at the strike, against where it then was."
     return Chart("Prediction error", "time to the strike, s", "mm", traces, caption, layout=layout)
 
