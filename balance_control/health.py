@@ -22,7 +22,9 @@ SATURATED_SHARE = 0.999
 REVERSED_LOAD, FLAT_LOAD, FIRM_LOAD = -0.15, 0.1, 0.3
 FLAT_SHARE = 0.75  # of the way from the centre to the toes
 # Time constants, s.
-LOAD_TIME, OFFSET_TIME, WALKING_OFFSET_TIME, DRIFT_TIME = 0.04, 0.06, 0.15, 0.5
+LOAD_TIME, OFFSET_TIME, DRIFT_TIME = 0.04, 0.06, 0.5
+# A sole that rocks on an edge hits the floor between two samples, and reads light for a while.
+WALKING_OFFSET_TIME = 0.35
 
 
 @dataclass(frozen=True)

@@ -93,7 +93,7 @@ def main() -> None:
     usual = [name for name, experiment in EXPERIMENTS.items() if experiment.engine == "mujoco"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("experiments", nargs="*", default=usual, help=", ".join(EXPERIMENTS))
-    parser.add_argument("--first-seed", type=int, default=101)
+    parser.add_argument("--first-seed", type=int, default=201)
     parser.add_argument("--seeds", type=int, help="in place of each experiment's own number")
     arguments = parser.parse_args()
     if strays := set(arguments.experiments) - set(EXPERIMENTS):
