@@ -193,7 +193,7 @@ class Drill:
         self.world.step()
         robot = self._servos.robot
         speeds = np.zeros((round(TICK / STEP), len(robot.joints)))
-        times = self.world.time - TICK + STEP * np.arange(len(speeds))
+        times = self.world.time - TICK + STEP * np.arange(1, len(speeds) + 1)
         for controller in self._servos.controllers.values():
             if isinstance(controller, TrajectoryController):
                 speeds[:, robot.indices(controller.joints)] = controller.desired(times)[:, 1]
@@ -234,7 +234,7 @@ class Drill:
         if fault.kind in ("silence", "delay", "corrupt"):
             return self._spoil(fault)
         if isinstance(self.world, Simulation):
-            return _freeze(self.world.nodes[fault.target])
+            return _freeze(self.world, self.world.nodes[fault.target])
         self.world.interrupt(
             fault.target, signal.SIGKILL if fault.kind == "kill" else signal.SIGSTOP
         )
@@ -262,7 +262,7 @@ class Drill:
         return heal
 
 
-def _freeze(node: Any) -> Callable[[], None]:
+def _freeze(world: Simulation, node: Any) -> Callable[[], None]:
     """Hold a lock-step node's callbacks back, as DDS would: the newest 20 of each topic."""
     backlog: list[tuple[Any, ...]] = []
     node._call = lambda *call: backlog.append(call)
@@ -273,5 +273,6 @@ def _freeze(node: Any) -> Callable[[], None]:
             newer = sum(later[0] is callback for later in backlog[index + 1 :])
             if newer < (RELIABLE.depth if message else 1):
                 node._call(callback, *message)
+        world.settle()
 
     return thaw

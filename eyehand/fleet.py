@@ -135,11 +135,13 @@ class Fleet:
 
     def revive(self, name: str, tick: Callable[[], None] | None = None) -> None:
         """Continue a stopped node, or start a killed one anew, and wait for it."""
-        if self.processes[name].poll() is None:
-            self.processes[name].send_signal(signal.SIGCONT)
-        else:
+        if self.processes[name].poll() is not None:
             self.start(name)
-        self.wait_for([name], tick)
+            self.wait_for([name], tick)
+            return
+        self.processes[name].send_signal(signal.SIGCONT)
+        self.pacer.excused.discard(f"/{name}")
+        self.pacer.await_nodes(self.simulator, self._executor)
 
     def step(self) -> None:
         """Simulate one tick."""

@@ -17,6 +17,7 @@ GUARD = "safety_guard"
 CHECK_PERIOD = 0.05
 # A message's age is its sender's clock error plus its delay, which is least for one of so many.
 CLOCK_SAMPLES = 4
+CLOCK_SPACING = 0.5  # s; the messages of one burst share their delay
 
 
 @dataclass(frozen=True)
@@ -47,13 +48,14 @@ class Monitor(Node[MonitorSettings]):
         self._silence = dict.fromkeys(self.settings.nodes, 0.0)
         self._heard: set[str] = set()
         self._ages: dict[str, deque[float]] = {}
+        self._sampled_at: dict[str, float] = {}
         self.subscribe(DiagnosticArray, "diagnostics", self._on_diagnostics, RELIABLE)
         self.subscribe(Empty, f"{GUARD}/heartbeat", lambda _: self._hear(GUARD))
         self.every(CHECK_PERIOD, self._check)
 
     def reset(self) -> None:
         """Forget the stamps."""
-        self._ages.clear()
+        self._ages, self._sampled_at = {}, {}
 
     def _hear(self, name: str) -> None:
         if name in self._silence:
@@ -64,7 +66,9 @@ class Monitor(Node[MonitorSettings]):
         for name in self._silence.keys() & {status.name for status in message.status}:
             self._hear(name)
             now, stamp = self.now(), seconds(message.header.stamp)
-            if now and stamp:  # A simulated clock reads zero until it first ticks.
+            # A simulated clock reads zero until it first ticks.
+            if now and stamp and now >= self._sampled_at.get(name, 0.0) + CLOCK_SPACING:
+                self._sampled_at[name] = now
                 self._ages.setdefault(name, deque(maxlen=CLOCK_SAMPLES)).append(now - stamp)
                 self._check_clock(name)
 

@@ -13,7 +13,7 @@ from trajectory_msgs.msg import JointTrajectory
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
-from eyehand_core.guard.guard import Guard, GuardSettings, Reference
+from eyehand_core.guard.guard import BALANCER, Guard, GuardSettings, Reference
 from eyehand_core.guard.states import StateCheck
 from eyehand_core.nodes.base import ERROR, LATCHED, OK, RELIABLE, WARN, Node, Wiring
 from eyehand_core.nodes.convert import doubles, from_trajectory, seconds, to_trajectory
@@ -218,7 +218,7 @@ class SafetyGuard(Node[GuardSettings]):
             sample, now, settings.state_latency, settings.state_timeout
         )
         self._complaint = complaint
-        if self.guard.armed and bool(complaint) != bool(before):
+        if bool(complaint) != bool(before):
             self.report("samples", WARN if complaint else OK, self._state_fault() or "sound")
         if self._check.jumped:
             self._stand_down(ERROR, f"disarmed: {self._state_fault()}")
@@ -297,6 +297,8 @@ class SafetyGuard(Node[GuardSettings]):
         self._unanswered, self._commanded_for = False, sample.time
         # The owners answer bad samples as they answer good ones.
         unsound = "" if measured else self._complaint and f"the joint states {self._complaint}"
+        if unsound and not self._stepping:
+            self.guard.withdraw(BALANCER)
         ending = "the guard is disarming" if self._ending else ""
         self.guard.halt = ending or self._stop or self._interlock or unsound
         self._send(sample.time, self.guard.step(sample, self.now(), measured=measured))

@@ -48,9 +48,7 @@ class Pacer:
         self._clock.publish(Clock(clock=to_stamp(simulator.time)))
         self._due = max(self._due + TICK / simulator.settings.real_time_factor, time.monotonic())
         executor.spin_once(0.0)
-        _serve(executor, self._longest_wait, lambda: bool(self._behind(simulator.time)))
-        for node in self._behind(simulator.time):
-            del self.caught_up[node]
+        self.await_nodes(simulator, executor)
         _serve(executor, COMMAND_WAIT, lambda: _awaits_command(simulator))
         _serve(executor, self._due - time.monotonic(), lambda: True)
         if simulator.ticks % REPORT_TICKS == 0:
@@ -58,6 +56,12 @@ class Pacer:
         if simulator.finished and not self._announced:
             self._announced = True
             simulator.get_logger().info(f"finished: {_figures(simulator)}")
+
+    def await_nodes(self, simulator: Simulator[Any], executor: Executor) -> None:
+        """Serve the simulator until every node has caught up. Forget those that take too long."""
+        _serve(executor, self._longest_wait, lambda: bool(self._behind(simulator.time)))
+        for node in self._behind(simulator.time):
+            del self.caught_up[node]
 
     def _behind(self, now: float) -> set[str]:
         return {node for node, at in self.caught_up.items() if at < now - TICK / 2} - self.excused
