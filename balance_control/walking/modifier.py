@@ -83,8 +83,8 @@ class Modifier:
         measured = stance.poses, stance.ground, stance.centre_of_mass, stance.angular_momentum
         planned = now.posture[0], now.zmp, now.momentum, now.share
         weight, length = self._biped.weight, self._biped.feet.size[0]
-        departure = _departure(*measured, *planned, weight, length)
-        return Stance(stance.time, stance.wrenches, *departure, stance.poses)
+        ground, centre, momentum = _departure(*measured, *planned, weight, length)
+        return Stance(stance.time, stance.wrenches, ground, centre, momentum, stance.poses)
 
     def _level(self, stance: Stance, now: Moment) -> complex:
         """Turn the frame of the corrections toward the level, and return its remaining lean.

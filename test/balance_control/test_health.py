@@ -33,6 +33,6 @@ def test_a_sensor_on_another_clock_is_told_from_a_silent_one(biped, stamp, cause
 )
 def test_an_offset_is_found_on_a_foot_in_the_air(biped, axis, offset, fault):
     feet = np.zeros((2, 6))
-    feet[1, 2:4] = biped.weight, 0.09 * biped.weight * 0.6
+    feet[1, 2:4] = biped.weight, 0.09 * biped.weight
     feet[0, axis] += offset * biped.weight
     assert verdict(biped, feet, ticks=60, walked=True) == fault

@@ -99,7 +99,7 @@ class Walking(Section):
         ]
         for side, colour in zip(SIDES, (BLUE, ORANGE), strict=True):
             places = np.reshape([step[3:5] for step in self._steps if step[0] == side], (-1, 2))
-            above.append(dots(f"{side} foot", *places.T, colour, symbol="square"))
+            above.append(dots(f"{side} foot", places[:, 0], places[:, 1], colour, symbol="square"))
         if self._goal:
             above.append(dots("goal", [self._goal[0].real], [self._goal[0].imag], symbol="x"))
         tracking = [
