@@ -27,8 +27,8 @@ from eyehand_core.errors import InputError
 from eyehand_core.nodes.goal_log import PROGRESS
 from eyehand_core.settings import flatten
 
-# These hold processor times, which no two runs share.
-NOT_COMPARED = ("/diagnostics", PROGRESS)
+# These hold processor times, or beat from when a process began, which no two runs share.
+NOT_COMPARED = ("/diagnostics", "/heartbeat", PROGRESS)
 TRANSFORMS = "tf2_msgs/msg/TFMessage"
 # By then every watchdog has fired, so the rest of a silence is skipped.
 LONGEST_SILENCE = 5 * SECOND
