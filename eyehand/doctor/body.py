@@ -1,7 +1,7 @@
 """Checks of the joints' names and values, and of the signs of a standing robot's sensors."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -101,7 +101,7 @@ def _feet(feet: Feet, model: RobotModel, position: Array, survey: Survey) -> Ite
         yield error("feet", problem, fix)
 
 
-def _foot(subject: str, load: float, weight: float, reversed_signs: list[int]) -> Finding:
+def _foot(subject: str, load: float, weight: float, reversed_signs: Sequence[int]) -> Finding:
     if load <= -LEAST_LOAD * weight:
         fix = f"set feet.sign: {reversed_signs} in the robot's profile"
         problem = f"it pulls on the floor with {-load:.0f} N: its sign is reversed"
