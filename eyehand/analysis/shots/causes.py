@@ -98,7 +98,7 @@ def _given_up(ball: Evidence) -> tuple[str, str]:
 
 
 def _error(ball: Evidence, least: float) -> tuple[str, str] | None:
-    """The body comes first: when it is thrown about, the arm and the head's cameras suffer too."""
+    """Name the most severe of the errors at the strike, if it is more so than `least`."""
     errors = (
         (SWAY, ball.sway, "the body's motion put the paddle off by"),
         (TRACKING, ball.tracking, "the joints left the paddle off their command by"),
