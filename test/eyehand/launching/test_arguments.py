@@ -52,7 +52,7 @@ def test_common_arguments_are_read_in_any_letter_case():
     ("name", "text", "message"),
     [
         ("recrod", "bag", "unknown launch argument 'recrod'; did you mean 'record'"),
-        ("sim", "mujco", "sim:=mujco: expected one of mujoco, none"),
+        ("sim", "mujco", "sim:=mujco: expected one of mujoco, gazebo, harmonic, none"),
         ("shots", "many", "shots:=many: expected int"),
         ("seed", "-1", "seed:=-1: expected int >= 0"),
         ("rviz", "maybe", "rviz:=maybe: expected bool"),
