@@ -124,7 +124,7 @@ def _for_plotly(value: Any) -> Any:
         given = {key: item for key, item in value.items() if item is not None}
         return {k: v if k == "hovertemplate" else _for_plotly(v) for k, v in given.items()}
     if isinstance(value, np.ndarray | np.generic):
-        return np.round(value, 5).tolist()
+        return np.asarray(value).round(5).tolist()
     if isinstance(value, list | tuple):
         return [_for_plotly(item) for item in value]
     if isinstance(value, float):

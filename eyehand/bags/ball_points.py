@@ -13,11 +13,15 @@ from eyehand_core.camera import CameraModel, stereo_pose
 from eyehand_core.camera_info import camera_from_message
 from eyehand_core.errors import InputError, unknown_name
 from eyehand_core.markers import marker_points
+from eyehand_core.registration import invert
 from stereo_vision.predict.flights import Report
 from stereo_vision.track.sensing import Frame
 from stereo_vision.track.triangulation import triangulate
 
 WORLD = "world"
+# Two frames are a pair within this many seconds, and two rays meet within this many pixels.
+SAME_INSTANT, MOST_PIXELS_APART = 0.002, 4.0
+MOST_CANDIDATES, MOST_LINKS = 4, 50
 POINTS = {
     "geometry_msgs/msg/PointStamped": lambda message: [xyz(message.point)],
     "geometry_msgs/msg/PoseStamped": lambda message: [xyz(message.pose.position)],
@@ -29,9 +33,6 @@ POINTS = {
     ],
 }
 """How each type holds positions; None for markers."""
-# Two frames are a pair within this many seconds, and two rays meet within this many pixels.
-SAME_INSTANT, MOST_PIXELS_APART = 0.002, 4.0
-MOST_CANDIDATES, MOST_LINKS = 4, 50
 
 Points = Iterator[tuple[float, Array]]
 """Each instant's stamp and its points (n, 3)."""
@@ -51,7 +52,7 @@ class FixedFrames:
     def to_world(self, frame: str) -> Array | None:
         """Return a frame's pose, if it is fixed in `world`."""
         (root, pose), (world_root, world) = self._to_root(frame), self._to_root(WORLD)
-        return np.linalg.solve(world, pose) if root == world_root else None
+        return invert(world) @ pose if root == world_root else None
 
     def _to_root(self, frame: str) -> tuple[str, Array]:
         pose = np.eye(4)

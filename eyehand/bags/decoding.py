@@ -30,7 +30,7 @@ FAILURES = (SerdeError, struct.error, KeyError, ValueError, AssertionError, Recu
 def known_types() -> Typestore:
     """Return ROS 2's standard types and `eyehand_msgs`."""
     store = get_typestore(Stores.ROS2_JAZZY)
-    types = {}
+    types: dict[str, Any] = {}
     for path in (config_folder().parent / "interfaces/msg").glob("*.msg"):
         types |= get_types_from_msg(path.read_text("utf-8"), f"eyehand_msgs/msg/{path.stem}")
     store.register(types)

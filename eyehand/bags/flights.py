@@ -24,7 +24,8 @@ FALLING = (4.0, 25.0)
 # A bounce this far below a flight's first, in metres, is on the floor.
 BELOW_THE_TABLE = 0.15
 
-Chain = list[tuple[float, float, float, float]]
+Chain = list[tuple[float, ...]]
+"""Each sample's t, x, y and z."""
 
 
 def flights_in(points: Points, *, table: bool) -> list[Flight]:

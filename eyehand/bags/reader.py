@@ -173,7 +173,7 @@ class Bag:
         if known.all():
             return batch
         self.complain("some messages are lost, as the declaration of their topic is")
-        return Batch(batch.topics, *(column[known] for column in batch[1:5]), batch.data)
+        return batch._replace(**{n: getattr(batch, n)[known] for n in batch._fields[1:5]})
 
     def _unpacked(self, batch: Batch) -> Batch:
         """Undo the compression of single messages, which no CDR header can be mistaken for."""

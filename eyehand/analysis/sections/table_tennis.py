@@ -59,8 +59,16 @@ class TableTennis(Section):
         joints = self._window("joint_states", DRIVER_RATE)
         arm = joints, self._window("reference/stroke_planner"), self._body
         self._paddle = setting.robot and Paddle(setting.robot, setting.driver, *arm)
-        windows = map(self._window, ("ball/prediction", "strike", "shots", "truth/shots"))
-        self._hindsight = Hindsight(table, self._balls, self._tracked, *windows, self._paddle)
+        self._hindsight = Hindsight(
+            table,
+            self._balls,
+            self._tracked,
+            predictions=self._window("ball/prediction"),
+            strikes=self._window("strike"),
+            reports=self._window("shots"),
+            verdicts=self._window("truth/shots"),
+            paddle=self._paddle,
+        )
         self._cameras = [self._window(n, 4 * NODE_RATE) for n in bag.topics if self._is_camera(n)]
         self.listen_raw(
             "joint_states" if self.has("joint_states") else "ball/tracks", self._on_tick
@@ -197,8 +205,10 @@ class TableTennis(Section):
         now = stamp_of(message)
         if now < self._now - CLOCK_JUMP:
             self._catch_up(math.inf)
-            for kept in (self._tracked.samples, self._balls.samples, *self._windows):
-                kept.clear()
+            self._tracked.samples.clear()
+            self._balls.samples.clear()
+            for window in self._windows:
+                window.clear()
             self._switches, self._playing = [-math.inf], self._playing[-1:]
         if not self._looked_at <= now < self._looked_at + BODY_PERIOD:
             self._looked_at, self._offset = now, self.elapsed(message) - now

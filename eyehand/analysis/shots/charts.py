@@ -56,7 +56,7 @@ def shots_table(shots: Sequence[Shot], times: Sequence[float]) -> Table:
 def causes_chart(shots: Sequence[Shot]) -> Chart:
     """Return a bar for each cause."""
     counts = Counter(shot.cause for shot in shots)
-    bars = {"type": "bar", "orientation": "h", "y": CAUSES, "marker": {"color": RED}}
+    bars: Trace = {"type": "bar", "orientation": "h", "y": CAUSES, "marker": {"color": RED}}
     bars["x"] = [counts[cause] for cause in CAUSES]
     most = max(counts[cause] for cause in CAUSES)
     layout = {

@@ -17,7 +17,7 @@ from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
 from eyehand_core.robot.state import TICK
 
-LEADS = np.arange(1, 13) * 0.05
+LEADS: Array = np.linspace(0.05, 0.6, 12)
 """Seconds before the strike at which the prediction's error is taken."""
 OFFSETS = np.array([-0.3, -0.2, -0.1, -0.05, 0.0, 0.1])
 """Seconds after the strike at which the paddle's is."""
@@ -62,7 +62,7 @@ class Hindsight:
         """Return what became of a ball. The next came at `until`."""
         flight, start = Flight.of(approach, self.table), approach[0].time
         playable, until = flight.playable(), min(until, flight.times[-1] + 0.5)
-        strike = (self.strikes.latest(until, until - start) or (0, None))[1]
+        strike: Any = (self.strikes.latest(until, until - start) or (0, None))[1]
         reports = [report for _, report in self.reports.between(start, until)]
         let_go = [report for report in reports if report.outcome == LET_GO]
         swung = bool(strike) and all(report.shot != strike.shot for report in let_go)
