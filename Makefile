@@ -35,7 +35,7 @@ setup: $(VENV)/.eyehand
 gazebo: setup $(VENV)/.gazebo
 
 test-gazebo: gazebo
-	$(BIN)/python -m pytest -m gazebo $(PYTEST_ARGS)
+	$(BIN)/python -m pytest -m gazebo --numprocesses 2 $(PYTEST_ARGS)
 
 $(VENV)/.gazebo: requirements/gazebo.txt | $(VENV)/.requirements
 	rm -rf $(VENV)/gazebo
