@@ -76,7 +76,10 @@ class Harmonic:
         elif graph.task == "juggle":
             markers = {"markers": "pose", "marker_frame": "mocap"}
             saved = {"file": str(self.folder / "markers.yaml")}
-            given = {"ball_tracker": markers, "juggle_controller": {"calibration": markers | saved}}
+            given: dict[str, Mapping[str, object]] = {
+                "ball_tracker": markers,
+                "juggle_controller": {"calibration": markers | saved},
+            }
             nodes = [
                 replace(n, parameters=merged(n.parameters, given.get(n.name, {}))) for n in nodes
             ]

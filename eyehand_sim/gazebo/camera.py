@@ -52,7 +52,8 @@ class GazeboRenderer(Lens):
         self._links = scene.links
         for body in scene.links:
             scene.add_visuals(sdf.add_static(world, scene.name(body)), body)
-        sensor = camera_sensor("image", *self.size, camera.pinhole[0], rate=0)
+        width, height = self.size.tolist()
+        sensor = camera_sensor("image", width, height, camera.pinhole[0], rate=0)
         add(sdf.add_static(world, CAMERA), "sensor", sensor, name="camera", type="camera")
         models = [*map(scene.name, scene.links), CAMERA]
         self._process.start(world, models=models, sensors=[("image", "/image")])

@@ -37,7 +37,7 @@ class Drives:
         self._driven = model.jnt_dofadr[model.actuator_trnid[:, 0]]
         self._rotors = model.dof_armature.copy()
         self._cushions: list[int] = []
-        self._couplings = np.flatnonzero(model.eq_type == mujoco.mjtEq.mjEQ_JOINT)
+        self._couplings = np.flatnonzero(model.eq_type == mujoco.mjtEq.mjEQ_JOINT).tolist()
         self._steady_legs(find_soles(model))
         self._rotors = self._rotors[self.dofs]
         self._effort = np.zeros(len(self.dofs))

@@ -58,10 +58,11 @@ class GazeboPhysics(Physics):
         self._props = model.body_mocapid[props]
         moved = [*model.jnt_bodyid[free], *self.bounces.balls, *props]
         roots = model.body_rootid[model.jnt_bodyid]
+        joints = self._drives.joints.tolist()
         self.process.start(
             world,
             models=[scene.name(body) for body in moved],
-            joints=[(scene.name(roots[j]), sdf.joint_name(model, j)) for j in self._drives.joints],
+            joints=[(scene.name(roots[j]), sdf.joint_name(model, j)) for j in joints],
             sensors=[("wrench", f"/{scene.name(sole)}") for sole in scene.soles],
         )
         self._qpos, self._prop_poses = np.full(model.nq, np.nan), np.full((len(props), 7), np.nan)

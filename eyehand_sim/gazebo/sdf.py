@@ -14,7 +14,7 @@ from xml.etree.ElementTree import Element
 import mujoco
 import numpy as np
 
-from eyehand_core.arrays import Array, Mask
+from eyehand_core.arrays import Array, Indices, Mask
 from eyehand_core.errors import InputError
 from eyehand_core.robot.state import TICK
 from eyehand_sim.ball import BALL_MASS, RADIUS, Surface
@@ -264,7 +264,7 @@ def _collision_masks(model: mujoco.MjModel, bouncing: Mapping[int, Surface]) -> 
     kinds = np.column_stack([model.geom_contype, model.geom_conaffinity])
     # Shapes of one model never meet in Gazebo, nor do two that are fixed.
     owners = np.where(model.body_weldid, model.body_rootid, 0)[model.geom_bodyid]
-    groups: list[tuple[Array, Mask]] = []
+    groups: list[tuple[Indices, Mask]] = []
     for kind in np.unique(kinds, axis=0):
         members = (kinds == kind).all(axis=1)
         if kind[0] & kind[1]:
