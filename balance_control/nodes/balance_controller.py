@@ -151,9 +151,10 @@ class BalanceController(Node[BalanceSettings]):
 
     def _on_stance(self, message: StanceMessage) -> None:
         time, controller = seconds(message.header.stamp), self.controller
+        self._heard_at = self.now()
         if self._walking() and time < self._time + TICK / 2:
             return  # It came so late that `_watch` has answered for it.
-        gap, self._time, self._heard_at = time - self._time, time, self.now()
+        gap, self._time = time - self._time, time
         if len(message.joint_positions) != len(self._biped.robot.joints):
             self._enter(ERROR, "holding: zmp_estimator runs another robot")
             return

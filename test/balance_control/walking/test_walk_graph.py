@@ -1,5 +1,6 @@
 """The walk graph under the standard conditions, in short walks."""
 
+import copy
 import math
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -129,10 +130,24 @@ def test_it_follows_a_velocity_until_that_goes_silent():
         assert referee.point == pytest.approx(2 * 0.7 * -0.15, abs=0.01)
 
 
-def test_a_stop_puts_the_swing_foot_down():
+def stall_stances(simulation):
+    """Hold back two stances, and then deliver each a tick late for a while."""
+    outlet, queue = simulation.nodes["zmp_estimator"]._stances, []
+    publish = outlet.publish
+    outlet.publish = lambda message: queue.append(copy.deepcopy(message))
+    simulation.run_for(0.02)
+    for _ in range(20):
+        late, queue[:] = list(queue), []
+        simulation.tick(lambda late=late: [*map(publish, late), simulation.simulator.advance()])
+    outlet.publish = publish
+
+
+def test_late_stances_do_not_end_a_walk_and_a_stop_puts_the_swing_foot_down():
     with operated() as (simulation, operator):
         arm(simulation)
         task = operator.send(3.0)
+        into_step(simulation, 1)
+        stall_stances(simulation)
         into_step(simulation, 2)
         operator.stopper.call_async(SetBool.Request(data=True))
         operator.wake()
