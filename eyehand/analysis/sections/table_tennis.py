@@ -58,7 +58,7 @@ class TableTennis(Section):
         self._body = self._window("body/odometry")
         joints = self._window("joint_states", DRIVER_RATE)
         arm = joints, self._window("reference/stroke_planner"), self._body
-        self._paddle = setting.robot and Paddle(setting.robot, setting.driver, *arm)
+        self._paddle = Paddle(setting.robot, setting.driver, *arm) if setting.robot else None
         self._hindsight = Hindsight(
             table,
             self._balls,
