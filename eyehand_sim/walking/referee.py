@@ -9,8 +9,8 @@ from eyehand_core.arrays import Array
 from eyehand_core.humanoid import Feet
 from eyehand_sim.humanoid.truth import AIRBORNE_SHARE, Truth
 
-# A foot that bears no load for this long has made a step, s.
-SHORTEST_STEP = 0.1
+# A foot has made a step if it rose by this many sole lengths while it bore no load.
+LEAST_LIFT = 0.04
 
 
 class WalkReferee:
@@ -21,7 +21,9 @@ class WalkReferee:
         self._half_size = np.array(feet.size) / 2
         self.feet_overlap = False
         self._start: tuple[complex, complex] | None = None
-        self._loaded_at = [0.0, 0.0]
+        self._least_lift = LEAST_LIFT * feet.size[0]
+        self._last_loaded = [(0.0, math.inf)] * 2  # time and height
+        self._lifted = [False, False]
         self._first_lift, self._last_landing = math.inf, -math.inf
         self.falls = self.steps = 0
         self.point, self.yaw = 0j, 0.0
@@ -38,12 +40,14 @@ class WalkReferee:
         self.point, self.yaw = (point - origin) / ahead, cmath.phase(forward / ahead)
         self.feet_overlap = _overlap(truth, self._half_size)
         for foot, load in enumerate(truth.wrenches[:, 2].tolist()):
-            if load > self._least_load:
-                if time - self._loaded_at[foot] > SHORTEST_STEP:
-                    self.steps += 1
-                    self._first_lift = min(self._first_lift, self._loaded_at[foot])
-                    self._last_landing = time
-                self._loaded_at[foot] = time
+            height, (since, floor) = truth.sole_positions[foot, 2], self._last_loaded[foot]
+            if load <= self._least_load:
+                self._lifted[foot] |= bool(height - floor > self._least_lift)
+                continue
+            if self._lifted[foot]:
+                self.steps += 1
+                self._first_lift, self._last_landing = min(self._first_lift, since), time
+            self._last_loaded[foot], self._lifted[foot] = (time, height), False
 
     def result(self) -> dict[str, float | None]:
         """Return the figures under their public names. Without a goal, speed is from the start."""

@@ -41,6 +41,7 @@ def test_the_uneven_floor_is_that_of_the_standard_conditions(name, height, sole)
 def truth(left, right, loads=(50, 50)):
     wrenches = np.outer(loads, [0, 0, 1, 0, 0, 0])
     positions, rotations = np.array([[*left, 0], [*right, 0]]), np.array([np.eye(3)] * 2)
+    positions[:, 2] = [0.02 * (load == 0) for load in loads]
     return SimpleNamespace(wrenches=wrenches, sole_positions=positions, sole_rotations=rotations)
 
 
