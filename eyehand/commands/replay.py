@@ -51,7 +51,9 @@ def command(
                 if stop:
                     break
                 show(share)
-            result = replay.result() | ({"interrupted": True} if stop else {})
+            result = replay.result()
+    if stop:
+        result["interrupted"] = True
     for warning in result["warnings"]:
         print(f"warning: {warning}", file=sys.stderr)
     print(json.dumps(result, default=asdict) if as_json else summarise(result))

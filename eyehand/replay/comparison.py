@@ -26,7 +26,7 @@ class Difference(NamedTuple):
 
     field: str
     size: float
-    index: int | None = None
+    item: int | None = None
 
 
 def differences(first: Any, second: Any, place: str = "") -> Iterator[Difference]:

@@ -56,6 +56,6 @@ def _verdict(result: Mapping[str, Any]) -> str:
     if result["identical"]:
         commands = ", the commands too" if result["commands_identical"] else ""
         return f"Every output is as recorded{commands}."
-    commands = {True: "; the commands do not", False: "; so do the commands", None: ""}
+    endings = {True: "; the commands do not", False: "; so do the commands", None: ""}
     start = result["first_difference_s"]
-    return f"Outputs differ from {start:.2f} s{commands[result['commands_identical']]}."
+    return f"Outputs differ from {start:.2f} s{endings[result['commands_identical']]}."

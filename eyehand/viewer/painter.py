@@ -56,10 +56,8 @@ class Painter:
         # Links' names come from a bag, and a slash in one would mean a parent to Viser.
         name = f"/{next(self._numbers)}"
         if isinstance(item, Line):
-            colour = _rgb(item.colour)
-            return self._scene.add_line_segments(
-                name, _segments(item), colour, thickness=item.width
-            )
+            rgb = _rgb(item.colour)
+            return self._scene.add_line_segments(name, _segments(item), rgb, thickness=item.width)
         node = self._scene.add_frame(name, show_axes=False)
         for number, colour in enumerate(dict.fromkeys(solid.colour for solid in item.solids)):
             alike = [_mesh(solid) for solid in item.solids if solid.colour == colour]

@@ -29,11 +29,11 @@ class Panel:
             show_share_button=False,
         )
         gui.set_panel_label(title)
-        self._slider = gui.add_slider("Time, s", 0.0, TICK, TICK, 0.0)
+        self._slider: Any = gui.add_slider("Time, s", 0.0, TICK, TICK, 0.0)
         self._play = gui.add_button("Pause")
         speed = gui.add_dropdown("Speed", list(SPEEDS), initial_value="1")
         steps = gui.add_button_group("Step", ["Back", "Forward"], hint="One tick, 10 ms.")
-        self._jump = gui.add_dropdown("Jump to", [START])
+        self._jump: Any = gui.add_dropdown("Jump to", [START])
         skips = gui.add_button_group("Jump", ["Previous", "Next"])
         _on(self._slider.on_update, lambda time: transport.seek(time, playing=False))
         _on(self._play.on_click, lambda _: transport.toggle())

@@ -112,7 +112,7 @@ class Scene:
         return picture
 
     def _dots(self, frame: Frame, layer: str) -> Picture:
-        points = frame[layer].reshape(-1, 3)[:MOST_DOTS] if layer in frame else []
+        points = frame[layer].reshape(-1, 3)[:MOST_DOTS] if layer in frame else IDENTITY[:0]
         return {f"{layer}/{i}": Body(at(xyz), self._points[layer]) for i, xyz in enumerate(points)}
 
     def _toy(self, frame: Frame, tool: Array | None) -> Picture:
