@@ -27,6 +27,12 @@ def resident(pid: int) -> float:
     return PAGE_MB * int(Path(f"/proc/{pid}/statm").read_text().split()[1])
 
 
+def processor_time(pid: int) -> float:
+    """Return the seconds for which a process has run."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def main() -> None:
     """Print each process's memory after the warm-up and at the end, and its trend."""
     if len(sys.argv) < 3:
@@ -42,19 +48,21 @@ def main() -> None:
                 text = Path(log.name).read_text()
                 nodes = re.findall(r"\[(\w+)-\d+\]: process started with pid \[(\d+)\]", text)
                 for name, pid in [("ros2 launch", launch.pid), *nodes]:
-                    samples[name].append((elapsed, resident(int(pid))))
+                    samples[name].append((elapsed, resident(int(pid)), processor_time(int(pid))))
                 time.sleep(PERIOD)
         finally:
             launch.send_signal(signal.SIGINT)
             launch.wait()
             sys.stderr.write(Path(log.name).read_text())
-    print("| Process | After warm-up, MB | At the end, MB | Trend of the last half, MB/h |")
-    print("|---|---|---|---|")
+    print("| Process | After warm-up, MB | At the end, MB | Last half: trend, MB/h | and CPU, s |")
+    print("|---|---|---|---|---|")
     for name, series in samples.items():
-        times, sizes = np.transpose(series)
+        times, sizes, work = np.transpose(series)
         warm, late = sizes[times >= WARM_UP * duration], times >= duration / 2
         trend = 3600 * np.polyfit(times[late], sizes[late], 1)[0]
-        print(f"| {name} | {warm[0]:.1f} | {warm[-1]:.1f} | {trend:.1f} |")
+        print(
+            f"| {name} | {warm[0]:.1f} | {warm[-1]:.1f} | {trend:.1f} | {np.ptp(work[late]):.0f} |"
+        )
     print(f"The launch ended with status {launch.returncode}.")
 
 

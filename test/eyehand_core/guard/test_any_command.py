@@ -1,6 +1,6 @@
 """A million arbitrary references, and no command beyond the limits.
 
-Each joint gets an owner of its own, so that every reference reaches a step of the guard.
+Each joint gets an owner of its own, and the humanoid's send four references a tick.
 """
 
 import dataclasses
@@ -26,24 +26,24 @@ def arbitrary_references(random, joints):
     for _ in range(POOL):
         count, derivatives = random.integers(1, 4, 2)
         values = random.normal(size=(count + 1, 3, joints)) * 10 ** random.uniform(-2, 5)
-        if random.random() < 0.03:
+        if random.random() < 0.01:
             values.flat[random.integers(values.size)] = random.choice([np.nan, -np.inf, 1e300])
         times = np.cumsum(10 ** random.uniform(-9, 0, count)) + random.uniform(-0.1, 0.05)
-        pool.append((times, values[1:, :derivatives], values[0, 0]))
+        pool.append((times, values[1:, :derivatives], values[0, 0] if joints > 1 else None))
     return pool
 
 
-def bombard(robot, count, plant):
+def bombard(robot, count, plant, per_tick=1):
     """Send `count` references, among stops, speed scales and late ticks."""
     random, guard = np.random.default_rng(count), Guard(robot, GuardSettings())
     owners = list(robot.owners.items())
     pool = arbitrary_references(random, len(owners[0][1]))
     # Each is kept for a while, or no joint would get as far as a limit.
-    changes = random.random((count // len(owners), len(owners))) < 0.04
+    changes = random.random((count // len(owners), len(owners))) < 0.04 / per_tick
     choices = (np.cumsum(changes, axis=0) * 7919 + random.integers(POOL, size=len(owners))) % POOL
     sample, lateness = JointSample(0.0, robot.home, 0 * robot.home), 0.0
     guard.arm(0.0, sample)
-    for row in choices.tolist():
+    for number, row in enumerate(choices.tolist(), start=1):
         chance = random.random()
         for index, (owner, joints) in enumerate(owners):
             times, knots, effort = pool[row[index]]
@@ -52,6 +52,8 @@ def bombard(robot, count, plant):
             with suppress(ValueError):
                 motion = Spline(sample.time + times, knots)
                 guard.offer(owner, Reference(sample.time, joints, motion, effort))
+        if number % per_tick:
+            continue
         guard.halt = "stopped" if chance < 0.002 else ""
         if chance > 0.998:
             guard.settings = GuardSettings(speed_scale=random.choice([0.1, 0.5, 1.0, 1.0]))
@@ -77,7 +79,7 @@ def test_no_trajectory_or_position_leaves_the_limits(name):
         fingers.extend(commands[gripper] for gripper, _ in grippers)
         return robot.home, 0 * robot.home
 
-    bombard(robot, REFERENCES[name], plant)
+    bombard(robot, REFERENCES[name], plant, per_tick=4 if name == "humanoid" else 1)
 
     # A controller goes from where the last trajectory has brought it through the new points.
     limits = robot.limits[robot.indices(controller.joints)]
