@@ -2,8 +2,10 @@
 
 A rotor of inertia A takes `A a` from its joint's torque, where `a` is the coming step's
 acceleration. Off the legs that is solved for, from the last step's acceleration and the mass
-matrix. A leg's next acceleration depends on the ground, which only DART knows. So there the rotors
-are left out, and the long links get the least extra inertia that keeps the servos stable.
+matrix; a gripper's rotor becomes mass.
+
+A leg's next acceleration depends on the ground, which only DART knows. So there the rotors are left
+out, and the long links get the least extra inertia that keeps the servos stable.
 """
 
 import copy
@@ -38,6 +40,7 @@ class Drives:
         self._rotors = model.dof_armature.copy()
         self._cushions: list[int] = []
         self._couplings = np.flatnonzero(model.eq_type == mujoco.mjtEq.mjEQ_JOINT).tolist()
+        self._weigh_fingers()
         self._steady_legs(find_soles(model))
         self._rotors = self._rotors[self.dofs]
         self._effort = np.zeros(len(self.dofs))
@@ -82,6 +85,16 @@ class Drives:
         if len(self.dofs):
             mujoco.mj_solveM(plant, scratch, responses, np.eye(plant.nv)[self.dofs])
         return responses[:, self.dofs]
+
+    def _weigh_fingers(self) -> None:
+        """Make a slide's rotor real mass without weight: a light finger that slips would leap."""
+        model, soles = self._model, find_soles(self._model)
+        for joint in np.flatnonzero(model.jnt_type == mujoco.mjtJoint.mjJNT_SLIDE):
+            body, dof = model.jnt_bodyid[joint], model.jnt_dofadr[joint]
+            if self._rotors[dof] and body not in soles:
+                self.plant.body_mass[body] += self._rotors[dof]
+                self.plant.body_gravcomp[body], self._rotors[dof] = 1.0, 0.0
+        mujoco.mj_setConst(self.plant, self._scratch)
 
     def _steady_legs(self, soles: list[int]) -> None:
         model, plant = self._model, self.plant

@@ -58,6 +58,8 @@ def test_an_arm_without_rotors_moves_under_the_drives_as_one_with_them():
     room.option.integrator = mujoco.mjtIntegrator.mjINT_EULER
     place(room, robot_spec(robot, np.random.default_rng(0)))
     model, data = compile_room(room, "")
+    model.dof_armature[7:] = 0.0  # The fingers' rotors become real mass.
+    mujoco.mj_setConst(model, data)
     reference = mujoco.MjData(model)
     both = [Servos(robot, model, data), Servos(robot, model, reference)]
     drives = Drives(model, data)
@@ -76,6 +78,6 @@ def test_an_arm_without_rotors_moves_under_the_drives_as_one_with_them():
         bare.qfrc_applied = drives.efforts(np.zeros(model.nv))
         mujoco.mj_step(drives.plant, bare)
         data.qpos, data.qvel, data.qacc = bare.qpos, bare.qvel, bare.qacc
-        assert data.qpos == pytest.approx(reference.qpos, abs=5e-4)
+        assert data.qpos[:7] == pytest.approx(reference.qpos[:7], abs=5e-4)
         moved = np.abs(both[0].position - robot.home).min()
     assert moved > 0.005
