@@ -22,6 +22,8 @@ from eyehand_core.errors import InputError
 
 LEAD = 2  # ticks from a stance to the command that answers it
 CONFORMING_TIME = 1.5  # s for which the feet yield to the floor after a restart
+# A walk that ends this far from its goal, m and rad, is corrected so many times.
+MISSED_BY, TURNED_BY, CORRECTIONS = 0.02, 0.035, 2
 
 
 class Walker:
@@ -89,7 +91,7 @@ class Walker:
             self.modifier.restart(offsets)
         self._goal: Pose | None = None
         self._course: Course = stay
-        self._changed, self._conforming = False, 0
+        self._changed, self._conforming, self._corrections = False, 0, 0
         self._time = math.inf
         self._anchor = Pose(), Pose()
         """One place, in `world` and in the pattern's frame."""
@@ -125,6 +127,7 @@ class Walker:
     def go(self, goal: Pose) -> None:
         """Walk to a goal."""
         self._goal, self._changed, self.engaged = goal, True, True
+        self._corrections = CORRECTIONS
 
     def steer(self, velocity: complex, turning: float) -> None:
         """Walk on at a velocity in the robot's frame, or as near to it as the gait allows."""
@@ -153,8 +156,10 @@ class Walker:
             # Once the end is in sight it stays put, or slipping feet would chase it for ever.
             if stance and (self._changed or (lifting and len(pattern.coming) > 2)):
                 self._plan(stance)
-            before = len(pattern.coming)
+            before, was_moving = len(pattern.coming), pattern.moving
             self._moments.append(pattern.advance())
+            if stance and was_moving and not pattern.moving:
+                self._correct(stance)
             landed = before - len(pattern.coming)
             self.steps += landed
             self.revision += landed
@@ -177,6 +182,13 @@ class Walker:
         self.pattern.plan(list(itertools.islice(self._following(), self._planned)))
         self.revision += self._changed
         self._changed = False
+
+    def _correct(self, stance: Stance) -> None:
+        """Set off again if the feet have slipped in the last steps, which are not replanned."""
+        if self._goal is not None and self._corrections:
+            miss = midway(stance.footprint(0), stance.footprint(1)).to(self._goal)
+            self._changed |= abs(miss.point) > MISSED_BY or abs(miss.yaw) > TURNED_BY
+            self._corrections -= 1
 
     def _following(self) -> Iterator[Footstep]:
         feet, foot = self.pattern.bound

@@ -144,3 +144,23 @@ def test_with_its_reference_at_rest_the_walker_is_the_standing_controller(biped)
     one, other = (controller.reference(0.0).knots[0, 0] for controller in (standing, walking))
     assert np.abs(one - biped.robot.home[standing.joints]).max() > 0.01
     assert one == pytest.approx(other, abs=0.002)
+
+
+@pytest.mark.parametrize(("slips", "steps"), [(0, 2), (1, 4), (9, 6)])
+def test_a_walk_whose_last_steps_slip_is_corrected_but_not_for_ever(biped, slips, steps):
+    goal = Pose(0.1)
+    walker = Walker(biped, None, GAIT, FootingGains(), TICK)
+    soles = np.zeros((3, 6))
+    soles[:2, :2] = [sole.translation[:2] for sole in biped.home_soles]
+    soles[:2, :2] -= soles[:2, :2].mean(axis=0)
+    walker.go(goal)
+
+    for tick in range(1500):
+        # Each slipped pair of steps leaves the feet where they began.
+        place = goal if walker.steps >= 2 * (slips + 1) else Pose()
+        stance = Stance(tick * TICK, np.zeros((2, 6)), np.zeros(6), *np.zeros((2, 3)), soles, place)
+        walker.step(stance.time, stance, [])
+        if not walker.moving:
+            break
+
+    assert (walker.steps, walker.moving) == (steps, False)
