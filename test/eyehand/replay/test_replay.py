@@ -1,4 +1,5 @@
 import json
+import time
 from contextlib import closing
 from dataclasses import replace
 from importlib import import_module
@@ -153,6 +154,13 @@ def test_other_parameters_show_where_the_outputs_part(standing, tmp_path):
         assert len(list(again.messages([COMMANDS]))) == result["topics"][COMMANDS]["replayed"]
 
 
+def spin_until(executor, condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        executor.spin_once(0.1)
+
+
 def test_a_foreign_bag_replays_and_no_driver_hears_it(foreign, tmp_path):
     """The worst case: the driver is in the replay's own domain, and named from the root."""
     path, driver = foreign
@@ -170,12 +178,19 @@ def test_a_foreign_bag_replays_and_no_driver_hears_it(foreign, tmp_path):
             executor = SingleThreadedExecutor(context=context)
             executor.add_node(ear)
             inside = run.sandbox.namespace + COMMANDS
+            publishers = [p for node in run.sandbox.nodes.values() for p in node.publishers]
+            [mouth] = [publisher for publisher in publishers if publisher.topic_name == inside]
+            listeners = mouth.get_subscription_count()
             for topic in (COMMANDS, THEIR_COMMANDS, inside):
-                ear.create_subscription(
+                last = ear.create_subscription(
                     JointTrajectory, topic, lambda _, topic=topic: heard.append(topic), SENSOR
                 )
+            # The replay is shorter than discovery may be.
+            spin_until(executor, lambda: mouth.get_subscription_count() > listeners)
+            spin_until(executor, last.get_publisher_count)
             for _ in run.steps():
                 executor.spin_once(0.0)
+            spin_until(executor, lambda: heard)
             published = {p.topic_name for n in run.sandbox.nodes.values() for p in n.publishers}
             executor.shutdown()
             context.shutdown()
