@@ -1,8 +1,8 @@
 import json
-import time
 from contextlib import closing
 from dataclasses import replace
 from importlib import import_module
+from time import monotonic
 
 import msgspec
 import numpy as np
@@ -155,9 +155,9 @@ def test_other_parameters_show_where_the_outputs_part(standing, tmp_path):
 
 
 def spin_until(executor, condition):
-    deadline = time.monotonic() + 120
+    deadline = monotonic() + 120
     while not condition():
-        assert time.monotonic() < deadline
+        assert monotonic() < deadline
         executor.spin_once(0.1)
 
 
