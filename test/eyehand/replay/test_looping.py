@@ -28,12 +28,9 @@ from visualization_msgs.msg import MarkerArray
 from eyehand.bags.reader import Bag
 from eyehand.domain import PrivateDomain
 from eyehand.graphs import ball_tracking
-from eyehand.launching.arguments import Options
-from eyehand.launching.plan import make_plan
 from eyehand_core.nodes.base import LATCHED, RELIABLE, SENSOR
 from eyehand_core.nodes.goal_log import to_plain
 from eyehand_core.nodes.process import CAUGHT_UP
-from eyehand_core.paths import package_share
 
 pytestmark = pytest.mark.nodes
 
@@ -113,18 +110,7 @@ class Player:
         self._caught_up[report.frame_id] = round(Time.from_msg(report.stamp).nanoseconds / 1000)
 
 
-def commands(graph, folder):
-    """Use `ros2 launch` where there is one, and else start what it would."""
-    if importlib.util.find_spec("launch_ros"):
-        arguments = ["sim:=none", "use_sim_time:=true", "camera:=points"]
-        return [["ros2", "launch", "eyehand", "ball_tracking.launch.py", *arguments]]
-    executables = package_share("eyehand").parents[1] / "lib/eyehand"
-    return [
-        [executables / node.name, "--ros-args", "--params-file", node.write_parameters(folder)]
-        for node in make_plan(graph, Options(sim="none", use_sim_time=True)).processes
-    ]
-
-
+@pytest.mark.skipif(not importlib.util.find_spec("launch_ros"), reason="needs the real ros2 launch")
 def test_the_second_pass_of_a_looping_bag_equals_the_first(record, tmp_path, monkeypatch):
     graph = ball_tracking.graph(camera="points")
     path = record(graph, tmp_path / "bag", 1.1, wind_down=False)
@@ -132,9 +118,10 @@ def test_the_second_pass_of_a_looping_bag_equals_the_first(record, tmp_path, mon
         domain = stack.enter_context(closing(PrivateDomain()))
         for name, value in domain.environment.items():
             monkeypatch.setenv(name, value)
-        for command in commands(graph, tmp_path):
-            process = stack.enter_context(subprocess.Popen(command))
-            stack.callback(process.send_signal, signal.SIGINT)
+        launch = ["ros2", "launch", "eyehand", "ball_tracking.launch.py", "sim:=none"]
+        arguments = ["use_sim_time:=true", "camera:=points"]
+        process = stack.enter_context(subprocess.Popen([*launch, *arguments]))
+        stack.callback(process.send_signal, signal.SIGINT)
         context = Context()
         rclpy.init(
             context=context, domain_id=domain.id, signal_handler_options=SignalHandlerOptions.NO
