@@ -5,12 +5,11 @@ Each task is recorded into FOLDER, unless its bag is there, and then replayed.
 """
 
 import json
-import os
 import shlex
-import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+
+from _costs import eyehand
 
 RUNS = {
     "table-tennis": "--shots 3",
@@ -20,16 +19,6 @@ RUNS = {
     "juggle": "--bounces 5",
     "hanoi": "--disks 2",
 }
-
-
-def eyehand(*words: object) -> dict[str, Any]:
-    """Return what a command prints, and its peak memory and processor time."""
-    command = [sys.executable, "-m", "eyehand", *map(str, words), "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        output = process.stdout.read()
-        usage = os.wait4(process.pid, 0)[2]
-    costs = {"peak_mb": usage.ru_maxrss // 1024, "cpu_s": round(usage.ru_utime + usage.ru_stime)}
-    return json.loads(output) | costs
 
 
 def main() -> None:

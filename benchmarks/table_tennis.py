@@ -5,10 +5,10 @@ SHOTS is the folder that holds reachable.csv, legal.csv and serves.csv.
 """
 
 import json
-import os
 import shlex
-import subprocess
 import sys
+
+from _costs import eyehand
 
 REACHABLE = "table-tennis --shots-file {shots}/reachable.csv"
 STUDIES = {
@@ -30,25 +30,14 @@ STUDIES = {
 }
 
 
-def run(command: str) -> dict[str, object]:
-    """Return what `eyehand run` prints, and its peak memory and processor time."""
-    words = [sys.executable, "-m", "eyehand", "run", *shlex.split(command), "--json"]
-    with subprocess.Popen(words, stdout=subprocess.PIPE) as process:
-        output = process.stdout.read()
-        usage = os.wait4(process.pid, 0)[2]
-    costs = {"peak_mb": usage.ru_maxrss // 1024, "cpu_s": round(usage.ru_utime + usage.ru_stime)}
-    return json.loads(output) | costs
-
-
 def main() -> None:
     """Run the studies named, or all of them."""
     if len(sys.argv) < 2 or set(sys.argv[2:]) - set(STUDIES):
         sys.exit(f"{__doc__}Studies: {', '.join(STUDIES)}")
     for name in sys.argv[2:] or STUDIES:
         for command in STUDIES[name]:
-            print(
-                command, json.dumps(run(command.format(shots=shlex.quote(sys.argv[1])))), flush=True
-            )
+            words = shlex.split(command.format(shots=shlex.quote(sys.argv[1])))
+            print(command, json.dumps(eyehand("run", *words)), flush=True)
 
 
 if __name__ == "__main__":
