@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -71,6 +72,14 @@ class Figure:
         for joint in self._joints:
             poses[joint.child] = poses[joint.parent] @ joint.pose(positions)
         return poses
+
+    def chain(self, link: str) -> Callable[[Array], Array]:
+        """Return a function from joint positions to one link's pose in the root link."""
+        above, joints = {joint.child: joint for joint in self._joints}, []
+        while joint := above.get(link):
+            joints.insert(0, joint)
+            link = joint.parent
+        return lambda q: reduce(np.dot, [joint.pose(q) for joint in joints], np.eye(4))
 
     def _bones(self, link: str) -> tuple[Solid, ...]:
         bones = [Solid("sphere", (1.3 * BONE_WIDTH,) * 3, GREY)]

@@ -18,7 +18,7 @@ from eyehand.analysis.shots.hindsight import Hindsight, Shot
 from eyehand.analysis.shots.paddle import Paddle
 from eyehand.analysis.shots.unseen import SHORTEST_TIME, glimpses, skipped_beats
 from eyehand.analysis.shots.window import Window
-from eyehand.bags.fields import seconds, xyz, xyzw
+from eyehand.bags.fields import seconds, xyzw
 from eyehand.bags.reader import Bag, Message
 from eyehand.bags.setting import Setting
 from eyehand_core.ball import BallModel, load_ball_model
@@ -188,15 +188,16 @@ class TableTennis(Section):
 
     def _on_truth(self, _: float, message: Any) -> None:
         time, twist = seconds(message.header.stamp), message.twist.twist
-        parts = message.pose.pose.position, twist.linear, twist.angular
-        self._balls.add(Sample(time, time, np.concatenate([*map(xyz, parts)]), NOTHING_LEARNED))
+        p, v, w = message.pose.pose.position, twist.linear, twist.angular
+        state = np.array([p.x, p.y, p.z, v.x, v.y, v.z, w.x, w.y, w.z])
+        self._balls.add(Sample(time, time, state, NOTHING_LEARNED))
 
     def _on_balls(self, header: Any, balls: list[Any]) -> None:
         time = seconds(header.stamp)
         for ball in balls:
             if ball.unseen_for < FRESH and not ball.carried:
                 state = np.concatenate([ball.position, ball.velocity, ball.spin], dtype=float)
-                if math.isfinite(state.sum()):
+                if math.isfinite(sum(state.tolist())):
                     self._search(time, tracked=True)
                     learned = ball.coefficients.astype(float)
                     self._tracked.add(Sample(time, max(self._now, time), state, learned))

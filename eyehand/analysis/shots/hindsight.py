@@ -105,13 +105,13 @@ class Hindsight:
     def _return(self, flight: Flight, time: float) -> list[Sample]:
         """Return the samples of the ball that left from where this one was at `time`."""
         leaving: list[Sample] = []
-        place = flight.at(time)
+        place = flight.at(time).tolist()
         for sample in self.balls.between(time - 0.1, time + RETURN_TIME):
-            since, point = (leaving[-1].time, leaving[-1].state[:3]) if leaving else (time, place)
-            back = sample.state[:3] - (sample.time - since) * sample.state[3:6]
-            soon = sample.time < since + RETURN_SEEN_BY
-            if soon and sample.state[3] > OUTGOING and math.dist(back, point) < NEAR_THE_STRIKE:
-                leaving.append(sample)
+            if sample.state[3] > OUTGOING and sample.time < time + RETURN_SEEN_BY:
+                back = sample.state[:3] - (sample.time - time) * sample.state[3:6]
+                if math.dist(back.tolist(), place) < NEAR_THE_STRIKE:
+                    leaving.append(sample)
+                    time, place = sample.time, sample.state[:3].tolist()
         return leaving if len(leaving) > 2 else []
 
     def _add_sight(self, shot: Shot, flight: Flight) -> None:

@@ -1,5 +1,6 @@
 """Where the paddle was, where it was told to be, and where it was meant to be."""
 
+import math
 from collections import defaultdict
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
@@ -44,12 +45,16 @@ class Paddle:
     def __init__(
         self, robot: Robot, driver: Driver, joints: Window, reference: Window, body: Window
     ) -> None:
-        self._robot, self._figure = robot, Figure(robot)
-        self._link = robot.link(robot.section("table_tennis", PlayerProfile).paddle)
+        self._robot, figure = robot, Figure(robot)
+        link = robot.link(robot.section("table_tennis", PlayerProfile).paddle)
+        self._pose = figure.chain(link)
         self._joints, self._reference, self._body = joints, reference, body
         self._slots = {name: slot for slot, name in enumerate(robot.joints)}
         self._slots |= {driver.joint(name): slot for name, slot in self._slots.items()}
-        self._arm = _arm_links(robot, self._link)
+        at_home = figure.poses(robot.home, np.eye(4))
+        arm = np.array([at_home[name][:, 3] for name in _arm_links(robot, link)])
+        self._shoulder = arm[-1]
+        self._length = float(np.linalg.norm(np.diff(arm, axis=0), axis=1).sum())
         self._needed = robot.indices(robot.owned_by("stroke_planner"))
         self.missing: set[str] = set()
         """The driver's names of the joints that the bag was found to lack."""
@@ -81,11 +86,9 @@ class Paddle:
             for t, m in self._reference.between(*span)
             if m.points
         ]
-        commanded = self._positions(time, wishes, measured)
-        actual, wished = (
-            self._figure.poses(q, np.eye(4))[self._link] for q in (measured, commanded)
-        )
-        return actual, wished if wishes else np.full((4, 4), np.nan)
+        if not wishes:
+            return self._pose(measured), np.full((4, 4), np.nan)
+        return self._pose(measured), self._pose(self._positions(time, wishes, measured))
 
     def errors(self, strike: Any) -> tuple[Error, Error]:
         """Return what the joints' tracking, and what the body's sway, did to a planned hit."""
@@ -101,11 +104,8 @@ class Paddle:
 
     def reach(self, time: float) -> tuple[Array, float] | None:
         """Return the shoulder's place in `world`, and the length of the arm with its paddle."""
-        if (body := self.body(time)) is None:
-            return None
-        poses = self._figure.poses(self._robot.home, body)
-        points = np.array([poses[link][:3, 3] for link in self._arm])
-        return points[-1], float(np.linalg.norm(np.diff(points, axis=0), axis=1).sum())
+        body = self.body(time)
+        return None if body is None else (body[:3] @ self._shoulder, self._length)
 
     def _positions(self, time: float, samples: list[tuple[float, Any, Any]], rest: Array) -> Array:
         """Interpolate each set of joints apart, as a driver may split them over messages."""
@@ -115,11 +115,9 @@ class Paddle:
                 series[tuple(names)].append((stamp, values))
         positions = rest.copy()
         for names, rows in series.items():
-            values = _between(time, rows)
-            own = [
-                i for i, name in enumerate(names) if name in self._slots and abs(values[i]) < np.inf
-            ]
-            positions[[self._slots[names[i]] for i in own]] = values[own]
+            for name, value in zip(names, _between(time, rows).tolist(), strict=True):
+                if name in self._slots and math.isfinite(value):
+                    positions[self._slots[name]] = value
         return positions
 
 
