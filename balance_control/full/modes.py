@@ -38,6 +38,7 @@ class Modes:
         self._home = biped.configuration(biped.home_root, robot.home)
         self._pelvis, self._arm_home = biped.home_root.translation.copy(), robot.home[self.arm]
         self._upper_links = biped.upper_links()
+        self._at_rest: tuple[object, Array] = None, np.zeros(0)
         self._to_effect = np.zeros((6, EFFECTS))
         self._to_effect[[0, 1], [0, 1]] = 1 / biped.mass
         self._to_effect[[4, 3, 5], [2, 3, 4]] = np.array([1, -1, 1]) / biped.weight
@@ -87,6 +88,15 @@ class Modes:
 
     def stroke_effect(self, strokes: Sequence[Stroke], times: Array) -> Array:
         """Return the strokes' effect at the given times, but for a constant centre of mass."""
+        if any(len(stroke.motion.times) > 1 for stroke in strokes):
+            return self._effect_of(strokes, times)
+        # An upper body at rest, as between strokes and through a walk, is worked out once.
+        pose = len(times), [(s.joints.tobytes(), s.motion.knots.tobytes()) for s in strokes]
+        if pose != self._at_rest[0]:
+            self._at_rest = pose, self._effect_of(strokes, times)
+        return self._at_rest[1]
+
+    def _effect_of(self, strokes: Sequence[Stroke], times: Array) -> Array:
         home = self._biped.robot.home
         motion = np.zeros((2, len(times), len(home)))
         motion[0] = home

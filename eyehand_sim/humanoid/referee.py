@@ -17,7 +17,7 @@ MOVED = 2e-4
 
 
 class BalanceReferee:
-    """Keeps the extremes since `start`, in constant memory."""
+    """Sees a fall, and keeps the extremes since `start`, if that has been called."""
 
     def __init__(self, feet: Feet) -> None:
         self._corners = feet.corners
@@ -25,9 +25,11 @@ class BalanceReferee:
         self._placed = np.full((8, 2), np.inf)
         self._edges = np.zeros((0, 3))
         self.start()
+        self._started = False
 
     def start(self) -> None:
         """Take the next tick for the state of rest, and forget all but a fall."""
+        self._started = True
         self._rest: Truth | None = None
         self._peaks = np.zeros(4)
         self._margin = math.inf
@@ -35,7 +37,7 @@ class BalanceReferee:
     def judge(self, truth: Truth, *, down: bool) -> None:
         """Take in one tick. Nothing counts after a fall."""
         self.falls |= down
-        if self.falls or np.isnan(truth.zmp[0]):
+        if self.falls or not self._started or np.isnan(truth.zmp[0]):
             return
         rest = self._rest = self._rest or truth
         turns = rest.sole_rotations[:, :, 1] * truth.sole_rotations[:, :, 0]

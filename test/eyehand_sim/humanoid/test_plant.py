@@ -104,6 +104,7 @@ def test_the_robots_have_the_published_size(name, joints, mass):
 @pytest.mark.parametrize(("force", "falls"), [(5.5, False), (7.5, True)])
 def test_ishuro_falls_where_statics_says(ishuro, force, falls):
     plant, referee = Plant(ishuro), BalanceReferee(ishuro.section("feet", Feet))
+    referee.start()
     for truth in plant.run(3.5, Push(force, ramp=1.5)):
         referee.judge(truth, down=plant.witness.is_down())
     assert referee.result()["falls"] == falls
