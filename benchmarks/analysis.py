@@ -6,32 +6,22 @@ The lengths are 10 and 100 minutes unless given. Table tennis takes 70 MB of dis
 
 import json
 import math
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from _copies import copy_bag
+from _costs import eyehand
 
 from eyehand.bags.reader import Bag
 
 
 def measure(bag: Path, report: Path) -> dict[str, float]:
     """Return what the command costs, start-up included."""
-    words = [sys.executable, "-m", "eyehand", "analyze", bag, "--json", "--out", report]
-    started = time.perf_counter()
-    with subprocess.Popen(words, stdout=subprocess.PIPE) as process:
-        figures = json.loads(process.stdout.read())
-        usage = os.wait4(process.pid, 0)[2]
-    wall, processor = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
-    return {
-        **{name: figures.get(name) for name in ("recorded_s", "messages", "shots")},
-        "wall_s": round(wall, 1),
-        "processor_s": round(processor, 1),
-        "times_real_time": round(figures["recorded_s"] / wall, 1),
-        "peak_mb": usage.ru_maxrss // 1024,
+    figures = eyehand("analyze", bag, "--out", report)
+    kept = ("recorded_s", "messages", "shots", "wall_s", "cpu_s", "peak_mb")
+    return {name: figures.get(name) for name in kept} | {
+        "times_real_time": round(figures["recorded_s"] / figures["wall_s"], 1),
         "report_mb": round(report.stat().st_size / 2**20, 1),
     }
 

@@ -1,7 +1,5 @@
 """Reproduce the figures in docs/tracking.md: `python benchmarks/tracking.py STUDY FILE`."""
 
-import os
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import typer
+from _costs import costed
 
 from eyehand_core.arrays import Array
 from eyehand_sim.flights import Venue
@@ -156,10 +155,7 @@ def scaling(flights_file: Path) -> None:
                 ["fit", tracks, "--out", model],
                 ["predict", tracks, "--model", model, "--horizon", "0.45", "--out", out],
             ):
-                process = subprocess.Popen(["eyehand", *call], stdout=subprocess.DEVNULL)
-                _, status, usage = os.wait4(process.pid, 0)
-                cost = f"{usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss / 1024:.0f} MB"
-                print(f"{call[0]}, {copies * len(flights)} flights: {'failed' if status else cost}")
+                print(f"{call[0]}, {copies * len(flights)} flights: {costed(*call)[1]}")
 
 
 if __name__ == "__main__":

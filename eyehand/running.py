@@ -1,6 +1,7 @@
 """What every `eyehand run` task shares: its options, progress, stopping and output."""
 
 import dataclasses
+import inspect
 import json
 import sys
 from collections.abc import Callable, Mapping
@@ -14,7 +15,7 @@ import typer
 from rich.console import Console
 
 from eyehand.graph import Graph
-from eyehand.viewer.options import Address
+from eyehand.viewer import options as viewer
 from eyehand_core.paths import config_folder
 
 if TYPE_CHECKING:
@@ -32,26 +33,38 @@ class Engine(StrEnum):
     GAZEBO = "gazebo"
 
 
-SimOption = Annotated[Engine, typer.Option("--sim", help="The simulator.")]
 RobotOption = Annotated[str, typer.Option("--robot", help="A shipped robot, or a profile's path.")]
 ConfigOption = Annotated[Path | None, typer.Option("--config", help="A YAML file of parameters.")]
 SeedOption = Annotated[int, typer.Option("--seed", min=0, help="One seed gives one result.")]
-RecordOption = Annotated[Path | None, typer.Option("--record", help="Write a rosbag2 bag here.")]
-VideoOption = Annotated[Path | None, typer.Option("--video", help="Render the run to an MP4 file.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class RunOptions:
-    """The options above, but for the robot, which belongs to the graph."""
+    """The options that every task takes. The robot is not one: it belongs to the graph."""
 
-    sim: Engine = Engine.MUJOCO
-    config: Path | None = None
-    seed: int = 0
-    record: Path | None = None
-    video: Path | None = None
-    as_json: bool = False
-    view: Address | None = None
+    sim: Annotated[Engine, typer.Option(help="The simulator.")] = Engine.MUJOCO
+    config: ConfigOption = None
+    seed: SeedOption = 0
+    record: Annotated[Path | None, typer.Option(help="Write a rosbag2 bag here.")] = None
+    video: Annotated[Path | None, typer.Option(help="Render the run to an MP4 file.")] = None
+    view: viewer.ViewOption = False
+    host: viewer.HostOption = viewer.LOOPBACK
+    port: viewer.PortOption = None
+    as_json: JsonOption = False
+
+
+def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Offer the fields of `RunOptions` as options, and pass them as the first argument."""
+    own = list(inspect.signature(command).parameters.values())[1:]
+    shared = inspect.signature(RunOptions).parameters
+
+    def run(**given: Any) -> None:
+        command(RunOptions(**{name: given.pop(name) for name in given.keys() & shared}), **given)
+
+    run.__doc__ = command.__doc__
+    run.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
+    return run
 
 
 def seeded(graph: Graph, seed: int) -> Graph:
@@ -100,11 +113,16 @@ def run_task(
     from eyehand.simulation import Simulation
     from eyehand_core.nodes.process import StopRequest
 
+    shown = viewer.address(options.host, options.port, view=options.view)
     stop, console = StopRequest(), Console(stderr=True, markup=False, highlight=False)
     with ExitStack() as stack:
         graph = on_engine(seeded(graph, options.seed), options.sim)
         simulation = stack.enter_context(Simulation(graph, options.config))
-        _attach_outputs(stack, simulation, options, stop)
+        if shown:
+            from eyehand.viewer.live import viewing
+
+            stack.enter_context(viewing(simulation, shown, stop))
+        _attach_files(stack, simulation, options)
         console.print(f"To attach RViz or ros2 topic: {simulation.domain.hint}", soft_wrap=True)
         with console.status("starting") as status:
             while not (simulation.finished or stop):
@@ -121,13 +139,7 @@ def run_task(
     return result
 
 
-def _attach_outputs(
-    stack: ExitStack, simulation: "Simulation", options: RunOptions, stop: object
-) -> None:
-    if options.view:
-        from eyehand.viewer.live import viewing
-
-        stack.enter_context(viewing(simulation, options.view, stop))
+def _attach_files(stack: ExitStack, simulation: "Simulation", options: RunOptions) -> None:
     if options.video:
         from eyehand.video import filming
 

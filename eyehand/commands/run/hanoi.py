@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from eyehand import running
 from eyehand.graphs.hanoi import graph
-from eyehand.viewer import options as viewer
+from eyehand.running import RobotOption, RunOptions, run_task, with_run_options
 from eyehand_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,7 +27,9 @@ class Disturbance(StrEnum):
     FAR_BOARD = "far-board"
 
 
+@with_run_options
 def command(
+    options: RunOptions,
     *,
     disks: Annotated[int | None, typer.Option(help="How many, all on A.", show_default="3")] = None,
     start: Annotated[
@@ -37,16 +38,7 @@ def command(
     goal: Annotated[str, typer.Option(help="The peg to end on.")] = "C",
     board: Annotated[str, typer.Option(help="pegs, pads, or your own toy's file.")] = "pegs",
     disturbance: Annotated[Disturbance | None, typer.Option(help="What goes wrong.")] = None,
-    sim: running.SimOption = running.Engine.MUJOCO,
-    robot: running.RobotOption = "iiwa14",
-    config: running.ConfigOption = None,
-    seed: running.SeedOption = 0,
-    record: running.RecordOption = None,
-    video: running.VideoOption = None,
-    view: viewer.ViewOption = False,
-    host: viewer.HostOption = viewer.LOOPBACK,
-    port: viewer.PortOption = None,
-    as_json: running.JsonOption = False,
+    robot: RobotOption = "iiwa14",
 ) -> None:
     """Calibrate the camera, and solve the Tower of Hanoi with an arm."""
     from eyehand_core.hanoi.toy import load_toy
@@ -62,10 +54,7 @@ def command(
     cell = graph(
         robot, board, "".join(map(toy.peg, pegs)), toy.peg(goal), disturbance and disturbance.value
     )
-    shown = viewer.address(host, port, view=view)
-    running.run_task(
-        cell, running.RunOptions(sim, config, seed, record, video, as_json, shown), ending
-    )
+    run_task(cell, options, ending)
 
 
 def ending(simulation: "Simulation") -> dict[str, Any]:

@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from eyehand import running
 from eyehand.graphs.juggle import graph
-from eyehand.viewer import options as viewer
+from eyehand.running import RobotOption, RunOptions, run_task, with_run_options
 
 if TYPE_CHECKING:
     from eyehand.simulation import Simulation
@@ -14,7 +13,10 @@ if TYPE_CHECKING:
 MOST_BOUNCES = 2**32 - 1
 
 
+@with_run_options
 def command(
+    options: RunOptions,
+    *,
     balls: Annotated[int | None, typer.Option(min=1, max=4, help="One unless given.")] = None,
     bounces: Annotated[
         int, typer.Option(min=0, max=MOST_BOUNCES, help="Stop there; 0 plays until a ball is lost.")
@@ -26,21 +28,10 @@ def command(
         float | None,
         typer.Option(help="Aim this many metres from the other ball, and do not optimise."),
     ] = None,
-    sim: running.SimOption = running.Engine.MUJOCO,
-    robot: running.RobotOption = "delta",
-    config: running.ConfigOption = None,
-    seed: running.SeedOption = 0,
-    record: running.RecordOption = None,
-    video: running.VideoOption = None,
-    view: viewer.ViewOption = False,
-    host: viewer.HostOption = viewer.LOOPBACK,
-    port: viewer.PortOption = None,
-    as_json: running.JsonOption = False,
+    robot: RobotOption = "delta",
 ) -> None:
     """Calibrate the cameras to the delta robot, then juggle."""
-    shown = viewer.address(host, port, view=view)
-    options = running.RunOptions(sim, config, seed, record, video, as_json, shown)
-    running.run_task(graph(robot, balls, bounces, apex, separation), options, summarise)
+    run_task(graph(robot, balls, bounces, apex, separation), options, summarise)
 
 
 def summarise(simulation: "Simulation") -> dict[str, Any]:

@@ -4,13 +4,13 @@ from typing import Annotated, Literal
 
 import typer
 
-from eyehand import running
 from eyehand.commands.run.table_tennis import CameraOption, ControllerOption, PairsOption
-from eyehand.running import Engine, RunOptions, run_task
-from eyehand.viewer import options as viewer
+from eyehand.running import RobotOption, RunOptions, run_task, with_run_options
 
 
+@with_run_options
 def command(
+    options: RunOptions,
     *,
     hits: Annotated[
         int | None, typer.Option(min=1, help="Stop there.  [default: at the first fault]")
@@ -21,16 +21,7 @@ def command(
     camera: CameraOption = "points",
     pairs: PairsOption = "both",
     controller: ControllerOption = None,
-    robot: running.RobotOption = "humanoid",
-    sim: running.SimOption = Engine.MUJOCO,
-    config: running.ConfigOption = None,
-    seed: running.SeedOption = 0,
-    record: running.RecordOption = None,
-    video: running.VideoOption = None,
-    view: viewer.ViewOption = False,
-    host: viewer.HostOption = viewer.LOOPBACK,
-    port: viewer.PortOption = None,
-    as_json: running.JsonOption = False,
+    robot: RobotOption = "humanoid",
 ) -> None:
     """A humanoid serves, and rallies with a second one or a simulated player."""
     from eyehand.graphs.rally import graph
@@ -42,7 +33,6 @@ def command(
         camera=camera,
         pairs=pairs,
         controller=controller,
-        aim_seed=seed,
+        aim_seed=options.seed,
     )
-    shown = viewer.address(host, port, view=view)
-    run_task(played, RunOptions(sim, config, seed, record, video, as_json, shown))
+    run_task(played, options)

@@ -5,9 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from eyehand import running
-from eyehand.running import Engine, RunOptions, run_task
-from eyehand.viewer import options as viewer
+from eyehand.running import RobotOption, RunOptions, run_task, with_run_options
 
 if TYPE_CHECKING:
     from eyehand.simulation import Simulation
@@ -25,7 +23,9 @@ ControllerOption = Annotated[
 ]
 
 
+@with_run_options
 def command(
+    options: RunOptions,
     *,
     shots: Annotated[
         int | None, typer.Option(min=1, help="How many.  [default: 20, or the whole file]")
@@ -40,16 +40,7 @@ def command(
     camera: CameraOption = "points",
     pairs: PairsOption = "both",
     controller: ControllerOption = None,
-    robot: running.RobotOption = "humanoid",
-    sim: running.SimOption = Engine.MUJOCO,
-    config: running.ConfigOption = None,
-    seed: running.SeedOption = 0,
-    record: running.RecordOption = None,
-    video: running.VideoOption = None,
-    view: viewer.ViewOption = False,
-    host: viewer.HostOption = viewer.LOOPBACK,
-    port: viewer.PortOption = None,
-    as_json: running.JsonOption = False,
+    robot: RobotOption = "humanoid",
 ) -> None:
     """A standing humanoid returns shots from a launcher or a file."""
     from eyehand.graphs.table_tennis import graph
@@ -64,10 +55,7 @@ def command(
         controller=controller,
         target=target,
     )
-    shown = viewer.address(host, port, view=view)
-    run_task(
-        played, RunOptions(sim, config, seed, record, video, as_json, shown), _reasons_to_let_go
-    )
+    run_task(played, options, _reasons_to_let_go)
 
 
 def _reasons_to_let_go(simulation: "Simulation") -> dict[str, Any]:

@@ -1,59 +1,32 @@
 """`eyehand run walk`."""
 
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from eyehand import running
 from eyehand.graphs.walk import graph
-from eyehand.viewer import options as viewer
+from eyehand.running import RobotOption, RunOptions, run_task, with_run_options
 
 if TYPE_CHECKING:
     from eyehand.simulation import Simulation
 
 
-class Floor(StrEnum):
-    """The simulated floors."""
-
-    FLAT = "flat"
-    UNEVEN = "uneven"
-
-
-class Controller(StrEnum):
-    """Walking without feedback, or with it."""
-
-    OFF = "off"
-    FULL = "full"
-
-
+@with_run_options
 def command(
+    options: RunOptions,
     *,
     to: Annotated[
         tuple[float, float, float],
         typer.Option(metavar="X Y YAW_DEG", help="The goal, from the start pose: m, m and deg."),
     ] = (1.0, 0.0, 0.0),
-    floor: Annotated[Floor | None, typer.Option(help="[default: flat]")] = None,
-    controller: Annotated[Controller | None, typer.Option(help="[default: full]")] = None,
-    robot: running.RobotOption = "humanoid",
-    sim: running.SimOption = running.Engine.MUJOCO,
-    config: running.ConfigOption = None,
-    seed: running.SeedOption = 0,
-    record: running.RecordOption = None,
-    video: running.VideoOption = None,
-    view: viewer.ViewOption = False,
-    host: viewer.HostOption = viewer.LOOPBACK,
-    port: viewer.PortOption = None,
-    as_json: running.JsonOption = False,
+    floor: Annotated[Literal["flat", "uneven"] | None, typer.Option(help="[default: flat]")] = None,
+    controller: Annotated[
+        Literal["off", "full"] | None, typer.Option(help="[default: full]")
+    ] = None,
+    robot: RobotOption = "humanoid",
 ) -> None:
     """Walk a humanoid to a goal."""
-    choices: dict[str, Any] = {
-        "floor": floor.value if floor else None,
-        "controller": controller.value if controller else None,
-    }
-    shown = viewer.address(host, port, view=view)
-    options = running.RunOptions(sim, config, seed, record, video, as_json, shown)
-    running.run_task(graph(robot, to=to, **choices), options, summarise)
+    run_task(graph(robot, to=to, floor=floor, controller=controller), options, summarise)
 
 
 def summarise(simulation: "Simulation") -> dict[str, Any]:
