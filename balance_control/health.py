@@ -10,12 +10,12 @@ from balance_control.biped import Biped
 from balance_control.estimator import Attitude, Estimate
 from eyehand_core.arrays import Array
 from eyehand_core.humanoid import SIDES
+from eyehand_core.robot.state import OTHER_CLOCK
 from eyehand_core.settings import Fraction, NonNegative, Positive
 
 IMU = "IMU"
 UNCHECKED = "the foot sensors and the IMU are not checked yet"
 FIRST_CHECK_TIME = 0.08
-OTHER_CLOCK = 3600.0  # s: no delay explains a stamp so old
 FOOT_SENSORS = tuple(f"{side} foot sensor" for side in SIDES)
 SATURATED_SHARE = 0.999
 # Shares of the weight.

@@ -15,6 +15,7 @@ from eyehand_core.settings import flatten, parse_flat, read_yaml
 ROS_KEY = "ros__parameters"
 EVERY_NODE = "**"
 MONITOR = "eyehand_core.nodes.monitor"
+TASK_PACKAGES = ("stereo_vision", "paddle_mpc", "balance_control", "hanoi_planner")
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,13 @@ class Graph:
         goals = [dataclasses.asdict(goal) for goal in self.goals if goal.namespace == namespace]
         parameters = {"nodes": self._names(namespace), "goals": json.dumps(goals)}
         return NodeSpec("eyehand.nodes.autostart", parameters, namespace=namespace)
+
+
+def node_names(*, simulators: bool = False) -> list[str]:
+    """Return the name of every node that can run on a robot, without importing any."""
+    packages = ("eyehand", "eyehand_core", *TASK_PACKAGES, *["eyehand_sim"] * simulators)
+    root = Path(__file__).parents[1]
+    return sorted(path.stem for name in packages for path in root.glob(f"{name}/nodes/[!_]*.py"))
 
 
 def given(**options: Any) -> dict[str, Any]:

@@ -16,8 +16,9 @@ import eyehand.analysis.sections
 from eyehand.analysis.diagnostics import Diagnostics
 from eyehand.analysis.findings import Findings, Table
 from eyehand.analysis.overview import overview
-from eyehand.analysis.section import MALFORMED, Listener, Section
+from eyehand.analysis.section import Listener, Section
 from eyehand.analysis.traffic import Traffic
+from eyehand.bags.fields import MALFORMED
 from eyehand.bags.reader import Bag, select
 from eyehand.bags.setting import Setting
 from eyehand_core.errors import InputError

@@ -14,8 +14,6 @@ from eyehand.bags.setting import Setting
 from eyehand_core.arrays import Array
 
 LITTLE, BIG = struct.Struct("<4xiI"), struct.Struct(">4xiI")
-# What a message raises whose type has the name that we know, and other fields or lengths.
-MALFORMED = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
 
 Listener = Callable[[Message], None]
 

@@ -7,6 +7,9 @@ from scipy.spatial.transform import Rotation
 
 from eyehand_core.arrays import Array
 
+# What a message raises whose type has the name that we know, and other fields or lengths.
+MALFORMED = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
+
 
 def seconds(stamp: Any) -> float:
     """Return a time or a duration."""

@@ -12,7 +12,7 @@ import yaml
 from eyehand.bags.reader import Bag
 from eyehand.bags.run import RecordedRobot
 from eyehand.drivers.profile import Driver, driver_of, load_driver
-from eyehand.graph import EVERY_NODE, by_node
+from eyehand.graph import EVERY_NODE, by_node, node_names
 from eyehand_core.errors import InputError, unknown_name
 from eyehand_core.robot import Robot, load_robot
 from eyehand_core.settings import read_yaml
@@ -27,10 +27,6 @@ SIGNS = {
     "ball-tracking": ("ball/tracks", "ball/prediction"),
 }
 MOST_ROBOTS = 8
-NODE_PACKAGES = (
-    *("eyehand", "eyehand_core", "eyehand_sim"),
-    *("balance_control", "hanoi_planner", "paddle_mpc", "stereo_vision"),
-)
 
 T = TypeVar("T")
 
@@ -104,8 +100,7 @@ def write_robot(recorded: RecordedRobot, folder: Path) -> Path:
 
 def _override(parameters: dict[str, dict[str, Any]], config: Path) -> None:
     """Lay a user's file over the parameters, the most general entries first."""
-    root = Path(__file__).parents[2]
-    nodes = [path.stem for p in NODE_PACKAGES for path in (root / p / "nodes").glob("[!_]*.py")]
+    nodes = node_names(simulators=True)
     chosen = by_node(read_yaml(config), config)
     for node in sorted(chosen, key=lambda node: (node != EVERY_NODE, "/" in node)):
         if node != EVERY_NODE and (name := node.rpartition("/")[2]) not in nodes:

@@ -6,9 +6,10 @@ from typing import Any
 from rclpy.duration import Infinite
 from rclpy.qos import LivelinessPolicy, QoSCompatibility, QoSProfile, qos_check_compatible
 
+from eyehand.bags.definitions import type_name
 from eyehand.doctor.findings import Finding, error, ok, warning
 from eyehand.doctor.rig import Rig
-from eyehand.doctor.survey import Survey, Wait, node_of, type_name
+from eyehand.doctor.survey import Survey, Wait, node_of
 from eyehand.doctor.topics import where_else
 from eyehand.drivers.profile import full_name
 

@@ -14,10 +14,11 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Empty
 from tf2_msgs.msg import TFMessage
 
+from eyehand.bags.definitions import type_name
 from eyehand.doctor.rig import Need, Rig
-from eyehand.drivers.attach import node_names
 from eyehand.drivers.profile import full_name
-from eyehand_core.nodes.base import Node, Wiring
+from eyehand.graph import node_names
+from eyehand_core.nodes.base import Node, NoSettings, Wiring
 from eyehand_core.nodes.convert import seconds
 from eyehand_core.nodes.transforms import STATIC_QOS, TransformBuffer
 
@@ -41,11 +42,6 @@ class Stream:
     messages: deque[Any]
     stamps: list[float] = field(default_factory=list)
     arrivals: list[float] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class NoSettings:
-    """The node has no parameters."""
 
 
 class Survey(Node[NoSettings]):
@@ -153,11 +149,6 @@ class Survey(Node[NoSettings]):
 
     def _on_diagnostics(self, message: DiagnosticArray) -> None:
         self.reports |= {status.name: status for status in message.status}
-
-
-def type_name(kind: type) -> str:
-    """Return a message class's name on the graph, such as `sensor_msgs/msg/Imu`."""
-    return f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
 
 
 def node_of(endpoint: Any) -> str:

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from eyehand.bags.definitions import type_name
 from eyehand.doctor.findings import Finding, error, ok, warning
 from eyehand.doctor.rig import Need, Rig
-from eyehand.doctor.survey import Stream, Survey, node_of, type_name
+from eyehand.doctor.survey import Stream, Survey, node_of
 from eyehand.drivers.profile import load_driver
 from eyehand_core.nodes.gripper_adapter import OWN_STATES
-from eyehand_core.nodes.joints import OTHER_CLOCK
 from eyehand_core.paths import config_folder
+from eyehand_core.robot.state import OTHER_CLOCK
 
 # Seconds from a stamp to the message's arrival, by urgency, and the other way.
 OLDEST = {"control": 0.025, "vision": 0.05, "none": 1.0}

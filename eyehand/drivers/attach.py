@@ -1,26 +1,16 @@
 """A graph connected to real drivers, or to a simulator that imitates them."""
 
-import pkgutil
 from collections.abc import Mapping
 from dataclasses import replace
-from importlib import import_module
 from typing import Any
 
 from eyehand.drivers.profile import NAMED, Driver, driver_paths, load_driver, merged
-from eyehand.graph import Graph, NodeSpec
+from eyehand.graph import Graph, NodeSpec, node_names
 from eyehand_core.errors import InputError, unknown_name
 from eyehand_core.robot import Robot, load_robot
 from eyehand_core.settings import flatten, parse_flat
 
 GRIPPER_ADAPTER = NodeSpec("eyehand_core.nodes.gripper_adapter")
-NODE_PACKAGES = (
-    "eyehand",
-    "eyehand_core",
-    "balance_control",
-    "hanoi_planner",
-    "paddle_mpc",
-    "stereo_vision",
-)
 
 
 def attach(graph: Graph, names: str, *, imitated: bool = False) -> Graph:
@@ -90,9 +80,3 @@ def _check_robot(driver: Driver, names: str, robot: Robot, namespaces: list[str]
     for kind, theirs in (("joint", list(map(driver.joint, robot.joints))), ("topic", topics)):
         if twice := [name for name in theirs if theirs.count(name) > 1]:
             raise InputError(f"{names}: two of our {kind}s would both be {twice[0]!r}")
-
-
-def node_names() -> list[str]:
-    """Return the name of every node that can run on a robot."""
-    folders = [path for name in NODE_PACKAGES for path in import_module(f"{name}.nodes").__path__]
-    return [module.name for module in pkgutil.iter_modules(folders)]

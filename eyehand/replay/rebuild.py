@@ -16,7 +16,7 @@ from eyehand.bags.reader import Bag
 from eyehand.bags.run import Run
 from eyehand.bags.setting import Setting
 from eyehand.drivers.profile import merged
-from eyehand.graph import Goal, Graph, NodeSpec
+from eyehand.graph import TASK_PACKAGES, Goal, Graph, NodeSpec
 from eyehand.replay.survey import Survey
 from eyehand.tasks import infer_task
 from eyehand_core.camera import optical_frame
@@ -24,8 +24,6 @@ from eyehand_core.errors import InputError
 from eyehand_core.paths import config_folder
 from eyehand_core.settings import flatten
 
-# Only these can be replayed, which leaves out every simulator and whatever talks to a driver.
-CONTROL_PACKAGES = ("stereo_vision", "paddle_mpc", "balance_control", "hanoi_planner")
 GUARD = "safety_guard"
 CALIBRATION_FILES = {
     "juggle_controller": "calibration.file",
@@ -133,9 +131,10 @@ def lend_calibration(name: str, parameters: dict[str, Any], found: Survey, file:
 
 
 def _module(name: str) -> str | None:
+    """Return a node's module. No simulator is replayed, and nothing that talks to a driver."""
     if name == GUARD:
         return f"eyehand_core.nodes.{GUARD}"
-    modules = [f"{package}.nodes.{name}" for package in CONTROL_PACKAGES]
+    modules = [f"{package}.nodes.{name}" for package in TASK_PACKAGES]
     found = next(filter(importlib.util.find_spec, modules), None)
     return found if found and hasattr(importlib.import_module(found), "main") else None
 

@@ -1,7 +1,6 @@
 """Does again what an operator did: arms and stops the guard, sends goals and cancels them."""
 
 from collections import deque
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,14 +9,9 @@ from std_srvs.srv import SetBool
 
 from eyehand.graph import Goal
 from eyehand_core.nodes.actions import Caller
-from eyehand_core.nodes.base import Node, Wiring
+from eyehand_core.nodes.base import Node, NoSettings, Wiring
 from eyehand_core.nodes.goal_log import from_plain
 from eyehand_core.robot.state import TICK
-
-
-@dataclass(frozen=True)
-class NoSettings:
-    """The node has no parameters."""
 
 
 class StandIn(Node[NoSettings]):

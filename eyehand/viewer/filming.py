@@ -4,10 +4,11 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
+from eyehand.bags.fields import MALFORMED
 from eyehand.viewer.film import Film
 from eyehand.viewer.marks import Mark, Marks
 from eyehand.viewer.stage import Stage
-from eyehand.viewer.watcher import MALFORMED, Watcher
+from eyehand.viewer.watcher import Watcher
 from eyehand_core.robot.state import TICK
 
 # Seconds. A silence is cut to this, so that a clock which jumps leaves nothing to scroll through.

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from eyehand.bags.fields import MALFORMED
 from eyehand.viewer.readings import ESTIMATES, TRUTHS, Layers, Reading
 from eyehand.viewer.stage import Stage
 from eyehand_core.arrays import Array
 
 FARTHEST = 1e4
 """No number that can be drawn is larger."""
-MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 Frame = dict[str, Array]
 """Flat arrays by layer. A robot's layers begin with its namespace, such as `far/zmp`."""

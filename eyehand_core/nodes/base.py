@@ -65,6 +65,11 @@ class Wiring:
     scheduler: Scheduler | None = None
 
 
+@dataclass(frozen=True)
+class NoSettings:
+    """The `Parameters` of a node that has none."""
+
+
 class Outlet:
     """A publisher that tells the scheduler, if there is one, of each message."""
 

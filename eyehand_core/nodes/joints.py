@@ -12,12 +12,10 @@ from eyehand_core.arrays import Array
 from eyehand_core.nodes.base import ERROR, LATCHED, OK, Node
 from eyehand_core.nodes.convert import doubles, seconds, to_trajectory
 from eyehand_core.robot import Robot
-from eyehand_core.robot.state import TICK, JointGatherer, JointSample
+from eyehand_core.robot.state import OTHER_CLOCK, TICK, JointGatherer, JointSample
 from eyehand_core.trajectory import Spline
 
 CHECK_PERIOD = 0.5
-# Stamps this far from the node's time come from another clock; no delay explains them.
-OTHER_CLOCK = 3600.0
 
 
 def driver_names(node: Node[Any], joints: Sequence[str]) -> list[str]:

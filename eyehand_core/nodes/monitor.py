@@ -8,9 +8,8 @@ from std_msgs.msg import Empty
 
 from eyehand_core.nodes.base import ERROR, OK, RELIABLE, Node, Wiring
 from eyehand_core.nodes.convert import seconds
-from eyehand_core.nodes.joints import OTHER_CLOCK
 from eyehand_core.nodes.process import spin
-from eyehand_core.robot.state import TICK
+from eyehand_core.robot.state import OTHER_CLOCK, TICK
 from eyehand_core.settings import Positive
 
 GUARD = "safety_guard"

@@ -10,6 +10,8 @@ from eyehand_core.arrays import Array
 
 TICK = 0.01
 """Seconds between control steps. A command takes effect one tick after the sample behind it."""
+OTHER_CLOCK = 3600.0
+"""Stamps this many seconds from a node's time come from another clock; no delay explains them."""
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ import pinocchio as pin
 
 from eyehand_core.arrays import Array
 from eyehand_core.guard.channel import envelope
+from eyehand_core.humanoid import GRAVITY
 from paddle_mpc.stroke.chain import Chain
 from paddle_mpc.stroke.clearance import Clearance
 
-GRAVITY = 9.81
 # A posture keeps this far (rad) from the joint limits, and (m) beyond the clearance's margin, to
 # leave room for the backswing and the follow-through.
 JOINT_ROOM, BODY_ROOM = 0.15, 0.025

@@ -15,10 +15,10 @@ from eyehand_core.camera import stereo_pose
 from eyehand_core.errors import InputError
 from eyehand_core.nodes.base import ERROR, OK, WARN, Node, Wiring
 from eyehand_core.nodes.convert import seconds, set_seconds
-from eyehand_core.nodes.joints import OTHER_CLOCK
 from eyehand_core.nodes.markers import MARKER_TYPES, marker_points
 from eyehand_core.nodes.process import spin
 from eyehand_core.nodes.transforms import TransformBuffer
+from eyehand_core.robot.state import OTHER_CLOCK
 from stereo_vision.nodes._camera import Camera
 from stereo_vision.nodes._states import fill_state
 from stereo_vision.nodes._tracker_parameters import Parameters

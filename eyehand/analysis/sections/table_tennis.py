@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from eyehand.analysis.findings import Event, Findings, quantile
-from eyehand.analysis.section import MALFORMED, Section, stamp_of
+from eyehand.analysis.section import Section, stamp_of
 from eyehand.analysis.shots import charts
 from eyehand.analysis.shots.approaches import Approaches
 from eyehand.analysis.shots.causes import NOT_SEEN
@@ -18,7 +18,7 @@ from eyehand.analysis.shots.hindsight import Hindsight, Shot
 from eyehand.analysis.shots.paddle import Paddle
 from eyehand.analysis.shots.unseen import SHORTEST_TIME, glimpses, skipped_beats
 from eyehand.analysis.shots.window import Window
-from eyehand.bags.fields import seconds, xyzw
+from eyehand.bags.fields import MALFORMED, seconds, xyzw
 from eyehand.bags.reader import Bag, Message
 from eyehand.bags.setting import Setting
 from eyehand_core.ball import BallModel, load_ball_model

@@ -3,7 +3,6 @@
 import copy
 import math
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 import pytest
 from eyehand_msgs.action import Walk
@@ -16,17 +15,12 @@ from eyehand.running import on_engine, seeded
 from eyehand.simulation import Simulation
 from eyehand_core.errors import InputError
 from eyehand_core.nodes.actions import Caller
-from eyehand_core.nodes.base import Node
+from eyehand_core.nodes.base import Node, NoSettings
 from eyehand_sim.humanoid.sensors import Fault
 
 pytestmark = pytest.mark.nodes
 
 CODES = Walk.Result
-
-
-@dataclass(frozen=True)
-class NoSettings:
-    pass
 
 
 class Operator(Node):
