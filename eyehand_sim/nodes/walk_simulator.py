@@ -51,7 +51,7 @@ class WalkSimulator(Simulator[WalkSimulatorSettings]):
         add_humanoid(room, robot, self.generator())
         tiling = self.generator()
         if settings.floor == "uneven":
-            lay_tiles(room, robot, settings.uneven, np.array([x, y]), tiling)
+            lay_tiles(room, robot, settings.uneven, np.array([x, y]), tiling, settings.sim)
         elif goal:
             _mark(room, goal, robot.section("feet", Feet))
         self.build(room)

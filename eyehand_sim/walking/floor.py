@@ -3,7 +3,7 @@
 import itertools
 import math
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 import mujoco
@@ -14,6 +14,7 @@ from eyehand_core.arrays import Array
 from eyehand_core.humanoid import SIDES, Feet
 from eyehand_core.robot import Robot
 from eyehand_sim.humanoid.soles import CONTACT
+from eyehand_sim.physics import EngineName
 from eyehand_sim.world import FLOOR_FRICTION, compile_room
 
 TILE = "tile"
@@ -38,7 +39,12 @@ class Unevenness:
 
 
 def lay_tiles(
-    room: mujoco.MjSpec, robot: Robot, uneven: Unevenness, way: Array, random: np.random.Generator
+    room: mujoco.MjSpec,
+    robot: Robot,
+    uneven: Unevenness,
+    way: Array,
+    random: np.random.Generator,
+    engine: EngineName = "mujoco",
 ) -> None:
     """Tile the floor from the origin to the point `way`, and tilt it with the robot on it.
 
@@ -53,12 +59,11 @@ def lay_tiles(
     axis = np.array([math.cos(angle), math.sin(angle), 0.0])
     tilt = Rotation.from_rotvec(math.radians(uneven.slope_deg) * axis)
     wxyz = np.roll(tilt.as_quat(), 1)
+    shape = _tile_shape(room, np.array([side, side, TILE_THICKNESS]) / 2, engine)
     for place in _places(way / side, uneven.margin):
         level = random.uniform() if any(place) else start
         room.worldbody.add_geom(
             name=f"{TILE}_{place[0]}_{place[1]}",
-            type=mujoco.mjtGeom.mjGEOM_BOX,
-            size=np.array([side, side, TILE_THICKNESS]) / 2,
             pos=tilt.apply(
                 [*first + side * np.array(place), (level - start) * rise - TILE_THICKNESS / 2]
             ),
@@ -68,7 +73,7 @@ def lay_tiles(
             conaffinity=BODY_BIT | SOLE_BIT,
             priority=1,
             friction=[FLOOR_FRICTION, 0.0, 0.0],
-            **CONTACT,
+            **CONTACT | shape,
         )
     for name in SIDES:
         room.geom(f"{name}_pad").contype = SOLE_BIT
@@ -76,6 +81,19 @@ def lay_tiles(
     floor.pos, floor.quat = tilt.apply([0.0, 0.0, -start * rise - CLEARANCE]), wxyz
     root.pos = tilt.apply(np.array(root.pos))
     root.quat = np.roll((tilt * Rotation.from_quat(np.roll(root.quat, -1))).as_quat(), 1)
+
+
+def _tile_shape(room: mujoco.MjSpec, half_size: Array, engine: EngineName) -> dict[str, Any]:
+    """Return a box, which for MuJoCo is a mesh.
+
+    Of a sole that lies across a tile's edge, MuJoCo's test of two boxes often keeps one contact
+    only, now the left and now the right. That shakes the robot as no floor would.
+    """
+    if engine == "gazebo":
+        return {"type": mujoco.mjtGeom.mjGEOM_BOX, "size": half_size}
+    corners = half_size * list(itertools.product((-1, 1), repeat=3))
+    room.add_mesh(name=TILE, uservert=corners.ravel())
+    return {"type": mujoco.mjtGeom.mjGEOM_MESH, "meshname": TILE}
 
 
 def _measure(room: mujoco.MjSpec, robot: Robot) -> tuple[float, Array]:

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import mujoco
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from eyehand_core.humanoid import Feet
 from eyehand_core.robot import load_robot
@@ -21,7 +22,7 @@ FEET = Feet(("left", "right"), (0.24, 0.14), 100.0, sensors=("left", "right"))
 def test_the_uneven_floor_is_that_of_the_standard_conditions(name, height, sole):
     robot, room, random = load_robot(name), empty_room(), np.random.default_rng(1)
     add_humanoid(room, robot, random)
-    lay_tiles(room, robot, Unevenness(), np.array([2.0, -1.0]), random)
+    lay_tiles(room, robot, Unevenness(), np.array([2.0, -1.0]), random, "gazebo")
     model, data = compile_room(room, name)
     for joint, angle in zip(robot.joints, robot.home, strict=True):
         data.joint(joint).qpos = angle
@@ -36,6 +37,28 @@ def test_the_uneven_floor_is_that_of_the_standard_conditions(name, height, sole)
     first = tops[tiles.index(model.geom(f"{TILE}_0_0").id)]
     for pad in ("left_pad", "right_pad"):
         assert data.body(pad).xpos @ normal == pytest.approx(first, abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_sole_across_a_tiles_edge_rests_on_both_of_its_sides(seed, humanoid):
+    room, random = empty_room(), np.random.default_rng(seed)
+    add_humanoid(room, humanoid, random)
+    lay_tiles(room, humanoid, Unevenness(slope_deg=0, step=0, margin=1), np.zeros(2), random)
+    sole = room.worldbody.add_body(name="sole")
+    sole.add_freejoint(name="sole")
+    sole.add_geom(name="sole", type=mujoco.mjtGeom.mjGEOM_BOX, size=[0.12, 0.07, 0.005])
+    model, data = compile_room(room, "floor")
+    tile = model.geom(f"{TILE}_1_1")
+    for _ in range(40):
+        angles = random.normal(0, [0.2, 5e-4, 5e-4])
+        data.joint("sole").qpos = [
+            *(tile.pos[:2] + [0.24, 0]),
+            0.005 - 2e-4,
+            *np.roll(Rotation.from_euler("ZYX", angles).as_quat(), 1),
+        ]
+        mujoco.mj_fwdPosition(model, data)
+        own = np.isin(data.contact.geom, [tile.id, model.geom("sole").id]).all(axis=1)
+        assert np.ptp(data.contact.pos[own, 1]) > 0.1
 
 
 def truth(left, right, loads=(50, 50)):
