@@ -27,7 +27,7 @@ from eyehand.launching.plan import make_plan
 from eyehand_core.errors import RunError
 from eyehand_core.nodes.base import Wiring
 from eyehand_core.paths import package_share
-from eyehand_sim.nodes.pacing import Pacer
+from eyehand_sim.nodes.pacing import Pacer, serve
 
 # Seconds of the wall clock: for a node to serve a tick, and to start or stop.
 TICK_PATIENCE, START_PATIENCE = 30.0, 600.0
@@ -142,6 +142,8 @@ class Fleet:
         self.processes[name].send_signal(signal.SIGCONT)
         self.pacer.excused.discard(f"/{name}")
         self.pacer.await_nodes(self.simulator, self._executor)
+        # Its overdue timers fire after it has caught up, and time must not run ahead of them.
+        serve(self._executor, IDLE_TICK, lambda: True)
 
     def step(self) -> None:
         """Simulate one tick."""

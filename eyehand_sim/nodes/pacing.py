@@ -21,6 +21,7 @@ SILENCE = 5 * TICK
 LONGEST_WAIT = 2.0
 # The same for a command, once every node has caught up.
 COMMAND_WAIT = 1.0
+REPEAT_PERIOD = 0.25
 REPORT_TICKS = 300
 SLOW = 0.95
 
@@ -49,8 +50,8 @@ class Pacer:
         self._due = max(self._due + TICK / simulator.settings.real_time_factor, time.monotonic())
         executor.spin_once(0.0)
         self.await_nodes(simulator, executor)
-        _serve(executor, COMMAND_WAIT, lambda: _awaits_command(simulator))
-        _serve(executor, self._due - time.monotonic(), lambda: True)
+        serve(executor, COMMAND_WAIT, lambda: _awaits_command(simulator))
+        serve(executor, self._due - time.monotonic(), lambda: True)
         if simulator.ticks % REPORT_TICKS == 0:
             self._report_speed(simulator)
         if simulator.finished and not self._announced:
@@ -59,7 +60,13 @@ class Pacer:
 
     def await_nodes(self, simulator: Simulator[Any], executor: Executor) -> None:
         """Serve the simulator until every node has caught up. Forget those that take too long."""
-        _serve(executor, self._longest_wait, lambda: bool(self._behind(simulator.time)))
+        deadline = time.monotonic() + self._longest_wait
+        while True:
+            serve(executor, REPEAT_PERIOD, lambda: bool(self._behind(simulator.time)))
+            if not self._behind(simulator.time) or time.monotonic() > deadline:
+                break
+            # DDS drops what it had for a process that was stopped for over a second.
+            self._clock.publish(Clock(clock=to_stamp(simulator.time)))
         for node in self._behind(simulator.time):
             del self.caught_up[node]
 
@@ -80,7 +87,8 @@ class Pacer:
             simulator.report("clock", OK, "keeping pace", real_time_factor=factor)
 
 
-def _serve(executor: Executor, longest: float, waiting: Callable[[], bool]) -> None:
+def serve(executor: Executor, longest: float, waiting: Callable[[], bool]) -> None:
+    """Spin while `waiting` holds, for so many seconds of the wall clock at most."""
     deadline = time.monotonic() + longest
     while waiting() and (left := deadline - time.monotonic()) > 0:
         executor.spin_once(left)
