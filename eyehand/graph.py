@@ -16,6 +16,7 @@ ROS_KEY = "ros__parameters"
 EVERY_NODE = "**"
 MONITOR = "eyehand_core.nodes.monitor"
 TASK_PACKAGES = ("stereo_vision", "paddle_mpc", "balance_control", "hanoi_planner")
+NODE_PACKAGES = ("eyehand", "eyehand_core", *TASK_PACKAGES)
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ class Graph:
 
 def node_names(*, simulators: bool = False) -> list[str]:
     """Return the name of every node that can run on a robot, without importing any."""
-    packages = ("eyehand", "eyehand_core", *TASK_PACKAGES, *["eyehand_sim"] * simulators)
+    packages = (*NODE_PACKAGES, "eyehand_sim") if simulators else NODE_PACKAGES
     root = Path(__file__).parents[1]
     return sorted(path.stem for name in packages for path in root.glob(f"{name}/nodes/[!_]*.py"))
 
