@@ -75,7 +75,8 @@ class Figure:
 
     def chain(self, link: str) -> Callable[[Array], Array]:
         """Return a function from joint positions to one link's pose in the root link."""
-        above, joints = {joint.child: joint for joint in self._joints}, []
+        above = {joint.child: joint for joint in self._joints}
+        joints: list[_Joint] = []
         while joint := above.get(link):
             joints.insert(0, joint)
             link = joint.parent

@@ -52,7 +52,8 @@ def test_a_sole_across_a_tiles_edge_rests_on_both_of_its_sides(seed, humanoid):
     for _ in range(40):
         angles = random.normal(0, [0.2, 5e-4, 5e-4])
         data.joint("sole").qpos = [
-            *(tile.pos[:2] + [0.24, 0]),
+            tile.pos[0] + 0.24,
+            tile.pos[1],
             0.005 - 2e-4,
             *np.roll(Rotation.from_euler("ZYX", angles).as_quat(), 1),
         ]
