@@ -9,7 +9,6 @@ from eyehand_sim.world import STEP
 INERTIA = 2 / 3 * BALL_MASS * RADIUS**2
 # A step that changes the velocity by this much more than air and gravity do has had an impact, m/s.
 LEAST_KICK = 0.01
-UPRIGHT = [1.0, 0.0, 0.0, 0.0]
 HOLDING_UP = [0.0, 0.0, BALL_MASS * GRAVITY, 0.0, 0.0, 0.0]
 
 
@@ -22,6 +21,8 @@ class GazeboBall:
         self._followed = False
         self._given, self._reached = np.zeros((2, 9))
         self._expected = np.zeros(3)
+        # It is never turned when it is placed: Gazebo would turn that step's wrench with it.
+        self._wxyz = [1.0, 0.0, 0.0, 0.0]
         self._placement: list[float] | None = self._parked()
 
     def follow(self, state: Array) -> bool:
@@ -35,7 +36,7 @@ class GazeboBall:
             struck = bool(np.abs(state[3:6] - self._expected).max() > LEAST_KICK)
         else:
             fly(state, STEP, self._air)
-            self._placement = [*state[:3].tolist(), *UPRIGHT, *state[3:].tolist()]
+            self._placement = [*state[:3].tolist(), *self._wxyz, *state[3:].tolist()]
         self._given[:], self._followed = state, True
         return struck
 
@@ -56,6 +57,7 @@ class GazeboBall:
     def end_step(self, measured: Array) -> None:
         """Take Gazebo's position, quaternion, velocity and spin."""
         self._reached[:3], self._reached[3:] = measured[:3], measured[7:]
+        self._wxyz = measured[3:7].tolist()
 
     def _parked(self) -> list[float]:
-        return [0.1 * self.body, 0.0, -2.0, *UPRIGHT, *[0.0] * 6]
+        return [0.1 * self.body, 0.0, -2.0, *self._wxyz, *[0.0] * 6]

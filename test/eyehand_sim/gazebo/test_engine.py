@@ -71,7 +71,13 @@ def test_dart_flies_and_bounces_the_ball_as_the_referee_foresees():
         physics.step()
         if event := table.follow(ball):
             seen.append((event, ball.copy()))
+    # A fast ball that replaces this spinning one meets nothing in mid-air.
+    ball, events = np.array([1.3, 0.0, 1.2, -20.0, 0.0, 0.0, 0.0, 0.0, 0.0]), []
+    for _ in range(5):
+        physics.step()
+        events.append(table.follow(ball))
     physics.close()
+    assert not any(events)
     assert [event for event, _ in seen] == [court.CROSSED, court.TABLE]
     assert seen[1][1][:3] == pytest.approx(foreseen[1][1][:3], abs=0.01)
     assert seen[1][1][5] == pytest.approx(foreseen[1][1][5], rel=0.02)
