@@ -98,13 +98,18 @@ def _given_up(ball: Evidence) -> tuple[str, str]:
 
 
 def _error(ball: Evidence, least: float) -> tuple[str, str] | None:
-    """Name the most severe of the errors at the strike, if it is more so than `least`."""
+    """Name the most severe of the errors at the strike, if it is more so than `least`.
+
+    A body that is thrown about drags the joints off their command, so harmful sway goes first.
+    """
     errors = (
         (SWAY, ball.sway, "the body's motion put the paddle off by"),
         (TRACKING, ball.tracking, "the joints left the paddle off their command by"),
         (MISPREDICTED, ball.prediction, "the ball passed the planned point by"),
     )
     cause, error, words = max(errors, key=lambda entry: entry[1].severity)
+    if cause == TRACKING and ball.sway.severity > 1:
+        cause, error, words = errors[0]
     return (cause, f"{words} {error}") if error.severity > least else None
 
 

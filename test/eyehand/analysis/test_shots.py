@@ -111,6 +111,8 @@ def test_an_earlier_failure_in_the_chain_takes_the_blame(foreign, analysed, chan
         ({"early_error": 0.3}, "mispredicted"),
         ({"body_shift": 0.2, "early_error": 0.3}, "sway"),
         ({"swung": True, "prediction": Error(0.06), "tracking": Error(0.1)}, "tracking error"),
+        ({"swung": True, "sway": Error(0.06), "tracking": Error(0.1)}, "sway"),
+        ({"swung": True, "sway": Error(0.04), "tracking": Error(0.1)}, "tracking error"),
     ],
     ids=str,
 )
