@@ -27,7 +27,7 @@ from eyehand.launching.plan import make_plan
 from eyehand_core.errors import RunError
 from eyehand_core.nodes.base import Wiring
 from eyehand_core.paths import package_share
-from eyehand_sim.nodes.pacing import Pacer, serve
+from eyehand_sim.nodes.pacing import Pacer, make_room_for_images, serve
 
 # Seconds of the wall clock: for a node to serve a tick, and to start or stop.
 TICK_PATIENCE, START_PATIENCE = 30.0, 600.0
@@ -56,6 +56,8 @@ class Fleet:
         with ExitStack() as stack:
             domain = stack.enter_context(closing(PrivateDomain()))
             os.environ.update(environment or domain.environment)
+            self._environment = dict(os.environ)
+            make_room_for_images()
             self._folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             self._context = Context()
             rclpy.init(context=self._context, signal_handler_options=SignalHandlerOptions.NO)
@@ -112,6 +114,7 @@ class Fleet:
             ],
             stdin=subprocess.DEVNULL,
             stdout=sys.stderr,
+            env=self._environment,
         )
 
     def wait_for(self, names: Collection[str], tick: Callable[[], None] | None = None) -> None:

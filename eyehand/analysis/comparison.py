@@ -21,7 +21,9 @@ def compare(first: Analysis, second: Analysis) -> Findings:
     figures = _paired(*(flatten(one.facts | one.figures) for one in (first, second)))
     rows = [[name, a, b, _change(a, b)] for name, a, b in figures]
     found.tables.append(Table("comparison", ("figure", "first", "second", "change"), rows))
-    parameters = _paired(*(flatten(one.parameters) for one in (first, second)))
+    # A replay has no simulator, whose parameters would bury those that were changed.
+    nodes = [node for node in first.parameters if node in second.parameters]
+    parameters = _paired(*(flatten({n: a.parameters[n] for n in nodes}) for a in (first, second)))
     rows = [row for row in parameters if row[1] != row[2] and not row[0].endswith(".robot")]
     found.tables.append(Table("changed_parameters", ("parameter", "first", "second"), rows))
     rates = _paired(*(_column(one.tables["topics"], "rate_hz") for one in (first, second)))

@@ -101,7 +101,8 @@ def _picture(picture: Picture) -> str:
 def _chart(chart: Chart) -> str:
     layout = {
         "height": 340,
-        "margin": {"l": 56, "r": 12, "t": 8, "b": 48},
+        "margin": {"l": 56, "r": 32, "t": 8, "b": 48},
+        "modebar": {"orientation": "v"},
         "font": {"family": "system-ui, sans-serif", "size": 12},
         "hovermode": "closest",
         "legend": {"orientation": "h", "y": 1.0, "yanchor": "bottom"},

@@ -9,6 +9,7 @@ import struct
 import sys
 import zlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -91,19 +92,27 @@ class McapFile:
         return self._metadata
 
     def batches(self) -> Iterator[tuple[Batch, float]]:
-        loose = bytearray()
-        with self._path.open("rb") as file:
-            for opcode, size, body in self._records(file):
-                if opcode in (SCHEMA, CHANNEL, MESSAGE) and len(body) == size:
-                    loose += RECORD.pack(opcode, size) + body
-                if loose and (opcode == CHUNK or len(loose) > LOOSE_BYTES):
-                    yield self._batch(bytes(loose)), file.tell() / self._size
-                    loose.clear()
-                if opcode == CHUNK:
-                    records = self._unpack(body, whole=len(body) == size)
-                    yield self._batch(records), file.tell() / self._size
-        yield self._batch(bytes(loose)), 1.0
+        # Reading and unpacking free the interpreter, so they run a chunk ahead of the caller.
+        with self._path.open("rb") as file, ThreadPoolExecutor(1) as reader:
+            blocks = self._blocks(file)
+            coming = reader.submit(next, blocks, None)
+            while block := coming.result():
+                coming = reader.submit(next, blocks, None)
+                yield self._batch(block[0]), block[1]
         self._all_declared = True
+
+    def _blocks(self, file: BinaryIO) -> Iterator[tuple[bytes, float]]:
+        """Yield runs of plain records, each with the share of the file that has been read."""
+        loose = bytearray()
+        for opcode, size, body in self._records(file):
+            if opcode in (SCHEMA, CHANNEL, MESSAGE) and len(body) == size:
+                loose += RECORD.pack(opcode, size) + body
+            if loose and (opcode == CHUNK or len(loose) > LOOSE_BYTES):
+                yield bytes(loose), file.tell() / self._size
+                loose.clear()
+            if opcode == CHUNK:
+                yield self._unpack(body, whole=len(body) == size), file.tell() / self._size
+        yield bytes(loose), 1.0
 
     def _records(self, file: BinaryIO) -> Iterator[tuple[int, int, bytes]]:
         """Yield the opcode, the stated size and what is there of the body, up to the summary."""

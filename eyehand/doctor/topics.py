@@ -119,6 +119,7 @@ def _rate(topic: str, need: Need, stream: Stream, usual: float) -> Finding:
         return warning(topic, f"{rate:.0f} Hz, where this driver gives {usual:.0f}", fix)
     if delivered < LEAST_DELIVERED * rate:
         problem = f"{rate:.0f} Hz, but {1 - delivered / rate:.0%} of it is lost"
-        fix = "use a wired network and an idle computer; for images raise net.core.rmem_max too"
+        fix = "use a wired network and an idle computer. For images, give the driver the DDS"
+        fix += " profile config/fastdds_images.xml, or between hosts raise net.core.rmem_max"
         return warning(topic, f"{problem}, with gaps of up to {1e3 * gaps.max():.0f} ms", fix)
     return ok(topic, f"{rate:.0f} Hz")

@@ -1,6 +1,7 @@
 """A simulator in a process of its own: the graph's clock, no faster than the graph can follow."""
 
 import json
+import os
 import time
 from collections.abc import Callable
 from typing import Any
@@ -12,6 +13,7 @@ from std_msgs.msg import Header
 from eyehand_core.nodes.base import OK, WARN
 from eyehand_core.nodes.convert import seconds, to_stamp
 from eyehand_core.nodes.process import CAUGHT_UP, spin
+from eyehand_core.paths import config_folder
 from eyehand_core.robot.state import TICK
 from eyehand_sim.nodes.simulator import Simulator
 
@@ -24,6 +26,8 @@ COMMAND_WAIT = 1.0
 REPEAT_PERIOD = 0.25
 REPORT_TICKS = 300
 SLOW = 0.95
+# Kilted's and Jazzy's.
+PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 
 
 class Pacer:
@@ -106,6 +110,14 @@ def _figures(simulator: Simulator[Any]) -> str:
     return json.dumps(simulator.result() | {"limit_violations": simulator.limit_violations})
 
 
+def make_room_for_images() -> None:
+    """Give this process's DDS the memory to publish frames, unless the user has a profile."""
+    if not os.environ.keys() & PROFILE_VARIABLES:
+        variable = PROFILE_VARIABLES[os.environ.get("ROS_DISTRO") == "jazzy"]
+        os.environ[variable] = str(config_folder() / "fastdds_images.xml")
+
+
 def simulate(kind: type[Simulator[Any]]) -> None:
     """Run a simulator until a signal comes."""
+    make_room_for_images()
     spin(kind, Pacer().turn)

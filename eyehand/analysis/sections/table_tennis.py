@@ -89,8 +89,10 @@ class TableTennis(Section):
         figures = self._figures(shots, len(entries) - len(shots))
         found = Findings("Table tennis", figures, self._notes + self._gaps_in_evidence(shots))
         found.tables.append(charts.shots_table(shots, times))
+        if any(shot.cause for shot in shots):
+            found.charts.append(charts.causes_chart(shots))
         if shots:
-            found.charts += [charts.causes_chart(shots), charts.landing_map(shots, self._table)]
+            found.charts.append(charts.landing_map(shots, self._table))
             found.charts += [charts.prediction_chart(shots), charts.tracking_chart(shots)]
         for number, (shot, time) in enumerate(zip(shots, times, strict=True), start=1):
             text, start = (

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from eyehand.analysis.comparison import compare
 from eyehand.analysis.shots.causes import Evidence, cause_of
 from eyehand.analysis.shots.flight import Sample, landing
 from eyehand.analysis.shots.paddle import Error
@@ -151,6 +152,14 @@ def test_two_bags_are_compared(sample, foreign, eyehand):
     assert both["comparison"]["causes.sway"] == {"first": 0, "second": 1, "change": 1}
     assert both["changed_shots"] == {"3": {"first": "wide", "second": "sway"}}
     assert [bag["shots"] for bag in both["bags"]] == [3, 3]
+
+
+def test_a_node_that_one_bag_lacks_buries_no_changed_parameter(sample, analysed):
+    one = analysed(sample, "humanoid")
+    first = dataclasses.replace(one, parameters={"plant": {"seed": 0}, "guard": {"scale": 1.0}})
+    second = dataclasses.replace(one, parameters={"guard": {"scale": 0.5}})
+    tables = {table.name: table.rows for table in compare(first, second).tables}
+    assert tables["changed_parameters"] == [["guard.scale", 1.0, 0.5]]
 
 
 def test_the_report_draws_sorts_and_exports_offline(sample, eyehand, page, tmp_path):

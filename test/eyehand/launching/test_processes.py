@@ -1,5 +1,6 @@
 """Graphs with a process for each node: started by hand, and by the real `ros2 launch`."""
 
+import dataclasses
 import importlib.util
 import json
 import os
@@ -13,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import rclpy
+from eyehand_msgs.msg import BallCandidates
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
@@ -20,6 +22,8 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 
 from eyehand.domain import PrivateDomain
+from eyehand.fleet import Fleet
+from eyehand.graphs import ball_tracking
 from eyehand.launching.arguments import Options
 from eyehand.launching.plan import make_plan
 from eyehand_core.nodes.base import LATCHED
@@ -253,3 +257,14 @@ def test_the_manuals_steps_take_an_lbr_to_its_first_slow_motion(children, tmp_pa
             process.send_signal(signal.SIGINT)
             assert process.wait(PATIENCE) == 0
     assert not re.search("Traceback|violation|rejected", children.log.read_text())
+
+
+def test_a_simulators_frames_reach_a_detector_in_another_process():
+    graph = ball_tracking.graph(camera="images")
+    with Fleet(dataclasses.replace(graph, nodes=graph.nodes[:1])) as fleet:
+        heard = []
+        fleet.simulator.subscribe(BallCandidates, "hung/right/candidates", heard.append)
+        fleet.run_for(1.0, lambda: bool(heard))
+        heard.clear()
+        fleet.run_for(0.2)
+    assert len(heard) > 0.8 * 0.2 * 200
