@@ -27,9 +27,11 @@ def command(
     for part in parts or ():
         if part not in PARTS:
             raise InputError(unknown_name("part", part, PARTS))
+    # Latency needs a DDS profile of its own, which must be the first that this process reads.
+    ordered = sorted(parts or PARTS, key=lambda part: part != "latency")
     timings = [
         timing
-        for part in parts or PARTS
+        for part in ordered
         for timing in importlib.import_module(f"eyehand.benches.{part}").measure()
     ]
     if as_json:

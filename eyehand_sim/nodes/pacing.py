@@ -111,7 +111,10 @@ def _figures(simulator: Simulator[Any]) -> str:
 
 
 def make_room_for_images() -> None:
-    """Give this process's DDS the memory to publish frames, unless the user has a profile."""
+    """Give this process's DDS the memory to publish frames, unless the user has a profile.
+
+    It must come before the process's first node, since Fast DDS reads its profiles only once.
+    """
     if not os.environ.keys() & PROFILE_VARIABLES:
         variable = PROFILE_VARIABLES[os.environ.get("ROS_DISTRO") == "jazzy"]
         os.environ[variable] = str(config_folder() / "fastdds_images.xml")

@@ -21,6 +21,7 @@ def run(folder, test, aftermath):
         return simulation.result()
 
 
+@pytest.mark.long
 def test_in_one_stroke_impedance_beats_off_and_full_beats_both(tmp_path):
     off, impedance, full = (
         run(tmp_path, graph(controller=law, strokes=1), aftermath)
@@ -35,6 +36,7 @@ def test_in_one_stroke_impedance_beats_off_and_full_beats_both(tmp_path):
 
 
 @pytest.mark.parametrize(("law", "force", "ramp"), [("zmp", 3.0, 0.0), ("full", 10.0, 2.0)])
+@pytest.mark.long
 def test_ishuro_stands_a_push_and_centres_its_zmp(tmp_path, law, force, ramp):
     test = graph("ishuro", test="push", controller=law, force=force, ramp=ramp)
     result = run(tmp_path, test, 0.5)

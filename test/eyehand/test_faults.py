@@ -26,6 +26,7 @@ def survive(faults, drill, robot, pattern):
             drill.cancel()
 
 
+@pytest.mark.long
 def test_the_humanoid_brakes_and_stays_standing(faults, tmp_path):
     with faults.drilled("humanoid", tmp_path, lock_step=True) as drill:
         survive(faults, drill, "humanoid", "stuck|freeze balance")

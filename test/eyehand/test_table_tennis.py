@@ -55,10 +55,12 @@ def test_no_node_listens_to_the_truth(played):
     assert played[2] == {"/truth/ball": [], "/truth/shots": []}
 
 
+@pytest.mark.long
 def test_one_seed_gives_the_same_commands(played):
     assert play(table_tennis.graph(shots=3))[1] == played[1]
 
 
+@pytest.mark.long
 def test_two_robots_rally_from_a_serve():
     result, *_ = play(rally.graph(hits=4))
     assert (result["hits"], result["ended_by"]) == (4, "reached")

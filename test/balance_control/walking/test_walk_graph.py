@@ -150,6 +150,7 @@ def test_late_stances_do_not_end_a_walk_and_a_stop_puts_the_swing_foot_down():
         assert ended(simulation, operator.send(1.0)).code == CODES.GUARD_STOPPED
 
 
+@pytest.mark.long
 def test_a_failed_sensor_puts_the_swing_foot_down_and_the_next_walk_starts_from_there():
     with operated() as (simulation, operator):
         arm(simulation)

@@ -179,6 +179,7 @@ def test_the_report_draws_sorts_and_exports_offline(sample, eyehand, page, tmp_p
 
 
 @pytest.mark.nodes
+@pytest.mark.long
 def test_the_robots_own_view_of_a_fresh_run_agrees_with_the_referee(eyehand, make_bag, analysed):
     from eyehand.bags.reader import Bag
 

@@ -102,6 +102,7 @@ def with_continuous_joints(folder, name, joints):
     return str(folder / "robot.yaml")
 
 
+@pytest.mark.long
 def test_a_humanoid_with_continuous_joints_returns_a_shot(tmp_path):
     joints = "right_wrist_yaw|right_shoulder_yaw|waist_yaw|neck_yaw|left_hip_yaw"
     robot = with_continuous_joints(tmp_path, "humanoid", joints)

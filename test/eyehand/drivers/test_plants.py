@@ -94,6 +94,7 @@ def test_an_arm_reaches_its_goal_at_full_pace(profile, topics, hertz):
         assert_sound(simulation)
 
 
+@pytest.mark.long
 def test_hanoi_is_solved_through_the_lagging_lbr_from_a_saved_calibration(tmp_path):
     has_action = importlib.util.find_spec("control_msgs")
     gripper = {"gripper_action": "/gripper_controller/gripper_cmd"} if has_action else {}
@@ -177,6 +178,7 @@ class CloudMaker(Node):
         self._clouds.publish(cloud)
 
 
+@pytest.mark.long
 def test_a_delta_calibrates_on_point_clouds_and_at_1_khz_juggles_from_that_file(tmp_path):
     topics = {STATES: "/fd/joint_states", "fd_controller/commands": "/fd/fd_controller/commands"}
     saving = calibrated(juggle.graph(bounces=2), tmp_path)

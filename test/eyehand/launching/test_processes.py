@@ -1,6 +1,5 @@
 """Graphs with a process for each node: started by hand, and by the real `ros2 launch`."""
 
-import dataclasses
 import importlib.util
 import json
 import os
@@ -8,7 +7,7 @@ import re
 import signal
 import subprocess
 import time
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +21,6 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 
 from eyehand.domain import PrivateDomain
-from eyehand.fleet import Fleet
 from eyehand.graphs import ball_tracking
 from eyehand.launching.arguments import Options
 from eyehand.launching.plan import make_plan
@@ -38,6 +36,22 @@ needs_launch = pytest.mark.skipif(
 
 PATIENCE = 300.0
 TICKS_ARMED = 50
+
+
+@contextmanager
+def watching(domain):
+    """Yield a node of this process in a domain, and a function that serves it for a moment."""
+    context = Context()
+    rclpy.init(context=context, domain_id=domain, signal_handler_options=SignalHandlerOptions.NO)
+    node = rclpy.create_node("watcher", context=context)
+    executor = SingleThreadedExecutor(context=context)
+    executor.add_node(node)
+    try:
+        yield node, lambda: executor.spin_once(0.2)
+    finally:
+        executor.shutdown()
+        node.destroy_node()
+        context.shutdown()
 
 
 class Children:
@@ -61,6 +75,12 @@ class Children:
             )
         return self.started[-1]
 
+    def start_nodes(self, plan, domain, folder):
+        executables = package_share("eyehand").parents[1] / "lib/eyehand"
+        for process in plan.processes:
+            arguments = ["--ros-args", "--params-file", process.write_parameters(folder)]
+            self.start(executables / process.name, *arguments, environment=domain.environment)
+
     def launch(self, *arguments):
         return self.start("ros2", "launch", "eyehand", "table_tennis.launch.py", *arguments)
 
@@ -78,23 +98,12 @@ class Children:
 
     def wait_until_driven(self, domain):
         """Attach as a user's tool would, and watch the guard command the robot for a while."""
-        context, armed, ticks = Context(), [], []
-        rclpy.init(
-            context=context, domain_id=domain, signal_handler_options=SignalHandlerOptions.NO
-        )
-        node = rclpy.create_node("watcher", context=context)
-        node.create_subscription(
-            Bool, "safety_guard/armed", lambda m: armed.append(m.data), LATCHED
-        )
-        node.create_subscription(JointState, "joint_states", lambda _: ticks.append(any(armed)), 10)
-        executor = SingleThreadedExecutor(context=context)
-        executor.add_node(node)
-        try:
-            self.wait_until(lambda: sum(ticks) > TICKS_ARMED, lambda: executor.spin_once(0.2))
-        finally:
-            executor.shutdown()
-            node.destroy_node()
-            context.shutdown()
+        armed, ticks = [], []
+        with watching(domain) as (node, spin):
+            listen = node.create_subscription
+            listen(Bool, "safety_guard/armed", lambda m: armed.append(m.data), LATCHED)
+            listen(JointState, "joint_states", lambda _: ticks.append(any(armed)), 10)
+            self.wait_until(lambda: sum(ticks) > TICKS_ARMED, spin)
 
     def nodes_left(self):
         """Return the processes that launch started and that still run."""
@@ -123,12 +132,8 @@ def assert_stopped_safely(topics):
 
 def test_the_executables_run_record_and_stop(standing_graph, children, read_bag, tmp_path):
     plan = make_plan(standing_graph, Options(record=tmp_path / "bag"))
-    executables = package_share("eyehand").parents[1] / "lib/eyehand"
-
     with closing(PrivateDomain()) as domain:
-        for process in plan.processes:
-            arguments = ["--ros-args", "--params-file", process.write_parameters(tmp_path)]
-            children.start(executables / process.name, *arguments, environment=domain.environment)
+        children.start_nodes(plan, domain, tmp_path)
         children.wait_until_driven(domain.id)
         # As from a terminal and then from launch, or from an impatient user.
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -259,12 +264,13 @@ def test_the_manuals_steps_take_an_lbr_to_its_first_slow_motion(children, tmp_pa
     assert not re.search("Traceback|violation|rejected", children.log.read_text())
 
 
-def test_a_simulators_frames_reach_a_detector_in_another_process():
-    graph = ball_tracking.graph(camera="images")
-    with Fleet(dataclasses.replace(graph, nodes=graph.nodes[:1])) as fleet:
-        heard = []
-        fleet.simulator.subscribe(BallCandidates, "hung/right/candidates", heard.append)
-        fleet.run_for(1.0, lambda: bool(heard))
-        heard.clear()
-        fleet.run_for(0.2)
-    assert len(heard) > 0.8 * 0.2 * 200
+def test_a_simulators_frames_reach_a_detector_in_another_process(children, tmp_path):
+    only = ("ball_tracking_simulator", "ball_detector")
+    plan, stamps = make_plan(ball_tracking.graph(camera="images"), Options(nodes=only)), []
+    with closing(PrivateDomain()) as domain, watching(domain.id) as (node, spin):
+        children.start_nodes(plan, domain, tmp_path)
+        topic, note = "hung/right/candidates", lambda m: stamps.append(seconds(m.header.stamp))
+        node.create_subscription(BallCandidates, topic, note, 100)
+        children.wait_until(lambda: len(stamps) >= 60, spin)
+    assert np.median(np.diff(stamps)) == pytest.approx(1 / 200)
+    assert np.mean(np.diff(stamps[20:]) > 1.5 / 200) < 0.25

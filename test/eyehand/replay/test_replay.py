@@ -101,6 +101,7 @@ def foreign(standing):
     ],
     ids=["table-tennis", "hanoi"],
 )
+@pytest.mark.long
 def test_a_run_that_was_cancelled_midway_repeats_exactly(graph, seconds, topic, record, tmp_path):
     result = replay(record(graph, tmp_path / "bag", seconds))
     assert result["identical"], summarise(result)
