@@ -79,7 +79,7 @@ class Scene:
             drawn = self._surroundings(own) | self._robot(own)
             turn = at((0, 0, 0), math.pi) if prefix.endswith(FAR) else None
             for name, item in drawn.items():
-                picture[f"{name}@{prefix}"] = item if turn is None else _moved(item, turn)
+                picture[f"{name}@{prefix}"] = item if turn is None else moved(item, turn)
         return picture | self._dots(frame, "true_balls") | self._dots(frame, "true_zmp")
 
     def _robot(self, frame: Frame) -> Picture:
@@ -135,7 +135,8 @@ def _pose(values: Array) -> Array:
     return placement(values[:3], values[3:]) if values[3:].any() else at(values[:3])
 
 
-def _moved(item: Body | Line, pose: Array) -> Body | Line:
+def moved(item: Body | Line, pose: Array) -> Body | Line:
+    """Return a thing carried by a 4 x 4 pose."""
     if isinstance(item, Body):
         return item._replace(pose=pose @ item.pose)
     return item._replace(points=transform_points(pose, item.points))

@@ -1,5 +1,6 @@
 """A film shown in the browser, by a thread of its own, while the film may still grow."""
 
+import math
 import threading
 import time
 from collections.abc import Iterator
@@ -11,9 +12,11 @@ from eyehand.viewer.filming import Filming
 from eyehand.viewer.options import Address
 from eyehand.viewer.painter import Painter
 from eyehand.viewer.panel import Panel
-from eyehand.viewer.scene import Scene
+from eyehand.viewer.scene import Scene, moved
 from eyehand.viewer.server import serving
+from eyehand.viewer.shapes import at
 from eyehand.viewer.transport import Transport
+from eyehand.viewer.watcher import Frame
 
 PICTURE_PERIOD, PANEL_PERIOD = 1 / 40, 0.1
 # Where the camera stands and what it looks at, and the size of the floor's squares.
@@ -21,7 +24,7 @@ VIEWS = {
     "table-tennis": ((0.9, -3.3, 2.1), (-0.3, 0.0, 0.75), 0.5),
     "rally": ((0.6, -4.2, 2.3), (0.0, 0.0, 0.75), 0.5),
     "ball-tracking": ((0.6, -3.0, 1.8), (0.0, 0.0, 0.8), 0.5),
-    "walk": ((2.3, -2.3, 1.7), (0.5, 0.0, 0.6), 0.25),
+    "walk": ((1.9, -2.1, 1.7), (0.0, 0.0, 0.7), 0.25),
     "juggle": ((0.75, -0.75, 0.45), (0.0, 0.0, 0.15), 0.1),
     "hanoi": ((1.4, -0.75, 0.75), (0.4, 0.0, 0.33), 0.1),
 }
@@ -48,7 +51,7 @@ class Theatre:
         server.scene.configure_environment_map(None)
         server.scene.add_light_ambient("/light", intensity=1.3)
         floor = 0.0, 0.0, FLOORS.get(scene.stage.task, 0.0) - 0.001
-        server.scene.add_grid(
+        self._floor = server.scene.add_grid(
             "/floor",
             24 * cell,
             24 * cell,
@@ -76,11 +79,21 @@ class Theatre:
             transport.advance(elapsed, film.duration, complete=self.complete)
             if shown != (wanted := (transport.time, film.duration > 0)):
                 shown = wanted
-                with self._server.atomic():
-                    self._painter.paint(self._scene.picture(film.at(wanted[0])))
+                self._paint(film.at(wanted[0]))
             if now > panel_at + PANEL_PERIOD:
                 panel_at = now
                 self._panel.show(list(self._filming.marks), self._filming.layers, self.status)
+
+    def _paint(self, frame: Frame) -> None:
+        picture = self._scene.picture(frame)
+        with self._server.atomic():
+            if self._scene.stage.task == "walk" and "root" in frame:
+                # A walking robot stays in the middle, and the floor rolls by under it.
+                back = frame["root"][:3] * (-1, -1, 0)
+                picture = {name: moved(item, at(back)) for name, item in picture.items()}
+                x, y = (math.remainder(way, self._floor.section_size) for way in back[:2])
+                self._floor.position = x, y, self._floor.position[2]
+            self._painter.paint(picture)
 
 
 @contextmanager
