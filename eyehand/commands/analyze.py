@@ -1,5 +1,6 @@
 """`eyehand analyze`: what went on in a bag, and why."""
 
+import gc
 import json
 import os
 from collections.abc import Iterable
@@ -16,6 +17,9 @@ from eyehand_core.files import atomic_write
 if TYPE_CHECKING:
     from eyehand.analysis.analysis import Analysis
     from eyehand.analysis.findings import Findings, Table
+
+# Each message is many small objects, and by default the collector would chase them all the time.
+YOUNG_OBJECTS = 200_000
 
 
 def command(
@@ -44,6 +48,7 @@ def command(
     paths = [bag, other] if other else [bag]
     out = out or Path("_vs_".join(path.resolve().stem for path in paths) + ".report.html")
     _check_outputs(out, csv, config)
+    gc.set_threshold(YOUNG_OBJECTS)
     analyses = []
     for path in paths:
         with Bag(path) as opened, progress_bar(path) as show:

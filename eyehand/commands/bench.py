@@ -14,7 +14,10 @@ import eyehand.benches
 from eyehand.running import JsonOption
 from eyehand_core.errors import InputError, unknown_name
 
-PARTS = [found.name for found in pkgutil.iter_modules(eyehand.benches.__path__)]
+PARTS = {
+    found.name.replace("_", "-"): found.name
+    for found in pkgutil.iter_modules(eyehand.benches.__path__)
+}
 
 
 def command(
@@ -24,15 +27,16 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Time each hot path by thread CPU time after warm-up, beside its peers."""
-    for part in parts or ():
+    parts = [part.replace("_", "-") for part in parts or PARTS]
+    for part in parts:
         if part not in PARTS:
             raise InputError(unknown_name("part", part, PARTS))
     # Latency needs a DDS profile of its own, which must be the first that this process reads.
-    ordered = sorted(parts or PARTS, key=lambda part: part != "latency")
+    ordered = sorted(parts, key=lambda part: part != "latency")
     timings = [
         timing
         for part in ordered
-        for timing in importlib.import_module(f"eyehand.benches.{part}").measure()
+        for timing in importlib.import_module(f"eyehand.benches.{PARTS[part]}").measure()
     ]
     if as_json:
         typer.echo(json.dumps({"timings": [dataclasses.asdict(timing) for timing in timings]}))

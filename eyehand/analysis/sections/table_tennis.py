@@ -69,7 +69,8 @@ class TableTennis(Section):
             verdicts=self._window("truth/shots"),
             paddle=self._paddle,
         )
-        self._cameras = [self._window(n, 4 * NODE_RATE) for n in bag.topics if self._is_camera(n)]
+        cameras = filter(self._is_camera, bag.topics) if self._balls is self._tracked else ()
+        self._cameras = [self._window(topic, 4 * NODE_RATE) for topic in cameras]
         self.listen_raw(
             "joint_states" if self.has("joint_states") else "ball/tracks", self._on_tick
         )
@@ -241,7 +242,7 @@ class TableTennis(Section):
 
     def _search(self, until: float, *, tracked: bool) -> None:
         """Look through the cameras' detections since the last tracked ball."""
-        if until > self._searched + SHORTEST_TIME and self._balls is self._tracked:
+        if until > self._searched + SHORTEST_TIME:
             for camera in self._cameras:
                 times = filter(self._was_playing, glimpses(camera, self._searched, until))
                 self._glimpses += [time + self._offset for time in times]
