@@ -24,9 +24,10 @@ STUDIES = {
         f"{REACHABLE} --shots 100 --controller {name} --seed 9"
         for name in ("off", "impedance", "full")
     ],
+    "memory": [f"{REACHABLE} --shots {shots}" for shots in (100, 1000)],
     "g1": [f"{REACHABLE} --shots 200 --robot g1 --seed 10"],
     "rally": [f"rally --hits 1000 --seed {seed}" for seed in (1, 2, 3)],
-    "human": [f"rally --opponent human --hits 200 --seed {seed}" for seed in range(1, 11)],
+    "human": [f"rally --opponent human --hits 500 --seed {seed}" for seed in range(1, 11)],
 }
 
 

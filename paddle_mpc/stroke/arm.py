@@ -4,6 +4,7 @@ A tool that is round leaves the turn about its normal free: five conditions, on 
 more. What freedom remains goes to the posture that costs least to reach from home.
 """
 
+import math
 from dataclasses import dataclass
 
 import daqp
@@ -13,23 +14,16 @@ import pinocchio as pin
 from eyehand_core.arrays import Array
 from eyehand_core.guard.channel import envelope
 from eyehand_core.humanoid import GRAVITY
+from paddle_mpc.stroke import programs
 from paddle_mpc.stroke.chain import Chain
 from paddle_mpc.stroke.clearance import Clearance
 
-# A posture keeps this far (rad) from the joint limits, and (m) beyond the clearance's margin, to
-# leave room for the backswing and the follow-through.
-JOINT_ROOM, BODY_ROOM = 0.15, 0.025
-# A joint's speed at the hit must not carry it to a limit, or have come from one, in these times.
-COASTING_TIME, BACKSWING_TIME = 0.16, 0.18
+# A posture keeps this far (rad) from the joint limits, for the backswing and the follow-through.
+JOINT_ROOM = 0.15
 # Nearer to a limit than this (rad), a posture costs the more the nearer it is.
-CROWDED, CROWDING_WEIGHT = 0.55, 1.0
-LARGEST_STEP = 0.45
+CROWDED = 0.55
 RANDOM_STARTS, STEPS_FROM_AFAR = 25, 25
-NEAR, PROBE = 0.08, 1e-4
-POSITION_TOLERANCE, FACING_TOLERANCE, SPEED_TOLERANCE = 1.5e-3, 4e-3, 0.03
-# The weights of errors in the tool's position (m), facing (rad), speed (m/s) and turning (rad/s).
-POSE_WEIGHTS = np.array([1e3, 1e3, 1e3, 3e2, 3e2])
-SPEED_WEIGHT, STEADINESS = 1e2, 0.25
+SPEED_TOLERANCE, STEADINESS = 0.03, 0.25
 # The cost of a joint's travel: a radian at 8 rad/s weighs as much as this tilting momentum.
 TRAVEL_WEIGHT, MOMENTUM_WEIGHT = 8.0**2 * 0.15, 800.0
 
@@ -52,11 +46,11 @@ class Arm:
         self.chain, self.clearance = chain, clearance
         self.limits = envelope(chain.limits)
         self._floor, self._weight = np.array([0.0, 0.0, -height]), mass * GRAVITY
-        self._lower = np.minimum(self.limits.lower + JOINT_ROOM, chain.home)
-        self._upper = np.maximum(self.limits.upper - JOINT_ROOM, chain.home)
-        room = np.minimum(CROWDED, (self.limits.upper - self.limits.lower) / 3)
-        self._roomy = self.limits.lower + room, self.limits.upper - room
-        self._probes = np.vstack([np.zeros(len(chain.home)), PROBE * np.eye(len(chain.home))])
+        lower, upper, home = self.limits.lower, self.limits.upper, chain.home
+        self._bounds = np.minimum(lower + JOINT_ROOM, home), np.maximum(upper - JOINT_ROOM, home)
+        room = np.minimum(CROWDED, (upper - lower) / 3)
+        self._ranges = np.array([home, *self._bounds, lower + room, upper - room])
+        self._probes = np.vstack([np.zeros(len(home)), programs.PROBE * np.eye(len(home))])
         tilting = self.effects(chain.home).tilting
         travel = np.diag(TRAVEL_WEIGHT / chain.limits.velocity**2)
         self.metric: Array = travel + MOMENTUM_WEIGHT * tilting.T @ tilting
@@ -80,15 +74,17 @@ class Arm:
         posture = start
         for step in range(steps + 1):
             pose, jacobian = self.chain.locate(posture)
-            rows, error = _task(pose, jacobian), np.empty(5)
-            error[:3], facing = point - pose[:3, 3], normal @ pose[:3, :3]
-            error[3:] = -facing[1], facing[0]
-            there = error[:3] @ error[:3] < POSITION_TOLERANCE**2 and facing[2] > 0
-            if step and there and error[3:] @ error[3:] < FACING_TOLERANCE**2:
+            error, there = programs.tool_error(pose, point, normal)
+            if step and there:
                 return posture
             if step == steps:
                 break
-            change = self._posture_step(posture, rows, error, root_to_world)
+            gaps = self.clearance.gaps(posture + self._probes, root_to_world)
+            change = _solve(
+                programs.for_posture(
+                    posture, pose, jacobian, error, gaps, self.metric, self._ranges
+                )
+            )
             if change is None:
                 break
             posture = posture + change
@@ -100,7 +96,7 @@ class Arm:
         """Do as `posture` from many starts, and return the best; too slow for a control tick."""
         shape = RANDOM_STARTS, len(self.chain.home)
         home = self.chain.home  # A continuous joint's range has no ends.
-        lower, upper = np.clip([self._lower, self._upper], home - 2 * np.pi, home + 2 * np.pi)
+        lower, upper = np.clip(self._bounds, home - 2 * np.pi, home + 2 * np.pi)
         starts = (np.random.default_rng(0).uniform(lower, upper, shape) + home) / 2
         found = [self.posture(q, point, normal, root_to_world, STEPS_FROM_AFAR) for q in starts]
         return min(
@@ -119,40 +115,16 @@ class Arm:
 
         `steadiness` is the weight on the turning of the tool's normal.
         """
-        rows = _task(*self.chain.locate(posture))
-        weighted = np.concatenate([SPEED_WEIGHT * rows[:3], steadiness * rows[3:]])
-        top = share * self.limits.velocity
-        above, below = self.limits.upper - posture, posture - self.limits.lower
-        upper = np.minimum(top, np.minimum(above / COASTING_TIME, below / BACKSWING_TIME))
-        lower = -np.minimum(top, np.minimum(below / COASTING_TIME, above / BACKSWING_TIME))
-        hessian = self.metric + weighted.T @ weighted
-        gradient = -SPEED_WEIGHT * velocity @ weighted[:3]
-        speeds, _, status, _ = daqp.solve(hessian, gradient, rows[:0], upper, lower)
-        error = rows[:3] @ speeds - velocity
-        return speeds if status > 0 and error @ error < SPEED_TOLERANCE**2 else None
-
-    def _posture_step(
-        self, posture: Array, rows: Array, error: Array, root_to_world: Array | None
-    ) -> Array | None:
-        weighted = POSE_WEIGHTS[:, None] * rows
-        hessian = 2 * self.metric + weighted.T @ weighted
-        gradient = self.metric @ (posture - self.chain.home) - (POSE_WEIGHTS * error) @ weighted
-        crowding = posture - np.minimum(np.maximum(posture, self._roomy[0]), self._roomy[1])
-        hessian += np.diag(CROWDING_WEIGHT * (crowding != 0))
-        gradient += CROWDING_WEIGHT * crowding
-        gaps = self.clearance.gaps(posture + self._probes, root_to_world)
-        near = gaps[:, gaps[0] < NEAR]
-        slopes = np.ascontiguousarray((near[1:] - near[0]).T / PROBE)
-        # A sphere that the joints can hardly move away is asked for no more than they can give.
-        opening = np.minimum(BODY_ROOM - near[0], 0.1 * np.abs(slopes).sum(axis=1))
-        upper = np.append(
-            np.minimum(self._upper - posture, LARGEST_STEP), np.full(len(slopes), 1e9)
+        (pose, jacobian), limits = self.chain.locate(posture), self.limits
+        room = share * limits.velocity, limits.upper - posture, posture - limits.lower
+        speeds = _solve(
+            programs.for_speeds(pose, jacobian, velocity, steadiness, self.metric, *room)
         )
-        lower = np.append(np.maximum(self._lower - posture, -LARGEST_STEP), opening)
-        change, _, status, _ = daqp.solve(hessian, gradient, slopes, upper, lower)
-        return change if status > 0 else None
+        if speeds is None or not math.dist(jacobian[:3] @ speeds, velocity) < SPEED_TOLERANCE:
+            return None
+        return speeds
 
 
-def _task(pose: Array, jacobian: Array) -> Array:
-    """Return the Jacobian of the tool's position, and of its turn about its own x and y."""
-    return np.concatenate([jacobian[:3], pose[:3, :2].T @ jacobian[3:]])
+def _solve(program: tuple[Array, ...]) -> Array | None:
+    solution, _, status, _ = daqp.solve(*program)
+    return solution if status > 0 else None

@@ -14,6 +14,7 @@ from numba import njit
 
 from eyehand_core.arrays import Array, Indices
 from eyehand_core.ball import BallModel
+from eyehand_core.settings import Vector3
 from paddle_mpc.stroke.chain import Chain
 from paddle_mpc.stroke.shapes import Capsule
 
@@ -22,6 +23,7 @@ NEIGHBOURS = 3
 # A pair that is tight even at home may close to this share of its gap there.
 SHARE_OF_HOME_GAP = 0.5
 FAR = 0.8
+UNMOVED, NO_TABLE = np.eye(4), np.full(3, -np.inf)
 
 
 class Clearance:
@@ -68,8 +70,8 @@ class Clearance:
 
     def _gaps(self, postures: Array, pose: Array | None, pairs: Indices, margins: Array) -> Array:
         placements = self._placements.copy()
-        placements[0] = np.eye(4) if pose is None else pose
-        table = np.full(3, -np.inf) if pose is None else self._table
+        placements[0] = UNMOVED if pose is None else pose
+        table = NO_TABLE if pose is None else self._table
         shapes = self._spheres, self._segments, pairs, margins, table
         return _gaps(np.ascontiguousarray(postures), placements, self._axes, *shapes)
 
@@ -97,20 +99,24 @@ def _gaps(
 ) -> Array:
     gaps = np.empty((len(postures), len(spheres)))
     poses = placements.copy()
-    centres, ends = np.empty((len(spheres), 3)), np.empty((len(segments), 6))
+    centres = np.empty((len(spheres), 3))
+    starts, spans = np.empty((len(segments), 3)), np.empty((len(segments), 3))
     for sample in range(len(postures)):
         _forward(postures[sample], placements, axes, poses)
         for i in range(len(segments)):
             for row in range(3):
-                ends[i, row] = _placed(poses, row, segments, i, 1)
-                ends[i, 3 + row] = _placed(poses, row, segments, i, 4)
+                starts[i, row] = _placed(poses, row, segments, i, 1)
+                spans[i, row] = _placed(poses, row, segments, i, 4) - starts[i, row]
         for i in range(len(spheres)):
             for row in range(3):
                 centres[i, row] = _placed(poses, row, spheres, i, 1)
             gaps[sample, i] = _to_table(centres, i, table) - spheres[i, 4]
         for k in range(len(pairs)):
             i, j = pairs[k, 0], pairs[k, 1]
-            gap = _to_segment(centres, i, ends, j) - spheres[i, 4] - segments[j, 7] - margins[k]
+            x, y, z = centres[i, 0], centres[i, 1], centres[i, 2]
+            offset = x - starts[j, 0], y - starts[j, 1], z - starts[j, 2]
+            apart = _to_segment(offset, (spans[j, 0], spans[j, 1], spans[j, 2]))
+            gap = apart - spheres[i, 4] - segments[j, 7] - margins[k]
             gaps[sample, i] = min(gaps[sample, i], gap)
     return gaps
 
@@ -151,13 +157,11 @@ def _to_table(centres: Array, i: int, table: Array) -> float:
     return min(outside + min(max(x, y, z), 0.0), FAR * 2)
 
 
-@njit(cache=True)
-def _to_segment(centres: Array, i: int, ends: Array, j: int) -> float:
-    along, length, distance = 0.0, 1e-12, 0.0
-    for k in range(3):
-        span, offset = ends[j, 3 + k] - ends[j, k], centres[i, k] - ends[j, k]
-        along += span * offset
-        length += span * span
-        distance += offset * offset
+@njit(cache=True, error_model="numpy")
+def _to_segment(offset: Vector3, span: Vector3) -> float:
+    """Return how far a point is from a segment, both given from the segment's start."""
+    along = span[0] * offset[0] + span[1] * offset[1] + span[2] * offset[2]
+    length = 1e-12 + span[0] ** 2 + span[1] ** 2 + span[2] ** 2
+    distance = offset[0] ** 2 + offset[1] ** 2 + offset[2] ** 2
     share = min(max(along / length, 0.0), 1.0)
     return math.sqrt(max(distance - share * (2.0 * along - share * length), 0.0))

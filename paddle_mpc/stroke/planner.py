@@ -135,7 +135,8 @@ class Planner:
             self._return = Return(shot, stroke, self._table)
             self._dismiss(shot)
             return
-        if stroke and stroke.time - start > DISTANT and now - shot.planned_at < DISTANT_PERIOD:
+        distant = stroke and stroke.time - start > DISTANT
+        if distant and now - shot.planned_at < DISTANT_PERIOD and not self.search.rival_due:
             return
         window = shot.window(now)
         found: Stroke | str
@@ -148,8 +149,9 @@ class Planner:
             )
             found = self.search.improve(situation, stroke)
         if isinstance(found, Stroke):
-            shot.stroke, shot.planned_at = found, now
-            self._adopt(found.motion)
+            if found is not stroke:
+                shot.stroke, shot.planned_at = found, now
+                self._adopt(found.motion)
             return
         behind = shot.flight.at(min(now, shot.flight.times[-1]))[0] < body.root_to_world[0, 3]
         over = found == "lost from sight" or (not isinstance(window, str) and now > window[1])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eyehand_core.arrays import Array
+from eyehand_core.ball import advance, impact, step
 from eyehand_core.robot.state import TICK
 from eyehand_core.settings import NonNegative, Positive
 from eyehand_core.trajectory import Spline
@@ -65,7 +66,7 @@ class Situation:
 
 
 class StrokeSearch:
-    """Solves at most two strikes a tick, so that a replan's time is bounded."""
+    """Solves one strike a call, so that a replan's time is bounded: the present one or a rival."""
 
     def __init__(self, player: Player, aim: AimSettings, swing: SwingSettings) -> None:
         self._player, self._arm, self._aim = player, player.arm, aim
@@ -73,40 +74,66 @@ class StrokeSearch:
         self.swings = Swings(player.arm, swing)
         self.rubber = Rubber(player.table)
         self._failures: Counter[tuple[int, int]] = Counter()
+        self._holds = False
+        self.rival_due = False
+        """Whether the next call is to look for a better strike than the present one."""
         self._offset = player.table.radius + player.profile.paddle_thickness / 2
+        self._warm_up()
 
     def forget(self) -> None:
         """Prepare for another ball."""
         self._failures.clear()
+        self.rival_due = False
 
     def improve(self, situation: Situation, current: Stroke | None) -> Stroke | str:
-        """Return the stroke for the newest prediction, or the reason that none was found."""
-        result: Stroke | str = "out of reach"
-        if current and situation.window[0] < current.time < situation.window[1]:
-            seed = current.motion.knots[1, 0]
-            result = self._solve(situation, current.time, current.face, seed, STEPS_FROM_LAST_PLAN)
-        feasible = isinstance(result, Stroke)
-        if current and feasible and current.time - situation.start < SWITCH_TIME:
-            return result
+        """Return a stroke for the newest prediction, `current` if it stands, or why none does."""
+        if current is None or not situation.window[0] < current.time < situation.window[1]:
+            self.rival_due = False
+            return self._rival(situation, None) or "out of reach"
+        if self.rival_due:
+            self.rival_due = False
+            rival = self._rival(situation, current if self._holds else None)
+            if self._holds and not isinstance(rival, Stroke):
+                return current
+            if rival:
+                return rival
+        seed = current.motion.knots[1, 0]
+        found = self._solve(situation, current.time, current.face, seed, STEPS_FROM_LAST_PLAN)
+        self._holds = isinstance(found, Stroke)
+        self.rival_due = not self._holds or current.time - situation.start >= SWITCH_TIME
+        return found
+
+    def _rival(self, situation: Situation, held: Stroke | None) -> Stroke | str | None:
+        """Try the cheapest strike, if there is one that is much cheaper than `held`."""
         times, postures, costs = self._options(situation)
         if not np.isfinite(costs).any():
-            return result
-        for _ in range(1 if current else 2):
-            face, index = np.unravel_index(np.argmin(costs), costs.shape)
-            if not np.isfinite(costs[face, index]):
-                break
-            if current and feasible:
-                kept = costs[FACES.index(current.face), np.argmin(np.abs(times - current.time))]
-                if costs[face, index] > SWITCH_SHARE * kept:
-                    break
-            seed, time = postures[face, index], float(times[index])
-            other = self._solve(situation, time, FACES[face], seed, STEPS_FROM_REPERTOIRE)
-            if isinstance(other, Stroke):
-                return other
+            return None
+        face, index = np.unravel_index(np.argmin(costs), costs.shape)
+        if held:
+            kept = costs[FACES.index(held.face), np.argmin(np.abs(times - held.time))]
+            if costs[face, index] > SWITCH_SHARE * kept:
+                return None
+        seed, time = postures[face, index], float(times[index])
+        found = self._solve(situation, time, FACES[face], seed, STEPS_FROM_REPERTOIRE)
+        if isinstance(found, str):
             self._failures[int(face), round(time / TIME_BUCKET)] += 1
-            costs[face, np.abs(times - time) < TIME_BUCKET] = np.inf
-            result = result if feasible else other
-        return result
+        return found
+
+    def _warm_up(self) -> None:
+        """Compile each step, or load it from the cache, so that the first ball does not wait."""
+        table, arm = self._player.table, self._arm
+        ball = np.array([-1.3, 0.0, table.table_height + 0.3, -4.0, 0.0, 0.0, 0.0, 0.0, 0.0])
+        advance(step(ball, TICK, table.coefficients), TICK, table.coefficients)
+        impact(ball, np.array([1.0, 0.0, 0.0]), np.zeros(3), *self.rubber.surface, table.radius)
+        self._aim_for(table.coefficients).returning(ball, np.array([0.8, 0.0]))
+        arm.speeds(arm.chain.home, np.zeros(3), 1.0)
+        resting, afar = Spline.at_rest(0.0, arm.chain.home).at(0.0), np.eye(4)
+        afar[0, 3] = -table.table_length - 1.0
+        self.swings.homeward(0.0, resting, afar)
+
+    def _aim_for(self, coefficients: Array) -> Aim:
+        table, surface, wishes = self._player.table, self.rubber.surface, self._aim
+        return Aim(table, coefficients, surface, wishes.ground_speed, wishes.net_margin)
 
     def _options(self, situation: Situation) -> tuple[Array, Array, Array]:
         """Return the times, and for each face and time the repertoire's posture and its cost."""
@@ -138,13 +165,7 @@ class StrokeSearch:
         if time < situation.start + 2 * TICK:
             return "too late"
         ball, body = flight.at(time), situation.body.at(time)
-        aim = Aim(
-            self._player.table,
-            flight.coefficients,
-            self.rubber.surface,
-            self._aim.ground_speed,
-            self._aim.net_margin,
-        )
+        aim = self._aim_for(flight.coefficients)
         wanted = (aim.serving if situation.serving else aim.returning)(ball, situation.target)
         if wanted is None:
             return "no return from there clears the net"

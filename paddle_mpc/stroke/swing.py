@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 
 from eyehand_core.arrays import Array
 from eyehand_core.guard.trajectory import braking_time
@@ -12,7 +13,7 @@ from paddle_mpc.stroke.arm import Arm
 
 # A quintic from rest to rest peaks at this multiple of its mean speed.
 PEAK_OVER_MEAN = 1.875
-SHARES_OF_A_SEGMENT = np.linspace(0.0, 1.0, 15)[1:]
+CHECKS_A_SEGMENT = 14
 
 
 @dataclass(frozen=True)
@@ -68,26 +69,77 @@ class Swings:
 
     def _checked(self, motion: Spline, root_to_world: Array) -> Spline | str:
         arm, limits, settings = self._arm, self._arm.limits, self.settings
-        times = motion.times[:-1, None] + np.diff(motion.times)[:, None] * SHARES_OF_A_SEGMENT
-        position, velocity, acceleration = motion.sample(times.ravel()).transpose(1, 0, 2)
-        if (np.abs(velocity) > settings.speed_share * limits.velocity).any():
+        states = motion.sample(_instants(motion.times))
+        speed, beyond = _speed_and_overrun(
+            states, limits.velocity, limits.lower, limits.upper, self._braking_time
+        )
+        if speed > settings.speed_share:
             return "too fast for the joints"
-        coasted = position + self._braking_time * velocity
-        if (coasted < limits.lower).any() or (coasted > limits.upper).any():
+        if beyond > 0:
             return "beyond a joint's range"
-        if arm.clearance.gaps(position, root_to_world).min() < 0:
+        if arm.clearance.gaps(states[:, 0], root_to_world).min() < 0:
             return "too near the body or the table"
         effects = arm.effects(motion.knots[1, 0])
-        torque = acceleration @ effects.inertia.T + effects.gravity
-        effort = np.maximum(
-            np.abs(torque) / limits.effort, np.abs(acceleration) / limits.acceleration
+        effort, shift = _effort_and_shift(
+            states,
+            effects.inertia,
+            effects.gravity,
+            effects.tilting,
+            limits.effort,
+            limits.acceleration,
         )
-        if effort.max() > settings.effort_share:
+        if effort > settings.effort_share:
             return "too hard for the joints"
-        if np.abs(acceleration @ effects.tilting.T).max() > settings.zmp_shift:
+        if shift > settings.zmp_shift:
             return "too violent for the balance"
         return motion
 
     def _time_home(self, posture: Array) -> float:
         slowest = np.max(np.abs(posture - self._arm.chain.home) / self._arm.limits.velocity)
         return max(self.settings.recovery, 1.5 * PEAK_OVER_MEAN * float(slowest))
+
+
+@njit(cache=True)
+def _instants(knot_times: Array) -> Array:
+    times = np.empty((len(knot_times) - 1) * CHECKS_A_SEGMENT)
+    for index in range(len(times)):
+        knot, check = divmod(index, CHECKS_A_SEGMENT)
+        span = knot_times[knot + 1] - knot_times[knot]
+        times[index] = knot_times[knot] + span * (check + 1) / CHECKS_A_SEGMENT
+    return times
+
+
+@njit(cache=True)
+def _speed_and_overrun(
+    states: Array, top: Array, lower: Array, upper: Array, braking: float
+) -> tuple[float, float]:
+    """Return the largest share of a speed limit, and how far a joint would coast past its range."""
+    speed = beyond = 0.0
+    for i in range(len(states)):
+        for joint in range(len(top)):
+            coasted = states[i, 0, joint] + braking * states[i, 1, joint]
+            speed = max(speed, abs(states[i, 1, joint]) / top[joint])
+            beyond = max(beyond, lower[joint] - coasted, coasted - upper[joint])
+    return speed, beyond
+
+
+@njit(cache=True)
+def _effort_and_shift(
+    states: Array, inertia: Array, gravity: Array, tilting: Array, torques: Array, top: Array
+) -> tuple[float, float]:
+    """Return the largest share of a torque or acceleration limit, and the largest ZMP shift."""
+    effort = shift = 0.0
+    for i in range(len(states)):
+        for joint in range(len(top)):
+            torque = gravity[joint]
+            for other in range(len(top)):
+                torque += inertia[joint, other] * states[i, 2, other]
+            effort = max(
+                effort, abs(torque) / torques[joint], abs(states[i, 2, joint]) / top[joint]
+            )
+        for axis in range(len(tilting)):
+            moment = 0.0
+            for joint in range(len(top)):
+                moment += tilting[axis, joint] * states[i, 2, joint]
+            shift = max(shift, abs(moment))
+    return effort, shift

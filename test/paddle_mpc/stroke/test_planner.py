@@ -17,6 +17,7 @@ from paddle_mpc.stroke.planner import Planner, PlannerSettings
 from paddle_mpc.stroke.repertoire import BACKHAND, FOREHAND
 from paddle_mpc.stroke.rubber import Rubber
 from paddle_mpc.stroke.shot import Outcome
+from paddle_mpc.stroke.swing import Swings, SwingSettings
 from paddle_mpc.stroke.targets import Targets
 
 MODEL = BallModel()
@@ -115,6 +116,46 @@ def test_it_replans_for_a_changed_prediction_and_a_swaying_body(game):
     game.run(60, shot(), change=change)
     assert game.strokes[-1].ball[1] > game.strokes[0].ball[1] + 0.04
     np.testing.assert_allclose(landing(game, game.strokes[-1])[:2], TARGET, atol=0.04)
+
+
+def test_a_ball_that_swerves_gets_the_other_face_with_one_solution_a_tick(game, monkeypatch):
+    times, aim = [], Aim.returning
+    monkeypatch.setattr(Aim, "returning", lambda *given: times.append(game.time) or aim(*given))
+    swerve = np.array([0, 0, 0, 0, -1.3, 0, 0, 0, 0])
+    game.run(70, shot(), change=lambda tick, ball: ball + (tick == 6) * swerve)
+    assert (game.strokes[0].face, game.strokes[-1].face) == (BACKHAND, FOREHAND)
+    np.testing.assert_allclose(landing(game, game.strokes[-1])[:2], TARGET, atol=0.04)
+    assert len(set(times)) == len(times) > 20
+
+
+@pytest.mark.parametrize(
+    ("setting", "reason"),
+    [
+        ("speed_share", "too fast for the joints"),
+        ("effort_share", "too hard for the joints"),
+        ("zmp_shift", "too violent for the balance"),
+    ],
+)
+def test_a_swing_is_refused_just_where_it_passes_a_bound(game, setting, reason):
+    game.run(200, shot(-0.62))
+    arm, motion = game.planner.player.arm, game.strokes[0].motion
+    _, speed, acceleration = motion.sample(np.linspace(*motion.times[[0, -1]], 999)).swapaxes(0, 1)
+    effects, limits = arm.effects(motion.knots[1, 0]), arm.limits
+    torque = acceleration @ effects.inertia.T + effects.gravity
+    shares = {
+        "speed_share": speed / limits.velocity,
+        "effort_share": [torque / limits.effort, acceleration / limits.acceleration],
+        "zmp_shift": acceleration @ effects.tilting.T,
+    }
+    ends = motion.times[0], motion.knots[0], motion.times[1], motion.knots[1, :2], game.pose
+    allowed, refused = (
+        Swings(arm, SwingSettings(**{setting: share * np.abs(shares[setting]).max()})).through(
+            *ends
+        )
+        for share in (1.01, 0.95)
+    )
+    np.testing.assert_allclose(allowed.knots, motion.knots)
+    assert refused == reason
 
 
 @pytest.mark.parametrize(
