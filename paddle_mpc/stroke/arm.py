@@ -65,17 +65,24 @@ class Arm:
         return Effects(pin.crba(model, data, posture).copy(), gravity, moment / self._weight)
 
     def posture(
-        self, start: Array, point: Array, normal: Array, root_to_world: Array | None, steps: int
+        self,
+        start: Array,
+        point: Array,
+        normal: Array,
+        root_to_world: Array | None,
+        steps: int,
+        slack: float = 1.0,
     ) -> Array | None:
         """Return a posture with the tool at `point` and its z along `normal`, clear of obstacles.
 
         Each step is a quadratic program. None means that `steps` did not get there from `start`.
+        If the joints or the obstacles allow no better, it may be off by `slack` tolerances.
         """
         posture = start
         for step in range(steps + 1):
             pose, jacobian = self.chain.locate(posture)
-            error, there = programs.tool_error(pose, point, normal)
-            if step and there:
+            error, off = programs.tool_error(pose, point, normal)
+            if step and off < (1.0 if step < steps else slack):
                 return posture
             if step == steps:
                 break

@@ -1,5 +1,6 @@
 """Playing: from predictions and the body's pose to one motion of the waist, arm and neck."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,8 +23,9 @@ from paddle_mpc.stroke.toss import TossSettings
 FROZEN = 3 * TICK
 # While the hit is further off than this, a good stroke is replanned only on every third tick.
 DISTANT, DISTANT_PERIOD = 0.2, 2.5 * TICK
-# A stroke that no replan has confirmed for this long is given up, if there is still time to.
-UNCONFIRMED, POINT_OF_NO_RETURN = 0.15, 0.1
+# A stroke that no replan has confirmed for this long is given up, if there is still time to,
+# unless the ball will still come within this share of the paddle's radius.
+UNCONFIRMED, POINT_OF_NO_RETURN, SWEET_SPOT = 0.15, 0.1, 0.7
 # The neck is replanned on every third tick, and never toward a point nearer than this, in metres.
 TICKS_PER_GLANCE, NEAREST_GAZE = 3, 0.55
 
@@ -157,14 +159,17 @@ class Planner:
         over = found == "lost from sight" or (not isinstance(window, str) and now > window[1])
         if not (behind or over):
             shot.reason = found
-        if (
-            stroke
-            and now - shot.planned_at > UNCONFIRMED
-            and stroke.time - now > POINT_OF_NO_RETURN
-        ):
-            shot.stroke, self._go_home = None, True
+        stale = now - shot.planned_at > UNCONFIRMED
+        if stroke and stale and stroke.time - now > POINT_OF_NO_RETURN:
+            legal = not isinstance(window, str) and window[0] < stroke.time < window[1]
+            if not (legal and self._would_hit(stroke, shot.flight)):
+                shot.stroke, self._go_home = None, True
         if not shot.stroke and (behind or over):
             self._let_go()
+
+    def _would_hit(self, stroke: Stroke, flight: Flight) -> bool:
+        apart = math.dist(flight.at(stroke.time)[:3], stroke.ball[:3])
+        return apart < SWEET_SPOT * self.player.profile.paddle_radius
 
     def _adopt(self, motion: Spline) -> None:
         self._motions[0] = self._motions[0].since(motion.times[0] - TICK).then(motion)

@@ -3,6 +3,8 @@
 They are small, and a replan may set up ten of them, so they are compiled.
 """
 
+import math
+
 import numpy as np
 from numba import njit
 
@@ -15,24 +17,28 @@ COASTING_TIME, BACKSWING_TIME = 0.16, 0.18
 CROWDING_WEIGHT, LARGEST_STEP = 1.0, 0.45
 # Only gaps under NEAR (m) are constraints. Their slopes come from moving each joint by PROBE (rad).
 NEAR, PROBE = 0.08, 1e-4
-POSITION_TOLERANCE, FACING_TOLERANCE = 1.5e-3, 4e-3
-# The weights of errors in the tool's position (m), facing (rad) and speed (m/s).
-POSITION_WEIGHT, FACING_WEIGHT, SPEED_WEIGHT = 1e3, 3e2, 1e2
+# A tool is on its goal within these: m in its own plane, m along its normal, and rad.
+TOLERANCES = 4e-3, 1.5e-3, 4e-3
+# The weights of errors along the tool's own x, y and z (m), and about its x and y (rad). A flat
+# tool that cannot do all that is asked gives way in its own plane, where it matters least.
+POSE_WEIGHTS, SPEED_WEIGHT = (1e2, 1e2, 1e3, 3e2, 3e2), 1e2
 # The rows of a posture's `ranges`. Outside the roomy range, it costs the more the further it is.
 HOME, LOWEST, HIGHEST, ROOMY_FROM, ROOMY_TO = range(5)
 
 
 @njit(cache=True)
-def tool_error(pose: Array, point: Array, normal: Array) -> tuple[Array, bool]:
-    """Return the tool's way to `point` and its turn to `normal`, and whether they are small."""
+def tool_error(pose: Array, point: Array, normal: Array) -> tuple[Array, float]:
+    """Return the tool's way to `point` and `normal`: in its own frame, and in tolerances."""
     error, along = np.zeros(5), 0.0
     for axis in range(3):
-        error[axis] = point[axis] - pose[axis, 3]
+        for own in range(3):
+            error[own] += (point[axis] - pose[axis, 3]) * pose[axis, own]
         error[3] -= normal[axis] * pose[axis, 1]
         error[4] += normal[axis] * pose[axis, 0]
         along += normal[axis] * pose[axis, 2]
-    placed = error[0] ** 2 + error[1] ** 2 + error[2] ** 2 < POSITION_TOLERANCE**2
-    return error, placed and along > 0 and error[3] ** 2 + error[4] ** 2 < FACING_TOLERANCE**2
+    aside, askew = math.hypot(error[0], error[1]), math.hypot(error[3], error[4])
+    off = max(aside / TOLERANCES[0], abs(error[2]) / TOLERANCES[1], askew / TOLERANCES[2])
+    return error, off if along > 0 else math.inf
 
 
 @njit(cache=True)
@@ -47,7 +53,7 @@ def for_posture(
 ) -> tuple[Array, Array, Array, Array, Array]:
     """Return the program for a step from `posture`. `gaps` are its own, and then its probes'."""
     joints = len(posture)
-    hessian, gradient = _tracking(pose, jacobian, error, POSITION_WEIGHT, FACING_WEIGHT)
+    hessian, gradient = _tracking(pose, jacobian, error, POSE_WEIGHTS)
     slopes = np.empty((gaps.shape[1], joints))
     upper, lower = np.full(joints + len(slopes), 1e9), np.empty(joints + len(slopes))
     for i in range(joints):
@@ -85,8 +91,14 @@ def for_speeds(
 ) -> tuple[Array, Array, Array, Array, Array]:
     """Return the program for the joints' speeds, with so much room `above` and `below` each."""
     joints = len(top)
-    wanted = np.array([velocity[0], velocity[1], velocity[2], 0.0, 0.0])
-    hessian, gradient = _tracking(pose, jacobian, wanted, SPEED_WEIGHT, steadiness)
+    wanted, weights = (
+        np.zeros(5),
+        (SPEED_WEIGHT, SPEED_WEIGHT, SPEED_WEIGHT, steadiness, steadiness),
+    )
+    for axis in range(3):
+        for own in range(3):
+            wanted[own] += velocity[axis] * pose[axis, own]
+    hessian, gradient = _tracking(pose, jacobian, wanted, weights)
     upper, lower = np.empty(joints), np.empty(joints)
     for i in range(joints):
         for j in range(joints):
@@ -98,19 +110,19 @@ def for_speeds(
 
 @njit(cache=True)
 def _tracking(
-    pose: Array, jacobian: Array, wanted: Array, moving: float, turning: float
+    pose: Array, jacobian: Array, wanted: Array, weights: tuple[float, ...]
 ) -> tuple[Array, Array]:
-    """Return the cost of missing the tool's `wanted` move, and turn about its own x and y."""
+    """Return the cost of missing a move along the tool's own axes, and about its x and y."""
     joints = jacobian.shape[1]
     rows = np.zeros((5, joints))
-    for i in range(joints):
-        for axis in range(3):
-            rows[axis, i] = jacobian[axis, i]
-            rows[3, i] += pose[axis, 0] * jacobian[3 + axis, i]
-            rows[4, i] += pose[axis, 1] * jacobian[3 + axis, i]
+    for row in range(5):
+        part, own = divmod(row, 3)
+        for i in range(joints):
+            for axis in range(3):
+                rows[row, i] += pose[axis, own] * jacobian[3 * part + axis, i]
     hessian, gradient = np.zeros((joints, joints)), np.zeros(joints)
     for row in range(5):
-        weight = (moving if row < 3 else turning) ** 2
+        weight = weights[row] ** 2
         for i in range(joints):
             gradient[i] -= weight * wanted[row] * rows[row, i]
             for j in range(joints):

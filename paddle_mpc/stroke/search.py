@@ -17,7 +17,10 @@ from paddle_mpc.stroke.repertoire import FACES, Repertoire
 from paddle_mpc.stroke.rubber import Rubber
 from paddle_mpc.stroke.swing import PEAK_OVER_MEAN, Swings, SwingSettings
 
-STEPS_FROM_REPERTOIRE, STEPS_FROM_LAST_PLAN = 4, 3
+STEPS = 4
+# By how many of a posture's tolerances a strike may be off. A new one must have reach to spare, or
+# the next prediction would void it; less so when there is nothing better.
+SLACK_TO_SWITCH, SLACK_TO_START, SLACK_TO_KEEP = 1.0, 3.0, 8.0
 # Strike times this close together share their failures, each of which makes them dearer.
 TIME_BUCKET, FAILURE_COST = 0.03, 1.0
 # Another strike replaces a feasible one only if it is this much cheaper, and this far ahead.
@@ -98,7 +101,7 @@ class StrokeSearch:
             if rival:
                 return rival
         seed = current.motion.knots[1, 0]
-        found = self._solve(situation, current.time, current.face, seed, STEPS_FROM_LAST_PLAN)
+        found = self._solve(situation, current.time, current.face, seed, SLACK_TO_KEEP)
         self._holds = isinstance(found, Stroke)
         self.rival_due = not self._holds or current.time - situation.start >= SWITCH_TIME
         return found
@@ -114,7 +117,8 @@ class StrokeSearch:
             if costs[face, index] > SWITCH_SHARE * kept:
                 return None
         seed, time = postures[face, index], float(times[index])
-        found = self._solve(situation, time, FACES[face], seed, STEPS_FROM_REPERTOIRE)
+        slack = SLACK_TO_SWITCH if held else SLACK_TO_START
+        found = self._solve(situation, time, FACES[face], seed, slack)
         if isinstance(found, str):
             self._failures[int(face), round(time / TIME_BUCKET)] += 1
         return found
@@ -159,7 +163,7 @@ class StrokeSearch:
         return times, postures, np.where(clear & (hurry < 1.15), costs, np.inf)
 
     def _solve(
-        self, situation: Situation, time: float, face: float, seed: Array, steps: int
+        self, situation: Situation, time: float, face: float, seed: Array, slack: float
     ) -> Stroke | str:
         flight, arm, settings = situation.flight, self._arm, self.swings.settings
         if time < situation.start + 2 * TICK:
@@ -172,7 +176,7 @@ class StrokeSearch:
         contact = Contact(self.rubber.facing_for(wanted.normal), wanted.velocity)
         paddle = ball[:3] - self._offset * contact.normal
         point, facing = body.points_to_root(paddle), face * body.vector_to_root(contact.normal)
-        posture = arm.posture(seed, point, facing, body.root_to_world, steps)
+        posture = arm.posture(seed, point, facing, body.root_to_world, STEPS, slack)
         if posture is None:
             return "out of reach"
         velocity = body.velocity_to_root(contact.velocity, point)

@@ -16,6 +16,7 @@ from paddle_mpc.stroke.flight import Body, Flight
 from paddle_mpc.stroke.planner import Planner, PlannerSettings
 from paddle_mpc.stroke.repertoire import BACKHAND, FOREHAND
 from paddle_mpc.stroke.rubber import Rubber
+from paddle_mpc.stroke.search import SLACK_TO_KEEP, STEPS
 from paddle_mpc.stroke.shot import Outcome
 from paddle_mpc.stroke.swing import Swings, SwingSettings
 from paddle_mpc.stroke.targets import Targets
@@ -126,6 +127,31 @@ def test_a_ball_that_swerves_gets_the_other_face_with_one_solution_a_tick(game, 
     assert (game.strokes[0].face, game.strokes[-1].face) == (BACKHAND, FOREHAND)
     np.testing.assert_allclose(landing(game, game.strokes[-1])[:2], TARGET, atol=0.04)
     assert len(set(times)) == len(times) > 20
+
+
+@pytest.mark.parametrize(("swerve", "kept"), [(0.06, True), (0.3, False)])
+def test_a_stroke_that_no_replan_confirms_is_kept_only_if_it_would_still_hit(
+    game, monkeypatch, swerve, kept
+):
+    def change(tick, ball):
+        if tick == 15:
+            monkeypatch.setattr(game.planner.player.arm, "posture", lambda *given: None)
+        return ball + (tick == 15) * np.array([0, 0, 0, 0, swerve, 0, 0, 0, 0])
+
+    game.run(45, shot(), change=change)
+    assert game.strokes
+    assert (game.planner.shot.stroke is not None) == kept
+
+
+def test_just_above_the_table_the_paddle_gives_way_in_its_own_plane(game):
+    arm, normal = game.planner.player.arm, np.array([1.0, 0.0, 0.0])
+    high, low = (np.array([-1.33, -0.2, z]) - game.pose[:3, 3] for z in (0.885, 0.86))
+    start = arm.cheapest_posture(high, normal, game.pose)
+    assert arm.posture(start, low, normal, game.pose, STEPS) is None
+    posture = arm.posture(start, low, normal, game.pose, STEPS, SLACK_TO_KEEP)
+    pose, _ = arm.chain.locate(posture)
+    np.testing.assert_allclose(pose[:3, 3], low + np.array([0, 0, 0.02]), atol=0.003)
+    np.testing.assert_allclose(pose[:3, 2], normal, atol=0.004)
 
 
 @pytest.mark.parametrize(
