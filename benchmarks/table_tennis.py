@@ -12,7 +12,11 @@ from _costs import eyehand
 
 REACHABLE = "table-tennis --shots-file {shots}/reachable.csv"
 STUDIES = {
-    "reachable": [f"{REACHABLE} --shots 500 --seed {seed}" for seed in (1, 2, 3)],
+    # The first is twice as long, to show whether memory grows.
+    "reachable": [
+        f"{REACHABLE} --shots {shots} --seed {seed}"
+        for seed, shots in enumerate((1000, 500, 500), 1)
+    ],
     "targets": [
         f"{REACHABLE} --shots 500 --target 1.0 0.4 --seed 4",
         f"{REACHABLE} --shots 500 --target 1.0 -0.4 --seed 5",
@@ -24,10 +28,9 @@ STUDIES = {
         f"{REACHABLE} --shots 100 --controller {name} --seed 9"
         for name in ("off", "impedance", "full")
     ],
-    "memory": [f"{REACHABLE} --shots {shots}" for shots in (100, 1000)],
     "g1": [f"{REACHABLE} --shots 200 --robot g1 --seed 10"],
     "rally": [f"rally --hits 1000 --seed {seed}" for seed in (1, 2, 3)],
-    "human": [f"rally --opponent human --hits 500 --seed {seed}" for seed in range(1, 11)],
+    "human": [f"rally --opponent human --hits 200 --seed {seed}" for seed in range(1, 11)],
 }
 
 

@@ -24,8 +24,10 @@ class SwingSettings:
     """Of the speed that the guard allows."""
     effort_share: Fraction = 0.8
     """Of each joint's acceleration and torque limits."""
-    zmp_shift: Positive = 0.3
+    zmp_shift: Positive = 0.22
     """The most, in metres, that a stroke would move the ZMP if the legs did nothing about it."""
+    twist: Positive = 0.08
+    """The same for the floor's torque about the vertical, divided by the weight."""
     follow_through: Positive = 0.22
     recovery: Positive = 0.6
     """Seconds from the hit to rest, and from there back home."""
@@ -80,7 +82,7 @@ class Swings:
         if arm.clearance.gaps(states[:, 0], root_to_world).min() < 0:
             return "too near the body or the table"
         effects = arm.effects(motion.knots[1, 0])
-        effort, shift = _effort_and_shift(
+        effort, moments = _effort_and_moments(
             states,
             effects.inertia,
             effects.gravity,
@@ -90,7 +92,7 @@ class Swings:
         )
         if effort > settings.effort_share:
             return "too hard for the joints"
-        if shift > settings.zmp_shift:
+        if max(moments[0], moments[1]) > settings.zmp_shift or moments[2] > settings.twist:
             return "too violent for the balance"
         return motion
 
@@ -124,11 +126,11 @@ def _speed_and_overrun(
 
 
 @njit(cache=True)
-def _effort_and_shift(
+def _effort_and_moments(
     states: Array, inertia: Array, gravity: Array, tilting: Array, torques: Array, top: Array
-) -> tuple[float, float]:
-    """Return the largest share of a torque or acceleration limit, and the largest ZMP shift."""
-    effort = shift = 0.0
+) -> tuple[float, Array]:
+    """Return the largest share of a torque or acceleration limit, and each largest moment."""
+    effort, moments = 0.0, np.zeros(3)
     for i in range(len(states)):
         for joint in range(len(top)):
             torque = gravity[joint]
@@ -137,9 +139,9 @@ def _effort_and_shift(
             effort = max(
                 effort, abs(torque) / torques[joint], abs(states[i, 2, joint]) / top[joint]
             )
-        for axis in range(len(tilting)):
+        for axis in range(3):
             moment = 0.0
             for joint in range(len(top)):
                 moment += tilting[axis, joint] * states[i, 2, joint]
-            shift = max(shift, abs(moment))
-    return effort, shift
+            moments[axis] = max(moments[axis], abs(moment))
+    return effort, moments

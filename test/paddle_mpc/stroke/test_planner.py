@@ -160,6 +160,7 @@ def test_just_above_the_table_the_paddle_gives_way_in_its_own_plane(game):
         ("speed_share", "too fast for the joints"),
         ("effort_share", "too hard for the joints"),
         ("zmp_shift", "too violent for the balance"),
+        ("twist", "too violent for the balance"),
     ],
 )
 def test_a_swing_is_refused_just_where_it_passes_a_bound(game, setting, reason):
@@ -171,7 +172,8 @@ def test_a_swing_is_refused_just_where_it_passes_a_bound(game, setting, reason):
     shares = {
         "speed_share": speed / limits.velocity,
         "effort_share": [torque / limits.effort, acceleration / limits.acceleration],
-        "zmp_shift": acceleration @ effects.tilting.T,
+        "zmp_shift": acceleration @ effects.tilting[:2].T,
+        "twist": acceleration @ effects.tilting[2],
     }
     ends = motion.times[0], motion.knots[0], motion.times[1], motion.knots[1, :2], game.pose
     allowed, refused = (
