@@ -75,6 +75,7 @@ class StrokeSearch:
         self._player, self._arm, self._aim = player, player.arm, aim
         self._repertoire = Repertoire(player.arm)
         self.swings = Swings(player.arm, swing)
+        self._serves = Swings(player.arm, swing.for_serves())
         self.rubber = Rubber(player.table)
         self._failures: Counter[tuple[int, int]] = Counter()
         self._holds = False
@@ -184,9 +185,8 @@ class StrokeSearch:
         if speeds is None:
             return "too fast for the joints"
         hit = np.array([posture, speeds])
-        motion = self.swings.through(
-            situation.start, situation.state, time, hit, body.root_to_world
-        )
+        swings = self._serves if situation.serving else self.swings
+        motion = swings.through(situation.start, situation.state, time, hit, body.root_to_world)
         return (
             motion if isinstance(motion, str) else Stroke(time, face, ball, paddle, contact, motion)
         )

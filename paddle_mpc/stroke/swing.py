@@ -1,6 +1,6 @@
 """Joint motion through a hit and back home, and the checks that it must pass to be sent."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numba import njit
@@ -14,6 +14,8 @@ from paddle_mpc.stroke.arm import Arm
 # A quintic from rest to rest peaks at this multiple of its mean speed.
 PEAK_OVER_MEAN = 1.875
 CHECKS_A_SEGMENT = 14
+# A serve gets no speed from the ball, but the body is at rest when it begins.
+SERVE_ALLOWANCE = 1.35
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,11 @@ class SwingSettings:
     """Seconds from the hit to rest, and from there back home."""
     margin: Positive = 0.02
     """Metres to keep from the body and the table."""
+
+    def for_serves(self) -> "SwingSettings":
+        """Return these settings, with more allowed of the balance."""
+        shift, twist = SERVE_ALLOWANCE * self.zmp_shift, SERVE_ALLOWANCE * self.twist
+        return replace(self, zmp_shift=shift, twist=twist)
 
 
 class Swings:

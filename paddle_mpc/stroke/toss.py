@@ -59,7 +59,8 @@ class Toss:
         start = RAISING_TIME + settings.wait
         self.release_after = start + settings.throw_time
         hit = np.array([letting_go, speeds])
-        throw = Swings(arm, swing).through(start, holding, self.release_after, hit, root_to_world)
+        swings = Swings(arm, swing.for_serves())
+        throw = swings.through(start, holding, self.release_after, hit, root_to_world)
         if isinstance(throw, str):
             raise ValueError(f"the toss is {throw}")
         raising = Spline.at_rest(0.0, arm.chain.home).then(Spline.at_rest(RAISING_TIME, holding[0]))
