@@ -23,6 +23,8 @@ REVERSED_LOAD, FLAT_LOAD, FIRM_LOAD = -0.15, 0.1, 0.3
 FLAT_SHARE = 0.75  # of the way from the centre to the toes
 # Time constants, s.
 LOAD_TIME, OFFSET_TIME, DRIFT_TIME = 0.04, 0.06, 0.5
+# Soles that have rocked or slipped ring for this long, s, and are not judged meanwhile.
+RINGING_TIME = 0.3
 # A sole that rocks on an edge hits the floor between two samples, and reads light for a while.
 WALKING_OFFSET_TIME = 0.35
 
@@ -73,6 +75,7 @@ class SensorMonitor:
         self.walked = False
         """Once the robot has walked, nothing is known of the floor under its soles."""
         self._overhang = np.zeros(2)
+        self._flat_for = self._firm_for = math.inf
         self._found: list[str] = []
         self._fault, self._sound_ticks = UNCHECKED, 0
         self._previous: Attitude | None = None
@@ -162,8 +165,10 @@ class SensorMonitor:
         # A sole that tips or lands breaks the model on which the other checks rest.
         edge = stance.ground[2] * self._biped.feet.size[0] * FLAT_SHARE / 2
         flat = abs(stance.ground[4]) < edge and min(loads) > FLAT_LOAD
-        wrong_weight = self._wrong_weight(estimate, flat=flat)
-        wrong_torque = self._wrong_torque(estimate, flat=flat and min(loads) > FIRM_LOAD)
+        self._flat_for = self._flat_for + self._period if flat else 0.0
+        self._firm_for = self._firm_for + self._period if flat and min(loads) > FIRM_LOAD else 0.0
+        wrong_weight = self._wrong_weight(estimate, flat=self._flat_for > RINGING_TIME)
+        wrong_torque = self._wrong_torque(estimate, flat=self._firm_for > RINGING_TIME)
         return wrong_weight or wrong_torque
 
     def _wrong_weight(self, estimate: Estimate, *, flat: bool) -> str:

@@ -26,6 +26,8 @@ DISTANT, DISTANT_PERIOD = 0.2, 2.5 * TICK
 # A stroke that no replan has confirmed for this long is given up, if there is still time to,
 # unless the ball will still come within this share of the paddle's radius.
 UNCONFIRMED, POINT_OF_NO_RETURN, SWEET_SPOT = 0.15, 0.1, 0.7
+# From an awkward pose, the way home may take this many times as long.
+LEISURE = 3.0
 # The neck is replanned on every third tick, and never toward a point nearer than this, in metres.
 TICKS_PER_GLANCE, NEAREST_GAZE = 3, 0.55
 
@@ -176,13 +178,17 @@ class Planner:
         self._go_home, self.blocked = False, ""
 
     def _head_home(self, start: float, body: Body) -> None:
-        motion = self.search.swings.homeward(start, self._motions[0].at(start), body.root_to_world)
+        present, swings = self._motions[0], self.search.swings
+        way = start, present.at(start), body.root_to_world
+        motion, self._go_home = swings.homeward(*way), False
+        if isinstance(motion, str):
+            if np.allclose(present.knots[-1, 0], self.player.arm.chain.home):
+                return  # The stroke under way was checked, and leads there too.
+            motion = swings.homeward(*way, LEISURE)
         if isinstance(motion, Spline):
             self._adopt(motion)
-        elif np.allclose(self._motions[0].knots[-1, 0], self.player.arm.chain.home):
-            self._go_home = False  # The stroke under way was checked, and leads there too.
         else:
-            self._go_home, self.blocked = False, f"the way to the ready pose is {motion}"
+            self.blocked = f"the way to the ready pose is {motion}"
 
     def _let_go(self) -> None:
         if shot := self.shot:

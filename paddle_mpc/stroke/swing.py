@@ -67,13 +67,18 @@ class Swings:
         times = [start, time, time + follow, time + follow + self._time_home(knots[2, 0])]
         return self._checked(Spline(np.array(times), knots), root_to_world)
 
-    def homeward(self, start: float, state: Array, root_to_world: Array) -> Spline | str:
-        """Return a checked motion to rest and then home, or say why there is none."""
+    def homeward(
+        self, start: float, state: Array, root_to_world: Array, leisure: float = 1.0
+    ) -> Spline | str:
+        """Return a checked motion to rest and then home, or say why there is none.
+
+        The way home takes `leisure` times as long as after a stroke.
+        """
         follow = self.settings.follow_through
         knots = np.zeros((3, 3, state.shape[1]))
         knots[0], knots[2, 0] = state, self._arm.chain.home
         knots[1, 0] = state[0] + follow * state[1] / 2 + follow**2 * state[2] / 12
-        times = start + np.array([0.0, follow, follow + self._time_home(knots[1, 0])])
+        times = start + np.array([0.0, follow, follow + leisure * self._time_home(knots[1, 0])])
         return self._checked(Spline(times, knots), root_to_world)
 
     def _checked(self, motion: Spline, root_to_world: Array) -> Spline | str:

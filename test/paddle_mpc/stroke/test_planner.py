@@ -231,6 +231,19 @@ def test_an_arm_that_cannot_get_ready_stays_still_and_says_why(game):
     assert not np.array(game.path)[:, 1].any()
 
 
+def test_an_arm_that_was_braked_far_out_comes_home_slowly(game, monkeypatch):
+    planner, joints = game.planner, len(game.planner.player.arm.chain.home)
+    game.motion, game.home = None, game.home + np.pad([1.0, 0.8], (0, len(game.home) - 2))
+    game.pose[0, 3] -= 0.5
+    monkeypatch.setattr(planner.search.swings, "settings", SwingSettings(zmp_shift=0.1))
+    braked = np.array([game.home[:joints], np.zeros(joints), np.zeros(joints)])
+    assert planner.search.swings.homeward(0.0, braked, game.pose) == "too violent for the balance"
+    planner.resume_from_measured()
+    game.run(300)
+    assert not planner.blocked
+    np.testing.assert_allclose(game.path[-1][0], planner.player.arm.chain.home, atol=1e-9)
+
+
 def test_the_head_follows_the_ball(game):
     game.run(45, shot(-0.5))
     player = game.planner.player
