@@ -38,10 +38,12 @@ is_recent() {
 
 install_missing ca-certificates g++ libosmesa6
 
-python=${PYTHON:-python3}
+# The distribution's Python comes first: it is an optimized build, and by default pyenv's is not.
+python=${PYTHON:-/usr/bin/python3}
 if [ -z "${PYTHON:-}" ]; then
     command -v python3 >/dev/null || install_missing python3
-    if ! is_recent python3; then
+    is_recent $python || python=python3
+    if ! is_recent $python; then
         # Ubuntu 22.04 offers 3.11 beside its 3.10.
         python=python3.11
         is_recent $python || install_missing $python
