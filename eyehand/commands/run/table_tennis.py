@@ -55,9 +55,14 @@ def command(
         controller=controller,
         target=target,
     )
-    run_task(played, options, _reasons_to_let_go)
+    run_task(played, options, _reasons)
 
 
-def _reasons_to_let_go(simulation: "Simulation") -> dict[str, Any]:
+def _reasons(simulation: "Simulation") -> dict[str, Any]:
+    """Return why the planner let balls go, and why it stopped early, if it did."""
     outcomes = simulation.nodes["stroke_planner"].outcomes.most_common()
-    return {"let_go": {reason: n for (outcome, reason), n in outcomes if outcome.name == "LET_GO"}}
+    play = simulation.starters[0].outcomes.get("play")
+    return {
+        "let_go": {reason: n for (outcome, reason), n in outcomes if outcome.name == "LET_GO"},
+        "reason": (play.result.reason or None) if play else None,
+    }
