@@ -35,11 +35,12 @@ class TrajectoryController:
             raise ValueError("its last point has a velocity")
         if motion.end < now:
             raise ValueError("it ends in the past")
-        self._motion, before = Spline(motion.times, knots), self._motion
-        if motion.times[0] > now + 1e-9:
+        times, before = motion.times, self._motion
+        if times[0] > now + 1e-9:
             state = before.at(now) if self._from_desired else np.vstack([measured, 0 * measured[0]])
-            knots = np.vstack([state[None, :given], knots])
-            self._motion = Spline(np.append(now, motion.times), knots)
+            knots = np.concatenate([state[None, :given], knots])
+            times = np.concatenate([[now], times])
+        self._motion = Spline(times, knots)
 
     def halt(self, time: float) -> None:
         """Stay where the motion is at `time`."""

@@ -4,8 +4,9 @@ import math
 
 import mujoco
 import numpy as np
+from numba import njit
 
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Indices
 from eyehand_core.robot import Robot
 from eyehand_core.robot.state import TICK
 from eyehand_sim.controllers import ForwardController, TrajectoryController
@@ -17,6 +18,13 @@ ENCODER_NOISE = 1e-4
 # A servo can run this far past its rated speed, so that the referee can catch it doing so.
 OVERSPEED = 1.1
 ROUNDING = 1e-6
+VIOLATIONS = (
+    "commanded position",
+    "commanded speed or force",
+    "commanded acceleration",
+    "position",
+    "speed",
+)
 
 
 class Servos:
@@ -39,19 +47,20 @@ class Servos:
         self.robot = robot
         self._qpos, self._qvel, self._ctrl = data.qpos, data.qvel, data.ctrl
         joints = [model.joint(prefix + name) for name in robot.joints]
-        self.position_slots = np.array([joint.qposadr[0] for joint in joints])
-        self.velocity_slots = np.array([joint.dofadr[0] for joint in joints])
+        self.position_slots = np.array([int(joint.qposadr[0]) for joint in joints])
+        self.velocity_slots = np.array([int(joint.dofadr[0]) for joint in joints])
         self.actuators = np.array([model.actuator(prefix + name).id for name in robot.joints])
         data.qpos[self.position_slots] = robot.home
         for name, mimic in robot.mimics.items():
             leader = robot.home[robot.joints.index(mimic.leader)]
             data.joint(prefix + name).qpos = mimic.multiplier * leader + mimic.offset
-        self._members = {name: robot.indices(c.joints) for name, c in robot.controllers.items()}
+        self.members = {name: robot.indices(c.joints) for name, c in robot.controllers.items()}
+        """Where each controller's joints stand in the robot's."""
         self._by_effort = np.zeros(len(joints), dtype=bool)
         self.controllers: dict[str, TrajectoryController | ForwardController] = {}
         for name, controller in robot.controllers.items():
-            home = robot.home[self._members[name]]
-            self._by_effort[self._members[name]] = controller.type == "effort"
+            home = robot.home[self.members[name]]
+            self._by_effort[self.members[name]] = controller.type == "effort"
             if controller.type == "trajectory":
                 stock = TrajectoryController(controller.joints, home, from_desired=from_desired)
                 self.controllers[name] = stock
@@ -61,10 +70,18 @@ class Servos:
         self._top = np.where(self._by_effort, np.inf, OVERSPEED * robot.limits.velocity)
         for name, controller in robot.controllers.items():
             if controller.type == "position":  # Sent steps, its drive limits its own speed.
-                self._top[self._members[name]] *= 0.95 / OVERSPEED
+                self._top[self.members[name]] *= 0.95 / OVERSPEED
         self._desired = np.zeros((STEPS_PER_TICK, 3, len(joints)))
         self._positions = np.zeros((STEPS_PER_TICK, len(joints)))
         self._drive = self._positions.copy()
+        limits = robot.limits
+        self._bounds = np.column_stack(
+            [
+                self._by_effort,
+                np.where(self._by_effort, limits.effort, limits.velocity),
+                *(limits.acceleration, limits.lower, limits.upper, limits.velocity),
+            ]
+        )
 
     @property
     def position(self) -> Array:
@@ -85,7 +102,7 @@ class Servos:
         """Sample the controllers for each step of the tick that starts at `time`."""
         times = time + STEP * np.arange(STEPS_PER_TICK)
         for name, controller in self.controllers.items():
-            members = self._members[name]
+            members = self.members[name]
             if isinstance(controller, TrajectoryController):
                 self._desired[:, :, members] = controller.desired(times)
             else:
@@ -94,28 +111,16 @@ class Servos:
 
     def actuate(self, step: int) -> None:
         """Set the actuators for one physics step of the tick."""
-        position = self._positions[step] = self._qpos[self.position_slots]
-        wanted = self._drive[step] - self._position_gain * position
-        self._ctrl[self.actuators] = np.minimum(np.maximum(wanted, -self._top), self._top)
+        wiring = self._qpos, self.position_slots, self._ctrl, self.actuators
+        _actuate(step, *wiring, self._drive, self._position_gain, self._top, self._positions)
 
     def violation(self) -> str | None:
         """Name a limit that the last tick's commands or true motion passed, if any."""
-        limits, commanded = self.robot.limits, self._desired[:, 0]
-        _, speed, acceleration = np.abs(self._desired).max(axis=0)
-        beyond = np.maximum(limits.lower - commanded, commanded - limits.upper).max(axis=0)
-        measured = np.maximum(limits.lower - self._positions, self._positions - limits.upper)
-        excesses = {
-            "commanded position": np.where(self._by_effort, 0.0, beyond),
-            "commanded speed or force": speed
-            - np.where(self._by_effort, limits.effort, limits.velocity),
-            "commanded acceleration": acceleration - limits.acceleration,
-            "position": measured.max(axis=0),
-            "speed": np.abs(self.velocity) - limits.velocity,
-        }
-        for kind, excess in excesses.items():
-            if not excess.max() <= ROUNDING:
-                return f"{kind} of {self.robot.joints[int(np.argmax(excess))]}"
-        return None
+        excesses = _excesses(self._desired, self._positions, self.velocity, self._bounds)
+        if excesses.max() <= ROUNDING:
+            return None
+        kind = int(np.argmin(excesses.max(axis=1) <= ROUNDING))
+        return f"{VIOLATIONS[kind]} of {self.robot.joints[int(np.argmax(excesses[kind]))]}"
 
     def _set_gains(self, model: mujoco.MjModel, data: mujoco.MjData) -> float:
         """Set each actuator's kd, and return kp / kd."""
@@ -130,3 +135,43 @@ class Servos:
         model.actuator_gainprm[self.actuators, 0] = np.where(self._by_effort, 1.0, damping)
         model.actuator_biasprm[self.actuators, 2] = np.where(self._by_effort, 0.0, -damping)
         return frequency / (2 * drives.damping_ratio)
+
+
+# With a signature it is compiled on import, and not in the first tick.
+@njit("(i8, f8[:], i8[:], f8[:], i8[:], f8[:, :], f8[:], f8[:], f8[:, :])", cache=True)
+def _actuate(
+    step: int,
+    qpos: Array,
+    slots: Indices,
+    ctrl: Array,
+    actuators: Indices,
+    drive: Array,
+    gain: Array,
+    top: Array,
+    positions: Array,
+) -> None:
+    """Note each joint's position at this step, and give its actuator the speed that is wanted."""
+    for j, slot in enumerate(slots):
+        positions[step, j] = qpos[slot]
+        wanted = drive[step, j] - gain[j] * qpos[slot]
+        ctrl[actuators[j]] = np.minimum(np.maximum(wanted, -top[j]), top[j])
+
+
+@njit("(f8[:, :, :], f8[:, :], f8[:], f8[:, :])", cache=True)
+def _excesses(desired: Array, positions: Array, velocity: Array, bounds: Array) -> Array:
+    """Return by how much each joint passed each of `VIOLATIONS` in a tick. NaN stays NaN."""
+    worst = np.zeros((len(VIOLATIONS), len(bounds)))
+    for j in range(len(bounds)):
+        by_effort, top_command, top_acceleration, lower, upper, top_speed = bounds[j]
+        for step in range(len(desired)):
+            (goal, command, acceleration), position = desired[step, :, j], positions[step, j]
+            excesses = (
+                0.0 if by_effort else np.maximum(lower - goal, goal - upper),
+                abs(command) - top_command,
+                abs(acceleration) - top_acceleration,
+                np.maximum(lower - position, position - upper),
+                abs(velocity[j]) - top_speed,
+            )
+            for kind, excess in enumerate(excesses):
+                worst[kind, j] = np.maximum(worst[kind, j], excess)
+    return worst

@@ -63,10 +63,14 @@ def camera_info_message(camera: CameraModel, header: Header) -> CameraInfo:
 
 
 def candidates_message(
-    candidates: Sequence[tuple[float, float, float]], header: Header
+    candidates: Sequence[tuple[float, float, float]],
+    header: Header,
+    reused: BallCandidates | None = None,
 ) -> BallCandidates:
     """Return the message of one frame's candidates, each given as (u, v, score)."""
-    message = BallCandidates(header=header)
+    message = reused or BallCandidates()
+    message.header = header
+    del message.u[:], message.v[:], message.score[:]
     for u, v, score in candidates:
         message.u.append(u)
         message.v.append(v)

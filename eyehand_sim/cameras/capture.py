@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import mujoco
 import numpy as np
+from numba import njit
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
@@ -21,7 +22,7 @@ Pixel = tuple[float, float]
 Points = list[tuple[float, float, float]]
 
 _DRAWN_GROUPS = np.array([1, 1, 1, 0, 0, 0], np.uint8)
-_SCORES = (0.6, 1.0)  # for false detections too, so that the score gives nothing away
+_LEAST_SCORE = 0.6  # for false detections too, so that the score gives nothing away
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,7 @@ class SimulatedCameras:
         self._model, self._settings, self._random = model, settings, random
         self._ball = self._body("ball")
         self._scratch = mujoco.MjData(model)
-        self._hit = np.zeros(1, np.int32)
+        self._hit, self._ray = np.zeros(1, np.int32), np.zeros((2, 3))
         #: The cameras as their drivers describe them.
         self.nominal = load_rig(settings)
         #: And where they are.
@@ -122,27 +123,30 @@ class SimulatedCameras:
         return posed
 
     def _pixel(self, camera: _Camera, data: mujoco.MjData, ball: Array) -> Pixel | None:
-        camera_to_scene = camera.pose(data)
-        sight = ball - camera_to_scene[:3, 3]
-        x, y, z = (sight @ camera_to_scene[:3, :3]).tolist()
+        x, y, z = _sight(data.xmat, data.xpos, camera.body, camera.camera_to_body, ball, self._ray)
         pixel = camera.true.model.visible_pixel(x, y, z) if z > NEAREST else None
         if pixel is None:
             return None
-        ray = sight * (1.0 - NEAREST / z)
         share = mujoco.mj_ray(
-            self._model, data, ball - ray, ray, _DRAWN_GROUPS, 1, self._ball, self._hit
+            self._model, data, self._ray[0], self._ray[1], _DRAWN_GROUPS, 1, self._ball, self._hit
         )
         return None if 0.0 <= share < 1.0 else pixel
 
     def _points(self, camera: _Camera, pixel: Pixel | None) -> Points:
-        random, points, lens = self._random, [], camera.true.model
+        random, points, noise = self._random, [], self._settings.pixel_noise
         if pixel:
-            u, v = (random.normal(centre, self._settings.pixel_noise) for centre in pixel)
-            points.append((u, v, random.uniform(*_SCORES)))
+            u = pixel[0] + noise * random.standard_normal()
+            v = pixel[1] + noise * random.standard_normal()
+            points.append((u, v, self._score()))
         if random.random() < self._settings.false_detections:
+            lens = camera.true.model
             u, v = random.uniform(0, (lens.width - 1, lens.height - 1)).tolist()
-            points.append((u, v, random.uniform(*_SCORES)))
-        return sorted(points, key=lambda point: -point[2])
+            points.append((u, v, self._score()))
+            points.sort(key=lambda point: -point[2])
+        return points
+
+    def _score(self) -> float:
+        return _LEAST_SCORE + (1.0 - _LEAST_SCORE) * self._random.random()
 
     def _film(self, camera: MountedCamera) -> Film | GazeboFilm | None:
         if self._settings.mode != "images":
@@ -165,3 +169,25 @@ class SimulatedCameras:
         if body < 0:
             raise InputError(f"the rig {self._settings.rig} needs a link {name!r}; there is none")
         return int(body)
+
+
+@njit("(f8[:, :], f8[:, :], i8, f8[:, :], f8[:], f8[:, :])", cache=True)
+def _sight(
+    xmat: Array, xpos: Array, body: int, camera_to_body: Array, ball: Array, ray: Array
+) -> tuple[float, float, float]:
+    """Return the ball in the optical frame, and fill `ray`: from the near plane, to the ball."""
+    x = y = z = 0.0
+    for i in range(3):
+        along_x = along_y = along_z = offset = 0.0
+        for k in range(3):
+            turn = xmat[body, 3 * i + k]
+            along_x += turn * camera_to_body[k, 0]
+            along_y += turn * camera_to_body[k, 1]
+            along_z += turn * camera_to_body[k, 2]
+            offset += turn * camera_to_body[k, 3]
+        sight = ray[1, i] = ball[i] - (offset + xpos[body, i])
+        x, y, z = x + sight * along_x, y + sight * along_y, z + sight * along_z
+    for i in range(3):
+        ray[1, i] *= 1.0 - NEAREST / max(z, NEAREST)
+        ray[0, i] = ball[i] - ray[1, i]
+    return x, y, z

@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from eyehand_core.settings import NonNegative, Positive
-from eyehand_sim.humanoid.truth import cross
+from eyehand_sim.ball import cross
 
 HOIST_HEIGHT, HOIST_TIME = 0.03, 1.0
 HOIST_FREQUENCY = 15.0  # rad/s

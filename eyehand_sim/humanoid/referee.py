@@ -37,7 +37,7 @@ class BalanceReferee:
     def judge(self, truth: Truth, *, down: bool) -> None:
         """Take in one tick. Nothing counts after a fall."""
         self.falls |= down
-        if self.falls or not self._started or np.isnan(truth.zmp[0]):
+        if self.falls or not self._started or math.isnan(truth.zmp[0]):
             return
         rest = self._rest = self._rest or truth
         turns = rest.sole_rotations[:, :, 1] * truth.sole_rotations[:, :, 0]

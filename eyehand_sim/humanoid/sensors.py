@@ -6,13 +6,15 @@ from typing import Literal
 
 import mujoco
 import numpy as np
+from numba import njit
 from scipy.optimize import nnls
 
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Indices
 from eyehand_core.humanoid import GRAVITY, Body, Feet
 from eyehand_core.robot import Robot
 from eyehand_core.settings import NonNegative
-from eyehand_sim.humanoid.truth import Truth, Witness, cross
+from eyehand_sim.ball import cross
+from eyehand_sim.humanoid.truth import Truth, Witness
 
 # One standard deviation. The feet's are for a robot of `REFERENCE_MASS`, and scale with the mass.
 GYRO_NOISE, ATTITUDE_NOISE = 0.003, math.radians(0.02)
@@ -45,7 +47,7 @@ class Sensors:
         self._witness, self._random = witness, random
         model, prefix = witness.model, witness.prefix
         self._imu = model.body(prefix + robot.link(robot.section("body", Body).imu)).id
-        self._frames = [model.body(prefix + robot.link(link)).id for link in feet.sensors or ()]
+        self._frames = np.array([model.body(prefix + robot.link(s)).id for s in feet.sensors or ()])
         scale = witness.weight / GRAVITY / REFERENCE_MASS
         cells = len(feet.cells)
         self._noise = scale * np.array(
@@ -70,12 +72,9 @@ class Sensors:
         return readings
 
     def _wrenches(self, truth: Truth) -> Array:
-        witness = self._witness
-        positions = (witness.data.xpos[self._frames] - witness.origin) @ witness.axes
-        rotations = witness.axes.T @ witness.data.xmat[self._frames].reshape(2, 3, 3)
-        wrenches = truth.wrenches.reshape(2, 2, 3).copy()
-        wrenches[:, 1] += cross(truth.sole_positions - positions, wrenches[:, 0])
-        return np.reshape(wrenches @ rotations, (2, 6))
+        data, frame = self._witness.data, (self._witness.origin, self._witness.axes)
+        loads = truth.sole_positions, truth.wrenches
+        return _at_sensors(data.xpos, data.xmat, self._frames, *frame, *loads)
 
     def _cells(self, truth: Truth) -> Array:
         local = np.reshape(truth.wrenches.reshape(2, 2, 3) @ truth.sole_rotations, (2, 6))
@@ -88,7 +87,7 @@ class Sensors:
         noise = self._random.standard_normal((2, 3))
         mujoco.mju_quatIntegrate(wxyz, noise[0], ATTITUDE_NOISE)
         mujoco.mj_objectVelocity(model, data, mujoco.mjtObj.mjOBJ_XBODY, self._imu, velocity, 1)
-        return np.concatenate([wxyz[[1, 2, 3, 0]], velocity[:3] + GYRO_NOISE * noise[1]])
+        return np.concatenate([wxyz[1:], wxyz[:1], velocity[:3] + GYRO_NOISE * noise[1]])
 
     def _spoil(self, values: Array) -> Array | None:
         kind, weight = self.fault.kind, self._witness.weight
@@ -117,3 +116,31 @@ class Sensors:
             wxyz = np.roll(values[:4], 1)
             mujoco.mju_quatIntegrate(wxyz, np.array([0.0, 1.0, 0.0]), ATTITUDE_OFFSET)
             values[:4] = np.roll(wxyz, -1)
+
+
+@njit("(f8[:, :], f8[:, :], i8[:], f8[:], f8[:, :], f8[:, :], f8[:, :])", cache=True)
+def _at_sensors(
+    xpos: Array,
+    xmat: Array,
+    sensors: Indices,
+    origin: Array,
+    axes: Array,
+    soles: Array,
+    wrenches: Array,
+) -> Array:
+    """Return the soles' wrenches about each sensor's origin, and in its axes."""
+    readings, lever = np.zeros((2, 6)), np.empty(3)
+    for foot, sensor in enumerate(sensors):
+        for i in range(3):
+            lever[i] = soles[foot, i]
+            for k in range(3):
+                lever[i] -= (xpos[sensor, k] - origin[k]) * axes[k, i]
+        moment = cross(lever, wrenches[foot])
+        for i in range(3):
+            for j in range(3):
+                turn = 0.0
+                for k in range(3):
+                    turn += axes[k, i] * xmat[sensor, 3 * k + j]
+                readings[foot, j] += wrenches[foot, i] * turn
+                readings[foot, 3 + j] += (wrenches[foot, 3 + i] + moment[i]) * turn
+    return readings

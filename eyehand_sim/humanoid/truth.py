@@ -4,16 +4,18 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
+from numpy.typing import NDArray
 
-from eyehand_core.arrays import Array, Mask
+from eyehand_core.arrays import Array, Indices, Mask
 from eyehand_core.humanoid import GRAVITY, SIDES, Body
 from eyehand_core.robot import Robot
+from eyehand_sim.ball import cross
 from eyehand_sim.humanoid.soles import Stand
 from eyehand_sim.physics import Physics
 
 # Below this share of the weight the robot is in the air, and has no ZMP.
 AIRBORNE_SHARE = 0.01
-NEXT_AXIS = np.array([1, 2, 0])
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Witness:
         self._own[[model.geom(f"{prefix}{side}_pad").id for side in SIDES]] = False
         self._ground = np.zeros(model.ngeom, dtype=bool)
         self._ground[[model.geom(name).id for name in ("floor", stand.ground)]] = True
+        self._not_ground = ~self._ground
 
     def _below(self, ancestor: int) -> Mask:
         """Return which bodies are `ancestor` or hang from it."""
@@ -65,17 +68,14 @@ class Witness:
         data, axes = self.data, self.axes
         self._physics.find_loads()
         centre = (data.subtree_com[self._root] - self.origin) @ axes
-        positions = (data.xpos[self._pads] - self.origin) @ axes
-        torques, forces = (data.cfrc_ext[self._pads].reshape(2, 2, 3) @ axes).transpose(1, 0, 2)
-        wrenches = np.hstack([forces, torques + cross(centre - positions, forces)])
-        force = forces[0] + forces[1]
-        moment = torques[0] + torques[1] + cross(centre, force)
-        load = force[2] if force[2] > AIRBORNE_SHARE * self.weight else math.nan
+        positions, rotations, wrenches = _soles(
+            data.xpos, data.xmat, data.cfrc_ext, self._pads, self.origin, axes, centre
+        )
         return Truth(
             wrenches=wrenches,
             sole_positions=positions,
-            sole_rotations=axes.T @ data.xmat[self._pads].reshape(2, 3, 3),
-            zmp=np.array([-moment[1], moment[0]]) / load,
+            sole_rotations=rotations,
+            zmp=_zmp(positions, wrenches, AIRBORNE_SHARE * self.weight),
             centre_of_mass=centre,
             pelvis_pitch=self._pitch(self._root),
             chest_pitch=self._pitch(self._chest),
@@ -86,18 +86,53 @@ class Witness:
 
     def is_down(self) -> bool:
         """Return whether anything but a sole touches the floor."""
-        pairs = self.data.contact.geom
-        return bool((self._own[pairs] & self._ground[pairs[:, ::-1]]).any())
+        return _first_between(self.data.contact.geom, self._own, self._ground) >= 0
 
     def arm_contact(self) -> str | None:
         """Name the bodies, if an arm or what it holds touches anything but the floor."""
         pairs = self.data.contact.geom
-        for pair in pairs[(self._arms[pairs] & ~self._ground[pairs[:, ::-1]]).any(axis=1)]:
-            one, other = (self.model.body(self.model.geom_bodyid[geom]).name for geom in pair)
-            return f"{one} touches {other}"
-        return None
+        if (first := _first_between(pairs, self._arms, self._not_ground)) < 0:
+            return None
+        one, other = (self.model.body(self.model.geom_bodyid[geom]).name for geom in pairs[first])
+        return f"{one} touches {other}"
 
 
-def cross(one: Array, other: Array) -> Array:
-    """Do as `np.cross`, in a tenth of its time on short arrays."""
-    return (one * other.take(NEXT_AXIS, -1) - one.take(NEXT_AXIS, -1) * other).take(NEXT_AXIS, -1)
+@njit("(i4[:, :], b1[:], b1[:])", cache=True)
+def _first_between(pairs: NDArray[np.int32], these: Mask, those: Mask) -> int:
+    """Return the first pair of geoms with one among `these` and the other among `those`, or -1."""
+    for index, (one, other) in enumerate(pairs):
+        if (these[one] and those[other]) or (these[other] and those[one]):
+            return index
+    return -1
+
+
+@njit(cache=True)
+def _soles(
+    xpos: Array, xmat: Array, loads: Array, pads: Indices, origin: Array, axes: Array, centre: Array
+) -> tuple[Array, Array, Array]:
+    """Return the soles' positions, rotations and wrenches. MuJoCo's `loads` act about `centre`."""
+    positions, rotations, wrenches = np.zeros((2, 3)), np.zeros((2, 3, 3)), np.zeros((2, 6))
+    lever = np.empty(3)
+    for foot, pad in enumerate(pads):
+        for i in range(3):
+            for k in range(3):
+                positions[foot, i] += (xpos[pad, k] - origin[k]) * axes[k, i]
+                wrenches[foot, i] += loads[pad, 3 + k] * axes[k, i]
+                wrenches[foot, 3 + i] += loads[pad, k] * axes[k, i]
+                for j in range(3):
+                    rotations[foot, i, j] += axes[k, i] * xmat[pad, 3 * k + j]
+            lever[i] = centre[i] - positions[foot, i]
+        for i, moment in enumerate(cross(lever, wrenches[foot])):
+            wrenches[foot, 3 + i] += moment
+    return positions, rotations, wrenches
+
+
+@njit(cache=True)
+def _zmp(positions: Array, wrenches: Array, least_load: float) -> Array:
+    zmp, load = np.zeros(2), wrenches[0, 2] + wrenches[1, 2]
+    load = load if load > least_load else math.nan
+    for foot in range(2):
+        moment = cross(positions[foot], wrenches[foot])
+        zmp[0] -= (moment[1] + wrenches[foot, 4]) / load
+        zmp[1] += (moment[0] + wrenches[foot, 3]) / load
+    return zmp

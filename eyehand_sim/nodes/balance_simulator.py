@@ -14,11 +14,12 @@ from eyehand_core.nodes.base import LATCHED, RELIABLE, Wiring
 from eyehand_core.nodes.convert import seconds, set_seconds
 from eyehand_core.robot import load_robot
 from eyehand_core.settings import Count, Positive
+from eyehand_sim.ball import cross
 from eyehand_sim.humanoid.disturbances import Hoist, Lift, Push, Pusher
 from eyehand_sim.humanoid.referee import settling_time, zmp_error
 from eyehand_sim.humanoid.sensors import Fault
 from eyehand_sim.humanoid.soles import add_humanoid
-from eyehand_sim.humanoid.truth import Truth, cross
+from eyehand_sim.humanoid.truth import Truth
 from eyehand_sim.nodes.pacing import simulate
 from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, View
 from eyehand_sim.nodes.standing import StandingRobot

@@ -1,5 +1,6 @@
 """What camera drivers show of a simulated rig: calibrations, poses, and frames or detections."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,12 @@ from tf2_msgs.msg import TFMessage
 
 from eyehand_core.arrays import Array
 from eyehand_core.camera import optical_frame
+from eyehand_core.images import Frame
 from eyehand_core.nodes.base import LATCHED
-from eyehand_core.nodes.convert import to_stamp
+from eyehand_core.nodes.convert import set_seconds
 from eyehand_core.nodes.images import camera_info_message, candidates_message, image_message
 from eyehand_core.nodes.transforms import transform_message
-from eyehand_sim.cameras.capture import SimulatedCameras
+from eyehand_sim.cameras.capture import Points, SimulatedCameras
 from eyehand_sim.cameras.rig import CameraSettings
 from eyehand_sim.nodes.simulator import Simulator
 
@@ -44,10 +46,11 @@ class CameraDrivers:
         kind, topic = (
             (Image, "image_raw") if settings.mode == "images" else (BallCandidates, "candidates")
         )
-        self._outlets, self._infos, self._frames = {}, [], {}
+        self._outlets, self._infos, self._candidates = {}, [], {}
         mounts = []
         for camera in self.cameras.nominal:
-            frame = self._frames[camera.name] = optical_frame(camera.name)
+            frame = optical_frame(camera.name)
+            self._candidates[camera.name] = BallCandidates(header=Header(frame_id=frame))
             self._outlets[camera.name] = node.advertise(kind, f"{topics}{camera.name}/{topic}")
             outlet = node.advertise(CameraInfo, f"{topics}{camera.name}/camera_info")
             self._infos.append((outlet, camera_info_message(camera.model, Header(frame_id=frame))))
@@ -61,20 +64,21 @@ class CameraDrivers:
             return
         period = 1.0 / self._settings.rate
         self._next_frame = period * (int(time / period + 1e-6) + 1)
-        stamp = to_stamp(time)
         if time >= self._next_info:
             self._next_info = time + INFO_PERIOD
             for outlet, info in self._infos:
-                info.header.stamp = stamp
+                set_seconds(info.header.stamp, time)
                 self._node.send_at(time, outlet, info)
         for name, seen in self.cameras.capture(time, self._node.data, ball).items():
-            header = Header(stamp=stamp, frame_id=self._frames[name])
-            message = (
-                image_message(seen, header)
-                if isinstance(seen, np.ndarray)
-                else candidates_message(seen, header)
-            )
-            self._node.send_at(time + self._settings.latency, self._outlets[name], message)
+            self._node.call_at(time + self._settings.latency, partial(self._send, name, time, seen))
+
+    def _send(self, name: str, time: float, seen: Points | Frame) -> None:
+        message = self._candidates[name]
+        set_seconds(message.header.stamp, time)
+        if isinstance(seen, np.ndarray):
+            self._outlets[name].publish(image_message(seen, message.header))
+        else:
+            self._outlets[name].publish(candidates_message(seen, message.header, message))
 
     def close(self) -> None:
         """Free the renderers."""

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -137,8 +138,8 @@ class Driver:
         controller = self.servos.controllers[name]
         if isinstance(controller, TrajectoryController):
             motion = from_trajectory(message, seconds(message.header.stamp) or time)
-            measured = self._measured[:, self.servos.robot.indices(controller.joints)]
-            joints = [self._ours.get(joint, "") for joint in message.joint_names]
+            measured = self._measured.take(self.servos.members[name], axis=1)
+            joints = list(map(self._ours.get, message.joint_names, repeat("")))
             controller.receive(time, joints, motion, measured)
         else:
             controller.receive(np.array(message.data))

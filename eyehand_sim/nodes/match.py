@@ -115,6 +115,7 @@ class Match(Simulator[S]):
         self._ball_geom = self.model.geom("ball").id
         of_paddle = np.isin(self.model.geom_bodyid, [end.paddle.id for end in self.ends])
         self._limbs = np.flatnonzero((self.model.geom_group == COLLISION_GROUP) & ~of_paddle)
+        self._limb_reaches = self.model.geom_rbound[self._limbs] + RADIUS
 
     @property
     def ball(self) -> Array | None:
@@ -133,8 +134,8 @@ class Match(Simulator[S]):
     def move_ball(self, ball: Array) -> None:
         """Fly the ball for a step, against the paddles as they truly are."""
         for end, row in zip(self.ends, self._paddle_rows, strict=True):
-            row[0] = end.paddle_position[0]
-            if abs(ball[0] - row[0]) < PADDLE_REACH:
+            x = row[0] = end.paddle_position.item(0)
+            if abs(ball.item(0) - x) < PADDLE_REACH:
                 row[: court.ROTATION] = end.paddle_position
                 row[court.ROTATION : court.TURNING] = end.paddle.xmat
                 twist, kind = row[court.TURNING : court.HALF_SIZE], mujoco.mjtObj.mjOBJ_XBODY
@@ -165,8 +166,8 @@ class Match(Simulator[S]):
 
     def touches_robot(self, ball: Array) -> bool:
         """Return whether the ball is on any part of a robot but a paddle, which ends its flight."""
-        apart = np.linalg.norm(self.data.geom_xpos[self._limbs] - ball[:3], axis=1)
-        near = self._limbs[apart < self.model.geom_rbound[self._limbs] + RADIUS]
+        apart = self.data.geom_xpos.take(self._limbs, axis=0) - ball[:3]
+        near = self._limbs[(apart * apart).sum(axis=1) < self._limb_reaches**2]
         return any(
             mujoco.mj_geomDistance(self.model, self.data, self._ball_geom, limb, 0.01, None) < 0
             for limb in near

@@ -2,7 +2,9 @@
 
 import heapq
 import itertools
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import mujoco
@@ -14,7 +16,7 @@ from eyehand_core.robot.state import TICK
 from eyehand_core.settings import Count, NonNegative, Positive
 from eyehand_sim.gazebo.physics import GazeboPhysics
 from eyehand_sim.imitation import Imitation
-from eyehand_sim.nodes.driver import Driver
+from eyehand_sim.nodes.driver import TICK_RATE, Driver
 from eyehand_sim.physics import EngineName, Physics
 from eyehand_sim.servos import STEPS_PER_TICK, Servos
 from eyehand_sim.world import STEP, check_stable, compile_room
@@ -66,13 +68,13 @@ class Simulator(Node[S]):
         self.finished = False
         """Set by the referee when there is nothing more to see."""
         self._seeds = np.random.SeedSequence(self.settings.seed)
-        self._outbox: list[tuple[float, int, Outlet, Any]] = []
+        self._outbox: list[tuple[float, int, Callable[[], None]]] = []
         self._order = itertools.count()
 
     @property
     def time(self) -> float:
         """The simulated time at the last whole tick."""
-        return round(self.ticks * TICK, 9)
+        return self.ticks / TICK_RATE
 
     def generator(self) -> np.random.Generator:
         """Return a new stream of this seed's randomness, independent of those before it."""
@@ -98,7 +100,11 @@ class Simulator(Node[S]):
 
     def send_at(self, time: float, outlet: Outlet, message: Any) -> None:
         """Publish a sensor's message at the first tick at or after `time`, before joint states."""
-        heapq.heappush(self._outbox, (time, next(self._order), outlet, message))
+        self.call_at(time, partial(outlet.publish, message))
+
+    def call_at(self, time: float, publish: Callable[[], None]) -> None:
+        """Do as `send_at`, for a sensor that fills its message only when that is due."""
+        heapq.heappush(self._outbox, (time, next(self._order), publish))
 
     def after_step(self, time: float) -> None:
         """Follow each physics step; `time` is its end. Body poses are those of its start."""
@@ -133,8 +139,7 @@ class Simulator(Node[S]):
         self._count_violations()
         self.after_tick()
         while self._outbox and self._outbox[0][0] <= self.time + 1e-9:
-            *_, outlet, message = heapq.heappop(self._outbox)
-            outlet.publish(message)
+            heapq.heappop(self._outbox)[-1]()
         for driver in self.drivers:
             driver.publish(self.time)
 
