@@ -85,7 +85,7 @@ class Guard:
         return [
             self.robot.controllers[name].joints[index]
             for name, channel in self._channels.items()
-            for index in np.flatnonzero(channel.clamped)
+            for index in channel.clamped.nonzero()[0]
         ]
 
     @property
@@ -183,12 +183,13 @@ class Guard:
         commands = {}
         for name, channel in self._channels.items():
             own = self._controlled[name]
+            wanted = states.take(own, axis=2)
             commands[name] = channel.step(
                 JointSample(sample.time, sample.position[own], sample.velocity[own]),
                 Demand(
                     live[own],
-                    states[:, 0, own],
-                    states[:, 1, own],
+                    wanted[:, 0],
+                    wanted[:, 1],
                     effort[own],
                     self.settings.speed_scale,
                     lateness,

@@ -5,11 +5,13 @@ acceleration, which the controller's cubics reproduce exactly. The limits theref
 the points, and still hold if no further command comes.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
+from numba import njit
 
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Mask
 from eyehand_core.guard.channel import Demand, envelope
 from eyehand_core.robot import Limits, Robot
 from eyehand_core.robot.state import TICK, JointSample
@@ -37,8 +39,8 @@ class TrajectoryChannel:
 
     def __init__(self, robot: Robot, joints: Sequence[str]) -> None:
         limits = robot.limits[robot.indices(joints)]
-        self._limits = envelope(limits)
-        self._acceleration = ACCELERATION_SHARE * limits.acceleration
+        kept, acceleration = envelope(limits), ACCELERATION_SHARE * limits.acceleration
+        self._limits = np.column_stack([kept.lower, kept.upper, kept.velocity, acceleration])
         self._braking_time = braking_time(limits)
         self._sent: Spline | None = None
         self.clamped = np.zeros(len(joints), dtype=bool)
@@ -53,14 +55,9 @@ class TrajectoryChannel:
         if self._sent.times[0] > time + 1.5 * TICK:
             return self._sent
         knots[0] = self._sent.at(time + TICK)[:2]
-        for ahead in (0, 1):
-            position, velocity = knots[ahead]
-            wanted = self._tracking_speed(position, velocity, demand, ahead)
-            speed = self._allowed_speed(position, velocity, wanted)
-            knots[ahead + 1] = position + 0.5 * TICK * (velocity + speed), speed
+        wanted = demand.live, demand.position, demand.velocity, demand.speed_scale
+        brake = _continue(knots, *wanted, self._limits, self._braking_time)
         self.clamped = demand.live & (np.abs(knots[1, 0] - demand.position[0]) > NOTICEABLE_ERROR)
-        brake = max(float(np.max(np.abs(speed) / self._acceleration)), TICK)
-        knots[3, 0] = knots[2, 0] + 0.5 * brake * speed
         times = time + np.array([TICK, 2 * TICK, 3 * TICK, 3 * TICK + brake])
         self._sent = Spline(times, knots)
         return Spline(times[1:], knots[1:])
@@ -68,29 +65,64 @@ class TrajectoryChannel:
     def release(self) -> None:
         """Leave nothing more: the last trajectory ends at rest."""
 
-    def _tracking_speed(
-        self, position: Array, velocity: Array, demand: Demand, ahead: int
-    ) -> Array:
-        top = demand.speed_scale * self._limits.velocity
-        goal = _clip(demand.position[ahead], self._limits.lower, self._limits.upper)
-        goal_speed = _clip(demand.velocity[ahead], -top, top)
-        error = goal - position - 0.5 * TICK * (velocity + goal_speed)
-        size = np.abs(error)
-        closing = np.minimum(size / TICK, np.sqrt(2 * CATCH_UP_SHARE * self._acceleration * size))
-        following = _clip(goal_speed + np.copysign(closing, error), -top, top)
-        slowing = BRAKE_SHARE * TICK * self._acceleration
-        return np.where(demand.live, following, velocity - _clip(velocity, -slowing, slowing))
 
-    def _allowed_speed(self, position: Array, velocity: Array, wanted: Array) -> Array:
-        # A joint that was armed beyond a limit may stay there or come back, but go no further.
-        coasting = position + 0.5 * TICK * velocity
-        reach = self._braking_time + 0.5 * TICK
-        slowest = np.minimum((self._limits.lower - coasting) / reach, 0.0)
-        fastest = np.maximum((self._limits.upper - coasting) / reach, 0.0)
-        change = TICK * self._acceleration
-        return _clip(_clip(wanted, slowest, fastest), velocity - change, velocity + change)
+@njit(cache=True)
+def _clip(value: float, lower: float, upper: float) -> float:
+    return min(max(value, lower), upper)
 
 
-def _clip(values: Array, lower: Array, upper: Array) -> Array:
-    """Do as `np.clip`, in a third of its time on short arrays."""
-    return np.minimum(np.maximum(values, lower), upper)
+@njit(cache=True)
+def _tracking_speed(
+    state: Array, goal: float, goal_speed: float, limits: Array, speed_scale: float
+) -> float:
+    """Return the speed that a joint at (position, velocity) should have a tick later."""
+    (position, velocity), (lower, upper, top, acceleration) = state, limits
+    top *= speed_scale
+    goal_speed = _clip(goal_speed, -top, top)
+    error = _clip(goal, lower, upper) - position - 0.5 * TICK * (velocity + goal_speed)
+    closing = min(abs(error) / TICK, math.sqrt(2 * CATCH_UP_SHARE * acceleration * abs(error)))
+    return _clip(goal_speed + math.copysign(closing, error), -top, top)
+
+
+@njit(cache=True)
+def _allowed_speed(state: Array, wanted: float, limits: Array, braking_time: float) -> float:
+    (position, velocity), (lower, upper, _, acceleration) = state, limits
+    # A joint that was armed beyond a limit may stay there or come back, but go no further.
+    coasting, reach = position + 0.5 * TICK * velocity, braking_time + 0.5 * TICK
+    slowest, fastest = min((lower - coasting) / reach, 0.0), max((upper - coasting) / reach, 0.0)
+    change = TICK * acceleration
+    return _clip(_clip(wanted, slowest, fastest), velocity - change, velocity + change)
+
+
+# With a signature it is compiled on import, and never in the middle of a motion.
+@njit("f8(f8[:, :, :], b1[:], f8[:, :], f8[:, :], f8, f8[:, :], f8)", cache=True)
+def _continue(
+    knots: Array,
+    live: Mask,
+    goals: Array,
+    goal_speeds: Array,
+    speed_scale: float,
+    joint_limits: Array,
+    braking_time: float,
+) -> float:
+    """Fill in two ticks and the point of rest after `knots[0]`; return how long the brake takes.
+
+    A row of `joint_limits` is a joint's lower and upper position, speed and acceleration.
+    """
+    brake = TICK
+    for j, limits in enumerate(joint_limits):
+        acceleration = limits[3]
+        for ahead in range(2):
+            state = knots[ahead, :, j]
+            position, velocity = state
+            slowing = BRAKE_SHARE * TICK * acceleration
+            wanted = velocity - _clip(velocity, -slowing, slowing)
+            if live[j]:
+                goal, goal_speed = goals[ahead, j], goal_speeds[ahead, j]
+                wanted = _tracking_speed(state, goal, goal_speed, limits, speed_scale)
+            speed = knots[ahead + 1, 1, j] = _allowed_speed(state, wanted, limits, braking_time)
+            knots[ahead + 1, 0, j] = position + 0.5 * TICK * (velocity + speed)
+        brake = max(brake, abs(speed) / acceleration)
+    for j in range(len(joint_limits)):
+        knots[3, 0, j] = knots[2, 0, j] + 0.5 * brake * knots[2, 1, j]
+    return brake
