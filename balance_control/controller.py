@@ -187,8 +187,8 @@ class BalanceController:
 
     def reference(self, time: float) -> Spline:
         """Return the owned joints' state two ticks after `time`, and a stop from there."""
-        knots = np.zeros((2, 2, len(self.joints)))
-        position, velocity = knots[0] = self._command[:, self.joints]
-        stop = max(STOP_TIME, float(np.max(np.abs(velocity) / self._braking[self.joints])))
+        start, knots = time + 2 * self._period, np.zeros((2, 2, len(self.joints)))
+        position, velocity = knots[0] = self._command.take(self.joints, axis=1)
+        stop = max(STOP_TIME, *(np.abs(velocity) / self._braking[self.joints]).tolist())
         knots[1, 0] = position + stop / 2 * velocity
-        return Spline(time + 2 * self._period + np.array([0.0, stop]), knots)
+        return Spline(np.array([start, start + stop]), knots)

@@ -1,6 +1,7 @@
 """Finding a foot sensor or an IMU that cannot be trusted, and naming it."""
 
 import math
+import operator
 from dataclasses import dataclass
 
 import numpy as np
@@ -64,9 +65,8 @@ class SensorMonitor:
         self._biped, self.tolerances, self._period = biped, tolerances, period
         feet = biped.feet
         wrench_range = [feet.force_range] * 3 + [feet.torque_range] * 3
-        self._range = SATURATED_SHARE * np.array(
-            [feet.force_range] * len(feet.cells) or wrench_range
-        )
+        ranges = [feet.force_range] * len(feet.cells) or wrench_range
+        self._range = [SATURATED_SHARE * value for value in ranges]
         self.no_load = np.zeros(len(self._range))
         self._foot_stiffness = float(biped.sway_stiffness()[0]) / 2
         inward = max((abs(y) for _, y in feet.cells), default=0.0)
@@ -106,7 +106,7 @@ class SensorMonitor:
             return self.no_load
         if len(values) != len(self._range):
             self._found.append(f"{name} gives {len(values)} values, not {len(self._range)}")
-        elif (np.abs(values) >= self._range).any():
+        elif any(map(operator.ge, map(abs, values.tolist()), self._range)):
             self._found.append(f"{name} is saturated")
         else:
             return values
@@ -117,7 +117,7 @@ class SensorMonitor:
         previous, self._previous = self._previous, None
         if (values := self._usable(IMU, reading, time)) is None:
             return None
-        if abs(math.hypot(*values[:4]) - 1) > 0.01:
+        if abs(math.hypot(*values[:4].tolist()) - 1) > 0.01:
             self._found.append(f"{IMU} reports no orientation")
             return None
         if max(map(abs, values[4:].tolist())) >= SATURATED_SHARE * self.tolerances.gyro_range:
@@ -130,7 +130,7 @@ class SensorMonitor:
             turned = pin.log3(previous.rotation.T @ now.rotation)
             self._drift *= 1 - self._period / DRIFT_TIME
             self._drift += now.rotation @ (turned - self._period / 2 * (previous.rate + now.rate))
-        if math.hypot(*self._drift[:2]) > self.tolerances.attitude_drift:
+        if math.hypot(*self._drift[:2].tolist()) > self.tolerances.attitude_drift:
             self._found.append(f"{IMU} has an offset: its attitude and its gyro disagree")
             return None
         return now
@@ -153,6 +153,7 @@ class SensorMonitor:
         """Hold readings that each look sound against each other and against the model."""
         stance, weight = estimate.stance, self._biped.weight
         loads = stance.wrenches[:, 2] / weight
+        lighter = min(loads.tolist())
         self._loads += self._period / LOAD_TIME * (loads - self._loads)
         left, right = self._loads.tolist()
         if min(left, right) < REVERSED_LOAD:
@@ -164,9 +165,9 @@ class SensorMonitor:
             return self._wrong_weight(estimate, flat=True) or self._off_the_sole(stance.wrenches)
         # A sole that tips or lands breaks the model on which the other checks rest.
         edge = stance.ground[2] * self._biped.feet.size[0] * FLAT_SHARE / 2
-        flat = abs(stance.ground[4]) < edge and min(loads) > FLAT_LOAD
+        flat = abs(stance.ground[4]) < edge and lighter > FLAT_LOAD
         self._flat_for = self._flat_for + self._period if flat else 0.0
-        self._firm_for = self._firm_for + self._period if flat and min(loads) > FIRM_LOAD else 0.0
+        self._firm_for = self._firm_for + self._period if flat and lighter > FIRM_LOAD else 0.0
         wrong_weight = self._wrong_weight(estimate, flat=self._flat_for > RINGING_TIME)
         wrong_torque = self._wrong_torque(estimate, flat=self._firm_for > RINGING_TIME)
         return wrong_weight or wrong_torque

@@ -189,8 +189,8 @@ class LockStep:
 def _take(subscription: Any, *, raw: bool) -> Any:
     deadline = None
     while True:
-        with subscription.handle:
-            taken = subscription.handle.take_message(subscription.msg_type, raw)
+        # An executor would hold the handle against other threads. There are none.
+        taken = subscription.handle.take_message(subscription.msg_type, raw)
         if taken is not None:
             return taken[0]
         deadline = deadline or time.monotonic() + DELIVERY_TIMEOUT

@@ -11,7 +11,7 @@ from eyehand.doctor.rig import Rig
 from eyehand.doctor.survey import Survey
 from eyehand_core.arrays import Array
 from eyehand_core.humanoid import GRAVITY, SIDES, Body, Feet
-from eyehand_core.nodes.convert import rotation, vector
+from eyehand_core.nodes.convert import pose_of, vector
 from eyehand_core.nodes.gripper_adapter import OWN_STATES
 from eyehand_core.robot import Robot
 from eyehand_core.robot.model import RobotModel
@@ -115,7 +115,8 @@ def _foot(subject: str, load: float, weight: float, reversed_signs: Sequence[int
 def _imu(messages: list[Any], up: Array) -> Finding:
     """Compare with `up`, the vertical in the IMU's link if the soles lie flat."""
     last = messages[-1]
-    turn = rotation(last.orientation)
+    q = last.orientation
+    turn = pose_of((0.0, 0.0, 0.0), (q.x, q.y, q.z, q.w))[:3, :3]
     if last.orientation_covariance[0] == -1 or not np.isfinite(turn).all():
         fix = "run an attitude filter, such as imu_filter_madgwick, and map imu to its output"
         return error("IMU", "it reports no orientation", fix)

@@ -168,8 +168,8 @@ class BallModel:
     def with_learned(self, learned: Array) -> Array:
         """Return `coefficients` with a tracker's `LEARNED` values in, unless these are all zero."""
         coefficients = self.coefficients.copy()
-        if learned.any():
-            coefficients[list(LEARNED)] = learned
+        if any(learned.tolist()):
+            coefficients.put(LEARNED, learned)
         return coefficients
 
     def of_kind(self, kind: ShotKind) -> "BallModel":

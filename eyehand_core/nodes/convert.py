@@ -49,17 +49,23 @@ def set_vector(message: Any, values: Array) -> None:
     message.x, message.y, message.z = values.tolist()
 
 
-def rotation(quaternion: Any) -> Array:
-    """Return a `Quaternion` as a rotation matrix; NaN if it has no length."""
-    x, y, z, w = quaternion.x, quaternion.y, quaternion.z, quaternion.w
+def pose_of(position: Sequence[float], xyzw: Sequence[float]) -> Array:
+    """Return a position and a quaternion as a 4 x 4 matrix; NaN if the quaternion has no length."""
+    x, y, z, w = xyzw
     s = 2.0 / ((x * x + y * y + z * z + w * w) or np.nan)
     return np.array(
         [
-            [1 - s * (y * y + z * z), s * (x * y - z * w), s * (x * z + y * w)],
-            [s * (x * y + z * w), 1 - s * (x * x + z * z), s * (y * z - x * w)],
-            [s * (x * z - y * w), s * (y * z + x * w), 1 - s * (x * x + y * y)],
+            [1 - s * (y * y + z * z), s * (x * y - z * w), s * (x * z + y * w), position[0]],
+            [s * (x * y + z * w), 1 - s * (x * x + z * z), s * (y * z - x * w), position[1]],
+            [s * (x * z - y * w), s * (y * z + x * w), 1 - s * (x * x + y * y), position[2]],
+            [0.0, 0.0, 0.0, 1.0],
         ]
     )
+
+
+def placed(point: Any, turn: Any) -> Array:
+    """Return a `Point` or `Vector3` and a `Quaternion` as `pose_of` does."""
+    return pose_of((point.x, point.y, point.z), (turn.x, turn.y, turn.z, turn.w))
 
 
 def set_rotation(quaternion: Any, matrix: Array) -> None:
@@ -81,11 +87,13 @@ def to_trajectory(
     points, values = message.points, doubles(spline.knots)
     del points[count:]
     points += [JointTrajectoryPoint() for _ in range(count - len(points))]
-    for index, time in enumerate(spline.times.tolist()):
-        set_seconds(points[index].time_from_start, time - stamp)
-        for order, name in enumerate(DERIVATIVES):
-            first = (index * given + order) * width
-            getattr(points[index], name)[:] = values[first : first + width * (order < given)]
+    first = 0
+    for point, time in zip(points, spline.times.tolist(), strict=True):
+        set_seconds(point.time_from_start, time - stamp)
+        state = values[first : first + given * width]
+        point.positions[:], point.velocities[:] = state[:width], state[width : 2 * width]
+        point.accelerations[:] = state[2 * width :]
+        first += given * width
     return message
 
 

@@ -1,18 +1,26 @@
 """Poses of frames from `tf` and `tf_static`, at any recent time."""
 
+import operator
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import Quaternion, Transform, TransformStamped
+from geometry_msgs.msg import Transform, TransformStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from tf2_msgs.msg import TFMessage
 
 from eyehand_core.arrays import Array
 from eyehand_core.nodes.base import Node
-from eyehand_core.nodes.convert import rotation, seconds, set_rotation, set_seconds, set_vector
+from eyehand_core.nodes.convert import (
+    placed,
+    pose_of,
+    seconds,
+    set_rotation,
+    set_seconds,
+    set_vector,
+)
 
 KEPT_FOR = 1.0  # s
 DEEPEST_TREE = 100
@@ -24,9 +32,7 @@ MOVING_QOS = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 def pose_matrix(transform: Transform) -> Array:
     """Return a `Transform` as a 4 x 4 matrix; NaN if its quaternion has no length."""
-    pose, shift = np.eye(4), transform.translation
-    pose[:3, :3], pose[:3, 3] = rotation(transform.rotation), (shift.x, shift.y, shift.z)
-    return pose
+    return placed(transform.translation, transform.rotation)
 
 
 def transform_message(
@@ -44,15 +50,13 @@ def transform_message(
 def _between(before: Transform, after: Transform, share: float) -> Array:
     """Return the pose a share of the way from one transform to the next."""
     first, second = (
-        np.array([q.x, q.y, q.z, q.w, p.x, p.y, p.z])
+        [q.x, q.y, q.z, q.w, p.x, p.y, p.z]
         for q, p in ((before.rotation, before.translation), (after.rotation, after.translation))
     )
-    if first[:4] @ second[:4] < 0.0:
-        second[:4] *= -1.0
-    x, y, z, w, *position = (first + share * (second - first)).tolist()
-    pose = np.eye(4)
-    pose[:3, :3], pose[:3, 3] = rotation(Quaternion(x=x, y=y, z=z, w=w)), position
-    return pose
+    if sum(map(operator.mul, first[:4], second[:4])) < 0.0:
+        second[:4] = map(operator.neg, second[:4])
+    values = [one + share * (other - one) for one, other in zip(first, second, strict=True)]
+    return pose_of(values[4:], values[:4])
 
 
 @dataclass

@@ -57,12 +57,12 @@ class JointGatherer:
             pairs = [(i, self._slots[name]) for i, name in enumerate(names) if name in self._slots]
             self._names = list(names)
             self._sources, self._targets = np.array(pairs, dtype=np.intp).reshape(-1, 2).T
-        self._state[0, self._targets] = np.asarray(position)[self._sources]
-        if len(velocity) == len(names):
-            self._state[1, self._targets] = np.asarray(velocity)[self._sources]
         previous, state = self._previous, self._state
+        state[0][self._targets] = np.asarray(position)[self._sources]
+        if len(velocity) == len(names):
+            state[1][self._targets] = np.asarray(velocity)[self._sources]
         gap = time - previous.time if previous else math.inf
-        if not math.isfinite(state.sum()):
+        if not math.isfinite(sum(state.ravel().tolist())):
             if self.missing:
                 return None
             moved = (state[0] - previous.position) / gap if previous and gap > 0 else 0.0

@@ -14,7 +14,7 @@ from eyehand_core.errors import InputError
 from eyehand_core.hanoi.toy import ABSENT, PEGS, Colour, Toy
 from eyehand_core.nodes.actions import Caller, Goal, serve
 from eyehand_core.nodes.base import OK, WARN, Node
-from eyehand_core.nodes.convert import rotation, set_rotation, set_vector, vector
+from eyehand_core.nodes.convert import placed, set_rotation, set_vector
 from hanoi_planner.board import Board, Load
 from hanoi_planner.motion.planner import MoveRequest
 from hanoi_planner.outcome import Reason, TaskError
@@ -65,8 +65,7 @@ def to_pose(matrix: Array) -> Pose:
 
 def from_pose(pose: Pose, name: str) -> Array:
     """Return a message as a 4 x 4 pose; `name` says whose it is, should it be none."""
-    matrix = np.eye(4)
-    matrix[:3, :3], matrix[:3, 3] = rotation(pose.orientation), vector(pose.position)
+    matrix = placed(pose.position, pose.orientation)
     if not np.abs(matrix).max() < FARTHEST:
         raise TaskError(
             Reason.BAD_GOAL, f"{name} needs a quaternion, and a position within {FARTHEST:g} m"

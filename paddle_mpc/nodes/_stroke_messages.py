@@ -4,21 +4,14 @@ import numpy as np
 from eyehand_msgs.msg import BallPrediction, ShotReport, Strike
 from nav_msgs.msg import Odometry
 
-from eyehand_core.ball import BallModel, physics
-from eyehand_core.nodes.convert import rotation, seconds, set_seconds, set_vector, vector
+from eyehand_core.ball import BallModel
+from eyehand_core.nodes.convert import placed, seconds, set_seconds, set_vector
 from paddle_mpc.stroke.flight import Body, Flight
 from paddle_mpc.stroke.repertoire import BACKHAND
 from paddle_mpc.stroke.search import Stroke
 from paddle_mpc.stroke.shot import Shot, Verdict
 
 WORLD = "world"
-LEARNED = [
-    physics.DRAG,
-    physics.MAGNUS,
-    physics.TABLE_RESTITUTION,
-    physics.TABLE_FRICTION,
-    physics.TABLE_HEIGHT,
-]
 LARGEST_VALUE = 1e4
 
 
@@ -32,9 +25,6 @@ def flight(message: BallPrediction, model: BallModel) -> Flight | None:
     values = np.concatenate([states, ball.coefficients, bounce_times, [message.step]])
     if not (whole and message.step > 0 and np.abs(values).max() < LARGEST_VALUE):
         return None
-    coefficients = model.coefficients.copy()
-    if ball.coefficients.any():
-        coefficients[LEARNED] = ball.coefficients
     return Flight(
         identity=ball.id,
         hits=ball.hits,
@@ -46,19 +36,20 @@ def flight(message: BallPrediction, model: BallModel) -> Flight | None:
         states=states.reshape(-1, 9),
         covariance=ball.covariance.reshape(9, 9),
         bounce_times=start + bounce_times,
-        bounce_points=np.reshape(message.bounce_points, (-1, 2)),
-        coefficients=coefficients,
+        bounce_points=np.array(message.bounce_points).reshape(-1, 2),
+        coefficients=model.with_learned(ball.coefficients),
     )
 
 
 def body(message: Odometry) -> Body | None:
     """Return the root link's pose and twist, or nothing if they hold NaN."""
     pose, twist = message.pose.pose, message.twist.twist
-    root_to_world = np.eye(4)
-    root_to_world[:3, :3], root_to_world[:3, 3] = rotation(pose.orientation), vector(pose.position)
-    velocity = np.append(vector(twist.linear), vector(twist.angular))
-    sound = np.abs(root_to_world).sum() + np.abs(velocity).sum() < LARGEST_VALUE
-    return Body(seconds(message.header.stamp), root_to_world, velocity) if sound else None
+    linear, angular = twist.linear, twist.angular
+    root_to_world = placed(pose.position, pose.orientation)
+    velocity = [linear.x, linear.y, linear.z, angular.x, angular.y, angular.z]
+    if not sum(map(abs, root_to_world.ravel().tolist() + velocity)) < LARGEST_VALUE:
+        return None
+    return Body(seconds(message.header.stamp), root_to_world, np.array(velocity))
 
 
 def strike(time: float, shot: Shot, stroke: Stroke, table: BallModel) -> Strike:

@@ -28,9 +28,9 @@ def belief_from_state(message: BallState, time: float, dynamics: Dynamics) -> Be
     """Return the belief that a message states. If it has no coefficients, the model's stand in."""
     mean = np.concatenate([message.position, message.velocity, message.spin, message.coefficients])
     covariance = np.zeros((CORE_SIZE, CORE_SIZE))
-    covariance[BALL, BALL] = np.reshape(message.covariance, (BALL_SIZE, BALL_SIZE))
-    if mean[COEFFICIENTS].any():
-        rows = np.reshape(message.coefficient_covariance, (-1, CORE_SIZE))
+    covariance[BALL, BALL] = message.covariance.reshape(BALL_SIZE, BALL_SIZE)
+    if any(mean[COEFFICIENTS].tolist()):
+        rows = message.coefficient_covariance.reshape(-1, CORE_SIZE)
         covariance[COEFFICIENTS, :], covariance[:, COEFFICIENTS] = rows, rows.T
     else:
         mean[COEFFICIENTS] = dynamics.drift[0, COEFFICIENTS]

@@ -159,7 +159,8 @@ class BallTracker(Node[Parameters]):
         if time == self._newest[sensor]:
             raise InputError(f"two frames have the same stamp, {time:.6f} s")
         self._newest[sensor] = time
-        self._ages[sensor] = min(self._ages[sensor], now - time, key=abs)
+        if abs(now - time) < abs(self._ages[sensor]):
+            self._ages[sensor] = now - time
         self._waiting.append(_Sight(time, sensor, header.frame_id, detections, unit))
 
     def _process(self) -> None:

@@ -39,7 +39,7 @@ def learned_coefficients(mean: Array, coefficients: Array) -> Array:
     return learned
 
 
-@njit(cache=True)
+@njit(cache=True, fastmath={"reassoc", "contract"})
 def _transform(covariance: Array, change: Array) -> None:
     """`P = F P F'`, where F is the identity plus `change` (9 x 14) in its top left corner."""
     size = len(covariance)
