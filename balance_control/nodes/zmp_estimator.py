@@ -17,6 +17,7 @@ from balance_control.estimator import Estimate, JointSpeeds, StanceEstimator
 from balance_control.health import UNCHECKED, Reading, SensorMonitor, Tolerances
 from balance_control.nodes._linger import linger
 from balance_control.odometry import LegOdometry, bearing_shares
+from balance_control.slip import SlipWatch
 from balance_control.zmp import model_zmp
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
@@ -47,7 +48,7 @@ class ZmpEstimatorSettings:
     model_period: Positive = 0.05
     """Seconds between the messages on `zmp/model`."""
     imu_heading: bool = True
-    """Whether to take the turns of a walk from the IMU's yaw. If not, they come from the legs."""
+    """Whether the IMU's yaw tells turns and slips. If not, turns come from the legs."""
     tolerances: Tolerances = field(default_factory=Tolerances)
 
 
@@ -96,7 +97,8 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         if settings.robot != self.settings.robot:
             raise InputError("robot is read only when the estimator starts")
         self._monitor.tolerances = settings.tolerances
-        self._place(settings)
+        if (settings.stand, settings.heading) != (self.settings.stand, self.settings.heading):
+            self._place(settings)
 
     def _place(self, settings: ZmpEstimatorSettings) -> None:
         stand = pin.SE3(pin.rpy.rpyToMatrix(0, 0, settings.heading), np.array(settings.stand))
@@ -117,7 +119,7 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         self._feet: list[Reading | None] = [None, None]
         self._imu: Reading | None = None
         self._push = Reading(-np.inf, np.zeros(6))
-        self._speeds = JointSpeeds(TICK)
+        self._speeds, self._slips = JointSpeeds(TICK), SlipWatch()
         self._monitor = SensorMonitor(self._biped, self.settings.tolerances, TICK)
         self._modelled: Estimate | None = None
         self._support: tuple[float, ...] = ()
@@ -155,6 +157,8 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         fault = monitor.verdict(estimate)
         if self._legs:
             self._follow_legs(self._legs, estimate, sound=not fault)
+        elif self.settings.imu_heading:
+            self._follow_slips(estimate)
         self._publish_stance(estimate, sample, fault)
         self._publish_pose(estimate)
         if not self._stance.fault and (zmp := estimate.zmp) is not None:
@@ -177,6 +181,12 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         legs.update(estimate, shares, by_imu=self._stepping and self.settings.imu_heading)
         turn = pin.rpy.rpyToMatrix(0.0, 0.0, legs.place[3])
         self._move_to(self._start * pin.SE3(turn, legs.place[:3]))
+
+    def _follow_slips(self, estimate: Estimate) -> None:
+        twist = estimate.stance.ground.item(5) / self._biped.weight
+        if turn := self._slips.update(estimate.stance.time, twist, estimate.imu_heading):
+            self._start = self._start * pin.SE3(pin.rpy.rpyToMatrix(0.0, 0.0, turn), np.zeros(3))
+            self._move_to(self._start)
 
     def _publish_stance(self, estimate: Estimate, sample: JointSample, fault: str) -> None:
         message, stance = self._stance, estimate.stance
