@@ -30,6 +30,7 @@ class Rubber:
         self._model = model
         self.estimate = np.array([model.paddle.restitution, model.paddle.grip, 0.0, 0.0])
         self._covariance = np.diag(PRIOR**2)
+        self._surprised = False
 
     @property
     def surface(self) -> Array:
@@ -50,7 +51,11 @@ class Rubber:
         prior = self._covariance + np.diag(DRIFT**2)
         spread = slopes @ prior @ slopes.T + covariance[3:, 3:] + np.diag(SCATTER**2)
         error, weights = rebound[3:] - expected, np.linalg.inv(spread)
-        if not error @ weights @ error < SURPRISE:
+        surprised, self._surprised = self._surprised, not error @ weights @ error < SURPRISE
+        if self._surprised:
+            # Twice running, it may be the rig that has turned. The next hits are to tell how far.
+            if surprised:
+                self._covariance[YAW_BIAS:, YAW_BIAS:] += np.diag(PRIOR[YAW_BIAS:] ** 2)
             return False
         gain = prior @ slopes.T @ weights
         self.estimate = self.estimate + gain @ error

@@ -299,18 +299,30 @@ def test_a_serve_bounces_on_both_courts():
     np.testing.assert_allclose(flight[:2], TARGET, atol=2e-3)
 
 
+def hit(random, truth):
+    ball = random.normal([0, 0, 1, -2.5, 0, 0, 0, -60, 0], [0, 0, 0, 0.5, 0.5, 1, 30, 50, 30])
+    yaw, pitch = random.normal(0, 0.15, 2)
+    contact = Contact(direction(yaw, pitch), 1.7 * direction(yaw, pitch))
+    normal = direction(yaw + truth[2], pitch + truth[3])
+    rebound = impact(ball, normal, contact.velocity, truth[0], 0.02, 1.0, truth[1], 0.02)
+    rebound[3:] += random.normal(0, [0.03] * 3 + [3] * 3)
+    return ball, contact, rebound, np.zeros((9, 9))
+
+
 def test_the_rubber_and_the_bias_are_learned_and_an_edge_hit_is_not():
     random, rubber, truth = np.random.default_rng(0), Rubber(MODEL), [0.85, 0.25, 0.02, -0.015]
-    for _ in range(60):
-        ball = random.normal([0, 0, 1, -2.5, 0, 0, 0, -60, 0], [0, 0, 0, 0.5, 0.5, 1, 30, 50, 30])
-        yaw, pitch = random.normal(0, 0.15, 2)
-        contact = Contact(direction(yaw, pitch), 1.7 * direction(yaw, pitch))
-        normal = direction(yaw + truth[2], pitch + truth[3])
-        rebound = impact(ball, normal, contact.velocity, truth[0], 0.02, 1.0, truth[1], 0.02)
-        rebound[3:] += random.normal(0, [0.03] * 3 + [3] * 3)
-        assert rubber.learn(ball, contact, rebound, np.zeros((9, 9)))
+    assert all(rubber.learn(*hit(random, truth)) for _ in range(60))
     assert np.all(np.abs(rubber.estimate - truth) < [0.006, 0.03, 0.004, 0.004])
-    assert not rubber.learn(ball, contact, rebound * 0.3, np.zeros((9, 9)))
+    ball, contact, rebound, covariance = hit(random, truth)
+    assert not rubber.learn(ball, contact, rebound * 0.3, covariance)
+
+
+def test_a_rig_that_has_turned_in_play_is_learned_anew():
+    random, rubber = np.random.default_rng(0), Rubber(MODEL)
+    for yaw in (0.0, 0.12):
+        for _ in range(40):
+            rubber.learn(*hit(random, [0.85, 0.25, yaw, 0.0]))
+        assert rubber.estimate[2] == pytest.approx(yaw, abs=0.015)
 
 
 @pytest.mark.parametrize("centre", [(-0.5, 0), (1.4, 0), (0.8, 0.8), (np.nan, 0)])
