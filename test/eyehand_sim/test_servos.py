@@ -11,8 +11,8 @@ from eyehand_sim.servos import STEPS_PER_TICK, Servos
 from eyehand_sim.world import compile_room, empty_room, place
 
 
-def drive(humanoid, joint, times, offsets):
-    """Move one joint of a robot that hangs without gravity; return its path and the violations."""
+def hang(humanoid):
+    """Return the servos, model and data of a robot that hangs without gravity."""
     robot = dataclasses.replace(
         humanoid, profile=dataclasses.replace(humanoid.profile, floating_base=False)
     )
@@ -20,7 +20,13 @@ def drive(humanoid, joint, times, offsets):
     room.option.gravity = [0, 0, 0]
     place(room, robot_spec(robot, np.random.default_rng(0)), (0, 0, 2))
     model, data = compile_room(room, "test")
-    servos, index = Servos(robot, model, data), robot.joints.index(joint)
+    return Servos(robot, model, data), model, data
+
+
+def drive(humanoid, joint, times, offsets):
+    """Move one joint; return its path and the violations."""
+    servos, model, data = hang(humanoid)
+    robot, index = servos.robot, humanoid.joints.index(joint)
     knots = np.zeros((len(times), 2, len(robot.joints)))
     knots[:, 0] = robot.home
     knots[:, 0, index] += offsets
@@ -58,3 +64,21 @@ def test_a_servo_has_at_most_25_hz_of_bandwidth(humanoid, joint):
 def test_the_referee_names_each_limit(humanoid, duration, offset, expected):
     _, violations = drive(humanoid, "right_elbow", [0.0, duration], [0.0, offset])
     assert expected in violations if expected else not violations
+
+
+@pytest.mark.parametrize(
+    ("state", "value", "expected"),
+    [("qpos", 4.0, "position"), ("qvel", -50.0, "speed"), ("qpos", np.nan, "position")],
+)
+def test_the_referee_names_a_joint_that_is_forced_past_a_limit(humanoid, state, value, expected):
+    servos, _, data = hang(humanoid)
+
+    def violation():
+        servos.begin_tick(0.0)
+        for step in range(STEPS_PER_TICK):
+            servos.actuate(step)
+        return servos.violation()
+
+    assert violation() is None
+    getattr(data.joint("right_elbow"), state)[:] = value
+    assert violation() == f"{expected} of right_elbow"
