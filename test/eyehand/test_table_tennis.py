@@ -103,6 +103,14 @@ def test_bad_input_gets_one_line_and_status_2(tmp_path, option, content, message
     assert message in line
 
 
+def test_the_result_says_why_play_stopped_early(tmp_path):
+    (config := tmp_path / "slow.yaml").write_text("stroke_planner: {swing: {speed_share: 0.001}}")
+    run = subprocess.run([*RUN, "--config", config, "--json"], capture_output=True, check=True)
+    result = json.loads(run.stdout)
+    assert result["shots"] == 0
+    assert result["reason"] == "the way to the ready pose is too fast for the joints"
+
+
 def test_sigterm_stops_play_and_closes_the_bag(tmp_path):
     command = [*RUN, "--shots", "1000", "--json", "--record", tmp_path / "bag"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
