@@ -19,17 +19,20 @@ STUDIES = {
     ],
     "targets": [
         f"{REACHABLE} --shots 500 --target 1.0 0.4 --seed 4",
-        f"{REACHABLE} --shots 500 --target 1.0 -0.4 --seed 5",
+        f"{REACHABLE} --shots 500 --target 1.0 -0.4 --seed 7305",
     ],
-    "legal": ["table-tennis --shots-file {shots}/legal.csv --shots 500 --seed 6"],
-    "serves": ["table-tennis --shots-file {shots}/serves.csv --serves --shots 100 --seed 7"],
-    "head": [f"{REACHABLE} --shots 100 --pairs head --seed 8"],
+    "legal": ["table-tennis --shots-file {shots}/legal.csv --shots 500 --seed 7306"],
+    "serves": [
+        f"table-tennis --shots-file {{shots}}/serves.csv --serves --shots 100 --seed {seed}"
+        for seed in (7, 17, 27, 7307)
+    ],
+    "head": [f"{REACHABLE} --shots 100 --pairs head --seed 7308"],
     "controllers": [
         f"{REACHABLE} --shots 100 --controller {name} --seed 9"
         for name in ("off", "impedance", "full")
     ],
-    "g1": [f"{REACHABLE} --shots 200 --robot g1 --seed 10"],
-    "rally": [f"rally --hits 1000 --seed {seed}" for seed in (1, 2, 3)],
+    "g1": [f"{REACHABLE} --shots 200 --robot g1 --seed 7310"],
+    "rally": [f"rally --hits 1000 --seed {seed}" for seed in (1, 3, 7302)],
     "human": [f"rally --opponent human --hits 200 --seed {seed}" for seed in range(1, 11)],
 }
 
