@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from balance_control.biped import Biped
-from balance_control.law import SignedGain, Stance, Stroke, Tolerance
+from balance_control.law import PlannedMotion, SignedGain, Stance, Tolerance
 from balance_control.zmp import measured_zmp
 from eyehand_core.arrays import Array
 
@@ -88,7 +88,7 @@ class AnklePidLaw:
         """Forget everything, and stand at rest in the home pose."""
         self._pid = Pid(self._gains, self._period)
 
-    def step(self, stance: Stance, strokes: Sequence[Stroke]) -> Array:
+    def step(self, stance: Stance, strokes: Sequence[PlannedMotion]) -> Array:
         """Return all joints' positions and velocities for two ticks ahead."""
         del strokes
         error = measured_zmp(stance.ground) if stance.ground[2] > self._least_load else np.zeros(2)

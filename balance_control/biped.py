@@ -9,7 +9,7 @@ import pinocchio as pin
 from balance_control.screws import Links, reach
 from eyehand_core.arrays import Array, Indices
 from eyehand_core.errors import InputError
-from eyehand_core.humanoid import GRAVITY, Body, Feet
+from eyehand_core.humanoid import GRAVITY, BodyProfile, Feet
 from eyehand_core.robot import Robot
 from eyehand_core.robot.model import RobotModel
 
@@ -26,7 +26,7 @@ class Biped:
     def __init__(self, robot: Robot) -> None:
         self.robot = robot
         self.feet = robot.section("feet", Feet)
-        self.body = robot.section("body", Body)
+        self.body = robot.section("body", BodyProfile)
         self.kinematics = RobotModel(robot, floating=True)
         self.model, self.data = self.kinematics.model, self.kinematics.data
         self.soles = [self.kinematics.frame(link) for link in self.feet.soles]

@@ -10,7 +10,7 @@ from balance_control.ankle_pid import AnklePidLaw, PidGains
 from balance_control.biped import OWNER, Biped
 from balance_control.full.law import FullGains, FullLaw
 from balance_control.impedance import ImpedanceGains, ImpedanceLaw
-from balance_control.law import Law, Stance, Stroke
+from balance_control.law import Law, PlannedMotion, Stance
 from balance_control.walking.footing import FootingGains
 from balance_control.walking.gait import Gait
 from balance_control.walking.walker import Walker
@@ -48,13 +48,13 @@ class StillLaw:
     def restart(self) -> None:
         """There is nothing to forget."""
 
-    def step(self, stance: Stance, strokes: Sequence[Stroke]) -> Array:
+    def step(self, stance: Stance, strokes: Sequence[PlannedMotion]) -> Array:
         """Return the home pose at rest."""
         del stance, strokes
         return self._motion
 
 
-class BalanceController:
+class StandingController:
     """Each tick, call `follow`, `hold` or `balance`, and then send `reference`.
 
     With a `gait` it has a `walker`, which gives the law a moving reference.
@@ -140,7 +140,7 @@ class BalanceController:
         left = (np.abs(glide.knots[0, 0, self.joints]).max() for glide in self._glides)
         return self._running and max(left, default=0.0) < SETTLED
 
-    def balance(self, stance: Stance, strokes: Sequence[Stroke]) -> None:
+    def balance(self, stance: Stance, strokes: Sequence[PlannedMotion]) -> None:
         """Advance the law. A stroke of the free arm is performed as it is planned."""
         time = stance.time + 2 * self._period
         walker = self.walker if self.walker and self.walker.engaged else None

@@ -51,7 +51,7 @@ class Tolerances:
 
 
 @dataclass(frozen=True)
-class Reading:
+class SensorReading:
     """A sensor's values: a wrench, cell forces, or an IMU's xyzw quaternion and rates."""
 
     time: float
@@ -84,7 +84,7 @@ class SensorMonitor:
         self._unexplained = np.zeros(2)  # load, and its moment about x
         self._offsets = np.zeros((2, 4))  # foot; roll torque, pitch torque, roll, pitch
 
-    def _usable(self, name: str, reading: Reading | None, time: float) -> Array | None:
+    def _usable(self, name: str, reading: SensorReading | None, time: float) -> Array | None:
         if (
             reading is not None
             and not -self.tolerances.silence <= time - reading.time < OTHER_CLOCK
@@ -99,7 +99,7 @@ class SensorMonitor:
             return reading.values
         return None
 
-    def check_foot(self, foot: int, reading: Reading | None, time: float) -> Array:
+    def check_foot(self, foot: int, reading: SensorReading | None, time: float) -> Array:
         """Return a foot's values, or zeros if they are unusable."""
         name = FOOT_SENSORS[foot]
         if (values := self._usable(name, reading, time)) is None:
@@ -112,7 +112,7 @@ class SensorMonitor:
             return values
         return self.no_load
 
-    def check_imu(self, reading: Reading | None, time: float) -> Attitude | None:
+    def check_imu(self, reading: SensorReading | None, time: float) -> Attitude | None:
         """Return the IMU's attitude, unless it is unusable."""
         previous, self._previous = self._previous, None
         if (values := self._usable(IMU, reading, time)) is None:

@@ -12,7 +12,7 @@ import pinocchio as pin
 from scipy.linalg import expm
 
 from balance_control.biped import Biped
-from balance_control.law import Gain, Stance, Stroke
+from balance_control.law import Gain, PlannedMotion, Stance
 from eyehand_core.arrays import Array
 
 Axes = tuple[Gain, Gain, Gain, Gain, Gain, Gain]
@@ -82,7 +82,7 @@ class ImpedanceLaw:
         self._state = np.zeros((2, 6, 3))  # foot, axis, (x, x', force)
         self._motion = np.array([self._biped.robot.home, np.zeros_like(self._biped.robot.home)])
 
-    def step(self, stance: Stance, strokes: Sequence[Stroke]) -> Array:
+    def step(self, stance: Stance, strokes: Sequence[PlannedMotion]) -> Array:
         """Return all joints' positions and velocities for two ticks ahead."""
         del strokes
         at_ankles = np.einsum("fij,fi->fj", self._twist_to_sole, stance.wrenches - self._rest)

@@ -41,7 +41,7 @@ class Stance:
 
 
 @dataclass(frozen=True)
-class Stroke:
+class PlannedMotion:
     """The planned motion of some joints, which ends at rest."""
 
     joints: Indices
@@ -56,7 +56,7 @@ class Law(Protocol):
     def restart(self) -> None:
         """Forget everything, and stand at rest in the home pose."""
 
-    def step(self, stance: Stance, strokes: Sequence[Stroke]) -> Array:
+    def step(self, stance: Stance, strokes: Sequence[PlannedMotion]) -> Array:
         """Return all joints' positions and velocities, shaped (2, joint), for two ticks ahead.
 
         The next tick's motion is on its way to the servos already.

@@ -15,16 +15,16 @@ from diagnostic_msgs.msg import DiagnosticArray
 from std_msgs.msg import Bool
 from std_srvs.srv import SetBool
 
-from eyehand.fleet import Fleet
-from eyehand.graph import Goal, NodeSpec
 from eyehand.nodes.autostart import AutostartSettings
-from eyehand.simulation import Simulation
+from eyehand.runtime.graph import NodeSpec, StartingGoal
+from eyehand.runtime.processes import NodeProcesses
+from eyehand.runtime.simulation import Simulation
 from eyehand_core.errors import RunError
 from eyehand_core.guard.guard import BALANCER
 from eyehand_core.guard.trajectory import TAKE_OVER_TIME
-from eyehand_core.nodes.actions import Caller
-from eyehand_core.nodes.base import LATCHED, OK, RELIABLE, Node, Wiring
 from eyehand_core.robot.state import TICK
+from eyehand_core.ros.actions import Caller
+from eyehand_core.ros.base import LATCHED, OK, RELIABLE, Node, Wiring
 from eyehand_sim.controllers import TrajectoryController
 from eyehand_sim.world import STEP
 
@@ -91,9 +91,11 @@ class Operator(Node[AutostartSettings]):
 
 
 class Drill:
-    """Works on a `Fleet`, or, but for killing, on a `Simulation` without autostart."""
+    """Works on a `NodeProcesses`, or, but for killing, on a `Simulation` without autostart."""
 
-    def __init__(self, world: Fleet | Simulation, goals: tuple[Goal, ...], moving: float) -> None:
+    def __init__(
+        self, world: NodeProcesses | Simulation, goals: tuple[StartingGoal, ...], moving: float
+    ) -> None:
         """A fault comes as the task's joints speed up past needing `moving` seconds to brake.
 
         The last of the `goals` is sent again after each fault.

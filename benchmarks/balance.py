@@ -9,10 +9,10 @@ import argparse
 import json
 from typing import Any
 
-from eyehand.graph import Graph
+from eyehand.commands.run.options import seeded
 from eyehand.graphs.balance import graph
-from eyehand.running import seeded
-from eyehand.simulation import Simulation
+from eyehand.runtime.graph import Graph
+from eyehand.runtime.simulation import Simulation
 
 LAWS: Any = ("off", "impedance", "zmp", "full")
 LONGEST_RUN = 400.0  # s

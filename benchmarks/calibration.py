@@ -12,7 +12,7 @@ from eyehand_core.camera import CameraModel, stereo_baseline
 from eyehand_core.registration import invert, transform_points
 from eyehand_sim.cameras.photographs import SheetCamera, waved_poses
 from eyehand_sim.cameras.rig import CameraSettings, load_rig
-from stereo_vision.calibrate.board import Board
+from stereo_vision.calibrate.board import CalibrationBoard
 from stereo_vision.calibrate.fitting import to_matrix
 from stereo_vision.calibrate.placement import place_on_robot, place_over_table
 from stereo_vision.calibrate.stereo import calibrate_stereo
@@ -34,7 +34,7 @@ def triangulate(lenses: list[CameraModel], poses: list[Array], pixels: list[Arra
     return np.asarray(np.linalg.solve(normal, known[..., None])[..., 0], dtype=float)
 
 
-def errors(board: Board, seed: int) -> dict[str, float]:
+def errors(board: CalibrationBoard, seed: int) -> dict[str, float]:
     """Return one calibration's errors."""
     random, settings = np.random.default_rng(seed), CameraSettings(pairs=("hung",))
     rig = [camera.mismounted(settings, random) for camera in load_rig(settings)]
@@ -73,7 +73,7 @@ def errors(board: Board, seed: int) -> dict[str, float]:
 
 def main(first_seed: int = 100, seeds: int = 5) -> None:
     """Print the median and the worst of each error."""
-    for board in (Board(7, 5, 0.11), Board(8, 5, 0.10, None)):
+    for board in (CalibrationBoard(7, 5, 0.11), CalibrationBoard(8, 5, 0.10, None)):
         runs = [errors(board, seed) for seed in range(first_seed, first_seed + seeds)]
         print(board)
         for name in runs[0]:

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from eyehand.commands.run.options import seeded
 from eyehand.graphs.table_tennis import graph
-from eyehand.running import seeded
-from eyehand.simulation import Simulation
-from eyehand_core.nodes.convert import seconds
+from eyehand.runtime.simulation import Simulation
+from eyehand_core.ros.convert import seconds
 from eyehand_sim.cameras.capture import Pixel, SimulatedCameras
 
 ON_THE_BALL = 4.0  # px

@@ -7,10 +7,10 @@ import argparse
 import json
 from pathlib import Path
 
+from eyehand.commands.run.options import seeded
 from eyehand.drivers.attach import attach
 from eyehand.graphs import hanoi, juggle, table_tennis
-from eyehand.running import seeded
-from eyehand.simulation import Simulation
+from eyehand.runtime.simulation import Simulation
 
 FIRST_SEED = 101
 LONGEST_RUN = 300.0  # simulated seconds

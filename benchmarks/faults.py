@@ -20,10 +20,10 @@ import numpy as np
 import yaml
 from _drill import Drill, Fault, Verdict
 
-from eyehand.fleet import Fleet
-from eyehand.graph import MONITOR, NodeSpec
 from eyehand.graphs import hanoi, juggle, table_tennis
-from eyehand.simulation import Simulation
+from eyehand.runtime.graph import MONITOR, NodeSpec
+from eyehand.runtime.processes import NodeProcesses
+from eyehand.runtime.simulation import Simulation
 from hanoi_planner.perception.hand_eye import save_camera_pose
 
 LONGEST_REACTION = 0.03
@@ -147,7 +147,7 @@ def drilled(robot: str, folder: Path, *, lock_step: bool) -> Iterator[Drill]:
     if lock_step:
         monitor = NodeSpec(MONITOR, {"nodes": [node.name for node in graph.nodes]})
         graph = dataclasses.replace(graph, nodes=(*graph.nodes, monitor))
-    with (Simulation if lock_step else Fleet)(graph, config, autostart=False) as world:
+    with (Simulation if lock_step else NodeProcesses)(graph, config, autostart=False) as world:
         yield Drill(world, graph.goals, moving)
 
 

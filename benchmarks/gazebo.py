@@ -10,10 +10,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from eyehand.graph import Graph
+from eyehand.commands.run.options import Engine, on_engine, seeded
 from eyehand.graphs import balance, hanoi, juggle, table_tennis
-from eyehand.running import Engine, on_engine, seeded
-from eyehand.simulation import Simulation
+from eyehand.runtime.graph import Graph
+from eyehand.runtime.simulation import Simulation
 
 LAWS = ("off", "impedance", "zmp", "full")
 # Between the largest that each law stands in MuJoCo when it rises over 2 s: the first is to fall.

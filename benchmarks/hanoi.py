@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from eyehand.commands.run.hanoi import ending
-from eyehand.graph import Graph
+from eyehand.commands.run.options import seeded
 from eyehand.graphs.hanoi import graph
-from eyehand.running import seeded
-from eyehand.simulation import Simulation
+from eyehand.runtime.graph import Graph
+from eyehand.runtime.simulation import Simulation
 
 LONGEST_RUN = 400.0  # s
 

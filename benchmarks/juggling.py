@@ -7,9 +7,9 @@ import time
 from typing import Any
 
 from eyehand.commands.run.juggle import summarise
+from eyehand.commands.run.options import seeded
 from eyehand.graphs.juggle import graph
-from eyehand.running import seeded
-from eyehand.simulation import Simulation
+from eyehand.runtime.simulation import Simulation
 
 STUDIES: dict[str, tuple[range, dict[str, Any]]] = {
     "one": (range(11, 16), {"balls": 1, "bounces": 2000}),

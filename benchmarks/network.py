@@ -19,8 +19,8 @@ import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from eyehand.fleet import START_PATIENCE, Fleet
 from eyehand.graphs.table_tennis import graph
+from eyehand.runtime.processes import START_PATIENCE, NodeProcesses
 from eyehand_sim.table_tennis.shots_referee import INTERVAL
 
 LOSS = 0.01
@@ -106,7 +106,7 @@ def main() -> None:
         link = Link()
         for number, (name, part) in enumerate(PARTS.items(), start=1):
             launch(stack, add_host(stack, name, number), part)
-        fleet = stack.enter_context(Fleet(match, elsewhere=nodes, environment=ENVIRONMENT))
+        fleet = stack.enter_context(NodeProcesses(match, elsewhere=nodes, environment=ENVIRONMENT))
 
         def tick() -> None:
             fleet.step()

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eyehand.graph import Graph
+from eyehand.commands.run.options import on_engine, seeded
 from eyehand.graphs.walk import graph
-from eyehand.running import on_engine, seeded
-from eyehand.simulation import Simulation
+from eyehand.runtime.graph import Graph
+from eyehand.runtime.simulation import Simulation
 
 LONGEST_RUN = 120.0  # s
 # A gait for speed sideways, on a flat floor.

@@ -1,5 +1,5 @@
 """`python -m eyehand` is the `eyehand` command."""
 
-from eyehand.cli import main
+from eyehand.commands.cli import main
 
 main()

@@ -48,7 +48,7 @@ class Feet:
 
 
 @dataclass(frozen=True)
-class Body:
+class BodyProfile:
     """The links that matter to balance, and how the body rings when nothing damps it."""
 
     imu: str

@@ -29,6 +29,11 @@ MOST_VALUES = 100_000
 T = TypeVar("T")
 
 
+def within(low: float, high: float, unit: str = "") -> msgspec.Meta:
+    """Return the plausible range and the unit of a setting, to annotate its type with."""
+    return msgspec.Meta(ge=low, le=high, extra={"unit": unit})
+
+
 def read_yaml(path: Path) -> dict[str, Any]:
     """Read a YAML mapping of at most 1 MB; an empty file is an empty mapping."""
     with open_text(path, MEGABYTE) as file:
@@ -118,10 +123,23 @@ def _check_value(kind: Any, value: Any, place: str) -> None:
         cause = str(error).partition(" - at ")[0].replace("`", "")
         if typing.get_origin(kind) is typing.Literal:
             cause = "expected one of " + ", ".join(map(str, typing.get_args(kind)))
+        if (" >= " in cause or " <= " in cause) and (allowed := _allowed_range(kind)):
+            cause = f"expected {allowed}"
         raise InputError(f"{quoted}: {cause[0].lower()}{cause[1:]}") from None
     items = converted if isinstance(converted, tuple) else (converted,)
     if any(isinstance(item, float) and not math.isfinite(item) for item in items):
         raise InputError(f"{quoted}: expected a finite number")
+
+
+def _allowed_range(kind: Any) -> str:
+    """Return what `within` says of a type, or of a tuple's items if they are all alike."""
+    items = typing.get_args(kind)
+    if typing.get_origin(kind) is tuple and all(item in (items[0], ...) for item in items):
+        kind = items[0]
+    for meta in getattr(kind, "__metadata__", ()):
+        if meta.extra:
+            return f"{meta.ge:g} to {meta.le:g} {meta.extra['unit']}".strip()
+    return ""
 
 
 def flatten(values: Any, prefix: str = "") -> dict[str, Any]:

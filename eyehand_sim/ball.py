@@ -31,7 +31,7 @@ class Air(NamedTuple):
         return cls(*(1 + random.uniform(-COEFFICIENT_ERROR, COEFFICIENT_ERROR, 2)).tolist())
 
 
-class Surface(NamedTuple):
+class TrueSurface(NamedTuple):
     """Restitution is `restitution - softening * approach speed`; `grip` is the tangential one."""
 
     restitution: float
@@ -39,7 +39,7 @@ class Surface(NamedTuple):
     friction: float
     grip: float
 
-    def drawn(self, random: np.random.Generator, error: float = RESTITUTION_ERROR) -> "Surface":
+    def drawn(self, random: np.random.Generator, error: float = RESTITUTION_ERROR) -> "TrueSurface":
         """Return this surface with its restitution off by up to `error`, and friction by 10%."""
         return self._replace(
             restitution=self.restitution + random.uniform(-error, error),
@@ -77,7 +77,7 @@ def fly(state: Array, duration: float, air: Air) -> None:
 
 
 @njit(cache=True)
-def rebound(state: Array, normal: Array, surface_velocity: Array, surface: Surface) -> float:
+def rebound(state: Array, normal: Array, surface_velocity: Array, surface: TrueSurface) -> float:
     """Apply an impact's impulse, and return the approach speed; none if that is not positive."""
     slip = cross(normal, state[6:])
     for i in range(3):

@@ -6,11 +6,11 @@ import numpy as np
 from numba import njit
 
 from eyehand_core.arrays import Array
-from eyehand_sim.ball import RADIUS, Air, Surface, fly, rebound
+from eyehand_sim.ball import RADIUS, Air, TrueSurface, fly, rebound
 
 STEP = 0.0005  # s
 STANDARD_AIR = Air()
-STANDARD_TABLE = Surface(restitution=0.98, softening=0.02, friction=0.25, grip=0.0)
+STANDARD_TABLE = TrueSurface(restitution=0.98, softening=0.02, friction=0.25, grip=0.0)
 TABLE_HEIGHT = 0.76
 NORMAL_SCATTER = np.radians(0.2)
 MOST_BOUNCES = 32
@@ -21,7 +21,7 @@ class Venue:
     """The air, and a table without edges."""
 
     air: Air = STANDARD_AIR
-    table: Surface = STANDARD_TABLE
+    table: TrueSurface = STANDARD_TABLE
     height: float = TABLE_HEIGHT
 
     @classmethod
@@ -42,7 +42,13 @@ class Venue:
 
 @njit(cache=True)
 def _fly(
-    state: Array, times: Array, air: Air, table: Surface, level: float, normals: Array, out: Array
+    state: Array,
+    times: Array,
+    air: Air,
+    table: TrueSurface,
+    level: float,
+    normals: Array,
+    out: Array,
 ) -> None:
     now, bounces = 0.0, 0
     for sample in range(len(times)):

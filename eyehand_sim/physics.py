@@ -7,7 +7,7 @@ import mujoco
 EngineName = Literal["mujoco", "gazebo"]
 
 
-class Physics:
+class PhysicsEngine:
     """After a step, `data` has the new positions and velocities, and the poses of its start."""
 
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:

@@ -1,1 +1,3 @@
 """The Tower of Hanoi by camera: puzzle solver, perception, grasps, motion and sequencing."""
+
+import eyehand_core.compatibility  # noqa: F401

@@ -9,7 +9,7 @@ from hanoi_planner.puzzle import stack_on, with_disk_on
 
 
 @dataclass(frozen=True)
-class Board:
+class PuzzleBoard:
     """A toy, its 4 x 4 pose, and the arrangement of its disks (see `puzzle`)."""
 
     toy: Toy
@@ -33,7 +33,7 @@ class Board:
         """Return where the next disk put on a peg will lie."""
         return self.seat(peg, len(stack_on(self.arrangement, peg)))
 
-    def without(self, disk: int) -> "Board":
+    def without(self, disk: int) -> "PuzzleBoard":
         """Return the board once a disk has been lifted off."""
         return replace(self, arrangement=with_disk_on(self.arrangement, disk, ABSENT))
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from eyehand_core.arrays import Array
-from hanoi_planner.board import Board, Load
+from hanoi_planner.board import Load, PuzzleBoard
 from hanoi_planner.motion.paths import at_height, turn_between
 from hanoi_planner.motion.planner import MotionPlanner, MoveRequest
 from hanoi_planner.outcome import Reason, TaskError
@@ -33,12 +33,12 @@ class Grasp:
     load: Load
     opening: float
 
-    def taking(self, board: Board) -> Array:
+    def taking(self, board: PuzzleBoard) -> Array:
         """Return the tool's pose around the disk, where it lies."""
         peg = board.arrangement[self.load.disk]
         return self._pose(board.without(self.load.disk).free_seat(peg), 0.0)
 
-    def leaving(self, board: Board, peg: str) -> Array:
+    def leaving(self, board: PuzzleBoard, peg: str) -> Array:
         """Return the tool's pose when it lets go of the disk on a peg."""
         return self._pose(board.without(self.load.disk).free_seat(peg), RELEASE_GAP)
 
@@ -66,7 +66,7 @@ class GraspSelector:
         self._arm = planner.arm
         self._tilts = [math.radians(tilt) for tilt in self._arm.profile.grasp_tilts_deg]
 
-    def select(self, board: Board, move: Move, start: Array, opening: float) -> Grasp:
+    def select(self, board: PuzzleBoard, move: Move, start: Array, opening: float) -> Grasp:
         """Return the first free grasp that keeps the joints well inside their limits.
 
         If none does, return the one that stays farthest from them.
@@ -86,7 +86,7 @@ class GraspSelector:
             f"for one, {refusals[0]}",
         )
 
-    def opening_for(self, board: Board, disk: int) -> float:
+    def opening_for(self, board: PuzzleBoard, disk: int) -> float:
         """Return how wide to open the fingers around a disk."""
         width, stroke = board.toy.disks[disk].width, self._arm.gripper.stroke
         if width + 2 * FINGER_GAP > stroke:
@@ -97,21 +97,21 @@ class GraspSelector:
             )
         return width + 2 * FINGER_GAP
 
-    def travel_height(self, board: Board) -> float:
+    def travel_height(self, board: PuzzleBoard) -> float:
         """Return the height of the tool above which it may carry a disk sideways."""
         return board.top + TRAVEL_GAP + max(self._depth(board, tilt) for tilt in self._tilts)
 
-    def above(self, grasp: Grasp, board: Board, peg: str) -> Array:
+    def above(self, grasp: Grasp, board: PuzzleBoard, peg: str) -> Array:
         """Return the tool's pose over a peg."""
         return at_height(grasp.leaving(board, peg), self.travel_height(board))
 
-    def _depth(self, board: Board, tilt: float) -> float:
+    def _depth(self, board: PuzzleBoard, tilt: float) -> float:
         """Return how far above a disk's underside the tool point takes hold."""
         gripper = self._arm.gripper
         lowest = gripper.finger_reach * math.cos(tilt) + gripper.finger_width / 2 * math.sin(tilt)
         return max(FLOOR_GAP + lowest, board.toy.disk_thickness / 2)
 
-    def _candidates(self, board: Board, disk: int) -> list[Grasp]:
+    def _candidates(self, board: PuzzleBoard, disk: int) -> list[Grasp]:
         opening = self.opening_for(board, disk)
         headings = np.linspace(0.0, math.tau, HEADINGS[board.toy.kind], endpoint=False)
         grasps = []
@@ -123,7 +123,12 @@ class GraspSelector:
         return grasps
 
     def _rehearsals(
-        self, board: Board, move: Move, start: Array, opening: float, refusals: list[TaskError]
+        self,
+        board: PuzzleBoard,
+        move: Move,
+        start: Array,
+        opening: float,
+        refusals: list[TaskError],
     ) -> Iterator[_Rehearsal]:
         """Yield the grasps that the arm can reach, and add to `refusals` for those it cannot."""
         tool = self._arm.pose(start)
@@ -141,7 +146,7 @@ class GraspSelector:
                 refusals.append(refusal)
 
     def _rehearse(
-        self, grasp: Grasp, board: Board, move: Move, start: Array, opening: float
+        self, grasp: Grasp, board: PuzzleBoard, move: Move, start: Array, opening: float
     ) -> _Rehearsal:
         height, rest = self.travel_height(board), board.without(move.disk)
         approach = MoveRequest(self.above(grasp, board, move.source), height, board)

@@ -15,7 +15,7 @@ from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 from eyehand_core.hanoi.toy import ABSENT, PEGS, Toy
 from eyehand_core.settings import Count, NonNegative, Positive
-from hanoi_planner.board import Board
+from hanoi_planner.board import PuzzleBoard
 from hanoi_planner.grasps import Grasp, GraspSelector
 from hanoi_planner.motion.paths import at_height
 from hanoi_planner.motion.planner import MotionPlanner, MoveRequest
@@ -77,7 +77,7 @@ class Cell(Protocol):
     def canceled(self) -> bool:
         """Whether the operator wants the solve to end."""
 
-    async def look(self) -> Board:
+    async def look(self) -> PuzzleBoard:
         """Read the board from a fresh image."""
 
     async def move(self, request: MoveRequest) -> ArmState:
@@ -103,7 +103,7 @@ class Sequencer:
         self._toy, self._arm, self._cell, self._policy = toy, planner.arm, cell, policy
         self._selector = GraspSelector(planner)
         self._held: Grasp | None = None
-        self._board = Board(toy, np.eye(4), "")
+        self._board = PuzzleBoard(toy, np.eye(4), "")
         self._state = ArmState(self._arm.home, 0.0)
         self._goal, self._disks = "", 0
         self._fewest_left, self._setbacks, self._planning_time = 0, 0, 0.0
@@ -218,7 +218,7 @@ class Sequencer:
         width = self._toy.disks[grasp.load.disk].width
         return abs(self._state.opening - width) < self._policy.squeeze / 2
 
-    async def _look(self) -> Board:
+    async def _look(self) -> PuzzleBoard:
         """Read the board, and give a hand that hides it or holds a disk the time to leave."""
         for _ in range(round(self._policy.patience / LOOK_INTERVAL)):
             try:
@@ -229,7 +229,7 @@ class Sequencer:
             await self._cell.sleep(LOOK_INTERVAL)
         return self._accept(await self._cell.look())
 
-    def _accept(self, board: Board) -> Board:
+    def _accept(self, board: PuzzleBoard) -> PuzzleBoard:
         if self._held and board.arrangement[self._held.load.disk] != ABSENT:
             disk = self._held.load.disk + 1
             raise TaskError(Reason.UNSURE, f"disk {disk} is both in the gripper and on the board")

@@ -40,7 +40,7 @@ def humanoid():
 @pytest.fixture
 def lockstep():
     """A runner to which a test adds the nodes that it wants."""
-    from eyehand.lockstep import LockStep
+    from eyehand.runtime.lockstep import LockStep
 
     with LockStep() as runner:
         yield runner

@@ -12,7 +12,7 @@ from balance_control.full.modes import EFFECTS, SHIFT, SWING, TILT, TURN, Modes
 from balance_control.full.observer import PushObserver
 from balance_control.full.prediction import KNOTS, PREVIEW, known, predict
 from balance_control.full.solver import BoundedLeastSquares
-from balance_control.law import Stance, Stroke, Tolerance
+from balance_control.law import PlannedMotion, Stance, Tolerance
 from eyehand_core.arrays import Array
 from eyehand_core.settings import Fraction
 from eyehand_core.trajectory import Spline
@@ -136,7 +136,7 @@ class FullLaw:
         self._preview_times = PREVIEW * period
         self.tune(gains)
         self.restart()
-        still = Stroke(modes.arm[:0], Spline.at_rest(0.0, np.zeros(0)))
+        still = PlannedMotion(modes.arm[:0], Spline.at_rest(0.0, np.zeros(0)))
         self.step(Stance(0.0, np.zeros((2, 6)), np.zeros(6), np.zeros(3), np.zeros(3)), [still])
         self.restart()  # The step above has compiled the loops.
 
@@ -167,14 +167,16 @@ class FullLaw:
             for solver in support.solvers:
                 solver.excess[:] = 0.0
 
-    def step(self, stance: Stance, strokes: Sequence[Stroke]) -> Array:
+    def step(self, stance: Stance, strokes: Sequence[PlannedMotion]) -> Array:
         """Return all joints' positions and velocities for two ticks ahead."""
         state = self.advance(stance, strokes)
         self._motion[0] += self._period * self._motion[1]
         self.modes.to_joints(state, self._motion)
         return self._motion
 
-    def advance(self, stance: Stance, strokes: Sequence[Stroke], phase: int = STANDING) -> Array:
+    def advance(
+        self, stance: Stance, strokes: Sequence[PlannedMotion], phase: int = STANDING
+    ) -> Array:
         """Return the modes' positions, velocities and accelerations for two ticks ahead."""
         observer, support = self.observer, self._supports[phase]
         observer.update(stance, support.gains.observer_bandwidth)

@@ -12,7 +12,7 @@ import numpy as np
 import pinocchio as pin
 
 from balance_control.biped import OWNER, Biped
-from balance_control.law import Stroke
+from balance_control.law import PlannedMotion
 from balance_control.screws import moments
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
@@ -86,7 +86,7 @@ class Modes:
         motion[0, self.arm] = self._arm_home + state[0, SWING]
         motion[1, self.arm] = state[1, SWING]
 
-    def stroke_effect(self, strokes: Sequence[Stroke], times: Array) -> Array:
+    def stroke_effect(self, strokes: Sequence[PlannedMotion], times: Array) -> Array:
         """Return the strokes' effect at the given times, but for a constant centre of mass."""
         if any(len(stroke.motion.times) > 1 for stroke in strokes):
             return self._effect_of(strokes, times)
@@ -96,7 +96,7 @@ class Modes:
             self._at_rest = pose, self._effect_of(strokes, times)
         return self._at_rest[1]
 
-    def _effect_of(self, strokes: Sequence[Stroke], times: Array) -> Array:
+    def _effect_of(self, strokes: Sequence[PlannedMotion], times: Array) -> Array:
         home = self._biped.robot.home
         motion = np.zeros((2, len(times), len(home)))
         motion[0] = home

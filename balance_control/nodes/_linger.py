@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from eyehand_core.nodes.base import Node
 from eyehand_core.robot.state import TICK
+from eyehand_core.ros.base import Node
 
 LONGEST = 3.0  # s of the wall clock, since a simulated one may have stopped
 

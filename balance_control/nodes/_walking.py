@@ -12,18 +12,18 @@ from std_msgs.msg import Bool
 from balance_control.law import Stance
 from balance_control.planar import Pose, midway
 from balance_control.walking.walker import Walker
-from eyehand_core.nodes.actions import Goal, serve
-from eyehand_core.nodes.base import LATCHED, OK, WARN, Node
-from eyehand_core.nodes.convert import set_seconds
+from eyehand_core.geometry import WORLD
+from eyehand_core.ros.actions import ActiveGoal, serve
+from eyehand_core.ros.base import LATCHED, OK, WARN, Node
+from eyehand_core.ros.convert import set_seconds
 
-WORLD = "world"
 FARTHEST = 10_000.0  # m
 SHOWN_STEPS = 16
 # A velocity below these is a stop, m/s and rad/s.
 CRAWL, DRIFT = 0.01, 0.02
 
 
-class Obstacle(NamedTuple):
+class WalkRefusal(NamedTuple):
     """Why the robot cannot walk now, with the action's code for it."""
 
     code: int
@@ -40,12 +40,12 @@ class WalkServer:
         self,
         node: Node[Any],
         walker: Walker,
-        obstacle: Callable[[], Obstacle | None],
+        obstacle: Callable[[], WalkRefusal | None],
         ready: Callable[[], bool],
     ) -> None:
         self._node, self._walker, self._obstacle, self._ready = node, walker, obstacle, ready
         self._stance: Stance | None = None
-        self._goal: Goal | None = None
+        self._goal: ActiveGoal | None = None
         self._steered_at: float | None = None
         self._stepping, self._shown = False, walker.revision
         self._steppings = node.advertise(Bool, "stepping", LATCHED)
@@ -102,7 +102,7 @@ class WalkServer:
             self._steered_at = self._node.now()
             self._walker.steer(complex(x, y), turning)
 
-    async def _execute(self, goal: Goal) -> Any:
+    async def _execute(self, goal: ActiveGoal) -> Any:
         request, walker = goal.request, self._walker
         if refusal := _bad(request) or self._obstacle():
             return Walk.Result(code=refusal.code, reason=refusal.reason)
@@ -135,11 +135,11 @@ class WalkServer:
         code, reason = ending or (Walk.Result.DONE, "arrived")
         return Walk.Result(code=code, reason=reason, **progress())
 
-    def _ending(self, goal: Goal) -> Obstacle | None:
+    def _ending(self, goal: ActiveGoal) -> WalkRefusal | None:
         """Return why a goal must end before the robot has arrived."""
         if self._goal is not goal:
-            return Obstacle(Walk.Result.REPLACED, "a new goal has replaced it")
-        cancelled = Obstacle(Walk.Result.CANCELLED, "cancelled") if goal.cancelled else None
+            return WalkRefusal(Walk.Result.REPLACED, "a new goal has replaced it")
+        cancelled = WalkRefusal(Walk.Result.CANCELLED, "cancelled") if goal.cancelled else None
         return self._obstacle() or cancelled
 
     def _here(self) -> Pose:
@@ -147,10 +147,10 @@ class WalkServer:
         return midway(stance.footprint(0), stance.footprint(1)) if stance else Pose()
 
 
-def _bad(request: Any) -> Obstacle | None:
+def _bad(request: Any) -> WalkRefusal | None:
     for name in ("x", "y", "yaw"):
         value = getattr(request, name)
         if not abs(value) <= FARTHEST:
             cause = f"beyond {FARTHEST:g}" if math.isfinite(value) else "not a finite number"
-            return Obstacle(Walk.Result.BAD_GOAL, f"the goal's {name} is {value:g}, {cause}")
+            return WalkRefusal(Walk.Result.BAD_GOAL, f"the goal's {name} is {value:g}, {cause}")
     return None

@@ -10,24 +10,24 @@ from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory
 
 from balance_control.biped import OWNER, Biped
-from balance_control.controller import BalanceController as Controller
 from balance_control.controller import Gains, LawName
+from balance_control.controller import StandingController as Controller
 from balance_control.estimator import LOADED_SHARE
 from balance_control.full.law import FullLaw
-from balance_control.law import Stance, Stroke
+from balance_control.law import PlannedMotion, Stance
 from balance_control.nodes._linger import linger
-from balance_control.nodes._walking import Obstacle, WalkServer
+from balance_control.nodes._walking import WalkRefusal, WalkServer
 from balance_control.planar import Pose
 from balance_control.walking.gait import Gait
 from eyehand_core.errors import InputError
 from eyehand_core.guard.guard import LARGEST_VALUE
 from eyehand_core.guard.trajectory import TAKE_OVER_TIME
-from eyehand_core.nodes.base import ERROR, LATCHED, OK, RELIABLE, WARN, Node, Wiring
-from eyehand_core.nodes.convert import from_trajectory, seconds
-from eyehand_core.nodes.joints import ReferenceOutlet
-from eyehand_core.nodes.process import spin
 from eyehand_core.robot import Robot, load_robot
 from eyehand_core.robot.state import TICK
+from eyehand_core.ros.base import ERROR, LATCHED, OK, RELIABLE, WARN, Node, Wiring
+from eyehand_core.ros.convert import from_trajectory, seconds
+from eyehand_core.ros.joints import ReferenceOutlet
+from eyehand_core.ros.process import spin
 from eyehand_core.settings import Positive
 
 # After a gap this long the guard has braked, and the joints are not where they were commanded.
@@ -59,12 +59,12 @@ class PlanFeed:
         self._free_arm = allowed <= set(robot.owned_by(OWNER))
         self._names: list[str] = []
         self._joints = robot.indices([])
-        self._stroke: Stroke | None = None
+        self._stroke: PlannedMotion | None = None
         self._stamp = -np.inf
         self._refused = False
         node.subscribe(JointTrajectory, topic, self._on_message, RELIABLE)
 
-    def fresh(self, time: float) -> Stroke | None:
+    def fresh(self, time: float) -> PlannedMotion | None:
         """Return the motion, unless its sender has gone silent."""
         return self._stroke if abs(time - self._stamp) < LONGEST_GAP else None
 
@@ -78,7 +78,7 @@ class PlanFeed:
             self._node.report(self._topic, OK, "usable")
         self._refused = self._stroke is None
 
-    def _read(self, message: JointTrajectory) -> Stroke:
+    def _read(self, message: JointTrajectory) -> PlannedMotion:
         if message.joint_names != self._names:
             if strays := set(message.joint_names) - self._allowed:
                 raise ValueError(f"it may not move {min(strays)}")
@@ -89,7 +89,7 @@ class PlanFeed:
         motion = from_trajectory(message)
         if not np.abs(motion.knots).max(initial=0.0) < LARGEST_VALUE:
             raise ValueError("it holds NaN or an absurdly large value")
-        return Stroke(self._joints, motion, self._free_arm)
+        return PlannedMotion(self._joints, motion, self._free_arm)
 
 
 class BalanceController(Node[BalanceSettings]):
@@ -200,21 +200,21 @@ class BalanceController(Node[BalanceSettings]):
         self._outlet.send(self._time, self.controller.reference(self._time))
         self._server.update(self._time, None)
 
-    def _obstacle(self) -> Obstacle | None:
+    def _obstacle(self) -> WalkRefusal | None:
         """Return why the robot may not start to walk, or go on."""
         codes = Walk.Result
         if self._stopped:
-            return Obstacle(codes.GUARD_STOPPED, "the guard has stopped the robot")
+            return WalkRefusal(codes.GUARD_STOPPED, "the guard has stopped the robot")
         if self._commanding_from == np.inf:
-            return Obstacle(codes.GUARD_STOPPED, "the guard is not armed")
+            return WalkRefusal(codes.GUARD_STOPPED, "the guard is not armed")
         if self.now() - self._heard_at > LONGEST_SILENCE:
-            return Obstacle(codes.SENSOR_FAULT, SILENT)
+            return WalkRefusal(codes.SENSOR_FAULT, SILENT)
         if self._interrupted == self._time:
-            return Obstacle(codes.SENSOR_FAULT, "the control ticks were held up in mid-step")
+            return WalkRefusal(codes.SENSOR_FAULT, "the control ticks were held up in mid-step")
         if not self._walking() and self._least_load < LOADED_SHARE * self._biped.weight:
             cause = f": {self._fault}" if self._fault else ""
-            return Obstacle(codes.NOT_STANDING, f"the robot does not stand on both feet{cause}")
-        return Obstacle(codes.SENSOR_FAULT, self._fault) if self._fault else None
+            return WalkRefusal(codes.NOT_STANDING, f"the robot does not stand on both feet{cause}")
+        return WalkRefusal(codes.SENSOR_FAULT, self._fault) if self._fault else None
 
     def _enter(self, level: bytes, state: str) -> None:
         if state != self._state:

@@ -7,12 +7,12 @@ from builtin_interfaces.msg import Time
 
 from balance_control.practice import PracticeStroke, plan_stroke
 from eyehand_core.guard.trajectory import TAKE_OVER_TIME
-from eyehand_core.nodes.base import Node, Wiring
-from eyehand_core.nodes.convert import to_stamp
-from eyehand_core.nodes.joints import JointFeed, ReferenceOutlet, on_enabled
-from eyehand_core.nodes.process import spin
 from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import TICK, JointSample
+from eyehand_core.ros.base import Node, Wiring
+from eyehand_core.ros.convert import to_stamp
+from eyehand_core.ros.joints import JointFeed, ReferenceOutlet, on_enabled
+from eyehand_core.ros.process import spin
 from eyehand_core.settings import Count, Positive
 from eyehand_core.trajectory import Spline
 

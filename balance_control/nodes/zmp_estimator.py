@@ -14,23 +14,23 @@ from tf2_msgs.msg import TFMessage
 
 from balance_control.biped import Biped
 from balance_control.estimator import Estimate, JointSpeeds, StanceEstimator
-from balance_control.health import UNCHECKED, Reading, SensorMonitor, Tolerances
+from balance_control.health import UNCHECKED, SensorMonitor, SensorReading, Tolerances
 from balance_control.nodes._linger import linger
 from balance_control.odometry import LegOdometry, bearing_shares
 from balance_control.slip import SlipWatch
 from balance_control.zmp import model_zmp
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
+from eyehand_core.geometry import WORLD
 from eyehand_core.humanoid import SIDES
-from eyehand_core.nodes.base import ERROR, LATCHED, OK, Node, Outlet, Wiring
-from eyehand_core.nodes.convert import doubles, seconds, set_seconds, set_vector, vector
-from eyehand_core.nodes.joints import JointFeed
-from eyehand_core.nodes.process import spin
 from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import TICK, JointSample
+from eyehand_core.ros.base import ERROR, LATCHED, OK, Node, Outlet, Wiring
+from eyehand_core.ros.convert import doubles, seconds, set_seconds, set_vector, vector
+from eyehand_core.ros.joints import JointFeed
+from eyehand_core.ros.process import spin
 from eyehand_core.settings import Positive, Vector3
 
-WORLD = "world"
 PUSH_TIMEOUT = 0.1
 POLYGON_PERIOD = 0.5
 EVEN_SHARES = np.full(2, 0.5)
@@ -116,9 +116,9 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
 
     def reset(self) -> None:
         """Forget every reading."""
-        self._feet: list[Reading | None] = [None, None]
-        self._imu: Reading | None = None
-        self._push = Reading(-np.inf, np.zeros(6))
+        self._feet: list[SensorReading | None] = [None, None]
+        self._imu: SensorReading | None = None
+        self._push = SensorReading(-np.inf, np.zeros(6))
         self._speeds, self._slips = JointSpeeds(TICK), SlipWatch()
         self._monitor = SensorMonitor(self._biped, self.settings.tolerances, TICK)
         self._modelled: Estimate | None = None
@@ -135,7 +135,7 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         self._feet[foot] = _wrench(message)
 
     def _on_cells(self, foot: int, message: Float64MultiArray) -> None:
-        self._feet[foot] = Reading(self.now(), np.array(message.data))
+        self._feet[foot] = SensorReading(self.now(), np.array(message.data))
 
     def _on_push(self, message: WrenchStamped) -> None:
         self._push = _wrench(message)
@@ -145,7 +145,7 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         values = np.array([turn.x, turn.y, turn.z, turn.w, rate.x, rate.y, rate.z])
         if message.orientation_covariance[0] == -1:
             values[:4] = 0.0
-        self._imu = Reading(seconds(message.header.stamp), values)
+        self._imu = SensorReading(seconds(message.header.stamp), values)
 
     def _on_tick(self, sample: JointSample) -> None:
         time, monitor = sample.time, self._monitor
@@ -240,10 +240,10 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         self._publish_point(self._model_zmp, model_zmp(self._biped.mass, centre, rate, outside))
 
 
-def _wrench(message: WrenchStamped) -> Reading:
+def _wrench(message: WrenchStamped) -> SensorReading:
     force, torque = message.wrench.force, message.wrench.torque
     values = np.array([force.x, force.y, force.z, torque.x, torque.y, torque.z])
-    return Reading(seconds(message.header.stamp), values)
+    return SensorReading(seconds(message.header.stamp), values)
 
 
 def main() -> None:

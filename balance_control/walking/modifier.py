@@ -15,7 +15,7 @@ from numba import njit
 from balance_control.biped import Biped
 from balance_control.full.law import BOTH_FEET, ONE_FOOT, STANDING, FullLaw
 from balance_control.full.modes import CENTRE, SWING
-from balance_control.law import Stance, Stroke
+from balance_control.law import PlannedMotion, Stance
 from balance_control.walking.footing import Footing, FootingGains
 from balance_control.walking.pattern import BODY, PITCH, ROLL, YAW, Moment, X, Y, Z
 from eyehand_core.arrays import Array
@@ -49,7 +49,7 @@ class Modifier:
     def step(
         self,
         stance: Stance | None,
-        strokes: Sequence[Stroke],
+        strokes: Sequence[PlannedMotion],
         now: Moment,
         ahead: Moment,
         *,

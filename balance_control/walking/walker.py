@@ -10,7 +10,7 @@ import pinocchio as pin
 
 from balance_control.biped import Biped
 from balance_control.full.law import FullLaw
-from balance_control.law import Stance, Stroke
+from balance_control.law import PlannedMotion, Stance
 from balance_control.planar import Pose, midway
 from balance_control.walking.footing import FootingGains
 from balance_control.walking.gait import Course, Footprints, Footstep, Gait, GaitPlanner, stay
@@ -144,7 +144,7 @@ class Walker:
         self.revision += len(self.pattern.coming) > 1
         self.pattern.halt()
 
-    def step(self, time: float, stance: Stance | None, strokes: Sequence[Stroke]) -> Array:
+    def step(self, time: float, stance: Stance | None, strokes: Sequence[PlannedMotion]) -> Array:
         """Return all joints' positions and velocities for two ticks ahead.
 
         Without a stance that can be trusted, it follows the pattern blindly.

@@ -18,7 +18,7 @@ CENTIMETRES = 100
 
 
 @dataclass(frozen=True)
-class Run:
+class BalanceTrace:
     """Times count from the disturbance's start, and places from the soles' centre, in cm."""
 
     times: Array
@@ -34,7 +34,7 @@ class Run:
     """When each began."""
 
 
-def foot_loads(runs: Mapping[str, Run], title: str) -> Figure:
+def foot_loads(runs: Mapping[str, BalanceTrace], title: str) -> Figure:
     """Draw each foot's forces and torques through a stroke."""
     figure = _figure(title, 6.6)
     names = ("force x, N", "force y, N", "force z, N", "roll, Nm", "pitch, Nm", "yaw, Nm")
@@ -49,7 +49,7 @@ def foot_loads(runs: Mapping[str, Run], title: str) -> Figure:
     return _with_legend(figure, grid[0, 0])
 
 
-def sway(runs: Mapping[str, Run], title: str) -> Figure:
+def sway(runs: Mapping[str, BalanceTrace], title: str) -> Figure:
     """Draw the body's pitch and the ZMP through a stroke, and the ZMP over the soles."""
     figure = _figure(title, 4.8)
     layout: Any = [["pitch", "map"], ["x", "map"], ["y", "map"]]
@@ -75,7 +75,7 @@ def sway(runs: Mapping[str, Run], title: str) -> Figure:
     return _with_legend(figure, axes["pitch"])
 
 
-def push_responses(pushes: list[dict[str, Run]], title: str) -> Figure:
+def push_responses(pushes: list[dict[str, BalanceTrace]], title: str) -> Figure:
     """Draw the force, the ZMP and the centre of mass through each push."""
     figure = _figure(title, 5.0)
     shape = {"sharex": "col", "sharey": "row", "height_ratios": [1, 2, 2], "squeeze": False}
@@ -104,7 +104,9 @@ def _figure(title: str, height: float) -> Figure:
     return figure
 
 
-def _over_time(axes: Any, runs: Mapping[str, Run], curves: Mapping[str, Array], name: str) -> None:
+def _over_time(
+    axes: Any, runs: Mapping[str, BalanceTrace], curves: Mapping[str, Array], name: str
+) -> None:
     for law, values in curves.items():
         kept = peaks(values)
         axes.plot(runs[law].times[kept], values[kept], color=COLOURS[law], linewidth=1.2, label=law)
@@ -112,13 +114,13 @@ def _over_time(axes: Any, runs: Mapping[str, Run], curves: Mapping[str, Array], 
     axes.grid(alpha=0.3)
 
 
-def _shade_strokes(axes: Any, runs: Mapping[str, Run]) -> None:
+def _shade_strokes(axes: Any, runs: Mapping[str, BalanceTrace]) -> None:
     for start in next(iter(runs.values())).strokes[:MOST_SHADED]:
         for span, colour in ((STRIKE, "red"), (RETURN, "blue")):
             axes.axvspan(*np.add(span, start), color=colour, alpha=0.06, linewidth=0)
 
 
-def _time_label(runs: Mapping[str, Run]) -> str:
+def _time_label(runs: Mapping[str, BalanceTrace]) -> str:
     return "time, s" + " (red: out, blue: back)" * any(len(run.strokes) for run in runs.values())
 
 

@@ -25,7 +25,7 @@ STAMP_BYTES = np.arange(12)
 Nanoseconds = NDArray[np.int64]
 
 
-class Distribution:
+class Histogram:
     """Counts values to three significant digits."""
 
     def __init__(self) -> None:
@@ -54,8 +54,8 @@ class Flow:
     size: int = 0
     first: float = 0.0
     last: float = 0.0
-    intervals: Distribution = field(default_factory=Distribution)
-    latencies: Distribution = field(default_factory=Distribution)
+    intervals: Histogram = field(default_factory=Histogram)
+    latencies: Histogram = field(default_factory=Histogram)
     longest: Array = field(default_factory=lambda: np.zeros((0, 2)))
     """The start and the length of the longest intervals."""
     counts: Array = field(default_factory=lambda: np.zeros(MOST_BINS))

@@ -12,13 +12,13 @@ from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel, stereo_pose
 from eyehand_core.camera_info import camera_from_message
 from eyehand_core.errors import InputError, unknown_name
+from eyehand_core.geometry import WORLD
 from eyehand_core.markers import marker_points
 from eyehand_core.registration import invert
 from stereo_vision.predict.flights import Report
-from stereo_vision.track.sensing import Frame
+from stereo_vision.track.sensing import SensorFrame
 from stereo_vision.track.triangulation import triangulate
 
-WORLD = "world"
 # Two frames are a pair within this many seconds, and two rays meet within this many pixels.
 SAME_INSTANT, MOST_PIXELS_APART = 0.002, 4.0
 MOST_CANDIDATES, MOST_LINKS = 4, 50
@@ -127,7 +127,7 @@ def _fixed_pair(
 
 
 def _triangulated(bag: Bag, pair: dict[str, tuple[CameraModel, Array]], least: float) -> Points:
-    waiting: dict[str, list[Frame]] = {topic: [] for topic in pair}
+    waiting: dict[str, list[SensorFrame]] = {topic: [] for topic in pair}
     others = dict(zip(pair, reversed(waiting.values()), strict=True))
     for message in bag.messages(pair):
         topic, seen = message.topic.name, bag.decode(message)
@@ -148,10 +148,10 @@ def _triangulated(bag: Bag, pair: dict[str, tuple[CameraModel, Array]], least: f
         yield (frame.time + partner.time) / 2, np.reshape(points, (-1, 3))
 
 
-def _rays(seen: Any, model: CameraModel, pose: Array, least_score: float) -> Frame | None:
+def _rays(seen: Any, model: CameraModel, pose: Array, least_score: float) -> SensorFrame | None:
     rows = zip(seen.u.tolist(), seen.v.tolist(), seen.score.tolist(), strict=False)
     pixels = [(u, v) for u, v, score in rows if score >= least_score and abs(u + v) < np.inf]
     if not pixels:
         return None
     rays, pixel = model.undistort(pixels[:MOST_CANDIDATES]), np.full(2, 1 / model.pinhole[0])
-    return Frame(seconds(seen.header.stamp), 0, pose, rays, pixel)
+    return SensorFrame(seconds(seen.header.stamp), 0, pose, rays, pixel)

@@ -13,7 +13,7 @@ import numpy as np
 
 from eyehand.bags import decoding, layout, mcap_file, sqlite_file
 from eyehand.bags.mcap_file import zstd
-from eyehand.bags.run import FORMAT, RUN_TOPIC, Run
+from eyehand.bags.run import FORMAT, RUN_TOPIC, RunRecord
 from eyehand.bags.storage import LARGEST_BLOCK, Batch, Complain, Storage, Topic, gather
 from eyehand_core.errors import InputError
 
@@ -89,7 +89,7 @@ class Bag:
             return {topic.name: topic for storage, _ in self._files for topic in storage.topics()}
 
     @cached_property
-    def run(self) -> Run | None:
+    def run(self) -> RunRecord | None:
         """How eyehand described the run, or nothing if it did not record this bag."""
         first = next(self.messages([RUN_TOPIC]), None) if RUN_TOPIC in self.topics else None
         text = getattr(first and self.decode(first), "data", None)
@@ -102,7 +102,7 @@ class Bag:
                     f"{self.path}: its format is {str(version)[:20]}, and this eyehand reads "
                     f"format {FORMAT}; update eyehand"
                 )
-            return msgspec.json.decode(text, type=Run)
+            return msgspec.json.decode(text, type=RunRecord)
         except (msgspec.DecodeError, RecursionError) as error:
             self.complain(f"{RUN_TOPIC} does not describe a run: {error}")
             return None

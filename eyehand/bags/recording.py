@@ -10,7 +10,7 @@ import msgspec
 
 from eyehand.bags.run import describe_run
 from eyehand.bags.writer import BagWriter
-from eyehand.simulation import Simulation
+from eyehand.runtime.simulation import Simulation
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from eyehand.graph import Graph
+from eyehand.runtime.graph import Graph
 from eyehand_core.robot import load_robot
 
 FORMAT = 1
@@ -22,7 +22,7 @@ class RecordedRobot(msgspec.Struct, frozen=True):
     """With xacro expanded, and the profile's frames and locked joints applied."""
 
 
-class Run(msgspec.Struct, frozen=True):
+class RunRecord(msgspec.Struct, frozen=True):
     """Stored as JSON in a bag's first message, which survives even if the bag is cut off."""
 
     format: int
@@ -37,10 +37,10 @@ class Run(msgspec.Struct, frozen=True):
 
 def describe_run(
     graph: Graph, parameters: Mapping[str, Mapping[str, Any]], *, simulated: bool
-) -> Run:
+) -> RunRecord:
     """Describe a graph that is about to start with these parameters."""
     recorded = None
     if graph.robot:
         robot = load_robot(graph.robot)
         recorded = RecordedRobot(robot.name, robot.path.read_text("utf-8-sig"), robot.urdf)
-    return Run(FORMAT, graph.task, simulated, recorded, parameters)
+    return RunRecord(FORMAT, graph.task, simulated, recorded, parameters)

@@ -11,8 +11,8 @@ import yaml
 
 from eyehand.bags.reader import Bag
 from eyehand.bags.run import RecordedRobot
-from eyehand.drivers.profile import Driver, driver_of, load_driver
-from eyehand.graph import EVERY_NODE, by_node, node_names
+from eyehand.drivers.profile import DriverProfile, driver_of, load_driver
+from eyehand.runtime.graph import EVERY_NODE, by_node, node_names
 from eyehand_core.errors import InputError, unknown_name
 from eyehand_core.robot import Robot, load_robot
 from eyehand_core.settings import read_yaml
@@ -39,7 +39,7 @@ class Setting:
     namespaces: tuple[str, ...]
     """One for each robot, without slashes at its ends; the root is empty."""
     robot: Robot | None
-    driver: Driver
+    driver: DriverProfile
     parameters: Mapping[str, Mapping[str, Any]]
     """Dotted, by a node's path or name, or `**`. Of a foreign bag, only those that were given."""
 

@@ -14,9 +14,9 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 from std_msgs.msg import String
 
 from eyehand.bags.definitions import Definitions, type_name
-from eyehand.bags.run import RUN_TOPIC, Run
+from eyehand.bags.run import RUN_TOPIC, RunRecord
 from eyehand_core.errors import InputError, RunError
-from eyehand_core.nodes.base import LATCHED
+from eyehand_core.ros.base import LATCHED
 
 FOREVER = interfaces.QosTime(9223372036, 854775807)
 
@@ -35,7 +35,7 @@ class BagWriter:
     A process that is killed outright leaves that folder, with all but the last megabyte in it.
     """
 
-    def __init__(self, path: Path, run: Run) -> None:
+    def __init__(self, path: Path, run: RunRecord) -> None:
         check_destination(path)
         self.path = path
         self._run = run

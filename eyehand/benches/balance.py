@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from eyehand.benches.timing import Stopwatch, Timing
 from eyehand.graphs.balance import graph
-from eyehand.simulation import Simulation
-from eyehand.timing import Stopwatch, Timing
+from eyehand.runtime.simulation import Simulation
 
 STROKES = 10
 LONGEST_RUN = 60.0

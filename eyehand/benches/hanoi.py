@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from eyehand.timing import Stopwatch, Timing
+from eyehand.benches.timing import Stopwatch, Timing
 from eyehand_core.arrays import Array
 from eyehand_core.hanoi.toy import load_toy
 from eyehand_core.robot import load_robot
-from hanoi_planner.board import Board
+from hanoi_planner.board import PuzzleBoard
 from hanoi_planner.grasps import GraspSelector
-from hanoi_planner.motion.arm import Arm
+from hanoi_planner.motion.arm import GraspingArm
 from hanoi_planner.motion.follower import Tracking
 from hanoi_planner.motion.planner import MotionPlanner, MoveRequest
 from hanoi_planner.motion.timing import TimedPath
@@ -21,11 +21,11 @@ BOARD_CENTRE = (0.58, 0.0, 0.015)
 
 def measure() -> list[Timing]:
     """Time each of the 63 moves of six disks."""
-    arm = Arm(load_robot("iiwa14"))
+    arm = GraspingArm(load_robot("iiwa14"))
     planner = MotionPlanner(arm)
     selector, stopwatch = GraspSelector(planner), Stopwatch()
 
-    def plan(board: Board, move: Move, start: Array, opening: float) -> tuple[Array, float]:
+    def plan(board: PuzzleBoard, move: Move, start: Array, opening: float) -> tuple[Array, float]:
         grasp = selector.select(board, move, start, opening)
         height, rest = selector.travel_height(board), board.without(move.disk)
         for request in (
@@ -41,7 +41,7 @@ def measure() -> list[Timing]:
 
     pose = np.eye(4)
     pose[:3, 3] = BOARD_CENTRE
-    board, state = Board(load_toy("pegs"), pose, "AAAAAA"), (arm.home, 0.08)
+    board, state = PuzzleBoard(load_toy("pegs"), pose, "AAAAAA"), (arm.home, 0.08)
     for move in solve(board.arrangement, "C"):
         state = stopwatch.wrap(plan)(board, move, *state)
         board = replace(board, arrangement=with_disk_on(board.arrangement, move.disk, move.target))

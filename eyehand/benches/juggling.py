@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from eyehand.benches.timing import Stopwatch, Timing
 from eyehand.graphs.juggle import graph
-from eyehand.simulation import Simulation
-from eyehand.timing import Stopwatch, Timing
+from eyehand.runtime.simulation import Simulation
 from eyehand_core.arrays import Array
 from eyehand_core.errors import RunError
 from eyehand_core.robot.state import TICK

@@ -11,11 +11,11 @@ from typing import Any
 from eyehand_msgs.msg import BallPrediction
 from trajectory_msgs.msg import JointTrajectory
 
-from eyehand.fleet import Fleet
+from eyehand.benches.timing import Stopwatch, Timing
 from eyehand.graphs.table_tennis import graph
-from eyehand.timing import Stopwatch, Timing
-from eyehand_core.nodes.convert import seconds
+from eyehand.runtime.processes import NodeProcesses
 from eyehand_core.robot.state import TICK
+from eyehand_core.ros.convert import seconds
 
 SHOTS = 4
 # Seconds of the wall clock. No prediction comes while the ball is hidden, or a frame is lost.
@@ -28,7 +28,7 @@ class _Probe:
     The two legs then add up to the shortest way through the graph.
     """
 
-    def __init__(self, fleet: Fleet) -> None:
+    def __init__(self, fleet: NodeProcesses) -> None:
         self.seeing, self.acting, self.whole = Stopwatch(), Stopwatch(), Stopwatch()
         self._fleet, simulator = fleet, fleet.simulator
         self._filmed: float | None = None
@@ -76,7 +76,7 @@ def measure() -> list[Timing]:
     match = graph(shots=SHOTS, camera="images", pairs="hung")
     assert match.simulator is not None
     plant = dataclasses.replace(match.simulator, parameters={"cameras": {"rate": 1 / TICK}})
-    with Fleet(dataclasses.replace(match, simulator=plant)) as fleet:
+    with NodeProcesses(dataclasses.replace(match, simulator=plant)) as fleet:
         probe = _Probe(fleet)
         while not fleet.simulator.finished:
             fleet.step()

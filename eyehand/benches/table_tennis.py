@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from eyehand.benches.timing import Stopwatch, Timing
 from eyehand.graphs.table_tennis import graph
-from eyehand.simulation import Simulation
-from eyehand.timing import Stopwatch, Timing
+from eyehand.runtime.simulation import Simulation
 
 SHOTS = 25
 START_UP = 3.0

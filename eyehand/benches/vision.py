@@ -8,7 +8,7 @@ import cv2
 import mujoco
 import numpy as np
 
-from eyehand.timing import Stopwatch, Timing
+from eyehand.benches.timing import Stopwatch, Timing
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
 from eyehand_core.errors import RunError
@@ -19,11 +19,11 @@ from eyehand_sim.table_tennis import court, scene
 from eyehand_sim.table_tennis.launchers import launched_shots
 from eyehand_sim.world import STEP, compile_room, empty_room
 from stereo_vision.detect.detector import Detector
-from stereo_vision.detect.stream import Expectation, Stream
+from stereo_vision.detect.stream import Expectation, FrameStream
 from stereo_vision.predict.path import Path, predict_path
 from stereo_vision.track.belief import Mounting
-from stereo_vision.track.sensing import Frame
-from stereo_vision.track.tracker import BallTracker, TrackerSettings, warm_up
+from stereo_vision.track.sensing import SensorFrame
+from stereo_vision.track.tracker import MultiBallTracker, TrackerSettings, warm_up
 
 SHOTS, EMPTY_FRAMES = 8, 20
 BATCH = 150  # pairs rendered ahead, so that neither contender shares its caches with the renderer
@@ -42,8 +42,8 @@ class Pipeline:
         detector = Detector("orange", most=3, least_score=0.3)
         detector.warm_up()
         warm_up()
-        self._cameras, self._streams = cameras, [Stream(detector) for _ in cameras]
-        self._tracker = BallTracker(BallModel(), [MOUNTING] * len(cameras), TrackerSettings())
+        self._cameras, self._streams = cameras, [FrameStream(detector) for _ in cameras]
+        self._tracker = MultiBallTracker(BallModel(), [MOUNTING] * len(cameras), TrackerSettings())
         self.path: Path | None = None
 
     def see(self, time: float, pictures: list[Picture]) -> None:
@@ -61,7 +61,7 @@ class Pipeline:
             found = self._streams[index].search(picture, time, window)
             rays = lens.undistort([(candidate.u, candidate.v) for candidate in found])
             noise = np.full(2, PIXEL_NOISE / lens.pinhole[0])
-            self._tracker.update(Frame(time, index, pose, rays, noise))
+            self._tracker.update(SensorFrame(time, index, pose, rays, noise))
         tracks = self._tracker.tracks
         self.path = predict_path(tracks[-1].belief, 1.0, 0.01, floor=0.0) if tracks else None
 

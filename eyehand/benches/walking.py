@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from eyehand.benches.timing import Stopwatch, Timing
 from eyehand.graphs.walk import graph
-from eyehand.simulation import Simulation
-from eyehand.timing import Stopwatch, Timing
+from eyehand.runtime.simulation import Simulation
 
 GOAL = (2.0, 0.5, 45.0)
 LONGEST_RUN = 60.0

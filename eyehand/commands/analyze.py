@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from eyehand.bags import options
-from eyehand.tracks import check_output
+from eyehand.flights.inputs import check_output
 from eyehand_core.errors import InputError
 from eyehand_core.files import atomic_write
 

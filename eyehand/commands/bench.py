@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 import eyehand.benches
-from eyehand.running import JsonOption
+from eyehand.commands.run.options import JsonOption
 from eyehand_core.errors import InputError, unknown_name
 
 PARTS = {

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import eyehand.graphs
+from eyehand.commands.run.options import ConfigOption, JsonOption
 from eyehand.doctor.findings import Finding
 from eyehand.doctor.installation import check_installation, has_ros
-from eyehand.running import ConfigOption, JsonOption
 from eyehand_core.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
-    from eyehand.doctor.rig import Rig
+    from eyehand.doctor.rig import ExpectedRig
 
 TASKS = [
     found.name.replace("_", "-")
@@ -71,19 +71,21 @@ def command(
         raise typer.Exit(1)
 
 
-def planned_rig(task: str, typed: dict[str, str], namespace: str = "") -> "Rig":
+def planned_rig(task: str, typed: dict[str, str], namespace: str = "") -> "ExpectedRig":
     """Return the rig that a launch with `sim:=none` and these arguments would expect."""
-    from eyehand.doctor.rig import Rig
-    from eyehand.graph import configure
+    from eyehand.doctor.rig import ExpectedRig
     from eyehand.launching.arguments import Arguments
     from eyehand.launching.plan import connected
+    from eyehand.runtime.graph import configure
 
     build = importlib.import_module(f"eyehand.graphs.{task.replace('-', '_')}").graph
     graph, options = Arguments(build, dict.fromkeys(inspect.signature(build).parameters, "")).parse(
         typed
     )
     graph = connected(graph, options, simulated=False)
-    return Rig(configure(graph, list(graph.nodes), options.config), namespace, options.use_sim_time)
+    return ExpectedRig(
+        configure(graph, list(graph.nodes), options.config), namespace, options.use_sim_time
+    )
 
 
 def _print(findings: list[Finding], *, as_json: bool) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from eyehand.bags import options
-from eyehand.tracks import TopicOption, TracksArgument, check_output, load_flights, warn
+from eyehand.flights.inputs import TopicOption, TracksArgument, check_output, load_flights, warn
 
 
 def command(

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from eyehand.bags.options import BagArgument, DriverOption, RobotOption
-from eyehand.tasks import TaskOption
+from eyehand.bags.tasks import TaskOption
 from eyehand_core.errors import InputError
 
 
@@ -38,7 +38,7 @@ def command(
     from eyehand.replay.rebuild import graph_of
     from eyehand.replay.session import Choices, Replay
     from eyehand.replay.summary import summarise
-    from eyehand_core.nodes.process import StopRequest
+    from eyehand_core.ros.process import StopRequest
 
     if not math.isfinite(tolerance):
         raise InputError(f"--tolerance is {tolerance}; expected a finite number")

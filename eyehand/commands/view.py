@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 
 from eyehand.bags.options import BagArgument, ConfigOption, DriverOption, RobotOption
-from eyehand.tasks import TaskOption
+from eyehand.bags.tasks import TaskOption
 from eyehand.viewer.options import LOOPBACK, Address, HostOption, PortOption
 
 

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from eyehand.doctor.findings import Finding, error, ok, warning
-from eyehand.doctor.rig import Rig
-from eyehand.doctor.survey import Survey
+from eyehand.doctor.rig import ExpectedRig
+from eyehand.doctor.survey import GraphSurvey
 from eyehand_core.arrays import Array
-from eyehand_core.humanoid import GRAVITY, SIDES, Body, Feet
-from eyehand_core.nodes.convert import pose_of, vector
+from eyehand_core.geometry import pose_of
+from eyehand_core.humanoid import GRAVITY, SIDES, BodyProfile, Feet
 from eyehand_core.nodes.gripper_adapter import OWN_STATES
 from eyehand_core.robot import Robot
 from eyehand_core.robot.model import RobotModel
+from eyehand_core.ros.convert import vector
 
 MOST_NAMED = 8
 LIMIT_TOLERANCE = 1e-3
@@ -24,7 +25,7 @@ LARGEST_TILT = math.radians(5.0)
 LARGEST_TURNING = 0.1  # rad/s
 
 
-def check_body(rig: Rig, survey: Survey) -> Iterator[Finding]:
+def check_body(rig: ExpectedRig, survey: GraphSurvey) -> Iterator[Finding]:
     """Yield the findings on the joints, and then on the feet and the IMU."""
     if not rig.robot or not survey.streams["joint_states"].messages:
         return
@@ -43,12 +44,12 @@ def check_body(rig: Rig, survey: Survey) -> Iterator[Finding]:
         if messages := survey.streams["imu"].messages:
             sole, imu = (
                 model.pose(position, link)[:3, :3]
-                for link in (feet.soles[0], rig.robot.section("body", Body).imu)
+                for link in (feet.soles[0], rig.robot.section("body", BodyProfile).imu)
             )
             yield _imu(list(messages), (imu.T @ sole)[:, 2])
 
 
-def _joints(rig: Rig, robot: Robot, seen: dict[str, float], position: Array) -> Finding:
+def _joints(rig: ExpectedRig, robot: Robot, seen: dict[str, float], position: Array) -> Finding:
     theirs = [rig.driver.joint(name) for name in robot.joints]
     if missing := [name for name in robot.joints if rig.driver.joint(name) not in seen]:
         problem = f"the joint states have no position for {_some(map(rig.driver.joint, missing))}"
@@ -74,7 +75,7 @@ def _joints(rig: Rig, robot: Robot, seen: dict[str, float], position: Array) -> 
     return ok("joints", f"all {len(theirs)} are named, and within their limits")
 
 
-def _feet(feet: Feet, model: RobotModel, position: Array, survey: Survey) -> Iterator[Finding]:
+def _feet(feet: Feet, model: RobotModel, position: Array, survey: GraphSurvey) -> Iterator[Finding]:
     weight, loads = GRAVITY * sum(body.mass for body in model.model.inertias), []
     for foot, side in enumerate(SIDES):
         subject = f"{side} foot sensor"

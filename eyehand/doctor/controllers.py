@@ -8,8 +8,8 @@ from rclpy.qos import LivelinessPolicy, QoSCompatibility, QoSProfile, qos_check_
 
 from eyehand.bags.definitions import type_name
 from eyehand.doctor.findings import Finding, error, ok, warning
-from eyehand.doctor.rig import Rig
-from eyehand.doctor.survey import Survey, Wait, node_of
+from eyehand.doctor.rig import ExpectedRig
+from eyehand.doctor.survey import GraphSurvey, Wait, node_of
 from eyehand.doctor.topics import where_else
 from eyehand.drivers.profile import full_name
 
@@ -23,7 +23,7 @@ GUARDS_QOS = QoSProfile(
 )
 
 
-def check_controllers(rig: Rig, survey: Survey, wait: Wait) -> Iterator[Finding]:
+def check_controllers(rig: ExpectedRig, survey: GraphSurvey, wait: Wait) -> Iterator[Finding]:
     """Yield the findings on each controller, and on a gripper's action."""
     for name, (kind, ours) in rig.commands().items():
         topic = rig.topic(ours)
@@ -42,7 +42,7 @@ def check_controllers(rig: Rig, survey: Survey, wait: Wait) -> Iterator[Finding]
         yield _gripper(full_name(action, rig.namespace), rig, survey.actions())
 
 
-def _nobody(rig: Rig, survey: Survey, ours: str, kind: type) -> Finding:
+def _nobody(rig: ExpectedRig, survey: GraphSurvey, ours: str, kind: type) -> Finding:
     topics = survey.get_topic_names_and_types()
     found = [
         name for name, kinds in topics if type_name(kind) in kinds and survey.controllers(name)
@@ -66,7 +66,9 @@ def _mismatches(topic: str, kind: type, listener: Any) -> Iterator[Finding]:
         yield error(topic, f"the QoS of {node_of(listener)} gets no command: {cause}", fix)
 
 
-def _settings(rig: Rig, name: str, node: str, settings: dict[str, Any]) -> Iterator[Finding]:
+def _settings(
+    rig: ExpectedRig, name: str, node: str, settings: dict[str, Any]
+) -> Iterator[Finding]:
     assert rig.robot is not None
     controller = rig.robot.controllers[name]
     ours, theirs = list(map(rig.driver.joint, controller.joints)), settings.get("joints")
@@ -84,7 +86,7 @@ def _settings(rig: Rig, name: str, node: str, settings: dict[str, Any]) -> Itera
         yield error(node, "it restarts each command from the measured state, and will crawl", fix)
 
 
-def _gripper(action: str, rig: Rig, served: dict[str, str]) -> Finding:
+def _gripper(action: str, rig: ExpectedRig, served: dict[str, str]) -> Finding:
     kinds = {name: kind.rpartition("/")[2] for name, kind in served.items()}
     if kinds.get(action) == rig.setting("gripper_adapter", "type"):
         return ok(action, "is served")

@@ -12,16 +12,18 @@ from rclpy.signals import SignalHandlerOptions
 from eyehand.doctor.body import check_body
 from eyehand.doctor.controllers import check_controllers
 from eyehand.doctor.findings import Finding, error, note, warning
-from eyehand.doctor.rig import Rig
-from eyehand.doctor.survey import Survey, Wait
+from eyehand.doctor.rig import ExpectedRig
+from eyehand.doctor.survey import GraphSurvey, Wait
 from eyehand.doctor.topics import check_topics
 from eyehand.doctor.vision import check_vision
-from eyehand_core.nodes.base import OK, WARN, Wiring
+from eyehand_core.ros.base import OK, WARN, Wiring
 
 DISCOVERY_TIME = 2.0  # s
 
 
-def examine(survey: Survey, rig: Rig | None, duration: float, wait: Wait) -> Iterator[Finding]:
+def examine(
+    survey: GraphSurvey, rig: ExpectedRig | None, duration: float, wait: Wait
+) -> Iterator[Finding]:
     """Listen for `duration` seconds, and yield the findings."""
     rig = rig or survey.running(wait)
     for name in survey.mute:
@@ -43,12 +45,12 @@ def examine(survey: Survey, rig: Rig | None, duration: float, wait: Wait) -> Ite
 
 
 @contextmanager
-def joined(namespace: str) -> Iterator[tuple[Survey, Wait]]:
+def joined(namespace: str) -> Iterator[tuple[GraphSurvey, Wait]]:
     """Join the graph that this shell's environment names, and give it time to be discovered."""
     context = Context()
     arguments = ["--ros-args", "--log-level", "error", "--disable-external-lib-logs"]
     rclpy.init(args=arguments, context=context, signal_handler_options=SignalHandlerOptions.NO)
-    survey = Survey(Wiring("doctor", namespace, context=context))
+    survey = GraphSurvey(Wiring("doctor", namespace, context=context))
     executor = SingleThreadedExecutor(context=context)
     executor.add_node(survey)
 

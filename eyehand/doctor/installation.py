@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from eyehand.doctor.findings import Finding, error, note, ok
-from eyehand.graph import NODE_PACKAGES
+from eyehand.runtime.graph import NODE_PACKAGES
 from eyehand_core.errors import InputError, RunError
 from eyehand_core.paths import package_share
 

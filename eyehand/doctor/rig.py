@@ -12,13 +12,13 @@ from geometry_msgs.msg import WrenchStamped
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, Imu, JointState
 from std_msgs.msg import Float64MultiArray
 
-from eyehand.drivers.profile import Driver, driver_of
+from eyehand.drivers.profile import DriverProfile, driver_of
 from eyehand_core.humanoid import SIDES, Feet
 from eyehand_core.nodes.gripper_adapter import OWN_STATES, gripper_controller
-from eyehand_core.nodes.markers import MARKER_TYPES
 from eyehand_core.nodes.safety_guard import command_topic
 from eyehand_core.robot import Robot, load_robot
 from eyehand_core.robot.state import TICK
+from eyehand_core.ros.markers import MARKER_TYPES
 
 # Frames a second, below which a table-tennis ball is seen too seldom to be predicted in time.
 BALL_RATE = 60.0
@@ -36,7 +36,7 @@ class Need:
 
 
 @dataclass(frozen=True)
-class Rig:
+class ExpectedRig:
     """`parameters` holds each node's, by its name, in ROS's dotted form."""
 
     parameters: Mapping[str, Mapping[str, Any]]
@@ -44,7 +44,7 @@ class Rig:
     use_sim_time: bool = False
 
     @cached_property
-    def driver(self) -> Driver:
+    def driver(self) -> DriverProfile:
         """The drivers' names, which the task's nodes are given."""
         return driver_of(ChainMap(*map(dict, self.parameters.values())))
 

@@ -15,12 +15,12 @@ from std_msgs.msg import Empty
 from tf2_msgs.msg import TFMessage
 
 from eyehand.bags.definitions import type_name
-from eyehand.doctor.rig import Need, Rig
+from eyehand.doctor.rig import ExpectedRig, Need
 from eyehand.drivers.profile import full_name
-from eyehand.graph import node_names
-from eyehand_core.nodes.base import Node, NoSettings, Wiring
-from eyehand_core.nodes.convert import seconds
-from eyehand_core.nodes.transforms import STATIC_QOS, TransformBuffer
+from eyehand.runtime.graph import node_names
+from eyehand_core.ros.base import Node, NoSettings, Wiring
+from eyehand_core.ros.convert import seconds
+from eyehand_core.ros.transforms import STATIC_QOS, TransformBuffer
 
 # Seconds.
 ANSWER_TIME = 3.0
@@ -36,7 +36,7 @@ Wait = Callable[[float, Callable[[], bool]], None]
 
 
 @dataclass
-class Stream:
+class TopicHistory:
     """What came on one topic: the last few messages, and the stamp and the arrival of each."""
 
     messages: deque[Any]
@@ -44,21 +44,21 @@ class Stream:
     arrivals: list[float] = field(default_factory=list)
 
 
-class Survey(Node[NoSettings]):
+class GraphSurvey(Node[NoSettings]):
     """Call `listen`, and then read `streams`, `transforms`, `parents` and `reports`."""
 
     Parameters = NoSettings
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
-        self.streams: dict[str, Stream] = {}
+        self.streams: dict[str, TopicHistory] = {}
         self.transforms = TransformBuffer()
         self.parents: dict[str, set[str]] = defaultdict(set)
         self.reports: dict[str, DiagnosticStatus] = {}
         self.mute: list[str] = []
         """The running nodes that did not tell their parameters."""
 
-    def running(self, wait: Wait) -> Rig | None:
+    def running(self, wait: Wait) -> ExpectedRig | None:
         """Return the rig that eyehand's nodes in this namespace were started for, if any run."""
         ours, here = node_names(), self.get_namespace()
         names = [n for n, space in self.get_node_names_and_namespaces() if space == here]
@@ -67,9 +67,9 @@ class Survey(Node[NoSettings]):
         if not (read := {name: values for name, values in read.items() if values}):
             return None
         simulated = any(values.get("use_sim_time") for values in read.values())
-        return Rig(read, here.strip("/"), simulated)
+        return ExpectedRig(read, here.strip("/"), simulated)
 
-    def listen(self, rig: Rig, duration: float, wait: Wait) -> None:
+    def listen(self, rig: ExpectedRig, duration: float, wait: Wait) -> None:
         """Gather what the rig's drivers and nodes publish."""
         self.set_parameters([Parameter("use_sim_time", value=rig.use_sim_time)])
         for need in rig.sensors():
@@ -127,7 +127,9 @@ class Survey(Node[NoSettings]):
 
     def _follow(self, need: Need, topic: str) -> None:
         is_large = need.kind in (Image, CompressedImage)
-        stream = self.streams[need.topic] = Stream(deque(maxlen=1 if is_large else KEPT_MESSAGES))
+        stream = self.streams[need.topic] = TopicHistory(
+            deque(maxlen=1 if is_large else KEPT_MESSAGES)
+        )
 
         def keep(message: Any) -> None:
             stream.messages.append(message)

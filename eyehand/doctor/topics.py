@@ -6,8 +6,8 @@ import numpy as np
 
 from eyehand.bags.definitions import type_name
 from eyehand.doctor.findings import Finding, error, ok, warning
-from eyehand.doctor.rig import Need, Rig
-from eyehand.doctor.survey import Stream, Survey, node_of
+from eyehand.doctor.rig import ExpectedRig, Need
+from eyehand.doctor.survey import GraphSurvey, TopicHistory, node_of
 from eyehand.drivers.profile import load_driver
 from eyehand_core.nodes.gripper_adapter import OWN_STATES
 from eyehand_core.paths import config_folder
@@ -22,7 +22,7 @@ FEWEST_FOR_A_RATE = 3
 SYNCHRONISE = "synchronise the hosts' clocks with chrony or PTP"
 
 
-def check_topics(rig: Rig, survey: Survey) -> Iterator[Finding]:
+def check_topics(rig: ExpectedRig, survey: GraphSurvey) -> Iterator[Finding]:
     """Yield the findings on each sensor's topic."""
     clock_runs = not rig.use_sim_time or survey.now() > 0
     if not clock_runs:
@@ -38,7 +38,7 @@ def check_topics(rig: Rig, survey: Survey) -> Iterator[Finding]:
             yield _rate(topic, need, stream, rig.driver.rates.get(need.topic, 0.0))
 
 
-def where_else(rig: Rig, ours: str, found: list[str]) -> str:
+def where_else(rig: ExpectedRig, ours: str, found: list[str]) -> str:
     """Say how to connect one of our topics, given the others of its type that are on the graph."""
     if not found:
         return "start the driver, with this shell's ROS_DOMAIN_ID and discovery range"
@@ -52,7 +52,7 @@ def where_else(rig: Rig, ours: str, found: list[str]) -> str:
     return f"in the driver's profile, under topics, put `{ours}: {likeliest}` if that is the one"
 
 
-def _silence(rig: Rig, survey: Survey, need: Need) -> Finding:
+def _silence(rig: ExpectedRig, survey: GraphSurvey, need: Need) -> Finding:
     topic, wanted = rig.topic(need.topic), type_name(need.kind)
     offers = survey.publishers(topic)
     if wrong := [offer for offer in offers if offer.topic_type != wanted]:
@@ -75,7 +75,7 @@ def _silence(rig: Rig, survey: Survey, need: Need) -> Finding:
     return error(topic, "nobody publishes it", where_else(rig, need.topic, found))
 
 
-def _clock(topic: str, need: Need, stream: Stream) -> Finding | None:
+def _clock(topic: str, need: Need, stream: TopicHistory) -> Finding | None:
     """Judge the stamps, where a node reads them."""
     if not stream.stamps or need.topic.endswith(("camera_info", OWN_STATES)):
         return None
@@ -101,7 +101,7 @@ def _clock(topic: str, need: Need, stream: Stream) -> Finding | None:
     return None
 
 
-def _rate(topic: str, need: Need, stream: Stream, usual: float) -> Finding:
+def _rate(topic: str, need: Need, stream: TopicHistory, usual: float) -> Finding:
     if not (need.least_rate or usual):
         return ok(topic, "comes")
     gaps = np.diff(np.unique(stream.stamps or stream.arrivals))

@@ -8,21 +8,21 @@ import numpy as np
 from rclpy.qos import DurabilityPolicy
 
 from eyehand.doctor.findings import Finding, error, ok, warning
-from eyehand.doctor.rig import Rig
-from eyehand.doctor.survey import Survey, node_of
+from eyehand.doctor.rig import ExpectedRig
+from eyehand.doctor.survey import GraphSurvey, node_of
 from eyehand_core.camera import CameraModel, load_camera, stereo_baseline
 from eyehand_core.errors import InputError
-from eyehand_core.humanoid import Body
-from eyehand_core.nodes.images import camera_from_message, frame_from_message
-from eyehand_core.nodes.markers import marker_points
-from eyehand_core.nodes.transforms import transform_message
+from eyehand_core.humanoid import BodyProfile
 from eyehand_core.poses import SavedPose
+from eyehand_core.ros.images import camera_from_message, frame_from_message
+from eyehand_core.ros.markers import marker_points
+from eyehand_core.ros.transforms import transform_message
 
 CALIBRATE_LENSES = "run `eyehand calibrate stereo`, and give its files as each camera_info_url"
 LENS_TOLERANCE = 0.5  # px
 
 
-def check_vision(rig: Rig, survey: Survey) -> Iterator[Finding]:
+def check_vision(rig: ExpectedRig, survey: GraphSurvey) -> Iterator[Finding]:
     """Yield the findings on the tree of frames, on each camera and on the markers."""
     yield from _frames(rig, survey)
     lenses: dict[str, CameraModel] = {}
@@ -52,12 +52,12 @@ def check_vision(rig: Rig, survey: Survey) -> Iterator[Finding]:
         yield _markers(rig, survey)
 
 
-def _frames(rig: Rig, survey: Survey) -> Iterator[Finding]:
+def _frames(rig: ExpectedRig, survey: GraphSurvey) -> Iterator[Finding]:
     """Add the frames that eyehand's own nodes publish once they run, and find the clashes."""
     poses = list(map(SavedPose.load, rig.pose_files))
     entries = [transform_message(p.parent, p.child, p.child_to_parent) for p in poses]
     if rig.robot and rig.feet:
-        links = rig.robot.root_link, rig.robot.section("body", Body).head
+        links = rig.robot.root_link, rig.robot.section("body", BodyProfile).head
         entries += [transform_message("world", link, np.eye(4)) for link in links]
     survey.transforms.add_static(entries)
     for entry in entries:
@@ -73,7 +73,7 @@ def _frames(rig: Rig, survey: Survey) -> Iterator[Finding]:
             yield error(topic, problem, "publish them transient-local, as tf2_ros does")
 
 
-def _lens(rig: Rig, camera: str, info: Any, images: Iterable[Any]) -> Finding:
+def _lens(rig: ExpectedRig, camera: str, info: Any, images: Iterable[Any]) -> Finding:
     lens = camera_from_message(info, camera)
     for image in images:
         try:
@@ -92,7 +92,7 @@ def _lens(rig: Rig, camera: str, info: Any, images: Iterable[Any]) -> Finding:
     return ok(camera, f"calibrated for {lens.width} x {lens.height}")
 
 
-def _saved_lens(rig: Rig, frame: str, camera: str) -> Path | None:
+def _saved_lens(rig: ExpectedRig, frame: str, camera: str) -> Path | None:
     """Return the file that `calibrate stereo` wrote for this camera, beside its pair's pose."""
     for path in rig.pose_files:
         pose, lens = SavedPose.load(path), path.with_name(f"{camera.rpartition('/')[2]}.yaml")
@@ -110,11 +110,11 @@ def _baseline(camera: str, left: CameraModel, right: CameraModel, *, placed: boo
         return error(camera, str(fault), f"swap left and right if they are; or {CALIBRATE_LENSES}")
 
 
-def _is_placed(rig: Rig, survey: Survey, frame: str) -> bool:
+def _is_placed(rig: ExpectedRig, survey: GraphSurvey, frame: str) -> bool:
     return survey.transforms.connects(rig.setting("ball_tracker", "frame", "world"), frame)
 
 
-def _place(rig: Rig, survey: Survey, sensor: str, frame: str) -> Finding:
+def _place(rig: ExpectedRig, survey: GraphSurvey, sensor: str, frame: str) -> Finding:
     if _is_placed(rig, survey, frame):
         return ok(sensor, f"tf places its frame, {frame!r}")
     fix = f"run `eyehand calibrate table` or `robot` with --frame {frame or 'NAME'}, and launch"
@@ -124,7 +124,7 @@ def _place(rig: Rig, survey: Survey, sensor: str, frame: str) -> Finding:
     return error(sensor, f"nothing places its frame, {frame!r}, in the world", fix)
 
 
-def _saved(sensor: str, file: str, survey: Survey, frame: str = "camera_optical") -> Finding:
+def _saved(sensor: str, file: str, survey: GraphSurvey, frame: str = "camera_optical") -> Finding:
     """Judge a pose that the task's own action finds."""
     if survey.transforms.connects("world", frame) or (file and Path(file).expanduser().is_file()):
         return ok(sensor, "its pose is calibrated")
@@ -133,7 +133,7 @@ def _saved(sensor: str, file: str, survey: Survey, frame: str = "camera_optical"
     return warning(sensor, "its pose is not calibrated yet", fix)
 
 
-def _markers(rig: Rig, survey: Survey) -> Finding:
+def _markers(rig: ExpectedRig, survey: GraphSurvey) -> Finding:
     messages = survey.streams["markers"].messages
     try:
         scale = rig.setting("ball_tracker", "marker_scale")

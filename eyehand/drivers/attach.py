@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from eyehand.drivers.profile import NAMED, Driver, driver_paths, load_driver, merged
-from eyehand.graph import Graph, NodeSpec, node_names
+from eyehand.drivers.profile import NAMED, DriverProfile, driver_paths, load_driver, merged
+from eyehand.runtime.graph import Graph, NodeSpec, node_names
 from eyehand_core.errors import InputError, unknown_name
 from eyehand_core.robot import Robot, load_robot
 from eyehand_core.settings import flatten, parse_flat
@@ -42,7 +42,9 @@ def robot_namespaces(graph: Graph) -> list[str]:
     return [node.namespace for node in graph.nodes if node.name == "safety_guard"]
 
 
-def _attached(node: NodeSpec, driver: Driver, names: str, given: Mapping[str, Any]) -> NodeSpec:
+def _attached(
+    node: NodeSpec, driver: DriverProfile, names: str, given: Mapping[str, Any]
+) -> NodeSpec:
     if given:
         parse_flat(node.load().Parameters, flatten(given), f"{names}: {node.name}")
     onward = {ours: driver.topics.get(name, name) for ours, name in node.remappings.items()}
@@ -57,7 +59,7 @@ def _attached(node: NodeSpec, driver: Driver, names: str, given: Mapping[str, An
     )
 
 
-def _habits(driver: Driver) -> dict[str, Any]:
+def _habits(driver: DriverProfile) -> dict[str, Any]:
     habits: dict[str, Any] = {}
     if rate := driver.rates.get("joint_states"):
         habits["rate"] = round(rate)
@@ -67,7 +69,7 @@ def _habits(driver: Driver) -> dict[str, Any]:
     return habits | (driver.simulation or {})
 
 
-def _check_robot(driver: Driver, names: str, robot: Robot, namespaces: list[str]) -> None:
+def _check_robot(driver: DriverProfile, names: str, robot: Robot, namespaces: list[str]) -> None:
     """Refuse a mapping that is meant for another robot, or that gives two things one name."""
     if strays := [joint for joint in driver.joints if joint not in robot.joints]:
         problem = unknown_name("joint", strays[0], robot.joints)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from eyehand.drivers.profile import merged
-from eyehand.graph import Graph, NodeSpec
+from eyehand.runtime.graph import Graph, NodeSpec
 from eyehand_core.camera import optical_frame
 from eyehand_core.errors import InputError
 from eyehand_core.poses import find_poses

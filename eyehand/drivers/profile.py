@@ -23,7 +23,7 @@ NAMED = ("topics", "joints", "rates")
 
 
 @dataclass(frozen=True)
-class Driver:
+class DriverProfile:
     """One profile, or several combined. The keys of each mapping are our names."""
 
     format: Literal[1] = 1
@@ -78,7 +78,7 @@ def driver_paths(names: str) -> list[Path]:
     return paths
 
 
-def load_driver(names: str) -> Driver:
+def load_driver(names: str) -> DriverProfile:
     """Load and combine profiles. Where two give the same entry, the later one counts."""
     combined: dict[str, Any] = {}
     imitable = True
@@ -86,9 +86,9 @@ def load_driver(names: str) -> Driver:
         content = {key: value for key, value in read_yaml(path).items() if value is not None}
         if not content:
             raise InputError(f"{path}: the file is empty")
-        imitable &= parse(Driver, content, path).simulation is not None
+        imitable &= parse(DriverProfile, content, path).simulation is not None
         combined = merged(combined, content)
-    return parse(Driver, combined if imitable else combined | {"simulation": None}, names)
+    return parse(DriverProfile, combined if imitable else combined | {"simulation": None}, names)
 
 
 def merged(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
@@ -101,10 +101,10 @@ def merged(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]
     }
 
 
-def driver_of(parameters: Mapping[str, Any]) -> Driver:
+def driver_of(parameters: Mapping[str, Any]) -> DriverProfile:
     """Return the names that a node's parameters `driver.*` hold, such as those in a bag."""
 
     def under(prefix: str) -> Any:
         return {n.removeprefix(prefix): v for n, v in parameters.items() if n.startswith(prefix)}
 
-    return Driver(**{kind: under(f"driver.{kind}.") for kind in NAMED})
+    return DriverProfile(**{kind: under(f"driver.{kind}.") for kind in NAMED})

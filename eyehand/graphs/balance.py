@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from eyehand.graph import Graph, NodeSpec, given
+from eyehand.runtime.graph import Graph, NodeSpec, given
 
 
 def graph(

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from eyehand.graph import Graph, NodeSpec, given
+from eyehand.runtime.graph import Graph, NodeSpec, given
 
 
 def graph(

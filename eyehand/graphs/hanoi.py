@@ -1,6 +1,6 @@
 """The Tower of Hanoi: camera -> perception -> sequencer -> mover -> guard."""
 
-from eyehand.graph import Goal, Graph, NodeSpec
+from eyehand.runtime.graph import Graph, NodeSpec, StartingGoal
 
 NODES = ("hanoi_perception", "hanoi_sequencer", "arm_mover")
 
@@ -27,7 +27,7 @@ def graph(
         ),
         simulator=NodeSpec("eyehand_sim.nodes.hanoi_simulator", options=shared | scenario),
         goals=(
-            *([Goal("calibrate_hand_eye", "CalibrateHandEye")] if calibrate else []),
-            Goal("solve_hanoi", "SolveHanoi", {"goal_peg": goal, "disks": len(start)}),
+            *([StartingGoal("calibrate_hand_eye", "CalibrateHandEye")] if calibrate else []),
+            StartingGoal("solve_hanoi", "SolveHanoi", {"goal_peg": goal, "disks": len(start)}),
         ),
     )

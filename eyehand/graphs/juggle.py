@@ -1,6 +1,6 @@
 """Juggling: markers, through the tracker and the controller, to forces on the delta robot."""
 
-from eyehand.graph import Goal, Graph, NodeSpec
+from eyehand.runtime.graph import Graph, NodeSpec, StartingGoal
 
 TRACKER = {
     "cameras": [""],
@@ -27,7 +27,7 @@ def graph(
     """
     play = _given(apex=apex, separation=separation, aim=None if separation is None else "fixed")
     plant = _given(balls=balls, bounces=bounces or None, drop_height=apex)
-    calibration = (Goal("calibrate_markers", "CalibrateMarkers"),) if calibrate else ()
+    calibration = (StartingGoal("calibrate_markers", "CalibrateMarkers"),) if calibrate else ()
     return Graph(
         task="juggle",
         robot=robot,
@@ -37,7 +37,7 @@ def graph(
             NodeSpec("eyehand_core.nodes.safety_guard"),
         ),
         simulator=NodeSpec("eyehand_sim.nodes.juggle_simulator", options=plant),
-        goals=(*calibration, Goal("juggle", "Juggle", {"bounces": bounces})),
+        goals=(*calibration, StartingGoal("juggle", "Juggle", {"bounces": bounces})),
     )
 
 

@@ -2,7 +2,6 @@
 
 from typing import Literal
 
-from eyehand.graph import Goal, Graph, NodeSpec, given
 from eyehand.graphs.table_tennis import (
     DEFAULT_TARGET,
     CameraMode,
@@ -11,6 +10,7 @@ from eyehand.graphs.table_tennis import (
     player,
     simulated_cameras,
 )
+from eyehand.runtime.graph import Graph, NodeSpec, StartingGoal, given
 
 Opponent = Literal["robot", "human"]
 SPREAD = (0.6, 0.6)
@@ -35,6 +35,8 @@ def graph(
         for node in player(robot, camera, pairs, controller, end, 2 * aim_seed + index)
     ]
     options = given(hits=hits, opponent=opponent) | simulated_cameras(camera, pairs)
-    goals = [Goal("play", "Play", aims | {"serve": end == "near"}, namespace=end) for end in ends]
+    goals = [
+        StartingGoal("play", "Play", aims | {"serve": end == "near"}, namespace=end) for end in ends
+    ]
     simulator = NodeSpec("eyehand_sim.nodes.rally_simulator", options=options)
     return Graph("rally", robot, tuple(nodes), simulator, tuple(goals))

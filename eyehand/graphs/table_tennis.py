@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from eyehand.graph import Goal, Graph, NodeSpec, given
+from eyehand.runtime.graph import Graph, NodeSpec, StartingGoal, given
 from eyehand_core.ball import BallModel
 from eyehand_core.errors import InputError
 from eyehand_core.robot import load_robot
@@ -69,7 +69,7 @@ def graph(
         {"shots": 0 if shots_file else LAUNCHER_SHOTS},
         options | {"serves": serves, "target": target} | simulated_cameras(camera, pairs),
     )
-    goal = Goal("play", "Play", {"target": list(target)})
+    goal = StartingGoal("play", "Play", {"target": list(target)})
     return Graph(
         "table-tennis", robot, player(robot, camera, pairs, controller), simulator, (goal,)
     )

@@ -3,7 +3,7 @@
 import math
 from typing import Literal
 
-from eyehand.graph import Goal, Graph, NodeSpec, given
+from eyehand.runtime.graph import Graph, NodeSpec, StartingGoal, given
 from eyehand_core.errors import InputError
 
 FARTHEST = 100.0  # m
@@ -17,7 +17,7 @@ def graph(
     controller: Literal["off", "full"] | None = None,
 ) -> Graph:
     """Return the graph. `to` is a goal from the start pose: x and y in metres, yaw in degrees."""
-    goals: tuple[Goal, ...] = ()
+    goals: tuple[StartingGoal, ...] = ()
     if to:
         x, y, yaw_deg = map(float, to)
         if not (math.hypot(x, y) <= FARTHEST and math.isfinite(yaw_deg)):
@@ -26,7 +26,7 @@ def graph(
             )
         to = x, y, math.remainder(yaw_deg, 360)
         pose = {"x": x, "y": y, "yaw": math.radians(to[2]), "relative": True}
-        goals = (Goal("walk", "Walk", pose),)
+        goals = (StartingGoal("walk", "Walk", pose),)
     return Graph(
         "walk",
         robot,

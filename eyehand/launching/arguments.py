@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from eyehand.graph import Graph
+from eyehand.runtime.graph import Graph
 from eyehand_core.errors import InputError, unknown_name
 from eyehand_core.settings import Count
 

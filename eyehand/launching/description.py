@@ -18,11 +18,11 @@ from launch.utilities import AsyncSafeSignalManager
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from eyehand.domain import PrivateDomain
-from eyehand.graph import Graph
 from eyehand.launching.arguments import Arguments
 from eyehand.launching.harmonic import SPAWNER, Harmonic
 from eyehand.launching.plan import Plan, Process, make_plan
+from eyehand.runtime.domain import PrivateDomain
+from eyehand.runtime.graph import Graph
 from eyehand_core.errors import InputError
 from eyehand_core.paths import config_folder
 

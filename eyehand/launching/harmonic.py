@@ -8,10 +8,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import SubElement
 
+from eyehand.commands.run.options import with_ball_model
 from eyehand.drivers.calibration import PUBLISHER
 from eyehand.drivers.profile import merged
-from eyehand.graph import Graph, NodeSpec
-from eyehand.running import with_ball_model
+from eyehand.runtime.graph import Graph, NodeSpec
 from eyehand_core.errors import InputError
 from eyehand_core.paths import config_folder, package_share
 from eyehand_core.robot import Robot, load_robot

@@ -11,14 +11,14 @@ import msgspec
 
 from eyehand.bags.run import describe_run
 from eyehand.bags.writer import check_destination
+from eyehand.commands.run.options import on_engine, seeded
 from eyehand.drivers.attach import attach
 from eyehand.drivers.calibration import calibrated
-from eyehand.graph import ROS_KEY, Graph, NodeSpec, configure
 from eyehand.launching.arguments import Options
 from eyehand.launching.harmonic import Harmonic
-from eyehand.running import on_engine, seeded
+from eyehand.runtime.graph import ROS_KEY, Graph, NodeSpec, configure
 from eyehand_core.errors import InputError, unknown_name
-from eyehand_core.nodes.base import NO_ITEMS
+from eyehand_core.ros.base import NO_ITEMS
 from eyehand_core.settings import flatten
 
 BALL_DISPLAY = "stereo_vision.nodes.ball_display"

@@ -10,9 +10,9 @@ from rclpy.task import Task
 from std_srvs.srv import SetBool
 
 from eyehand_core.guard.trajectory import TAKE_OVER_TIME
-from eyehand_core.nodes.actions import Caller, Outcome
-from eyehand_core.nodes.base import OK, RELIABLE, WARN, Node, Wiring
-from eyehand_core.nodes.process import spin
+from eyehand_core.ros.actions import Caller, GoalOutcome
+from eyehand_core.ros.base import OK, RELIABLE, WARN, Node, Wiring
+from eyehand_core.ros.process import spin
 
 POLL_PERIOD = 0.1
 RETRY_PERIOD = 0.5
@@ -35,7 +35,7 @@ class Autostart(Node[AutostartSettings]):
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
-        self.outcomes: dict[str, Outcome] = {}
+        self.outcomes: dict[str, GoalOutcome] = {}
         self.refusal = ""
         """Why the guard would not arm, for as long as it will not."""
         self._goals = []

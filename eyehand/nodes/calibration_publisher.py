@@ -5,10 +5,10 @@ from pathlib import Path
 
 from tf2_msgs.msg import TFMessage
 
-from eyehand_core.nodes.base import OK, Node, Wiring
-from eyehand_core.nodes.process import spin
-from eyehand_core.nodes.transforms import STATIC_QOS, transform_message
 from eyehand_core.poses import SavedPose
+from eyehand_core.ros.base import OK, Node, Wiring
+from eyehand_core.ros.process import spin
+from eyehand_core.ros.transforms import STATIC_QOS, transform_message
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,11 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 from rosgraph_msgs.msg import Clock
 
-from eyehand.bags.run import Run
+from eyehand.bags.run import RunRecord
 from eyehand.bags.writer import BagWriter, check_destination
 from eyehand_core.errors import InputError
-from eyehand_core.nodes.base import Node, Wiring
-from eyehand_core.nodes.process import spin
+from eyehand_core.ros.base import Node, Wiring
+from eyehand_core.ros.process import spin
 
 # Seconds of the wall clock: the simulator's may stand still.
 DRAIN_PERIOD = 0.05
@@ -54,7 +54,7 @@ class Recorder(Node[RecorderSettings]):
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
         try:
-            self._run = msgspec.json.decode(self.settings.run, type=Run)
+            self._run = msgspec.json.decode(self.settings.run, type=RunRecord)
         except msgspec.DecodeError:
             raise InputError("recorder: run is no run's description; use record:=BAG") from None
         check_destination(Path(self.settings.bag))

@@ -7,13 +7,13 @@ from geometry_msgs.msg import TransformStamped
 from std_msgs.msg import Header, String
 from tf2_msgs.msg import TFMessage
 
-from eyehand_core.nodes.base import LATCHED, Node, Wiring
-from eyehand_core.nodes.convert import set_seconds
-from eyehand_core.nodes.joints import JointFeed
-from eyehand_core.nodes.process import spin
 from eyehand_core.robot import load_robot
 from eyehand_core.robot.model import RobotModel
 from eyehand_core.robot.state import JointSample
+from eyehand_core.ros.base import LATCHED, Node, Wiring
+from eyehand_core.ros.convert import set_seconds
+from eyehand_core.ros.joints import JointFeed
+from eyehand_core.ros.process import spin
 from eyehand_core.settings import Positive
 
 # Frames of their own, so that no frame gets a second parent, whatever a driver publishes.

@@ -8,12 +8,12 @@ from rclpy.parameter import Parameter
 from rclpy.serialization import deserialize_message
 
 from eyehand.bags.reader import Bag, Message
-from eyehand.graph import Goal, Graph, NodeSpec
 from eyehand.replay.rebuild import GUARD
 from eyehand.replay.sandbox import Sandbox
 from eyehand.replay.stand_in import StandIn
-from eyehand.replay.survey import Survey, goal_entry
-from eyehand_core.nodes.goal_log import GOALS
+from eyehand.replay.survey import BagSurvey, goal_entry
+from eyehand.runtime.graph import Graph, NodeSpec, StartingGoal
+from eyehand_core.ros.goal_log import GOALS
 
 PARAMETER_EVENTS = "/parameter_events"
 # The service behind each state that the guard publishes.
@@ -62,7 +62,7 @@ class Orders:
             self._operators[spec.namespace] = self._sandbox.admit(spec, parameters[spec.path])
 
     def use_stand_in(
-        self, found: Survey, changeable: Mapping[str, set[str]], *, calibrated: bool
+        self, found: BagSurvey, changeable: Mapping[str, set[str]], *, calibrated: bool
     ) -> None:
         """Follow the bag. `changeable` names, by node, the parameters that its changes may set."""
         self._changeable = changeable
@@ -101,7 +101,7 @@ class Orders:
             operator.cancel(action)
         else:
             try:
-                operator.send(Goal(action, entry["type"], entry["fields"]))
+                operator.send(StartingGoal(action, entry["type"], entry["fields"]))
             except (AssertionError, AttributeError, LookupError, TypeError, ValueError):
                 self._bag.complain(f"{topic}: a goal does not fit today's action, and was not sent")
 

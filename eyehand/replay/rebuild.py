@@ -13,12 +13,12 @@ from typing import Any
 import msgspec
 
 from eyehand.bags.reader import Bag
-from eyehand.bags.run import Run
+from eyehand.bags.run import RunRecord
 from eyehand.bags.setting import Setting
+from eyehand.bags.tasks import infer_task
 from eyehand.drivers.profile import merged
-from eyehand.graph import TASK_PACKAGES, Goal, Graph, NodeSpec
-from eyehand.replay.survey import Survey
-from eyehand.tasks import infer_task
+from eyehand.replay.survey import BagSurvey
+from eyehand.runtime.graph import TASK_PACKAGES, Graph, NodeSpec, StartingGoal
 from eyehand_core.camera import optical_frame
 from eyehand_core.errors import InputError
 from eyehand_core.paths import config_folder
@@ -40,10 +40,10 @@ def graph_of(bag: Bag, setting: Setting, task: str | None = None) -> Graph:
     return _standard_graph(task, setting, bag.topics)
 
 
-def _recorded_graph(run: Run, setting: Setting, bag: Bag) -> Graph:
+def _recorded_graph(run: RunRecord, setting: Setting, bag: Bag) -> Graph:
     """Return the graph of one of eyehand's own bags."""
     nodes: list[NodeSpec] = []
-    goals: list[Goal] = []
+    goals: list[StartingGoal] = []
     simulator = None
     for path, values in run.parameters.items():
         namespace, _, name = path.rpartition("/")
@@ -100,7 +100,7 @@ def _standard_graph(task: str, setting: Setting, topics: Collection[str]) -> Gra
     return replace(graph, nodes=tuple(nodes), goals=tuple(goals))
 
 
-def lend_calibration(name: str, parameters: dict[str, Any], found: Survey, file: Path) -> bool:
+def lend_calibration(name: str, parameters: dict[str, Any], found: BagSurvey, file: Path) -> bool:
     """Give a node a calibration file of its own, so that a replay never writes over a lab's.
 
     It holds the bag's calibration, or else a copy of the named file's if the bag does not show one
@@ -156,9 +156,9 @@ def _here(value: Any) -> Any:
     return value
 
 
-def _goals(autostart: Mapping[str, Any], bag: Bag) -> list[Goal]:
+def _goals(autostart: Mapping[str, Any], bag: Bag) -> list[StartingGoal]:
     try:
-        return msgspec.convert(json.loads(autostart.get("goals", "[]")), list[Goal])
+        return msgspec.convert(json.loads(autostart.get("goals", "[]")), list[StartingGoal])
     except (RecursionError, TypeError, ValueError) as error:
         raise InputError(f"{bag.path}: autostart's goals cannot be read: {error}") from None
 

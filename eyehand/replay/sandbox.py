@@ -12,14 +12,14 @@ from typing import Any, NamedTuple
 
 from rclpy.qos import QoSProfile
 
-from eyehand.drivers.profile import Driver
-from eyehand.graph import NodeSpec
-from eyehand.lockstep import LockStep, ServedByRunner
+from eyehand.drivers.profile import DriverProfile
 from eyehand.replay.rebuild import GUARD
+from eyehand.runtime.graph import NodeSpec
+from eyehand.runtime.lockstep import LockStep, ServedByRunner
 from eyehand_core.errors import RunError
-from eyehand_core.nodes.base import SENSOR
 from eyehand_core.nodes.safety_guard import command_topic
 from eyehand_core.robot import load_robot
+from eyehand_core.ros.base import SENSOR
 from eyehand_core.settings import flatten
 
 
@@ -37,7 +37,7 @@ class Port(NamedTuple):
 class Sandbox(LockStep):
     """`inputs`, `outputs` and `commands` are by the names that the topics have in the bag."""
 
-    def __init__(self, driver: Driver) -> None:
+    def __init__(self, driver: DriverProfile) -> None:
         super().__init__()
         self.namespace = f"/replay_{secrets.token_hex(6)}"
         self.inputs: dict[str, Port] = {}
@@ -65,7 +65,7 @@ class Sandbox(LockStep):
             topic = end.topic_name
             relative = given.get(topic) or topic.removeprefix(f"{home}/")
             name = self._driver.topic(relative, spec.namespace)
-            ours = Driver().topic(relative, spec.namespace)
+            ours = DriverProfile().topic(relative, spec.namespace)
             ports[name] = Port(topic, ours, end.msg_type, end.qos_profile)
             return name
 

@@ -16,15 +16,15 @@ from eyehand.bags.run import describe_run
 from eyehand.bags.setting import Setting
 from eyehand.bags.storage import Topic
 from eyehand.bags.writer import BagWriter
-from eyehand.graph import Graph, configure
-from eyehand.lockstep import TICK_NS
 from eyehand.replay.comparison import Comparison, Tally
 from eyehand.replay.orders import Orders
 from eyehand.replay.rebuild import CALIBRATION_FILES, lend_calibration
 from eyehand.replay.sandbox import Port, Sandbox
 from eyehand.replay.survey import SECOND, on_sensors_clock, survey
+from eyehand.runtime.graph import Graph, configure
+from eyehand.runtime.lockstep import TICK_NS
 from eyehand_core.errors import InputError
-from eyehand_core.nodes.goal_log import PROGRESS
+from eyehand_core.ros.goal_log import PROGRESS
 from eyehand_core.settings import flatten
 
 # These hold processor times, or beat from when a process began, which no two runs share.

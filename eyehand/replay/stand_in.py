@@ -7,11 +7,11 @@ from typing import Any
 import eyehand_msgs.action
 from std_srvs.srv import SetBool
 
-from eyehand.graph import Goal
-from eyehand_core.nodes.actions import Caller
-from eyehand_core.nodes.base import Node, NoSettings, Wiring
-from eyehand_core.nodes.goal_log import from_plain
+from eyehand.runtime.graph import StartingGoal
 from eyehand_core.robot.state import TICK
+from eyehand_core.ros.actions import Caller
+from eyehand_core.ros.base import Node, NoSettings, Wiring
+from eyehand_core.ros.goal_log import from_plain
 
 
 class StandIn(Node[NoSettings]):
@@ -28,7 +28,7 @@ class StandIn(Node[NoSettings]):
         }
         self._wishes: dict[str, bool] = {}
         self._asking = self._armed = False
-        self._queue: deque[tuple[Goal, Any]] = deque()
+        self._queue: deque[tuple[StartingGoal, Any]] = deque()
         self._idle: list[tuple[str, Caller]] = []
         self._busy: list[tuple[str, Caller]] = []
         self.every(TICK, self.act)
@@ -37,7 +37,7 @@ class StandIn(Node[NoSettings]):
         """Set the guard's `arm` or its `stop`."""
         self._wishes[service] = on
 
-    def send(self, goal: Goal) -> None:
+    def send(self, goal: StartingGoal) -> None:
         """Send a goal once the guard is armed and those of other actions have ended."""
         request = from_plain(getattr(eyehand_msgs.action, goal.type).Goal, goal.fields)
         self._queue.append((goal, request))
@@ -64,7 +64,7 @@ class StandIn(Node[NoSettings]):
                 self._busy.append(line)
                 self._start(partial(self._pursue, line, request))
 
-    def _line(self, goal: Goal) -> tuple[str, Caller]:
+    def _line(self, goal: StartingGoal) -> tuple[str, Caller]:
         """Return an idle caller: a goal that replaces another overlaps with it."""
         if not any(name == goal.action for name, _ in self._idle):
             kind = getattr(eyehand_msgs.action, goal.type)

@@ -11,7 +11,7 @@ from typing import Any
 
 from eyehand.bags.decoding import starts_with_stamp
 from eyehand.bags.reader import Bag, Message
-from eyehand_core.nodes.goal_log import GOALS
+from eyehand_core.ros.goal_log import GOALS
 
 CLOCK = "/clock"
 ARMED = "/safety_guard/armed"
@@ -24,7 +24,7 @@ MOST_FRAMES = 1000
 
 
 @dataclass
-class Survey:
+class BagSurvey:
     """Times are in nanoseconds."""
 
     first_armed: float = math.inf
@@ -37,9 +37,9 @@ class Survey:
     """How far the sensors' clock is ahead of the recorder's."""
 
 
-def survey(bag: Bag, markers: str) -> Survey:
+def survey(bag: Bag, markers: str) -> BagSurvey:
     """Read the few topics that say what an operator did, and on which clock the sensors run."""
-    found = Survey()
+    found = BagSurvey()
     wanted = [name for name in bag.topics if name.endswith((ARMED, GOALS, "/tf_static"))]
     for message in bag.messages(wanted) if wanted else ():
         name, decoded = message.topic.name, bag.decode(message)

@@ -16,7 +16,7 @@ BLENDED = ("joints", "root", "balls", "zmp")
 LONGEST_STEP, LARGEST_CHANGE = 0.025, 0.4
 
 
-class Film:
+class FrameStore:
     """One thread may `add` while others read. Times are seconds from the start, and increase."""
 
     def __init__(self) -> None:

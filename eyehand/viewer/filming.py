@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from eyehand.bags.fields import MALFORMED
-from eyehand.viewer.film import Film
+from eyehand.viewer.film import FrameStore
 from eyehand.viewer.marks import Mark, Marks
 from eyehand.viewer.stage import Stage
 from eyehand.viewer.watcher import Watcher
@@ -19,7 +19,7 @@ class Filming:
     """Takes a frame a tick. The film's time runs on where the messages' clock jumps back."""
 
     def __init__(self, stage: Stage, topics: Collection[str], start: float) -> None:
-        self.film, self.watcher = Film(), Watcher(stage)
+        self.film, self.watcher = FrameStore(), Watcher(stage)
         self.layers: set[str] = set()
         """Those that some frame has had, without their robot's prefix."""
         self._marks = Marks(stage, topics)

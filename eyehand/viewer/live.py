@@ -8,12 +8,12 @@ from typing import Any
 
 from eyehand.bags.setting import Setting
 from eyehand.drivers.attach import robot_namespaces
-from eyehand.drivers.profile import Driver
-from eyehand.simulation import Simulation
-from eyehand.viewer.film import Film
+from eyehand.drivers.profile import DriverProfile
+from eyehand.runtime.simulation import Simulation
+from eyehand.viewer.film import FrameStore
 from eyehand.viewer.filming import Filming
 from eyehand.viewer.options import Address
-from eyehand.viewer.scene import Scene
+from eyehand.viewer.scene import ViewerScene
 from eyehand.viewer.stage import set_stage
 from eyehand.viewer.theatre import showing
 from eyehand_core.robot import load_robot
@@ -23,12 +23,12 @@ POLL_PERIOD = 0.1
 
 
 @contextmanager
-def viewing(simulation: Simulation, address: Address, stop: object) -> Iterator[Film]:
+def viewing(simulation: Simulation, address: Address, stop: object) -> Iterator[FrameStore]:
     """Show the run, slowed to real time. At a terminal, first wait for a browser or for `stop`."""
     graph = simulation.graph
     robot = load_robot(graph.robot) if graph.robot else None
     spaces = tuple(robot_namespaces(graph)) or ("",)
-    setting = Setting(graph.task, spaces, robot, Driver(), simulation.parameters)
+    setting = Setting(graph.task, spaces, robot, DriverProfile(), simulation.parameters)
     stage = set_stage(setting, graph.task, _say)
     topics = {outlet.topic for node in simulation.nodes.values() for outlet in node.outlets}
     filming, due = Filming(stage, topics, simulation.time), time.monotonic()
@@ -42,7 +42,7 @@ def viewing(simulation: Simulation, address: Address, stop: object) -> Iterator[
         due = max(due + TICK, time.monotonic() - POLL_PERIOD)
         time.sleep(max(due - time.monotonic(), 0.0))
 
-    with showing(Scene(stage), filming, graph.task, address, live=True) as (theatre, url):
+    with showing(ViewerScene(stage), filming, graph.task, address, live=True) as (theatre, url):
         waits = sys.stderr.isatty()
         _say(f"View at {url}" + ("; the run starts when it is open" if waits else ""))
         while waits and not (theatre.watched or stop):

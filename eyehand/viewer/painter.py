@@ -9,7 +9,7 @@ import trimesh
 from scipy.spatial.transform import Rotation
 from viser import SceneApi
 
-from eyehand.viewer.shapes import Body, Colour, Line, Picture, Solid
+from eyehand.viewer.shapes import Colour, Line, Picture, RigidBody, Solid
 
 UNIT_SHAPES = {
     "box": trimesh.creation.box,
@@ -41,7 +41,7 @@ class Painter:
             elif before is None:
                 self._nodes[name].visible = True
             if before is None or not np.array_equal(before[0], item[0]):
-                if isinstance(item, Body):
+                if isinstance(item, RigidBody):
                     moved[name] = item.pose
                 else:
                     self._nodes[name].points = _segments(item)
@@ -52,7 +52,7 @@ class Painter:
                 self._nodes[name].position, self._nodes[name].wxyz = pose[:3, 3], wxyz
         self._shown = picture
 
-    def _create(self, item: Body | Line) -> Any:
+    def _create(self, item: RigidBody | Line) -> Any:
         # Links' names come from a bag, and a slash in one would mean a parent to Viser.
         name = f"/{next(self._numbers)}"
         if isinstance(item, Line):

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from eyehand.bags.reader import Bag
 from eyehand.bags.setting import Setting
-from eyehand.tasks import infer_task
+from eyehand.bags.tasks import infer_task
 from eyehand.viewer.filming import Filming
-from eyehand.viewer.scene import Scene
+from eyehand.viewer.scene import ViewerScene
 from eyehand.viewer.stage import set_stage
 from eyehand_core.errors import InputError
 
 
-def prepare(bag: Bag, setting: Setting, task: str | None = None) -> tuple[Scene, Filming]:
+def prepare(bag: Bag, setting: Setting, task: str | None = None) -> tuple[ViewerScene, Filming]:
     """Return a bag's scene and its film, still empty. Refuse a bag that shows nothing."""
     stage = set_stage(setting, task or infer_task(setting, bag.topics), bag.complain)
     first = next(bag.messages(), None)
@@ -23,7 +23,7 @@ def prepare(bag: Bag, setting: Setting, task: str | None = None) -> tuple[Scene,
         bag.complain("the bag does not describe its robot; --robot draws it")
     elif stage.robot and setting.topic("joint_states") not in bag.topics:
         bag.complain(f"there is no {setting.topic('joint_states')}; --driver maps other names")
-    scene = Scene(stage)
+    scene = ViewerScene(stage)
     if scene.figure and (missing := scene.figure.missing_meshes):
         bag.complain(
             f"{missing} links are drawn as bones: their meshes are absent or not STL or OBJ"

@@ -17,7 +17,7 @@ LONGEST_LAG = 0.1  # s by which a ball's estimate is carried forward to the pres
 Layers = dict[str, ArrayLike]
 
 
-class Reading(NamedTuple):
+class TopicLayers(NamedTuple):
     """A topic's type, its layers from a message and the time, and the seconds that they hold."""
 
     type: str
@@ -61,41 +61,41 @@ def _carrying(entry: Any, _: float) -> Layers:
     return {"pegs": _pegs(goal["board"]["pegs"]), "held": held}
 
 
-def _point(layer: str) -> Reading:
-    return Reading("geometry_msgs/msg/PointStamped", lambda m, _: {layer: xyz(m.point)}, 0.1)
+def _point(layer: str) -> TopicLayers:
+    return TopicLayers("geometry_msgs/msg/PointStamped", lambda m, _: {layer: xyz(m.point)}, 0.1)
 
 
 ESTIMATES = {
-    "body/odometry": Reading(
+    "body/odometry": TopicLayers(
         "nav_msgs/msg/Odometry", lambda m, _: {"root": _pose(m.pose.pose)}, math.inf
     ),
     "zmp": _point("zmp"),
     "zmp/desired": _point("desired_zmp"),
-    "walk/footsteps": Reading(
+    "walk/footsteps": TopicLayers(
         "geometry_msgs/msg/PoseArray", lambda m, _: {"steps": list(map(_pose, m.poses))}, math.inf
     ),
-    "support_polygon": Reading(
+    "support_polygon": TopicLayers(
         "geometry_msgs/msg/PolygonStamped",
         lambda m, _: {"support": [xyz(point) for point in m.polygon.points]},
         1.0,
     ),
-    "ball/tracks": Reading("eyehand_msgs/msg/BallTracks", _tracks, 0.1),
-    "ball/prediction": Reading("eyehand_msgs/msg/BallPrediction", _prediction, 0.05),
-    "strike": Reading(
+    "ball/tracks": TopicLayers("eyehand_msgs/msg/BallTracks", _tracks, 0.1),
+    "ball/prediction": TopicLayers("eyehand_msgs/msg/BallPrediction", _prediction, 0.05),
+    "strike": TopicLayers(
         "eyehand_msgs/msg/Strike",
         lambda m, _: {"strike": xyz(m.ball), "target": xyz(m.target)},
         0.5,
     ),
-    "hanoi/board": Reading("eyehand_msgs/msg/HanoiBoard", _board, math.inf),
-    "move_arm/goals": Reading("std_msgs/msg/String", _carrying, math.inf),
+    "hanoi/board": TopicLayers("eyehand_msgs/msg/HanoiBoard", _board, math.inf),
+    "move_arm/goals": TopicLayers("std_msgs/msg/String", _carrying, math.inf),
 }
 """By topic, in each robot's namespace."""
 
 TRUTHS = {
-    "truth/ball": Reading(
+    "truth/ball": TopicLayers(
         "nav_msgs/msg/Odometry", lambda m, _: {"true_balls": xyz(m.pose.pose.position)}, 0.015
     ),
-    "truth/balls": Reading(
+    "truth/balls": TopicLayers(
         "geometry_msgs/msg/PoseArray",
         lambda m, _: {"true_balls": [xyz(pose.position) for pose in m.poses]},
         0.1,

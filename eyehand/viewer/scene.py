@@ -7,7 +7,7 @@ import numpy as np
 from eyehand.bags.fields import placement
 from eyehand.viewer import props
 from eyehand.viewer.figure import Figure
-from eyehand.viewer.shapes import Body, Line, Picture, Solid, at, ball, spot
+from eyehand.viewer.shapes import Line, Picture, RigidBody, Solid, at, ball, spot
 from eyehand.viewer.stage import AT_A_TABLE, FAR, Stage
 from eyehand.viewer.watcher import Frame
 from eyehand_core.arrays import Array
@@ -36,7 +36,7 @@ MOST_DOTS = 16
 PIN_HEIGHT, PIN_WIDTH = 0.11, 0.008
 
 
-class Scene:
+class ViewerScene:
     """Names in a picture begin with their layer's, or with `robot` or `props`."""
 
     def __init__(self, stage: Stage) -> None:
@@ -73,7 +73,7 @@ class Scene:
 
     def picture(self, frame: Frame) -> Picture:
         """Return all that a frame shows."""
-        picture: Picture = {"props/table": Body(IDENTITY, self._furniture)}
+        picture: Picture = {"props/table": RigidBody(IDENTITY, self._furniture)}
         for prefix in self.stage.prefixes:
             own = {name.removeprefix(prefix): values for name, values in frame.items()}
             drawn = self._surroundings(own) | self._robot(own)
@@ -83,13 +83,13 @@ class Scene:
         return picture | self._dots(frame, "true_balls") | self._dots(frame, "true_zmp")
 
     def _robot(self, frame: Frame) -> Picture:
-        picture: Picture = {"props/beside": Body(IDENTITY, self._beside_robot)}
+        picture: Picture = {"props/beside": RigidBody(IDENTITY, self._beside_robot)}
         poses = {}
         if self.figure and self.stage.robot:
             root = _pose(frame["root"]) if "root" in frame else self._stand
             poses = self.figure.poses(frame.get("joints", self.stage.robot.home), root)
             for link, solids in self._links.items():
-                picture[f"robot/{link}"] = Body(poses.get(link, root), solids)
+                picture[f"robot/{link}"] = RigidBody(poses.get(link, root), solids)
         if self.stage.toy and "board" in frame:
             picture |= self._toy(frame, poses.get(self._tool))
         return picture
@@ -99,7 +99,7 @@ class Scene:
         for layer in ("balls", "strike", "target", "zmp", "desired_zmp"):
             picture |= self._dots(frame, layer)
         for number, step in enumerate(frame.get("steps", IDENTITY[:0]).reshape(-1, 7)[:MOST_DOTS]):
-            picture[f"steps/{number}"] = Body(_pose(step), self._footprint)
+            picture[f"steps/{number}"] = RigidBody(_pose(step), self._footprint)
         if "bounces" in frame:
             places = frame["bounces"][: len(frame["bounces"]) // 2 * 2].reshape(-1, 2)
             spots = np.insert(places, 2, self.stage.ball.table_height, axis=1)
@@ -113,20 +113,22 @@ class Scene:
 
     def _dots(self, frame: Frame, layer: str) -> Picture:
         points = frame[layer].reshape(-1, 3)[:MOST_DOTS] if layer in frame else IDENTITY[:0]
-        return {f"{layer}/{i}": Body(at(xyz), self._points[layer]) for i, xyz in enumerate(points)}
+        return {
+            f"{layer}/{i}": RigidBody(at(xyz), self._points[layer]) for i, xyz in enumerate(points)
+        }
 
     def _toy(self, frame: Frame, tool: Array | None) -> Picture:
         toy, board = self.stage.toy, _pose(frame["board"])
         assert toy is not None
-        picture: Picture = {"props/board": Body(board, self._board)}
+        picture: Picture = {"props/board": RigidBody(board, self._board)}
         pegs = frame["pegs"].astype(int).tolist()
         held, depth = frame["held"] if len(frame.get("held", ())) else (-1, 0.0)
         for disk, (peg, solids) in enumerate(zip(pegs, self._disks, strict=False)):
             if disk == held and tool is not None:
-                picture[f"props/disk{disk}"] = Body(at(tool[:3, 3] - (0, 0, depth)), solids)
+                picture[f"props/disk{disk}"] = RigidBody(at(tool[:3, 3] - (0, 0, depth)), solids)
             elif peg >= 0:
                 seat = toy.seat(PEGS[peg], pegs[disk + 1 :].count(peg))
-                picture[f"props/disk{disk}"] = Body(board @ at(seat), solids)
+                picture[f"props/disk{disk}"] = RigidBody(board @ at(seat), solids)
         return picture
 
 
@@ -135,8 +137,8 @@ def _pose(values: Array) -> Array:
     return placement(values[:3], values[3:]) if values[3:].any() else at(values[:3])
 
 
-def moved(item: Body | Line, pose: Array) -> Body | Line:
+def moved(item: RigidBody | Line, pose: Array) -> RigidBody | Line:
     """Return a thing carried by a 4 x 4 pose."""
-    if isinstance(item, Body):
+    if isinstance(item, RigidBody):
         return item._replace(pose=pose @ item.pose)
     return item._replace(points=transform_points(pose, item.points))

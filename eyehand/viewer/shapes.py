@@ -31,7 +31,7 @@ class Solid:
     file: str = ""
 
 
-class Body(NamedTuple):
+class RigidBody(NamedTuple):
     """Solids that move as one. They are drawn anew only when `solids` is another object."""
 
     pose: Array
@@ -46,7 +46,7 @@ class Line(NamedTuple):
     width: float
 
 
-Picture = dict[str, Body | Line]
+Picture = dict[str, RigidBody | Line]
 """All that is to be seen at one instant, in the scene's frame, by names that last."""
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from eyehand.bags.setting import Setting
-from eyehand.drivers.profile import Driver
+from eyehand.drivers.profile import DriverProfile
 from eyehand_core.ball import BallModel, load_ball_model
 from eyehand_core.errors import InputError
 from eyehand_core.hanoi.toy import Toy, load_toy
@@ -23,7 +23,7 @@ class Stage:
     robot: Robot | None
     prefixes: tuple[str, ...] = ("",)
     """Before each robot's topics: nothing, or `near/` and `far/`."""
-    driver: Driver = field(default_factory=Driver)
+    driver: DriverProfile = field(default_factory=DriverProfile)
     ball: BallModel = BallModel()
     toy: Toy | None = None
 

@@ -12,7 +12,7 @@ from eyehand.viewer.filming import Filming
 from eyehand.viewer.options import Address
 from eyehand.viewer.painter import Painter
 from eyehand.viewer.panel import Panel
-from eyehand.viewer.scene import Scene, moved
+from eyehand.viewer.scene import ViewerScene, moved
 from eyehand.viewer.server import serving
 from eyehand.viewer.shapes import at
 from eyehand.viewer.transport import Transport
@@ -36,7 +36,9 @@ FLOORS = {"juggle": -0.29}
 class Theatre:
     """Playing starts when the first browser comes."""
 
-    def __init__(self, server: ViserServer, scene: Scene, filming: Filming, panel: Panel) -> None:
+    def __init__(
+        self, server: ViserServer, scene: ViewerScene, filming: Filming, panel: Panel
+    ) -> None:
         self.status = ""
         """A line under the controls."""
         self.complete = False
@@ -98,7 +100,7 @@ class Theatre:
 
 @contextmanager
 def showing(
-    scene: Scene, filming: Filming, title: str, address: Address, *, live: bool
+    scene: ViewerScene, filming: Filming, title: str, address: Address, *, live: bool
 ) -> Iterator[tuple[Theatre, str]]:
     """Serve a film until the block ends, and yield the theatre and its page's address."""
     with closing(filming.film), serving(*address) as (server, url):

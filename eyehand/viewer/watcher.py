@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from eyehand.bags.fields import MALFORMED
-from eyehand.viewer.readings import ESTIMATES, TRUTHS, Layers, Reading
+from eyehand.viewer.readings import ESTIMATES, TRUTHS, Layers, TopicLayers
 from eyehand.viewer.stage import Stage
 from eyehand_core.arrays import Array
 
@@ -23,7 +23,7 @@ class Watcher:
     """Give it the messages of the topics in `readings`, and ask it for a frame at any time."""
 
     def __init__(self, stage: Stage) -> None:
-        self.readings: dict[str, tuple[str, Reading]] = {}
+        self.readings: dict[str, tuple[str, TopicLayers]] = {}
         """By topic: the layers' prefix, and how to read them."""
         self.unusable = 0
         self._layers: dict[str, tuple[float, Array]] = {}
@@ -32,7 +32,7 @@ class Watcher:
             if robot := stage.robot:
                 slots = {stage.driver.joint(name): slot for slot, name in enumerate(robot.joints)}
                 read = partial(_joints, slots, robot.home.copy())
-                own["joint_states"] = Reading("sensor_msgs/msg/JointState", read, math.inf)
+                own["joint_states"] = TopicLayers("sensor_msgs/msg/JointState", read, math.inf)
             for topic, reading in own.items():
                 self.readings[stage.driver.topic(topic, prefix)] = prefix, reading
         self.readings |= {f"/{topic}": ("", reading) for topic, reading in TRUTHS.items()}

@@ -1,1 +1,1 @@
-"""The ROS side of the core: the base of every node, message conversions and the guard's node."""
+"""The core's executables: the guard and the nodes around it."""

@@ -11,11 +11,11 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, String
 
 from eyehand_core.errors import InputError
-from eyehand_core.nodes.base import ERROR, LATCHED, OK, RELIABLE, Node, Wiring
-from eyehand_core.nodes.convert import doubles
-from eyehand_core.nodes.joints import driver_names
-from eyehand_core.nodes.process import spin
 from eyehand_core.robot import Robot, load_robot
+from eyehand_core.ros.base import ERROR, LATCHED, OK, RELIABLE, Node, Wiring
+from eyehand_core.ros.convert import doubles
+from eyehand_core.ros.joints import driver_names
+from eyehand_core.ros.process import spin
 from eyehand_core.settings import NonNegative, Positive
 
 # Seconds: for the server to accept a goal, and for which a state of the gripper's own stays good.

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from diagnostic_msgs.msg import DiagnosticArray
 from std_msgs.msg import Empty
 
-from eyehand_core.nodes.base import ERROR, OK, RELIABLE, Node, Wiring
-from eyehand_core.nodes.convert import seconds
-from eyehand_core.nodes.process import spin
 from eyehand_core.robot.state import OTHER_CLOCK, TICK
+from eyehand_core.ros.base import ERROR, OK, RELIABLE, Node, Wiring
+from eyehand_core.ros.convert import seconds
+from eyehand_core.ros.process import spin
 from eyehand_core.settings import Positive
 
 GUARD = "safety_guard"

@@ -15,12 +15,12 @@ from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 from eyehand_core.guard.guard import BALANCER, Guard, GuardSettings, Reference
 from eyehand_core.guard.states import StateCheck
-from eyehand_core.nodes.base import ERROR, LATCHED, OK, RELIABLE, WARN, Node, Wiring
-from eyehand_core.nodes.convert import doubles, from_trajectory, seconds, to_trajectory
-from eyehand_core.nodes.joints import JointFeed, driver_names
-from eyehand_core.nodes.process import spin
 from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import TICK, JointSample
+from eyehand_core.ros.base import ERROR, LATCHED, OK, RELIABLE, WARN, Node, Wiring
+from eyehand_core.ros.convert import doubles, from_trajectory, seconds, to_trajectory
+from eyehand_core.ros.joints import JointFeed, driver_names
+from eyehand_core.ros.process import spin
 from eyehand_core.trajectory import Spline
 
 # What the guard allows, before it disarms, for a force-driven robot to rest and for a step to end.

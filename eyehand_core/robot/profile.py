@@ -18,7 +18,7 @@ class Controller:
 
 
 @dataclass(frozen=True)
-class Frame:
+class ExtraFrame:
     """A massless link added to the URDF, such as a tool's tip."""
 
     parent: str
@@ -52,7 +52,7 @@ class Profile:
     """Where a simulation starts; zero unless given."""
     locked_joints: tuple[str, ...] = ()
     """Joints of the URDF to treat as fixed at zero."""
-    frames: dict[str, Frame] = field(default_factory=dict)
+    frames: dict[str, ExtraFrame] = field(default_factory=dict)
     parameters: dict[str, Any] = field(default_factory=dict)
     """Node parameters that suit this robot, by node name."""
 

@@ -12,7 +12,7 @@ import xacro
 from eyehand_core.errors import InputError, unknown_name
 from eyehand_core.files import MEGABYTE, open_text
 from eyehand_core.paths import resolve
-from eyehand_core.robot.profile import Frame
+from eyehand_core.robot.profile import ExtraFrame
 
 JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed")
 INERTIA = ("ixx", "ixy", "ixz", "iyy", "iyz", "izz")
@@ -61,7 +61,7 @@ def read_urdf(path: Path) -> Element:
     return root
 
 
-def add_frames(root: Element, frames: Mapping[str, Frame]) -> None:
+def add_frames(root: Element, frames: Mapping[str, ExtraFrame]) -> None:
     """Append a fixed, massless link for each frame."""
     for name, frame in frames.items():
         links = link_names(root)

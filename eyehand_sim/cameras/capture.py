@@ -11,7 +11,7 @@ from numba import njit
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 from eyehand_core.images import Frame
-from eyehand_sim.cameras.film import Film
+from eyehand_sim.cameras.film import ImageSensor
 from eyehand_sim.cameras.render import NEAREST
 from eyehand_sim.cameras.rig import CameraSettings, MountedCamera, load_rig
 from eyehand_sim.gazebo.camera import GazeboFilm, GazeboRenderer
@@ -30,7 +30,7 @@ class _Camera:
     true: MountedCamera
     body: int
     camera_to_body: Array
-    film: Film | GazeboFilm | None
+    film: ImageSensor | GazeboFilm | None
 
     def pose(self, data: mujoco.MjData) -> Array:
         """Return the transform from the optical frame to the scene."""
@@ -148,13 +148,13 @@ class SimulatedCameras:
     def _score(self) -> float:
         return _LEAST_SCORE + (1.0 - _LEAST_SCORE) * self._random.random()
 
-    def _film(self, camera: MountedCamera) -> Film | GazeboFilm | None:
+    def _film(self, camera: MountedCamera) -> ImageSensor | GazeboFilm | None:
         if self._settings.mode != "images":
             return None
         if self._engine == "gazebo":
             noise = self._settings.sensor_noise
             return GazeboFilm(GazeboRenderer(self._model, camera.model, self._random, noise))
-        return Film(
+        return ImageSensor(
             self._model,
             self._ball,
             camera.model,

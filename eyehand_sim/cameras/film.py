@@ -19,7 +19,7 @@ STILL = 0.002  # m; scenery that moved less than this is not redrawn
 _INSTANTS = (np.arange(8) + 0.5) / 8 - 0.5  # across the exposure
 
 
-class Film:
+class ImageSensor:
     """The frames of one camera.
 
     Args:

@@ -47,7 +47,7 @@ class GazeboRenderer(Lens):
     ) -> None:
         super().__init__(camera, random, noise)
         self._process = GazeboProcess()
-        scene, world = sdf.Scene(model, self._process.folder), sdf.new_world()
+        scene, world = sdf.SdfWriter(model, self._process.folder), sdf.new_world()
         sdf.add_rendering(world)
         self._links = scene.links
         for body in scene.links:

@@ -4,18 +4,18 @@ import mujoco
 import numpy as np
 
 from eyehand_core.arrays import Array
-from eyehand_sim.ball import RADIUS, Surface
+from eyehand_sim.ball import RADIUS, TrueSurface
 from eyehand_sim.gazebo.physics import GazeboPhysics
 from eyehand_sim.gazebo.sdf import Bounces
 from eyehand_sim.gazebo.shapes import GEOM, UNSEEN
-from eyehand_sim.physics import Physics
+from eyehand_sim.physics import PhysicsEngine
 from eyehand_sim.table_tennis import court
 from eyehand_sim.table_tennis.court import FIXED_OBSTACLES, HEIGHT, TOP_THICKNESS, Court
 
 # DART's restitution is constant: it is that at these usual speeds of approach, in m/s.
 TABLE_APPROACH, PADDLE_APPROACH = 3.0, 5.0
 # It leaves the other surface's restitution and friction as they are.
-NEUTRAL_BALL = Surface(restitution=1.0, softening=0.0, friction=2.0, grip=0.0)
+NEUTRAL_BALL = TrueSurface(restitution=1.0, softening=0.0, friction=2.0, grip=0.0)
 # The table is tilted under a ball that has come this near, in m.
 TILTED_WITHIN = 0.05
 
@@ -37,23 +37,23 @@ def add_faces(room: mujoco.MjSpec, paddles: dict[str, tuple[float, float]]) -> N
         )
 
 
-def constant_surfaces(surfaces: list[Surface]) -> list[Surface]:
+def constant_surfaces(surfaces: list[TrueSurface]) -> list[TrueSurface]:
     """Return the nearest that DART has to the table's, the net's and any paddles' surfaces."""
     approaches = [TABLE_APPROACH, 0.0] + [PADDLE_APPROACH] * (len(surfaces) - FIXED_OBSTACLES)
     return [
-        Surface(surface.restitution - surface.softening * approach, 0.0, surface.friction, 0.0)
+        TrueSurface(surface.restitution - surface.softening * approach, 0.0, surface.friction, 0.0)
         for surface, approach in zip(surfaces, approaches, strict=True)
     ]
 
 
-def note_faces(bounces: Bounces, model: mujoco.MjModel, surfaces: list[Surface]) -> None:
+def note_faces(bounces: Bounces, model: mujoco.MjModel, surfaces: list[TrueSurface]) -> None:
     """Give the shapes of `add_faces` their surfaces."""
     for index, surface in enumerate(surfaces):
         bounces.surfaces[model.geom(f"face_{index}").id] = surface
 
 
 def court_for(
-    physics: Physics, random: np.random.Generator, paddles: list[tuple[float, float]]
+    physics: PhysicsEngine, random: np.random.Generator, paddles: list[tuple[float, float]]
 ) -> Court:
     """Return the court that goes with an engine."""
     if isinstance(physics, GazeboPhysics):
@@ -72,7 +72,7 @@ class GazeboCourt(Court):
     ) -> None:
         super().__init__(random, paddles)
         model, data = physics.model, physics.data
-        surfaces = constant_surfaces([Surface(*row) for row in self._surfaces.tolist()])
+        surfaces = constant_surfaces([TrueSurface(*row) for row in self._surfaces.tolist()])
         self._surfaces = np.array(surfaces)
         note_faces(physics.bounces, model, surfaces)
         self._ball = physics.add_ball(model.body("ball").id, self.air, NEUTRAL_BALL)

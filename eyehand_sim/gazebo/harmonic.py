@@ -17,12 +17,12 @@ from eyehand_core.camera import CameraModel, look_at, optical_frame
 from eyehand_core.errors import InputError
 from eyehand_core.hanoi.profile import ArmProfile
 from eyehand_core.hanoi.toy import load_toy
-from eyehand_core.humanoid import SIDES, Body, Feet
+from eyehand_core.humanoid import SIDES, BodyProfile, Feet
 from eyehand_core.poses import SavedPose
 from eyehand_core.robot import Robot
 from eyehand_core.robot.player import PlayerProfile
 from eyehand_core.robot.state import TICK
-from eyehand_sim.ball import RADIUS, Surface
+from eyehand_sim.ball import RADIUS, TrueSurface
 from eyehand_sim.cameras.rig import CameraSettings, load_rig
 from eyehand_sim.gazebo import court, juggling, sdf
 from eyehand_sim.gazebo.camera import SENSOR_TO_OPTICAL, camera_sensor
@@ -123,7 +123,7 @@ class _Rig:
         )
         faces = court.constant_surfaces([TABLE_SURFACE, NET_SURFACE, RUBBER])
         surfaces = {f"face_{index}": surface for index, surface in enumerate(faces)}
-        self._write_models(surfaces | {"tee": Surface(0, 0, 0, 0), "ball": court.NEUTRAL_BALL})
+        self._write_models(surfaces | {"tee": TrueSurface(0, 0, 0, 0), "ball": court.NEUTRAL_BALL})
         self._add_balance_sensors()
         sdf.add_rendering(self.world)
         settings = CameraSettings()
@@ -171,7 +171,7 @@ class _Rig:
             for joint in self._room.body(f"{side}_pad").joints:
                 self._room.delete(joint)
 
-    def _write_models(self, surfaces: dict[str, Surface], *, tracked: bool = False) -> None:
+    def _write_models(self, surfaces: dict[str, TrueSurface], *, tracked: bool = False) -> None:
         """Add every model to the world, but for a ball, which gets a file to be spawned from."""
         model, _ = compile_room(self._room, self._robot.path)
         if self._room.body("board"):
@@ -179,7 +179,7 @@ class _Rig:
         ball = [model.body("ball").id] if "ball" in surfaces else []
         model.body_pos[ball] = 0.0
         bounces = sdf.Bounces(ball, {model.geom(name).id: each for name, each in surfaces.items()})
-        self._scene = scene = sdf.Scene(model, self._folder, bounces)
+        self._scene = scene = sdf.SdfWriter(model, self._folder, bounces)
         for root in np.unique(model.body_rootid).tolist():
             element = scene.add_physical(self.world, root, drawn=True)
             if scene.name(root) == self._robot.root_link:
@@ -224,7 +224,7 @@ class _Rig:
             add(joint.findall("sensor")[0], "gz_frame_id", link)
             self._bridge("Wrench", topic)
         rates = {axis: {"noise": {"stddev": GYRO_NOISE}} for axis in "xyz"}
-        link = robot.link(robot.section("body", Body).imu)
+        link = robot.link(robot.section("body", BodyProfile).imu)
         content = {"topic": "/imu", "update_rate": 1 / TICK, "always_on": True, "gz_frame_id": link}
         sensor = self._mount(
             link, np.eye(4), content | {"imu": {"angular_velocity": rates}}, "imu", "imu"

@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from eyehand_core.arrays import Array
-from eyehand_sim.ball import RADIUS, Surface
+from eyehand_sim.ball import RADIUS, TrueSurface
 from eyehand_sim.gazebo.physics import GazeboPhysics
 from eyehand_sim.gazebo.shapes import GEOM, UNSEEN
 from eyehand_sim.juggling.balls import BALL_RESTITUTION, FLYING, NO_HIT, SEATED, Balls, ride, tilt
@@ -15,7 +15,7 @@ FACE = "paddle_face"
 FACE_THICKNESS = 0.008
 # So much inertia, in kg m^2, that no impact turns the face. The paddle only slides, and feels none.
 FACE_INERTIA, FACE_MASS = 100.0, 1e-4
-BALL = Surface(math.sqrt(BALL_RESTITUTION), 0.0, 1.0, 0.0)
+BALL = TrueSurface(math.sqrt(BALL_RESTITUTION), 0.0, 1.0, 0.0)
 
 
 def add_face(paddle: mujoco.MjsBody, radius: float, *, tilting: bool = True) -> None:
@@ -28,7 +28,7 @@ def add_face(paddle: mujoco.MjsBody, radius: float, *, tilting: bool = True) -> 
     face.add_geom(name=FACE, type=GEOM.mjGEOM_CYLINDER, size=size, pos=centre, **UNSEEN)
 
 
-def against_ball(paddle: Surface) -> Surface:
+def against_ball(paddle: TrueSurface) -> TrueSurface:
     """Return the surface whose restitution, times the ball's own, is the paddle's."""
     return paddle._replace(restitution=paddle.restitution / BALL.restitution)
 

@@ -6,12 +6,12 @@ import mujoco
 import numpy as np
 
 from eyehand_core.arrays import Array
-from eyehand_sim.ball import Air, Surface
+from eyehand_sim.ball import Air, TrueSurface
 from eyehand_sim.gazebo import sdf
 from eyehand_sim.gazebo.ball import GazeboBall
 from eyehand_sim.gazebo.drives import Drives
 from eyehand_sim.gazebo.process import GazeboProcess
-from eyehand_sim.physics import Physics
+from eyehand_sim.physics import PhysicsEngine
 from eyehand_sim.servos import STEPS_PER_TICK
 from eyehand_sim.world import STEP
 
@@ -19,7 +19,7 @@ from eyehand_sim.world import STEP
 SINK = 5e-6
 
 
-class GazeboPhysics(Physics):
+class GazeboPhysics(PhysicsEngine):
     """Whatever a plant writes into `qpos` or a mocap body's pose is set in Gazebo too."""
 
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
@@ -31,7 +31,7 @@ class GazeboPhysics(Physics):
         self._ground = np.zeros((0, 2, 3))
         self._steps = -1
 
-    def add_ball(self, body: int, air: Air, surface: Surface) -> GazeboBall:
+    def add_ball(self, body: int, air: Air, surface: TrueSurface) -> GazeboBall:
         """Make a mocap body of one sphere a ball, before `start`."""
         self.bounces.balls.append(body)
         self.bounces.surfaces[int(self.model.body_geomadr[body])] = surface
@@ -48,7 +48,7 @@ class GazeboPhysics(Physics):
         data.qacc[:] = 0.0
         mujoco.mj_kinematics(model, data)
         self._drives = Drives(model, data)
-        scene = sdf.Scene(self._drives.plant, self.process.folder, self.bounces)
+        scene = sdf.SdfWriter(self._drives.plant, self.process.folder, self.bounces)
         self._soles, self._ground = scene.soles, np.zeros((len(scene.soles), 2, 3))
         world = sdf.new_world(*["forcetorque"] * bool(scene.soles))
         for root in np.unique(model.body_rootid).tolist():

@@ -17,7 +17,7 @@ import numpy as np
 from eyehand_core.arrays import Array, Indices, Mask
 from eyehand_core.errors import InputError
 from eyehand_core.robot.state import TICK
-from eyehand_sim.ball import BALL_MASS, RADIUS, Surface
+from eyehand_sim.ball import BALL_MASS, RADIUS, TrueSurface
 from eyehand_sim.gazebo.shapes import add, add_pose, looks, shape
 
 FREE, SLIDE = mujoco.mjtJoint.mjJNT_FREE, mujoco.mjtJoint.mjJNT_SLIDE
@@ -35,7 +35,7 @@ class Bounces:
     """What MuJoCo's model does not say: which mocap bodies are balls, and what they bounce from."""
 
     balls: list[int] = field(default_factory=list)
-    surfaces: dict[int, Surface] = field(default_factory=dict)
+    surfaces: dict[int, TrueSurface] = field(default_factory=dict)
     """By geom, the balls' too. DART multiplies two restitutions, and takes the lesser friction."""
 
 
@@ -83,7 +83,7 @@ def to_text(content: Element) -> str:
     return ElementTree.tostring(root, encoding="unicode") + "\n"
 
 
-class Scene:
+class SdfWriter:
     """Writes a model's bodies, with every joint at zero. Meshes and textures go into `folder`."""
 
     def __init__(self, model: mujoco.MjModel, folder: Path, bounces: Bounces | None = None) -> None:
@@ -220,7 +220,7 @@ class Scene:
     def _add_collisions(self, link: Element, body: int) -> None:
         for geom, pose in self._geoms(body):
             if self._masks[geom]:
-                plain = Surface(0.0, 0.0, self.model.geom_friction[geom, 0], 0.0)
+                plain = TrueSurface(0.0, 0.0, self.model.geom_friction[geom, 0], 0.0)
                 restitution, _, friction, _ = self._bounces.surfaces.get(geom, plain)
                 surface = {
                     "friction": {"ode": {"mu": friction, "mu2": friction}},
@@ -256,7 +256,7 @@ def _add_inertial(link: Element, mass: float, centre: Array, inertia: Array) -> 
     add(link, "inertial", content)
 
 
-def _collision_masks(model: mujoco.MjModel, bouncing: Mapping[int, Surface]) -> list[int]:
+def _collision_masks(model: mujoco.MjModel, bouncing: Mapping[int, TrueSurface]) -> list[int]:
     """Return a mask for each geom, such that two share a bit if and only if they collide."""
     masks = np.zeros(model.ngeom, dtype=int)
     masks[list(bouncing)] |= BALL_BIT

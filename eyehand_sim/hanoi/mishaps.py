@@ -9,7 +9,7 @@ import numpy as np
 from eyehand_core.hanoi.profile import Gripper
 from eyehand_core.hanoi.toy import PEGS
 from eyehand_core.robot import Robot
-from eyehand_sim.hanoi.referee import Referee
+from eyehand_sim.hanoi.referee import HanoiReferee
 from eyehand_sim.hanoi.scene import roughen_fingers
 
 AT_DISK = 0.012  # m from the tool point to a disk's centre
@@ -32,7 +32,7 @@ class Mishaps:
         self,
         robot: Robot,
         model: mujoco.MjModel,
-        referee: Referee,
+        referee: HanoiReferee,
         move: int,
         random: np.random.Generator,
     ) -> None:

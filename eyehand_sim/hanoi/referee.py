@@ -27,7 +27,7 @@ def fewest_moves(start: str, goal: str) -> int:
     return fewest_moves(start[:-1], spare) + (1 << len(start) - 1)
 
 
-class Referee:
+class HanoiReferee:
     """Keeps `stacks`, the disks (from 0, bottom first) on each peg as they last came to rest."""
 
     def __init__(

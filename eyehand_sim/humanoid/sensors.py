@@ -10,7 +10,7 @@ from numba import njit
 from scipy.optimize import nnls
 
 from eyehand_core.arrays import Array, Indices
-from eyehand_core.humanoid import GRAVITY, Body, Feet
+from eyehand_core.humanoid import GRAVITY, BodyProfile, Feet
 from eyehand_core.robot import Robot
 from eyehand_core.settings import NonNegative
 from eyehand_sim.ball import cross
@@ -46,7 +46,7 @@ class Sensors:
         self.fault = Fault()
         self._witness, self._random = witness, random
         model, prefix = witness.model, witness.prefix
-        self._imu = model.body(prefix + robot.link(robot.section("body", Body).imu)).id
+        self._imu = model.body(prefix + robot.link(robot.section("body", BodyProfile).imu)).id
         self._frames = np.array([model.body(prefix + robot.link(s)).id for s in feet.sensors or ()])
         scale = witness.weight / GRAVITY / REFERENCE_MASS
         cells = len(feet.cells)

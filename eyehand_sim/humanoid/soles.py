@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
-from eyehand_core.humanoid import GRAVITY, SIDES, Body, Feet
+from eyehand_core.humanoid import GRAVITY, SIDES, BodyProfile, Feet
 from eyehand_core.robot import Robot
 from eyehand_core.robot.model import RobotModel
 from eyehand_core.settings import Fraction, Positive
@@ -71,7 +71,7 @@ def add_humanoid(
     root = spec.body(robot.root_link)
     root.pos = [0.0, 0.0, -left[:3, 2] @ (left + right)[:3, 3] / 2]
     root.quat = np.roll(Rotation.from_matrix(left[:3, :3].T).as_quat(), 1)
-    _let_limbs_fold(spec, {robot.root_link, robot.link(robot.section("body", Body).chest)})
+    _let_limbs_fold(spec, {robot.root_link, robot.link(robot.section("body", BodyProfile).chest)})
     pad_mass = PAD_MASS_SHARE * sum(body.mass for body in spec.bodies)
     for side, sole in zip(SIDES, feet.soles, strict=True):
         pad = _add_pad(spec.body(sole), f"{side}_pad", feet, pad_mass)

@@ -8,11 +8,11 @@ from numba import njit
 from numpy.typing import NDArray
 
 from eyehand_core.arrays import Array, Indices, Mask
-from eyehand_core.humanoid import GRAVITY, SIDES, Body
+from eyehand_core.humanoid import GRAVITY, SIDES, BodyProfile
 from eyehand_core.robot import Robot
 from eyehand_sim.ball import cross
 from eyehand_sim.humanoid.soles import Stand
-from eyehand_sim.physics import Physics
+from eyehand_sim.physics import PhysicsEngine
 
 # Below this share of the weight the robot is in the air, and has no ZMP.
 AIRBORNE_SHARE = 0.01
@@ -35,10 +35,10 @@ class Truth:
 class Witness:
     """Reads one robot's truth from the simulation."""
 
-    def __init__(self, robot: Robot, physics: Physics, stand: Stand, prefix: str) -> None:
+    def __init__(self, robot: Robot, physics: PhysicsEngine, stand: Stand, prefix: str) -> None:
         model = self.model = physics.model
         self.data, self.prefix, self._physics = physics.data, prefix, physics
-        body = robot.section("body", Body)
+        body = robot.section("body", BodyProfile)
         links = (robot.root_link, robot.link(body.chest), robot.link(body.head))
         self._root, self._chest, head = (model.body(prefix + link).id for link in links)
         self._pads = np.array([model.body(f"{prefix}{side}_pad").id for side in SIDES])

@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from eyehand_core.arrays import Array, Indices
-from eyehand_sim.ball import BALL_MASS, GRAVITY, RADIUS, Air, Surface, dot, fly, rebound
+from eyehand_sim.ball import BALL_MASS, GRAVITY, RADIUS, Air, TrueSurface, dot, fly, rebound
 from eyehand_sim.world import STEP
 
 MOST_BALLS = 4
@@ -15,7 +15,7 @@ FLOOR, PADDLE_RADIUS = -0.29, 0.075
 ABSENT, HELD, SEATED, FLYING = range(4)
 NO_HIT = -1
 
-PADDLE = Surface(restitution=0.8, softening=0.0, friction=0.6, grip=0.0)
+PADDLE = TrueSurface(restitution=0.8, softening=0.0, friction=0.6, grip=0.0)
 RESTITUTION_ERROR = 0.03
 SPIN_KEPT = 0.9
 SCATTER, OFF_LEVEL, RIM_TILT = (math.radians(degrees) for degrees in (0.3, 0.1, 0.5))
@@ -24,11 +24,11 @@ RING_GRIP = 0.4
 """The ratio of sideways to upward force at which a ball rolls out of the calibration ring."""
 
 
-class Rig(NamedTuple):
+class TrueRig(NamedTuple):
     """This seed's truth."""
 
     air: Air
-    surface: Surface
+    surface: TrueSurface
     off_level: tuple[float, float]
     paddle_radius: float
     workspace_radius: float
@@ -46,7 +46,7 @@ class Balls:
         random: np.random.Generator,
     ) -> None:
         heading = random.uniform(0.0, 2.0 * math.pi)
-        self.rig = Rig(
+        self.rig = TrueRig(
             air=Air.drawn(random),
             surface=PADDLE.drawn(random, RESTITUTION_ERROR),
             off_level=(OFF_LEVEL * math.cos(heading), OFF_LEVEL * math.sin(heading)),
@@ -90,7 +90,7 @@ class Balls:
 
 @njit(cache=True)
 def _step(
-    states: Array, modes: Indices, position: Array, velocity: Array, scatter: Array, rig: Rig
+    states: Array, modes: Indices, position: Array, velocity: Array, scatter: Array, rig: TrueRig
 ) -> tuple[int, int]:
     struck, collisions = NO_HIT, 0
     for index in range(len(states)):
@@ -120,7 +120,7 @@ def ride(ball: Array, velocity: Array) -> bool:
 
 @njit(cache=True)
 def _fly_over_paddle(
-    ball: Array, position: Array, velocity: Array, scatter: Array, rig: Rig
+    ball: Array, position: Array, velocity: Array, scatter: Array, rig: TrueRig
 ) -> bool:
     """Fly for a step, with an impact at the instant at which the ball meets the face."""
     fly(ball, STEP, rig.air)
@@ -140,7 +140,7 @@ def _fly_over_paddle(
 
 
 @njit(cache=True)
-def tilt(position: Array, scatter: Array, rig: Rig) -> Array:
+def tilt(position: Array, scatter: Array, rig: TrueRig) -> Array:
     """Return the normal of the next impact, with the paddle at `position`."""
     normal = np.ones(3)
     for axis in range(2):

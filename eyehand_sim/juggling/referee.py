@@ -5,7 +5,7 @@ from eyehand_sim.juggling.balls import FLYING, Balls
 LEAST_RISE = 0.25
 
 
-class Referee:
+class JugglingReferee:
     """A bounce counts once the ball has risen `LEAST_RISE`; the count ends with the first fault.
 
     Attributes:

@@ -6,9 +6,9 @@ from typing import Any
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 
-from eyehand_core.nodes.actions import RESULT_LIFE
-from eyehand_core.nodes.base import Node
 from eyehand_core.nodes.gripper_adapter import gripper_action
+from eyehand_core.ros.actions import RESULT_LIFE
+from eyehand_core.ros.base import Node
 from eyehand_sim.imitation import Imitation
 
 # The stock controller's defaults, without `allow_stalling`, and a tolerance fit for millimetres.

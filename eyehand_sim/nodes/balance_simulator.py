@@ -9,10 +9,10 @@ from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PointStamped
 from std_msgs.msg import Bool
 
-from eyehand_core.humanoid import Body
-from eyehand_core.nodes.base import LATCHED, RELIABLE, Wiring
-from eyehand_core.nodes.convert import seconds, set_seconds
+from eyehand_core.humanoid import BodyProfile
 from eyehand_core.robot import load_robot
+from eyehand_core.ros.base import LATCHED, RELIABLE, Wiring
+from eyehand_core.ros.convert import seconds, set_seconds
 from eyehand_core.settings import Count, Positive
 from eyehand_sim.ball import cross
 from eyehand_sim.humanoid.disturbances import Hoist, Lift, Push, Pusher
@@ -21,7 +21,7 @@ from eyehand_sim.humanoid.sensors import Fault
 from eyehand_sim.humanoid.soles import add_humanoid
 from eyehand_sim.humanoid.truth import Truth
 from eyehand_sim.nodes.pacing import simulate
-from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, View
+from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, VideoView
 from eyehand_sim.nodes.standing import StandingRobot
 from eyehand_sim.world import empty_room
 
@@ -60,8 +60,8 @@ class BalanceSimulator(Simulator[BalanceSimulatorSettings]):
         self.robot = StandingRobot(self, robot)
         self.robot.sensors.fault = settings.fault
         height = float(self.data.body(robot.root_link).xpos[2])
-        self.view = View((0.0, 0.0, height), 3.5 * height)
-        self._pusher = Pusher(settings.push, self.data, robot.section("body", Body).chest)
+        self.view = VideoView((0.0, 0.0, height), 3.5 * height)
+        self._pusher = Pusher(settings.push, self.data, robot.section("body", BodyProfile).chest)
         self._hoist = Hoist(settings.lift, self.model, self.data, robot.root_link)
         self._shoulder = (
             self.data.body(robot.link(settings.shoulder)) if settings.shoulder else None

@@ -8,8 +8,8 @@ from typing import Any, Literal
 from nav_msgs.msg import Odometry
 
 from eyehand_core.arrays import Array
-from eyehand_core.nodes.base import Wiring
-from eyehand_core.nodes.convert import set_seconds, set_vector
+from eyehand_core.ros.base import Wiring
+from eyehand_core.ros.convert import set_seconds, set_vector
 from eyehand_core.settings import Count
 from eyehand_sim.cameras.rig import CameraSettings
 from eyehand_sim.gazebo.court import add_faces, court_for

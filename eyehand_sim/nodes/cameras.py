@@ -12,10 +12,10 @@ from tf2_msgs.msg import TFMessage
 from eyehand_core.arrays import Array
 from eyehand_core.camera import optical_frame
 from eyehand_core.images import Frame
-from eyehand_core.nodes.base import LATCHED
-from eyehand_core.nodes.convert import set_seconds
-from eyehand_core.nodes.images import camera_info_message, candidates_message, image_message
-from eyehand_core.nodes.transforms import transform_message
+from eyehand_core.ros.base import LATCHED
+from eyehand_core.ros.convert import set_seconds
+from eyehand_core.ros.images import camera_info_message, candidates_message, image_message
+from eyehand_core.ros.transforms import transform_message
 from eyehand_sim.cameras.capture import Points, SimulatedCameras
 from eyehand_sim.cameras.rig import CameraSettings
 from eyehand_sim.nodes.simulator import Simulator

@@ -11,12 +11,12 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, String
 
 from eyehand_core.arrays import Array
-from eyehand_core.nodes.base import ERROR, LATCHED, WARN, Node
-from eyehand_core.nodes.convert import doubles, from_trajectory, seconds, set_seconds
 from eyehand_core.nodes.gripper_adapter import gripper_controller
-from eyehand_core.nodes.joints import driver_names
 from eyehand_core.nodes.safety_guard import command_topic
 from eyehand_core.robot.state import TICK
+from eyehand_core.ros.base import ERROR, LATCHED, WARN, Node
+from eyehand_core.ros.convert import doubles, from_trajectory, seconds, set_seconds
+from eyehand_core.ros.joints import driver_names
 from eyehand_core.trajectory import Spline
 from eyehand_sim.controllers import SmoothedController, TrajectoryController
 from eyehand_sim.imitation import Imitation
@@ -29,7 +29,7 @@ DISCONNECTING_MARGIN = math.radians(1.0)
 PHASE = 1 / math.pi
 
 
-class Driver:
+class SimulatedDriver:
     """One robot's topics, under `topics` (such as `far/`). Commands wait out their delay here."""
 
     def __init__(

@@ -12,18 +12,18 @@ from std_msgs.msg import Bool, Empty, Header, String
 from eyehand_core.camera import look_at, optical_frame
 from eyehand_core.errors import InputError
 from eyehand_core.hanoi.toy import ABSENT, PEGS, load_toy
-from eyehand_core.nodes.base import LATCHED, RELIABLE, WARN, Wiring
-from eyehand_core.nodes.convert import to_stamp
-from eyehand_core.nodes.images import camera_info_message, image_message
 from eyehand_core.robot import load_robot
+from eyehand_core.ros.base import LATCHED, RELIABLE, WARN, Wiring
+from eyehand_core.ros.convert import to_stamp
+from eyehand_core.ros.images import camera_info_message, image_message
 from eyehand_core.settings import NonNegative, Positive, Vector3
 from eyehand_sim.cameras.render import Renderer
 from eyehand_sim.gazebo.camera import GazeboRenderer
 from eyehand_sim.hanoi.mishaps import Mishaps
-from eyehand_sim.hanoi.referee import Referee, fewest_moves
+from eyehand_sim.hanoi.referee import HanoiReferee, fewest_moves
 from eyehand_sim.hanoi.scene import LENS, cover_board, hanoi_cell, roughen_fingers
 from eyehand_sim.nodes.pacing import simulate
-from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, View
+from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, VideoView
 
 CAMERA_LATENCY = 0.03  # s
 CAMERA_SCATTER = 0.015  # m along each axis, of where it stands and of where it aims
@@ -63,7 +63,9 @@ class HanoiSimulator(Simulator[HanoiSimulatorSettings]):
     """The board's place, the disks' offsets and the camera's pose are drawn from the seed."""
 
     Parameters = HanoiSimulatorSettings
-    view = View(target=(0.45, 0.0, 0.28), distance=1.35, azimuth_deg=140.0, elevation_deg=-20.0)
+    view = VideoView(
+        target=(0.45, 0.0, 0.28), distance=1.35, azimuth_deg=140.0, elevation_deg=-20.0
+    )
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
@@ -83,7 +85,7 @@ class HanoiSimulator(Simulator[HanoiSimulatorSettings]):
         self.build(room)
         roughen_fingers(robot, self.model)
         self.drive(robot)
-        self.referee = Referee(robot, toy, len(self._start), self.model, self.data)
+        self.referee = HanoiReferee(robot, toy, len(self._start), self.model, self.data)
         self._lay_disks(random)
 
         self._fewest = fewest_moves(self._start, self._goal)

@@ -14,9 +14,9 @@ from std_srvs.srv import Trigger
 
 from eyehand_core.arrays import Array
 from eyehand_core.guard.effort import Workspace
-from eyehand_core.nodes.base import LATCHED, SENSOR, Wiring
-from eyehand_core.nodes.convert import set_seconds, set_vector
 from eyehand_core.robot import load_robot
+from eyehand_core.ros.base import LATCHED, SENSOR, Wiring
+from eyehand_core.ros.convert import set_seconds, set_vector
 from eyehand_core.settings import Count, Positive
 from eyehand_sim.ball import RADIUS
 from eyehand_sim.gazebo.juggling import GazeboBalls, add_face
@@ -24,10 +24,10 @@ from eyehand_sim.gazebo.physics import GazeboPhysics
 from eyehand_sim.juggling import mocap
 from eyehand_sim.juggling.assistant import Assistant
 from eyehand_sim.juggling.balls import ABSENT, FLOOR, MOST_BALLS, NO_HIT, PADDLE_RADIUS, Balls
-from eyehand_sim.juggling.referee import Referee
+from eyehand_sim.juggling.referee import JugglingReferee
 from eyehand_sim.mujoco_robot import robot_spec
 from eyehand_sim.nodes.pacing import simulate
-from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, View
+from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, VideoView
 from eyehand_sim.servos import ROUNDING
 from eyehand_sim.world import empty_room, place
 
@@ -54,7 +54,7 @@ class JuggleSimulator(Simulator[JuggleSimulatorSettings]):
     """An assistant reads the controller's activity, and lays or drops balls as that needs."""
 
     Parameters = JuggleSimulatorSettings
-    view = View(target=(0.0, 0.0, 0.16), distance=1.35, elevation_deg=-14.0)
+    view = VideoView(target=(0.0, 0.0, 0.16), distance=1.35, elevation_deg=-14.0)
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
@@ -129,8 +129,8 @@ class JuggleSimulator(Simulator[JuggleSimulatorSettings]):
             "ball_collisions": self.balls.collisions,
         }
 
-    def _new_referee(self) -> Referee:
-        return Referee(self.settings.bounces, lowest=-0.5 * self._workspace.height - RADIUS)
+    def _new_referee(self) -> JugglingReferee:
+        return JugglingReferee(self.settings.bounces, lowest=-0.5 * self._workspace.height - RADIUS)
 
     def _on_activity(self, activity: String) -> None:
         if activity.data == "calibrating":

@@ -10,17 +10,17 @@ from nav_msgs.msg import Odometry
 from std_msgs.msg import Bool
 
 from eyehand_core.arrays import Array
-from eyehand_core.nodes.base import LATCHED, Wiring
-from eyehand_core.nodes.convert import set_seconds, set_vector
 from eyehand_core.robot import Robot, load_robot
 from eyehand_core.robot.player import PlayerProfile
+from eyehand_core.ros.base import LATCHED, Wiring
+from eyehand_core.ros.convert import set_seconds, set_vector
 from eyehand_sim.ball import RADIUS
 from eyehand_sim.cameras.rig import CameraSettings
 from eyehand_sim.gazebo.court import add_faces, court_for
 from eyehand_sim.humanoid.soles import Stand, add_humanoid
 from eyehand_sim.mujoco_robot import COLLISION_GROUP
 from eyehand_sim.nodes.cameras import CameraDrivers
-from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, View
+from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, VideoView
 from eyehand_sim.nodes.standing import StandingRobot
 from eyehand_sim.table_tennis import court, scene
 from eyehand_sim.table_tennis.rules import NEAR
@@ -82,7 +82,7 @@ S = TypeVar("S", bound=MatchSettings)
 class Match(Simulator[S]):
     """A subclass calls `set_up`, and supplies the referee's `ball` and `judge`."""
 
-    view = View(target=(-0.55, 0.0, 0.8), distance=3.3, azimuth_deg=125.0, elevation_deg=-17.0)
+    view = VideoView(target=(-0.55, 0.0, 0.8), distance=3.3, azimuth_deg=125.0, elevation_deg=-17.0)
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)

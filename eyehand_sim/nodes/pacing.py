@@ -10,11 +10,11 @@ from rclpy.executors import Executor
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Header
 
-from eyehand_core.nodes.base import OK, WARN
-from eyehand_core.nodes.convert import seconds, to_stamp
-from eyehand_core.nodes.process import CAUGHT_UP, spin
 from eyehand_core.paths import config_folder
 from eyehand_core.robot.state import TICK
+from eyehand_core.ros.base import OK, WARN
+from eyehand_core.ros.convert import seconds, to_stamp
+from eyehand_core.ros.process import CAUGHT_UP, spin
 from eyehand_sim.nodes.simulator import Simulator
 
 # A controller that has had no command for this much simulated time is no longer waited for.

@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
-from eyehand_core.nodes.base import Wiring
+from eyehand_core.ros.base import Wiring
 from eyehand_core.settings import Count
 from eyehand_sim.nodes.match import Match, MatchSettings
 from eyehand_sim.nodes.pacing import simulate
-from eyehand_sim.nodes.simulator import View
+from eyehand_sim.nodes.simulator import VideoView
 from eyehand_sim.table_tennis.cup import Cup
 from eyehand_sim.table_tennis.rally_referee import RallyReferee
 from eyehand_sim.table_tennis.rules import FAR, NEAR
@@ -31,7 +31,7 @@ class RallySimulator(Match[RallySettings]):
     """The robots' topics are under `near/` and `far/`. The near one serves."""
 
     Parameters = RallySettings
-    view = View(target=(0.0, 0.0, 0.85), distance=3.7, azimuth_deg=100.0, elevation_deg=-16.0)
+    view = VideoView(target=(0.0, 0.0, 0.85), distance=3.7, azimuth_deg=100.0, elevation_deg=-16.0)
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)

@@ -10,14 +10,14 @@ from typing import Any, TypeVar
 import mujoco
 import numpy as np
 
-from eyehand_core.nodes.base import WARN, Node, Outlet, Wiring
 from eyehand_core.robot import Robot
 from eyehand_core.robot.state import TICK
+from eyehand_core.ros.base import WARN, Node, Outlet, Wiring
 from eyehand_core.settings import Count, NonNegative, Positive
 from eyehand_sim.gazebo.physics import GazeboPhysics
 from eyehand_sim.imitation import Imitation
-from eyehand_sim.nodes.driver import TICK_RATE, Driver
-from eyehand_sim.physics import EngineName, Physics
+from eyehand_sim.nodes.driver import TICK_RATE, SimulatedDriver
+from eyehand_sim.physics import EngineName, PhysicsEngine
 from eyehand_sim.servos import STEPS_PER_TICK, Servos
 from eyehand_sim.world import STEP, check_stable, compile_room
 
@@ -40,7 +40,7 @@ class SimulatorSettings:
 
 
 @dataclass(frozen=True)
-class View:
+class VideoView:
     """Where a video's camera looks, in MuJoCo's terms for a free camera."""
 
     target: tuple[float, float, float] = (0.0, 0.0, 0.8)
@@ -55,14 +55,14 @@ S = TypeVar("S", bound=SimulatorSettings)
 class Simulator(Node[S]):
     """A plant's constructor calls `build` and then `drive` for each robot, and fills the hooks."""
 
-    view = View()
+    view = VideoView()
     model: mujoco.MjModel
     data: mujoco.MjData
-    physics: Physics
+    physics: PhysicsEngine
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
-        self.drivers: list[Driver] = []
+        self.drivers: list[SimulatedDriver] = []
         self.ticks = 0
         self.limit_violations = 0
         self.finished = False
@@ -83,7 +83,7 @@ class Simulator(Node[S]):
     def build(self, room: mujoco.MjSpec) -> None:
         """Compile the world."""
         self.model, self.data = compile_room(room, self.settings.robot)
-        engine = GazeboPhysics if self.settings.sim == "gazebo" else Physics
+        engine = GazeboPhysics if self.settings.sim == "gazebo" else PhysicsEngine
         self.physics = engine(self.model, self.data)
 
     def destroy_node(self) -> None:
@@ -95,7 +95,7 @@ class Simulator(Node[S]):
         """Put a placed robot in its home pose, and give it servos, controllers and topics."""
         from_desired = self.settings.interpolate_from_desired_state
         servos = Servos(robot, self.model, self.data, prefix, from_desired=from_desired)
-        self.drivers.append(Driver(self, servos, self.generator(), topics))
+        self.drivers.append(SimulatedDriver(self, servos, self.generator(), topics))
         return servos
 
     def send_at(self, time: float, outlet: Outlet, message: Any) -> None:

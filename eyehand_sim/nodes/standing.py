@@ -6,9 +6,9 @@ from geometry_msgs.msg import WrenchStamped
 from sensor_msgs.msg import Imu
 from std_msgs.msg import Float64MultiArray
 
-from eyehand_core.humanoid import SIDES, Body
-from eyehand_core.nodes.convert import doubles, set_seconds, set_vector
+from eyehand_core.humanoid import SIDES, BodyProfile
 from eyehand_core.robot import Robot
+from eyehand_core.ros.convert import doubles, set_seconds, set_vector
 from eyehand_sim.humanoid.referee import BalanceReferee
 from eyehand_sim.humanoid.sensors import ATTITUDE_NOISE, GYRO_NOISE, Sensors
 from eyehand_sim.humanoid.soles import ORIGIN, Stand, tune_flex
@@ -43,7 +43,7 @@ class StandingRobot:
         for message, link in zip(self._loads, feet.sensors or (), strict=False):
             message.header.frame_id = link
         self._imu, self._attitude = simulator.advertise(Imu, f"{topics}imu"), Imu()
-        self._attitude.header.frame_id = robot.section("body", Body).imu
+        self._attitude.header.frame_id = robot.section("body", BodyProfile).imu
         self._attitude.orientation_covariance[::4] = ATTITUDE_NOISE**2
         self._attitude.angular_velocity_covariance[::4] = GYRO_NOISE**2
         self._attitude.linear_acceleration_covariance[0] = -1.0

@@ -8,8 +8,8 @@ import numpy as np
 from eyehand_msgs.msg import ShotReport
 
 from eyehand_core.arrays import Array
-from eyehand_core.nodes.base import Wiring
-from eyehand_core.nodes.convert import set_seconds, set_vector
+from eyehand_core.ros.base import Wiring
+from eyehand_core.ros.convert import set_seconds, set_vector
 from eyehand_core.settings import Count
 from eyehand_sim.nodes.match import Match, MatchSettings
 from eyehand_sim.nodes.pacing import simulate

@@ -10,13 +10,13 @@ import numpy as np
 from geometry_msgs.msg import PointStamped
 
 from eyehand_core.humanoid import Feet
-from eyehand_core.nodes.base import Wiring
-from eyehand_core.nodes.convert import set_seconds
 from eyehand_core.robot import load_robot
+from eyehand_core.ros.base import Wiring
+from eyehand_core.ros.convert import set_seconds
 from eyehand_sim.humanoid.sensors import Fault
 from eyehand_sim.humanoid.soles import add_humanoid
 from eyehand_sim.nodes.pacing import simulate
-from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, View
+from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, VideoView
 from eyehand_sim.nodes.standing import StandingRobot
 from eyehand_sim.walking.floor import TILE, Unevenness, lay_tiles
 from eyehand_sim.walking.referee import WalkReferee
@@ -63,7 +63,7 @@ class WalkSimulator(Simulator[WalkSimulatorSettings]):
         self._soles = np.char.endswith(geoms, "_pad")
         height = float(self.data.body(robot.root_link).xpos[2])
         across = math.degrees(math.atan2(y, x)) + 110
-        self.view = View((x / 2, y / 2, height), 3.5 * height + 0.5 * math.hypot(x, y), across)
+        self.view = VideoView((x / 2, y / 2, height), 3.5 * height + 0.5 * math.hypot(x, y), across)
         self._zmp, self._zmp_message = self.advertise(PointStamped, "truth/zmp"), PointStamped()
         self._zmp_message.header.frame_id = "world"
 

@@ -11,14 +11,14 @@ import numpy as np
 from numba import njit
 
 from eyehand_core.arrays import Array
-from eyehand_sim.ball import RADIUS, Air, Surface, cross, dot, fly, rebound
+from eyehand_sim.ball import RADIUS, Air, TrueSurface, cross, dot, fly, rebound
 from eyehand_sim.world import STEP
 
 LENGTH, WIDTH, HEIGHT, TOP_THICKNESS = 2.74, 1.525, 0.76, 0.025
 NET_HEIGHT, NET_OVERHANG, NET_THICKNESS = 0.1525, 0.1525, 0.004
-TABLE_SURFACE = Surface(restitution=0.98, softening=0.02, friction=0.25, grip=0.0)
-NET_SURFACE = Surface(restitution=0.1, softening=0.0, friction=1.0, grip=0.0)
-RUBBER = Surface(restitution=0.878, softening=0.02, friction=1.0, grip=0.4)
+TABLE_SURFACE = TrueSurface(restitution=0.98, softening=0.02, friction=0.25, grip=0.0)
+NET_SURFACE = TrueSurface(restitution=0.1, softening=0.0, friction=1.0, grip=0.0)
+RUBBER = TrueSurface(restitution=0.878, softening=0.02, friction=1.0, grip=0.4)
 NORMAL_SCATTER = math.radians(0.2)
 
 # What a step can report. Paddle i is `PADDLE + i`.
@@ -112,7 +112,7 @@ def _advance(
             if index == 0:
                 _tilt(normal, scatter)
             row = surfaces[index]
-            surface = Surface(row[0], row[1], row[2], row[3])
+            surface = TrueSurface(row[0], row[1], row[2], row[3])
             if rebound(touching, normal, _velocity_at(touching, obstacles[index]), surface) > 0.0:
                 fly(touching, STEP - when, air)
                 for k in range(9):

@@ -18,7 +18,7 @@ RELAXATION = 1.5  # the share of the way to the home posture, a metre
 DAMPING = 1e-6 * np.eye(6)
 
 
-class Arm:
+class GraspingArm:
     """Joint vectors hold the arm's joints alone; the world is the root link's frame."""
 
     def __init__(self, robot: Robot) -> None:

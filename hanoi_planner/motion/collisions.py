@@ -10,8 +10,8 @@ import pinocchio as pin
 
 from eyehand_core.arrays import Array
 from eyehand_core.hanoi.toy import PEGS, Toy
-from hanoi_planner.board import Board, Load
-from hanoi_planner.motion.arm import Arm
+from hanoi_planner.board import Load, PuzzleBoard
+from hanoi_planner.motion.arm import GraspingArm
 from hanoi_planner.outcome import Reason, TaskError
 from hanoi_planner.puzzle import stack_on
 
@@ -24,7 +24,7 @@ WORLD = 0  # Pinocchio's joint for what does not move
 class CollisionChecker:
     """Holds what never changes: the arm's shapes, the table and the profile's obstacles."""
 
-    def __init__(self, arm: Arm) -> None:
+    def __init__(self, arm: GraspingArm) -> None:
         self._arm = arm
         model = arm.kinematics.model
         self._fixed = pin.buildGeomFromUrdfString(model, arm.kinematics.robot.urdf, pin.COLLISION)
@@ -42,7 +42,9 @@ class CollisionChecker:
             placement = _upright(np.array(box.centre), pin.rpy.rpyToMatrix(0.0, 0.0, box.yaw))
             self._cell.append(self._add(self._fixed, name, coal.Box(*box.size), placement))
 
-    def check(self, path: Array, opening: float, board: Board | None, load: Load | None) -> None:
+    def check(
+        self, path: Array, opening: float, board: PuzzleBoard | None, load: Load | None
+    ) -> None:
         """Raise `PATH_BLOCKED`, naming both parties, if any of the postures (n, joint) collides."""
         scene = self._fixed.copy()
         peg_pairs: dict[str, int] = {}
@@ -69,7 +71,7 @@ class CollisionChecker:
                 one, other = (scene.geometryObjects[i].name for i in (pair.first, pair.second))
                 raise TaskError(Reason.PATH_BLOCKED, f"{one} would touch {other}")
 
-    def hand_test(self, board: Board, opening: float) -> Callable[[Array], bool]:
+    def hand_test(self, board: PuzzleBoard, opening: float) -> Callable[[Array], bool]:
         """Return a quick test of whether the hand alone, at a tool pose, is clear of the board."""
         arm, placed = self._arm, self._placed_at_home(opening)
         wrist = arm.kinematics.model.frames[arm.tool_frame].parentJoint
@@ -125,7 +127,7 @@ class CollisionChecker:
         return int(index)
 
     def _add_load(
-        self, scene: Any, board: Board, load: Load, positions: Array, added: dict[str, int]
+        self, scene: Any, board: PuzzleBoard, load: Load, positions: Array, added: dict[str, int]
     ) -> dict[str, int]:
         """Fix the disk to the tool, level at `positions`; return its pair with each peg."""
         toy = board.toy
@@ -149,7 +151,7 @@ class CollisionChecker:
         }
 
     def _let_peg_through(
-        self, results: Any, peg_pairs: dict[str, int], board: Board, positions: Array
+        self, results: Any, peg_pairs: dict[str, int], board: PuzzleBoard, positions: Array
     ) -> None:
         """Stand in for the hole: the held disk passes a peg on whose axis it is."""
         tool_in_board = np.linalg.solve(board.board_to_world, self._arm.pose(positions)[:, 3])
@@ -160,7 +162,7 @@ class CollisionChecker:
                 results.activateCollisionPair(pair)
 
 
-def _solids(board: Board) -> dict[str, tuple[Any, Any]]:
+def _solids(board: PuzzleBoard) -> dict[str, tuple[Any, Any]]:
     """Return the shape and placement of the board, its pegs, and its disks with their play."""
     toy, rotation = board.toy, board.board_to_world[:3, :3]
 

@@ -11,7 +11,7 @@ from eyehand_core.guard.channel import envelope
 from eyehand_core.robot.state import TICK
 from eyehand_core.settings import Fraction, Positive
 from eyehand_core.trajectory import Spline
-from hanoi_planner.motion.arm import Arm
+from hanoi_planner.motion.arm import GraspingArm
 from hanoi_planner.motion.timing import TimedPath
 from hanoi_planner.outcome import Reason, TaskError
 
@@ -43,7 +43,7 @@ class Tracking:
 class Follower:
     """Holds the references of the arm and the fingers. Call `tick` with each joint sample."""
 
-    def __init__(self, arm: Arm, tracking: Tracking) -> None:
+    def __init__(self, arm: GraspingArm, tracking: Tracking) -> None:
         self._arm, self._tracking = arm, tracking
         self._finger_limits = envelope(arm.finger_limits)
         self._samples: deque[Array] = deque(maxlen=WINDOW)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from eyehand_core.arrays import Array
-from hanoi_planner.motion.arm import Arm
+from hanoi_planner.motion.arm import GraspingArm
 
 STEP = 0.008  # m between postures: less than a finger and a peg are thick together
 JOINT_STEP = 0.01  # rad
@@ -74,7 +74,7 @@ def _leg(start: Array, end: Array, travel_height: float, step: float) -> Array:
     return poses
 
 
-def follow(arm: Arm, poses: Array, start: Array) -> Array:
+def follow(arm: GraspingArm, poses: Array, start: Array) -> Array:
     """Return the postures (n, joint) that take the tool through the poses, from `start`."""
     postures = [start]
     shifts = np.linalg.norm(np.diff(poses[:, :3, 3], axis=0), axis=1)

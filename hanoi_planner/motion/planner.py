@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from eyehand_core.arrays import Array
-from hanoi_planner.board import Board, Load
-from hanoi_planner.motion.arm import Arm
+from hanoi_planner.board import Load, PuzzleBoard
+from hanoi_planner.motion.arm import GraspingArm
 from hanoi_planner.motion.collisions import CollisionChecker
 from hanoi_planner.motion.paths import JOINT_STEP, STEP, at_height, follow, joint_line, tool_legs
 
@@ -17,14 +17,14 @@ class MoveRequest:
 
     target: Array | None
     travel_height: float = 0.0
-    board: Board | None = None
+    board: PuzzleBoard | None = None
     load: Load | None = None
 
 
 class MotionPlanner:
     """Raises `TaskError` for a move that is out of reach or blocked."""
 
-    def __init__(self, arm: Arm) -> None:
+    def __init__(self, arm: GraspingArm) -> None:
         self.arm = arm
         self.checker = CollisionChecker(arm)
 

@@ -8,15 +8,15 @@ from typing import Any
 from eyehand_msgs.action import MoveArm, MoveGripper
 
 from eyehand_core.hanoi.toy import load_toy
-from eyehand_core.nodes.actions import Goal
-from eyehand_core.nodes.base import Node, Wiring
-from eyehand_core.nodes.convert import doubles
-from eyehand_core.nodes.joints import JointFeed, ReferenceOutlet, on_enabled
-from eyehand_core.nodes.process import spin
 from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import JointSample
+from eyehand_core.ros.actions import ActiveGoal
+from eyehand_core.ros.base import Node, Wiring
+from eyehand_core.ros.convert import doubles
+from eyehand_core.ros.joints import JointFeed, ReferenceOutlet, on_enabled
+from eyehand_core.ros.process import spin
 from eyehand_core.trajectory import Spline
-from hanoi_planner.motion.arm import OWNER, Arm
+from hanoi_planner.motion.arm import OWNER, GraspingArm
 from hanoi_planner.motion.follower import Follower, Tracking
 from hanoi_planner.motion.planner import MotionPlanner
 from hanoi_planner.nodes.messages import from_move_goal, serve_task, to_pose
@@ -43,7 +43,7 @@ class ArmMover(Node[MoverSettings]):
         super().__init__(wiring)
         robot = load_robot(self.settings.robot)
         self._toy = load_toy(self.settings.toy)
-        self._arm = Arm(robot)
+        self._arm = GraspingArm(robot)
         self._planner = MotionPlanner(self._arm)
         self._follower = Follower(self._arm, self.settings.tracking)
         self._armed = False
@@ -72,7 +72,7 @@ class ArmMover(Node[MoverSettings]):
         motion = self._follower.tick(sample.time, sample.position)
         self._reference.send(sample.time, Spline(motion.times, motion.knots[:, :, self._order]))
 
-    async def _move_arm(self, goal: Goal, result: Any) -> None:
+    async def _move_arm(self, goal: ActiveGoal, result: Any) -> None:
         request = from_move_goal(self._toy, goal.request)
         self._check_ready()
         follower, started = self._follower, time.thread_time()
@@ -89,7 +89,7 @@ class ArmMover(Node[MoverSettings]):
         result.tool = to_pose(self._arm.pose(follower.positions))
         self._measure(result)
 
-    async def _move_gripper(self, goal: Goal, result: Any) -> None:
+    async def _move_gripper(self, goal: ActiveGoal, result: Any) -> None:
         opening, stroke = goal.request.opening, self._arm.gripper.stroke
         if not opening <= stroke:
             raise TaskError(Reason.BAD_GOAL, f"the opening is {opening} m; the stroke, {stroke} m")
@@ -100,7 +100,9 @@ class ArmMover(Node[MoverSettings]):
                 pass
         self._measure(result)
 
-    async def _wait(self, has_settled: Callable[[], bool], motion: Goal | None = None) -> bool:
+    async def _wait(
+        self, has_settled: Callable[[], bool], motion: ActiveGoal | None = None
+    ) -> bool:
         """Wait for the joints to settle or for feedback to be due; brake on a cancel."""
         end = self.now() + FEEDBACK_PERIOD
 

@@ -15,18 +15,19 @@ from visualization_msgs.msg import MarkerArray
 
 from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel, optical_frame
+from eyehand_core.geometry import WORLD
 from eyehand_core.hanoi.markers import find_markers
 from eyehand_core.hanoi.toy import load_toy
 from eyehand_core.images import Frame
-from eyehand_core.nodes.actions import Caller, Goal
-from eyehand_core.nodes.base import LATCHED, Node, Wiring
-from eyehand_core.nodes.convert import seconds
-from eyehand_core.nodes.images import FRAME_QOS, camera_from_message, frame_from_message
-from eyehand_core.nodes.process import spin
-from eyehand_core.nodes.transforms import transform_message
 from eyehand_core.robot import load_robot
+from eyehand_core.ros.actions import ActiveGoal, Caller
+from eyehand_core.ros.base import LATCHED, Node, Wiring
+from eyehand_core.ros.convert import seconds
+from eyehand_core.ros.images import FRAME_QOS, camera_from_message, frame_from_message
+from eyehand_core.ros.process import spin
+from eyehand_core.ros.transforms import transform_message
 from eyehand_core.settings import Positive
-from hanoi_planner.motion.arm import Arm
+from hanoi_planner.motion.arm import GraspingArm
 from hanoi_planner.motion.planner import MoveRequest
 from hanoi_planner.nodes import messages
 from hanoi_planner.outcome import Reason, TaskError
@@ -61,7 +62,7 @@ class HanoiPerception(Node[PerceptionSettings]):
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
         self._toy = load_toy(self.settings.toy)
-        self._arm = Arm(load_robot(self.settings.robot))
+        self._arm = GraspingArm(load_robot(self.settings.robot))
         self._image: Image | CompressedImage | None = None
         self._info: CameraInfo | None = None
         self._camera_to_world: Array | None = None
@@ -91,7 +92,7 @@ class HanoiPerception(Node[PerceptionSettings]):
     def _on_info(self, message: CameraInfo) -> None:
         self._info = message
 
-    async def _look(self, _: Goal, result: Any) -> None:
+    async def _look(self, _: ActiveGoal, result: Any) -> None:
         if self._camera_to_world is None:
             raise TaskError(
                 Reason.NOT_CALIBRATED, "the camera's pose is unknown; call calibrate_hand_eye"
@@ -103,7 +104,7 @@ class HanoiPerception(Node[PerceptionSettings]):
         self._boards.publish(result.board)
         self._markers.publish(messages.to_markers(board))
 
-    async def _calibrate(self, goal: Goal, result: Any) -> None:
+    async def _calibrate(self, goal: ActiveGoal, result: Any) -> None:
         arm, profile = self._arm, self._arm.profile
         lowest = profile.table_height + self._toy.board_size[2] + self._toy.top + TOUR_CLEARANCE
         home, views = arm.pose(arm.home), []
@@ -125,7 +126,7 @@ class HanoiPerception(Node[PerceptionSettings]):
         if self.settings.calibration_file:
             hand_eye.save_camera_pose(self._file, pose, result.residual)
 
-    async def _view_from(self, pose: Array, travel_height: float) -> hand_eye.View | None:
+    async def _view_from(self, pose: Array, travel_height: float) -> hand_eye.MarkerView | None:
         """Show the marker from a pose, unless the arm cannot get there or it is not seen."""
         try:
             tool = await self._move(pose, travel_height)
@@ -135,14 +136,14 @@ class HanoiPerception(Node[PerceptionSettings]):
             raise
         frame, _, _ = await self._capture()
         pixels = find_markers(frame).get(self._arm.profile.marker_id)
-        return None if pixels is None else hand_eye.View(tool, pixels)
+        return None if pixels is None else hand_eye.MarkerView(tool, pixels)
 
     def _adopt(self, camera_to_world: Array) -> None:
         self._camera_to_world = camera_to_world
         root = self._arm.kinematics.robot.root_link
-        links = [transform_message(messages.WORLD, optical_frame("camera"), camera_to_world)]
-        if root != messages.WORLD:
-            links.append(transform_message(messages.WORLD, root, np.eye(4)))
+        links = [transform_message(WORLD, optical_frame("camera"), camera_to_world)]
+        if root != WORLD:
+            links.append(transform_message(WORLD, root, np.eye(4)))
         self._frames.publish(TFMessage(transforms=links))
 
     async def _move(self, target: Array | None, travel_height: float) -> Array:

@@ -9,12 +9,12 @@ from std_msgs.msg import Bool
 from std_srvs.srv import SetBool
 
 from eyehand_core.hanoi.toy import load_toy
-from eyehand_core.nodes.actions import Caller, Goal
-from eyehand_core.nodes.base import LATCHED, OK, WARN, Node, Wiring
-from eyehand_core.nodes.process import spin
 from eyehand_core.robot import load_robot
-from hanoi_planner.board import Board
-from hanoi_planner.motion.arm import Arm
+from eyehand_core.ros.actions import ActiveGoal, Caller
+from eyehand_core.ros.base import LATCHED, OK, WARN, Node, Wiring
+from eyehand_core.ros.process import spin
+from hanoi_planner.board import PuzzleBoard
+from hanoi_planner.motion.arm import GraspingArm
 from hanoi_planner.motion.planner import MotionPlanner, MoveRequest
 from hanoi_planner.nodes.messages import call_task, from_board, serve_task, to_move_goal
 from hanoi_planner.sequencer import PAUSE_INTERVAL, ArmState, Policy, Progress, Sequencer
@@ -39,9 +39,9 @@ class HanoiSequencer(Node[SequencerSettings]):
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
         self._toy = load_toy(self.settings.toy)
-        planner = MotionPlanner(Arm(load_robot(self.settings.robot)))
+        planner = MotionPlanner(GraspingArm(load_robot(self.settings.robot)))
         self._sequencer = Sequencer(self._toy, planner, self, self.settings.policy)
-        self._goal: Goal | None = None
+        self._goal: ActiveGoal | None = None
         self.paused = False
         self._camera = Caller(self, LookAtBoard, "look_at_board")
         self._arm = Caller(self, MoveArm, "move_arm")
@@ -56,7 +56,7 @@ class HanoiSequencer(Node[SequencerSettings]):
         """Whether the client wants the solve to end."""
         return bool(self._goal and self._goal.cancelled)
 
-    async def look(self) -> Board:
+    async def look(self) -> PuzzleBoard:
         """Read the board from a fresh image."""
         return from_board(self._toy, (await call_task(self._camera, LookAtBoard.Goal())).board)
 
@@ -88,7 +88,7 @@ class HanoiSequencer(Node[SequencerSettings]):
         """Raise a diagnostic, which lasts until the arm next moves."""
         self.report("setback", WARN, setback, recoveries=recoveries)
 
-    async def _solve(self, goal: Goal, result: Any) -> None:
+    async def _solve(self, goal: ActiveGoal, result: Any) -> None:
         self._goal = goal
         self._solving.publish(Bool(data=True))
         try:

@@ -11,26 +11,26 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
+from eyehand_core.geometry import WORLD
 from eyehand_core.hanoi.toy import ABSENT, PEGS, Colour, Toy
-from eyehand_core.nodes.actions import Caller, Goal, serve
-from eyehand_core.nodes.base import OK, WARN, Node
-from eyehand_core.nodes.convert import placed, set_rotation, set_vector
-from hanoi_planner.board import Board, Load
+from eyehand_core.ros.actions import ActiveGoal, Caller, serve
+from eyehand_core.ros.base import OK, WARN, Node
+from eyehand_core.ros.convert import placed, set_rotation, set_vector
+from hanoi_planner.board import Load, PuzzleBoard
 from hanoi_planner.motion.planner import MoveRequest
 from hanoi_planner.outcome import Reason, TaskError
 from hanoi_planner.puzzle import stack_on
 
-WORLD = "world"
 PEG_COLOUR = (200, 200, 190)
 FARTHEST = 5.0  # m; a path is sampled every few mm, so its length must be bounded
 
 
 def serve_task(
-    node: Node[Any], kind: Any, name: str, execute: Callable[[Goal, Any], Awaitable[None]]
+    node: Node[Any], kind: Any, name: str, execute: Callable[[ActiveGoal, Any], Awaitable[None]]
 ) -> None:
     """Serve an action. `execute` fills the result, or raises what becomes its code and reason."""
 
-    async def run(goal: Goal) -> Any:
+    async def run(goal: ActiveGoal) -> Any:
         result = kind.Result(reason="done")
         try:
             await execute(goal, result)
@@ -73,14 +73,14 @@ def from_pose(pose: Pose, name: str) -> Array:
     return matrix
 
 
-def to_board(board: Board) -> HanoiBoard:
+def to_board(board: PuzzleBoard) -> HanoiBoard:
     """Return the board as a message, without a stamp."""
     message = HanoiBoard(pose=to_pose(board.board_to_world), pegs=board.arrangement)
     message.header.frame_id = WORLD
     return message
 
 
-def from_board(toy: Toy, message: HanoiBoard) -> Board:
+def from_board(toy: Toy, message: HanoiBoard) -> PuzzleBoard:
     """Return the board that a message describes."""
     if len(message.pegs) != len(toy.disks) or set(message.pegs) - {*PEGS, ABSENT}:
         raise TaskError(
@@ -88,10 +88,10 @@ def from_board(toy: Toy, message: HanoiBoard) -> Board:
             f"the board's pegs are {message.pegs[:20]!r}; expected one of A, B, C and - for each "
             f"of the toy's {len(toy.disks)} disks",
         )
-    return Board(toy, from_pose(message.pose, "the board"), message.pegs)
+    return PuzzleBoard(toy, from_pose(message.pose, "the board"), message.pegs)
 
 
-def to_markers(board: Board) -> MarkerArray:
+def to_markers(board: PuzzleBoard) -> MarkerArray:
     """Return the pegs and the disks for RViz, in place of those drawn before."""
     toy, markers = board.toy, [Marker(action=Marker.DELETEALL)]
 

@@ -41,7 +41,7 @@ TOUR = np.array(
 
 
 @dataclass(frozen=True)
-class View:
+class MarkerView:
     """The measured pose of the tool, and the marker's corner pixels (4, 2) at that pose."""
 
     tool_to_world: Array
@@ -65,7 +65,7 @@ def tour(home: Array, lowest: float) -> list[Array]:
 
 
 def calibrate(
-    views: Sequence[View], camera: CameraModel, marker_size: float, marker_in_tool: Array
+    views: Sequence[MarkerView], camera: CameraModel, marker_size: float, marker_in_tool: Array
 ) -> tuple[Array, float]:
     """Return the 4 x 4 pose of the camera in the world, and the residual in pixels.
 

@@ -22,7 +22,7 @@ SLOWEST_HIT = 0.3
 """A ball that meets the paddle slower than this, in m/s, is coming to rest on it."""
 
 
-class Physics(NamedTuple):
+class BounceConstants(NamedTuple):
     """The fixed numbers, in a form that compiled code takes."""
 
     coefficients: Array
@@ -35,7 +35,7 @@ class Physics(NamedTuple):
 
 
 @njit(cache=True)
-def fly(ball: Array, duration: float, learnt: Array, physics: Physics) -> Array:
+def fly(ball: Array, duration: float, learnt: Array, physics: BounceConstants) -> Array:
     """Return the ball after a free flight, forward or back in time."""
     coefficients = physics.coefficients.copy()
     coefficients[DRAG] *= learnt[DRAG_SCALE]
@@ -47,13 +47,13 @@ def fly(ball: Array, duration: float, learnt: Array, physics: Physics) -> Array:
 
 
 @njit(cache=True)
-def clearance(ball: Array, height: float, learnt: Array, physics: Physics) -> float:
+def clearance(ball: Array, height: float, learnt: Array, physics: BounceConstants) -> float:
     """Return how far the ball is above the face of a paddle at that height."""
     return ball[2] - physics.coefficients[RADIUS] - learnt[FACE_HEIGHT] - height
 
 
 @njit(cache=True)
-def hit(ball: Array, paddle: Array, learnt: Array, physics: Physics) -> Array:
+def hit(ball: Array, paddle: Array, learnt: Array, physics: BounceConstants) -> Array:
     """Return the ball just after the paddle strikes it."""
     normal = np.empty(3)
     for axis in range(2):
@@ -71,7 +71,7 @@ def hit(ball: Array, paddle: Array, learnt: Array, physics: Physics) -> Array:
 
 @njit(cache=True)
 def will_hit(
-    ball: Array, start: float, end: float, track: Array, learnt: Array, physics: Physics
+    ball: Array, start: float, end: float, track: Array, learnt: Array, physics: BounceConstants
 ) -> bool:
     """Whether the ball, as it is at `start`, strikes the paddle's face by `end`."""
     paddle = paddle_at(track, start)
@@ -90,7 +90,7 @@ def advance(
     struck: bool,
     track: Array,
     learnt: Array,
-    physics: Physics,
+    physics: BounceConstants,
 ) -> Array:
     """Return the ball at `end`. Told whether it is `struck` on the way, this is smooth."""
     if not struck:
@@ -104,7 +104,7 @@ def advance(
 
 
 @njit(cache=True)
-def land(ball: Array, learnt: Array, physics: Physics) -> tuple[float, Array]:
+def land(ball: Array, learnt: Array, physics: BounceConstants) -> tuple[float, Array]:
     """Return when and how the ball comes down on a paddle at height zero.
 
     The time is negative if it has passed that height, and NaN if it never reaches it.

@@ -15,7 +15,7 @@ from eyehand_core.guard.effort import Workspace
 from eyehand_core.robot.state import TICK
 from paddle_mpc.ilqg import Model, expansion_function, gap_function, state_cost, step_function
 from paddle_mpc.juggle.paddle import SLIDING_SPEED, direction
-from paddle_mpc.juggle.settings import Rig, Weights
+from paddle_mpc.juggle.settings import JugglingProfile, Weights
 
 CLOCK, FORCE = 6, 7
 
@@ -29,7 +29,7 @@ WORKSPACE_MARGIN = 0.035
 SAFE_SHARE_OF_PADDLE = 0.7
 
 
-def fixed_parameters(rig: Rig, workspace: Workspace, weights: Weights) -> Array:
+def fixed_parameters(rig: JugglingProfile, workspace: Workspace, weights: Weights) -> Array:
     """Return the parameters, with those that do not change in play filled in."""
     parameters = np.zeros(PARAMETERS)
     parameters[SAFE_RADIUS] = workspace.radius - WORKSPACE_MARGIN

@@ -14,9 +14,9 @@ import numpy as np
 from numba import njit
 
 from eyehand_core.arrays import Array
-from paddle_mpc.juggle.bounce import TILT_X, Physics, advance, will_hit
+from paddle_mpc.juggle.bounce import TILT_X, BounceConstants, advance, will_hit
 from paddle_mpc.juggle.kalman import observe, propagate
-from paddle_mpc.juggle.settings import Rig
+from paddle_mpc.juggle.settings import JugglingProfile
 
 MOST_BALLS = 4
 LEARNT = 8
@@ -38,7 +38,7 @@ FLYING_AFTER = 8
 """Markers that must fit before a ball counts as flying. A held ball fails at about the sixth."""
 
 
-class Sighting(NamedTuple):
+class MarkerSighting(NamedTuple):
     """A marker that the tracker gave to a ball, and the tracker's velocity for it, in `world`."""
 
     ball: int
@@ -65,7 +65,7 @@ class Ball:
 class Estimator:
     """Follows up to `MOST_BALLS` balls by the tracker's ids."""
 
-    def __init__(self, rig: Rig, physics: Physics) -> None:
+    def __init__(self, rig: JugglingProfile, physics: BounceConstants) -> None:
         self._physics = physics
         self._mean = np.zeros(LEARNT + 9 * MOST_BALLS)
         self._mean[:LEARNT] = rig.restitution, 0.0, 0.0, 0.0, rig.spin_kept, 1.0, 1.0, 0.0
@@ -84,7 +84,7 @@ class Estimator:
         """Predict a little ahead, through a hit if the paddle's track makes one."""
         return _predict(self.state(ball), ball.time, time, track, self.learnt, self._physics)
 
-    def update(self, sightings: Iterable[Sighting], track: Array) -> None:
+    def update(self, sightings: Iterable[MarkerSighting], track: Array) -> None:
         """Take in markers, in the order of their times."""
         for sighting in sightings:
             ball = self.balls.get(sighting.ball)
@@ -99,14 +99,14 @@ class Estimator:
         """Drop the balls that have not been seen since that time."""
         self.balls = {name: ball for name, ball in self.balls.items() if ball.time >= before}
 
-    def _add(self, sighting: Sighting) -> None:
+    def _add(self, sighting: MarkerSighting) -> None:
         taken = {ball.first for ball in self.balls.values()}
         if free := [first for first in range(LEARNT, len(self._mean), 9) if first not in taken]:
             self.balls[sighting.ball] = ball = Ball(free[0], sighting.time)
             self.state(ball)[6:] = 0.0
             self._restart(ball, sighting)
 
-    def _restart(self, ball: Ball, sighting: Sighting) -> None:
+    def _restart(self, ball: Ball, sighting: MarkerSighting) -> None:
         ball.time, ball.fitted, ball.doubted = sighting.time, 1, False
         self.state(ball)[:6] = *sighting.marker, *sighting.velocity
         own = slice(ball.first, ball.first + 9)
@@ -114,7 +114,7 @@ class Estimator:
         self._covariance[own] = self._covariance[:, own] = 0.0
         self._covariance[own, own] = np.diag(np.repeat(deviations, 3) ** 2)
 
-    def _follow(self, ball: Ball, sighting: Sighting, track: Array) -> None:
+    def _follow(self, ball: Ball, sighting: MarkerSighting, track: Array) -> None:
         fits, struck = _follow(
             self._mean,
             self._covariance,
@@ -138,7 +138,7 @@ class Estimator:
 
 @njit(cache=True)
 def _predict(
-    ball: Array, start: float, end: float, track: Array, learnt: Array, physics: Physics
+    ball: Array, start: float, end: float, track: Array, learnt: Array, physics: BounceConstants
 ) -> Array:
     struck = will_hit(ball, start, end, track, learnt, physics)
     return advance(ball, start, end, struck, track, learnt, physics)
@@ -146,7 +146,7 @@ def _predict(
 
 @njit(cache=True)
 def _linearise(
-    inputs: Array, start: float, end: float, struck: bool, track: Array, physics: Physics
+    inputs: Array, start: float, end: float, struck: bool, track: Array, physics: BounceConstants
 ) -> tuple[Array, Array]:
     """Return the next state, and its Jacobian by `inputs`: the ball, then what is learnt."""
     ball, learnt = inputs[:9], inputs[9:]
@@ -172,7 +172,7 @@ def _follow(
     marker: Array,
     flying: bool,
     track: Array,
-    physics: Physics,
+    physics: BounceConstants,
 ) -> tuple[bool, bool]:
     """Advance one ball and take in its marker. Returns whether that fitted, and whether it hit."""
     indices, inputs = np.arange(9 + LEARNT), np.empty(9 + LEARNT)

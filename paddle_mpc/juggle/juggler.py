@@ -9,12 +9,12 @@ from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
 from eyehand_core.guard.effort import Workspace
 from eyehand_core.robot.state import TICK
-from paddle_mpc.juggle.bounce import Physics
-from paddle_mpc.juggle.estimator import FLYING_AFTER, Estimator, Sighting
+from paddle_mpc.juggle.bounce import BounceConstants
+from paddle_mpc.juggle.estimator import FLYING_AFTER, Estimator, MarkerSighting
 from paddle_mpc.juggle.paddle import PaddleObserver
 from paddle_mpc.juggle.pilot import Pilot
-from paddle_mpc.juggle.planner import Planner
-from paddle_mpc.juggle.settings import Play, Rig
+from paddle_mpc.juggle.planner import HitPlanner
+from paddle_mpc.juggle.settings import JugglingProfile, Play
 
 MOST_FAILED_SOLVES = 3
 """In a row. Each is retried from a cold start, while the paddle holds still."""
@@ -43,9 +43,9 @@ REASONS = {
 }
 
 
-def describe_physics(rig: Rig, workspace: Workspace) -> Physics:
+def describe_physics(rig: JugglingProfile, workspace: Workspace) -> BounceConstants:
     """Gather what the compiled functions need."""
-    return Physics(
+    return BounceConstants(
         coefficients=BallModel(radius=rig.ball_radius).coefficients,
         paddle_radius=rig.paddle_radius,
         workspace_radius=workspace.radius,
@@ -63,14 +63,16 @@ class Juggler:
         sightings: What the tracker has reported since the last tick; append to it.
     """
 
-    def __init__(self, play: Play, rig: Rig, workspace: Workspace, hits: int = 0) -> None:
+    def __init__(
+        self, play: Play, rig: JugglingProfile, workspace: Workspace, hits: int = 0
+    ) -> None:
         """Play until `hits` have been made or, if that is 0, for as long as possible."""
         physics = describe_physics(rig, workspace)
         self._play, self._hits_wanted = play, hits or math.inf
         self._reach, self._floor = workspace.radius + rig.paddle_radius, -0.5 * workspace.height
         self.estimator = Estimator(rig, physics)
-        self.planner = Planner(play, rig, workspace, physics)
-        self.sightings: list[Sighting] = []
+        self.planner = HitPlanner(play, rig, workspace, physics)
+        self.sightings: list[MarkerSighting] = []
         self.ending: Ending | None = None
         self._idle_ticks = self._failed_solves = 0
 
@@ -125,7 +127,7 @@ class Juggler:
         return None
 
 
-def warm_up(play: Play, rig: Rig, workspace: Workspace) -> None:
+def warm_up(play: Play, rig: JugglingProfile, workspace: Workspace) -> None:
     """Compile, or load from the cache, all that a game runs, by playing the start of one."""
     juggler, pilot = Juggler(play, rig, workspace), Pilot(rig, workspace, 0.0, np.zeros(3))
     gravity = np.array([0.0, 0.0, -BallModel.gravity])
@@ -133,5 +135,5 @@ def warm_up(play: Play, rig: Rig, workspace: Workspace) -> None:
         time = TICK * tick
         for ball in range(2):
             marker = np.array([0.1 * ball, 0.0, play.apex]) + 0.5 * gravity * time**2
-            juggler.sightings.append(Sighting(ball, time, marker, gravity * time))
+            juggler.sightings.append(MarkerSighting(ball, time, marker, gravity * time))
         pilot.step(time, np.zeros(3), juggler)

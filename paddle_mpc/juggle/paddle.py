@@ -14,7 +14,7 @@ from eyehand_core.arrays import Array
 from eyehand_core.guard.effort import Workspace
 from eyehand_core.robot.state import TICK
 from paddle_mpc.juggle.kalman import observe, propagate
-from paddle_mpc.juggle.settings import Rig
+from paddle_mpc.juggle.settings import JugglingProfile
 
 POSITION, VELOCITY, GAIN, BIAS, FRICTION = range(5)
 
@@ -57,7 +57,9 @@ class PaddleObserver:
         measured: The encoders' last reading.
     """
 
-    def __init__(self, rig: Rig, workspace: Workspace, time: float, position: Array) -> None:
+    def __init__(
+        self, rig: JugglingProfile, workspace: Workspace, time: float, position: Array
+    ) -> None:
         self._variance = rig.encoder_noise**2
         self.measured = position
         self.axes = np.zeros((3, 5))

@@ -6,7 +6,7 @@ from typing import Protocol
 from eyehand_core.arrays import Array
 from eyehand_core.guard.effort import Workspace
 from paddle_mpc.juggle.paddle import PaddleObserver
-from paddle_mpc.juggle.settings import Rig
+from paddle_mpc.juggle.settings import JugglingProfile
 
 RESTING_SPEED = 0.01
 RESTING_TICKS = 10
@@ -22,7 +22,9 @@ class Activity(Protocol):
 class Pilot:
     """Lives for as long as its forces reach the robot, and keeps what it learns of the paddle."""
 
-    def __init__(self, rig: Rig, workspace: Workspace, time: float, position: Array) -> None:
+    def __init__(
+        self, rig: JugglingProfile, workspace: Workspace, time: float, position: Array
+    ) -> None:
         self.paddle = PaddleObserver(rig, workspace, time, position)
         self._workspace = workspace
         self._rest_place: Array | None = None

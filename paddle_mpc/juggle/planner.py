@@ -12,9 +12,9 @@ from eyehand_core.guard.effort import Workspace
 from eyehand_core.robot.state import TICK
 from paddle_mpc.ilqg import Solution, Solver
 from paddle_mpc.juggle import costs, strategy
-from paddle_mpc.juggle.bounce import RESTITUTION, Physics, clearance, land
+from paddle_mpc.juggle.bounce import RESTITUTION, BounceConstants, clearance, land
 from paddle_mpc.juggle.paddle import GAIN, PaddleObserver
-from paddle_mpc.juggle.settings import Play, Rig
+from paddle_mpc.juggle.settings import JugglingProfile, Play
 
 HORIZON = 1.6
 """In usual flights. A ball that lands later than this is waited for."""
@@ -23,7 +23,7 @@ FORCE_SHARE = 0.995
 
 
 @dataclass(frozen=True)
-class Landing:
+class BallArrival:
     """A ball as it will meet a paddle at height zero, `wait` seconds after the plan's start."""
 
     ball: int
@@ -31,21 +31,23 @@ class Landing:
     state: Array
 
 
-class Planner:
+class HitPlanner:
     """Plans up to the next hit, starting each time from the plan of the tick before.
 
     Attributes:
         target: Where the served ball is being sent.
     """
 
-    def __init__(self, play: Play, rig: Rig, workspace: Workspace, physics: Physics) -> None:
+    def __init__(
+        self, play: Play, rig: JugglingProfile, workspace: Workspace, physics: BounceConstants
+    ) -> None:
         self._play, self._workspace, self._physics = play, workspace, physics
         self._usual = strategy.usual_flight(play.apex, physics.coefficients[GRAVITY])
         steps = math.ceil(HORIZON * self._usual / TICK)
         self._solver = Solver(costs.HIT, steps, FORCE_SHARE * workspace.force, TOLERANCE)
         self._parameters = costs.fixed_parameters(rig, workspace, play.weights)
         self._start = np.zeros(costs.HIT.state_size)
-        self._served: Landing | None = None
+        self._served: BallArrival | None = None
         self._place = np.zeros(2)
         self.target = np.zeros(2)
 
@@ -95,7 +97,9 @@ class Planner:
         shares = np.minimum((np.arange(len(self._solver.guess)) + 0.5) * (TICK / wait), 1.0)
         self._solver.guess[:] = self._workspace.mass * (first + np.outer(shares, last - first))
 
-    def _landings(self, balls: Mapping[int, Array], height: float, learnt: Array) -> list[Landing]:
+    def _landings(
+        self, balls: Mapping[int, Array], height: float, learnt: Array
+    ) -> list[BallArrival]:
         """Return those that are above the paddle and will come down in reach, the first first."""
         physics, landings = self._physics, []
         reach = physics.workspace_radius + physics.paddle_radius
@@ -103,10 +107,10 @@ class Planner:
             if clearance(state, height, learnt, physics) > 0.0:
                 wait, landed = land(state, learnt, physics)
                 if not math.isnan(wait) and math.hypot(landed[0], landed[1]) < reach:
-                    landings.append(Landing(ball, wait, landed))
+                    landings.append(BallArrival(ball, wait, landed))
         return sorted(landings, key=lambda landing: landing.wait)
 
-    def _others(self, landings: list[Landing], held: list[Array]) -> Array:
+    def _others(self, landings: list[BallArrival], held: list[Array]) -> Array:
         """Return the strategy's table. A ball held over the paddle is expected on a free beat."""
         first, *later = landings
         rows = [[each.wait - first.wait, *each.state[:2], *each.state[3:5]] for each in later]

@@ -9,7 +9,7 @@ from eyehand_core.settings import Fraction, NonNegative, Positive
 
 
 @dataclass(frozen=True)
-class Rig:
+class JugglingProfile:
     """The profile's `juggling` section. Restitution and spin loss are refined in play."""
 
     paddle_radius: Positive

@@ -12,7 +12,7 @@ from numba import njit
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball.physics import GRAVITY, RADIUS, ROLLING_SHARE
-from paddle_mpc.juggle.bounce import RESTITUTION, Physics, fly, hit
+from paddle_mpc.juggle.bounce import RESTITUTION, BounceConstants, fly, hit
 
 SHORTEST_FLIGHT, LONGEST_FLIGHT = 0.85, 1.2
 """As shares of the usual flight: how far a flight is bent to restore the rhythm."""
@@ -73,7 +73,7 @@ def fixed_target(others: Array, separation: float) -> Array:
 
 
 def assess(
-    physics: Physics, restitution: float, usual: float, balls: int, acceleration: float
+    physics: BounceConstants, restitution: float, usual: float, balls: int, acceleration: float
 ) -> Risks:
     """Derive the risks from the rig, given the paddle's greatest acceleration."""
     rebound = 0.5 * physics.coefficients[GRAVITY] * usual
@@ -150,7 +150,7 @@ def safest_target(
 
 @njit(cache=True)
 def stroke(
-    ball: Array, place: Array, target: Array, flight: float, learnt: Array, physics: Physics
+    ball: Array, place: Array, target: Array, flight: float, learnt: Array, physics: BounceConstants
 ) -> Array:
     """Return the velocity with which a paddle at `place` lands the ball on `target` after `flight`.
 

@@ -11,16 +11,16 @@ from geometry_msgs.msg import TransformStamped
 from tf2_msgs.msg import TFMessage
 
 from eyehand_core.errors import InputError
-from eyehand_core.nodes.actions import Goal, serve
-from eyehand_core.nodes.base import ERROR, OK, WARN, Node
-from eyehand_core.nodes.convert import set_vector, vector
-from eyehand_core.nodes.markers import MARKER_TYPES, marker_points
-from eyehand_core.nodes.transforms import STATIC_QOS
+from eyehand_core.ros.actions import ActiveGoal, serve
+from eyehand_core.ros.base import ERROR, OK, WARN, Node
+from eyehand_core.ros.convert import set_vector, vector
+from eyehand_core.ros.markers import MARKER_TYPES, marker_points
+from eyehand_core.ros.transforms import STATIC_QOS
 from eyehand_core.settings import Positive
 from paddle_mpc.juggle import calibration
 from paddle_mpc.juggle.calibration import Calibration
 from paddle_mpc.juggle.tour import Tour
-from paddle_mpc.nodes._paddle import Paddle
+from paddle_mpc.nodes._paddle import PaddleDrive
 
 Result: TypeAlias = CalibrateMarkers.Result
 
@@ -42,7 +42,7 @@ class CalibratorSettings:
 class Calibrator:
     """Serves `calibrate_markers`. `current` is the calibration in force, if there is one."""
 
-    def __init__(self, node: Node[Any], paddle: Paddle, settings: CalibratorSettings) -> None:
+    def __init__(self, node: Node[Any], paddle: PaddleDrive, settings: CalibratorSettings) -> None:
         self._node, self._paddle, self._settings = node, paddle, settings
         self.current: Calibration | None = None
         self._tour: Tour | None = None
@@ -65,7 +65,7 @@ class Calibrator:
             except InputError as error:
                 self._fault = str(error)
 
-    async def _calibrate(self, goal: Goal) -> Result:
+    async def _calibrate(self, goal: ActiveGoal) -> Result:
         paddle = self._paddle
         if refusal := paddle.refusal(Result):
             return refusal

@@ -8,13 +8,13 @@ import numpy as np
 from std_msgs.msg import String
 
 from eyehand_core.guard.effort import Workspace
-from eyehand_core.nodes.base import LATCHED, Node
-from eyehand_core.nodes.joints import JointFeed, ReferenceOutlet, on_enabled
 from eyehand_core.robot import Robot
 from eyehand_core.robot.state import JointSample
+from eyehand_core.ros.base import LATCHED, Node
+from eyehand_core.ros.joints import JointFeed, ReferenceOutlet, on_enabled
 from eyehand_core.trajectory import Spline
 from paddle_mpc.juggle.pilot import Activity, Pilot
-from paddle_mpc.juggle.settings import Rig
+from paddle_mpc.juggle.settings import JugglingProfile
 
 OWNER = "juggle_controller"
 LONGEST_GAP = 0.1
@@ -22,7 +22,7 @@ LONGEST_GAP = 0.1
 LONGEST_SETTLING = 1.0
 
 
-class Paddle:
+class PaddleDrive:
     """Sends the guard a force on every tick for which it is armed.
 
     Attributes:
@@ -31,7 +31,7 @@ class Paddle:
 
     def __init__(self, node: Node[Any], robot: Robot) -> None:
         self._node, self._reference = node, ReferenceOutlet(node, robot, OWNER)
-        self.rig = robot.section("juggling", Rig)
+        self.rig = robot.section("juggling", JugglingProfile)
         self.workspace = Workspace.of(robot, self._reference.joints)
         self.pilot: Pilot | None = None
         self._after_step: Callable[[float], None] = lambda _: None

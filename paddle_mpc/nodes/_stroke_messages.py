@@ -5,17 +5,17 @@ from eyehand_msgs.msg import BallPrediction, ShotReport, Strike
 from nav_msgs.msg import Odometry
 
 from eyehand_core.ball import BallModel
-from eyehand_core.nodes.convert import placed, seconds, set_seconds, set_vector
-from paddle_mpc.stroke.flight import Body, Flight
+from eyehand_core.geometry import WORLD
+from eyehand_core.ros.convert import placed, seconds, set_seconds, set_vector
+from paddle_mpc.stroke.flight import BaseState, PredictedFlight
 from paddle_mpc.stroke.repertoire import BACKHAND
 from paddle_mpc.stroke.search import Stroke
 from paddle_mpc.stroke.shot import Shot, Verdict
 
-WORLD = "world"
 LARGEST_VALUE = 1e4
 
 
-def flight(message: BallPrediction, model: BallModel) -> Flight | None:
+def flight(message: BallPrediction, model: BallModel) -> PredictedFlight | None:
     """Return a prediction, or nothing if it is malformed or holds NaN."""
     ball, start = message.ball, seconds(message.header.stamp)
     states, bounce_times = np.array(message.states), np.array(message.bounce_times)
@@ -25,7 +25,7 @@ def flight(message: BallPrediction, model: BallModel) -> Flight | None:
     values = np.concatenate([states, ball.coefficients, bounce_times, [message.step]])
     if not (whole and message.step > 0 and np.abs(values).max() < LARGEST_VALUE):
         return None
-    return Flight(
+    return PredictedFlight(
         identity=ball.id,
         hits=ball.hits,
         bounces=ball.bounces,
@@ -41,7 +41,7 @@ def flight(message: BallPrediction, model: BallModel) -> Flight | None:
     )
 
 
-def body(message: Odometry) -> Body | None:
+def body(message: Odometry) -> BaseState | None:
     """Return the root link's pose and twist, or nothing if they hold NaN."""
     pose, twist = message.pose.pose, message.twist.twist
     linear, angular = twist.linear, twist.angular
@@ -49,7 +49,7 @@ def body(message: Odometry) -> Body | None:
     velocity = [linear.x, linear.y, linear.z, angular.x, angular.y, angular.z]
     if not sum(map(abs, root_to_world.ravel().tolist() + velocity)) < LARGEST_VALUE:
         return None
-    return Body(seconds(message.header.stamp), root_to_world, np.array(velocity))
+    return BaseState(seconds(message.header.stamp), root_to_world, np.array(velocity))
 
 
 def strike(time: float, shot: Shot, stroke: Stroke, table: BallModel) -> Strike:

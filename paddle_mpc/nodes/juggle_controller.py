@@ -7,17 +7,17 @@ from eyehand_msgs.action import Juggle
 from eyehand_msgs.msg import BallTracks
 
 from eyehand_core.errors import InputError
-from eyehand_core.nodes.actions import Goal, serve
-from eyehand_core.nodes.base import OK, WARN, Node, Wiring
-from eyehand_core.nodes.convert import seconds
-from eyehand_core.nodes.process import spin
 from eyehand_core.robot import load_robot
+from eyehand_core.ros.actions import ActiveGoal, serve
+from eyehand_core.ros.base import OK, WARN, Node, Wiring
+from eyehand_core.ros.convert import seconds
+from eyehand_core.ros.process import spin
 from paddle_mpc.juggle.bounce import RESTITUTION, RIM_TILT, TILT_X
-from paddle_mpc.juggle.estimator import Sighting
+from paddle_mpc.juggle.estimator import MarkerSighting
 from paddle_mpc.juggle.juggler import REASONS, Ending, Juggler, warm_up
 from paddle_mpc.juggle.settings import Play
 from paddle_mpc.nodes._calibrator import Calibrator, CalibratorSettings
-from paddle_mpc.nodes._paddle import Paddle
+from paddle_mpc.nodes._paddle import PaddleDrive
 
 TIME_BIN = 1e-5
 TIME_BINS = 10_000
@@ -40,7 +40,7 @@ class JuggleController(Node[JuggleSettings]):
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
-        self.paddle = Paddle(self, load_robot(self.settings.robot))
+        self.paddle = PaddleDrive(self, load_robot(self.settings.robot))
         warm_up(self.settings.play, self.paddle.rig, self.paddle.workspace)
         self.calibrator = Calibrator(self, self.paddle, self.settings.calibration)
         self.juggler: Juggler | None = None
@@ -59,11 +59,11 @@ class JuggleController(Node[JuggleSettings]):
         if self.juggler and self.juggler.ending is None:
             stamp = seconds(tracks.header.stamp)
             self.juggler.sightings += [
-                Sighting(ball.id, stamp - ball.unseen_for, ball.marker, ball.velocity)
+                MarkerSighting(ball.id, stamp - ball.unseen_for, ball.marker, ball.velocity)
                 for ball in tracks.balls
             ]
 
-    async def _juggle(self, goal: Goal) -> Juggle.Result:
+    async def _juggle(self, goal: ActiveGoal) -> Juggle.Result:
         paddle = self.paddle
         if refusal := paddle.refusal(Juggle.Result):
             return refusal

@@ -10,19 +10,19 @@ from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory
 
 from eyehand_core.ball import load_ball_model
-from eyehand_core.nodes.actions import Goal, serve
-from eyehand_core.nodes.base import ERROR, LATCHED, OK, Node, Wiring
-from eyehand_core.nodes.convert import to_trajectory
-from eyehand_core.nodes.joints import JointFeed, ReferenceOutlet, on_enabled
-from eyehand_core.nodes.process import spin
 from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import JointSample
+from eyehand_core.ros.actions import ActiveGoal, serve
+from eyehand_core.ros.base import ERROR, LATCHED, OK, Node, Wiring
+from eyehand_core.ros.convert import to_trajectory
+from eyehand_core.ros.joints import JointFeed, ReferenceOutlet, on_enabled
+from eyehand_core.ros.process import spin
 from eyehand_core.trajectory import Spline
 from paddle_mpc.nodes import _stroke_messages as messages
-from paddle_mpc.stroke.flight import Body
+from paddle_mpc.stroke.flight import BaseState
 from paddle_mpc.stroke.planner import Planner, PlannerSettings
 from paddle_mpc.stroke.player import OWNER
-from paddle_mpc.stroke.shot import Outcome
+from paddle_mpc.stroke.shot import ShotOutcome
 from paddle_mpc.stroke.targets import Targets
 from paddle_mpc.stroke.toss import Toss
 
@@ -41,11 +41,11 @@ class StrokePlanner(Node[PlannerSettings]):
         super().__init__(wiring)
         robot, self._table = load_robot(self.settings.robot), load_ball_model(self.settings.model)
         self.planner = Planner(robot, self._table, self.settings)
-        self.outcomes: Counter[tuple[Outcome, str]] = Counter()
+        self.outcomes: Counter[tuple[ShotOutcome, str]] = Counter()
         """The present goal's shots, by outcome and reason."""
-        self._goal: Goal | None = None
+        self._goal: ActiveGoal | None = None
         self._armed = False
-        self._body: Body | None = None
+        self._body: BaseState | None = None
         self._toss: tuple[tuple[str, ...], Spline] | None = None
         self._time = -np.inf
         self._reference = ReferenceOutlet(self, robot, OWNER, self.planner.joints)
@@ -64,7 +64,7 @@ class StrokePlanner(Node[PlannerSettings]):
         self._armed, self._body, self._toss = False, None, None
         self.planner.release()
 
-    async def _play(self, goal: Goal) -> Play.Result:
+    async def _play(self, goal: ActiveGoal) -> Play.Result:
         request = goal.request
         targets = Targets(request.target.tolist(), request.spread.tolist())
         if fault := targets.fault(self._table):
@@ -102,7 +102,7 @@ class StrokePlanner(Node[PlannerSettings]):
             lambda: self._failure() is not None or self._time > self.planner.resting_from
         )
         self.report("play", ERROR if code else OK, reason or "stopped")
-        returns = self.outcomes[Outcome.RETURNED, ""]
+        returns = self.outcomes[ShotOutcome.RETURNED, ""]
         return Play.Result(code=code, reason=reason, shots=self.outcomes.total(), returns=returns)
 
     def _failure(self) -> tuple[int, str] | None:

@@ -39,7 +39,7 @@ class Effects:
     """The moment about the floor under the root, over the robot's weight: a shift of the ZMP."""
 
 
-class Arm:
+class PlayingArm:
     """Everything is in the root link's frame, whose origin is `height` above the floor."""
 
     def __init__(self, chain: Chain, clearance: Clearance, height: float, mass: float) -> None:

@@ -13,7 +13,7 @@ SWAY_HORIZON = 0.08
 
 
 @dataclass(frozen=True)
-class Flight:
+class PredictedFlight:
     """A ball's predicted path in `world`: `states[i]` holds at `times[i]`, and the first is now."""
 
     identity: int
@@ -48,19 +48,19 @@ class Flight:
 
 
 @dataclass(frozen=True)
-class Body:
+class BaseState:
     """The root link's measured pose, and its linear and angular velocity in its own frame."""
 
     time: float
     root_to_world: Array
     twist: Array
 
-    def at(self, time: float) -> "Body":
+    def at(self, time: float) -> "BaseState":
         """Return where the sway will have carried the body by `time`."""
         ahead = max(time - self.time, 0.0)
         fading = np.exp(-ahead / SWAY_HORIZON)
         moved = pin.exp6(self.twist * SWAY_HORIZON * (1 - fading)).homogeneous
-        return Body(time, self.root_to_world @ moved, self.twist * fading)
+        return BaseState(time, self.root_to_world @ moved, self.twist * fading)
 
     def points_to_root(self, points: Array) -> Array:
         """Return points of `world` in the root frame."""

@@ -10,11 +10,11 @@ from eyehand_core.robot import Robot
 from eyehand_core.robot.state import TICK, JointSample
 from eyehand_core.settings import Count
 from eyehand_core.trajectory import Spline, side_by_side
-from paddle_mpc.stroke.flight import Body, Flight
+from paddle_mpc.stroke.flight import BaseState, PredictedFlight
 from paddle_mpc.stroke.gaze import LAG, Gaze
 from paddle_mpc.stroke.player import Player
 from paddle_mpc.stroke.search import AimSettings, Situation, Stroke, StrokeSearch
-from paddle_mpc.stroke.shot import Outcome, Return, Shot, Verdict, is_incoming
+from paddle_mpc.stroke.shot import Return, Shot, ShotOutcome, Verdict, is_incoming
 from paddle_mpc.stroke.swing import SwingSettings
 from paddle_mpc.stroke.targets import Targets
 from paddle_mpc.stroke.toss import TossSettings
@@ -67,7 +67,7 @@ class Planner:
         self._targets: Targets | None = None
         self._shots = 0
         self._return: Return | None = None
-        self._latest: Flight | None = None
+        self._latest: PredictedFlight | None = None
         self._dismissed = -1, -1
         self._motions: list[Spline] = []
         self._go_home = False
@@ -98,7 +98,7 @@ class Planner:
         if self.shot:
             self.shot.stroke = None
 
-    def observe(self, flight: Flight) -> None:
+    def observe(self, flight: PredictedFlight) -> None:
         """Take the newest prediction."""
         self._latest = flight
         if self._return:
@@ -116,7 +116,7 @@ class Planner:
             self.serve_expected = False
             self.search.forget()
 
-    def step(self, sample: JointSample, body: Body | None) -> Spline:
+    def step(self, sample: JointSample, body: BaseState | None) -> Spline:
         """Return the motion of `joints` from now on. Without a body pose it only plays out."""
         if not self._motions:
             parts = np.split(sample.position, [len(self.player.arm.chain.joints)])
@@ -132,7 +132,7 @@ class Planner:
                 self._look(self._gaze, start, body)
         return side_by_side(self._motions, sample.time)
 
-    def _pursue(self, shot: Shot, now: float, body: Body) -> None:
+    def _pursue(self, shot: Shot, now: float, body: BaseState) -> None:
         stroke, start = shot.stroke, now + TICK
         if stroke and stroke.time - start < FROZEN:
             self._judge_return(np.inf)
@@ -169,7 +169,7 @@ class Planner:
         if not shot.stroke and (behind or over):
             self._let_go()
 
-    def _would_hit(self, stroke: Stroke, flight: Flight) -> bool:
+    def _would_hit(self, stroke: Stroke, flight: PredictedFlight) -> bool:
         apart = math.dist(flight.at(stroke.time)[:3], stroke.ball[:3])
         return apart < SWEET_SPOT * self.player.profile.paddle_radius
 
@@ -177,7 +177,7 @@ class Planner:
         self._motions[0] = self._motions[0].since(motion.times[0] - TICK).then(motion)
         self._go_home, self.blocked = False, ""
 
-    def _head_home(self, start: float, body: Body) -> None:
+    def _head_home(self, start: float, body: BaseState) -> None:
         present, swings = self._motions[0], self.search.swings
         way = start, present.at(start), body.root_to_world
         motion, self._go_home = swings.homeward(*way), False
@@ -192,7 +192,7 @@ class Planner:
 
     def _let_go(self) -> None:
         if shot := self.shot:
-            self.verdicts.append(Verdict(shot.number, Outcome.LET_GO, shot.reason, shot.target))
+            self.verdicts.append(Verdict(shot.number, ShotOutcome.LET_GO, shot.reason, shot.target))
             self._dismiss(shot)
 
     def _dismiss(self, shot: Shot) -> None:
@@ -206,7 +206,7 @@ class Planner:
             self.verdicts.append(verdict)
             self._return = None
 
-    def _look(self, gaze: Gaze, start: float, body: Body) -> None:
+    def _look(self, gaze: Gaze, start: float, body: BaseState) -> None:
         """Follow a ball that comes or has just been hit, and otherwise watch the far court."""
         point = np.array([0.4, 0.0, self._table.table_height + 0.2])
         flight = self.shot.flight if self.shot else self._latest

@@ -9,7 +9,7 @@ from eyehand_core.errors import InputError
 from eyehand_core.robot import Robot
 from eyehand_core.robot.model import RobotModel
 from eyehand_core.robot.player import PlayerProfile
-from paddle_mpc.stroke.arm import Arm
+from paddle_mpc.stroke.arm import PlayingArm
 from paddle_mpc.stroke.chain import Chain, joints_moving
 from paddle_mpc.stroke.clearance import Clearance
 from paddle_mpc.stroke.shapes import Capsule, capsules
@@ -49,10 +49,10 @@ class Player:
                 f"{robot.path}: owners.{OWNER}: {min(idle)} moves neither the paddle nor the head"
             )
 
-    def arm_to(self, link: str, joints: tuple[str, ...]) -> Arm:
+    def arm_to(self, link: str, joints: tuple[str, ...]) -> PlayingArm:
         """Return the arm that carries `link` by `joints`, with the rest of the robot at home."""
         chain = Chain(self.whole, link, joints)
         waist = max(len(joints) - ARM_JOINTS, 0)
         clearance = Clearance(chain, self._shapes, waist, self.table, self._margin)
         mass = sum(inertia.mass for inertia in self.whole.model.inertias)
-        return Arm(chain, clearance, self.height, mass)
+        return PlayingArm(chain, clearance, self.height, mass)

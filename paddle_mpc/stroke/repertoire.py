@@ -9,7 +9,7 @@ import heapq
 import numpy as np
 
 from eyehand_core.arrays import Array
-from paddle_mpc.stroke.arm import Arm
+from paddle_mpc.stroke.arm import PlayingArm
 
 FOREHAND, BACKHAND = 1.0, -1.0
 FACES = (FOREHAND, BACKHAND)
@@ -27,7 +27,7 @@ Cell = tuple[int, ...]
 class Repertoire:
     """Spreads outward from the cheapest posture of each face, so that neighbours are alike."""
 
-    def __init__(self, arm: Arm) -> None:
+    def __init__(self, arm: PlayingArm) -> None:
         self._arm = arm
         home = arm.chain.locate(arm.chain.home)[0][:3, 3]
         self._origin = home - BEHIND

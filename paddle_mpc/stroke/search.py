@@ -11,7 +11,7 @@ from eyehand_core.robot.state import TICK
 from eyehand_core.settings import NonNegative, Positive
 from eyehand_core.trajectory import Spline
 from paddle_mpc.stroke.aim import Aim, Contact
-from paddle_mpc.stroke.flight import Body, Flight
+from paddle_mpc.stroke.flight import BaseState, PredictedFlight
 from paddle_mpc.stroke.player import Player
 from paddle_mpc.stroke.repertoire import FACES, Repertoire
 from paddle_mpc.stroke.rubber import Rubber
@@ -59,11 +59,11 @@ class Stroke:
 class Situation:
     """One tick's question: hit `flight` within `window`, with the arm in `state` at `start`."""
 
-    flight: Flight
+    flight: PredictedFlight
     window: tuple[float, float]
     target: Array
     serving: bool
-    body: Body
+    body: BaseState
     start: float
     state: Array
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel, step
-from paddle_mpc.stroke.flight import Flight
+from paddle_mpc.stroke.flight import PredictedFlight
 from paddle_mpc.stroke.search import Stroke
 
 # A ball is incoming once it has been seen this long, at this speed toward the robot.
@@ -27,7 +27,7 @@ OUTGOING_SPEED = 1.0
 FALL_BEFORE_SERVE = 0.08
 
 
-class Outcome(IntEnum):
+class ShotOutcome(IntEnum):
     """As in `ShotReport`."""
 
     RETURNED = 0
@@ -41,13 +41,13 @@ class Verdict:
     """What became of a shot, as far as the robot saw."""
 
     number: int
-    outcome: Outcome
+    outcome: ShotOutcome
     reason: str
     target: Array
     landing: Array | None = None
 
 
-def is_incoming(flight: Flight) -> bool:
+def is_incoming(flight: PredictedFlight) -> bool:
     """Return whether a ball flies freely toward the robot, and is not nearly there already."""
     x, speed = flight.now[0], -flight.now[3]
     return (
@@ -59,7 +59,13 @@ class Shot:
     """A ball on its way to the paddle. `stroke` is the latest plan for it, if there is one."""
 
     def __init__(
-        self, number: int, flight: Flight, target: Array, table: BallModel, *, serving: bool = False
+        self,
+        number: int,
+        flight: PredictedFlight,
+        target: Array,
+        table: BallModel,
+        *,
+        serving: bool = False,
     ) -> None:
         self.number, self.flight, self.target, self.serving = number, flight, target, serving
         self.stroke: Stroke | None = None
@@ -71,7 +77,7 @@ class Shot:
         low = z < table.table_height + JUST_BOUNCED_HEIGHT
         self._bounces = [flight.time] if x < 0 and low and rise > 0 and not serving else []
 
-    def follow(self, flight: Flight) -> bool:
+    def follow(self, flight: PredictedFlight) -> bool:
         """Take a prediction if it is of this ball, and return whether it was."""
         before = self.flight
         if (flight.identity, flight.hits) == (before.identity, before.hits):
@@ -101,7 +107,7 @@ class Shot:
             return "it will not land on our court"
         return ours[0], ours[1]
 
-    def _lies_on_path(self, flight: Flight) -> bool:
+    def _lies_on_path(self, flight: PredictedFlight) -> bool:
         expected = self.flight.at(min(flight.time, self.flight.times[-1]))
         return math.dist(expected[:3], flight.now[:3]) < SAME_BALL
 
@@ -113,11 +119,11 @@ class Return:
         self.shot, self.stroke, self._table = shot, stroke, table
         self.rebound: tuple[Array, Array] | None = None
         """The ball's state just after the hit and its covariance, once they are well measured."""
-        self._flight: Flight | None = None
+        self._flight: PredictedFlight | None = None
         self._landing: Array | None = None
         self._landed = False
 
-    def follow(self, flight: Flight) -> None:
+    def follow(self, flight: PredictedFlight) -> None:
         """Take a prediction if it is of this ball."""
         if flight.time < self.stroke.time or flight.now[3] < OUTGOING_SPEED or self._landed:
             return
@@ -141,10 +147,12 @@ class Return:
             return None
         shot, landing = self.shot, self._landing
         if self._flight is None:
-            return Verdict(shot.number, Outcome.MISSED, "no hit was seen", shot.target)
+            return Verdict(shot.number, ShotOutcome.MISSED, "no hit was seen", shot.target)
         half = np.array([self._table.table_length, self._table.table_width]) / 2
         if landing is None or (np.abs(landing) > half).any():
-            return Verdict(shot.number, Outcome.OUT, "long or wide", shot.target, landing)
+            return Verdict(shot.number, ShotOutcome.OUT, "long or wide", shot.target, landing)
         if landing[0] < 0 or not (self._landed or self._flight.now[0] > 0):
-            return Verdict(shot.number, Outcome.OUT, "short or in the net", shot.target, landing)
-        return Verdict(shot.number, Outcome.RETURNED, "", shot.target, landing)
+            return Verdict(
+                shot.number, ShotOutcome.OUT, "short or in the net", shot.target, landing
+            )
+        return Verdict(shot.number, ShotOutcome.RETURNED, "", shot.target, landing)

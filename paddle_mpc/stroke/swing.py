@@ -9,7 +9,7 @@ from eyehand_core.arrays import Array
 from eyehand_core.guard.trajectory import braking_time
 from eyehand_core.settings import Fraction, Positive
 from eyehand_core.trajectory import Spline
-from paddle_mpc.stroke.arm import Arm
+from paddle_mpc.stroke.arm import PlayingArm
 
 # A quintic from rest to rest peaks at this multiple of its mean speed.
 PEAK_OVER_MEAN = 1.875
@@ -45,7 +45,7 @@ class SwingSettings:
 class Swings:
     """Builds motions that start from a given state, so that a replan never jumps."""
 
-    def __init__(self, arm: Arm, settings: SwingSettings) -> None:
+    def __init__(self, arm: PlayingArm, settings: SwingSettings) -> None:
         self._arm, self.settings = arm, settings
         self._braking_time = braking_time(arm.chain.limits)
 

@@ -27,7 +27,7 @@ _LEAST_BREADTH = 0.15  # squares², the corners' variance across their longest a
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class BoardSighting:
     """The inner corners that one picture shows: their numbers, in order, and pixels (n, 2)."""
 
     ids: Indices
@@ -35,7 +35,7 @@ class Sighting:
 
 
 @dataclass(frozen=True)
-class Board:
+class CalibrationBoard:
     """A ChArUco board in OpenCV's layout or, with no `dictionary`, a plain chessboard.
 
     `columns` and `rows` count squares, and `square` is their side in metres.
@@ -90,7 +90,7 @@ class Board:
                 sheet.cells(left + across, top + down, cell, black)
         return sheet
 
-    def find(self, frame: Frame) -> Sighting | None:
+    def find(self, frame: Frame) -> BoardSighting | None:
         """Return the corners in a picture, or None if it shows too little of the board."""
         grey = to_grey(frame)
         return self._find_charuco(grey) if self.dictionary else self._find_chessboard(grey)
@@ -104,7 +104,7 @@ class Board:
         places = np.indices((self.columns, self.rows)).T.reshape(-1, 2)
         return np.asarray(places[places.sum(axis=1) % 2 == parity], dtype=float)
 
-    def _find_charuco(self, grey: Frame) -> Sighting | None:
+    def _find_charuco(self, grey: Frame) -> BoardSighting | None:
         markers = find_markers(grey, str(self.dictionary))
         numbers = [number for number in markers if number < self.columns * self.rows // 2]
         if len(numbers) < 4:
@@ -132,7 +132,7 @@ class Board:
             return None
         return self._sighting(grey, np.array(ids), np.array(guesses), np.array(patches))
 
-    def _find_chessboard(self, grey: Frame) -> Sighting | None:
+    def _find_chessboard(self, grey: Frame) -> BoardSighting | None:
         flags = cv2.CALIB_CB_ADAPTIVE_THRESH | cv2.CALIB_CB_FAST_CHECK
         found, corners = cv2.findChessboardCorners(
             grey, (self.columns - 1, self.rows - 1), None, flags
@@ -154,13 +154,13 @@ class Board:
 
     def _sighting(
         self, grey: Frame, ids: Indices, guesses: Array, patches: Array
-    ) -> Sighting | None:
+    ) -> BoardSighting | None:
         pixels, sound = refine_corners(grey, guesses, patches)
         ids = ids[sound]
         if len(ids) < FEWEST_CORNERS:
             return None
         _, breadth = np.linalg.eigvalsh(np.cov(self._corners[ids].T))[::-1]
-        return Sighting(ids, pixels[sound]) if breadth > _LEAST_BREADTH else None
+        return BoardSighting(ids, pixels[sound]) if breadth > _LEAST_BREADTH else None
 
 
 def _homography(places: Array, outlines: Array) -> tuple[Array, float]:

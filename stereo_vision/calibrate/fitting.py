@@ -14,7 +14,7 @@ from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel
 from eyehand_core.errors import InputError
 from eyehand_core.registration import transform_points
-from stereo_vision.calibrate.board import Board, Sighting
+from stereo_vision.calibrate.board import BoardSighting, CalibrationBoard
 from stereo_vision.calibrate.views import Report
 
 OUTLIER = 3.0  # times the median view's error
@@ -96,7 +96,7 @@ def locate(camera: CameraModel, points: Array, pixels: Array) -> Array:
 
 
 def reprojection(
-    camera: CameraModel, board: Board, board_to_camera: Array, seen: Sighting
+    camera: CameraModel, board: CalibrationBoard, board_to_camera: Array, seen: BoardSighting
 ) -> Array:
     """Return where the corners should appear, less where they did (n, 2)."""
     return camera.project(transform_points(board_to_camera, board.points[seen.ids])) - seen.pixels

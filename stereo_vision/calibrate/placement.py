@@ -16,7 +16,7 @@ from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel
 from eyehand_core.errors import InputError
 from eyehand_core.registration import invert, transform_points
-from stereo_vision.calibrate.board import Board
+from stereo_vision.calibrate.board import CalibrationBoard
 from stereo_vision.calibrate.fitting import (
     Residuals,
     covariance,
@@ -46,7 +46,7 @@ class Placement:
 def place_over_table(
     camera: CameraModel,
     views: Views,
-    board: Board,
+    board: CalibrationBoard,
     places: Sequence[tuple[float, float, float]],
     height: float,
 ) -> Placement:
@@ -87,7 +87,7 @@ def place_over_table(
 def place_on_robot(
     camera: CameraModel,
     views: Views,
-    board: Board,
+    board: CalibrationBoard,
     links_to_base: dict[str, Array],
     on_link: bool,
     report: Report,
@@ -127,7 +127,7 @@ def place_on_robot(
     return result
 
 
-def _check(camera: CameraModel, views: Views, board: Board) -> None:
+def _check(camera: CameraModel, views: Views, board: CalibrationBoard) -> None:
     camera.check_image_size(views.width, views.height)
     if board.is_symmetric:
         raise InputError(

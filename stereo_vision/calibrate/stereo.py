@@ -17,7 +17,7 @@ from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel, as_stereo_pair
 from eyehand_core.errors import InputError
 from eyehand_core.registration import invert
-from stereo_vision.calibrate.board import Board, Sighting
+from stereo_vision.calibrate.board import BoardSighting, CalibrationBoard
 from stereo_vision.calibrate.fitting import (
     Residuals,
     covariance,
@@ -45,7 +45,7 @@ _LENS = 8  # fx, fy, cx, cy, k1, k2, p1, p2; k3 only overfits an ordinary lens
 _SHARED = 2 * _LENS + 6
 _STEP = 1e-6
 
-_Pair = tuple[Sighting | None, Sighting | None]
+_Pair = tuple[BoardSighting | None, BoardSighting | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,9 @@ class StereoCalibration:
     focal_deviation: float
 
 
-def calibrate_stereo(left: Views, right: Views, board: Board, report: Report) -> StereoCalibration:
+def calibrate_stereo(
+    left: Views, right: Views, board: CalibrationBoard, report: Report
+) -> StereoCalibration:
     """Calibrate from two cameras' views, or refuse them with advice."""
     pairs = _pair_up(left, right, board)
     if len(pairs) > MOST_VIEWS:
@@ -96,7 +98,7 @@ def calibrate_stereo(left: Views, right: Views, board: Board, report: Report) ->
     return replace(result, left=pair[0], right=pair[1])
 
 
-def _pair_up(left: Views, right: Views, board: Board) -> dict[str, _Pair]:
+def _pair_up(left: Views, right: Views, board: CalibrationBoard) -> dict[str, _Pair]:
     """Match images by name, apart from the word `left` or `right` in it."""
     by_key = [
         {name.lower().rpartition(".")[0].replace(side, ""): name for name in views.images}
@@ -111,13 +113,15 @@ def _pair_up(left: Views, right: Views, board: Board) -> dict[str, _Pair]:
         if one and other and board.is_symmetric:
             diagonals = [seen.pixels[-1] - seen.pixels[0] for seen in (one, other)]
             if diagonals[0] @ diagonals[1] < 0.0:
-                other = Sighting(len(board.points) - 1 - other.ids[::-1], other.pixels[::-1])
+                other = BoardSighting(len(board.points) - 1 - other.ids[::-1], other.pixels[::-1])
         if one or other:
             pairs[name] = (one, other)
     return pairs
 
 
-def _first_lens(side: str, views: Views, seen: list[Sighting], board: Board) -> CameraModel:
+def _first_lens(
+    side: str, views: Views, seen: list[BoardSighting], board: CalibrationBoard
+) -> CameraModel:
     """Calibrate one camera alone, and check that its views are worth going on with."""
     if len(seen) < FEWEST_VIEWS:
         raise InputError(
@@ -155,7 +159,9 @@ def _first_lens(side: str, views: Views, seen: list[Sighting], board: Board) -> 
 class _Bundle:
     """The unknowns are both lenses, the left frame in the right one, and each view's board."""
 
-    def __init__(self, lenses: list[CameraModel], pairs: dict[str, _Pair], board: Board) -> None:
+    def __init__(
+        self, lenses: list[CameraModel], pairs: dict[str, _Pair], board: CalibrationBoard
+    ) -> None:
         self._first_lenses, self._pairs, self._board = lenses, pairs, board
         counts = [sum(2 * len(seen.ids) for seen in pair if seen) for pair in pairs.values()]
         self._view_of_row = np.repeat(np.arange(len(pairs)), counts)

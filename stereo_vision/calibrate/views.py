@@ -16,7 +16,7 @@ from eyehand_core.camera import CameraModel, camera_yaml
 from eyehand_core.errors import InputError
 from eyehand_core.files import atomic_write, read_table
 from eyehand_core.images import Frame, list_images, read_image
-from stereo_vision.calibrate.board import Board, Sighting
+from stereo_vision.calibrate.board import BoardSighting, CalibrationBoard
 
 Report = Callable[[str], None]
 
@@ -32,17 +32,17 @@ class Views:
 
     width: int
     height: int
-    images: dict[str, Sighting | None]
+    images: dict[str, BoardSighting | None]
 
     @property
-    def sightings(self) -> dict[str, Sighting]:
+    def sightings(self) -> dict[str, BoardSighting]:
         """The images that show the board."""
         return {name: seen for name, seen in self.images.items() if seen is not None}
 
 
-def read_views(source: Path, board: Board, report: Report) -> Views:
+def read_views(source: Path, board: CalibrationBoard, report: Report) -> Views:
     """Find the board in one image or a folder of them. A bad image is reported and passed over."""
-    images: dict[str, Sighting | None] = {}
+    images: dict[str, BoardSighting | None] = {}
     sizes = {}
     for path in list_images(source) if source.is_dir() else [source]:
         images[path.name] = None
@@ -134,10 +134,10 @@ class ViewPicker:
     """
 
     def __init__(self) -> None:
-        self._last: list[Sighting | None] = []
-        self._kept: list[list[Sighting | None]] = []
+        self._last: list[BoardSighting | None] = []
+        self._kept: list[list[BoardSighting | None]] = []
 
-    def wants(self, look: list[Sighting | None], width: int) -> bool:
+    def wants(self, look: list[BoardSighting | None], width: int) -> bool:
         """Say whether to keep this look, which holds each camera's sighting."""
         last, self._last = self._last, look
         if not any(look) or not last or max(_shifts(look, last)) > STILL:
@@ -148,7 +148,7 @@ class ViewPicker:
         return True
 
 
-def _shifts(look: list[Sighting | None], other: list[Sighting | None]) -> list[float]:
+def _shifts(look: list[BoardSighting | None], other: list[BoardSighting | None]) -> list[float]:
     """Return how far the corners moved in each camera that sees the board now."""
     shifts = []
     for now, before in zip(look, other, strict=True):

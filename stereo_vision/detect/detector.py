@@ -40,7 +40,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Window:
+class SearchWindow:
     """Where a tracked ball must be: within `reach` pixels of (u, v), with about this radius."""
 
     u: float
@@ -63,7 +63,7 @@ class Detector:
     radii: tuple[float, float] | None = None
 
     def detect(
-        self, frame: Frame, background: Frame | None, window: Window | None = None
+        self, frame: Frame, background: Frame | None, window: SearchWindow | None = None
     ) -> list[Candidate]:
         """Return the candidates, best first. A moving camera has no background."""
         height, width = frame.shape[:2]

@@ -7,7 +7,7 @@ from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel
 from eyehand_core.images import Frame
 from stereo_vision.detect.background import RunningBackground
-from stereo_vision.detect.detector import Candidate, Detector, Window
+from stereo_vision.detect.detector import Candidate, Detector, SearchWindow
 
 WIDEST_REACH = 0.15  # of the frame's width
 NEAREST = 0.15  # m; a nearer ball would fill the window
@@ -21,7 +21,7 @@ class Expectation:
     reach: float
     radius: float
 
-    def window(self, camera: CameraModel) -> Window | None:
+    def window(self, camera: CameraModel) -> SearchWindow | None:
         """Return the part of the frame to search, or None if the ball is out of view."""
         x, y, z = self.position.tolist()
         pixel = camera.visible_pixel(x, y, z) if z > NEAREST else None
@@ -29,10 +29,10 @@ class Expectation:
             return None
         scale = camera.pinhole[0] / math.sqrt(z * math.hypot(x, y, z))
         reach = min(scale * self.reach, WIDEST_REACH * camera.width)
-        return Window(*pixel, reach, scale * self.radius)
+        return SearchWindow(*pixel, reach, scale * self.radius)
 
 
-class Stream:
+class FrameStream:
     """The frames of one camera, in order."""
 
     def __init__(self, detector: Detector) -> None:
@@ -40,7 +40,7 @@ class Stream:
         self._background: RunningBackground | None = None
 
     def search(
-        self, frame: Frame, time: float, window: Window | None, *, moving: bool = False
+        self, frame: Frame, time: float, window: SearchWindow | None, *, moving: bool = False
     ) -> list[Candidate]:
         """Return the candidates in the window, or else in the whole frame."""
         if moving:

@@ -9,7 +9,7 @@ from sensor_msgs.msg import CameraInfo
 from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel
 from eyehand_core.errors import InputError
-from eyehand_core.nodes.images import camera_from_message
+from eyehand_core.ros.images import camera_from_message
 
 MOST_DETECTIONS = 50
 NO_RAYS = np.empty((0, 2))

@@ -16,7 +16,7 @@ MOVING_MOUNTING = Mounting(shift=0.005, turn=0.002, memory=3.0)
 
 
 @dataclass(frozen=True)
-class Parameters:
+class TrackerParameters:
     """Times are in seconds, lengths in metres and pixel noise in pixels."""
 
     cameras: tuple[str, ...] = ("hung/left", "hung/right", "head/left", "head/right")

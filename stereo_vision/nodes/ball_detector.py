@@ -11,27 +11,27 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from eyehand_core.camera import CameraModel
 from eyehand_core.errors import InputError
-from eyehand_core.nodes.base import ERROR, OK, WARN, Node, Outlet, Wiring
-from eyehand_core.nodes.convert import seconds
-from eyehand_core.nodes.images import (
+from eyehand_core.ros.base import ERROR, OK, WARN, Node, Outlet, Wiring
+from eyehand_core.ros.convert import seconds
+from eyehand_core.ros.images import (
     FRAME_QOS,
     camera_from_message,
     candidates_message,
     frame_from_message,
 )
-from eyehand_core.nodes.process import spin
-from eyehand_core.nodes.transforms import TransformBuffer
+from eyehand_core.ros.process import spin
+from eyehand_core.ros.transforms import TransformBuffer
 from eyehand_core.settings import Fraction, NonNegative, Positive
 from stereo_vision.detect.detector import Candidate, Detector
 from stereo_vision.detect.scoring import BallColor
-from stereo_vision.detect.stream import Expectation, Stream
+from stereo_vision.detect.stream import Expectation, FrameStream
 
 WINDOW_DEVIATIONS = 3.0
 REPORT_PERIOD = 1.0  # s
 
 
 @dataclass(frozen=True)
-class Settings:
+class BallDetectorParameters:
     """The node's parameters."""
 
     cameras: tuple[str, ...] = ("hung/left", "hung/right", "head/left", "head/right")
@@ -50,7 +50,7 @@ class Settings:
 class _Camera:
     name: str
     outlet: Outlet
-    stream: Stream
+    stream: FrameStream
     model: CameraModel | None = None
     frame_id: str = ""
     frames: int = 0  # since the last report
@@ -58,10 +58,10 @@ class _Camera:
     fault: str = ""
 
 
-class BallDetector(Node[Settings]):
+class BallDetector(Node[BallDetectorParameters]):
     """Searches a window around `ball/prediction` while there is one, and else the whole frame."""
 
-    Parameters = Settings
+    Parameters = BallDetectorParameters
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
@@ -82,11 +82,11 @@ class BallDetector(Node[Settings]):
         """Forget the track and the backgrounds."""
         self._prediction = None
         for camera in self._cameras:
-            camera.stream = Stream(self._detector)
+            camera.stream = FrameStream(self._detector)
 
     def _connect(self, name: str) -> _Camera:
         outlet = self.advertise(BallCandidates, f"{name}/candidates")
-        camera = _Camera(name, outlet, Stream(self._detector))
+        camera = _Camera(name, outlet, FrameStream(self._detector))
         kind, topic = Image, f"{name}/image_raw"
         if self.settings.transport == "compressed":
             kind, topic = CompressedImage, f"{topic}/compressed"

@@ -9,8 +9,8 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from eyehand_core.ball import load_ball_model
-from eyehand_core.nodes.base import Node, Wiring
-from eyehand_core.nodes.process import spin
+from eyehand_core.ros.base import Node, Wiring
+from eyehand_core.ros.process import spin
 from eyehand_core.settings import Positive
 
 THIN = 0.006  # m
@@ -25,17 +25,17 @@ COLOURS = {
 
 
 @dataclass(frozen=True)
-class Parameters:
+class DisplayParameters:
     """See docs/tracking.md."""
 
     model: str = ""
     period: Positive = 0.03
 
 
-class BallDisplay(Node[Parameters]):
+class BallDisplay(Node[DisplayParameters]):
     """Publishes `ball/display`, apart from the tracker so that drawing never delays it."""
 
-    Parameters = Parameters
+    Parameters = DisplayParameters
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)

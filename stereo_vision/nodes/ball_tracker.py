@@ -13,18 +13,18 @@ from std_msgs.msg import Header
 from eyehand_core.arrays import Array
 from eyehand_core.camera import stereo_pose
 from eyehand_core.errors import InputError
-from eyehand_core.nodes.base import ERROR, OK, WARN, Node, Wiring
-from eyehand_core.nodes.convert import seconds, set_seconds
-from eyehand_core.nodes.markers import MARKER_TYPES, marker_points
-from eyehand_core.nodes.process import spin
-from eyehand_core.nodes.transforms import TransformBuffer
 from eyehand_core.robot.state import OTHER_CLOCK
+from eyehand_core.ros.base import ERROR, OK, WARN, Node, Wiring
+from eyehand_core.ros.convert import seconds, set_seconds
+from eyehand_core.ros.markers import MARKER_TYPES, marker_points
+from eyehand_core.ros.process import spin
+from eyehand_core.ros.transforms import TransformBuffer
 from stereo_vision.nodes._camera import Camera
 from stereo_vision.nodes._states import fill_state
-from stereo_vision.nodes._tracker_parameters import Parameters
+from stereo_vision.nodes._tracker_parameters import TrackerParameters
 from stereo_vision.track import tracker
 from stereo_vision.track.belief import Mounting
-from stereo_vision.track.sensing import Frame
+from stereo_vision.track.sensing import SensorFrame
 
 CLOCK_JUMP = 0.5  # s; a sensor's stamps that go back this far have started again
 FARTHEST_AHEAD = 1.0  # s of the node's clock
@@ -53,10 +53,10 @@ class _Place(NamedTuple):
     noise: Array
 
 
-class BallTracker(Node[Parameters]):
+class BallTracker(Node[TrackerParameters]):
     """Publishes `ball/tracks` once a period of the frames' stamps, or for each frame of markers."""
 
-    Parameters = Parameters
+    Parameters = TrackerParameters
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
@@ -95,7 +95,7 @@ class BallTracker(Node[Parameters]):
 
     def _restart(self, mountings: list[Mounting]) -> None:
         settings = self.settings.tracker_settings()
-        self._tracker = tracker.BallTracker(self._model, mountings, settings)
+        self._tracker = tracker.MultiBallTracker(self._model, mountings, settings)
 
     def _on_info(self, index: int, info: CameraInfo) -> None:
         camera = self._cameras[index]
@@ -185,7 +185,7 @@ class BallTracker(Node[Parameters]):
         if used and math.isfinite(self._tracker.time):
             self._publish()
 
-    def _placed(self, sight: _Sight) -> Frame | None:
+    def _placed(self, sight: _Sight) -> SensorFrame | None:
         """Return the frame with its sensor's pose, if that is known."""
         basis = sight.frame_id, self._calibrations, self._transforms.revision
         place = self._places.get(sight.sensor)
@@ -196,7 +196,7 @@ class BallTracker(Node[Parameters]):
             pose = self._pose(place.frame_id, place.offset, sight.time)
         if pose is None:
             return None
-        return Frame(sight.time, sight.sensor, pose, sight.detections, place.noise)
+        return SensorFrame(sight.time, sight.sensor, pose, sight.detections, place.noise)
 
     def _pose(self, frame_id: str, offset: Array | None, time: float) -> Array | None:
         pose = self._transforms.lookup(self.settings.frame, frame_id, time)

@@ -14,11 +14,11 @@ from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from eyehand_core.errors import InputError
-from eyehand_core.nodes.base import Node, Wiring
-from eyehand_core.nodes.images import FRAME_QOS, camera_from_message, frame_from_message
-from eyehand_core.nodes.process import SIGNAL_POLL, StopRequest
-from eyehand_core.nodes.transforms import TransformBuffer
-from stereo_vision.calibrate.board import Board
+from eyehand_core.ros.base import Node, Wiring
+from eyehand_core.ros.images import FRAME_QOS, camera_from_message, frame_from_message
+from eyehand_core.ros.process import SIGNAL_POLL, StopRequest
+from eyehand_core.ros.transforms import TransformBuffer
+from stereo_vision.calibrate.board import CalibrationBoard
 from stereo_vision.calibrate.views import Report, ViewFolder, ViewPicker
 
 LOOK_PERIOD = 0.3  # s; a view is kept when two looks in a row agree
@@ -26,11 +26,11 @@ PATIENCE = 15.0  # s without a usable look
 
 
 @dataclass(frozen=True)
-class Settings:
+class WatcherParameters:
     """It has no parameters: `eyehand calibrate --live` says what to watch."""
 
 
-class BoardWatcher(Node[Settings]):
+class BoardWatcher(Node[WatcherParameters]):
     """Keeps a view whenever the board is held still at a new place.
 
     Args:
@@ -40,13 +40,13 @@ class BoardWatcher(Node[Settings]):
         link: A link and a base frame, if the link's pose is to be saved with each view.
     """
 
-    Parameters = Settings
+    Parameters = WatcherParameters
 
     def __init__(
         self,
         wiring: Wiring,
         folders: Mapping[str, Path],
-        board: Board,
+        board: CalibrationBoard,
         link: tuple[str, str] | None = None,
     ) -> None:
         super().__init__(wiring)
@@ -89,7 +89,7 @@ class BoardWatcher(Node[Settings]):
 
 def record_views(
     folders: Mapping[str, Path],
-    board: Board,
+    board: CalibrationBoard,
     count: int,
     report: Report,
     link: tuple[str, str] | None = None,

@@ -7,9 +7,9 @@ from eyehand_msgs.msg import BallPrediction, BallState, BallTracks
 
 from eyehand_core.ball import load_ball_model
 from eyehand_core.errors import InputError
-from eyehand_core.nodes.base import OK, WARN, Node, Wiring
-from eyehand_core.nodes.convert import doubles, seconds
-from eyehand_core.nodes.process import spin
+from eyehand_core.ros.base import OK, WARN, Node, Wiring
+from eyehand_core.ros.convert import doubles, seconds
+from eyehand_core.ros.process import spin
 from eyehand_core.settings import Positive
 from stereo_vision.nodes._states import belief_from_state
 from stereo_vision.predict.choice import urgency
@@ -20,7 +20,7 @@ MOST_SAMPLES = 2000
 
 
 @dataclass(frozen=True)
-class Parameters:
+class PredictorParameters:
     """See docs/tracking.md."""
 
     model: str = ""
@@ -36,10 +36,10 @@ class Parameters:
             )
 
 
-class TrajectoryPredictor(Node[Parameters]):
+class TrajectoryPredictor(Node[PredictorParameters]):
     """Answers each `ball/tracks` that holds a flying ball with a `ball/prediction`."""
 
-    Parameters = Parameters
+    Parameters = PredictorParameters
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)

@@ -11,7 +11,7 @@ from stereo_vision.predict.arcs import LONGEST_ARC, Arc, ArcFitter
 from stereo_vision.predict.flights import Flight, Report
 from stereo_vision.predict.path import predict_path
 from stereo_vision.track.belief import POSITION, VELOCITY, Belief, Dynamics
-from stereo_vision.track.sensing import Frame
+from stereo_vision.track.sensing import SensorFrame
 
 OUTPUT_STEP = 0.005  # s
 START_POSITION, START_VELOCITY = 0.1, 3.0  # m, m/s: wide, as the samples are used again
@@ -101,7 +101,7 @@ def _filtered(arc: Arc, model: BallModel) -> tuple[Belief, float]:
     samples = arc.samples[arc.inliers]
     noise = np.maximum(model.deviations.position, arc.noise)
     noise *= math.sqrt(model.deviations.samples_per_error)
-    frame = Frame(belief.time, 0, np.eye(4), samples.positions, noise)
+    frame = SensorFrame(belief.time, 0, np.eye(4), samples.positions, noise)
     cost = 0.0
     for index, time in enumerate(samples.times.tolist()):
         frame.time = time

@@ -13,7 +13,7 @@ from eyehand_core.ball.model import LEARNED, SpinPrior
 from eyehand_core.settings import NonNegative, Positive
 from stereo_vision.track import motion, sensing
 from stereo_vision.track.motion import BALL_SIZE
-from stereo_vision.track.sensing import Frame
+from stereo_vision.track.sensing import SensorFrame
 
 POSITION, VELOCITY, SPIN = slice(0, 3), slice(3, 6), slice(6, 9)
 
@@ -105,7 +105,7 @@ class Belief:
         motion.forget(self.mean, self.covariance, min(time - self.time, 1e9), self.dynamics.drift)
         self.time = time
 
-    def compare(self, frame: Frame) -> list[list[float]]:
+    def compare(self, frame: SensorFrame) -> list[list[float]]:
         """Return the squared Mahalanobis distance and the cost of each of a frame's detections."""
         fits: list[list[float]] = sensing.compare(
             self.mean,
@@ -118,7 +118,7 @@ class Belief:
         ).tolist()
         return fits
 
-    def correct(self, frame: Frame, index: int) -> float:
+    def correct(self, frame: SensorFrame, index: int) -> float:
         """Take in one of a frame's detections, which may be a little old, and return its cost."""
         cost: float = sensing.correct(
             self.mean,

@@ -25,7 +25,7 @@ GATE = 30.0
 
 
 @dataclass(slots=True)
-class Frame:
+class SensorFrame:
     """What one sensor saw at one instant."""
 
     time: float

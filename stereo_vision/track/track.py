@@ -11,7 +11,7 @@ from eyehand_core.arrays import Array
 from eyehand_core.ball import physics
 from stereo_vision.track.belief import POSITION, VELOCITY, Belief, Dynamics
 from stereo_vision.track.motion import HEIGHT_INDEX, SLOWEST_BOUNCE
-from stereo_vision.track.sensing import Frame
+from stereo_vision.track.sensing import SensorFrame
 
 FASTEST_CARRY = 1.5  # m/s; a faster ball is never taken to have been caught
 SURPRISE = 6.0  # the squared Mahalanobis distance that starts a rival belief
@@ -94,7 +94,7 @@ class Track:
         """Coast to `time`."""
         self.bounces += self.belief.advance(time)
 
-    def absorb(self, frame: Frame, index: int, distance: float = 0.0) -> None:
+    def absorb(self, frame: SensorFrame, index: int, distance: float = 0.0) -> None:
         """Take in a detection that lay at this squared Mahalanobis distance."""
         if distance > SURPRISE:
             self.surprises += 1

@@ -17,7 +17,7 @@ from eyehand_core.ball import BallModel
 from eyehand_core.ball.model import SpinPrior
 from eyehand_core.settings import Positive
 from stereo_vision.track.belief import POSITION, SPIN, VELOCITY, Dynamics, Mounting
-from stereo_vision.track.sensing import GATE, Frame
+from stereo_vision.track.sensing import GATE, SensorFrame
 from stereo_vision.track.track import Track
 from stereo_vision.track.triangulation import triangulate
 
@@ -46,12 +46,12 @@ class TrackerSettings:
     """Of the spin just after a hit, about each axis, in rad/s."""
 
 
-class BallTracker:
+class MultiBallTracker:
     """Follows any number of balls, in a frame whose z axis points up.
 
     Args:
         model: The ball, the table and the spin prior.
-        mountings: One for each sensor, in the order that `Frame.sensor` counts them.
+        mountings: One for each sensor, in the order that `SensorFrame.sensor` counts them.
         settings: What to expect of the balls.
     """
 
@@ -63,7 +63,7 @@ class BallTracker:
         self._carried = self._flying.carried()
         self._lowest = model.table_height - LOWEST_BELOW_TABLE if model.table_length else -math.inf
         self._ids = itertools.count(1)
-        self._unclaimed: dict[int, tuple[Frame, list[int]]] = {}
+        self._unclaimed: dict[int, tuple[SensorFrame, list[int]]] = {}
         self._tentative: list[Track] = []
         self.time = -math.inf
         """Of the newest frame, and so of every track."""
@@ -72,7 +72,7 @@ class BallTracker:
         self.rig = self._flying.prior(self.time)
         """What past flights taught of the model and the mountings; new tracks start from it."""
 
-    def update(self, frame: Frame) -> None:
+    def update(self, frame: SensorFrame) -> None:
         """Take in one frame. Frames may come somewhat out of order; older ones are ignored."""
         if frame.time < self.time - LATEST_FRAME:
             return
@@ -103,7 +103,7 @@ class BallTracker:
             for track in self._tentative:
                 track.advance(time)
 
-    def _assign(self, tracks: list[Track], frame: Frame, free: list[int]) -> list[int]:
+    def _assign(self, tracks: list[Track], frame: SensorFrame, free: list[int]) -> list[int]:
         """Give each track at most one of the free detections, likeliest first; return the rest."""
         pairs = []
         for number, track in enumerate(tracks):
@@ -119,12 +119,12 @@ class BallTracker:
                 tracks[number].absorb(frame, index, distance)
         return free
 
-    def _start_from_markers(self, frame: Frame, free: list[int]) -> None:
+    def _start_from_markers(self, frame: SensorFrame, free: list[int]) -> None:
         pose = frame.sensor_to_world
         for index in free:
             self._start(pose[:3, :3] @ frame.detections[index] + pose[:3, 3], [(frame, index)])
 
-    def _start_from_rays(self, frame: Frame, free: list[int]) -> None:
+    def _start_from_rays(self, frame: SensorFrame, free: list[int]) -> None:
         """Pair the unclaimed rays with other cameras' latest, the farthest camera first."""
         self._unclaimed.pop(frame.sensor, None)
         if not free:
@@ -150,11 +150,11 @@ class BallTracker:
                         others_free.remove(other_index)
         self._unclaimed[frame.sensor] = frame, free
 
-    def _ray_deviation(self, frame: Frame) -> float:
+    def _ray_deviation(self, frame: SensorFrame) -> float:
         mounting = self.mountings[frame.sensor]
         return math.hypot(frame.noise[0], mounting.turn, mounting.shift)
 
-    def _start(self, position: Array, sightings: list[tuple[Frame, int]]) -> None:
+    def _start(self, position: Array, sightings: list[tuple[SensorFrame, int]]) -> None:
         if position[2] < self._lowest or len(self._tentative) >= MOST_TENTATIVE:
             return
         belief = next((old.belief for old in self.tracks if old.is_instructive), self.rig).copy()
@@ -215,8 +215,10 @@ class BallTracker:
 
 def warm_up() -> None:
     """Compile the filter, or load it from the cache, so that the first ball does not wait."""
-    tracker = BallTracker(BallModel(), [Mounting()], TrackerSettings())
+    tracker = MultiBallTracker(BallModel(), [Mounting()], TrackerSettings())
     for time in (0.0, 0.01, 0.02, 0.03):
-        tracker.update(Frame(time, 0, np.eye(4), np.array([[0.0, 0.0, 0.782]]), np.full(3, 1e-3)))
+        tracker.update(
+            SensorFrame(time, 0, np.eye(4), np.array([[0.0, 0.0, 0.782]]), np.full(3, 1e-3))
+        )
     for track in tracker.tracks:
         track.is_on_table(track.belief.mean, VAGUE_POSITION)

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from eyehand_core.arrays import Array
-from stereo_vision.track.sensing import NEAREST_DEPTH, Frame
+from stereo_vision.track.sensing import NEAREST_DEPTH, SensorFrame
 
 SMALLEST_PARALLAX = 0.01  # rad
 
 
 def triangulate(
-    first: Frame, first_index: int, second: Frame, second_index: int
+    first: SensorFrame, first_index: int, second: SensorFrame, second_index: int
 ) -> tuple[Array, float, float] | None:
     """Return the point between two rays, the gap between them (m) and their mean length (m).
 
@@ -32,7 +32,7 @@ def triangulate(
     return origin + length * one + 0.5 * gap, math.hypot(*gap), float(length + other_length) / 2
 
 
-def _direction(frame: Frame, index: int) -> Array:
+def _direction(frame: SensorFrame, index: int) -> Array:
     x, y = frame.detections[index].tolist()
     direction: Array = frame.sensor_to_world[:3, :3] @ np.array((x, y, 1.0))
     return direction / math.hypot(x, y, 1.0)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from rclpy.parameter import Parameter
 
+from eyehand.commands.run.options import seeded
 from eyehand.graphs.balance import graph
-from eyehand.running import seeded
-from eyehand.simulation import Simulation
+from eyehand.runtime.simulation import Simulation
 
 pytestmark = pytest.mark.nodes
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from balance_control.estimator import StanceEstimator
-from balance_control.health import Reading, SensorMonitor, Tolerances
+from balance_control.health import SensorMonitor, SensorReading, Tolerances
 from eyehand_core.robot.state import TICK
 
 
@@ -11,7 +11,7 @@ def verdict(biped, feet, stamp=0.0, ticks=1, walked=False):
     monitor.walked = walked
     estimate = StanceEstimator(biped).estimate(0.0, home, np.zeros_like(home), None, feet)
     for _ in range(ticks):
-        monitor.check_foot(0, Reading(stamp, feet[0]), 0.0)
+        monitor.check_foot(0, SensorReading(stamp, feet[0]), 0.0)
         fault = monitor.verdict(estimate)
     return fault
 

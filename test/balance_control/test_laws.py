@@ -8,12 +8,12 @@ from scipy.optimize import minimize
 
 from balance_control.ankle_pid import AnklePidLaw, Pid, PidGains
 from balance_control.biped import Biped
-from balance_control.controller import BalanceController, Gains
+from balance_control.controller import Gains, StandingController
 from balance_control.full.law import FullGains
 from balance_control.full.modes import CENTRE, Modes
 from balance_control.full.solver import BoundedLeastSquares
 from balance_control.impedance import FootImpedance, ImpedanceGains, ImpedanceLaw
-from balance_control.law import Stance, Stroke
+from balance_control.law import PlannedMotion, Stance
 from balance_control.practice import PracticeStroke, plan_stroke
 from eyehand_core.errors import InputError
 from eyehand_core.robot.state import TICK
@@ -119,7 +119,7 @@ def test_a_strokes_effect_is_pinocchios(biped):
     robot, modes = biped.robot, Modes(biped)
     joints = np.setdiff1d(np.arange(len(robot.joints)), biped.legs)
     knots = np.random.default_rng(1).uniform(-1, 1, (2, 2, len(joints)))
-    stroke, times = Stroke(joints, Spline(np.array([0.0, 1.0]), knots)), np.linspace(0, 1, 5)
+    stroke, times = PlannedMotion(joints, Spline(np.array([0.0, 1.0]), knots)), np.linspace(0, 1, 5)
     expected = []
     for position, velocity, _ in stroke.motion.sample(times):
         motion = np.array([robot.home, 0 * robot.home])
@@ -159,7 +159,7 @@ def references(controller, biped, ticks, strokes=(), **disturbance):
 
 
 def test_full_keeps_the_limits_however_long_the_error_lasts(biped):
-    controller = BalanceController(biped, "full", Gains(), TICK)
+    controller = StandingController(biped, "full", Gains(), TICK)
     knots = references(controller, biped, range(400), zmp=(0.11, -0.15))
     limits = biped.robot.limits[controller.joints]
     assert np.all((limits.lower <= knots[:, 0]) & (knots[:, 0] <= limits.upper))
@@ -171,21 +171,21 @@ def test_full_keeps_the_limits_however_long_the_error_lasts(biped):
 
 @pytest.mark.parametrize("name", ["off", "impedance", "zmp", "full"])
 def test_a_law_glides_in_from_another_pose(biped, name):
-    controller = BalanceController(biped, name, Gains(), TICK)
+    controller = StandingController(biped, name, Gains(), TICK)
     controller.follow(biped.robot.home + 0.1)
     positions = references(controller, biped, range(10))[:, 0]
     assert positions[0] == pytest.approx(biped.robot.home[controller.joints] + 0.1, abs=1e-3)
     # The stance here never responds, so a law moves of its own accord too. That is no glide.
-    own = references(BalanceController(biped, name, Gains(), TICK), biped, range(10))[:, 0]
+    own = references(StandingController(biped, name, Gains(), TICK), biped, range(10))[:, 0]
     assert np.abs(np.diff(positions - own, axis=0)).max() < 0.002
 
 
 def test_a_toss_is_performed_exactly(biped):
-    robot, controller = biped.robot, BalanceController(biped, "full", Gains(), TICK)
+    robot, controller = biped.robot, StandingController(biped, "full", Gains(), TICK)
     joints = robot.indices(["left_shoulder_pitch", "left_shoulder_roll", "left_elbow"])
     knots = np.zeros((2, 3, 3))
     knots[:, 0] = robot.home[joints] + [[0, 0, 0], [-0.6, 0.1, -0.5]]
-    toss = Stroke(joints, Spline(np.array([0.2, 1.2]), knots), free_arm=True)
+    toss = PlannedMotion(joints, Spline(np.array([0.2, 1.2]), knots), free_arm=True)
     before = references(controller, biped, range(20), zmp=(0.01, 0.0))
     during = references(controller, biped, range(20, 100), [toss])
     own = [list(controller.joints).index(joint) for joint in joints]
@@ -228,7 +228,7 @@ RETUNED = Gains(
 def test_new_gains_take_effect_without_a_jump(biped, name):
     runs = []
     for gains in (Gains(), RETUNED):
-        controller = BalanceController(biped, name, Gains(), TICK)
+        controller = StandingController(biped, name, Gains(), TICK)
         references(controller, biped, range(20), extra=2.0, zmp=(0.01, 0.0))
         controller.tune(gains)
         runs.append(references(controller, biped, range(20, 60), extra=2.0, zmp=(0.01, 0.0))[:, 0])

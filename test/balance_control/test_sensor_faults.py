@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from eyehand.graphs.balance import graph
-from eyehand.simulation import Simulation
-from eyehand_core.nodes.base import ERROR, OK
+from eyehand.runtime.simulation import Simulation
 from eyehand_core.robot.state import TICK
+from eyehand_core.ros.base import ERROR, OK
 from eyehand_sim.humanoid.disturbances import Hoist, Lift
 from eyehand_sim.humanoid.sensors import Fault
 

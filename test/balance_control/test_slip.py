@@ -7,7 +7,7 @@ import pytest
 
 from balance_control.slip import SlipWatch
 from eyehand.graphs.balance import graph
-from eyehand.simulation import Simulation
+from eyehand.runtime.simulation import Simulation
 from eyehand_core.robot.state import TICK
 
 

@@ -4,9 +4,9 @@ import dataclasses
 
 import pytest
 
+from eyehand.commands.run.options import on_engine
 from eyehand.graphs import balance, hanoi, juggle, table_tennis
-from eyehand.running import on_engine
-from eyehand.simulation import Simulation
+from eyehand.runtime.simulation import Simulation
 from hanoi_planner.perception.hand_eye import save_camera_pose
 
 pytestmark = pytest.mark.gazebo

@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 import eyehand.graphs
-from eyehand.graph import configure
 from eyehand.launching.plan import displays
+from eyehand.runtime.graph import configure
 from eyehand_core.paths import config_folder
 
 pytestmark = pytest.mark.nodes

@@ -7,7 +7,7 @@ import pytest
 from numba.core.dispatcher import Dispatcher
 
 from eyehand.graphs.table_tennis import graph
-from eyehand.simulation import Simulation
+from eyehand.runtime.simulation import Simulation
 
 CONTROLLERS = ("balance_control", "eyehand_core", "paddle_mpc", "stereo_vision")
 

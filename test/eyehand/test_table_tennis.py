@@ -9,10 +9,10 @@ import sys
 import pytest
 from eyehand_msgs.action import Play
 
-from eyehand.graph import Goal
+from eyehand.commands.run.options import seeded
 from eyehand.graphs import rally, table_tennis
-from eyehand.running import seeded
-from eyehand.simulation import Simulation
+from eyehand.runtime.graph import StartingGoal
+from eyehand.runtime.simulation import Simulation
 from eyehand_core.errors import InputError
 from eyehand_core.paths import package_share
 
@@ -79,7 +79,9 @@ def test_the_g1_plays_from_its_profile():
 
 def test_the_action_refuses_a_target_off_the_table():
     graph = table_tennis.graph()
-    graph = type(graph)(**vars(graph) | {"goals": (Goal("play", "Play", {"target": [2.0, 0.0]}),)})
+    graph = type(graph)(
+        **vars(graph) | {"goals": (StartingGoal("play", "Play", {"target": [2.0, 0.0]}),)}
+    )
     result, _, _, (outcome,) = play(graph)
     assert outcome.code == Play.Result.BAD_TARGET
     assert result["shots"] == 0

@@ -41,7 +41,7 @@ def test_an_impact_keeps_angular_momentum_about_the_contact_and_gains_no_energy(
 def test_flight_and_impact_agree_with_the_simulators_separate_physics():
     for state, normal, surface_velocity, surface in impacts(20):
         ours = impact(state, normal, surface_velocity, *astuple(surface), MODEL.radius)
-        true_ball.rebound(state, normal, surface_velocity, true_ball.Surface(*astuple(surface)))
+        true_ball.rebound(state, normal, surface_velocity, true_ball.TrueSurface(*astuple(surface)))
         assert ours == pytest.approx(state)
         for _ in range(25):
             ours = step(ours, 0.02, MODEL.coefficients)

@@ -7,7 +7,7 @@ from std_msgs.msg import Header
 from eyehand_core.camera import CameraModel
 from eyehand_core.errors import InputError
 from eyehand_core.images import list_images
-from eyehand_core.nodes.images import (
+from eyehand_core.ros.images import (
     camera_from_message,
     camera_info_message,
     frame_from_message,

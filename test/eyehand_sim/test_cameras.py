@@ -8,11 +8,11 @@ import pytest
 from eyehand_msgs.msg import BallPrediction
 from sensor_msgs.msg import Image
 
-from eyehand.graph import NodeSpec
-from eyehand_core.nodes.base import ERROR
-from eyehand_core.nodes.convert import seconds, to_stamp
-from eyehand_core.nodes.images import image_message
+from eyehand.runtime.graph import NodeSpec
 from eyehand_core.registration import transform_points
+from eyehand_core.ros.base import ERROR
+from eyehand_core.ros.convert import seconds, to_stamp
+from eyehand_core.ros.images import image_message
 from eyehand_sim.cameras.capture import SimulatedCameras
 from eyehand_sim.cameras.render import Renderer
 from eyehand_sim.cameras.rig import CameraSettings

@@ -7,15 +7,15 @@ from eyehand_core.errors import InputError
 from eyehand_core.hanoi.toy import load_toy
 from eyehand_core.paths import package_share
 from eyehand_core.robot import load_robot
-from hanoi_planner.board import Board
-from hanoi_planner.motion.arm import Arm
+from hanoi_planner.board import PuzzleBoard
+from hanoi_planner.motion.arm import GraspingArm
 from hanoi_planner.motion.planner import MotionPlanner
 from hanoi_planner.perception.board_pose import pose_from_vector
 
 
 @pytest.fixture(scope="session")
 def planner():
-    return MotionPlanner(Arm(load_robot("iiwa14")))
+    return MotionPlanner(GraspingArm(load_robot("iiwa14")))
 
 
 @pytest.fixture(scope="session")
@@ -36,6 +36,6 @@ def panda():
 def make_board():
     def make(arrangement, x=0.58, yaw=0.1, toy="pegs"):
         pose = pose_from_vector(np.array([x, 0.02, 0.015, 0.0, 0.0, yaw]))
-        return Board(load_toy(toy), pose, arrangement.ljust(6, "-"))
+        return PuzzleBoard(load_toy(toy), pose, arrangement.ljust(6, "-"))
 
     return make

@@ -7,11 +7,11 @@ from eyehand_msgs.msg import HanoiCode
 from std_srvs.srv import SetBool
 
 from eyehand.commands.run.hanoi import command, ending
+from eyehand.commands.run.options import seeded
 from eyehand.graphs.hanoi import graph
-from eyehand.running import seeded
-from eyehand.simulation import Simulation
+from eyehand.runtime.simulation import Simulation
 from eyehand_core.errors import InputError
-from eyehand_core.nodes.actions import Caller
+from eyehand_core.ros.actions import Caller
 from hanoi_planner.motion.paths import at_height
 from hanoi_planner.motion.planner import MoveRequest
 from hanoi_planner.nodes.messages import to_move_goal

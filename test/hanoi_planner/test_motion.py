@@ -10,7 +10,7 @@ from eyehand_core.hanoi.profile import Obstacle
 from eyehand_core.robot import Limits, load_robot
 from eyehand_core.robot.state import TICK
 from hanoi_planner.grasps import ROOMY_MARGIN, GraspSelector
-from hanoi_planner.motion.arm import Arm
+from hanoi_planner.motion.arm import GraspingArm
 from hanoi_planner.motion.follower import Follower, Tracking
 from hanoi_planner.motion.paths import at_height, joint_line
 from hanoi_planner.motion.planner import MotionPlanner, MoveRequest
@@ -107,7 +107,7 @@ def test_the_table_the_arm_itself_and_an_obstacle_are_named(planner, arm):
     assert "the table" in refusal(planner.plan, down, arm.home, OPEN)[1]
     folded = np.radians([[0, 30, 0, -119, 0, 119, 0]])
     assert refusal(planner.checker.check, folded, OPEN, None, None)[1].count("link_") > 0
-    cell = Arm(load_robot("iiwa14"))
+    cell = GraspingArm(load_robot("iiwa14"))
     lamp = {"the lamp": Obstacle((0.55, 0.3, 0.4), (0.1, 0.1, 0.1))}
     cell.profile = dataclasses.replace(cell.profile, obstacles=lamp)
     aside = arm.pose(arm.home)
@@ -134,7 +134,7 @@ def test_the_fingers_turn_away_from_a_crowding_neighbour(planner, arm, make_boar
 
 
 def test_short_fingers_come_in_at_a_slant_with_the_joints_well_inside(panda, make_board):
-    planner, board = MotionPlanner(Arm(panda)), make_board("BBA")
+    planner, board = MotionPlanner(GraspingArm(panda)), make_board("BBA")
     selector, arm = GraspSelector(planner), planner.arm
     grasp = selector.select(board, Move(2, "A", "C"), arm.home, 0.07)
     request = MoveRequest(grasp.taking(board), selector.travel_height(board), board)

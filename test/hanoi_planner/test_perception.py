@@ -11,7 +11,7 @@ from eyehand_core.hanoi.markers import find_markers, marker_corners
 from eyehand_core.hanoi.toy import load_toy
 from eyehand_core.registration import transform_points
 from eyehand_sim.cameras.render import Renderer
-from eyehand_sim.hanoi.referee import Referee
+from eyehand_sim.hanoi.referee import HanoiReferee
 from eyehand_sim.hanoi.scene import hanoi_cell
 from eyehand_sim.world import compile_room
 from hanoi_planner.outcome import Reason, TaskError
@@ -31,7 +31,7 @@ def studio(request, arm):
     toy, robot, random = load_toy(request.param), arm.kinematics.robot, np.random.default_rng(4)
     model, data = compile_room(hanoi_cell(robot, toy, 6, PLACE, random), "the test")
     mujoco.mj_forward(model, data)
-    referee = Referee(robot, toy, 6, model, data)
+    referee = HanoiReferee(robot, toy, 6, model, data)
     renderer = Renderer(model, LENS, random, multisamples=0)
 
     def photograph(*layings):
@@ -112,7 +112,7 @@ def views(arm, marker_to_tool, size, noise):
     for tool in hand_eye.tour(arm.pose(arm.home), 0.16):
         to_camera = np.linalg.inv(CAMERA) @ tool @ marker_to_tool
         pixels = LENS.project(transform_points(to_camera, marker_corners(size)))
-        yield hand_eye.View(tool, pixels + random.normal(0, noise, (4, 2)))
+        yield hand_eye.MarkerView(tool, pixels + random.normal(0, noise, (4, 2)))
 
 
 def test_calibration_needs_only_a_rough_idea_of_the_marker(arm, tmp_path):

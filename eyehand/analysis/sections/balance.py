@@ -103,7 +103,7 @@ class Balance(Section):
         size = papers.CENTIMETRES * np.ptp(self._support, axis=0)
         feet = self.setting.robot and self.setting.robot.sections.get("feet")
         width = papers.CENTIMETRES * feet["size"][1] if feet else size[1] / 2
-        run = papers.Run(
+        run = papers.BalanceTrace(
             times=times,
             wrenches=signals[:, WRENCHES].reshape(-1, 2, 6),
             pitch_deg=np.degrees(signals[:, PITCH] - _at_rest(signals)[PITCH]),

@@ -19,7 +19,7 @@ from eyehand.analysis.findings import (
     quantile,
 )
 from eyehand.analysis.section import Section, Series
-from eyehand.analysis.shots.window import KEPT_TIME, Window
+from eyehand.analysis.shots.window import KEPT_TIME, MessageWindow
 from eyehand.bags.fields import seconds
 from eyehand.bags.reader import Bag
 from eyehand.bags.setting import Setting
@@ -62,7 +62,7 @@ class Juggling(Section):
 
     def __init__(self, bag: Bag, setting: Setting, namespace: str) -> None:
         super().__init__(bag, setting, namespace)
-        self._joints, self._playing = Window(bag, KEPT_STATES // KEPT_TIME), True
+        self._joints, self._playing = MessageWindow(bag, KEPT_STATES // KEPT_TIME), True
         self._latest: dict[int, Seen] = {}
         self._rising: dict[int, list[Any]] = {}
         self._bounces: list[list[Any]] = []

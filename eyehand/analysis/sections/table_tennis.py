@@ -14,10 +14,10 @@ from eyehand.analysis.shots import charts
 from eyehand.analysis.shots.approaches import Approaches
 from eyehand.analysis.shots.causes import NOT_SEEN
 from eyehand.analysis.shots.flight import Sample
-from eyehand.analysis.shots.hindsight import Hindsight, Shot
-from eyehand.analysis.shots.paddle import Paddle
+from eyehand.analysis.shots.hindsight import AnalysedShot, Hindsight
+from eyehand.analysis.shots.paddle import PaddleKinematics
 from eyehand.analysis.shots.unseen import SHORTEST_TIME, glimpses, skipped_beats
-from eyehand.analysis.shots.window import Window
+from eyehand.analysis.shots.window import MessageWindow
 from eyehand.bags.fields import MALFORMED, seconds, xyzw
 from eyehand.bags.reader import Bag, Message
 from eyehand.bags.setting import Setting
@@ -54,11 +54,13 @@ class TableTennis(Section):
             self.listen("ball/tracks", lambda _, m: self._on_balls(m.header, m.balls))
         else:
             self.listen("ball/prediction", lambda _, m: self._on_balls(m.header, [m.ball]))
-        self._windows: list[Window] = []
+        self._windows: list[MessageWindow] = []
         self._body = self._window("body/odometry")
         joints = self._window("joint_states", DRIVER_RATE)
         arm = joints, self._window("reference/stroke_planner"), self._body
-        self._paddle = Paddle(setting.robot, setting.driver, *arm) if setting.robot else None
+        self._paddle = (
+            PaddleKinematics(setting.robot, setting.driver, *arm) if setting.robot else None
+        )
         self._hindsight = Hindsight(
             table,
             self._balls,
@@ -75,7 +77,7 @@ class TableTennis(Section):
             "joint_states" if self.has("joint_states") else "ball/tracks", self._on_tick
         )
         self.listen("playing", self._on_playing)
-        self._shots: list[tuple[float, Shot]] = []
+        self._shots: list[tuple[float, AnalysedShot]] = []
         """Each with what turns its stamps into the report's times."""
         self._glimpses: list[float] = []
         self._fell, self._looked_at = False, -math.inf
@@ -105,7 +107,7 @@ class TableTennis(Section):
             )
         return found
 
-    def _figures(self, shots: list[Shot], illegal: int) -> dict[str, Any]:
+    def _figures(self, shots: list[AnalysedShot], illegal: int) -> dict[str, Any]:
         outcomes = Counter(shot.outcome for shot in shots)
         causes = Counter(shot.cause for shot in shots if shot.cause)
         errors = [error for error in map(charts.landing_error, shots) if error >= 0]
@@ -131,7 +133,7 @@ class TableTennis(Section):
             }
         return figures
 
-    def _gaps_in_evidence(self, shots: list[Shot]) -> list[str]:
+    def _gaps_in_evidence(self, shots: list[AnalysedShot]) -> list[str]:
         notes = []
         if not shots:
             notes.append(
@@ -149,7 +151,7 @@ class TableTennis(Section):
                 notes.append(f"The bag has no {name}, so some causes cannot be told apart{hint}.")
         return notes
 
-    def _unseen(self) -> list[tuple[float, Shot]]:
+    def _unseen(self) -> list[tuple[float, AnalysedShot]]:
         """Return the balls that only a single camera, or only a launcher's rhythm, tells of."""
         if self._balls is not self._tracked:
             return []
@@ -162,7 +164,7 @@ class TableTennis(Section):
                 glimpsed.append(time)
         due = skipped_beats(sorted(glimpsed + [start for start, _ in spans]))
         return [
-            (0.0, Shot(time, time, "let go", NOT_SEEN, explanation))
+            (0.0, AnalysedShot(time, time, "let go", NOT_SEEN, explanation))
             for times, explanation in (
                 (glimpsed, "a camera saw something fly, and no track came of it"),
                 (due, "by the launcher's rhythm a ball was due, and no camera saw one"),
@@ -177,8 +179,8 @@ class TableTennis(Section):
             return BallModel()
         return load_ball_model(path)
 
-    def _window(self, topic: str, rate: int = NODE_RATE) -> Window:
-        self._windows.append(window := Window(self.bag, rate))
+    def _window(self, topic: str, rate: int = NODE_RATE) -> MessageWindow:
+        self._windows.append(window := MessageWindow(self.bag, rate))
         self.listen_raw(topic, window.add)
         return window
 

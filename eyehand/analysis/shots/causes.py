@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eyehand.analysis.shots.flight import PAST_THE_NET, Landing
+from eyehand.analysis.shots.flight import PAST_THE_NET, ReturnLanding
 from eyehand.analysis.shots.paddle import Error
 
 NOT_SEEN, MISPREDICTED, OUT_OF_REACH, LATE = "not seen", "mispredicted", "out of reach", "late"
@@ -26,7 +26,7 @@ class Evidence:
     """Of one ball, at the time of its strike or of its pass. NaN is unknown."""
 
     swung: bool = False
-    landing: Landing | None = None
+    landing: ReturnLanding | None = None
     """Nothing unless the ball was hit."""
     reason: str = ""
     """The planner's, for letting the ball go."""
@@ -113,7 +113,7 @@ def _error(ball: Evidence, least: float) -> tuple[str, str] | None:
     return (cause, f"{words} {error}") if error.severity > least else None
 
 
-def _fault(landing: Landing) -> tuple[str, str]:
+def _fault(landing: ReturnLanding) -> tuple[str, str]:
     x, y = landing.point
     if landing.fault in ("long", "wide"):
         return landing.fault, f"a sound stroke sent it to x = {x:.2f} m, y = {y:.2f} m"

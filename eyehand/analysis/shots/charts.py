@@ -19,7 +19,7 @@ from eyehand.analysis.findings import (
     quantile,
 )
 from eyehand.analysis.shots.causes import CAUSES
-from eyehand.analysis.shots.hindsight import LEADS, OFFSETS, Shot
+from eyehand.analysis.shots.hindsight import LEADS, OFFSETS, AnalysedShot
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
 
@@ -32,7 +32,7 @@ COLUMNS = (
 )
 
 
-def landing_error(shot: Shot) -> float:
+def landing_error(shot: AnalysedShot) -> float:
     """Return a return's distance from its target, and NaN for any other shot."""
     landing = shot.evidence.landing
     if shot.outcome != "returned" or landing is None or shot.target is None:
@@ -40,7 +40,7 @@ def landing_error(shot: Shot) -> float:
     return float(np.linalg.norm(landing.point - shot.target))
 
 
-def shots_table(shots: Sequence[Shot], times: Sequence[float]) -> Table:
+def shots_table(shots: Sequence[AnalysedShot], times: Sequence[float]) -> Table:
     """Return a row for each shot. `times` are on the report's clock."""
     rows: list[list[Any]] = []
     for number, (shot, time) in enumerate(zip(shots, times, strict=True), start=1):
@@ -53,7 +53,7 @@ def shots_table(shots: Sequence[Shot], times: Sequence[float]) -> Table:
     return Table("shots", COLUMNS, rows)
 
 
-def causes_chart(shots: Sequence[Shot]) -> Chart:
+def causes_chart(shots: Sequence[AnalysedShot]) -> Chart:
     """Return a bar for each cause."""
     counts = Counter(shot.cause for shot in shots)
     bars: Trace = {"type": "bar", "orientation": "h", "y": CAUSES, "marker": {"color": RED}}
@@ -66,7 +66,7 @@ def causes_chart(shots: Sequence[Shot]) -> Chart:
     return Chart("Causes of the misses", "balls", "", [bars], layout=layout)
 
 
-def landing_map(shots: Sequence[Shot], table: BallModel) -> Chart:
+def landing_map(shots: Sequence[AnalysedShot], table: BallModel) -> Chart:
     """Return the table from above, with every ball that was hit."""
     x, y = table.table_length / 2, table.table_width / 2
     outline = [-x, x, x, -x, -x, np.nan, 0, 0], [-y, -y, y, y, -y, np.nan, -y - 0.15, y + 0.15]
@@ -86,7 +86,7 @@ def landing_map(shots: Sequence[Shot], table: BallModel) -> Chart:
     return Chart("Landing map", "x, m", "y, m", traces, caption, to_scale=True)
 
 
-def prediction_chart(shots: Sequence[Shot]) -> Chart:
+def prediction_chart(shots: Sequence[AnalysedShot]) -> Chart:
     """Return the error of the predicted place at the strike, against the time left."""
     traces = _spread(LEADS, shots, np.array([shot.prediction_errors for shot in shots]))
     layout = {"xaxis": {"autorange": "reversed"}, "yaxis": {"type": "log", "tickvals": MILLIMETRES}}
@@ -94,7 +94,7 @@ def prediction_chart(shots: Sequence[Shot]) -> Chart:
     return Chart("Prediction error", "time to the strike, s", "mm", traces, caption, layout=layout)
 
 
-def tracking_chart(shots: Sequence[Shot]) -> Chart:
+def tracking_chart(shots: Sequence[AnalysedShot]) -> Chart:
     """Return the paddle's distance from its command through the stroke."""
     traces = _spread(OFFSETS, shots, np.array([shot.tracking_errors for shot in shots]))
     caption = "Between the paddle's places by the encoders and by the planner's reference."
@@ -103,7 +103,7 @@ def tracking_chart(shots: Sequence[Shot]) -> Chart:
     return Chart("Paddle tracking error", x, "mm", traces, caption, layout=layout)
 
 
-def _spread(x: Array, shots: Sequence[Shot], errors: Array) -> list[Trace]:
+def _spread(x: Array, shots: Sequence[AnalysedShot], errors: Array) -> list[Trace]:
     missed = [i for i, shot in enumerate(shots) if shot.cause and np.isfinite(errors[i]).any()]
     traces = [
         line("misses", x, 1e3 * errors[i], RED, opacity=0.35, legendgroup="misses")
@@ -116,5 +116,5 @@ def _spread(x: Array, shots: Sequence[Shot], errors: Array) -> list[Trace]:
     return traces
 
 
-def _label(number: int, shot: Shot) -> str:
+def _label(number: int, shot: AnalysedShot) -> str:
     return f"shot {number}: {shot.cause or shot.outcome}"

@@ -28,7 +28,7 @@ class Sample(NamedTuple):
     learned: Array
 
 
-class Landing(NamedTuple):
+class ReturnLanding(NamedTuple):
     """Where a return came down to the table's height, and `net`, `long`, `wide` or nothing."""
 
     point: Array
@@ -37,7 +37,7 @@ class Landing(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Flight:
+class RecordedFlight:
     """States at increasing times."""
 
     times: Array
@@ -89,7 +89,7 @@ class Flight:
         return slice(*[*bounces, len(x)][:2]) if bounces else None
 
 
-def landing(samples: list[Sample], table: BallModel) -> Landing:
+def landing(samples: list[Sample], table: BallModel) -> ReturnLanding:
     """Judge a return by its flight up to the first thing that it meets."""
     times, velocities = (
         np.array([s.time for s in samples]),
@@ -97,7 +97,9 @@ def landing(samples: list[Sample], table: BallModel) -> Landing:
     )
     rebounds = (np.diff(velocities[:, 2]) > 1.0) | (velocities[1:, 0] < 0.6 * velocities[:-1, 0])
     met = np.flatnonzero(rebounds & (times[:-1] > times[0] + SETTLING))
-    flight = Flight.of(samples[: met[0] + 1] if len(met) else samples, table, bouncing=False)
+    flight = RecordedFlight.of(
+        samples[: met[0] + 1] if len(met) else samples, table, bouncing=False
+    )
     level, states = table.table_height + table.radius, flight.states
     below = np.flatnonzero((states[:, 2] < level) & (states[:, 5] < 0))
     end = states[below[0] if len(below) else -1]
@@ -110,4 +112,4 @@ def landing(samples: list[Sample], table: BallModel) -> Landing:
         fault = "net"
     else:
         fault = "long" if beyond[0] > 0 else ""
-    return Landing(point, fault, clearance)
+    return ReturnLanding(point, fault, clearance)

@@ -9,9 +9,9 @@ import numpy as np
 from eyehand.analysis.shots import causes
 from eyehand.analysis.shots.approaches import Approach, Approaches
 from eyehand.analysis.shots.causes import Evidence
-from eyehand.analysis.shots.flight import Flight, Sample, landing
-from eyehand.analysis.shots.paddle import Error, Paddle
-from eyehand.analysis.shots.window import Window
+from eyehand.analysis.shots.flight import RecordedFlight, Sample, landing
+from eyehand.analysis.shots.paddle import Error, PaddleKinematics
+from eyehand.analysis.shots.window import MessageWindow
 from eyehand.bags.fields import seconds, xyz
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
@@ -30,7 +30,7 @@ SAME_BALL = 0.3  # m
 
 
 @dataclass
-class Shot:
+class AnalysedShot:
     """`start` and `time`, of the strike or the pass, are stamps."""
 
     start: float
@@ -52,15 +52,15 @@ class Hindsight:
     table: BallModel
     balls: Approaches
     tracked: Approaches
-    predictions: Window
-    strikes: Window
-    reports: Window
-    verdicts: Window
-    paddle: Paddle | None
+    predictions: MessageWindow
+    strikes: MessageWindow
+    reports: MessageWindow
+    verdicts: MessageWindow
+    paddle: PaddleKinematics | None
 
-    def judge(self, approach: Approach, until: float) -> Shot:
+    def judge(self, approach: Approach, until: float) -> AnalysedShot:
         """Return what became of a ball. The next came at `until`."""
-        flight, start = Flight.of(approach, self.table), approach[0].time
+        flight, start = RecordedFlight.of(approach, self.table), approach[0].time
         playable, until = flight.playable(), min(until, flight.times[-1] + 0.5)
         strike: Any = (self.strikes.latest(until, until - start) or (0, None))[1]
         reports = [report for _, report in self.reports.between(start, until)]
@@ -69,7 +69,7 @@ class Hindsight:
         ball = Evidence(swung, reason=let_go[-1].reason if let_go else "")
         time = self._passing(flight, playable or slice(None), ball)
         time = seconds(strike.time) if swung else time
-        shot = Shot(start, time, "missed" if swung else "let go", evidence=ball)
+        shot = AnalysedShot(start, time, "missed" if swung else "let go", evidence=ball)
         shot.speed = float(np.linalg.norm(approach[len(approach) // 10].state[3:6]))
         shot.target = xyz(strike.target)[:2] if strike else None
         if leaving := self._return(flight, time):
@@ -87,7 +87,7 @@ class Hindsight:
             shot.cause, shot.explanation = causes.cause_of(ball)
         return shot
 
-    def _passing(self, flight: Flight, playable: slice, ball: Evidence) -> float:
+    def _passing(self, flight: RecordedFlight, playable: slice, ball: Evidence) -> float:
         """Return when the ball passed the robot, or came nearest, and note by how much."""
         times, points = flight.times[playable], flight.states[playable, :3]
         passed = np.flatnonzero(points[:, 0] < PASSING_X)
@@ -102,7 +102,7 @@ class Hindsight:
                 ball.body_shift = math.dist(shoulder, after[0])
         return time
 
-    def _return(self, flight: Flight, time: float) -> list[Sample]:
+    def _return(self, flight: RecordedFlight, time: float) -> list[Sample]:
         """Return the samples of the ball that left from where this one was at `time`."""
         leaving: list[Sample] = []
         place = flight.at(time).tolist()
@@ -114,7 +114,7 @@ class Hindsight:
                     time, place = sample.time, sample.state[:3].tolist()
         return leaving if len(leaving) > 2 else []
 
-    def _add_sight(self, shot: Shot, flight: Flight) -> None:
+    def _add_sight(self, shot: AnalysedShot, flight: RecordedFlight) -> None:
         samples = self.tracked.between(shot.start, shot.time + 0.2)
         coming = [s for s in samples if s.state[3] < 0]
         xs = np.interp([s.time for s in coming], flight.times, flight.states[:, 0])
@@ -129,7 +129,7 @@ class Hindsight:
         unseen = np.diff([shot.start, *before, shot.time])
         ball.seen_share = max(1 - unseen[unseen > 5 * TICK].sum() / max(unseen.sum(), TICK), 0.01)
 
-    def _add_predictions(self, shot: Shot, flight: Flight) -> None:
+    def _add_predictions(self, shot: AnalysedShot, flight: RecordedFlight) -> None:
         """Judge them by a ball that was seen to the end, and not by its own extrapolation."""
         if self.balls is self.tracked and shot.evidence.blind > causes.LONGEST_BLIND:
             return
@@ -143,14 +143,14 @@ class Hindsight:
                 shot.prediction_errors[index] = math.dist(predicted, place)
         shot.evidence.early_error = shot.prediction_errors[np.argmin(abs(LEADS - causes.EARLY))]
 
-    def _add_paddle(self, shot: Shot, strike: Any) -> None:
+    def _add_paddle(self, shot: AnalysedShot, strike: Any) -> None:
         if self.paddle:
             shot.evidence.tracking, shot.evidence.sway = self.paddle.errors(strike)
             for index, offset in enumerate(OFFSETS):
                 if poses := self.paddle.poses(shot.time + offset):
                     shot.tracking_errors[index] = math.dist(*(pose[:3, 3] for pose in poses))
 
-    def _hear_referee(self, shot: Shot) -> None:
+    def _hear_referee(self, shot: AnalysedShot) -> None:
         """Where a referee judged the ball, its word on the outcome stands."""
         verdicts = self.verdicts.between(shot.start + TICK, shot.time + RETURN_TIME + 0.3)
         if not verdicts:

@@ -7,9 +7,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from eyehand.analysis.shots.window import Window
+from eyehand.analysis.shots.window import MessageWindow
 from eyehand.bags.fields import placement, seconds, xyz, xyzw
-from eyehand.drivers.profile import Driver
+from eyehand.drivers.profile import DriverProfile
 from eyehand.viewer.figure import Figure
 from eyehand_core.arrays import Array
 from eyehand_core.robot import Robot
@@ -39,11 +39,16 @@ class Error(NamedTuple):
         return ", ".join(part for part, value in zip(parts, self, strict=True) if value >= 0)
 
 
-class Paddle:
+class PaddleKinematics:
     """Works from the windows of `joint_states`, the planner's reference and `body/odometry`."""
 
     def __init__(
-        self, robot: Robot, driver: Driver, joints: Window, reference: Window, body: Window
+        self,
+        robot: Robot,
+        driver: DriverProfile,
+        joints: MessageWindow,
+        reference: MessageWindow,
+        body: MessageWindow,
     ) -> None:
         self._robot, figure = robot, Figure(robot)
         link = robot.link(robot.section("table_tennis", PlayerProfile).paddle)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from eyehand.analysis.shots.window import Window
+from eyehand.analysis.shots.window import MessageWindow
 
 # A ball in one camera's image: s between its frames, pixels a second, and its least s and pixels.
 LONGEST_GAP, FASTEST, SHORTEST_TIME, SHORTEST_WAY = 0.04, 4000.0, 0.25, 80.0
@@ -15,7 +15,7 @@ LOOK_BACK = 0.1  # s
 REGULAR_SHARE, TOLERANCE, FEWEST_INTERVALS, MOST_SKIPPED = 0.7, 0.08, 4, 2
 
 
-def glimpses(camera: Window, start: float, end: float) -> Iterator[float]:
+def glimpses(camera: MessageWindow, start: float, end: float) -> Iterator[float]:
     """Yield when each thing appeared that crossed the image while no ball was tracked."""
     run: list[tuple[float, float, float]] = []
     frames: list[tuple[float, Any]] = camera.between(start - LOOK_BACK, end)

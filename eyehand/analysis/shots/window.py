@@ -12,7 +12,7 @@ KEPT_TIME = 8  # s
 KEPT_DECODED = 8
 
 
-class Window:
+class MessageWindow:
     """Messages by the stamps in their headers, of a topic that has at most `rate` a second."""
 
     def __init__(self, bag: Bag, rate: int) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from eyehand import calibrating as options
+from eyehand.commands.calibrate import options
 
 
 def command(

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from eyehand import calibrating as options
+from eyehand.commands.calibrate import options
 from eyehand_core.errors import InputError
 
 FARTHEST = 10.0  # m from the table's centre

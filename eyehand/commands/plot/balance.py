@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from eyehand import running
+from eyehand.commands.run import options as running
 
 
 def command(
@@ -14,7 +14,7 @@ def command(
     seed: running.SeedOption = 0,
 ) -> None:
     """Draw the balance papers' figures: foot loads, sway and ZMP in a stroke, and pushes."""
-    from eyehand.balance_plots import draw
+    from eyehand.analysis.balance_plots import draw
 
     for path in draw(out, seed):
         print(path)

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 import typer
 
+from eyehand.commands.run.options import RobotOption, RunOptions, run_task, with_run_options
 from eyehand.commands.run.table_tennis import ControllerOption
 from eyehand.graphs.balance import graph
-from eyehand.running import RobotOption, RunOptions, run_task, with_run_options
 from eyehand_core.errors import InputError
 
 

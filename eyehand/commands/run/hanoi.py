@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from eyehand.commands.run.options import RobotOption, RunOptions, run_task, with_run_options
 from eyehand.graphs.hanoi import graph
-from eyehand.running import RobotOption, RunOptions, run_task, with_run_options
 from eyehand_core.errors import InputError
 
 if TYPE_CHECKING:
-    from eyehand.simulation import Simulation
+    from eyehand.runtime.simulation import Simulation
 
 DEFAULT_DISKS = 3
 

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from eyehand.commands.run.options import RobotOption, RunOptions, run_task, with_run_options
 from eyehand.graphs.juggle import graph
-from eyehand.running import RobotOption, RunOptions, run_task, with_run_options
 
 if TYPE_CHECKING:
-    from eyehand.simulation import Simulation
+    from eyehand.runtime.simulation import Simulation
 
 MOST_BOUNCES = 2**32 - 1
 

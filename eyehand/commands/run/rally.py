@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from eyehand.commands.run.options import RobotOption, RunOptions, run_task, with_run_options
 from eyehand.commands.run.table_tennis import CameraOption, ControllerOption, PairsOption
-from eyehand.running import RobotOption, RunOptions, run_task, with_run_options
 
 
 @with_run_options

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from eyehand.running import RobotOption, RunOptions, run_task, with_run_options
+from eyehand.commands.run.options import RobotOption, RunOptions, run_task, with_run_options
 
 if TYPE_CHECKING:
-    from eyehand.simulation import Simulation
+    from eyehand.runtime.simulation import Simulation
 
 CameraOption = Annotated[
     Literal["points", "images"],

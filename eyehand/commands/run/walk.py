@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from eyehand.commands.run.options import RobotOption, RunOptions, run_task, with_run_options
 from eyehand.graphs.walk import graph
-from eyehand.running import RobotOption, RunOptions, run_task, with_run_options
 
 if TYPE_CHECKING:
-    from eyehand.simulation import Simulation
+    from eyehand.runtime.simulation import Simulation
 
 
 @with_run_options

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from eyehand.running import RobotOption
+from eyehand.commands.run.options import RobotOption
 
 
 def command(

@@ -6,7 +6,7 @@ import numpy as np
 import pinocchio as pin
 import pytest
 
-from balance_control.controller import BalanceController, Gains
+from balance_control.controller import Gains, StandingController
 from balance_control.law import Stance
 from balance_control.planar import Pose
 from balance_control.walking.footing import Footing, FootingGains
@@ -126,11 +126,11 @@ def test_a_gait_beyond_the_legs_is_refused_by_name(biped):
     with pytest.raises(InputError, match=r"gait\.forward is 0\.6, beyond the reach"):
         Walker(biped, None, dataclasses.replace(GAIT, forward=0.6), FootingGains(), TICK)
     with pytest.raises(InputError, match="only full and off"):
-        BalanceController(biped, "zmp", Gains(), TICK, GAIT)
+        StandingController(biped, "zmp", Gains(), TICK, GAIT)
 
 
 def test_with_its_reference_at_rest_the_walker_is_the_standing_controller(biped):
-    standing, walking = (BalanceController(biped, "full", Gains(), TICK, GAIT) for _ in range(2))
+    standing, walking = (StandingController(biped, "full", Gains(), TICK, GAIT) for _ in range(2))
     walking.walker.engaged = True
     poses = np.zeros((3, 6))
     poses[:2, 1] = 0.09, -0.09

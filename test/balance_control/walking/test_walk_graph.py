@@ -9,13 +9,13 @@ from eyehand_msgs.action import Walk
 from geometry_msgs.msg import Twist
 from std_srvs.srv import SetBool
 
-from eyehand.graph import NodeSpec
+from eyehand.commands.run.options import on_engine, seeded
 from eyehand.graphs.walk import graph
-from eyehand.running import on_engine, seeded
-from eyehand.simulation import Simulation
+from eyehand.runtime.graph import NodeSpec
+from eyehand.runtime.simulation import Simulation
 from eyehand_core.errors import InputError
-from eyehand_core.nodes.actions import Caller
-from eyehand_core.nodes.base import Node, NoSettings
+from eyehand_core.ros.actions import Caller
+from eyehand_core.ros.base import Node, NoSettings
 from eyehand_sim.humanoid.sensors import Fault
 
 pytestmark = pytest.mark.nodes

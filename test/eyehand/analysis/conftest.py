@@ -13,7 +13,7 @@ from eyehand.analysis.analysis import analyse
 from eyehand.bags.decoding import known_types
 from eyehand.bags.reader import Bag
 from eyehand.bags.setting import setting_of
-from eyehand.cli import application
+from eyehand.commands.cli import application
 
 
 def build(kind, given):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from eyehand.tracks import load_flights
+from eyehand.flights.inputs import load_flights
 from eyehand_core.errors import InputError
 
 

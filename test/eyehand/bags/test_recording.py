@@ -5,8 +5,8 @@ import pytest
 import yaml
 
 from eyehand.bags.recording import recording
-from eyehand.running import seeded
-from eyehand.simulation import Simulation
+from eyehand.commands.run.options import seeded
+from eyehand.runtime.simulation import Simulation
 from eyehand_core.errors import RunError
 
 pytestmark = pytest.mark.nodes

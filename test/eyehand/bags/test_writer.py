@@ -16,13 +16,13 @@ from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from eyehand.bags.definitions import type_name
-from eyehand.bags.run import RUN_TOPIC, Run
+from eyehand.bags.run import RUN_TOPIC, RunRecord
 from eyehand.bags.writer import BagWriter
 from eyehand_core.errors import InputError, RunError
-from eyehand_core.nodes.base import LATCHED, RELIABLE
 from eyehand_core.paths import package_share
+from eyehand_core.ros.base import LATCHED, RELIABLE
 
-RUN = Run(1, "test", simulated=True, robot=None, parameters={"node": {"gain": 2.5}})
+RUN = RunRecord(1, "test", simulated=True, robot=None, parameters={"node": {"gain": 2.5}})
 OUR_MESSAGES = [kind for kind in vars(eyehand_msgs.msg).values() if isinstance(kind, type)]
 
 

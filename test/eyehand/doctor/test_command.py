@@ -7,7 +7,7 @@ import pytest
 
 from eyehand.commands.doctor import command
 from eyehand.doctor.installation import check_installation
-from eyehand.domain import PrivateDomain
+from eyehand.runtime.domain import PrivateDomain
 from eyehand_core.errors import InputError
 
 

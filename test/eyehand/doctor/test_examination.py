@@ -13,17 +13,17 @@ from trajectory_msgs.msg import JointTrajectory
 
 from eyehand.commands.doctor import planned_rig
 from eyehand.doctor.examination import examine
-from eyehand.doctor.survey import Survey
+from eyehand.doctor.survey import GraphSurvey
 from eyehand.drivers.attach import attach
-from eyehand.graph import NodeSpec
 from eyehand.graphs import balance
-from eyehand.simulation import Simulation
+from eyehand.runtime.graph import NodeSpec
+from eyehand.runtime.simulation import Simulation
 from eyehand_core.camera import CameraModel, as_stereo_pair, camera_yaml
-from eyehand_core.nodes.base import SENSOR, Node
-from eyehand_core.nodes.convert import to_stamp
-from eyehand_core.nodes.images import camera_info_message, image_message
-from eyehand_core.nodes.transforms import transform_message
 from eyehand_core.poses import SavedPose
+from eyehand_core.ros.base import SENSOR, Node
+from eyehand_core.ros.convert import to_stamp
+from eyehand_core.ros.images import camera_info_message, image_message
+from eyehand_core.ros.transforms import transform_message
 
 pytestmark = pytest.mark.nodes
 
@@ -74,7 +74,7 @@ def faults(runner, rig, step):
         while runner.time < end and not until():
             step()
 
-    survey = runner.add(NodeSpec("doctor"), {}, Survey)
+    survey = runner.add(NodeSpec("doctor"), {}, GraphSurvey)
     findings = list(examine(survey, rig and replace(rig, use_sim_time=True), 0.5, wait))
     assert all(finding.fix for finding in findings if finding.level != "ok")
     assert any(finding.level == "ok" for finding in findings)

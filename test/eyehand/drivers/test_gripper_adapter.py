@@ -7,11 +7,11 @@ from rclpy.action import ActionServer, GoalResponse
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, String
 
-from eyehand.doctor.survey import Survey
-from eyehand.graph import NodeSpec
-from eyehand_core.nodes.base import LATCHED, Node
-from eyehand_core.nodes.convert import to_stamp
-from eyehand_core.nodes.joints import JointFeed
+from eyehand.doctor.survey import GraphSurvey
+from eyehand.runtime.graph import NodeSpec
+from eyehand_core.ros.base import LATCHED, Node
+from eyehand_core.ros.convert import to_stamp
+from eyehand_core.ros.joints import JointFeed
 
 actions = pytest.importorskip("control_msgs.action", reason="the ROS wheels have no control_msgs")
 pytestmark = pytest.mark.nodes
@@ -76,7 +76,7 @@ def test_a_stream_becomes_a_few_goals_that_end_at_its_last_position(lockstep, st
     else:
         assert (last.name, list(last.position), list(last.effort)) == (["jaw"], [0.02], [40.0])
     assert hand.interlocks[-1] == ""
-    served = lockstep.add(NodeSpec("doctor"), {}, Survey).actions()
+    served = lockstep.add(NodeSpec("doctor"), {}, GraphSurvey).actions()
     assert served == {"/gripper_controller/gripper_cmd": f"control_msgs/action/{name}"}
 
 

@@ -11,16 +11,16 @@ from sensor_msgs.msg import CameraInfo, Image, JointState
 from std_msgs.msg import Header, String
 from trajectory_msgs.msg import JointTrajectory
 
-from eyehand.graph import NodeSpec
 from eyehand.graphs import table_tennis
-from eyehand.simulation import Simulation
-from eyehand_core.nodes.actions import Caller
-from eyehand_core.nodes.base import LATCHED, Node
-from eyehand_core.nodes.convert import from_trajectory, to_stamp
-from eyehand_core.nodes.joints import ReferenceOutlet
-from eyehand_core.nodes.transforms import TransformBuffer
+from eyehand.runtime.graph import NodeSpec
+from eyehand.runtime.simulation import Simulation
 from eyehand_core.robot import load_robot
 from eyehand_core.robot.model import RobotModel
+from eyehand_core.ros.actions import Caller
+from eyehand_core.ros.base import LATCHED, Node
+from eyehand_core.ros.convert import from_trajectory, to_stamp
+from eyehand_core.ros.joints import ReferenceOutlet
+from eyehand_core.ros.transforms import TransformBuffer
 from eyehand_core.trajectory import Spline
 
 pytestmark = pytest.mark.nodes

@@ -14,12 +14,12 @@ from trajectory_msgs.msg import JointTrajectory
 
 from eyehand.drivers.attach import attach
 from eyehand.drivers.calibration import calibrated
-from eyehand.graph import NodeSpec
 from eyehand.graphs import balance, hanoi, juggle
-from eyehand.simulation import Simulation
-from eyehand_core.nodes.actions import Caller
-from eyehand_core.nodes.base import WARN, Node
-from eyehand_core.nodes.convert import seconds, to_trajectory, vector
+from eyehand.runtime.graph import NodeSpec
+from eyehand.runtime.simulation import Simulation
+from eyehand_core.ros.actions import Caller
+from eyehand_core.ros.base import WARN, Node
+from eyehand_core.ros.convert import seconds, to_trajectory, vector
 from eyehand_core.trajectory import Spline
 from hanoi_planner.motion.planner import MoveRequest
 from hanoi_planner.nodes.messages import to_move_goal

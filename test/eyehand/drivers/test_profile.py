@@ -7,8 +7,8 @@ import pytest
 from eyehand.drivers.attach import attach
 from eyehand.drivers.calibration import calibrated
 from eyehand.drivers.profile import driver_of, load_driver
-from eyehand.graph import configure
 from eyehand.graphs import ball_tracking, hanoi, juggle, rally
+from eyehand.runtime.graph import configure
 from eyehand_core.camera import look_at
 from eyehand_core.errors import InputError
 from eyehand_core.poses import SavedPose, find_poses

@@ -12,14 +12,14 @@ from std_msgs.msg import Header
 
 from eyehand.drivers.attach import attach
 from eyehand.drivers.calibration import calibrated
-from eyehand.graph import NodeSpec, configure
 from eyehand.graphs.ball_tracking import graph
+from eyehand.runtime.graph import NodeSpec, configure
 from eyehand_core.camera import CameraModel, as_stereo_pair, look_at
-from eyehand_core.nodes.base import Node
-from eyehand_core.nodes.convert import seconds, to_stamp
-from eyehand_core.nodes.images import camera_info_message, image_message
 from eyehand_core.poses import SavedPose
 from eyehand_core.registration import transform_points
+from eyehand_core.ros.base import Node
+from eyehand_core.ros.convert import seconds, to_stamp
+from eyehand_core.ros.images import camera_info_message, image_message
 
 pytestmark = pytest.mark.nodes
 

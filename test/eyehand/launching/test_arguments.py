@@ -3,8 +3,8 @@ from typing import Literal
 
 import pytest
 
-from eyehand.graph import Graph, NodeSpec
 from eyehand.launching.arguments import Arguments, Options
+from eyehand.runtime.graph import Graph, NodeSpec
 from eyehand_core.errors import InputError
 
 

@@ -9,7 +9,7 @@ from rclpy.context import Context
 from eyehand.launching.arguments import Options
 from eyehand.launching.plan import Process, make_plan
 from eyehand_core.errors import InputError
-from eyehand_core.nodes.base import Node, Wiring
+from eyehand_core.ros.base import Node, Wiring
 from eyehand_core.settings import flatten
 
 

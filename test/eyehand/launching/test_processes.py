@@ -20,14 +20,14 @@ from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 
-from eyehand.domain import PrivateDomain
 from eyehand.graphs import ball_tracking
 from eyehand.launching.arguments import Options
 from eyehand.launching.plan import make_plan
-from eyehand_core.nodes.base import LATCHED
-from eyehand_core.nodes.convert import seconds
+from eyehand.runtime.domain import PrivateDomain
 from eyehand_core.paths import package_share
 from eyehand_core.poses import SavedPose
+from eyehand_core.ros.base import LATCHED
+from eyehand_core.ros.convert import seconds
 
 pytestmark = pytest.mark.nodes
 needs_launch = pytest.mark.skipif(

@@ -1,7 +1,7 @@
 import pytest
 
 from eyehand.bags.recording import recording
-from eyehand.simulation import Simulation
+from eyehand.runtime.simulation import Simulation
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from eyehand.bags.definitions import type_name
 from eyehand.bags.storage import Topic
 from eyehand.replay.comparison import Comparison, Peak, Tally
-from eyehand_core.nodes.convert import set_seconds
+from eyehand_core.ros.convert import set_seconds
 
 pytestmark = pytest.mark.nodes
 

@@ -24,11 +24,11 @@ from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Header
 
 from eyehand.bags.reader import Bag
-from eyehand.domain import PrivateDomain
 from eyehand.graphs import balance, ball_tracking, hanoi, juggle, rally, table_tennis, walk
-from eyehand_core.nodes.base import LATCHED, RELIABLE, SENSOR
-from eyehand_core.nodes.goal_log import to_plain
-from eyehand_core.nodes.process import CAUGHT_UP
+from eyehand.runtime.domain import PrivateDomain
+from eyehand_core.ros.base import LATCHED, RELIABLE, SENSOR
+from eyehand_core.ros.goal_log import to_plain
+from eyehand_core.ros.process import CAUGHT_UP
 
 pytestmark = [
     pytest.mark.nodes,

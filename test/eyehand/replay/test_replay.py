@@ -25,15 +25,15 @@ from eyehand.bags.reader import Bag
 from eyehand.bags.run import RUN_TOPIC
 from eyehand.bags.setting import setting_of
 from eyehand.bags.writer import BagWriter
-from eyehand.cli import application
+from eyehand.commands.cli import application
 from eyehand.graphs import balance, hanoi, juggle, table_tennis
 from eyehand.replay.rebuild import graph_of, lend_calibration
 from eyehand.replay.session import Choices, Replay
 from eyehand.replay.summary import summarise
-from eyehand.replay.survey import Survey, survey
+from eyehand.replay.survey import BagSurvey, survey
 from eyehand_core.errors import InputError
-from eyehand_core.nodes.base import SENSOR
-from eyehand_core.nodes.transforms import transform_message
+from eyehand_core.ros.base import SENSOR
+from eyehand_core.ros.transforms import transform_message
 from paddle_mpc.juggle.calibration import Calibration
 
 pytestmark = pytest.mark.nodes
@@ -238,7 +238,7 @@ def test_a_lab_s_calibration_is_only_ever_copied(standing, tmp_path):
 def test_a_calibration_from_before_the_bag_comes_from_its_fixed_frames(tmp_path):
     pose = np.eye(4)
     pose[:3, 3] = 1.0, 2.0, 3.0
-    found = Survey(fixed_frames={"vicon": transform_message("world", "vicon", pose)})
+    found = BagSurvey(fixed_frames={"vicon": transform_message("world", "vicon", pose)})
     found.marker_frame = "vicon"
     assert lend_calibration("juggle_controller", {"calibration.file": ""}, found, tmp_path / "lent")
     lent = Calibration.load(tmp_path / "lent")

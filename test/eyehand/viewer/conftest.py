@@ -7,7 +7,7 @@ from rosbags.interfaces import Nodetype
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 from eyehand.bags.decoding import known_types
-from eyehand.bags.run import FORMAT, RUN_TOPIC, RecordedRobot, Run
+from eyehand.bags.run import FORMAT, RUN_TOPIC, RecordedRobot, RunRecord
 
 START = 1_700_000_000
 STRIKES = {1: (1.2, ""), 2: (2.8, "<b>net</b>")}
@@ -40,7 +40,7 @@ def stamp(time):
 
 def messages(robot, duration):
     """The ball flies along -x at 1 m/s from x = 2, and the elbow opens at 0.3 rad/s."""
-    run = Run(FORMAT, "table-tennis", False, None, {})
+    run = RunRecord(FORMAT, "table-tennis", False, None, {})
     described = RecordedRobot(robot.name, robot.path.read_text(), robot.urdf)
     text = msgspec.json.encode(msgspec.structs.replace(run, robot=described)).decode()
     yield 0.0, RUN_TOPIC, build("std_msgs/msg/String", data=text)

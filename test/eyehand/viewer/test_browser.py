@@ -20,7 +20,7 @@ PATIENCE = 600.0
 AS_ON_A_LAPTOP = """
 import sys
 sys.modules.update(dict.fromkeys(["rclpy", "eyehand_msgs", "std_msgs", "mujoco", "pinocchio"]))
-from eyehand.cli import main
+from eyehand.commands.cli import main
 main()
 """
 # Without a GPU a picture costs seconds, so WebGL draws only those that the test looks at.

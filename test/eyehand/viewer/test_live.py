@@ -3,7 +3,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from eyehand.simulation import Simulation
+from eyehand.runtime.simulation import Simulation
 from eyehand.viewer.live import viewing
 from eyehand.viewer.options import Address, address
 from eyehand_core.errors import InputError

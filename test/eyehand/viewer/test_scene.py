@@ -11,10 +11,10 @@ from eyehand.bags.reader import Bag
 from eyehand.bags.setting import setting_of
 from eyehand.drivers.profile import load_driver
 from eyehand.viewer.figure import Figure
-from eyehand.viewer.film import Film
+from eyehand.viewer.film import FrameStore
 from eyehand.viewer.filming import Filming
 from eyehand.viewer.playback import prepare, read
-from eyehand.viewer.scene import Scene
+from eyehand.viewer.scene import ViewerScene
 from eyehand.viewer.stage import Stage
 from eyehand.viewer.transport import Transport
 from eyehand.viewer.watcher import Watcher
@@ -67,7 +67,7 @@ def test_a_bag_becomes_pictures_and_marks(match, humanoid):
 
 
 def test_the_far_robot_s_world_is_turned_half_round(humanoid):
-    scene = Scene(Stage("rally", humanoid, ("near/", "far/")))
+    scene = ViewerScene(Stage("rally", humanoid, ("near/", "far/")))
     picture = scene.picture({"far/balls": np.array([1.0, 0.2, 0.9])})
     assert place(picture, "balls/0@far/") == pytest.approx([-1.0, -0.2, 0.9])
     assert "balls/0@near/" not in picture
@@ -78,7 +78,7 @@ def test_the_far_robot_s_world_is_turned_half_round(humanoid):
 def test_a_carried_disk_follows_the_tool_and_the_others_stay_stacked(message):
     robot, toy = load_robot("iiwa14"), load_toy("pegs")
     stage = Stage("hanoi", robot, driver=load_driver("lbr"), toy=toy)
-    watcher, scene = Watcher(stage), Scene(stage)
+    watcher, scene = Watcher(stage), ViewerScene(stage)
     pose = {"position": {"x": 0.6}, "orientation": {"w": 1.0}}
     goal = {"fields": {"board": {"pegs": "-AA"}, "held_disk": 1, "held_depth": 0.01}}
     for topic, taken in {
@@ -123,7 +123,7 @@ def test_the_film_runs_on_where_the_clock_jumps(message):
 
 def test_a_film_keeps_its_frames_out_of_memory():
     frames, frame = 5000, {"path": np.arange(300.0)}
-    with closing(Film()) as film:
+    with closing(FrameStore()) as film:
         tracemalloc.start()
         for number in range(frames):
             film.add(number / 100, frame)

@@ -1,10 +1,10 @@
 import pytest
 from eyehand_msgs.action import Play
 
-from eyehand.graph import NodeSpec
+from eyehand.runtime.graph import NodeSpec
 from eyehand_core.guard.guard import GuardSettings
-from eyehand_core.nodes.actions import Caller, serve
-from eyehand_core.nodes.base import Node
+from eyehand_core.ros.actions import Caller, serve
+from eyehand_core.ros.base import Node
 
 pytestmark = pytest.mark.nodes
 

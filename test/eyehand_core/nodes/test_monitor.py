@@ -1,8 +1,8 @@
 import pytest
 
-from eyehand.graph import MONITOR, NodeSpec
+from eyehand.runtime.graph import MONITOR, NodeSpec
 from eyehand_core.guard.guard import GuardSettings
-from eyehand_core.nodes.base import ERROR, OK, Node
+from eyehand_core.ros.base import ERROR, OK, Node
 
 pytestmark = pytest.mark.nodes
 

@@ -6,12 +6,12 @@ from std_msgs.msg import Bool, String
 from std_srvs.srv import SetBool
 from trajectory_msgs.msg import JointTrajectory
 
-from eyehand.graph import NodeSpec
+from eyehand.runtime.graph import NodeSpec
 from eyehand_core.errors import InputError
 from eyehand_core.guard.guard import GuardSettings
-from eyehand_core.nodes.base import ERROR, LATCHED, WARN, Node
-from eyehand_core.nodes.convert import to_stamp
-from eyehand_core.nodes.joints import ReferenceOutlet, on_enabled
+from eyehand_core.ros.base import ERROR, LATCHED, WARN, Node
+from eyehand_core.ros.convert import to_stamp
+from eyehand_core.ros.joints import ReferenceOutlet, on_enabled
 from eyehand_core.trajectory import Spline
 
 pytestmark = pytest.mark.nodes

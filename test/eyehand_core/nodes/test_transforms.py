@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from eyehand_core.nodes.transforms import TransformBuffer, transform_message
+from eyehand_core.ros.transforms import TransformBuffer, transform_message
 
 
 def pose(yaw, *position):

@@ -18,7 +18,7 @@ from eyehand_sim.world import compile_room, empty_room, place
 
 
 def written(model, folder):
-    scene, world = sdf.Scene(model, folder), sdf.new_world()
+    scene, world = sdf.SdfWriter(model, folder), sdf.new_world()
     for root in np.unique(model.body_rootid).tolist():
         scene.add_physical(world, root)
     return world

@@ -17,7 +17,7 @@ from eyehand_sim.humanoid.referee import BalanceReferee, settling_time
 from eyehand_sim.humanoid.sensors import Sensors
 from eyehand_sim.humanoid.soles import ORIGIN, Stand, add_humanoid, tune_flex
 from eyehand_sim.humanoid.truth import Truth, Witness
-from eyehand_sim.physics import Physics
+from eyehand_sim.physics import PhysicsEngine
 from eyehand_sim.servos import STEPS_PER_TICK, Servos
 from eyehand_sim.world import compile_room, empty_room
 
@@ -29,7 +29,7 @@ class Plant:
         self.model, self.data = compile_room(room, robot.path)
         self.servos = Servos(robot, self.model, self.data, prefix)
         tune_flex(self.model, self.data, self.servos, random, prefix)
-        self.witness = Witness(robot, Physics(self.model, self.data), stand, prefix)
+        self.witness = Witness(robot, PhysicsEngine(self.model, self.data), stand, prefix)
         self.sensors = Sensors(robot, self.witness, random)
         self.chest = prefix + robot.sections["body"]["chest"]
 

@@ -4,7 +4,7 @@ import pytest
 from eyehand_sim.ball import RADIUS
 from eyehand_sim.juggling import mocap
 from eyehand_sim.juggling.balls import FLYING, NO_HIT, SEATED, Balls
-from eyehand_sim.juggling.referee import Referee
+from eyehand_sim.juggling.referee import JugglingReferee
 
 
 @pytest.fixture
@@ -14,7 +14,7 @@ def balls():
 
 def watch_drop(balls, position):
     """Drop a ball on a paddle that stands still, and return the referee."""
-    referee = Referee(0, lowest=-0.12)
+    referee = JugglingReferee(0, lowest=-0.12)
     balls.add(np.array(position), FLYING)
     for _ in range(3000):
         if (struck := balls.step(np.zeros(3), np.zeros(3))) != NO_HIT:

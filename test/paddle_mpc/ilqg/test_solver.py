@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 from eyehand_core.guard.effort import Workspace
 from paddle_mpc.ilqg import Solver, examples
 from paddle_mpc.juggle import costs
-from paddle_mpc.juggle.settings import Rig, Weights
+from paddle_mpc.juggle.settings import JugglingProfile, Weights
 
 
 def random_linear(seed):
@@ -24,7 +24,7 @@ def random_linear(seed):
 def hit_problem(seed, wait=0.123):
     random = np.random.default_rng(seed)
     workspace = Workspace(radius=0.16, height=0.2, force=12.0, mass=1.0)
-    parameters = costs.fixed_parameters(Rig(paddle_radius=0.075), workspace, Weights())
+    parameters = costs.fixed_parameters(JugglingProfile(paddle_radius=0.075), workspace, Weights())
     parameters[: costs.GAIN] = [0.04, -0.02, 0.02, 0.2, 0.1, -3.0, 0.2, -0.1, 0.45]
     parameters[costs.GAIN : costs.STROKE_RATE] = np.repeat([1.03, 0.1, 0.3], 3)
     parameters[costs.STROKE_RATE] = -4.4

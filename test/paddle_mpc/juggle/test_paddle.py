@@ -3,12 +3,12 @@ import pytest
 
 from eyehand_core.guard.effort import Workspace
 from paddle_mpc.juggle.paddle import FRICTION, GAIN, PaddleObserver
-from paddle_mpc.juggle.settings import Rig
+from paddle_mpc.juggle.settings import JugglingProfile
 
 
 def observer(delay_ticks=1):
     workspace = Workspace(0.16, 0.2, 12.0, 1.0, delay_ticks)
-    return PaddleObserver(Rig(paddle_radius=0.075), workspace, -0.01, np.zeros(3))
+    return PaddleObserver(JugglingProfile(paddle_radius=0.075), workspace, -0.01, np.zeros(3))
 
 
 @pytest.mark.parametrize("delay", [0, 1, 2])

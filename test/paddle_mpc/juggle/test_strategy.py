@@ -5,9 +5,9 @@ from eyehand_core.guard.effort import Workspace
 from paddle_mpc.juggle import strategy
 from paddle_mpc.juggle.bounce import fly, hit, land
 from paddle_mpc.juggle.juggler import describe_physics
-from paddle_mpc.juggle.settings import Rig
+from paddle_mpc.juggle.settings import JugglingProfile
 
-PHYSICS = describe_physics(Rig(paddle_radius=0.075), Workspace(0.16, 0.2, 12.0, 1.0))
+PHYSICS = describe_physics(JugglingProfile(paddle_radius=0.075), Workspace(0.16, 0.2, 12.0, 1.0))
 LEARNT = np.array([0.79, 0.002, -0.001, 0.008, 0.9, 1.05, 0.95, 0.0])
 USUAL = strategy.usual_flight(0.5, 9.81)
 

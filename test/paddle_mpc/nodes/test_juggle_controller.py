@@ -9,11 +9,11 @@ from eyehand_msgs.action import CalibrateMarkers, Juggle
 from geometry_msgs.msg import Point
 from std_srvs.srv import SetBool
 
+from eyehand.commands.run.options import seeded
 from eyehand.graphs.juggle import graph
-from eyehand.running import seeded
-from eyehand.simulation import Simulation
-from eyehand_core.nodes.actions import Caller
-from eyehand_core.nodes.transforms import pose_matrix
+from eyehand.runtime.simulation import Simulation
+from eyehand_core.ros.actions import Caller
+from eyehand_core.ros.transforms import pose_matrix
 from eyehand_sim.juggling.balls import FLYING
 from paddle_mpc.juggle import costs
 from paddle_mpc.juggle.bounce import RESTITUTION

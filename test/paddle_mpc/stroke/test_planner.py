@@ -12,12 +12,12 @@ from eyehand_sim.mujoco_robot import robot_spec
 from eyehand_sim.table_tennis.scene import add_court
 from eyehand_sim.world import compile_room, empty_room, place
 from paddle_mpc.stroke.aim import FIRST_BOUNCE_X, Aim, Contact, direction, fly_to_landing
-from paddle_mpc.stroke.flight import Body, Flight
+from paddle_mpc.stroke.flight import BaseState, PredictedFlight
 from paddle_mpc.stroke.planner import Planner, PlannerSettings
 from paddle_mpc.stroke.repertoire import BACKHAND, FOREHAND
 from paddle_mpc.stroke.rubber import Rubber
 from paddle_mpc.stroke.search import SLACK_TO_KEEP, STEPS
-from paddle_mpc.stroke.shot import Outcome
+from paddle_mpc.stroke.shot import ShotOutcome
 from paddle_mpc.stroke.swing import Swings, SwingSettings
 from paddle_mpc.stroke.targets import Targets
 
@@ -40,7 +40,7 @@ def predicted(time, ball, identity=1, bounces=0):
         states.append(state)
     times = time + TICK * np.arange(len(states))
     path = times, np.array(states), np.eye(9), np.array(bounce_times), np.reshape(points, (-1, 2))
-    return Flight(identity, 0, bounces, False, 0.1, 0.0, *path, MODEL.coefficients)
+    return PredictedFlight(identity, 0, bounces, False, 0.1, 0.0, *path, MODEL.coefficients)
 
 
 class Game:
@@ -64,7 +64,7 @@ class Game:
                 ball, when = advance(change(tick, ball), TICK, MODEL.coefficients)
                 bounces += when >= 0
                 self.planner.observe(predicted(self.time, ball, identity, bounces))
-            body = Body(self.time, self.pose, np.zeros(6))
+            body = BaseState(self.time, self.pose, np.zeros(6))
             motion = self.planner.step(JointSample(self.time, self.home, 0 * self.home), body)
             if self.motion is not None:
                 start = self.time + TICK
@@ -197,7 +197,7 @@ def test_a_swing_is_refused_just_where_it_passes_a_bound(game, setting, reason):
 )
 def test_a_hopeless_ball_is_let_go_with_a_reason_and_no_motion(game, ball, reason):
     game.run(260, ball)
-    assert [(v.outcome, v.reason) for v in game.planner.verdicts] == [(Outcome.LET_GO, reason)]
+    assert [(v.outcome, v.reason) for v in game.planner.verdicts] == [(ShotOutcome.LET_GO, reason)]
     assert np.abs(np.array(game.path)[:, 1]).max() < 1e-9
 
 

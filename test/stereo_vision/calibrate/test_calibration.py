@@ -10,19 +10,19 @@ import yaml
 from scipy.spatial.transform import Rotation
 from typer.testing import CliRunner
 
-from eyehand.cli import application
+from eyehand.commands.cli import application
 from eyehand_core.camera import camera_yaml, load_camera, stereo_pose
 from eyehand_core.errors import InputError
 from eyehand_core.registration import transform_points
 from eyehand_sim.cameras.photographs import SheetCamera, waved_poses
 from eyehand_sim.cameras.rig import CameraSettings, load_rig
-from stereo_vision.calibrate.board import Board, Sighting
+from stereo_vision.calibrate.board import BoardSighting, CalibrationBoard
 from stereo_vision.calibrate.fitting import to_matrix
 from stereo_vision.calibrate.placement import place_on_robot
 from stereo_vision.calibrate.stereo import calibrate_stereo
 from stereo_vision.calibrate.views import ViewFolder, ViewPicker, Views, read_poses
 
-BOARD = Board(7, 5, 0.11)
+BOARD = CalibrationBoard(7, 5, 0.11)
 LEFT, RIGHT = (camera.camera_to_parent for camera in load_rig(CameraSettings(pairs=("hung",))))
 LENS = load_rig(CameraSettings())[0].model
 HELD = [
@@ -76,11 +76,13 @@ def projected(camera, boards, noise=0.1):
         pixels = LENS.project(transform_points(np.linalg.inv(camera) @ board, BOARD.points))
         ids = np.flatnonzero(((pixels > 0) & (pixels < (640, 480))).all(axis=1))
         pixels = random.normal(pixels[ids], noise)
-        images[f"{number}.png"] = Sighting(ids, pixels) if len(ids) > 12 else None
+        images[f"{number}.png"] = BoardSighting(ids, pixels) if len(ids) > 12 else None
     return Views(640, 480, images)
 
 
-@pytest.mark.parametrize("board", [BOARD, Board(6, 4, 0.12, "5x5_100"), Board(8, 5, 0.1, None)])
+@pytest.mark.parametrize(
+    "board", [BOARD, CalibrationBoard(6, 4, 0.12, "5x5_100"), CalibrationBoard(8, 5, 0.1, None)]
+)
 def test_the_printed_boards_corners_are_found_whichever_way_up(board):
     photographer = SheetCamera(board.sheet("a1"), LENS, np.random.default_rng(0))
     for turn in (0.2, 1.8, 3.3):
@@ -96,7 +98,7 @@ def test_opencvs_own_boards_are_read(legacy):
     codes = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_4X4_250)
     theirs = cv2.aruco.CharucoBoard((7, 4), 0.04, 0.03, codes)
     theirs.setLegacyPattern(legacy)
-    seen = Board(7, 4, 0.04).find(theirs.generateImage((600, 360), marginSize=20))
+    seen = CalibrationBoard(7, 4, 0.04).find(theirs.generateImage((600, 360), marginSize=20))
     expected = theirs.getChessboardCorners().reshape(-1, 3)[:, :2] * 2000 + 19.5
     np.testing.assert_allclose(seen.pixels, expected, atol=0.3)
 
@@ -207,10 +209,10 @@ def test_live_topics_give_the_pose(photographer, tmp_path, monkeypatch):
     from std_msgs.msg import Header
     from tf2_msgs.msg import TFMessage
 
-    from eyehand.domain import PrivateDomain
-    from eyehand_core.nodes.base import SENSOR
-    from eyehand_core.nodes.images import camera_info_message, image_message
-    from eyehand_core.nodes.transforms import transform_message
+    from eyehand.runtime.domain import PrivateDomain
+    from eyehand_core.ros.base import SENSOR
+    from eyehand_core.ros.images import camera_info_message, image_message
+    from eyehand_core.ros.transforms import transform_message
 
     domain, context, done = PrivateDomain(), rclpy.Context(), threading.Event()
     for name, value in domain.environment.items():

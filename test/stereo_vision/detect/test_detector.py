@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from eyehand.cli import application
+from eyehand.commands.cli import application
 from eyehand_core.errors import InputError
 from eyehand_core.images import read_image, to_grey
 from stereo_vision.detect.background import RunningBackground
-from stereo_vision.detect.detector import Detector, Window
+from stereo_vision.detect.detector import Detector, SearchWindow
 
 BGR = {"white": (225, 235, 240), "orange": (30, 140, 245)}
 
@@ -77,9 +77,9 @@ def test_a_dim_monochrome_camera_finds_the_ball():
 def test_a_window_sees_only_its_part(background):
     frame = with_ball(with_ball(hall(), (100, 200)), (12.4, 228.2))
     detector = Detector(least_score=0.3)
-    (found,) = detector.detect(frame, background, Window(5, 235, 15, 5))
+    (found,) = detector.detect(frame, background, SearchWindow(5, 235, 15, 5))
     assert miss(found, (12.4, 228.2)) < 0.3
-    assert not detector.detect(frame, background, Window(-100, 235, 15, 5))
+    assert not detector.detect(frame, background, SearchWindow(-100, 235, 15, 5))
 
 
 def test_the_background_forgets_a_player_and_never_learns_a_passing_ball():

@@ -11,15 +11,15 @@ from sensor_msgs.msg import CameraInfo, PointCloud2, PointField
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
-from eyehand.graph import NodeSpec
 from eyehand.graphs.ball_tracking import graph
-from eyehand.simulation import Simulation
+from eyehand.runtime.graph import NodeSpec
+from eyehand.runtime.simulation import Simulation
 from eyehand_core.camera import CameraModel, look_at
-from eyehand_core.nodes.base import ERROR, LATCHED, WARN, Node
-from eyehand_core.nodes.convert import seconds, to_stamp, vector
-from eyehand_core.nodes.images import camera_info_message
-from eyehand_core.nodes.transforms import transform_message
 from eyehand_core.registration import transform_points
+from eyehand_core.ros.base import ERROR, LATCHED, WARN, Node
+from eyehand_core.ros.convert import seconds, to_stamp, vector
+from eyehand_core.ros.images import camera_info_message
+from eyehand_core.ros.transforms import transform_message
 from eyehand_sim.flights import Venue
 
 pytestmark = pytest.mark.nodes

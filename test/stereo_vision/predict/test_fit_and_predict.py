@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from eyehand.cli import application
+from eyehand.commands.cli import application
 from eyehand_core.ball import BallModel, load_ball_model
 from eyehand_core.errors import InputError
-from eyehand_sim.ball import Air, Surface
+from eyehand_sim.ball import Air, TrueSurface
 from eyehand_sim.flights import Venue
 from stereo_vision.predict.extend import extend
 from stereo_vision.predict.fit import fit_model, with_unbounded_table
 from stereo_vision.predict.flights import Flight, read_flights, usable_flights, write_flights
 
-VENUE = Venue(Air(drag=0.8, magnus=1.1), Surface(0.93, 0.02, 0.2, 0.0), height=-0.3)
+VENUE = Venue(Air(drag=0.8, magnus=1.1), TrueSurface(0.93, 0.02, 0.2, 0.0), height=-0.3)
 TIMES = np.arange(120) / 150
 NOISE = 0.002
 

@@ -10,8 +10,8 @@ from eyehand_core.camera import look_at
 from eyehand_sim.flights import Venue
 from stereo_vision.predict.path import predict_path
 from stereo_vision.track.belief import Mounting
-from stereo_vision.track.sensing import Frame
-from stereo_vision.track.tracker import BallTracker, TrackerSettings
+from stereo_vision.track.sensing import SensorFrame
+from stereo_vision.track.tracker import MultiBallTracker, TrackerSettings
 
 MODEL = BallModel()
 PIXEL_NOISE = 0.3 / 554
@@ -34,7 +34,7 @@ class Rig:
     def __init__(self, seed, delay=0.0, clutter=0):
         self.random = np.random.default_rng(seed)
         self.venue = Venue.drawn(self.random)
-        self.tracker = BallTracker(MODEL, [MOUNTING] * 2, TrackerSettings())
+        self.tracker = MultiBallTracker(MODEL, [MOUNTING] * 2, TrackerSettings())
         self.delay, self.clutter, self.clock = delay, clutter, 0.0
         self.turns = Rotation.from_rotvec(self.random.normal(0, MOUNTING.turn, (2, 3))).as_matrix()
         self.shifts = self.random.normal(0.0, MOUNTING.shift, (2, 3))
@@ -52,7 +52,7 @@ class Rig:
             )
             ray = self.random.normal((x / z, y / z), PIXEL_NOISE)
             rays = np.insert(rays, self.random.integers(len(rays) + 1), ray, axis=0)
-        return Frame(time, camera, POSES[camera], rays, np.full(2, PIXEL_NOISE))
+        return SensorFrame(time, camera, POSES[camera], rays, np.full(2, PIXEL_NOISE))
 
     def watch(self, states, cameras=(0, 1)):
         """Show states 5 ms apart, and return the best supported track."""

@@ -5,17 +5,17 @@ import pytest
 
 from eyehand_core.ball import BallModel
 from eyehand_core.ball.model import SpinPrior
-from eyehand_sim.ball import Surface
+from eyehand_sim.ball import TrueSurface
 from eyehand_sim.flights import Venue
 from stereo_vision.track.belief import Mounting
-from stereo_vision.track.sensing import Frame
-from stereo_vision.track.tracker import MOST_TRACKS, BallTracker, TrackerSettings
+from stereo_vision.track.sensing import SensorFrame
+from stereo_vision.track.tracker import MOST_TRACKS, MultiBallTracker, TrackerSettings
 
 RATE, NOISE = 120.0, 0.0003
 MODEL = BallModel(table_length=0.0, spin=SpinPrior((0.0, 0.0, 0.0), (15.0, 15.0, 15.0)))
 SETTINGS = TrackerSettings(fastest=8.0, coast_time=0.15, hit_spin_deviation=15.0)
 # A bouncy floor does what a paddle does, and the tracker knows of neither.
-PADDLE = Venue(table=Surface(1.08, 0.0, 0.0, 0.0), height=0.0)
+PADDLE = Venue(table=TrueSurface(1.08, 0.0, 0.0, 0.0), height=0.0)
 
 
 def juggled(x, y, speed, seconds, random):
@@ -25,14 +25,14 @@ def juggled(x, y, speed, seconds, random):
 
 def follow(paths, random, lost=0.03, ghosts=0.05):
     """Yield the tracks after each frame. A ball is absent where its path is NaN."""
-    tracker = BallTracker(MODEL, [Mounting()], SETTINGS)
+    tracker = MultiBallTracker(MODEL, [Mounting()], SETTINGS)
     for index, balls in enumerate(np.stack(paths, axis=1)):
         seen = balls[np.isfinite(balls[:, 0]) & (random.random(len(balls)) > lost)]
         ghost = random.uniform(
             (-0.2, -0.2, 0.0), (0.2, 0.2, 0.6), (int(random.random() < ghosts), 3)
         )
         points = random.permutation(np.vstack([random.normal(seen, NOISE), ghost]))
-        tracker.update(Frame(index / RATE, 0, np.eye(4), points, np.full(3, NOISE)))
+        tracker.update(SensorFrame(index / RATE, 0, np.eye(4), points, np.full(3, NOISE)))
         yield tracker.tracks
 
 

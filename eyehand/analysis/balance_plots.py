@@ -10,15 +10,15 @@ from matplotlib.figure import Figure
 from eyehand.analysis.balance_figures import (
     CENTIMETRES,
     COLOURS,
-    Run,
+    BalanceTrace,
     foot_loads,
     push_responses,
     sway,
 )
-from eyehand.graph import Graph
+from eyehand.commands.run.options import seeded
 from eyehand.graphs.balance import graph
-from eyehand.running import seeded
-from eyehand.simulation import Simulation
+from eyehand.runtime.graph import Graph
+from eyehand.runtime.simulation import Simulation
 from eyehand_core.errors import InputError
 from eyehand_core.files import atomic_write
 
@@ -26,7 +26,7 @@ PUSHES = ((3.0, 0.0), (10.0, 2.0))  # N, and the ramp in s
 BEFORE, AFTER, LONGEST_RUN = 0.3, 2.5, 60.0  # s
 
 
-def record(test: Graph, seed: int) -> Run:
+def record(test: Graph, seed: int) -> BalanceTrace:
     """Simulate a test until a little after its disturbance."""
     with Simulation(seeded(test, seed)) as simulation:
         plant = simulation.simulator
@@ -35,7 +35,7 @@ def record(test: Graph, seed: int) -> Run:
     trace = list(kept.values())
     soles = trace[0].sole_positions[:, :2]
     centre = soles.mean(axis=0)
-    return Run(
+    return BalanceTrace(
         times=np.array(list(kept)),
         wrenches=np.array([truth.wrenches for truth in trace]),
         pitch_deg=np.degrees([truth.pelvis_pitch - trace[0].pelvis_pitch for truth in trace]),

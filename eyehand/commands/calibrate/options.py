@@ -14,7 +14,7 @@ from eyehand_core.files import atomic_write
 
 if TYPE_CHECKING:
     from eyehand_core.camera import CameraModel
-    from stereo_vision.calibrate.board import Board
+    from stereo_vision.calibrate.board import CalibrationBoard
     from stereo_vision.calibrate.placement import Placement
     from stereo_vision.calibrate.views import Views
 
@@ -37,11 +37,15 @@ Frame = Annotated[str, typer.Option(help="The name of the camera's optical frame
 PoseFile = Annotated[Path, typer.Option(help="The YAML file for the camera's pose.")]
 
 
-def make_board(squares: tuple[int, int], square: float, chessboard: bool, dictionary: str) -> Board:
+def make_board(
+    squares: tuple[int, int], square: float, chessboard: bool, dictionary: str
+) -> CalibrationBoard:
     """Return the board that the options describe."""
-    from stereo_vision.calibrate.board import Board
+    from stereo_vision.calibrate.board import CalibrationBoard
 
-    return Board(*squares, square, None if chessboard else dictionary.lower().removeprefix("dict_"))
+    return CalibrationBoard(
+        *squares, square, None if chessboard else dictionary.lower().removeprefix("dict_")
+    )
 
 
 def note(text: str) -> None:
@@ -50,7 +54,7 @@ def note(text: str) -> None:
 
 
 def record_one_camera(
-    topic: str, out: Path, board: Board, count: int, link: tuple[str, str] | None = None
+    topic: str, out: Path, board: CalibrationBoard, count: int, link: tuple[str, str] | None = None
 ) -> Path:
     """Save live views in a new folder beside `out`, and return it."""
     from stereo_vision.nodes.board_watcher import record_views
@@ -60,7 +64,9 @@ def record_one_camera(
     return folder
 
 
-def read_one_camera(source: Path, camera: Path | None, board: Board) -> tuple[CameraModel, Views]:
+def read_one_camera(
+    source: Path, camera: Path | None, board: CalibrationBoard
+) -> tuple[CameraModel, Views]:
     """Return the lens and the views. Live capture leaves a `camera.yaml` among the images."""
     from eyehand_core.camera import load_camera
     from stereo_vision.calibrate.views import read_views

@@ -10,7 +10,7 @@ import cv2
 import mujoco
 import numpy as np
 
-from eyehand.simulation import Simulation
+from eyehand.runtime.simulation import Simulation
 from eyehand_core.errors import InputError, RunError
 from eyehand_core.files import atomic_write
 from eyehand_core.robot.state import TICK
@@ -24,7 +24,7 @@ PATH_RGBA = np.array([0.2, 1.0, 0.6, 0.7], dtype=np.float32)
 PATH_RADIUS = 0.004
 
 
-class Film:
+class VideoRenderer:
     """Draws the simulator's scene from its `view`."""
 
     def __init__(self, simulation: Simulation) -> None:
@@ -60,7 +60,7 @@ def filming(simulation: Simulation, path: Path) -> Iterator[None]:
     if path.suffix.lower() != ".mp4":
         raise InputError(f"{path}: a video's name must end in .mp4")
     with atomic_write(path) as draft:
-        film = Film(simulation)
+        film = VideoRenderer(simulation)
         rate = 1 / (TICK * TICKS_PER_FRAME)
         writer = cv2.VideoWriter(str(draft), cv2.VideoWriter.fourcc(*"mp4v"), rate, (WIDTH, HEIGHT))
         if not writer.isOpened():

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from scipy.spatial.transform import Rotation
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from eyehand_core.arrays import Array
+from eyehand_core.geometry import pose_of, xyzw_of
 from eyehand_core.trajectory import Spline
 
 NANOSECONDS = 1_000_000_000
@@ -49,20 +49,6 @@ def set_vector(message: Any, values: Array) -> None:
     message.x, message.y, message.z = values.tolist()
 
 
-def pose_of(position: Sequence[float], xyzw: Sequence[float]) -> Array:
-    """Return a position and a quaternion as a 4 x 4 matrix; NaN if the quaternion has no length."""
-    x, y, z, w = xyzw
-    s = 2.0 / ((x * x + y * y + z * z + w * w) or np.nan)
-    return np.array(
-        [
-            [1 - s * (y * y + z * z), s * (x * y - z * w), s * (x * z + y * w), position[0]],
-            [s * (x * y + z * w), 1 - s * (x * x + z * z), s * (y * z - x * w), position[1]],
-            [s * (x * z - y * w), s * (y * z + x * w), 1 - s * (x * x + y * y), position[2]],
-            [0.0, 0.0, 0.0, 1.0],
-        ]
-    )
-
-
 def placed(point: Any, turn: Any) -> Array:
     """Return a `Point` or `Vector3` and a `Quaternion` as `pose_of` does."""
     return pose_of((point.x, point.y, point.z), (turn.x, turn.y, turn.z, turn.w))
@@ -70,7 +56,7 @@ def placed(point: Any, turn: Any) -> Array:
 
 def set_rotation(quaternion: Any, matrix: Array) -> None:
     """Fill a `Quaternion` from a rotation matrix."""
-    xyzw = Rotation.from_matrix(matrix).as_quat().tolist()
+    xyzw = xyzw_of(matrix).tolist()
     quaternion.x, quaternion.y, quaternion.z, quaternion.w = xyzw
 
 

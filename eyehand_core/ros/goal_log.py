@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from std_msgs.msg import String
 
-from eyehand_core.nodes.base import Node
+from eyehand_core.ros.base import Node
 
 GOALS, PROGRESS = "/goals", "/progress"
 

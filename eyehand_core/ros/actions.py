@@ -9,8 +9,8 @@ from rclpy.action import ActionClient, ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 
-from eyehand_core.nodes.base import Node
-from eyehand_core.nodes.goal_log import GoalLog
+from eyehand_core.ros.base import Node
+from eyehand_core.ros.goal_log import GoalLog
 
 # Seconds. Not a whole number of ticks: while a simulated clock stands at the very instant at
 # which a result expires, rcl's timer for it fires without end.
@@ -18,7 +18,7 @@ RESULT_LIFE = 10.005
 SERVER_CHECK_PERIOD = 0.5
 
 
-class Goal:
+class ActiveGoal:
     """A goal being served. `request` is what the client asked for."""
 
     def __init__(self, node: Node[Any], handle: Any, log: GoalLog) -> None:
@@ -41,7 +41,7 @@ def serve(
     node: Node[Any],
     kind: Any,
     name: str,
-    execute: Callable[[Goal], Awaitable[Any]],
+    execute: Callable[[ActiveGoal], Awaitable[Any]],
     *,
     exclusive: bool = True,
 ) -> ActionServer:
@@ -64,7 +64,7 @@ def serve(
         busy = exclusive
         log.started(handle.request)
         try:
-            result = await execute(Goal(node, handle, log))
+            result = await execute(ActiveGoal(node, handle, log))
         finally:
             busy = False
         log.ended(result)
@@ -89,7 +89,7 @@ def serve(
 
 
 @dataclass(frozen=True)
-class Outcome:
+class GoalOutcome:
     """How a goal ended."""
 
     succeeded: bool
@@ -113,7 +113,9 @@ class Caller:
         """Whether the server is there."""
         return bool(self._client.server_is_ready())
 
-    async def call(self, request: Any, on_feedback: Callable[[Any], None] | None = None) -> Outcome:
+    async def call(
+        self, request: Any, on_feedback: Callable[[Any], None] | None = None
+    ) -> GoalOutcome:
         """Send a goal and wait for its end."""
         relay = (lambda message: on_feedback(message.feedback)) if on_feedback else None
         lost = f"the server of {self._name} has died, frozen or restarted"
@@ -126,7 +128,7 @@ class Caller:
         self._handle = None
         if response is None or response.status == GoalStatus.STATUS_UNKNOWN:
             return self._failure(lost)
-        return Outcome(response.status == GoalStatus.STATUS_SUCCEEDED, response.result)
+        return GoalOutcome(response.status == GoalStatus.STATUS_SUCCEEDED, response.result)
 
     def cancel(self) -> None:
         """Ask the server to end the goal under way, if there is one."""
@@ -134,8 +136,8 @@ class Caller:
             self._handle.cancel_goal_async()
             self._node.wake()
 
-    def _failure(self, reason: str) -> Outcome:
-        return Outcome(succeeded=False, result=self._kind.Result(reason=reason))
+    def _failure(self, reason: str) -> GoalOutcome:
+        return GoalOutcome(succeeded=False, result=self._kind.Result(reason=reason))
 
     async def _answer(self, future: Future) -> Any:
         """Wait for the server's answer; None if it will never come."""

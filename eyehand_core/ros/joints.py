@@ -9,10 +9,10 @@ from std_msgs.msg import Bool, String
 from trajectory_msgs.msg import JointTrajectory
 
 from eyehand_core.arrays import Array
-from eyehand_core.nodes.base import ERROR, LATCHED, OK, Node
-from eyehand_core.nodes.convert import doubles, seconds, to_trajectory
 from eyehand_core.robot import Robot
 from eyehand_core.robot.state import OTHER_CLOCK, TICK, JointGatherer, JointSample
+from eyehand_core.ros.base import ERROR, LATCHED, OK, Node
+from eyehand_core.ros.convert import doubles, seconds, to_trajectory
 from eyehand_core.trajectory import Spline
 
 CHECK_PERIOD = 0.5

@@ -20,13 +20,13 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.experimental import EventsExecutor
 from rclpy.signals import SignalHandlerOptions
 
-from eyehand.domain import PrivateDomain
-from eyehand.graph import Graph, NodeSpec
 from eyehand.launching.arguments import Options
 from eyehand.launching.plan import make_plan
+from eyehand.runtime.domain import PrivateDomain
+from eyehand.runtime.graph import Graph, NodeSpec
 from eyehand_core.errors import RunError
-from eyehand_core.nodes.base import Wiring
 from eyehand_core.paths import package_share
+from eyehand_core.ros.base import Wiring
 from eyehand_sim.nodes.pacing import Pacer, make_room_for_images, serve
 
 # Seconds of the wall clock: for a node to serve a tick, and to start or stop.
@@ -35,7 +35,7 @@ IDLE_TICK = 0.25
 GUEST_CALLBACKS = 3
 
 
-class Fleet:
+class NodeProcesses:
     """A context manager with the methods of `Simulation`. Time waits for every node."""
 
     def __init__(

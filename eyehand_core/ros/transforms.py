@@ -12,15 +12,9 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from tf2_msgs.msg import TFMessage
 
 from eyehand_core.arrays import Array
-from eyehand_core.nodes.base import Node
-from eyehand_core.nodes.convert import (
-    placed,
-    pose_of,
-    seconds,
-    set_rotation,
-    set_seconds,
-    set_vector,
-)
+from eyehand_core.geometry import pose_of
+from eyehand_core.ros.base import Node
+from eyehand_core.ros.convert import placed, seconds, set_rotation, set_seconds, set_vector
 
 KEPT_FOR = 1.0  # s
 DEEPEST_TREE = 100

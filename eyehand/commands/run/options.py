@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich.console import Console
 
-from eyehand.graph import Graph
+from eyehand.runtime.graph import Graph
 from eyehand.viewer import options as viewer
 from eyehand_core.paths import config_folder
 
 if TYPE_CHECKING:
-    from eyehand.simulation import Simulation
+    from eyehand.runtime.simulation import Simulation
 
 PROGRESS_PERIOD = 1.0
 LOGGED_PROGRESS_PERIOD = 30.0
@@ -110,8 +110,8 @@ def run_task(
 
     `summarise` adds to the referee's figures what only the nodes know, such as a reason code.
     """
-    from eyehand.simulation import Simulation
-    from eyehand_core.nodes.process import StopRequest
+    from eyehand.runtime.simulation import Simulation
+    from eyehand_core.ros.process import StopRequest
 
     shown = viewer.address(options.host, options.port, view=options.view)
     stop, console = StopRequest(), Console(stderr=True, markup=False, highlight=False)
@@ -141,7 +141,7 @@ def run_task(
 
 def _attach_files(stack: ExitStack, simulation: "Simulation", options: RunOptions) -> None:
     if options.video:
-        from eyehand.video import filming
+        from eyehand.viewer.video import filming
 
         stack.enter_context(filming(simulation, options.video))
     if options.record:

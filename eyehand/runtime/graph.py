@@ -54,8 +54,8 @@ class NodeSpec:
 
 
 @dataclass(frozen=True)
-class Goal:
-    """An action goal that starts a task: `Goal("play", "Play", {"target": [0.8, 0.0]})`."""
+class StartingGoal:
+    """An action goal that starts a task: `StartingGoal("play", "Play", {"target": [0.8, 0.0]})`."""
 
     action: str
     type: str
@@ -71,7 +71,7 @@ class Graph:
     robot: str | None
     nodes: tuple[NodeSpec, ...]
     simulator: NodeSpec | None = None
-    goals: tuple[Goal, ...] = ()
+    goals: tuple[StartingGoal, ...] = ()
     """Sent in turn, once the guard of their namespace is armed."""
 
     def members(
@@ -105,7 +105,7 @@ class Graph:
 def node_names(*, simulators: bool = False) -> list[str]:
     """Return the name of every node that can run on a robot, without importing any."""
     packages = (*NODE_PACKAGES, "eyehand_sim") if simulators else NODE_PACKAGES
-    root = Path(__file__).parents[1]
+    root = Path(__file__).parents[2]
     return sorted(path.stem for name in packages for path in root.glob(f"{name}/nodes/[!_]*.py"))
 
 

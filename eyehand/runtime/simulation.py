@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from eyehand.graph import Graph, configure
-from eyehand.lockstep import LockStep
 from eyehand.nodes.autostart import Autostart
+from eyehand.runtime.graph import Graph, configure
+from eyehand.runtime.lockstep import LockStep
 from eyehand_core.errors import RunError
 
 # Simulated seconds: for the guard to arm, for a cancelled goal to end, and for the robot to rest.

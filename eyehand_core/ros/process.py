@@ -14,8 +14,8 @@ from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import Header
 
 from eyehand_core.errors import InputError, RunError
-from eyehand_core.nodes.base import SENSOR, Node, Wiring
-from eyehand_core.nodes.convert import set_seconds
+from eyehand_core.ros.base import SENSOR, Node, Wiring
+from eyehand_core.ros.convert import set_seconds
 
 SIGNAL_POLL = 0.1
 CAUGHT_UP = "/clock/_caught_up"

@@ -18,7 +18,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.task import Future
 
 from eyehand_core.errors import InputError
-from eyehand_core.nodes.convert import to_stamp
+from eyehand_core.ros.convert import to_stamp
 from eyehand_core.settings import flatten, parse_flat
 
 RELIABLE = QoSProfile(depth=20)
@@ -96,6 +96,8 @@ class Node(rclpy.node.Node, Generic[P]):
     """
 
     Parameters: ClassVar[type[Any]]
+    LIVE: ClassVar[tuple[str, ...]] = ()
+    """The parameters, or groups of them, that `reconfigure` takes while the node runs."""
 
     def __init__(self, wiring: Wiring) -> None:
         overrides = [Parameter(name, value=value) for name, value in wiring.parameters.items()]

@@ -19,11 +19,11 @@ from rclpy.executors import SingleThreadedExecutor, TimeoutException
 from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
 
-from eyehand.domain import PrivateDomain
-from eyehand.graph import NodeSpec
+from eyehand.runtime.domain import PrivateDomain
+from eyehand.runtime.graph import NodeSpec
 from eyehand_core.errors import RunError
-from eyehand_core.nodes.base import Node, Wiring
 from eyehand_core.robot.state import TICK
+from eyehand_core.ros.base import Node, Wiring
 
 TICK_NS = round(TICK * 1e9)
 DELIVERY_TIMEOUT = 10.0

@@ -1,0 +1,1 @@
+"""Measured flights of a ball, as the commands read them."""

@@ -1,0 +1,1 @@
+"""What nodes are built from: their base class, actions, transforms and message conversions."""
