@@ -7,9 +7,6 @@ import typer
 
 from eyehand.bags import options
 from eyehand.flights.inputs import TopicOption, TracksArgument, check_output, load_flights, warn
-from eyehand_core.errors import InputError
-
-LONGEST_HORIZON = 10.0  # s
 
 
 def command(
@@ -26,16 +23,14 @@ def command(
     config: options.ConfigOption = None,
 ) -> None:
     """Continue each flight past its last sample, on its own clock, at 5 ms steps."""
+    from eyehand.flights.estimation import check_horizon, model_for
     from eyehand_core.ball import load_ball_model
     from stereo_vision.predict.extend import extend_all
-    from stereo_vision.predict.fit import with_noise, with_unbounded_table
-    from stereo_vision.predict.flights import measurement_noise, write_flights
+    from stereo_vision.predict.flights import write_flights
 
-    if not 0.0 < horizon <= LONGEST_HORIZON:
-        raise InputError(f"--horizon is {horizon:g}: give seconds, up to {LONGEST_HORIZON:g}")
+    check_horizon(horizon, "--horizon")
     check_output(out, tracks, model)
-    ball = load_ball_model(model)
+    fitted = load_ball_model(model) if model else None
     flights = load_flights(tracks, topic, robot, driver, config)
-    ball = with_unbounded_table(ball) if model else with_noise(ball, measurement_noise(flights))
-    count = write_flights(out, extend_all(flights, ball, horizon, warn))
+    count = write_flights(out, extend_all(flights, model_for(flights, fitted), horizon, warn))
     typer.echo(f"predicted {count} flights for {horizon:g} s; wrote {out}")

@@ -1,1 +1,1 @@
-"""Measured flights of a ball, as the commands read them."""
+"""Measured flights of a ball, for the commands and the Python API."""

@@ -42,23 +42,6 @@ def load_flights(
     config: Path | None = None,
 ) -> "list[Flight]":
     """Return the usable flights of a CSV file or a bag, and warn of the others."""
-    from eyehand.bags.ball_points import ball_points
-    from eyehand.bags.flights import flights_in
-    from eyehand.bags.layout import is_bag
-    from eyehand.bags.reader import Bag
-    from eyehand.bags.setting import setting_of
-    from stereo_vision.predict.flights import read_flights, usable_flights
+    from eyehand.flights.reading import read_flights
 
-    if not is_bag(path):
-        if topic or robot or driver or config:
-            raise InputError(f"{path}: --topic, --robot, --driver and --config are only for bags")
-        return read_flights(path, warn)
-    with Bag(path) as bag:
-        setting = setting_of(bag, robot, driver, config)
-        table = setting.parameter("ball_tracker", "table", setting.task != "juggle")
-        flights = flights_in(ball_points(bag, setting, topic, warn), table=table)
-        for loss in bag.losses:
-            warn(f"{path}: {loss}")
-    if not flights:
-        raise InputError(f"{path}: no ball falls freely in it; positions must be in metres, z up")
-    return usable_flights(flights, path, warn)
+    return read_flights(path, topic=topic, robot=robot, driver=driver, config=config, report=warn)

@@ -45,6 +45,11 @@ class Arc:
     bounces: int
 
     @property
+    def duration(self) -> float:
+        """From the first sample to the last, in s."""
+        return float(self.samples.times[-1] - self.samples.times[0])
+
+    @property
     def noise(self) -> Array:
         """The inliers' scatter along x, y and z, allowing for the three numbers fitted to each."""
         squares = np.square(self.residuals[self.inliers])

@@ -1,12 +1,14 @@
 """Learns a rig's ball model from its flights."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 from scipy.ndimage import label, median_filter
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
+from eyehand_core.ball.model import save_ball_model
 from eyehand_core.errors import InputError
 from stereo_vision.predict import population
 from stereo_vision.predict.arcs import Arc, ArcFitter
@@ -30,6 +32,29 @@ class Fit:
     bounces: int
     outlier_share: float
     """Of the samples along the fitted arcs."""
+
+    def save(self, path: Path | str) -> None:
+        """Write the model as YAML, for the nodes' parameter `model` and `eyehand predict`."""
+        save_ball_model(self.model, Path(path))
+
+    def __str__(self) -> str:
+        model = self.model
+        table = "none"
+        if model.table_length:
+            table = (
+                f"{model.table_height:.4f} m high, restitution {model.table.restitution:.3f}, "
+                f"friction {model.table.friction:.2f}"
+            )
+        _, topspin, _ = model.spin.mean
+        _, topspin_deviation, _ = model.spin.deviation
+        noise_mm = ", ".join(f"{1e3 * deviation:.1f}" for deviation in model.deviations.position)
+        return (
+            f"{self.flights} flights, {self.bounces} bounces, {self.outlier_share:.1%} outliers\n"
+            f"air    drag {model.drag:.3f} /m, Magnus {model.magnus:.4f}\n"
+            f"table  {table}\n"
+            f"spin   {topspin:.0f} +/- {topspin_deviation:.0f} rad/s of topspin\n"
+            f"noise  {noise_mm} mm"
+        )
 
 
 def with_unbounded_table(model: BallModel) -> BallModel:
