@@ -3,18 +3,34 @@
 import csv
 import itertools
 import math
+import numbers
 import os
-from collections.abc import Callable, Iterator, Sequence
+import re
+import secrets
+import shutil
+import stat
+import tempfile
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from eyehand_core.errors import InputError
 
+MEGABYTE = 1 << 20
 SEPARATORS = ",;\t| "
 MOST_LINES_ABOVE_HEADER = 50
-MEGABYTE = 1 << 20
+MOST_LINES_IN_CELL = 50
+TOTAL_LABELS = ("total", "sum")
+
+_STANDARD_OUTPUT = 1
+_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
+# A spreadsheet runs text that starts like this, unless an apostrophe stands before it. Text that
+# already has such apostrophes gets one more, so that the reader can always take one away.
+_FORMULA = re.compile(r"'*\s*[-=+@]")
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 
 
 @contextmanager
@@ -33,19 +49,104 @@ def open_text(path: Path, most_bytes: int) -> Iterator[TextIO]:
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
-    """Yield a draft with the same suffix, which replaces `path` only if the block completes."""
-    if path.is_dir():
+    """Yield a draft with the same suffix, which `path` receives only if the block completes.
+
+    A file is replaced in one step and keeps its permissions. A symbolic link, a pipe or a device
+    stays what it is, and is written through. Any failure to write becomes an `InputError`.
+    """
+    try:
+        writing = _writing_through if _is_stream(path) else _replacing
+        with writing(path) as draft:
+            yield draft
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+def _is_stream(path: Path) -> bool:
+    """Return whether `path` must be written to, not replaced. Refuse a folder."""
+    try:
+        mode = path.stat().st_mode
+    except FileNotFoundError:
+        return False
+    if stat.S_ISDIR(mode):
         raise InputError(f"cannot write {path}: it is a folder")
-    draft = path.with_name(f".{path.stem}.{os.getpid()}{path.suffix}")
+    return not stat.S_ISREG(mode) or _is_standard_output(path)
+
+
+def _is_standard_output(path: Path) -> bool:
+    return os.path.samestat(path.stat(), os.fstat(_STANDARD_OUTPUT))
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[Path]:
+    target = path.resolve()
+    if target.exists() and not os.access(target, os.W_OK):
+        raise InputError(f"cannot write {path}: it is read-only")
+    draft = target.with_name(f".eyehand-{secrets.token_hex(4)}{path.suffix}")
     try:
         draft.touch()
-        try:
-            yield draft
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+        if target.exists():
+            shutil.copymode(target, draft)
+        yield draft
+        with draft.open("rb") as file:
+            os.fsync(file.fileno())  # Some file systems report a full disk no sooner.
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _writing_through(path: Path) -> Iterator[Path]:
+    with tempfile.NamedTemporaryFile(prefix="eyehand-", suffix=path.suffix) as draft:
+        yield Path(draft.name)
+        # Opened anew, a redirected standard output would lose what it already holds.
+        destination = os.dup(_STANDARD_OUTPUT) if _is_standard_output(path) else path
+        with open(draft.name, "rb") as source, open(destination, "wb") as stream:  # noqa: PTH123
+            shutil.copyfileobj(source, stream)
+
+
+def write_table(
+    path: Path, columns: Sequence[str], rows: Iterable[Iterable[object]], float_format: str = ""
+) -> int:
+    """Write `table_text` as a UTF-8 file, a row at a time, and return the number of rows."""
+    count = 0
+    with (
+        atomic_write(path) as draft,
+        draft.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file,
+    ):
+        file.write(_csv_line(columns, float_format))
+        for row in rows:
+            file.write(_csv_line(row, float_format))
+            count += 1
+    return count
+
+
+def table_text(
+    columns: Sequence[str], rows: Iterable[Iterable[object]], float_format: str = ""
+) -> str:
+    """Return a table as CSV, with floats in full or in a format such as `.6f`.
+
+    None, NaN and infinity are empty cells. Text that a spreadsheet would run as a formula gets an
+    apostrophe before it, which `read_table` takes away again.
+    """
+    return "".join(_csv_line(row, float_format) for row in itertools.chain([columns], rows))
+
+
+def _csv_line(values: Iterable[object], float_format: str) -> str:
+    return ",".join(_csv_cell(value, float_format) for value in values) + "\n"
+
+
+def _csv_cell(value: object, float_format: str) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
+        return format(value, float_format) if math.isfinite(value) else ""
+    text = str(value)
+    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+        text = f"'{text}"
+    if _NEEDS_QUOTES.search(text):
+        text = '"' + text.replace('"', '""') + '"'
+    return text
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +175,27 @@ class Row:
         return value
 
 
+class _Header(NamedTuple):
+    line: int
+    separator: str
+    names: list[str]
+    fewest_cells: int
+    """A row may end after the last column that is needed."""
+
+    def fits(self, cells: Sequence[str]) -> bool:
+        return len(cells) >= self.fewest_cells and not any(cells[len(self.names) :])
+
+    def is_data(self, text: str) -> bool:
+        """Return whether a line, its quotes aside, has a row's cells and a number among them."""
+        cells = [cell.strip() for cell in _split(text.replace('"', ""), self.separator)]
+        return self.fits(cells) and any(_NUMBER.fullmatch(cell) for cell in cells)
+
+
+class _Record(NamedTuple):
+    line: int
+    cells: list[str]
+
+
 def _refuse(problem: str) -> None:
     raise InputError(problem)
 
@@ -86,48 +208,108 @@ def read_table(
 ) -> Iterator[Row]:
     """Yield the rows of a CSV file that has at least `columns`, in any order and letter case.
 
-    The separator is whichever one gives such a header. Lines above it, empty rows, comments,
-    totals and repeats of the header are passed over. Unless commas separate, they are decimal.
+    The separator is whichever one gives such a header. Unless commas separate, they are decimal.
+    Lines above the header, its repeats, empty rows, a row of totals and comments are passed over.
+    A comment starts with `#` and is not shaped like a row, so `#1` can be a name.
     """
+
+    def reject(line: int, problem: str) -> None:
+        on_bad_row(f"{path}, line {line}: {problem}")
+
     with open_text(path, most_bytes) as file:
         try:
-            header_line, separator, names = _find_header(path, file, columns)
-            width = max(names.index(column) for column in columns) + 1
-            reader = csv.reader(file, delimiter=separator, skipinitialspace=True)
-            for raw in reader:
-                cells = [cell.strip() for cell in raw]
-                if _is_no_data(cells) or _names(cells) == names:
-                    continue
-                line = header_line + reader.line_num
-                if len(cells) < width or any(cells[len(names) :]):
-                    on_bad_row(f"{path}, line {line}: {len(cells)} cells, not {len(names)}")
-                    continue
-                yield Row(path, line, dict(zip(names, cells, strict=False)), separator != ",")
+            header = _find_header(path, file, columns)
+            for line, cells in _without_totals(_records(file, header, reject)):
+                if header.fits(cells):
+                    named = dict(zip(header.names, map(_unescaped, cells), strict=False))
+                    yield Row(path, line, named, decimal_comma=header.separator != ",")
+                else:
+                    reject(line, f"{len(cells)} cells, not {len(header.names)}")
         except csv.Error as error:
             raise InputError(f"{path}: not a table: {error}") from None
 
 
-def _is_no_data(cells: Sequence[str]) -> bool:
-    return not any(cells) or cells[0].startswith("#") or cells[0].lower() in {"total", "sum"}
-
-
-def _names(cells: Sequence[str]) -> list[str]:
-    return [cell.strip().lstrip("# ").lower() for cell in cells]
-
-
-def _find_header(path: Path, file: TextIO, columns: Sequence[str]) -> tuple[int, str, list[str]]:
-    """Read up to the header, and return its line number, its separator and its names."""
+def _find_header(path: Path, file: TextIO, columns: Sequence[str]) -> _Header:
+    """Read up to and including the first line that names all of `columns`."""
     fewest_missing = list(columns)
     for line, text in enumerate(itertools.islice(file, MOST_LINES_ABOVE_HEADER), start=1):
         for separator in SEPARATORS:
-            names = _names(next(csv.reader([text], delimiter=separator, skipinitialspace=True), []))
+            names = [_column_name(cell) for cell in _split(text, separator)]
             missing = [column for column in columns if column not in names]
-            if not missing:
-                if twice := [column for column in columns if names.count(column) > 1]:
-                    raise InputError(f"{path}, line {line}: two columns are named {twice[0]!r}")
-                return line, separator, names
-            fewest_missing = min(fewest_missing, missing, key=len)
+            if missing:
+                fewest_missing = min(fewest_missing, missing, key=len)
+                continue
+            for column in columns:
+                if names.count(column) > 1:
+                    raise InputError(f"{path}, line {line}: two columns are named {column!r}")
+            return _Header(line, separator, names, max(map(names.index, columns)) + 1)
     raise InputError(
         f"{path}: no header with the columns {', '.join(columns)}; "
         f"missing: {', '.join(fewest_missing)}"
     )
+
+
+def _records(
+    file: TextIO, header: _Header, reject: Callable[[int, str], None]
+) -> Iterator[_Record]:
+    """Yield what follows the header, but for comments, empty rows and the header's repeats."""
+    lines = enumerate(file, start=header.line + 1)
+    read_ahead: deque[tuple[int, str]] = deque()
+    while True:
+        line, text = read_ahead.popleft() if read_ahead else next(lines, (0, ""))
+        if not text:
+            return
+        if text.lstrip(' \t"').startswith("#") and not header.is_data(text):
+            continue
+        if _ends_in_quotes(text, header.separator):
+            read_ahead.extend(itertools.islice(lines, MOST_LINES_IN_CELL - len(read_ahead)))
+            rest = _rest_of_row(text, (following for _, following in read_ahead), header)
+            if not rest:
+                reject(line, 'a quote (") is opened and not closed')
+                continue
+            text += "".join(read_ahead.popleft()[1] for _ in range(rest))
+        cells = [cell.strip() for cell in _split(text, header.separator)]
+        if any(cells) and [_column_name(cell) for cell in cells] != header.names:
+            yield _Record(line, cells)
+
+
+def _rest_of_row(text: str, following: Iterable[str], header: _Header) -> int:
+    """Return how many more lines an open quote spans; 0 if it is a stray that would take rows."""
+    rows_spanned = int(header.is_data(text))
+    for count, line in enumerate(following, start=1):
+        rows_spanned += header.is_data(line)
+        if rows_spanned > 1:
+            break
+        text += line
+        if not _ends_in_quotes(text, header.separator):
+            return count
+    return 0
+
+
+def _without_totals(records: Iterable[_Record]) -> Iterator[_Record]:
+    """Drop a lone row that is labelled as a total. In a run of rows, the label is a name."""
+    for label, run in itertools.groupby(records, key=lambda record: record.cells[0].lower()):
+        start = list(itertools.islice(run, 2))
+        if len(start) > 1 or label not in TOTAL_LABELS:
+            yield from itertools.chain(start, run)  # noqa: B031
+
+
+def _split(text: str, separator: str) -> list[str]:
+    return next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
+
+
+def _ends_in_quotes(text: str, separator: str) -> bool:
+    """Return whether the line's end falls inside a quoted cell."""
+    if '"' not in text:
+        return False
+    reader = csv.reader([text, ""], delimiter=separator, skipinitialspace=True)
+    next(reader)
+    return reader.line_num > 1
+
+
+def _column_name(cell: str) -> str:
+    return cell.strip().lstrip("# ").lower()
+
+
+def _unescaped(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
