@@ -19,6 +19,7 @@ from eyehand_core.errors import InputError, unknown_name
 if TYPE_CHECKING:
     from eyehand.doctor.rig import ExpectedRig
 
+# A rally has two robots. Each is checked as table-tennis, with its --namespace.
 TASKS = [
     found.name.replace("_", "-")
     for found in pkgutil.iter_modules(eyehand.graphs.__path__)
@@ -47,13 +48,14 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Check the installation and, on a live graph, the drivers. Nothing is commanded."""
-    task, *rest = words or [""]
+    task, *launch_arguments = words or [""]
     flags = {"robot": robot, "driver": driver, "calibration": calibration, "config": config}
     typed = {name: str(value) for name, value in flags.items() if value}
-    for word in rest:
-        name, separator, typed[name] = word.partition(":=")
+    for argument in launch_arguments:
+        name, separator, value = argument.partition(":=")
         if not separator:
-            raise InputError(f"{word!r} is no launch argument: write NAME:=VALUE")
+            raise InputError(f"{argument!r} is no launch argument: write NAME:=VALUE")
+        typed[name] = value
     if (task or typed) and task.replace("_", "-") not in TASKS:
         raise InputError(f"name the task first: {unknown_name('task', task, TASKS)}")
     findings = list(check_installation())
@@ -61,7 +63,8 @@ def command(
         from eyehand.doctor.examination import examine, joined
         from eyehand.drivers.profile import TOPIC_NAME
 
-        if (namespace := namespace.strip("/")) and not TOPIC_NAME.fullmatch(namespace):
+        namespace = namespace.strip("/")
+        if namespace and not TOPIC_NAME.fullmatch(namespace):
             raise InputError(f"--namespace {namespace!r} is not a valid ROS name")
         rig = planned_rig(task, typed, namespace) if task else None
         with joined(namespace) as (survey, wait):
@@ -79,13 +82,11 @@ def planned_rig(task: str, typed: dict[str, str], namespace: str = "") -> "Expec
     from eyehand.runtime.graph import configure
 
     build = importlib.import_module(f"eyehand.graphs.{task.replace('-', '_')}").graph
-    graph, options = Arguments(build, dict.fromkeys(inspect.signature(build).parameters, "")).parse(
-        typed
-    )
+    argument_help = dict.fromkeys(inspect.signature(build).parameters, "")
+    graph, options = Arguments(build, argument_help).parse(typed)
     graph = connected(graph, options, simulated=False)
-    return ExpectedRig(
-        configure(graph, list(graph.nodes), options.config), namespace, options.use_sim_time
-    )
+    parameters = configure(graph, list(graph.nodes), options.config)
+    return ExpectedRig(parameters, namespace, options.use_sim_time)
 
 
 def _print(findings: list[Finding], *, as_json: bool) -> None:

@@ -10,12 +10,13 @@ from eyehand.bags.definitions import type_name
 from eyehand.doctor.findings import Finding, error, ok, warning
 from eyehand.doctor.rig import ExpectedRig
 from eyehand.doctor.survey import GraphSurvey, Wait, node_of
-from eyehand.doctor.topics import where_else
+from eyehand.doctor.topics import remapping_advice
 from eyehand.drivers.profile import full_name
 
-STREAMING = "interpolate_from_desired_state"
-# With its defaults spelt out, as they are in a discovered endpoint's.
-GUARDS_QOS = QoSProfile(
+# The joint_trajectory_controller's parameter without which it cannot follow a stream of commands.
+FROM_DESIRED_STATE = "interpolate_from_desired_state"
+# The QoS of the guard's commands, with its defaults spelt out as a discovered endpoint's are.
+COMMAND_QOS = QoSProfile(
     depth=1,
     deadline=Infinite,
     liveliness=LivelinessPolicy.AUTOMATIC,
@@ -25,74 +26,96 @@ GUARDS_QOS = QoSProfile(
 
 def check_controllers(rig: ExpectedRig, survey: GraphSurvey, wait: Wait) -> Iterator[Finding]:
     """Yield the findings on each controller, and on a gripper's action."""
-    for name, (kind, ours) in rig.commands().items():
-        topic = rig.topic(ours)
+    for controller, (kind, our_topic) in rig.commands().items():
+        topic = rig.topic(our_topic)
         listeners = survey.controllers(topic)
-        faults = [] if listeners else [_nobody(rig, survey, ours, kind)]
-        for end in listeners:
-            faults += _mismatches(topic, kind, end)
-            faults += _settings(rig, name, node_of(end), survey.parameters_of(node_of(end), wait))
+        faults = [] if listeners else [_no_listener(rig, survey, our_topic, kind)]
+        for listener in listeners:
+            node = node_of(listener)
+            faults += _check_subscription(topic, kind, listener)
+            faults += _check_parameters(rig, controller, node, survey.parameters_of(node, wait))
         faults += [
-            error(topic, f"{node_of(end)} commands it too", "stop that node before arming")
-            for end in survey.publishers(topic)
-            if end.node_name != "safety_guard"
+            error(topic, f"{node_of(publisher)} commands it too", "stop that node before arming")
+            for publisher in survey.publishers(topic)
+            if publisher.node_name != "safety_guard"
         ]
         yield from faults or [ok(topic, f"{node_of(listeners[0])} listens")]
     if action := rig.setting("gripper_adapter", "action"):
-        yield _gripper(full_name(action, rig.namespace), rig, survey.actions())
+        yield _check_gripper(full_name(action, rig.namespace), rig, survey.actions())
 
 
-def _nobody(rig: ExpectedRig, survey: GraphSurvey, ours: str, kind: type) -> Finding:
-    topics = survey.get_topic_names_and_types()
-    found = [
-        name for name, kinds in topics if type_name(kind) in kinds and survey.controllers(name)
-    ]
-    found = [name for name in found if name.endswith(ours[ours.rindex("/") :])]
-    fix = where_else(rig, ours, found)
-    grippers = [name for name, kind in survey.actions().items() if "GripperCommand" in kind]
-    if grippers and ours.endswith("/commands"):
+def _no_listener(rig: ExpectedRig, survey: GraphSurvey, our_topic: str, kind: type) -> Finding:
+    ending = "/" + our_topic.rpartition("/")[2]
+    grippers = _gripper_actions(survey.actions())
+    if grippers and ending == "/commands":
         fix = f"for the action {grippers[0]}, add the driver profile gripper_action"
-    return error(rig.topic(ours), "no controller listens", fix)
+    else:
+        candidates = [
+            topic
+            for topic in survey.topics_of_type(kind)
+            if topic.endswith(ending) and survey.controllers(topic)
+        ]
+        fix = remapping_advice(rig, our_topic, candidates)
+    return error(rig.topic(our_topic), "no controller listens", fix)
 
 
-def _mismatches(topic: str, kind: type, listener: Any) -> Iterator[Finding]:
+def _check_subscription(topic: str, kind: type, listener: Any) -> Iterator[Finding]:
     if listener.topic_type != type_name(kind):
         problem = f"{node_of(listener)} takes {listener.topic_type}, not {type_name(kind)}"
         yield error(topic, problem, "correct the controller's type in the robot's profile")
-    verdict, reason = qos_check_compatible(GUARDS_QOS, listener.qos_profile)
+    verdict, reasons = qos_check_compatible(COMMAND_QOS, listener.qos_profile)
     if verdict == QoSCompatibility.ERROR:
-        cause = reason.partition("ERROR: ")[2].partition(";")[0]
+        first_reason = reasons.partition("ERROR: ")[2].partition(";")[0]
         fix = "make it subscribe volatile, with no deadline and no liveliness"
-        yield error(topic, f"the QoS of {node_of(listener)} gets no command: {cause}", fix)
+        yield error(topic, f"the QoS of {node_of(listener)} gets no command: {first_reason}", fix)
 
 
-def _settings(
-    rig: ExpectedRig, name: str, node: str, settings: dict[str, Any]
+def _check_parameters(
+    rig: ExpectedRig, name: str, node: str, parameters: dict[str, Any]
 ) -> Iterator[Finding]:
+    """Judge the parameters of the `node` that stands for the robot's controller `name`."""
     assert rig.robot is not None
     controller = rig.robot.controllers[name]
-    ours, theirs = list(map(rig.driver.joint, controller.joints)), settings.get("joints")
-    by_name = controller.type == "trajectory"
-    if theirs and (sorted(theirs) != sorted(ours) if by_name else list(theirs) != ours):
-        problem = f"its joints are {', '.join(theirs)}; eyehand sends {', '.join(ours)}"
-        fix = f"list them, in its order, under controllers.{name} in the robot's profile, and"
-        yield error(node, problem, f"{fix} map other names under joints in the driver's")
-    if not by_name:
-        return
-    fix = f"set {STREAMING}: true in the controller's parameters, and restart it"
-    if not settings:
-        yield warning(node, f"it does not say whether {STREAMING} is set", fix)
-    elif not (settings.get(STREAMING) or settings.get("open_loop_control")):
+    sent = [rig.driver.joint(joint) for joint in controller.joints]
+    taken = list(parameters.get("joints") or ())
+    # A trajectory names its joints. A forward controller knows them only by their order.
+    is_trajectory = controller.type == "trajectory"
+    joints_agree = sorted(taken) == sorted(sent) if is_trajectory else taken == sent
+    if taken and not joints_agree:
+        yield error(
+            node,
+            f"its joints are {', '.join(taken)}; eyehand sends {', '.join(sent)}",
+            f"list them, in its order, under controllers.{name} in the robot's profile, and"
+            " map other names under joints in the driver's",
+        )
+    if is_trajectory:
+        yield from _check_interpolation(node, parameters)
+
+
+def _check_interpolation(node: str, parameters: dict[str, Any]) -> Iterator[Finding]:
+    fix = f"set {FROM_DESIRED_STATE}: true in the controller's parameters, and restart it"
+    if not parameters:
+        yield warning(node, f"it does not say whether {FROM_DESIRED_STATE} is set", fix)
+    elif not (parameters.get(FROM_DESIRED_STATE) or parameters.get("open_loop_control")):
         yield error(node, "it restarts each command from the measured state, and will crawl", fix)
 
 
-def _gripper(action: str, rig: ExpectedRig, served: dict[str, str]) -> Finding:
-    kinds = {name: kind.rpartition("/")[2] for name, kind in served.items()}
-    if kinds.get(action) == rig.setting("gripper_adapter", "type"):
+def _gripper_actions(served: dict[str, str]) -> list[str]:
+    return [action for action, kind in served.items() if kind.endswith("GripperCommand")]
+
+
+def _check_gripper(action: str, rig: ExpectedRig, served: dict[str, str]) -> Finding:
+    """Judge the gripper's action, given the type of each action that is `served`."""
+    wanted_type = rig.setting("gripper_adapter", "type")
+    if served.get(action, "").endswith(f"/{wanted_type}"):
         return ok(action, "is served")
-    found = [name for name in (action, *kinds) if kinds.get(name, "").endswith("GripperCommand")]
-    if not found:
+    grippers = _gripper_actions(served)
+    if not grippers:
         return error(action, "nobody serves it", "start the gripper's driver and its controller")
-    fix = f"for gripper_adapter in the driver's profile, set action: {found[0]}"
-    problem = f"nobody serves it as {rig.setting('gripper_adapter', 'type')}"
-    return error(action, problem, f"{fix} and type: {kinds[found[0]]}")
+    found = action if action in grippers else grippers[0]
+    found_type = served[found].rpartition("/")[2]
+    return error(
+        action,
+        f"nobody serves it as {wanted_type}",
+        f"for gripper_adapter in the driver's profile, set action: {found} and type: {found_type}",
+    )

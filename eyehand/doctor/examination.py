@@ -13,12 +13,13 @@ from eyehand.doctor.body import check_body
 from eyehand.doctor.controllers import check_controllers
 from eyehand.doctor.findings import Finding, error, note, warning
 from eyehand.doctor.rig import ExpectedRig
-from eyehand.doctor.survey import GraphSurvey, Wait
+from eyehand.doctor.survey import GraphSurvey, Wait, never
 from eyehand.doctor.topics import check_topics
 from eyehand.doctor.vision import check_vision
 from eyehand_core.ros.base import OK, WARN, Wiring
 
-DISCOVERY_TIME = 2.0  # s
+DISCOVERY_TIME_S = 2.0
+POLL_PERIOD_S = 0.05
 
 
 def examine(
@@ -38,10 +39,17 @@ def examine(
     yield from check_controllers(rig, survey, wait)
     yield from check_body(rig, survey)
     yield from check_vision(rig, survey)
+    yield from _check_diagnostics(rig, survey)
+
+
+def _check_diagnostics(rig: ExpectedRig, survey: GraphSurvey) -> Iterator[Finding]:
+    """Pass on the warnings and errors that the rig's own nodes report."""
     for name, status in sorted(survey.reports.items()):
-        if status.level != OK and (node := name.partition(":")[0]) in rig.parameters:
+        node = name.partition(":")[0]
+        if status.level != OK and node in rig.parameters:
+            level = warning if status.level == WARN else error
             fix = f"mend the findings above first; docs/nodes.md leads to the page on {node}"
-            yield (warning if status.level == WARN else error)(name, status.message, fix)
+            yield level(name, status.message, fix)
 
 
 @contextmanager
@@ -56,11 +64,11 @@ def joined(namespace: str) -> Iterator[tuple[GraphSurvey, Wait]]:
 
     def wait(duration: float, until: Callable[[], bool]) -> None:
         end = time.monotonic() + duration
-        while not until() and (left := end - time.monotonic()) > 0:
-            executor.spin_once(min(left, 0.05))
+        while not until() and time.monotonic() < end:
+            executor.spin_once(POLL_PERIOD_S)
 
     try:
-        wait(DISCOVERY_TIME, lambda: False)
+        wait(DISCOVERY_TIME_S, never)
         yield survey, wait
     finally:
         executor.shutdown()

@@ -1,7 +1,11 @@
 """What a check found."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
+
+# A finding names no more joints than this.
+MOST_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -32,3 +36,9 @@ def warning(subject: str, message: str, fix: str) -> Finding:
 def error(subject: str, message: str, fix: str) -> Finding:
     """Return a finding that keeps the task from working."""
     return Finding("error", subject, message, fix)
+
+
+def list_names(names: Iterable[str]) -> str:
+    """Return names with commas between them, cut short if there are many."""
+    listed = list(names)
+    return ", ".join(listed[:MOST_NAMED]) + (", ..." if len(listed) > MOST_NAMED else "")

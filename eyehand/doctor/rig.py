@@ -20,45 +20,53 @@ from eyehand_core.robot import Robot, load_robot
 from eyehand_core.robot.state import TICK
 from eyehand_core.ros.markers import MARKER_TYPES
 
-# Frames a second, below which a table-tennis ball is seen too seldom to be predicted in time.
-BALL_RATE = 60.0
+# Below this frame rate, a table-tennis ball is seen too seldom to be predicted in time.
+BALL_RATE_HZ = 60.0
+CONTROL_RATE_HZ = 1 / TICK
+GRIPPER_RATE_HZ = 10.0
+HANOI_CAMERA = "camera"
 
 
 @dataclass(frozen=True)
-class Need:
-    """A sensor's topic, by our name."""
+class SensorTopic:
+    """A topic that a driver must publish, by our name for it."""
 
     topic: str
     kind: type
     least_rate: float = 0.0
+    """In Hz; zero if any rate will do."""
     urgency: Literal["control", "vision", "none"] = "none"
     """How soon after its stamp a message must arrive."""
 
 
 @dataclass(frozen=True)
 class ExpectedRig:
-    """`parameters` holds each node's, by its name, in ROS's dotted form."""
+    """The robot, sensors and controllers that a graph's nodes expect to find."""
 
     parameters: Mapping[str, Mapping[str, Any]]
+    """Each node's parameters, by the node's name, in ROS's dotted form."""
     namespace: str = ""
     use_sim_time: bool = False
 
     @cached_property
     def driver(self) -> DriverProfile:
-        """The drivers' names, which the task's nodes are given."""
+        """The drivers' names for our topics and joints."""
         return driver_of(ChainMap(*map(dict, self.parameters.values())))
 
     @cached_property
     def robot(self) -> Robot | None:
         """The robot, unless the nodes only watch."""
-        name = next((own["robot"] for own in self.parameters.values() if "robot" in own), None)
-        return load_robot(name) if name else None
+        for parameters in self.parameters.values():
+            if parameters.get("robot"):
+                return load_robot(parameters["robot"])
+        return None
 
     @property
     def feet(self) -> Feet | None:
         """The feet, if a node reads them."""
-        is_read = self.robot and "zmp_estimator" in self.parameters
-        return self.robot.section("feet", Feet) if self.robot and is_read else None
+        if self.robot and "zmp_estimator" in self.parameters:
+            return self.robot.section("feet", Feet)
+        return None
 
     @property
     def cameras(self) -> list[str]:
@@ -67,20 +75,16 @@ class ExpectedRig:
         return [name for name in dict.fromkeys(named) if name]
 
     @property
-    def images(self) -> dict[str, Need]:
+    def images(self) -> dict[str, SensorTopic]:
         """The topic of each camera whose frames a node reads."""
-
-        def need(camera: str, *, compressed: bool, rate: float) -> Need:
-            kind, suffix = (CompressedImage, "/compressed") if compressed else (Image, "")
-            return Need(f"{camera}/image_raw{suffix}", kind, rate, "vision" if rate else "none")
-
+        images = {}
         compressed = self.setting("ball_detector", "transport") == "compressed"
-        images = {
-            camera: need(camera, compressed=compressed, rate=BALL_RATE)
-            for camera in self.setting("ball_detector", "cameras", ())
-        }
-        if (compressed := self.setting("hanoi_perception", "compressed")) is not None:
-            images["camera"] = need("camera", compressed=compressed, rate=0.0)
+        for camera in self.setting("ball_detector", "cameras", ()):
+            topic, kind = _image_topic(camera, compressed=compressed)
+            images[camera] = SensorTopic(topic, kind, BALL_RATE_HZ, "vision")
+        if "hanoi_perception" in self.parameters:
+            compressed = self.setting("hanoi_perception", "compressed")
+            images[HANOI_CAMERA] = SensorTopic(*_image_topic(HANOI_CAMERA, compressed=compressed))
         return images
 
     @property
@@ -96,27 +100,42 @@ class ExpectedRig:
         """Return the full name that a topic has on the graph."""
         return self.driver.topic(ours, self.namespace)
 
-    def sensors(self) -> Iterator[Need]:
+    def sensors(self) -> Iterator[SensorTopic]:
         """Yield each topic that a driver must publish."""
         if self.robot:
-            yield Need("joint_states", JointState, 1 / TICK, "control")
+            yield SensorTopic("joint_states", JointState, CONTROL_RATE_HZ, "control")
         if self.setting("gripper_adapter", "own_states"):
-            yield Need(OWN_STATES, JointState, 10.0)
-        if feet := self.feet:
-            kind, name = (Float64MultiArray, "forces") if feet.cells else (WrenchStamped, "wrench")
-            yield from (Need(f"feet/{side}/{name}", kind, 1 / TICK, "control") for side in SIDES)
-            yield Need("imu", Imu, 1 / TICK, "control")
+            yield SensorTopic(OWN_STATES, JointState, GRIPPER_RATE_HZ)
+        if self.feet:
+            kind = Float64MultiArray if self.feet.cells else WrenchStamped
+            ending = "forces" if self.feet.cells else "wrench"
+            for side in SIDES:
+                yield SensorTopic(f"feet/{side}/{ending}", kind, CONTROL_RATE_HZ, "control")
+            yield SensorTopic("imu", Imu, CONTROL_RATE_HZ, "control")
         for camera in self.cameras:
-            candidates = Need(f"{camera}/candidates", BallCandidates, BALL_RATE, "vision")
-            yield self.images.get(camera, candidates)
-            yield Need(f"{camera}/camera_info", CameraInfo)
-        if (markers := self.setting("ball_tracker", "markers", "none")) != "none":
-            yield Need("markers", MARKER_TYPES[markers], BALL_RATE, "vision")
+            if camera in self.images:
+                yield self.images[camera]
+            else:
+                yield SensorTopic(f"{camera}/candidates", BallCandidates, BALL_RATE_HZ, "vision")
+            yield SensorTopic(f"{camera}/camera_info", CameraInfo)
+        marker_type = self.setting("ball_tracker", "markers", "none")
+        if marker_type != "none":
+            yield SensorTopic("markers", MARKER_TYPES[marker_type], BALL_RATE_HZ, "vision")
 
     def commands(self) -> dict[str, tuple[type, str]]:
         """Return the type and our topic of each controller that a driver must listen to."""
         if not self.robot or "safety_guard" not in self.parameters:
             return {}
-        adapted = "gripper_adapter" in self.parameters and gripper_controller(self.robot)
-        controllers = self.robot.controllers.items()
-        return {name: command_topic(name, c.type) for name, c in controllers if name != adapted}
+        commands = {
+            name: command_topic(name, controller.type)
+            for name, controller in self.robot.controllers.items()
+        }
+        if "gripper_adapter" in self.parameters:  # Then that node listens, and not a driver.
+            del commands[gripper_controller(self.robot)]
+        return commands
+
+
+def _image_topic(camera: str, *, compressed: bool) -> tuple[str, type]:
+    if compressed:
+        return f"{camera}/image_raw/compressed", CompressedImage
+    return f"{camera}/image_raw", Image

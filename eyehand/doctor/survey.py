@@ -1,9 +1,8 @@
 """Listening to a live graph. Nothing is sent to it but a camera's trigger."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -15,24 +14,25 @@ from std_msgs.msg import Empty
 from tf2_msgs.msg import TFMessage
 
 from eyehand.bags.definitions import type_name
-from eyehand.doctor.rig import ExpectedRig, Need
+from eyehand.doctor.rig import HANOI_CAMERA, ExpectedRig, SensorTopic
 from eyehand.drivers.profile import full_name
 from eyehand.runtime.graph import node_names
 from eyehand_core.ros.base import Node, NoSettings, Wiring
 from eyehand_core.ros.convert import seconds
 from eyehand_core.ros.transforms import STATIC_QOS, TransformBuffer
 
-# Seconds.
-ANSWER_TIME = 3.0
-TRIGGER_PERIOD = 0.5
+SERVICE_TIMEOUT_S = 3.0
+TRIGGER_PERIOD_S = 0.5
 KEPT_MESSAGES = 50
-FEEDBACK = "/_action/feedback"
-DEEP = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)
+ACTION_FEEDBACK_SUFFIX = "/_action/feedback"
+# A long queue, so that a message counts as lost only if it never came.
+LISTENING_QOS = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)
+STILL_IMAGE_QOS = QoSProfile(depth=5)
 # Nodes that listen to commands without obeying them. Names that start with `_` are tools too.
 ONLOOKERS = ("recorder", "monitor", "rosbag2_recorder", "foxglove_bridge", "plotjuggler")
 
 Wait = Callable[[float, Callable[[], bool]], None]
-"""Serves the node for some seconds, or until a condition holds."""
+"""Spins the node for some seconds, or until a condition holds."""
 
 
 @dataclass
@@ -45,46 +45,71 @@ class TopicHistory:
 
 
 class GraphSurvey(Node[NoSettings]):
-    """Call `listen`, and then read `streams`, `transforms`, `parents` and `reports`."""
+    """The doctor's node. It gathers what a graph shows, for the checks to judge."""
 
     Parameters = NoSettings
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
         self.streams: dict[str, TopicHistory] = {}
+        """By our name for the topic. `listen` fills this and the next three."""
         self.transforms = TransformBuffer()
         self.parents: dict[str, set[str]] = defaultdict(set)
+        """Each frame that a frame has been seen to hang from."""
         self.reports: dict[str, DiagnosticStatus] = {}
         self.mute: list[str] = []
         """The running nodes that did not tell their parameters."""
 
     def running(self, wait: Wait) -> ExpectedRig | None:
         """Return the rig that eyehand's nodes in this namespace were started for, if any run."""
-        ours, here = node_names(), self.get_namespace()
-        names = [n for n, space in self.get_node_names_and_namespaces() if space == here]
-        read = {n: self.parameters_of(full_name(n, here), wait) for n in names if n in ours}
-        self.mute = [name for name, values in read.items() if not values]
-        if not (read := {name: values for name, values in read.items() if values}):
+        namespace = self.get_namespace()
+        eyehand_nodes = node_names()
+        parameters = {
+            name: self.parameters_of(full_name(name, namespace), wait)
+            for name, its_namespace in self.get_node_names_and_namespaces()
+            if its_namespace == namespace and name in eyehand_nodes
+        }
+        self.mute = [name for name, values in parameters.items() if not values]
+        answered = {name: values for name, values in parameters.items() if values}
+        if not answered:
             return None
-        simulated = any(values.get("use_sim_time") for values in read.values())
-        return ExpectedRig(read, here.strip("/"), simulated)
+        use_sim_time = any(values.get("use_sim_time") for values in answered.values())
+        return ExpectedRig(answered, namespace.strip("/"), use_sim_time)
 
     def listen(self, rig: ExpectedRig, duration: float, wait: Wait) -> None:
         """Gather what the rig's drivers and nodes publish."""
         self.set_parameters([Parameter("use_sim_time", value=rig.use_sim_time)])
-        for need in rig.sensors():
-            self._follow(need, rig.topic(need.topic))
-        self.subscribe(TFMessage, rig.topic("tf"), partial(self._on_frames, False), DEEP)
-        self.subscribe(
-            TFMessage, rig.topic("tf_static"), partial(self._on_frames, True), STATIC_QOS
-        )
-        self.subscribe(DiagnosticArray, "diagnostics", self._on_diagnostics, DEEP)
-        trigger = "camera" in rig.images and self.advertise(Empty, rig.topic("camera/trigger"))
-        for _ in range(max(round(duration / TRIGGER_PERIOD), 1)):
-            wait(TRIGGER_PERIOD / 2, lambda: False)
+        for sensor in rig.sensors():
+            self._record(sensor, rig.topic(sensor.topic))
+        self.subscribe(TFMessage, rig.topic("tf"), self._on_tf, LISTENING_QOS)
+        self.subscribe(TFMessage, rig.topic("tf_static"), self._on_tf_static, STATIC_QOS)
+        self.subscribe(DiagnosticArray, "diagnostics", self._on_diagnostics, LISTENING_QOS)
+        trigger = None
+        if HANOI_CAMERA in rig.images:
+            trigger = self.advertise(Empty, rig.topic(f"{HANOI_CAMERA}/trigger"))
+        for _ in range(max(round(duration / TRIGGER_PERIOD_S), 1)):
+            wait(TRIGGER_PERIOD_S / 2, never)
             if trigger:
                 trigger.publish(Empty())
-            wait(TRIGGER_PERIOD / 2, lambda: False)
+            wait(TRIGGER_PERIOD_S / 2, never)
+
+    def messages(self, our_topic: str) -> list[Any]:
+        """Return the last few messages of a sensor; none if the rig has no such sensor."""
+        return list(self.streams[our_topic].messages) if our_topic in self.streams else []
+
+    def add_frames(self, entries: Sequence[Any], *, static: bool) -> None:
+        """Enter `TransformStamped` messages in `transforms` and `parents`."""
+        if static:
+            self.transforms.add_static(entries)
+        else:
+            self.transforms.add(entries)
+        for entry in entries:
+            self.parents[entry.child_frame_id.lstrip("/")].add(entry.header.frame_id.lstrip("/"))
+
+    def topics_of_type(self, kind: type) -> list[str]:
+        """Return the graph's topics of a message type."""
+        topics = self.get_topic_names_and_types()
+        return [topic for topic, types in topics if type_name(kind) in types]
 
     def publishers(self, topic: str) -> list[Any]:
         """Return the endpoints that publish a topic."""
@@ -93,64 +118,76 @@ class GraphSurvey(Node[NoSettings]):
     def controllers(self, topic: str) -> list[Any]:
         """Return the endpoints that take a topic of commands in order to obey them."""
         return [
-            end
-            for end in self.get_subscriptions_info_by_topic(topic)
-            if not end.node_name.startswith(("_", *ONLOOKERS))
+            subscription
+            for subscription in self.get_subscriptions_info_by_topic(topic)
+            if not subscription.node_name.startswith(("_", *ONLOOKERS))
         ]
 
     def actions(self) -> dict[str, str]:
         """Return the type of each action that is served."""
-        return {
-            topic.removesuffix(FEEDBACK): server.topic_type.removesuffix("_FeedbackMessage")
-            for topic, _ in self.get_topic_names_and_types()
-            if topic.endswith(FEEDBACK)
-            for server in self.publishers(topic)
-        }
+        served = {}
+        for topic, _ in self.get_topic_names_and_types():
+            if topic.endswith(ACTION_FEEDBACK_SUFFIX):
+                action = topic.removesuffix(ACTION_FEEDBACK_SUFFIX)
+                for server in self.publishers(topic):
+                    served[action] = server.topic_type.removesuffix("_FeedbackMessage")
+        return served
 
     def parameters_of(self, node: str, wait: Wait) -> dict[str, Any]:
         """Return another node's parameters, or none if it does not answer."""
-        listed = self._ask(ListParameters, f"{node}/list_parameters", wait)
-        names: Iterable[str] = listed.result.names if listed else ()
-        answer = listed and self._ask(GetParameters, f"{node}/get_parameters", wait, names=names)
-        values = map(parameter_value_to_python, answer.values if answer else ())
-        return dict(zip(names, values, strict=False))
+        listed = self.ask(ListParameters, f"{node}/list_parameters", wait)
+        if not listed:
+            return {}
+        names = listed.result.names
+        answer = self.ask(GetParameters, f"{node}/get_parameters", wait, names=names)
+        if not answer:
+            return {}
+        return dict(zip(names, map(parameter_value_to_python, answer.values), strict=False))
 
-    def _ask(self, kind: Any, service: str, wait: Wait, **fields: Any) -> Any:
+    def ask(self, kind: Any, service: str, wait: Wait, **fields: Any) -> Any:
+        """Call a service, and return its response, or None if none comes in time."""
         client = self.create_client(kind, service)
-        wait(ANSWER_TIME, client.service_is_ready)
+        wait(SERVICE_TIMEOUT_S, client.service_is_ready)
         if not client.service_is_ready():
             return None
         answer = client.call_async(kind.Request(**fields))
         self.wake()
-        wait(ANSWER_TIME, answer.done)
+        wait(SERVICE_TIMEOUT_S, answer.done)
         return answer.result()
 
-    def _follow(self, need: Need, topic: str) -> None:
-        is_large = need.kind in (Image, CompressedImage)
-        stream = self.streams[need.topic] = TopicHistory(
-            deque(maxlen=1 if is_large else KEPT_MESSAGES)
-        )
+    def _record(self, sensor: SensorTopic, topic: str) -> None:
+        is_image = sensor.kind in (Image, CompressedImage)
+        history = TopicHistory(deque(maxlen=1 if is_image else KEPT_MESSAGES))
+        self.streams[sensor.topic] = history
 
         def keep(message: Any) -> None:
-            stream.messages.append(message)
-            stream.arrivals.append(self.now())
+            history.messages.append(message)
+            history.arrivals.append(self.now())
             if hasattr(message, "header"):
-                stream.stamps.append(seconds(message.header.stamp))
+                history.stamps.append(seconds(message.header.stamp))
 
-        offers = self.publishers(topic)
-        if all(offer.topic_type == type_name(need.kind) for offer in offers):
-            # As the nodes do: a lone large frame reliably if that is offered, and all else not.
-            policies = {offer.qos_profile.reliability for offer in offers}
-            reliable = is_large and not need.least_rate and policies == {ReliabilityPolicy.RELIABLE}
-            self.subscribe(need.kind, topic, keep, QoSProfile(depth=5) if reliable else DEEP)
+        publishers = self.publishers(topic)
+        if any(publisher.topic_type != type_name(sensor.kind) for publisher in publishers):
+            return
+        # Subscribe as the nodes do: to a still image reliably, if that is offered.
+        offered = {publisher.qos_profile.reliability for publisher in publishers}
+        is_still_image = is_image and not sensor.least_rate
+        reliable = is_still_image and offered == {ReliabilityPolicy.RELIABLE}
+        self.subscribe(sensor.kind, topic, keep, STILL_IMAGE_QOS if reliable else LISTENING_QOS)
 
-    def _on_frames(self, static: bool, message: TFMessage) -> None:
-        (self.transforms.add_static if static else self.transforms.add)(message.transforms)
-        for entry in message.transforms:
-            self.parents[entry.child_frame_id.lstrip("/")].add(entry.header.frame_id.lstrip("/"))
+    def _on_tf(self, message: TFMessage) -> None:
+        self.add_frames(message.transforms, static=False)
+
+    def _on_tf_static(self, message: TFMessage) -> None:
+        self.add_frames(message.transforms, static=True)
 
     def _on_diagnostics(self, message: DiagnosticArray) -> None:
         self.reports |= {status.name: status for status in message.status}
+
+
+def never() -> bool:
+    """Return False: the condition with which a `Wait` takes its whole time."""
+    return False
 
 
 def node_of(endpoint: Any) -> str:

@@ -1,0 +1,25 @@
+"""The doctor's renamed names."""
+
+MOVED: dict[str, str] = {
+    "eyehand.doctor.body:LARGEST_TILT": "eyehand.doctor.body:LARGEST_TILT_RAD",
+    "eyehand.doctor.body:LARGEST_TURNING": "eyehand.doctor.body:LARGEST_GYRO_BIAS_RAD_S",
+    "eyehand.doctor.body:LEAST_LOAD": "eyehand.doctor.body:LEAST_LOAD_SHARE",
+    "eyehand.doctor.body:MOST_NAMED": "eyehand.doctor.findings:MOST_NAMED",
+    "eyehand.doctor.body:WEIGHT_TOLERANCE": "eyehand.doctor.body:WEIGHT_TOLERANCE_SHARE",
+    "eyehand.doctor.controllers:GUARDS_QOS": "eyehand.doctor.controllers:COMMAND_QOS",
+    "eyehand.doctor.controllers:STREAMING": "eyehand.doctor.controllers:FROM_DESIRED_STATE",
+    "eyehand.doctor.examination:DISCOVERY_TIME": "eyehand.doctor.examination:DISCOVERY_TIME_S",
+    "eyehand.doctor.rig:BALL_RATE": "eyehand.doctor.rig:BALL_RATE_HZ",
+    "eyehand.doctor.rig:Need": "eyehand.doctor.rig:SensorTopic",
+    "eyehand.doctor.survey:ANSWER_TIME": "eyehand.doctor.survey:SERVICE_TIMEOUT_S",
+    "eyehand.doctor.survey:DEEP": "eyehand.doctor.survey:LISTENING_QOS",
+    "eyehand.doctor.survey:FEEDBACK": "eyehand.doctor.survey:ACTION_FEEDBACK_SUFFIX",
+    "eyehand.doctor.survey:TRIGGER_PERIOD": "eyehand.doctor.survey:TRIGGER_PERIOD_S",
+    "eyehand.doctor.topics:EARLIEST": "eyehand.doctor.topics:LONGEST_LEAD_S",
+    "eyehand.doctor.topics:FEWEST_FOR_A_RATE": "eyehand.doctor.topics:FEWEST_GAPS_FOR_A_RATE",
+    "eyehand.doctor.topics:LEAST_DELIVERED": "eyehand.doctor.topics:LEAST_DELIVERED_SHARE",
+    "eyehand.doctor.topics:OLDEST": "eyehand.doctor.topics:LONGEST_DELAY_S",
+    "eyehand.doctor.topics:RATE_SHARE": "eyehand.doctor.topics:LEAST_RATE_SHARE",
+    "eyehand.doctor.topics:where_else": "eyehand.doctor.topics:remapping_advice",
+    "eyehand.doctor.vision:LENS_TOLERANCE": "eyehand.doctor.vision:LENS_TOLERANCE_PX",
+}
