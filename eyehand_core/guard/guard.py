@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from eyehand_core.guard.position import PositionChannel
 from eyehand_core.guard.trajectory import TrajectoryChannel
 from eyehand_core.robot import Robot
 from eyehand_core.robot.state import TICK, JointSample
-from eyehand_core.settings import Fraction, Positive
+from eyehand_core.settings import within
 from eyehand_core.trajectory import Spline
 
 CHANNELS: dict[str, Callable[[Robot, Sequence[str]], Channel]] = {
@@ -35,16 +36,25 @@ class GuardSettings:
     """The guard's parameters."""
 
     robot: str = "humanoid"
-    reference_timeout: Positive = 0.025
-    """Seconds after which a reference is stale, and its joints brake."""
-    state_timeout: Positive = 0.1
-    """Seconds without joint states after which the guard disarms."""
-    state_latency: Positive = 0.025
-    """Seconds by which a joint state may be late, and still be used."""
-    arming_speed: Positive = 0.5
+    """A shipped robot, or a profile's path."""
+    reference_timeout: Annotated[float, within(0.01, 0.1, "s")] = 0.025
+    """The age at which a reference is stale, and its joints brake."""
+    state_timeout: Annotated[float, within(0.02, 1.0, "s")] = 0.1
+    """How long the guard goes without usable joint states before it disarms."""
+    state_latency: Annotated[float, within(0.002, 0.2, "s")] = 0.025
+    """How late a joint state may come, and still be used."""
+    arming_speed: Annotated[float, within(0.001, 2.0, "rad/s")] = 0.5
     """The guard does not arm while a joint moves faster than this."""
-    speed_scale: Fraction = 1.0
-    """The share of each joint's speed limit to allow, for first trials."""
+    speed_scale: Annotated[float, within(0.001, 1.0)] = 1.0
+    """The share of each speed limit to allow. A humanoid needs its legs' speed to balance."""
+    command_latency: Annotated[float, within(0.0, 0.1, "s")] = 0.004
+    """The longest that a command takes from the guard to its controller."""
+    driver_lag: Annotated[float, within(0.0, 0.3, "s")] = 0.0
+    """How far the measured motion lags behind the controller's set point."""
+    following_tolerance: Annotated[float, within(0.001, 0.5, "rad")] = 0.03
+    """How far a joint may be from its recent commands before the guard stops the robot."""
+    check_following: bool = True
+    """False for recorded joint states, which cannot answer a command. Never on a robot."""
 
 
 @dataclass(frozen=True)

@@ -169,6 +169,7 @@ class SafetyGuard(Node[GuardSettings]):
     def _rival_commander(self) -> str:
         for outlet in self._commands.values():
             names = [other.node_name for other in self.get_publishers_info_by_topic(outlet.topic)]
+            names = [name for name in names if name != "force_watchdog"]
             if len(names) > 1:
                 name = max(names, key=lambda name: name != self.get_name())
                 return f"{name} also publishes on {outlet.topic}, or did until it was just killed"

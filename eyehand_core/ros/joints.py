@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Bool, String
+from std_msgs.msg import String
 from trajectory_msgs.msg import JointTrajectory
 
 from eyehand_core.arrays import Array
@@ -13,6 +13,7 @@ from eyehand_core.robot import Robot
 from eyehand_core.robot.state import OTHER_CLOCK, TICK, JointGatherer, JointSample
 from eyehand_core.ros.base import ERROR, LATCHED, OK, Node
 from eyehand_core.ros.convert import doubles, seconds, to_trajectory
+from eyehand_core.ros.guard_link import GuardLink
 from eyehand_core.trajectory import Spline
 
 CHECK_PERIOD = 0.5
@@ -76,21 +77,7 @@ class JointFeed:
 
 def on_enabled(node: Node[Any], callback: Callable[[bool], None]) -> None:
     """Tell a task's node whether it may move: whether the guard is armed, and not stopped."""
-    armed = stopped = False
-
-    def on_armed(message: Bool) -> None:
-        nonlocal armed
-        armed = message.data
-        callback(armed and not stopped)
-
-    def on_stopped(message: Bool) -> None:
-        nonlocal stopped
-        stopped, before = message.data, stopped
-        if stopped != before:
-            callback(armed and not stopped)
-
-    node.subscribe(Bool, "safety_guard/armed", on_armed, LATCHED)
-    node.subscribe(Bool, "safety_guard/stopped", on_stopped, LATCHED)
+    GuardLink(node, callback)
 
 
 class ReferenceOutlet:
