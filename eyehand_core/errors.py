@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Iterable
 
 MOST_NAMES_LISTED = 12
+_LONGEST_QUOTE = 80  # characters
 
 
 class InputError(ValueError):
@@ -17,8 +18,10 @@ class RunError(RuntimeError):
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> str:
     """Say that `name` is no valid `kind`, with the nearest valid name or else a list of them."""
     names = {candidate.lower(): candidate for candidate in valid}
-    problem = f"unknown {kind} {str(name)[:80]!r}"
-    if nearest := difflib.get_close_matches(str(name)[:80].lower(), names, n=1):
+    given = str(name)[:_LONGEST_QUOTE]
+    problem = f"unknown {kind} {given!r}"
+    nearest = difflib.get_close_matches(given.lower(), names, n=1)
+    if nearest:
         return f"{problem}; did you mean {names[nearest[0]]!r}?"
     listed = list(names.values())[:MOST_NAMES_LISTED]
     more = ", ..." if len(names) > len(listed) else ""

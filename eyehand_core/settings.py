@@ -25,6 +25,8 @@ Vector3 = tuple[float, float, float]
 
 MOST_NESTING = 20
 MOST_VALUES = 100_000
+_LARGEST_INTEGER = 2**63 - 1  # that a ROS parameter holds
+_LONGEST_QUOTE = 60  # characters
 
 T = TypeVar("T")
 
@@ -39,13 +41,11 @@ def read_yaml(path: Path) -> dict[str, Any]:
     with open_text(path, MEGABYTE) as file:
         text = file.read()
     try:
-        _check_shape(path, yaml.compose(text, yaml.SafeLoader))
-        content = yaml.safe_load(text)
+        _check_size(path, text)
+        _check_keys_and_aliases(path, yaml.compose(text, yaml.CSafeLoader))
+        content = yaml.load(text, yaml.CSafeLoader)
     except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line}: {error.problem}") from None
-    except RecursionError:
-        raise InputError(f"{path}: nested deeper than {MOST_NESTING} levels") from None
+        raise InputError(_syntax_problem(path, text, error)) from None
     except InputError:
         raise
     except (yaml.YAMLError, ValueError) as error:
@@ -55,27 +55,59 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return content or {}
 
 
-def _check_shape(path: Path, root: yaml.Node | None) -> None:
+def _syntax_problem(path: Path, text: str, error: yaml.MarkedYAMLError) -> str:
+    if "nesting depth" in str(error.problem):  # libyaml looks ahead, and has a limit of its own.
+        return f"{path}: nested deeper than {MOST_NESTING} levels"
+    if error.problem_mark is None:
+        return f"{path}: {error.problem}"
+    line = error.problem_mark.line
+    content = "".join(text.splitlines()[line : line + 1])[:_LONGEST_QUOTE]
+    return f"{path}, line {line + 1}: {error.problem}" + (f", in {content!r}" if content else "")
+
+
+def _check_limits(path: Path, values: int, depth: int) -> None:
+    if values > MOST_VALUES:
+        raise InputError(f"{path}: more than {MOST_VALUES} values")
+    if depth > MOST_NESTING:
+        raise InputError(f"{path}: nested deeper than {MOST_NESTING} levels")
+
+
+def _check_size(path: Path, text: str) -> None:
+    """Refuse too many or too deeply nested values as the parser meets them, and build nothing."""
+    values = 0
+    depth = 0
+    for event in yaml.parse(text, yaml.CSafeLoader):
+        values += isinstance(event, yaml.NodeEvent)
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        _check_limits(path, values, depth)
+
+
+def _check_keys_and_aliases(path: Path, root: yaml.Node | None) -> None:
     """Refuse repeated keys, which YAML would drop silently, and aliases that multiply."""
+    values = 0
     pending = [(root, 0)]
-    for _ in range(MOST_VALUES):
-        if not pending:
-            return
+    while pending:
         node, depth = pending.pop()
-        if depth > MOST_NESTING:
-            raise RecursionError
+        children = []
         if isinstance(node, yaml.SequenceNode):
-            pending += [(item, depth + 1) for item in node.value]
+            children = node.value
         elif isinstance(node, yaml.MappingNode):
-            seen = set()
-            for key, value in node.value:
-                name = key.value if isinstance(key, yaml.ScalarNode) else id(key)
-                if name in seen:
-                    line = key.start_mark.line + 1
-                    raise InputError(f"{path}, line {line}: {name!r} is given twice")
-                seen.add(name)
-                pending.append((value, depth + 1))
-    raise InputError(f"{path}: more than {MOST_VALUES} values")
+            _check_unique(path, [key for key, _ in node.value])
+            children = [value for _, value in node.value]
+        values += len(children)
+        _check_limits(path, values, depth)
+        pending += [(child, depth + 1) for child in children]
+
+
+def _check_unique(path: Path, keys: list[yaml.Node]) -> None:
+    seen = set()
+    for key in keys:
+        if isinstance(key, yaml.ScalarNode):
+            if key.value in seen:
+                line = key.start_mark.line + 1
+                raise InputError(f"{path}, line {line}: {key.value!r} is given twice")
+            seen.add(key.value)
 
 
 def parse(kind: type[T], values: Any, source: object) -> T:
@@ -93,10 +125,9 @@ def parse(kind: type[T], values: Any, source: object) -> T:
 
 def _check(kind: Any, value: Any, place: str) -> None:
     """Find the innermost bad name or value, so that the message can quote it."""
+    if value is not None:
+        kind = _without_none(kind)
     arguments = typing.get_args(kind)
-    if type(None) in arguments and value is not None:
-        kind = arguments[0] if len(arguments) == 2 else kind
-        arguments = typing.get_args(kind)
     prefix = f"{place}." if place else ""
     if dataclasses.is_dataclass(kind) and isinstance(value, Mapping):
         hints = typing.get_type_hints(kind, include_extras=True)
@@ -106,29 +137,48 @@ def _check(kind: Any, value: Any, place: str) -> None:
                 raise InputError(unknown_name("setting", f"{prefix}{name}", valid))
             _check(hints[name], item, prefix + name)
     elif typing.get_origin(kind) is dict and isinstance(value, Mapping):
+        _, item_kind = arguments
         for name, item in value.items():
-            _check(arguments[1], item, f"{prefix}{name}")
-    elif arguments[1:] == (...,) and isinstance(value, list | tuple):
+            _check(item_kind, item, f"{prefix}{name}")
+    elif ... in arguments and isinstance(value, list | tuple):
+        item_kind, _ = arguments
         for index, item in enumerate(value):
-            _check(arguments[0], item, f"{place}[{index}]")
+            _check(item_kind, item, f"{place}[{index}]")
     else:
         _check_value(kind, value, place)
 
 
+def _without_none(kind: Any) -> Any:
+    """Return `X` for `X | None`, and any other type as it is."""
+    arguments = typing.get_args(kind)
+    others = [argument for argument in arguments if argument is not type(None)]
+    return others[0] if len(arguments) == 2 and len(others) == 1 else kind
+
+
 def _check_value(kind: Any, value: Any, place: str) -> None:
-    quoted = f"{place or 'the content'} is {repr(value)[:60]}"
+    quoted = f"{place or 'the content'} is {repr(value)[:_LONGEST_QUOTE]}"
     try:
         converted = msgspec.convert(value, kind, strict=False)
     except msgspec.ValidationError as error:
-        cause = str(error).partition(" - at ")[0].replace("`", "")
-        if typing.get_origin(kind) is typing.Literal:
-            cause = "expected one of " + ", ".join(map(str, typing.get_args(kind)))
-        if (" >= " in cause or " <= " in cause) and (allowed := _allowed_range(kind)):
-            cause = f"expected {allowed}"
-        raise InputError(f"{quoted}: {cause[0].lower()}{cause[1:]}") from None
-    items = converted if isinstance(converted, tuple) else (converted,)
-    if any(isinstance(item, float) and not math.isfinite(item) for item in items):
-        raise InputError(f"{quoted}: expected a finite number")
+        raise InputError(f"{quoted}: {_expectation(kind, error)}") from None
+    except OverflowError:
+        raise InputError(f"{quoted}: expected a finite number") from None
+    for item in converted if isinstance(converted, tuple) else (converted,):
+        if isinstance(item, float) and not math.isfinite(item):
+            raise InputError(f"{quoted}: expected a finite number")
+        if isinstance(item, int) and abs(item) > _LARGEST_INTEGER:
+            raise InputError(f"{quoted}: expected a whole number below 2^63")
+
+
+def _expectation(kind: Any, error: msgspec.ValidationError) -> str:
+    """Say what a refused value should have been."""
+    if typing.get_origin(kind) is typing.Literal:
+        return "expected one of " + ", ".join(map(str, typing.get_args(kind)))
+    cause = str(error).partition(" - at ")[0].replace("`", "")
+    allowed = _allowed_range(kind)
+    if allowed and (" >= " in cause or " <= " in cause):
+        return f"expected {allowed}"
+    return cause[0].lower() + cause[1:]
 
 
 def _allowed_range(kind: Any) -> str:

@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,6 +18,7 @@ class Gains:
 class Settings:
     mode: Literal["soft", "stiff"] = "soft"
     left: Gains = Gains(stiffness=7.0)
+    seed: int = 0
 
 
 def test_whole_numbers_and_exponents_are_floats():
@@ -39,6 +41,8 @@ def test_dotted_names_keep_the_other_defaults():
         ({"left.offset": [1]}, "left.offset is"),
         ({"mode": "hard"}, "one of soft, stiff"),
         ({"left": 3}, "left is 3"),
+        ({"seed": 2**63}, "seed is 9223372036854775808: .* below 2"),
+        ({"left.stiffness": 10**400}, "left.stiffness is 1000"),
     ],
 )
 def test_a_bad_value_is_named(values, message):
@@ -61,10 +65,21 @@ ALIAS_BOMB = "a0: &a0 [1, 1]\n" + "".join(
         (ALIAS_BOMB.encode(), "more than 100000 values"),
         (b"a: \xff\xfe", "not UTF-8"),
         (b"#" * (1 << 21), "limit of 1 MB"),
+        (b"a:\n\tb: 1\n", r"line 2: .*, in '\\tb: 1'"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_file_is_named(tmp_path, content, message):
     (tmp_path / "bad.yaml").write_bytes(content)
     with pytest.raises(InputError, match=f"bad.yaml.*{message}"):
         read_yaml(tmp_path / "bad.yaml")
+
+
+def test_too_many_values_are_refused_before_they_are_built(tmp_path):
+    (tmp_path / "long.yaml").write_text("a: [" + "1," * 500_000 + "]")
+    tracemalloc.start()
+    with pytest.raises(InputError, match="more than 100000 values"):
+        read_yaml(tmp_path / "long.yaml")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 10e6

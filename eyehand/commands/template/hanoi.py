@@ -26,7 +26,10 @@ def command(
     from eyehand_core.robot import load_robot
     from hanoi_planner.sheet import board_sheet, marker_sheet
 
-    toy, arm = load_toy(board), load_robot(robot).section("arm", ArmProfile)
-    draw, usual_paper = (board_sheet, "a2") if whole else (marker_sheet, "a4")
-    draw(toy, arm, paper or usual_paper).save(out)
+    toy = load_toy(board)
+    arm = load_robot(robot).section("arm", ArmProfile)
+    if whole:
+        board_sheet(toy, arm, paper or "a2").save(out)
+    else:
+        marker_sheet(toy, arm, paper or "a4").save(out)
     print(f"wrote {out}. Print it at 100%, and keep the white margin around each marker.")

@@ -8,7 +8,7 @@ import typer
 
 def command(
     out: Annotated[Path, typer.Option(help="A .pdf, .svg or .png file.")] = Path("tape.pdf"),
-    radius: Annotated[float, typer.Option(help="The ball's, in metres.")] = 0.02,
+    radius: Annotated[float, typer.Option(help="The ball's radius, in metres.")] = 0.02,
     segments: Annotated[int, typer.Option(help="More lie flatter, and take longer to cut.")] = 24,
     paper: Annotated[str, typer.Option(help="a4, letter, a3, a2, a1 or a0.")] = "a4",
 ) -> None:
