@@ -5,16 +5,22 @@ import pinocchio as pin
 
 from eyehand_core.arrays import Array
 from eyehand_core.hanoi.profile import ArmProfile, Gripper
+from eyehand_core.kinematics import damped_least_squares
 from eyehand_core.robot import Robot
 from eyehand_core.robot.model import RobotModel
 from hanoi_planner.outcome import Reason, TaskError
 
 OWNER = "arm_mover"
-LIMIT_MARGIN = np.radians(2.0)  # KUKA's driver cuts the connection within 1 degree of a limit
-TOLERANCE = 2e-6  # m and rad
+# KUKA's driver cuts the connection within 1 degree of a limit.
+LIMIT_MARGIN_RAD = np.radians(2.0)
+# Newton's method has converged at this pose error, in m and rad.
+TOLERANCE = 2e-6
 MOST_ITERATIONS = 10
-SINGULAR_RATE = 30.0  # rad of a joint for a metre of the tool's path
-RELAXATION = 1.5  # the share of the way to the home posture, a metre
+# A joint that turns this much for a metre of the tool's path is near a singularity.
+SINGULAR_RAD_PER_M = 30.0
+# The share of the way to the home posture that a redundant arm goes in a metre of path.
+RELAXATION_PER_M = 1.5
+# What is added to `J J'`, in m^2 and rad^2.
 DAMPING = 1e-6 * np.eye(6)
 
 
@@ -34,9 +40,12 @@ class GraspingArm:
         self.limits = robot.limits[self._indices]
         self.finger_limits = robot.limits[self._finger]
         self.home = robot.home[self._indices]
+        self._damping = DAMPING.diagonal().copy()
+        # Compile now, and not while the arm is being held.
+        self._newton_step(*self._linearise(np.eye(4), self.home))
 
     def configuration(self, positions: Array, opening: float = 0.0) -> Array:
-        """Return Pinocchio's `q`."""
+        """Return Pinocchio's `q`, with the fingers `opening` metres apart."""
         return self.kinematics.configuration(self._with_fingers(positions, opening))
 
     def pose(self, positions: Array, link: str | None = None) -> Array:
@@ -53,19 +62,19 @@ class GraspingArm:
         Newton's method on the pose error. A redundant arm also moves a little toward its home
         posture, as far as that leaves the tool where it is.
         """
-        positions = near + RELAXATION * step * (self.home - near)
+        positions = near + RELAXATION_PER_M * step * (self.home - near)
         for _ in range(MOST_ITERATIONS):
             error, jacobian = self._linearise(tool_to_world, positions)
             if error @ error < TOLERANCE**2:
                 self._check(tool_to_world, positions, np.abs(positions - near).max() / step)
                 return positions
-            positions = positions + jacobian.T @ np.linalg.solve(
-                jacobian @ jacobian.T + DAMPING, error
-            )
+            positions = positions + self._newton_step(error, jacobian)
         raise _out_of_reach(tool_to_world, "no posture puts it there")
 
     def _linearise(self, tool_to_world: Array, positions: Array) -> tuple[Array, Array]:
-        model, data = self.kinematics.model, self.kinematics.data
+        """Return the tool's way to a pose and its Jacobian, both along the world's axes."""
+        model = self.kinematics.model
+        data = self.kinematics.data
         jacobian = pin.computeFrameJacobian(
             model, data, self.configuration(positions), self.tool_frame, pin.LOCAL_WORLD_ALIGNED
         )
@@ -74,12 +83,15 @@ class GraspingArm:
         error = np.concatenate([tool_to_world[:3, 3] - tool.translation, turn])
         return error, jacobian[:, self._columns]
 
-    def _check(self, tool_to_world: Array, positions: Array, rate: float) -> None:
+    def _newton_step(self, error: Array, jacobian: Array) -> Array:
+        return damped_least_squares(jacobian, error[None], self._damping)[0]
+
+    def _check(self, tool_to_world: Array, positions: Array, rad_per_m: float) -> None:
         margins = self.limit_margins(positions)
-        if margins.min() < LIMIT_MARGIN:
+        if margins.min() < LIMIT_MARGIN_RAD:
             joint = self.joints[int(margins.argmin())]
             raise _out_of_reach(tool_to_world, f"{joint} would meet its limit")
-        if rate > SINGULAR_RATE:
+        if rad_per_m > SINGULAR_RAD_PER_M:
             raise _out_of_reach(tool_to_world, "the arm would pass through a singularity")
 
     def _with_fingers(self, positions: Array, opening: float) -> Array:

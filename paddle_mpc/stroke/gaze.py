@@ -4,13 +4,20 @@ import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.guard.channel import envelope
+from eyehand_core.kinematics import damped_least_squares
 from eyehand_core.trajectory import Spline
 from paddle_mpc.stroke.chain import Chain
 
-# Each time, the neck sets out to be on target in this time. That makes it lag by about half of it.
-SETTLING_TIME = 0.25
-LAG = 0.1
-SPEED_SHARE, JOINT_ROOM, DAMPING = 0.45, 0.2, 1e-2
+# Each plan has the neck on target after this time.
+SETTLING_TIME_S = 0.25
+# The neck lags by about half of that, so it aims at where the ball will be this much later.
+LOOK_AHEAD_S = 0.1
+# The share of its speed limit at which a joint turns on average.
+SPEED_SHARE = 0.45
+# The neck stays this far from its limits.
+JOINT_ROOM_RAD = 0.2
+# Of the inverse kinematics, in rad^2.
+DAMPING = 1e-2
 
 
 class Gaze:
@@ -20,20 +27,30 @@ class Gaze:
         self._head = head
         self.trunk_joints = len(head.joints) - neck_joints
         limits = envelope(head.limits[np.arange(self.trunk_joints, len(head.joints))])
-        self._lower, self._upper = limits.lower + JOINT_ROOM, limits.upper - JOINT_ROOM
-        self._stride = SPEED_SHARE * SETTLING_TIME * limits.velocity
+        self._lower = limits.lower + JOINT_ROOM_RAD
+        self._upper = limits.upper - JOINT_ROOM_RAD
+        self._largest_turn = SPEED_SHARE * SETTLING_TIME_S * limits.velocity
+        self._damping = np.full(2, DAMPING)
+        self._turn_toward(head.home, np.ones(3))  # Compile now, and not in a control tick.
 
     def toward(self, start: float, neck: Array, trunk: Array, point: Array) -> Spline:
         """Return the motion from the state `neck` that points the head's x at `point`.
 
-        `point` is in the root frame, and `trunk` holds the joints below the neck.
+        `point` is in the root frame, and `trunk` holds the angles of the joints below the neck.
         """
-        pose, jacobian = self._head.locate(np.concatenate([trunk, neck[0]]))
-        seen = (point - pose[:3, 3]) @ pose[:3, :3]
-        turn = np.array([-np.arctan2(seen[2], np.hypot(*seen[:2])), np.arctan2(seen[1], seen[0])])
-        axes = pose[:3, 1:3].T @ jacobian[3:, self.trunk_joints :]
-        change = np.linalg.solve(axes.T @ axes + DAMPING * np.eye(axes.shape[1]), turn @ axes)
+        angles = neck[0]
+        turn = self._turn_toward(np.concatenate([trunk, angles]), point)
+        goal = angles + np.clip(turn, -self._largest_turn, self._largest_turn)
         knots = np.zeros((2, *neck.shape))
-        goal = neck[0] + np.clip(change, -self._stride, self._stride)
-        knots[0], knots[1, 0] = neck, np.clip(goal, self._lower, self._upper)
-        return Spline(np.array([start, start + SETTLING_TIME]), knots)
+        knots[0] = neck
+        knots[1, 0] = np.clip(goal, self._lower, self._upper)
+        return Spline(np.array([start, start + SETTLING_TIME_S]), knots)
+
+    def _turn_toward(self, posture: Array, point: Array) -> Array:
+        """Return one damped Newton step of the neck's joints."""
+        head_to_root, jacobian = self._head.locate(posture)
+        ahead, left, up = (point - head_to_root[:3, 3]) @ head_to_root[:3, :3]
+        pitch = -np.arctan2(up, np.hypot(ahead, left))
+        yaw = np.arctan2(left, ahead)
+        about_y_and_z = head_to_root[:3, 1:3].T @ jacobian[3:, self.trunk_joints :]
+        return damped_least_squares(about_y_and_z, np.array([[pitch, yaw]]), self._damping)[0]

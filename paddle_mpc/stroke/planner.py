@@ -11,7 +11,7 @@ from eyehand_core.robot.state import TICK, JointSample
 from eyehand_core.settings import Count
 from eyehand_core.trajectory import Spline, side_by_side
 from paddle_mpc.stroke.flight import BaseState, PredictedFlight
-from paddle_mpc.stroke.gaze import LAG, Gaze
+from paddle_mpc.stroke.gaze import LOOK_AHEAD_S, Gaze
 from paddle_mpc.stroke.player import Player
 from paddle_mpc.stroke.search import AimSettings, Situation, Stroke, StrokeSearch
 from paddle_mpc.stroke.shot import Return, Shot, ShotOutcome, Verdict, is_incoming
@@ -210,11 +210,15 @@ class Planner:
         """Follow a ball that comes or has just been hit, and otherwise watch the far court."""
         point = np.array([0.4, 0.0, self._table.table_height + 0.2])
         flight = self.shot.flight if self.shot else self._latest
-        if flight and start - flight.time < LAG and (self.shot or flight.now[0] < point[0]):
-            point = flight.at(min(start + LAG, flight.times[-1]))[:3]
+        if (
+            flight
+            and start - flight.time < LOOK_AHEAD_S
+            and (self.shot or flight.now[0] < point[0])
+        ):
+            point = flight.at(min(start + LOOK_AHEAD_S, flight.times[-1]))[:3]
         point = body.points_to_root(point)
         point[0] = max(point[0], NEAREST_GAZE)
-        trunk = self._motions[0].at(start + LAG)[0, : gaze.trunk_joints]
+        trunk = self._motions[0].at(start + LOOK_AHEAD_S)[0, : gaze.trunk_joints]
         neck = self._motions[1].sample(np.array([start - TICK, start]))
         turning = gaze.toward(start, neck[1], trunk, point)
         self._motions[1] = Spline(np.array([start - TICK]), neck[:1]).then(turning)
