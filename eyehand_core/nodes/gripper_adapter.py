@@ -13,6 +13,7 @@ from std_msgs.msg import Float64MultiArray, String
 from eyehand_core.errors import InputError
 from eyehand_core.robot import Robot, load_robot
 from eyehand_core.ros.base import ERROR, LATCHED, OK, RELIABLE, Node, Wiring
+from eyehand_core.ros.controllers import declare_active
 from eyehand_core.ros.convert import doubles
 from eyehand_core.ros.joints import driver_names
 from eyehand_core.ros.process import spin
@@ -82,6 +83,7 @@ class GripperAdapter(Node[AdapterSettings]):
         self._trouble = ""
         self.reset()
         self.subscribe(Float64MultiArray, f"{controller}/commands", self._on_command, RELIABLE)
+        declare_active(self, f"{controller}/commands")
         if settings.own_states:
             self._states = self.advertise(JointState, "joint_states")
             self.subscribe(JointState, OWN_STATES, self._on_gripper_state)
