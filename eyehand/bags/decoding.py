@@ -19,8 +19,12 @@ from rosbags.typesys.store import Typestore
 from eyehand.bags.storage import Topic
 from eyehand_core.paths import config_folder
 
-CDR_HEADER = 4
-LONGEST_DEFINITION = 200_000
+CDR_HEADER = 4  # bytes, of which the first two give the byte order
+_BIG_ENDIAN = b"\0\0"
+_LITTLE_ENDIAN = b"\0\1"
+LONGEST_DEFINITION = 200_000  # characters
+# A message that fills less of its data than this is of another type, and fits only by chance.
+_LEAST_SHARE_DECODED = 0.5
 IDL_SEPARATOR = re.compile(r"^=+\nIDL: .*\n", re.MULTILINE)
 FAILURES = (SerdeError, struct.error, KeyError, ValueError, AssertionError, RecursionError)
 """What `rosbags` raises for data that does not fit its type, or a type with a part missing."""
@@ -45,22 +49,29 @@ def store_for(topic: Topic) -> Typestore | None:
 def decode(topic: Topic, data: bytes) -> Any:
     """Return the message, or None if neither the bag's definition nor the standard one fits it."""
     for definition in (topic.definition, ""):
-        if store := _store(topic.type, definition):
-            try:
-                message, size = deserialize(store, topic.type, data)
-            except FAILURES:
-                continue
-            if 2 * size >= len(data):
-                return message
+        store = _store(topic.type, definition)
+        if store is None:
+            continue
+        try:
+            message, size = deserialize(store, topic.type, data)
+        except FAILURES:
+            continue
+        if size >= _LEAST_SHARE_DECODED * len(data):
+            return message
     return None
+
+
+def is_little_endian(data: bytes) -> bool:
+    """Return the byte order of a serialized message."""
+    return data.startswith(_LITTLE_ENDIAN)
 
 
 def deserialize(store: Typestore, kind: str, data: bytes) -> tuple[Any, int]:
     """Return a message and its size. `rosbags` would refuse the spare bytes that rclpy appends."""
-    if data[:2] not in (b"\0\0", b"\0\1"):
+    if not data.startswith((_BIG_ENDIAN, _LITTLE_ENDIAN)):
         raise SerdeError("not CDR")
     layout = store.get_msgdef(kind)
-    read = layout.deserialize_cdr_le if data[1] else layout.deserialize_cdr_be
+    read = layout.deserialize_cdr_le if is_little_endian(data) else layout.deserialize_cdr_be
     message, size = read(data[CDR_HEADER:], 0, layout.cls, store)
     return message, CDR_HEADER + size
 
@@ -68,8 +79,11 @@ def deserialize(store: Typestore, kind: str, data: bytes) -> tuple[Any, int]:
 def starts_with_stamp(topic: Topic) -> bool:
     """Return whether the first eight bytes of the topic's messages say when they were measured."""
     store = store_for(topic)
-    fields = store.fielddefs[topic.type][1] if store else []
-    return bool(fields) and (fields[0][0], fields[0][1][1]) in (
+    _, fields = store.fielddefs[topic.type] if store else ([], [])
+    if not fields:
+        return False
+    name, (_, kind) = fields[0]
+    return (name, kind) in (
         ("header", "std_msgs/msg/Header"),
         ("stamp", "builtin_interfaces/msg/Time"),
     )
@@ -87,7 +101,11 @@ def _store(kind: str, definition: str) -> Typestore | None:
 
 
 def _parse(kind: str, definition: str) -> Any:
-    if not re.search(r"^\s*module \w+ *\{", definition, re.MULTILINE):
+    is_idl = re.search(r"^\s*module \w+ *\{", definition, re.MULTILINE)
+    if not is_idl:
         return get_types_from_msg(definition, kind)
-    parts = filter(str.strip, IDL_SEPARATOR.split(definition))
-    return {name: fields for part in parts for name, fields in get_types_from_idl(part).items()}
+    types: dict[str, Any] = {}
+    for part in IDL_SEPARATOR.split(definition):
+        if part.strip():
+            types |= get_types_from_idl(part)
+    return types

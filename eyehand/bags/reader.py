@@ -18,7 +18,7 @@ from eyehand.bags.storage import LARGEST_BLOCK, Batch, Complain, Storage, Topic,
 from eyehand_core.errors import InputError
 
 MOST_LOSSES = 100
-UNPACKING_STEP = 1 << 16
+UNPACKING_STEP = 1 << 16  # bytes
 
 
 class Message(NamedTuple):
@@ -29,6 +29,15 @@ class Message(NamedTuple):
     """When the recorder received it, in nanoseconds."""
     data: bytes
     """CDR, as `rclpy.serialization.deserialize_message` takes it."""
+
+
+class _NotStorageError(Exception):
+    """Says why a file is no part of a bag."""
+
+
+class _File(NamedTuple):
+    storage: Storage
+    size: int
 
 
 class Bag:
@@ -48,9 +57,8 @@ class Bag:
         """A folder that lasts until the bag is closed."""
         try:
             with self._reporting_failure():
-                files, self._metadata = layout.find_files(path, self.complain)
-                opened = [(self._open(file, alone=len(files) == 1), file) for file in files]
-                self._files = [(storage, f.stat().st_size) for storage, f in opened if storage]
+                paths, self._metadata = layout.find_files(path, self.complain)
+                self._files = list(self._open_all(paths))
             if not self._files:
                 raise InputError(f"{path}: not a bag: none of its files is MCAP or SQLite")
         except BaseException:
@@ -86,13 +94,12 @@ class Bag:
     def topics(self) -> dict[str, Topic]:
         """Every topic by its name. This reads the whole of a file that was not closed."""
         with self._reporting_failure():
-            return {topic.name: topic for storage, _ in self._files for topic in storage.topics()}
+            return {topic.name: topic for file in self._files for topic in file.storage.topics()}
 
     @cached_property
     def run(self) -> RunRecord | None:
         """How eyehand described the run, or nothing if it did not record this bag."""
-        first = next(self.messages([RUN_TOPIC]), None) if RUN_TOPIC in self.topics else None
-        text = getattr(first and self.decode(first), "data", None)
+        text = getattr(self.first(RUN_TOPIC), "data", None)
         if not isinstance(text, str):
             return None
         try:
@@ -111,25 +118,30 @@ class Bag:
     def result(self) -> dict[str, Any] | None:
         """The referee's figures, which `eyehand run` notes when it closes a bag."""
         notes = self._metadata.custom_data
-        notes = notes or layout.embedded_metadata(self._files[-1][0].metadata()).custom_data
+        if not notes:
+            notes = layout.embedded_metadata(self._files[-1].storage.metadata()).custom_data
         with suppress(msgspec.DecodeError, RecursionError):
             return msgspec.json.decode(str((notes or {}).get("eyehand_result")), type=dict)
         return None
 
     def batches(self) -> Iterator[Batch]:
         """Yield all messages in the order of writing, about a megabyte at a time."""
-        total, done, count = sum(size for _, size in self._files), 0, 0
+        total_bytes = sum(file.size for file in self._files)
+        bytes_read = 0
+        count = 0
         self._undecoded.clear()
         with self._reporting_failure():
             for storage, size in self._files:
-                for batch, share in storage.batches():
-                    self.progress = (done + share * size) / total
-                    if len((plain := self._unpacked(self._declared(batch))).times):
-                        count += len(plain.times)
-                        yield plain
-                done += size
-        if count < (promised := self._metadata.message_count or 0):
-            self.complain(f"{promised - count:,} of the {promised:,} messages recorded are lost")
+                for stored, share in storage.batches():
+                    self.progress = (bytes_read + share * size) / total_bytes
+                    batch = self._decompressed(self._on_declared_topics(stored))
+                    if len(batch.times):
+                        count += len(batch.times)
+                        yield batch
+                bytes_read += size
+        recorded = self._metadata.message_count or 0
+        if count < recorded:
+            self.complain(f"{recorded - count:,} of the {recorded:,} messages recorded are lost")
 
     def messages(self, topics: Collection[str] | None = None) -> Iterator[Message]:
         """Yield the messages of some topics, or of all, in the order of writing."""
@@ -146,50 +158,64 @@ class Bag:
             self._undecoded[message.topic.name] += 1
         return decoded
 
-    def _open(self, path: Path, *, alone: bool) -> Storage | None:
+    def first(self, topic: str) -> Any:
+        """Return a topic's first message, decoded; None if it has none or the bag lacks it."""
+        message = next(self.messages([topic]), None) if topic in self.topics else None
+        return self.decode(message) if message else None
+
+    def _open_all(self, paths: list[Path]) -> Iterator[_File]:
+        """Of several files, one that is no part of a bag is a loss; of one, an error."""
+        for path in paths:
+            try:
+                yield _File(self._open(path), path.stat().st_size)
+            except _NotStorageError as cause:
+                if len(paths) == 1:
+                    raise InputError(f"{path}: not a bag: {cause}") from None
+                self.complain(f"{path.name}: not read: {cause}")
+
+    def _open(self, path: Path) -> Storage:
         def complain(loss: str) -> None:
             self.complain(f"{path.name}: {loss}")
 
-        packed = layout.magic(path).startswith(layout.ZSTD_MAGIC)
-        plain = _unpack(path, self.scratch, complain) if packed else path
-        start, cause = layout.magic(plain), "it is neither MCAP nor SQLite"
-        if start.startswith(mcap_file.MAGIC):
+        compressed = layout.magic(path).startswith(layout.ZSTD_MAGIC)
+        plain = _decompress_file(path, self.scratch, complain) if compressed else path
+        magic = layout.magic(plain)
+        if magic.startswith(mcap_file.MAGIC):
             return mcap_file.McapFile(plain, complain)
-        if start == sqlite_file.MAGIC:
-            if (storage := sqlite_file.SqliteFile(plain, complain, self.scratch)).topics():
-                return storage
-            cause = "it is an SQLite file whose topics are absent or cut off"
-        elif start.startswith(layout.ROS1_MAGIC):
-            cause = "it is of ROS 1; `rosbags-convert` makes a rosbag2 bag of it"
-        elif not start:
-            cause = "it is empty"
-        if alone:
-            raise InputError(f"{path}: not a bag: {cause}")
-        complain(f"not read: {cause}")
-        return None
+        if magic == sqlite_file.MAGIC:
+            storage = sqlite_file.SqliteFile(plain, complain, self.scratch)
+            if not storage.topics():
+                raise _NotStorageError("it is an SQLite file whose topics are absent or cut off")
+            return storage
+        if magic.startswith(layout.ROS1_MAGIC):
+            raise _NotStorageError("it is of ROS 1; `rosbags-convert` makes a rosbag2 bag of it")
+        raise _NotStorageError("it is neither MCAP nor SQLite" if magic else "it is empty")
 
-    def _declared(self, batch: Batch) -> Batch:
-        known = np.isin(batch.channels, list(batch.topics))
-        if known.all():
+    def _on_declared_topics(self, batch: Batch) -> Batch:
+        declared = np.isin(batch.channels, list(batch.topics))
+        if declared.all():
             return batch
         self.complain("some messages are lost, as the declaration of their topic is")
-        return batch._replace(**{n: getattr(batch, n)[known] for n in batch._fields[1:5]})
+        return batch.subset(declared)
 
-    def _unpacked(self, batch: Batch) -> Batch:
+    def _decompressed(self, batch: Batch) -> Batch:
         """Undo the compression of single messages, which no CDR header can be mistaken for."""
         if not (len(batch.times) and batch.data.startswith(layout.ZSTD_MAGIC, batch.starts[0])):
             return batch
-        rows, room = [], LARGEST_BLOCK
-        for channel, time, start, end in zip(*(c.tolist() for c in batch[1:5]), strict=True):
-            unpacker = zstd.ZstdDecompressor()
+        rows = []
+        bytes_left = LARGEST_BLOCK
+        for channel, time, compressed in batch.rows():
+            decompressor = zstd.ZstdDecompressor()
             with suppress(zstd.ZstdError):
-                data = unpacker.decompress(batch.data[start:end], room)
-            if unpacker.eof:
+                data = decompressor.decompress(compressed, bytes_left)
+            if decompressor.eof:
                 rows.append((channel, time, data))
-                room -= len(data)
+                bytes_left -= len(data)
             else:
                 self.complain(f"{batch.topics[channel].name}: some messages cannot be unpacked")
-        return gather(batch.topics, rows) if rows else batch._replace(times=batch.times[:0])
+        if not rows:
+            return batch.subset(np.zeros(len(batch.times), bool))
+        return gather(batch.topics, rows)
 
     @contextmanager
     def _reporting_failure(self) -> Iterator[None]:
@@ -201,23 +227,21 @@ class Bag:
 
 def select(batch: Batch, topics: Collection[str] | None) -> Iterator[Message]:
     """Yield a batch's messages on some topics, or on all."""
-    declared, data = batch.topics, batch.data
-    wanted = [key for key, topic in declared.items() if topics is None or topic.name in topics]
-    chosen = np.isin(batch.channels, wanted)
-    for channel, time, start, end in zip(*(c[chosen].tolist() for c in batch[1:5]), strict=True):
-        yield Message(declared[channel], time, data[start:end])
+    channels = [
+        channel for channel, topic in batch.topics.items() if topics is None or topic.name in topics
+    ]
+    for channel, time, data in batch.subset(np.isin(batch.channels, channels)).rows():
+        yield Message(batch.topics[channel], time, data)
 
 
-def _unpack(path: Path, scratch: Path, complain: Complain) -> Path:
-    """Write out as much of a compressed file as there is. Of any other, only its start."""
+def _decompress_file(path: Path, scratch: Path, complain: Complain) -> Path:
+    """Write out as much of a compressed storage file as there is; of any other, only its start."""
     with zstd.open(path) as packed, tempfile.NamedTemporaryFile(dir=scratch, delete=False) as plain:
         try:
-            start = packed.read(len(sqlite_file.MAGIC))
-            plain.write(start)
-            while start.startswith((mcap_file.MAGIC, sqlite_file.MAGIC)) and (
-                block := packed.read1(UNPACKING_STEP)
-            ):
-                plain.write(block)
+            magic = packed.read(len(sqlite_file.MAGIC))
+            plain.write(magic)
+            if magic.startswith((mcap_file.MAGIC, sqlite_file.MAGIC)):
+                plain.writelines(iter(lambda: packed.read1(UNPACKING_STEP), b""))
         except (EOFError, zstd.ZstdError):
             complain("its compressed data is cut off or damaged")
     return Path(plain.name)

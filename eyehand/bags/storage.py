@@ -8,12 +8,13 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from eyehand_core.arrays import Indices
+from eyehand_core.arrays import Indices, Mask
 
 LARGEST_BLOCK = 256 << 20
 """Bytes in one chunk or message, unpacked. A larger one is passed over, as a loss."""
 
 Complain = Callable[[str], None]
+"""Takes a sentence about something that could not be read."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,21 @@ class Batch(NamedTuple):
     starts: Indices
     ends: Indices
     data: bytes
+
+    def subset(self, chosen: Mask) -> "Batch":
+        """Return the batch of some of the messages."""
+        return self._replace(
+            channels=self.channels[chosen],
+            times=self.times[chosen],
+            starts=self.starts[chosen],
+            ends=self.ends[chosen],
+        )
+
+    def rows(self) -> Iterator[tuple[int, int, bytes]]:
+        """Yield each message's channel, time and data."""
+        columns = (self.channels, self.times, self.starts, self.ends)
+        for channel, time, start, end in zip(*(each.tolist() for each in columns), strict=True):
+            yield channel, time, self.data[start:end]
 
 
 def gather(topics: dict[int, Topic], rows: list[tuple[int, int, bytes]]) -> Batch:

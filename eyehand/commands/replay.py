@@ -36,17 +36,18 @@ def command(
     from eyehand.bags.reader import Bag
     from eyehand.bags.setting import setting_of
     from eyehand.replay.rebuild import graph_of
-    from eyehand.replay.session import Choices, Replay
+    from eyehand.replay.session import Replay, ReplayOptions
     from eyehand.replay.summary import summarise
     from eyehand_core.ros.process import StopRequest
 
     if not math.isfinite(tolerance):
         raise InputError(f"--tolerance is {tolerance}; expected a finite number")
-    stop, choices = StopRequest(), Choices(config, tolerance, record)
+    stop = StopRequest()
+    options = ReplayOptions(config, tolerance, record)
     with Bag(path) as bag:
         setting = setting_of(bag, robot, driver)
         graph = graph_of(bag, setting, task)
-        with Replay(bag, setting, graph, choices) as replay, progress_bar(path) as show:
+        with Replay(bag, setting, graph, options) as replay, progress_bar(path) as show:
             for share in replay.steps():
                 if stop:
                     break

@@ -19,6 +19,7 @@ from eyehand.bags.writer import BagWriter, check_destination
 from eyehand_core.errors import InputError
 from eyehand_core.ros.base import Node, Wiring
 from eyehand_core.ros.process import spin
+from eyehand_core.ros.rclpy_private import take_message
 
 # Seconds of the wall clock: the simulator's may stand still.
 DRAIN_PERIOD = 0.05
@@ -125,12 +126,12 @@ class Recorder(Node[RecorderSettings]):
 
     def _arrivals(self) -> Iterator[Arrival]:
         for topic, subscription in self._inputs.items():
-            with subscription.handle:
-                for _ in range(QUEUE_DEPTH):
-                    taken = subscription.handle.take_message(subscription.msg_type, True)
-                    if taken is None:
-                        break
-                    yield Arrival(taken[1]["received_timestamp"], topic, taken[0])
+            for _ in range(QUEUE_DEPTH):
+                taken = take_message(subscription, raw=True)
+                if taken is None:
+                    break
+                serialized, times = taken
+                yield Arrival(times["received_timestamp"], topic, serialized)
 
 
 def _matching(offers: list[QoSProfile]) -> QoSProfile:

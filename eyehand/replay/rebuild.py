@@ -12,6 +12,7 @@ from typing import Any
 
 import msgspec
 
+from eyehand.bags.fields import xyz, xyzw
 from eyehand.bags.reader import Bag
 from eyehand.bags.run import RunRecord
 from eyehand.bags.setting import Setting
@@ -21,6 +22,7 @@ from eyehand.replay.survey import BagSurvey
 from eyehand.runtime.graph import TASK_PACKAGES, Graph, NodeSpec, StartingGoal
 from eyehand_core.camera import optical_frame
 from eyehand_core.errors import InputError
+from eyehand_core.geometry import WORLD
 from eyehand_core.paths import config_folder
 from eyehand_core.settings import flatten
 
@@ -35,7 +37,8 @@ def graph_of(bag: Bag, setting: Setting, task: str | None = None) -> Graph:
     """Return the graph that recorded the bag or, for a foreign bag or another `task`, today's."""
     if bag.run and task in (None, bag.run.task):
         return _recorded_graph(bag.run, setting, bag)
-    if not (task := task or infer_task(setting, bag.topics)):
+    task = task or infer_task(setting, bag.topics)
+    if not task:
         raise InputError(f"{bag.path}: its topics tell of no task; give --robot, or --task")
     return _standard_graph(task, setting, bag.topics)
 
@@ -49,7 +52,8 @@ def _recorded_graph(run: RunRecord, setting: Setting, bag: Bag) -> Graph:
         namespace, _, name = path.rpartition("/")
         if not all(part.isascii() and part.isidentifier() for part in path.split("/")):
             raise InputError(f"{bag.path}: {path[:80]!r} is not a node's name")
-        if module := _module(name):
+        module = _module(name)
+        if module:
             spec = NodeSpec(module, namespace=namespace)
             nodes.append(replace(spec, parameters=_still_known(spec, values, bag)))
         elif name == "autostart":
@@ -63,41 +67,44 @@ def _recorded_graph(run: RunRecord, setting: Setting, bag: Bag) -> Graph:
 
 
 def _standard_graph(task: str, setting: Setting, topics: Collection[str]) -> Graph:
-    """Return a task's graph for the cameras that a foreign bag has."""
+    """Return a task's graph for the cameras that a foreign bag has, in the bag's namespace."""
+    options = _graph_options(task, setting, topics)
+    if task != "ball-tracking":
+        if not setting.robot:
+            raise InputError(f"the bag does not say which robot played {task}; give --robot")
+        options["robot"] = _robot(setting)
+    module = importlib.import_module(f"eyehand.graphs.{task.replace('-', '_')}")
+    graph: Graph = module.graph(**options)
+    home = "" if task == "rally" else setting.namespaces[0]
+    nodes = []
+    for node in graph.nodes:
+        of_driver = setting.driver.parameters.get(node.name, {})
+        parameters = merged(merged(node.parameters, node.options), of_driver)
+        namespace = node.namespace or home
+        nodes.append(replace(node, parameters=parameters, options={}, namespace=namespace))
+    goals = [replace(goal, namespace=goal.namespace or home) for goal in graph.goals]
+    return replace(graph, nodes=tuple(nodes), goals=tuple(goals))
+
+
+def _graph_options(task: str, setting: Setting, topics: Collection[str]) -> dict[str, Any]:
+    """Return the arguments of a task's `graph` that the bag's topics suggest."""
 
     def has(topic: str) -> bool:
         return setting.topic(topic) in topics
 
-    pairs = [pair for pair in ("hung", "head") if has(f"{pair}/left/camera_info")] or ["hung"]
-    images = any(has(f"{pairs[0]}/left/image_raw{end}") for end in ("", "/compressed"))
-    camera = {"camera": "images" if images else "points"}
-    cameras = camera | {"pairs": "both" if len(pairs) == 2 else pairs[0]}
+    pairs = [pair for pair in ("hung", "head") if has(f"{pair}/left/camera_info")]
+    first_pair = pairs[0] if pairs else "hung"
+    images = f"{first_pair}/left/image_raw"
+    camera = "images" if has(images) or has(f"{images}/compressed") else "points"
+    cameras = {"camera": camera, "pairs": "both" if len(pairs) > 1 else first_pair}
     opponent = "robot" if setting.topic("joint_states", "far") in topics else "human"
-    options: dict[str, dict[str, Any]] = {
+    by_task: dict[str, dict[str, Any]] = {
         "table-tennis": cameras,
         "rally": cameras | {"opponent": opponent},
-        "ball-tracking": camera | {"pair": pairs[0]},
+        "ball-tracking": {"camera": camera, "pair": first_pair},
         "hanoi": {"start": ""},
     }
-    robot = {} if task == "ball-tracking" else {"robot": _robot(setting)}
-    if None in robot.values():
-        raise InputError(f"the bag does not say which robot played {task}; give --robot")
-    build = importlib.import_module(f"eyehand.graphs.{task.replace('-', '_')}").graph
-    graph: Graph = build(**robot, **options.get(task, {}))
-    home = "" if task == "rally" else setting.namespaces[0]
-    nodes = [
-        replace(
-            node,
-            parameters=merged(
-                merged(node.parameters, node.options), setting.driver.parameters.get(node.name, {})
-            ),
-            options={},
-            namespace=node.namespace or home,
-        )
-        for node in graph.nodes
-    ]
-    goals = [replace(goal, namespace=goal.namespace or home) for goal in graph.goals]
-    return replace(graph, nodes=tuple(nodes), goals=tuple(goals))
+    return by_task.get(task, {})
 
 
 def lend_calibration(name: str, parameters: dict[str, Any], found: BagSurvey, file: Path) -> bool:
@@ -106,28 +113,34 @@ def lend_calibration(name: str, parameters: dict[str, Any], found: BagSurvey, fi
     It holds the bag's calibration, or else a copy of the named file's if the bag does not show one
     being made. Return whether it holds any.
     """
-    named = Path(parameters[CALIBRATION_FILES[name]]).expanduser()
+    original = Path(parameters[CALIBRATION_FILES[name]]).expanduser()
     parameters[CALIBRATION_FILES[name]] = str(file)
-    frame = parameters.get("calibration.marker_frame") or found.marker_frame
-    entry = found.fixed_frames.get(
-        frame if name == "juggle_controller" else optical_frame("camera")
-    )
-    if entry and entry.header.frame_id == "world":
-        place, turn = entry.transform.translation, entry.transform.rotation
-        position, xyzw = (place.x, place.y, place.z), (turn.x, turn.y, turn.z, turn.w)
-        if name == "juggle_controller":
-            from paddle_mpc.juggle.calibration import Calibration
-
-            Calibration(frame, position, xyzw, 0.0).save(file)
-        else:
-            from eyehand_core.poses import SavedPose
-
-            child = entry.child_frame_id
-            pose = SavedPose(parent="world", child=child, translation=position, rotation_xyzw=xyzw)
-            file.write_text(pose.text(), "utf-8")
-    elif named.is_file() and not any("/calibrate_" in topic for topic in found.goal_topics):
-        shutil.copyfile(named, file)
+    if name == "juggle_controller":
+        frame = parameters.get("calibration.marker_frame") or found.marker_frame
+    else:
+        frame = optical_frame("camera")
+    recorded = found.fixed_frames.get(frame)
+    calibrates = any("/calibrate_" in topic for topic in found.goal_topics)
+    if recorded and recorded.header.frame_id == WORLD:
+        _save_calibration(name, frame, recorded.transform, file)
+    elif original.is_file() and not calibrates:
+        shutil.copyfile(original, file)
     return file.exists()
+
+
+def _save_calibration(node: str, frame: str, frame_to_world: Any, file: Path) -> None:
+    """Write a recorded transform in the format that the node reads."""
+    position = tuple(xyz(frame_to_world.translation).tolist())
+    rotation = tuple(xyzw(frame_to_world.rotation).tolist())
+    if node == "juggle_controller":
+        from paddle_mpc.juggle.calibration import Calibration
+
+        Calibration(frame, position, rotation, 0.0).save(file)
+    else:
+        from eyehand_core.poses import SavedPose
+
+        pose = SavedPose(parent=WORLD, child=frame, translation=position, rotation_xyzw=rotation)
+        file.write_text(pose.text(), "utf-8")
 
 
 def _module(name: str) -> str | None:
@@ -140,15 +153,16 @@ def _module(name: str) -> str | None:
 
 
 def _still_known(node: NodeSpec, values: Mapping[str, Any], bag: Bag) -> dict[str, Any]:
-    """Leave out the robot's path on the machine that recorded, and what today's node has not."""
+    """Return the parameters that today's node has, but for the robot's path where it ran."""
     known = flatten(node.load().Parameters())
     for name in values:
         if name not in known and not name.startswith("driver."):
             bag.complain(f"{node.name} no longer has the parameter {name[:80]!r}")
-    return {name: _here(v) for name, v in values.items() if name in known and name != "robot"}
+    usable = known.keys() - {"robot"}
+    return {name: _relocated(value) for name, value in values.items() if name in usable}
 
 
-def _here(value: Any) -> Any:
+def _relocated(value: Any) -> Any:
     """Return a path of a file that ships with eyehand as it is on this machine."""
     if isinstance(value, str) and "/config/" in value and not os.path.lexists(value):
         shipped = config_folder() / value.rpartition("/config/")[2]

@@ -1,6 +1,6 @@
 """A graph's control nodes in lock-step, where no driver can hear them.
 
-Three things stand between them and a robot. They run in a DDS domain of their own, on loopback.
+Three things keep them from a robot. They run in a DDS domain of their own, on loopback.
 Their topics lie in a namespace made up for this run, to which no driver's names are applied. And
 the bag's messages are handed to their callbacks, so that nothing recorded is ever published.
 """
@@ -17,9 +17,9 @@ from eyehand.replay.rebuild import GUARD
 from eyehand.runtime.graph import NodeSpec
 from eyehand.runtime.lockstep import LockStep, ServedByRunner
 from eyehand_core.errors import RunError
-from eyehand_core.nodes.safety_guard import command_topic
 from eyehand_core.robot import load_robot
 from eyehand_core.ros.base import SENSOR
+from eyehand_core.ros.controllers import command_topic, declare_active
 from eyehand_core.settings import flatten
 
 
@@ -48,41 +48,50 @@ class Sandbox(LockStep):
         self._driver = driver
 
     def admit(self, spec: NodeSpec, parameters: Mapping[str, Any], kind: Any = None) -> Any:
-        """Construct a node inside the namespace."""
+        """Construct a node inside the namespace, and note its topics."""
+        parameters = {**parameters, **flatten(self._driver.joints, "driver.joints.")}
+        commands = []
+        if spec.name == GUARD:
+            commands = _command_topics(parameters["robot"])
+            parameters["check_following"] = False  # Recorded joints cannot follow new commands.
         # A profile may name a controller from the root, which would lead out of the namespace.
-        controllers = load_robot(parameters["robot"]).controllers if spec.name == GUARD else {}
-        commands = [command_topic(name, c.type)[1] for name, c in controllers.items()]
-        inside = {topic: topic.lstrip("/") for topic in commands}
+        remappings = {topic: topic.lstrip("/") for topic in commands}
         home = f"{self.namespace}/{spec.namespace}".rstrip("/")
-        joints = flatten(self._driver.joints, "driver.joints.")
-        node = self.add(
-            replace(spec, namespace=home, remappings=inside), {**parameters, **joints}, kind
-        )
+        node = self.add(replace(spec, namespace=home, remappings=remappings), parameters, kind)
         self.members[spec.path] = node
-        given = {f"{home}/{relative}": topic for topic, relative in inside.items()}
+        as_in_profile = {f"{home}/{relative}": topic for topic, relative in remappings.items()}
 
-        def enter(ports: dict[str, Port], end: Any) -> str:
-            topic = end.topic_name
-            relative = given.get(topic) or topic.removeprefix(f"{home}/")
-            name = self._driver.topic(relative, spec.namespace)
-            ours = DriverProfile().topic(relative, spec.namespace)
-            ports[name] = Port(topic, ours, end.msg_type, end.qos_profile)
-            return name
+        def name_and_port(endpoint: Any) -> tuple[str, Port]:
+            private = endpoint.topic_name
+            topic = as_in_profile.get(private) or private.removeprefix(f"{home}/")
+            ours = DriverProfile().topic(topic, spec.namespace)
+            port = Port(private, ours, endpoint.msg_type, endpoint.qos_profile)
+            return self._driver.topic(topic, spec.namespace), port
 
-        for subscription in node.subscriptions:
-            if subscription.callback_group is self.group:
-                enter(self.inputs, subscription)
-        for outlet in node.outlets:
-            name = enter(self.outputs, outlet.publisher)
-            if commands and not outlet.topic.startswith(f"{home}/"):
-                raise RunError(f"refusing to replay: the guard would publish on {outlet.topic}")
-            if outlet.topic in given:
+        subscriptions = [each for each in node.subscriptions if each.callback_group is self.group]
+        outputs = dict(name_and_port(outlet.publisher) for outlet in node.outlets)
+        self.inputs.update(map(name_and_port, subscriptions))
+        self.outputs.update(outputs)
+        for name, port in outputs.items():
+            if commands and not port.private.startswith(f"{home}/"):
+                raise RunError(f"refusing to replay: the guard would publish on {port.private}")
+            if port.private in as_in_profile:
                 self.commands.add(name)
-                self._listen(node, self.outputs[name])
+                _add_idle_controller(node, port)
         return node
 
-    def _listen(self, node: Any, port: Port) -> None:
-        """The guard arms only if each controller's topic has a subscriber. Nobody serves this."""
-        node.create_subscription(
-            port.kind, port.private, lambda _: None, SENSOR, callback_group=ServedByRunner()
-        )
+
+def _command_topics(robot: str) -> list[str]:
+    topics = []
+    for name, controller in load_robot(robot).controllers.items():
+        _, topic = command_topic(name, controller.type)
+        topics.append(topic)
+    return topics
+
+
+def _add_idle_controller(node: Any, port: Port) -> None:
+    """The guard arms only if an active controller subscribes to its commands."""
+    node.create_subscription(
+        port.kind, port.private, lambda _: None, SENSOR, callback_group=ServedByRunner()
+    )
+    declare_active(node, port.private)

@@ -1,8 +1,8 @@
 """One replay: the bag's messages in turn, to the nodes or to a comparison."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -17,7 +17,7 @@ from eyehand.bags.setting import Setting
 from eyehand.bags.storage import Topic
 from eyehand.bags.writer import BagWriter
 from eyehand.replay.comparison import Comparison, Tally
-from eyehand.replay.orders import Orders
+from eyehand.replay.interventions import Interventions
 from eyehand.replay.rebuild import CALIBRATION_FILES, lend_calibration
 from eyehand.replay.sandbox import Port, Sandbox
 from eyehand.replay.survey import SECOND, on_sensors_clock, survey
@@ -30,40 +30,51 @@ from eyehand_core.settings import flatten
 # These hold processor times, or beat from when a process began, which no two runs share.
 NOT_COMPARED = ("/diagnostics", "/heartbeat", PROGRESS)
 TRANSFORMS = "tf2_msgs/msg/TFMessage"
+# A step back of more than this is a restart of the clock; a smaller one is jitter.
+_LONGEST_STEP_BACK_NS = SECOND
+_MOST_TOPICS_NAMED = 4
 # By then every watchdog has fired, so the rest of a silence is skipped.
-LONGEST_SILENCE = 5 * SECOND
+LONGEST_SILENCE_NS = 5 * SECOND
 
 
 @dataclass(frozen=True)
-class Choices:
+class ReplayOptions:
     """What the user asks of a replay."""
 
     config: Path | None = None
+    """Parameters to use in place of the recorded ones."""
     tolerance: float = 0.0
+    """Numbers this close together count as the same."""
     record: Path | None = None
+    """A bag to write the sensors and the new outputs to."""
 
 
 class Replay:
     """A context manager, whose nodes are built on construction. Exhaust `steps`, then `result`."""
 
-    def __init__(self, bag: Bag, setting: Setting, graph: Graph, choices: Choices) -> None:
-        self._bag, self._graph, self._choices = bag, graph, choices
+    def __init__(self, bag: Bag, setting: Setting, graph: Graph, choices: ReplayOptions) -> None:
+        self._bag = bag
+        self._graph = graph
+        self._options = choices
         self._in_lock_step = bool(bag.run and bag.run.lock_step)
-        self._found = survey(bag, setting.topic("markers"))
-        self._start = self._end = 0
+        self._survey = survey(bag, setting.topic("markers"))
+        self._start_ns = 0
+        self._latest_ns = 0
         self._own_frames: set[tuple[str, str]] = set()
-        self._fed: dict[str, int] = {}
+        """The topic and the child frame of each transform that the nodes have published."""
+        self._fed_counts: dict[str, int] = {}
         self._writer: BagWriter | None = None
         members = graph.members(simulated=False, autostart=True)
         self._parameters = configure(graph, members, choices.config)
         with ExitStack() as stack:
             self.sandbox = stack.enter_context(Sandbox(setting.driver))
-            self._orders = self._build()
+            self._interventions = self._start_nodes()
             self._sensors = self._find_sensors()
-            self._names = {port.private: name for name, port in self.sandbox.outputs.items()}
+            self._names_in_bag = {port.private: name for name, port in self.sandbox.outputs.items()}
             self._comparisons = dict(self._prepare_comparisons())
             if choices.record:
-                self._writer = stack.enter_context(closing(self._open(choices.record, setting)))
+                self._writer = self._open_writer(choices.record, setting)
+                stack.callback(self._writer.close)
             self._stack = stack.pop_all()
 
     def __enter__(self) -> "Replay":
@@ -76,22 +87,14 @@ class Replay:
 
     def steps(self) -> Iterator[float]:
         """Replay, and yield the share that is done after each tick."""
-        topics = {*self._sensors, *self._comparisons, *self._orders.topics}
-        messages = on_sensors_clock(self._bag, topics, self._found.offset)
-        # In lock-step, all of a tick's sensors were served before anything that followed from them.
-        groups = (
-            (list(group) for _, group in itertools.groupby(messages, lambda m: m.time))
-            if self._in_lock_step
-            else ([message] for message in messages)
-        )
-        for number, group in enumerate(groups):
+        for number, group in enumerate(self._message_groups()):
             ticks = self.sandbox.ticks
-            if number:
-                self._advance(group[0].time, partial(self._sense, group))
-            else:
+            if number == 0:
                 self._begin(group)
+            else:
+                self._advance(group[0].time, partial(self._feed_group, group))
             for message in group:
-                self._note(message)
+                self._compare_recorded(message)
             if self.sandbox.ticks != ticks:
                 yield self._bag.progress
 
@@ -99,48 +102,54 @@ class Replay:
         """Return how the outputs compare."""
         for comparison in self._comparisons.values():
             comparison.finish()
-        tallies = {n: c.tally for n, c in sorted(self._comparisons.items())}
-        known = {n: tally for n, tally in tallies.items() if n in self._bag.topics}
-        commands = [tally for tally in known.values() if tally.command]
-        starts = [tally.spans_s[0][0] for tally in known.values() if tally.spans_s]
-        refusals = [f"the guard did not arm: {reason}" for reason in self._orders.refusals]
+        tallies = {name: each.tally for name, each in sorted(self._comparisons.items())}
+        compared = {name: tally for name, tally in tallies.items() if name in self._bag.topics}
+        commands = [tally for tally in compared.values() if tally.command]
+        differ_from = [start for tally in compared.values() for start, _ in tally.spans_s]
+        refusals = [f"the guard did not arm: {reason}" for reason in self._interventions.refusals]
         return {
             "task": self._graph.task,
             "lock_step": self._in_lock_step,
-            "duration_s": round((self._end - self._start) / SECOND, 3),
+            "duration_s": round((self._latest_ns - self._start_ns) / SECOND, 3),
             "nodes": [node.path for node in self._graph.nodes],
-            "inputs": dict(sorted(self._fed.items())),
-            "identical": not starts if known else None,
-            "commands_identical": not any(t.spans_s for t in commands) if commands else None,
-            "first_difference_s": min(starts, default=None),
-            "topics": {n: t for n, t in known.items() if t.recorded or t.replayed},
-            "not_recorded": {n: t.replayed for n, t in tallies.items() if n not in known},
+            "inputs": dict(sorted(self._fed_counts.items())),
+            "identical": _all_identical(compared.values()),
+            "commands_identical": _all_identical(commands),
+            "first_difference_s": min(differ_from, default=None),
+            "topics": {
+                name: tally for name, tally in compared.items() if tally.recorded or tally.replayed
+            },
+            "not_recorded": {
+                name: tally.replayed for name, tally in tallies.items() if name not in compared
+            },
             "warnings": self._bag.losses + refusals,
         }
 
-    def _build(self) -> Orders:
-        run, calibrated = self._bag.run, False
+    def _start_nodes(self) -> Interventions:
+        """Construct the graph's nodes, and whatever operates them."""
+        calibrated = False
         for number, spec in enumerate(self._graph.nodes):
-            own = self._parameters[spec.path]
+            parameters = self._parameters[spec.path]
             if spec.name in CALIBRATION_FILES:
                 file = self._bag.scratch / f"calibration-{number}.yaml"
-                calibrated |= lend_calibration(spec.name, own, self._found, file)
+                calibrated |= lend_calibration(spec.name, parameters, self._survey, file)
             try:
-                self.sandbox.admit(spec, own)
+                self.sandbox.admit(spec, parameters)
             except InputError as error:
                 raise InputError(f"{spec.path}: {error}; --config can set its parameters") from None
-        orders = Orders(self._bag, self.sandbox, self._graph)
-        recorded = run.parameters if run else {}
+        interventions = Interventions(self._bag, self.sandbox, self._graph)
+        recorded = self._bag.run.parameters if self._bag.run else {}
         if self._in_lock_step and any(path.endswith("autostart") for path in recorded):
-            orders.use_autostart(self._parameters)
+            interventions.use_autostart(self._parameters)
         else:
-            unchanged = {
-                path: {name for name, value in own.items() if recorded[path].get(name) == value}
-                for path, own in self._parameters.items()
+            # A parameter that the user has set keeps that value, whatever was changed in the bag.
+            as_recorded = {
+                path: {name for name, value in values.items() if recorded[path].get(name) == value}
+                for path, values in self._parameters.items()
                 if path in recorded and path in self.sandbox.members
             }
-            orders.use_stand_in(self._found, unchanged, calibrated=calibrated)
-        return orders
+            interventions.use_stand_in(self._survey, as_recorded, calibrated=calibrated)
+        return interventions
 
     def _find_sensors(self) -> dict[str, Port]:
         """Return the topics to feed: those that the nodes take and do not publish themselves."""
@@ -151,13 +160,15 @@ class Replay:
         }
         sensors = {name: port for name, port in wanted.items() if name in self._bag.topics}
         for name, port in sensors.items():
-            if (held := self._bag.topics[name].type) != type_name(port.kind):
+            held = self._bag.topics[name].type
+            if held != type_name(port.kind):
                 takes = f"the nodes take {type_name(port.kind)}; check --driver and --config"
                 raise InputError(f"{self._bag.path}: {name} holds {held[:80]}, but {takes}")
-        missing = [name for name, port in wanted.items() if name not in sensors]
-        needed = [name for name in missing if wanted[name].ours.endswith("/joint_states")]
-        if needed or all(type_name(port.kind) == TRANSFORMS for port in sensors.values()):
-            absent = ", ".join((needed or missing)[:4])
+        missing = [name for name in wanted if name not in sensors]
+        missing_joints = [name for name in missing if wanted[name].ours.endswith("/joint_states")]
+        only_transforms = all(type_name(port.kind) == TRANSFORMS for port in sensors.values())
+        if missing_joints or only_transforms:
+            absent = ", ".join((missing_joints or missing)[:_MOST_TOPICS_NAMED])
             raise InputError(f"{self._bag.path}: it has no {absent}; --driver maps other names")
         return sensors
 
@@ -165,14 +176,15 @@ class Replay:
         installed = Definitions()
         for name, port in self.sandbox.outputs.items():
             if not name.endswith(NOT_COMPARED):
-                installed.load(kind := type_name(port.kind))
+                kind = type_name(port.kind)
+                installed.load(kind)
                 definition, _ = installed.store.generate_msgdef(kind, ros_version=2)
                 today = Topic(name, kind, definition=definition)
-                topics = self._bag.topics.get(name, today), today
+                as_recorded = self._bag.topics.get(name, today)
                 tally = Tally(command=name in self.sandbox.commands)
-                yield name, Comparison(tally, topics, self._choices.tolerance)
+                yield name, Comparison(tally, (as_recorded, today), self._options.tolerance)
 
-    def _open(self, path: Path, setting: Setting) -> BagWriter:
+    def _open_writer(self, path: Path, setting: Setting) -> BagWriter:
         joints = flatten(setting.driver.joints, "driver.joints.")
         parameters = {node.path: self._parameters[node.path] | joints for node in self._graph.nodes}
         simulated = bool(self._bag.run and self._bag.run.simulated)
@@ -181,57 +193,75 @@ class Replay:
             writer.add_topic(port.ours, port.kind, port.qos)
         return writer
 
+    def _message_groups(self) -> Iterator[list[Message]]:
+        """Yield the messages that reach the nodes together: a whole tick's, in a lock-step bag."""
+        topics = {*self._sensors, *self._comparisons, *self._interventions.topics}
+        messages = on_sensors_clock(self._bag, topics, self._survey.offset)
+        if not self._in_lock_step:
+            return ([message] for message in messages)
+        return (list(group) for _, group in itertools.groupby(messages, lambda each: each.time))
+
     def _begin(self, group: Sequence[Message]) -> None:
-        self._start = self._end = group[0].time
-        self.sandbox.set_clocks(self._start)
+        self._start_ns = group[0].time
+        self._latest_ns = self._start_ns
+        self.sandbox.set_clocks(self._start_ns)
         for topic, message in self.sandbox.early:
             self._on_output(topic, message)
         self.sandbox.taps.append(self._on_output)
-        self.sandbox.connect(partial(self._sense, group))
+        self.sandbox.connect(partial(self._feed_group, group))
 
-    def _advance(self, time: int, sense: Callable[[], None]) -> None:
-        """Fire the timers that are due before a time, and serve `sense` at it."""
-        sandbox = self.sandbox
-        if time < self._end - SECOND:
-            self._start += time - self._end
-            sandbox.set_clocks(time)
-            for node in sandbox.nodes.values():
-                node.reset()
-        elif time < self._end:
-            time = self._end
-        before, self._end = self._end, time
-        while (due := (sandbox.ticks + 1) * TICK_NS) < min(time, before + LONGEST_SILENCE):
-            sandbox.tick()
-        if due == time:
-            sandbox.tick(sense)
+    def _advance(self, time_ns: int, feed: Callable[[], None]) -> None:
+        """Fire the timers that are due before a time, and call `feed` at it."""
+        if time_ns < self._latest_ns - _LONGEST_STEP_BACK_NS:
+            self._restart_clock(time_ns)
+        time_ns = max(time_ns, self._latest_ns)
+        tick_until_ns = min(time_ns, self._latest_ns + LONGEST_SILENCE_NS)
+        self._latest_ns = time_ns
+        while self._next_tick_ns < tick_until_ns:
+            self.sandbox.tick()
+        if self._next_tick_ns == time_ns:
+            self.sandbox.tick(feed)
         else:
-            sandbox.set_clocks(time)
-            sense()
-            sandbox.settle()
+            self.sandbox.set_clocks(time_ns)
+            feed()
+            self.sandbox.settle()
 
-    def _sense(self, group: Sequence[Message]) -> None:
+    def _restart_clock(self, time_ns: int) -> None:
+        """The nodes forget their state, and the time since the bag's start runs on."""
+        self._start_ns += time_ns - self._latest_ns
+        self._latest_ns = time_ns
+        self.sandbox.set_clocks(time_ns)
+        for node in self.sandbox.nodes.values():
+            node.reset()
+
+    def _feed_group(self, group: Sequence[Message]) -> None:
         for message in group:
             name = message.topic.name
             if name in self._sensors and name not in self.sandbox.outputs:
                 self._feed(name, self._deserialize(message))
-            elif name in self._orders.topics:
-                self._orders.follow(message)
+            elif name in self._interventions.topics:
+                self._interventions.follow(message)
 
-    def _note(self, message: Message) -> None:
+    def _compare_recorded(self, message: Message) -> None:
         """Compare a recorded output. By now the nodes have had their turn to publish the same."""
         name = message.topic.name
         if name not in self._comparisons:
             return
-        if message.topic.type == TRANSFORMS and self._has_other_frames(message):
+        if message.topic.type == TRANSFORMS and self._feed_sensor_frames(message):
             return
-        self._comparisons[name].recorded(self._elapsed, message.data)
+        self._comparisons[name].recorded(self._elapsed_s, message.data)
 
-    def _has_other_frames(self, message: Message) -> bool:
+    def _feed_sensor_frames(self, message: Message) -> bool:
         """Sensors and nodes share `tf`. Feed what no node has published; say if there was any."""
-        name, frames = message.topic.name, self._deserialize(message)
+        name = message.topic.name
+        frames = self._deserialize(message)
         if frames is None:
             return True
-        others = [t for t in frames.transforms if (name, t.child_frame_id) not in self._own_frames]
+        others = [
+            transform
+            for transform in frames.transforms
+            if (name, transform.child_frame_id) not in self._own_frames
+        ]
         if others and name in self._sensors:
             frames.transforms = others
             self._feed(name, frames)
@@ -250,26 +280,37 @@ class Replay:
     def _feed(self, name: str, message: Any) -> None:
         if message is not None:
             port = self._sensors[name]
-            self._fed[name] = self._fed.get(name, 0) + 1
+            self._fed_counts[name] = self._fed_counts.get(name, 0) + 1
             if self._writer:
-                self._writer.write_message(port.ours, self._now, message)
+                self._writer.write_message(port.ours, self._now_ns, message)
             self.sandbox.feed(port.private, message)
 
     def _on_output(self, topic: str, message: Any) -> None:
-        name = self._names[topic]
+        name = self._names_in_bag.get(topic)
+        if name is None:  # the sandbox's own word that a controller is active
+            return
         if hasattr(message, "transforms"):
             self._own_frames.update((name, entry.child_frame_id) for entry in message.transforms)
         if name in self._bag.topics and name in self._comparisons:
-            self._comparisons[name].replayed(self._elapsed, serialize_message(message))
+            self._comparisons[name].replayed(self._elapsed_s, serialize_message(message))
         elif name in self._comparisons:
             self._comparisons[name].tally.replayed += 1
         if self._writer:
-            self._writer.write_message(self.sandbox.outputs[name].ours, self._now, message)
+            self._writer.write_message(self.sandbox.outputs[name].ours, self._now_ns, message)
 
     @property
-    def _now(self) -> int:
+    def _next_tick_ns(self) -> int:
+        return (self.sandbox.ticks + 1) * TICK_NS
+
+    @property
+    def _now_ns(self) -> int:
         return round(self.sandbox.time * SECOND)
 
     @property
-    def _elapsed(self) -> float:
-        return (self._now - self._start) / SECOND
+    def _elapsed_s(self) -> float:
+        return (self._now_ns - self._start_ns) / SECOND
+
+
+def _all_identical(tallies: Collection[Tally]) -> bool | None:
+    """Return None if there is nothing to compare."""
+    return not any(tally.spans_s for tally in tallies) if tallies else None

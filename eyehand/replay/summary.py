@@ -1,50 +1,63 @@
 """A replay's result in words and one table."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from eyehand.replay.comparison import Tally
 
 HEADINGS = ("topic", "recorded", "replayed", "differ", "when, s", "largest difference")
 MOST_SPANS_SHOWN = 2
+_COUNT_HEADINGS = ("recorded", "replayed", "differ")  # aligned to the right
 
 
 def summarise(result: Mapping[str, Any]) -> str:
     """Return the text. The table has the topics that differ, earliest first, and the commands."""
     lines = [f"{result['task']}: {result['duration_s']:g} s through {', '.join(result['nodes'])}"]
-    shown = [(n, tally) for n, tally in result["topics"].items() if tally.spans_s or tally.command]
-    tallies = sorted(shown, key=lambda item: (not item[1].spans_s, item[1].spans_s[:1]))
-    if tallies:
-        rows = [HEADINGS, *(_row(name, tally) for name, tally in tallies)]
-        widths = [max(len(row[column]) for row in rows) for column in range(len(HEADINGS))]
-        for row in rows:
-            cells = map(
-                format, row, (f"{side}{w}" for side, w in zip("<>>><<", widths, strict=True))
-            )
-            lines.append("  ".join(cells).rstrip())
-    if same := [tally.recorded for n, tally in result["topics"].items() if n not in dict(shown)]:
-        lines.append(f"As recorded: {sum(same):,} messages on {len(same)} other topics")
-    if unseen := [name for name, count in result["not_recorded"].items() if count]:
-        lines.append(f"Published, but not in the bag: {', '.join(unseen)}")
+    topics: dict[str, Tally] = result["topics"]
+    differing = [name for name, tally in topics.items() if tally.spans_s]
+    differing.sort(key=lambda name: topics[name].spans_s[0])
+    same = [name for name in topics if name not in differing]
+    shown = differing + [name for name in same if topics[name].command]
+    if shown:
+        lines += _aligned([HEADINGS, *(_row(name, topics[name]) for name in shown)])
+    counts = [topics[name].recorded for name in same if name not in shown]
+    if counts:
+        lines.append(f"As recorded: {sum(counts):,} messages on {len(counts)} other topics")
+    not_recorded = [name for name, count in result["not_recorded"].items() if count]
+    if not_recorded:
+        lines.append(f"Published, but not in the bag: {', '.join(not_recorded)}")
     return "\n".join([*lines, _verdict(result)])
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    columns = []
+    for heading, *cells in zip(*rows, strict=True):
+        width = max(map(len, [heading, *cells]))
+        pad = str.rjust if heading in _COUNT_HEADINGS else str.ljust
+        columns.append([pad(cell, width) for cell in [heading, *cells]])
+    return ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
 
 
 def _row(name: str, tally: Tally) -> tuple[str, ...]:
     differ = tally.changed + tally.only_recorded + tally.only_replayed
-    spans = [f"{a:.2f}" if a == b else f"{a:.2f}-{b:.2f}" for a, b in tally.spans_s]
-    more = [f"+{len(spans) - MOST_SPANS_SHOWN}"] if len(spans) > MOST_SPANS_SHOWN else []
-    when = " ".join(spans[:MOST_SPANS_SHOWN] + more)
-    return name, str(tally.recorded), str(tally.replayed), str(differ), when, _largest(tally)
+    spans = [
+        f"{start:.2f}" if start == end else f"{start:.2f}-{end:.2f}"
+        for start, end in tally.spans_s[:MOST_SPANS_SHOWN]
+    ]
+    if len(tally.spans_s) > MOST_SPANS_SHOWN:
+        spans.append(f"+{len(tally.spans_s) - MOST_SPANS_SHOWN}")
+    counts = map(str, (tally.recorded, tally.replayed, differ))
+    return name, *counts, " ".join(spans), _largest(tally)
 
 
 def _largest(tally: Tally) -> str:
     """Of a trajectory, show the positions: its speeds' differences are larger and say less."""
     if not tally.fields:
-        return "in which messages there are" if tally.spans_s else ""
-    name, peak = max(
-        tally.fields.items(),
-        key=lambda item: (item[0] == "points.positions", item[1].difference or 0.0),
-    )
+        return "messages are missing or added" if tally.spans_s else ""
+    name = "points.positions"
+    if name not in tally.fields:
+        name = max(tally.fields, key=lambda field: tally.fields[field].difference or 0.0)
+    peak = tally.fields[name]
     size = "" if peak.difference is None else f"{peak.difference:.3g} "
     joint = f" of {peak.joint}" if peak.joint else ""
     return f"{size}in {name}{joint} at {peak.at_s:.2f} s"

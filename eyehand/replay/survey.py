@@ -9,23 +9,26 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from eyehand.bags.decoding import starts_with_stamp
+from eyehand.bags.decoding import CDR_HEADER, is_little_endian, starts_with_stamp
 from eyehand.bags.reader import Bag, Message
 from eyehand_core.ros.goal_log import GOALS
 
 CLOCK = "/clock"
 ARMED = "/safety_guard/armed"
-SECOND = 10**9
-SENSORS = ("/joint_states", "/camera_info", "markers")
+SECOND = 10**9  # ns
+SENSORS = ("/joint_states", "/camera_info", "markers")  # those with the least latency first
 CLOCK_SAMPLES = 50
-# Up to this, the time from a stamp to its recording is taken for latency.
-SAME_CLOCK = SECOND // 50
+# Up to this, the time from a stamp to its recording is taken for latency, not for another clock.
+LONGEST_LATENCY_NS = SECOND // 50
 MOST_FRAMES = 1000
+# No calibration ends sooner after arming, so the transforms until then are from before the run.
+_SHORTEST_CALIBRATION_NS = SECOND
+_STAMP_SIZE = 8
 
 
 @dataclass
 class BagSurvey:
-    """Times are in nanoseconds."""
+    """What a first pass through a bag finds. Times are in nanoseconds."""
 
     first_armed: float = math.inf
     goal_topics: set[str] = field(default_factory=set)
@@ -42,27 +45,35 @@ def survey(bag: Bag, markers: str) -> BagSurvey:
     found = BagSurvey()
     wanted = [name for name in bag.topics if name.endswith((ARMED, GOALS, "/tf_static"))]
     for message in bag.messages(wanted) if wanted else ():
-        name, decoded = message.topic.name, bag.decode(message)
+        name = message.topic.name
+        decoded = bag.decode(message)
+        before_calibration = message.time < found.first_armed + _SHORTEST_CALIBRATION_NS
         if name.endswith(ARMED) and getattr(decoded, "data", None) is True:
             found.first_armed = min(found.first_armed, message.time)
         elif name.endswith(GOALS) and goal_entry(decoded).get("event") == "goal":
             found.goal_topics.add(name)
-        elif message.time < found.first_armed + SECOND and len(found.fixed_frames) < MOST_FRAMES:
-            found.fixed_frames |= {t.child_frame_id: t for t in getattr(decoded, "transforms", ())}
-    if markers in bag.topics and (first := next(bag.messages([markers]), None)):
-        found.marker_frame = getattr(getattr(bag.decode(first), "header", None), "frame_id", "")
+        elif before_calibration and len(found.fixed_frames) < MOST_FRAMES:
+            for transform in getattr(decoded, "transforms", ()):
+                found.fixed_frames[transform.child_frame_id] = transform
+    header = getattr(bag.first(markers), "header", None)
+    found.marker_frame = getattr(header, "frame_id", "")
     # eyehand's own recorder keeps the nodes' clock.
-    found.offset = 0 if bag.run else _offset(bag)
+    found.offset = 0 if bag.run else _clock_offset(bag)
     return found
 
 
-def _offset(bag: Bag) -> int:
-    """Go by the joint states if there are any: they are the sensor with the least latency."""
+def _clock_offset(bag: Bag) -> int:
+    """Return how far the stamps of the promptest sensor are ahead of the recorder's clock."""
     for ending in SENSORS:
-        topics = [n for n, t in bag.topics.items() if n.endswith(ending) and starts_with_stamp(t)]
-        if first := list(itertools.islice(bag.messages(topics), CLOCK_SAMPLES) if topics else ()):
-            offset = statistics.median_high(stamp_of(m.data) - m.time for m in first)
-            return offset if abs(offset) > SAME_CLOCK else 0
+        topics = [
+            name
+            for name, topic in bag.topics.items()
+            if name.endswith(ending) and starts_with_stamp(topic)
+        ]
+        samples = list(itertools.islice(bag.messages(topics), CLOCK_SAMPLES)) if topics else []
+        if samples:
+            offset = statistics.median_high(stamp_of(each.data) - each.time for each in samples)
+            return offset if abs(offset) > LONGEST_LATENCY_NS else 0
     return 0
 
 
@@ -76,9 +87,9 @@ def goal_entry(message: Any) -> dict[str, Any]:
 
 
 def stamp_of(data: bytes) -> int:
-    """Return the time with which a serialized message begins."""
-    padded = data[:12].ljust(12, b"\0")
-    whole, fraction = struct.unpack_from("<iI" if padded[1] else ">iI", padded, 4)
+    """Return the time in nanoseconds with which a serialized message begins."""
+    stamp = data[CDR_HEADER : CDR_HEADER + _STAMP_SIZE].ljust(_STAMP_SIZE, b"\0")
+    whole, fraction = struct.unpack("<iI" if is_little_endian(data) else ">iI", stamp)
     return int(whole * SECOND + fraction)
 
 

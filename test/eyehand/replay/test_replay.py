@@ -28,7 +28,7 @@ from eyehand.bags.writer import BagWriter
 from eyehand.commands.cli import application
 from eyehand.graphs import balance, hanoi, juggle, table_tennis
 from eyehand.replay.rebuild import graph_of, lend_calibration
-from eyehand.replay.session import Choices, Replay
+from eyehand.replay.session import Replay, ReplayOptions
 from eyehand.replay.summary import summarise
 from eyehand.replay.survey import BagSurvey, survey
 from eyehand_core.errors import InputError
@@ -50,7 +50,7 @@ WALL_CLOCK = 1_700_000_000 * 10**9
 def replay(path, robot=None, driver=None, **choices):
     with Bag(path) as bag:
         setting = setting_of(bag, robot, driver)
-        with Replay(bag, setting, graph_of(bag, setting), Choices(**choices)) as run:
+        with Replay(bag, setting, graph_of(bag, setting), ReplayOptions(**choices)) as run:
             for _ in run.steps():
                 pass
             return run.result()
@@ -112,7 +112,7 @@ def test_a_run_that_was_cancelled_midway_repeats_exactly(graph, seconds, topic, 
 
 
 def test_an_operator_s_goals_and_changes_are_repeated(record, tmp_path):
-    """The run repeats exactly; as a launch would have recorded it, a stand-in has to operate it."""
+    """The run repeats exactly; as a launch would have recorded it, an operator node runs it."""
     path = record(juggle.graph(), tmp_path / "bag", 1.6)
     assert replay(path)["commands_identical"]
 
@@ -129,7 +129,7 @@ def test_an_operator_s_goals_and_changes_are_repeated(record, tmp_path):
             out.write_message("/parameter_events", time, event)
     with Bag(tmp_path / "launched") as bag:
         setting = setting_of(bag)
-        with Replay(bag, setting, graph_of(bag, setting), Choices()) as again:
+        with Replay(bag, setting, graph_of(bag, setting), ReplayOptions()) as again:
             list(again.steps())
             assert again.sandbox.members["safety_guard"].settings.speed_scale == 0.5
             topics = again.result()["topics"]
@@ -168,7 +168,7 @@ def test_a_foreign_bag_replays_and_no_driver_hears_it(foreign, tmp_path):
     config = write_yaml(tmp_path / "zmp.yaml", {"balance_controller": {"controller": "zmp"}})
     with Bag(path) as bag:
         setting = setting_of(bag, "humanoid", driver)
-        with Replay(bag, setting, graph_of(bag, setting), Choices(config)) as run:
+        with Replay(bag, setting, graph_of(bag, setting), ReplayOptions(config)) as run:
             context, heard = Context(), []
             rclpy.init(
                 context=context,
@@ -213,7 +213,7 @@ def test_a_controller_named_from_the_root_stays_inside(standing, humanoid, tmp_p
     with Bag(standing) as bag:
         setting = setting_of(bag, str(write_yaml(tmp_path / "robot.yaml", profile)))
         graph = graph_of(bag, setting)
-        with Replay(bag, setting, replace(graph, nodes=graph.nodes[-1:]), Choices()) as run:
+        with Replay(bag, setting, replace(graph, nodes=graph.nodes[-1:]), ReplayOptions()) as run:
             assert run.sandbox.commands == {THEIR_COMMANDS}
             private = run.sandbox.outputs[THEIR_COMMANDS].private
     assert private == run.sandbox.namespace + THEIR_COMMANDS
