@@ -7,7 +7,6 @@ A reference is a module (`mylab.predictor`) or a file (`lab/predictor.py`), opti
 import importlib
 import importlib.util
 import inspect
-import os
 import sys
 import traceback
 from collections.abc import Callable
@@ -70,7 +69,7 @@ def load_classes(reference: str) -> list[type]:
 def load_module(location: str) -> ModuleType:
     """Import an installed module, a module in the current folder, or a `.py` file."""
     is_file = location.endswith(".py")
-    if is_file and not os.path.isfile(location):
+    if is_file and not Path(location).is_file():
         raise InputError(f"{location}: no such file")
     if not is_file and not all(part.isidentifier() for part in location.split(".")):
         raise InputError(f"{location!r} is neither a module's name nor a .py file")
@@ -81,19 +80,25 @@ def load_module(location: str) -> ModuleType:
     importlib.invalidate_caches()
     try:
         return _import_file(Path(location)) if is_file else importlib.import_module(location)
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 (A user's module may raise anything.)
         if isinstance(error, ModuleNotFoundError) and f"{location}.".startswith(f"{error.name}."):
             raise InputError(f"no module {location!r}, installed or in {folder}") from None
         raise InputError(f"{location} cannot be imported: {describe_exception(error)}") from None
 
 
-def describe_exception(error: BaseException) -> str:
-    """Return one line with an exception's type and text, and the line that raised it."""
+def describe_exception(error: BaseException, reference: str = "") -> str:
+    """Return one line with an exception's type, its text and its place.
+
+    The place is the innermost line in the module that `reference` names, or else in any module.
+    """
     text = f"{type(error).__name__}: {error}"
     frames = traceback.extract_tb(error.__traceback__)
     if isinstance(error, SyntaxError) or not frames:
         return text
-    return f"{text} ({frames[-1].filename}, line {frames[-1].lineno})"
+    own_file = reference and load_module(reference.partition(":")[0]).__file__
+    own_frames = [frame for frame in frames if frame.filename == own_file]
+    innermost = (own_frames or frames)[-1]
+    return f"{text} ({innermost.filename}, line {innermost.lineno})"
 
 
 def _import_file(path: Path) -> ModuleType:

@@ -19,17 +19,16 @@ def graph(
     cameras = {"cameras": [f"{pair}/left", f"{pair}/right"]}
     color = {"ball_color": ball_color}
     fitted = given(model=model and str(model.absolute()))
-    detector = NodeSpec("stereo_vision.nodes.ball_detector", cameras | color)
-    nodes = (
-        NodeSpec("stereo_vision.nodes.ball_tracker", cameras, fitted),
-        NodeSpec("stereo_vision.nodes.trajectory_predictor", {}, fitted),
-        NodeSpec("stereo_vision.nodes.ball_display", {}, fitted),
-    )
+    nodes = [
+        NodeSpec("stereo_vision.nodes.ball_tracker", cameras, options=fitted),
+        NodeSpec("stereo_vision.nodes.trajectory_predictor", options=fitted),
+        NodeSpec("stereo_vision.nodes.ball_display", options=fitted),
+    ]
+    if camera == "images":
+        nodes.insert(0, NodeSpec("stereo_vision.nodes.ball_detector", cameras | color))
     simulator = NodeSpec(
         "eyehand_sim.nodes.ball_tracking_simulator",
         {"cameras": {"mode": camera, "pairs": [pair]}, **color},
         given(shots=shots, shots_file=shots_file and str(shots_file.absolute())),
     )
-    return Graph(
-        "ball-tracking", None, (detector, *nodes) if camera == "images" else nodes, simulator
-    )
+    return Graph("ball-tracking", None, tuple(nodes), simulator)

@@ -1,6 +1,6 @@
 """The Tower of Hanoi: camera -> perception -> sequencer -> mover -> guard."""
 
-from eyehand.runtime.graph import Graph, NodeSpec, StartingGoal
+from eyehand.runtime.graph import Graph, NodeSpec, StartingGoal, given
 
 NODES = ("hanoi_perception", "hanoi_sequencer", "arm_mover")
 
@@ -14,20 +14,17 @@ def graph(
     calibrate: bool = True,
 ) -> Graph:
     """Return the graph that calibrates the camera, and then solves the puzzle."""
-    shared = {"toy": toy} if toy else {}
-    scenario = {"start": start, "goal": goal} | (
-        {"disturbance": disturbance} if disturbance else {}
+    toy_option = given(toy=toy or None)
+    names = {"toy": "board"}
+    nodes = [
+        NodeSpec(f"hanoi_planner.nodes.{name}", options=toy_option, option_names=names)
+        for name in NODES
+    ]
+    scenario = given(start=start, goal=goal, disturbance=disturbance or None)
+    simulator = NodeSpec(
+        "eyehand_sim.nodes.hanoi_simulator", options=toy_option | scenario, option_names=names
     )
-    return Graph(
-        "hanoi",
-        robot,
-        nodes=(
-            *(NodeSpec(f"hanoi_planner.nodes.{name}", options=shared) for name in NODES),
-            NodeSpec("eyehand_core.nodes.safety_guard"),
-        ),
-        simulator=NodeSpec("eyehand_sim.nodes.hanoi_simulator", options=shared | scenario),
-        goals=(
-            *([StartingGoal("calibrate_hand_eye", "CalibrateHandEye")] if calibrate else []),
-            StartingGoal("solve_hanoi", "SolveHanoi", {"goal_peg": goal, "disks": len(start)}),
-        ),
-    )
+    goals = [StartingGoal("calibrate_hand_eye", "CalibrateHandEye")] if calibrate else []
+    goals.append(StartingGoal("solve_hanoi", "SolveHanoi", {"goal_peg": goal, "disks": len(start)}))
+    guard = NodeSpec("eyehand_core.nodes.safety_guard")
+    return Graph("hanoi", robot, (*nodes, guard), simulator, tuple(goals))

@@ -1,7 +1,8 @@
 """Juggling: markers, through the tracker and the controller, to forces on the delta robot."""
 
-from eyehand.runtime.graph import Graph, NodeSpec, StartingGoal
+from eyehand.runtime.graph import Graph, NodeSpec, StartingGoal, given
 
+# The tracker's parameters for motion-capture markers, with no cameras and no table.
 TRACKER = {
     "cameras": [""],
     "markers": "pose_array",
@@ -21,12 +22,12 @@ def graph(
     separation: float | None = None,
     calibrate: bool = True,
 ) -> Graph:
-    """Return the graph, which calibrates and then plays until `bounces`, or on and on for 0.
+    """Return the graph, which calibrates and then plays until `bounces`, or for ever if that is 0.
 
     A `separation` selects the fixed rule for aiming. Balls are dropped from the `apex`.
     """
-    play = _given(apex=apex, separation=separation, aim=None if separation is None else "fixed")
-    plant = _given(balls=balls, bounces=bounces or None, drop_height=apex)
+    play = given(apex=apex, separation=separation, aim=None if separation is None else "fixed")
+    plant = given(balls=balls, bounces=bounces or None, drop_height=apex)
     calibration = (StartingGoal("calibrate_markers", "CalibrateMarkers"),) if calibrate else ()
     return Graph(
         task="juggle",
@@ -36,10 +37,10 @@ def graph(
             NodeSpec("paddle_mpc.nodes.juggle_controller", options={"play": play}),
             NodeSpec("eyehand_core.nodes.safety_guard"),
         ),
-        simulator=NodeSpec("eyehand_sim.nodes.juggle_simulator", options=plant),
+        simulator=NodeSpec(
+            "eyehand_sim.nodes.juggle_simulator",
+            options=plant,
+            option_names={"drop_height": "apex"},
+        ),
         goals=(*calibration, StartingGoal("juggle", "Juggle", {"bounces": bounces})),
     )
-
-
-def _given(**choices: object) -> dict[str, object]:
-    return {name: value for name, value in choices.items() if value is not None}

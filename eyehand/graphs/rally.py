@@ -11,8 +11,10 @@ from eyehand.graphs.table_tennis import (
     simulated_cameras,
 )
 from eyehand.runtime.graph import Graph, NodeSpec, StartingGoal, given
+from eyehand.runtime.layers import LARGEST_INTEGER
 
 Opponent = Literal["robot", "human"]
+# The sides, in metres, of the rectangle around the target from which each aim is drawn.
 SPREAD = (0.6, 0.6)
 
 
@@ -29,11 +31,10 @@ def graph(
     """Return the graph. Each robot draws its aims from a stream of its own, after `aim_seed`."""
     ends = ["near", "far"] if opponent == "robot" else ["near"]
     aims = {"target": list(DEFAULT_TARGET), "spread": list(SPREAD)}
-    nodes = [
-        node
-        for index, end in enumerate(ends)
-        for node in player(robot, camera, pairs, controller, end, 2 * aim_seed + index)
-    ]
+    nodes: list[NodeSpec] = []
+    for index, end in enumerate(ends):
+        seed = (2 * aim_seed + index) % (LARGEST_INTEGER + 1)
+        nodes += player(robot, camera, pairs, controller, end, seed)
     options = given(hits=hits, opponent=opponent) | simulated_cameras(camera, pairs)
     goals = [
         StartingGoal("play", "Play", aims | {"serve": end == "near"}, namespace=end) for end in ends

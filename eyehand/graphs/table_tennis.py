@@ -14,7 +14,7 @@ from paddle_mpc.stroke.targets import Targets
 CameraMode = Literal["points", "images"]
 CameraPairs = Literal["both", "hung", "head"]
 Controller = Literal["off", "impedance", "zmp", "full"]
-DEFAULT_TARGET = (0.8, 0.0)
+DEFAULT_TARGET = (0.8, 0.0)  # x and y in `world`, m
 LAUNCHER_SHOTS = 20
 
 
@@ -28,13 +28,14 @@ def player(
 ) -> tuple[NodeSpec, ...]:
     """Return one robot's nodes, from its cameras to its guard."""
     stance = load_robot(robot).section("table_tennis", PlayerProfile).stance
+    stance_x = stance[0]
     cameras = {"cameras": [f"{pair}/{eye}" for pair in _pairs(pairs) for eye in ("left", "right")]}
     node = partial(NodeSpec, namespace=namespace)
     detector = node("stereo_vision.nodes.ball_detector", cameras | {"ball_color": "orange"})
     return (
         *([detector] if camera == "images" else []),
         node("stereo_vision.nodes.ball_tracker", cameras),
-        node("stereo_vision.nodes.trajectory_predictor", {"player_x": stance[0]}),
+        node("stereo_vision.nodes.trajectory_predictor", {"player_x": stance_x}),
         node("balance_control.nodes.zmp_estimator", {"stand": stance}),
         node("paddle_mpc.nodes.stroke_planner", {"seed": seed}),
         node("balance_control.nodes.balance_controller", options=given(controller=controller)),
@@ -59,7 +60,8 @@ def graph(
     target: tuple[float, float] = DEFAULT_TARGET,
 ) -> Graph:
     """Return the graph. Without `shots` it plays a whole file, or 20 of the launcher's."""
-    if fault := Targets(target).fault(BallModel()):
+    fault = Targets(target).fault(BallModel())
+    if fault:
         raise InputError(fault)
     if serves and not shots_file:
         raise InputError("serves come from a file: give a shots file too")

@@ -6,7 +6,8 @@ from typing import Literal
 from eyehand.runtime.graph import Graph, NodeSpec, StartingGoal, given
 from eyehand_core.errors import InputError
 
-FARTHEST = 100.0  # m
+# The farthest goal, in metres. One beyond it is surely in other units.
+FARTHEST = 100.0
 
 
 def graph(
@@ -24,8 +25,9 @@ def graph(
             raise InputError(
                 f"the goal {x:g} {y:g} {yaw_deg:g} must be finite, and within {FARTHEST:g} m"
             )
-        to = x, y, math.remainder(yaw_deg, 360)
-        pose = {"x": x, "y": y, "yaw": math.radians(to[2]), "relative": True}
+        yaw_deg = math.remainder(yaw_deg, 360)
+        to = (x, y, yaw_deg)
+        pose = {"x": x, "y": y, "yaw": math.radians(yaw_deg), "relative": True}
         goals = (StartingGoal("walk", "Walk", pose),)
     return Graph(
         "walk",

@@ -32,6 +32,7 @@ class Options:
     use_sim_time: bool = False
     nodes: tuple[str, ...] | None = None
     without: tuple[str, ...] | None = None
+    use: tuple[str, ...] | None = None
 
 
 OPTION_HELP = {
@@ -48,6 +49,7 @@ OPTION_HELP = {
     "use_sim_time": "With sim:=none, follow /clock, as from `ros2 bag play --clock`.",
     "nodes": "Start only these nodes, with commas, for a graph over several hosts.",
     "without": "Start all nodes but these.",
+    "use": "NODE=MODULE, with commas: your own node, predictor or planner in place of ours.",
 }
 ROBOT_HELP = "A shipped robot, or a profile's path."
 
@@ -76,8 +78,9 @@ class Arguments:
         """Check what the user typed, and build the graph."""
         kinds = typing.get_type_hints(Options, include_extras=True)
         kinds |= typing.get_type_hints(self._build, include_extras=True)
-        if strays := [name for name in typed if name not in self.help]:
-            raise InputError(unknown_name("launch argument", strays[0], self.help))
+        for name in typed:
+            if name not in self.help:
+                raise InputError(unknown_name("launch argument", name, self.help))
         values = {
             name: _convert(name, text, kinds[name])
             for name, text in typed.items()

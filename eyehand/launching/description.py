@@ -25,11 +25,14 @@ from eyehand.runtime.domain import PrivateDomain
 from eyehand.runtime.graph import Graph
 from eyehand_core.errors import InputError
 from eyehand_core.paths import config_folder
+from eyehand_core.signals import stop_signals
 
-BAD_INPUT, FAILURE = 2, 1
+# Exit statuses.
+FAILURE = 1
+BAD_INPUT = 2
 # The kernel stops the nodes even if the launch process is killed outright.
 STOP_WITH_PARENT = "setpriv --pdeathsig TERM"
-# Launch's own five would kill a recorder that is closing its bag on a busy machine.
+# Launch's own five seconds would kill a recorder that is closing its bag on a busy machine.
 SECONDS_TO_STOP = "30"
 READ_BY_LAUNCH = (
     "emulate_tty",
@@ -68,7 +71,8 @@ def _start(context: LaunchContext, arguments: Arguments) -> list[Any]:
         # Nothing has started, and launch would turn any exception into status 1.
         os._exit(BAD_INPUT)
 
-    actions, environment = [], {}
+    actions = []
+    environment: dict[str, str] = {}
     if plan.simulated and options.isolate:
         domain = PrivateDomain()
         atexit.register(domain.close)
@@ -110,7 +114,7 @@ def _stop_nodes_on_signals(context: LaunchContext) -> None:
             context.emit_event_sync(Shutdown(reason=signal.Signals(number).name))
 
     manager = AsyncSafeSignalManager._AsyncSafeSignalManager__current
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in stop_signals():
         # Python tells the manager only of signals that have a handler.
         signal.signal(number, lambda *_: None)
         manager.handle(number, shut_down)
@@ -133,6 +137,7 @@ class Supervisor:
             package="eyehand",
             executable=process.name,
             exec_name=process.name,
+            arguments=list(process.arguments),
             namespace=process.namespace or None,
             parameters=[process.write_parameters(self._folder)],
             remappings=list(process.remappings.items()),
@@ -187,7 +192,8 @@ class Supervisor:
 
     def _on_exit(self, process: Process, status: int, context: LaunchContext) -> list[Any]:
         # A signal that reaches a node before its Python has started is no failure.
-        if status and not (context.is_shutdown and -status in (signal.SIGINT, signal.SIGTERM)):
+        stopped_early = context.is_shutdown and -status in stop_signals()
+        if status and not stopped_early:
             self._status = self._status or (BAD_INPUT if status == BAD_INPUT else FAILURE)
         # A real robot must not lose its balance controller because another node has failed. Nor
         # does a simulation end when a node is killed to see what follows.

@@ -11,13 +11,13 @@ import msgspec
 
 from eyehand.bags.run import describe_run
 from eyehand.bags.writer import check_destination
-from eyehand.commands.run.options import on_engine, seeded
 from eyehand.drivers.attach import attach
 from eyehand.drivers.calibration import calibrated
 from eyehand.launching.arguments import Options
 from eyehand.launching.harmonic import Harmonic
-from eyehand.runtime.graph import ROS_KEY, Graph, NodeSpec, configure
-from eyehand_core.errors import InputError, unknown_name
+from eyehand.runtime.graph import ROS_KEY, Graph, NodeSpec, check_node_names, configure
+from eyehand.runtime.overrides import assignments, on_engine, seeded, using
+from eyehand_core.errors import InputError
 from eyehand_core.ros.base import NO_ITEMS
 from eyehand_core.settings import flatten
 
@@ -34,11 +34,15 @@ class Process:
     namespace: str
     parameters: Mapping[str, Any]
     remappings: Mapping[str, str]
+    arguments: tuple[str, ...] = ()
+    """What the executable is given before `--ros-args`."""
 
     def write_parameters(self, folder: Path) -> Path:
         """Write a ROS parameter file, as JSON: ROS would read YAML's bare `n` as a boolean."""
         path = folder / f"{self.namespace.replace('/', '.')}.{self.name}.yaml".lstrip(".")
-        values = {name: NO_ITEMS if v == [] else v for name, v in self.parameters.items()}
+        values = {
+            name: NO_ITEMS if value == [] else value for name, value in self.parameters.items()
+        }
         content = {"/**": {ROS_KEY: values}}
         path.write_text(json.dumps(content, indent=1, ensure_ascii=False), encoding="utf-8")
         return path
@@ -57,6 +61,8 @@ class Plan:
 
 def make_plan(graph: Graph, options: Options) -> Plan:
     """Check the options, the robot and all parameters, and return the processes."""
+    graph = dataclasses.replace(graph, option_format="{name}:=")
+    graph = using(graph, assignments(options.use or (), "use:=", "NODE=MODULE"), "use:=")
     harmonic = _harmonic(graph, options)
     simulated = options.sim != "none" and graph.simulator is not None and not harmonic
     if options.sim in ("mujoco", "gazebo") and not simulated:
@@ -88,6 +94,7 @@ def make_plan(graph: Graph, options: Options) -> Plan:
             node.namespace,
             _changes(node, parameters[node.path]) | clock,
             node.remappings,
+            ("--use", node.replacement) if node.replacement else (),
         )
         for node in _chosen(members, options)
     ]
@@ -131,16 +138,11 @@ def displays(graph: Graph) -> list[NodeSpec]:
 
 
 def _chosen(members: list[NodeSpec], options: Options) -> list[NodeSpec]:
-    valid = [name for node in members for name in (node.name, node.path)]
-    for argument, names in (("nodes", options.nodes), ("without", options.without)):
-        if strays := [name for name in names or () if name not in valid]:
-            raise InputError(f"{argument}:=: {unknown_name('node', strays[0], valid)}")
-    chosen = [
-        node
-        for node in members
-        if {node.name, node.path} & set(options.nodes or valid)
-        and not {node.name, node.path} & set(options.without or ())
-    ]
+    check_node_names(options.nodes or (), members, "nodes:=")
+    check_node_names(options.without or (), members, "without:=")
+    chosen = [node for node in members if not node.is_among(options.without or ())]
+    if options.nodes:
+        chosen = [node for node in chosen if node.is_among(options.nodes)]
     if not chosen:
         raise InputError("nodes:= and without:= leave no node to start")
     return chosen

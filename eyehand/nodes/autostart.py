@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import eyehand_msgs.action
 from diagnostic_msgs.msg import DiagnosticArray
@@ -14,7 +14,9 @@ from eyehand_core.ros.actions import Caller, GoalOutcome
 from eyehand_core.ros.base import OK, RELIABLE, WARN, Node, Wiring
 from eyehand_core.ros.process import spin
 
+# Seconds between looks at whether the graph is ready.
 POLL_PERIOD = 0.1
+# Seconds between requests to a guard that refuses to arm.
 RETRY_PERIOD = 0.5
 
 
@@ -28,6 +30,12 @@ class AutostartSettings:
     """A JSON list of objects with `action`, `type` and `fields`."""
 
 
+class _PlannedGoal(NamedTuple):
+    action: str
+    caller: Caller
+    request: Any
+
+
 class Autostart(Node[AutostartSettings]):
     """Sends each goal when the one before has succeeded. `outcomes` holds how they ended."""
 
@@ -38,11 +46,11 @@ class Autostart(Node[AutostartSettings]):
         self.outcomes: dict[str, GoalOutcome] = {}
         self.refusal = ""
         """Why the guard would not arm, for as long as it will not."""
-        self._goals = []
+        self._goals: list[_PlannedGoal] = []
         for goal in json.loads(self.settings.goals):
             kind = getattr(eyehand_msgs.action, goal["type"])
             caller = Caller(self, kind, goal["action"])
-            self._goals.append((goal["action"], caller, kind.Goal(**goal["fields"])))
+            self._goals.append(_PlannedGoal(goal["action"], caller, kind.Goal(**goal["fields"])))
         self._silent = set(self.settings.nodes)
         self._cancelled = False
         self._task: Task[Any] | None = None
@@ -60,19 +68,27 @@ class Autostart(Node[AutostartSettings]):
         """Whether the guard is being armed, or a goal is under way."""
         return bool(self._task and not self._task.done())
 
+    @property
+    def awaited(self) -> list[str]:
+        """The nodes, the service and the actions that must still appear before it can start."""
+        if self._task:
+            return []
+        if self._silent:
+            return sorted(self._silent)
+        service = [] if self._arm.service_is_ready() else [self._arm.srv_name]
+        return service + [goal.action for goal in self._goals if not goal.caller.ready]
+
     def cancel(self) -> None:
         """Cancel the goal under way, and send no more."""
         self._cancelled = True
-        for _, caller, _ in self._goals:
-            caller.cancel()
+        for goal in self._goals:
+            goal.caller.cancel()
 
     def _on_diagnostics(self, message: DiagnosticArray) -> None:
         self._silent -= {status.name for status in message.status}
 
     def _start_when_ready(self) -> None:
-        if self._task or self._silent or not self._arm.service_is_ready():
-            return
-        if all(caller.ready for _, caller, _ in self._goals):
+        if not self._task and not self.awaited:
             self._task = self.executor.create_task(self._operate)
             self.wake()
 
@@ -83,7 +99,8 @@ class Autostart(Node[AutostartSettings]):
         for name, caller, request in self._goals:
             if self._cancelled:
                 return
-            outcome = self.outcomes[name] = await caller.call(request)
+            outcome = await caller.call(request)
+            self.outcomes[name] = outcome
             if not outcome.succeeded:
                 self.report(name, OK if self._cancelled else WARN, outcome.result.reason)
                 return

@@ -1,4 +1,4 @@
-"""`eyehand-node MODULE [--ros-args ...]`, which every executable in `lib/eyehand` calls.
+"""`eyehand-node MODULE [--use MODULE] [--ros-args ...]`, behind `lib/eyehand`'s executables.
 
 pip points only the scripts in `bin` at the right Python, so the node executables go through one.
 """
@@ -8,6 +8,9 @@ import os
 import signal
 import sys
 
+from eyehand_core.errors import InputError
+from eyehand_core.signals import stop_signals
+
 
 def main() -> None:
     """Run the node that the first argument names."""
@@ -15,6 +18,26 @@ def main() -> None:
         print("usage: eyehand-node MODULE [--ros-args ...]; prefer `ros2 run`", file=sys.stderr)
         sys.exit(2)
     # Until the node runs and takes these over, there is nothing to stop and nothing to wait for.
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in stop_signals():
         signal.signal(number, lambda *_: os._exit(0))
-    importlib.import_module(sys.argv.pop(1)).main()
+    module = sys.argv.pop(1)
+    match sys.argv[1:]:
+        case ["--use", replacement, *_]:
+            _run_in_place_of(module, replacement)
+        case _:
+            importlib.import_module(module).main()
+
+
+def _run_in_place_of(module: str, replacement: str) -> None:
+    from eyehand.runtime.graph import NodeSpec
+    from eyehand_core.ros.process import spin
+
+    spec = NodeSpec(module, replacement=replacement)
+    try:
+        kind = spec.load()
+        if not kind:
+            raise InputError(f"{replacement} holds no subclass of eyehand_core.ros.base.Node")
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    spin(kind, name=spec.name, user_code=replacement)

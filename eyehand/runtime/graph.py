@@ -3,14 +3,16 @@
 import dataclasses
 import importlib
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from eyehand.runtime.layers import ParameterLayers
 from eyehand_core.errors import InputError, unknown_name
+from eyehand_core.plugins import load_classes, only_class
 from eyehand_core.robot import load_robot
-from eyehand_core.settings import flatten, parse_flat, read_yaml
+from eyehand_core.settings import flatten, read_yaml
 
 ROS_KEY = "ros__parameters"
 EVERY_NODE = "**"
@@ -31,11 +33,15 @@ class NodeSpec:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     """What the graph sets. The robot's profile, and then the user's file, override it."""
     options: Mapping[str, Any] = field(default_factory=dict)
-    """What the user gave on the command line, which overrides everything."""
+    """What the user gave on the command line, which overrides those."""
     namespace: str = ""
     remappings: Mapping[str, str] = field(default_factory=dict)
     driver: Mapping[str, Any] = field(default_factory=dict)
     """The drivers' names for topics and joints; every node takes them as `driver.*`."""
+    option_names: Mapping[str, str] = field(default_factory=dict)
+    """The option behind each of `options` whose name is not the parameter's last word."""
+    replacement: str = ""
+    """A user's module, whose node runs under this one's name."""
 
     @property
     def name(self) -> str:
@@ -47,8 +53,14 @@ class NodeSpec:
         """The node's name with its namespace, without a leading slash."""
         return f"{self.namespace}/{self.name}".strip("/")
 
+    def is_among(self, names: Collection[str]) -> bool:
+        """Return whether its name or its path is one of `names`."""
+        return self.name in names or self.path in names
+
     def load(self) -> Any:
         """Import the node's class."""
+        if self.replacement:
+            return load_node_class(self.replacement)
         class_name = self.name.title().replace("_", "")
         return getattr(importlib.import_module(self.module), class_name)
 
@@ -73,6 +85,10 @@ class Graph:
     simulator: NodeSpec | None = None
     goals: tuple[StartingGoal, ...] = ()
     """Sent in turn, once the guard of their namespace is armed."""
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    """What `--set` gives, by `NODE.KEY`, which overrides everything."""
+    option_format: str = "--{flag}"
+    """How the user writes an option, for messages: `flag` has hyphens, `name` underscores."""
 
     def members(
         self, *, simulated: bool, autostart: bool, monitored: bool = False
@@ -114,6 +130,16 @@ def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
+def load_node_class(reference: str) -> Any:
+    """Return the node that a user's module holds, or None if it holds none."""
+    from eyehand_core.ros.base import Node
+
+    classes = load_classes(reference)
+    if not any(issubclass(kind, Node) for kind in classes):
+        return None
+    return only_class(reference, classes, lambda kind: issubclass(kind, Node))
+
+
 def configure(
     graph: Graph, members: list[NodeSpec], config: Path | None
 ) -> dict[str, dict[str, Any]]:
@@ -121,35 +147,48 @@ def configure(
 
     A user's file may also name nodes of the graph that are not started this time.
     """
-    profile = load_robot(graph.robot) if graph.robot else None
-    suited = by_node(profile.profile.parameters, profile.path) if profile else {}
-    chosen = by_node(read_yaml(config), config) if config else {}
+    from eyehand_core.ros.base import REPLACED_BY
+
+    robot = load_robot(graph.robot) if graph.robot else None
+    from_profile = by_node(robot.profile.parameters, robot.path) if robot else {}
+    from_file = by_node(read_yaml(config), config) if config else {}
+    for_every_node = from_file.pop(EVERY_NODE, {})
     everyone = graph.members(simulated=True, autostart=True, monitored=True)
-    valid = [name for node in everyone for name in (node.name, node.path)]
-    if strays := [name for name in chosen if name not in valid and name != EVERY_NODE]:
-        raise InputError(f"{config}: {unknown_name('node', strays[0], valid)}")
-    kinds = {node.path: node.load().Parameters for node in members}
-    names = {path: flatten(kind()) for path, kind in kinds.items()}
-    shared = chosen.get(EVERY_NODE, {})
-    all_names = [name for own in names.values() for name in own]
-    if strays := [name for name in shared if name not in all_names]:
-        raise InputError(f"{config}: {unknown_name('setting', strays[0], all_names)}")
+    check_node_names(from_file, everyone, config)
+    overrides = _overrides_by_node(graph.overrides, everyone)
+    layered = {node.path: ParameterLayers(node.name, node.load().Parameters) for node in members}
+    known = [name for layers in layered.values() for name in layers.names]
+    for name in for_every_node:
+        if name not in known:
+            raise InputError(f"{config}: {unknown_name('setting', name, known)}")
+
     configured = {}
     for node in members:
-        kind, own = kinds[node.path], names[node.path]
-        values = {"robot": str(profile.path)} if profile and "robot" in own else {}
-        for source, layer in (
-            (f"the {graph.task} graph", flatten(node.parameters)),
-            (profile and profile.path, suited.get(node.name, {})),
-            (config, {name: value for name, value in shared.items() if name in own}),
-            (config, chosen.get(node.name, {}) | chosen.get(node.path, {})),
-            ("the command line", flatten(node.options)),
-        ):
-            values |= layer
-            settings = parse_flat(kind, values, f"{source}: {node.name}")
-        configured[node.path] = {n: v for n, v in flatten(settings).items() if v is not None}
-        configured[node.path] |= flatten(node.driver, "driver.")
+        layers = layered[node.path]
+        # A user's node need not have the parameters that are meant for the built-in one.
+        fitting = layers.known_of if node.replacement else dict
+        if robot:
+            layers.values |= layers.known_of({"robot": str(robot.path)})
+        layers.add(f"the {graph.task} graph", fitting(flatten(node.parameters)))
+        layers.add(robot and robot.path, fitting(from_profile.get(node.name, {})))
+        layers.add(config, layers.known_of(for_every_node))
+        layers.add(config, _meant_for(node, from_file))
+        options = fitting(flatten(node.options))
+        layers.add_typed(options, {name: _as_typed(graph, node, name) for name in options})
+        chosen = _meant_for(node, overrides)
+        layers.add_typed(chosen, {name: f"{node.name}.{name}" for name in chosen})
+        configured[node.path] = layers.result() | flatten(node.driver, "driver.")
+        if node.replacement:
+            configured[node.path][REPLACED_BY] = node.replacement
     return configured
+
+
+def check_node_names(names: Iterable[str], nodes: Iterable[NodeSpec], source: object) -> None:
+    """Refuse a name that is neither the name nor the path of one of the nodes."""
+    valid = [name for node in nodes for name in (node.name, node.path)]
+    for name in names:
+        if name not in valid:
+            raise InputError(f"{source}: {unknown_name('node', name, valid)}")
 
 
 def by_node(content: Mapping[str, Any], source: object) -> dict[str, dict[str, Any]]:
@@ -163,3 +202,25 @@ def by_node(content: Mapping[str, Any], source: object) -> dict[str, dict[str, A
         flat.pop("use_sim_time", None)
         nodes[str(name).removeprefix("/**/").strip("/")] = flat
     return nodes
+
+
+def _overrides_by_node(
+    overrides: Mapping[str, Any], nodes: list[NodeSpec]
+) -> dict[str, dict[str, Any]]:
+    by_name: dict[str, dict[str, Any]] = {}
+    for dotted, value in flatten(overrides).items():
+        node, _, key = dotted.lstrip("/").partition(".")
+        if not key:
+            raise InputError(f"{dotted}: expected NODE.KEY, such as safety_guard.speed_scale")
+        check_node_names([node], nodes, dotted)
+        by_name.setdefault(node, {})[key] = value
+    return by_name
+
+
+def _meant_for(node: NodeSpec, sections: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
+    return sections.get(node.name, {}) | sections.get(node.path, {})
+
+
+def _as_typed(graph: Graph, node: NodeSpec, parameter: str) -> str:
+    option = node.option_names.get(parameter, parameter.rpartition(".")[2])
+    return graph.option_format.format(name=option, flag=option.replace("_", "-"))

@@ -1,12 +1,12 @@
 """Real nodes in one process, stepped in a fixed order with simulated time.
 
 Messages travel through DDS as always. The runner knows what was published, so it takes exactly
-those messages, in the order of publication and of the graph. Actions and services go through a
-stock executor, which is spun until idle whenever a node says that one has work.
+those messages, in the order of publication and of the graph. What comes from outside, as from
+`ros2 topic pub`, is delivered between them. Actions and services go through a stock executor,
+which is spun until idle whenever a node says that one has work.
 """
 
 import os
-import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Mapping
 from typing import Any, Self
@@ -16,21 +16,23 @@ from rclpy.action import ActionClient, ActionServer
 from rclpy.callback_groups import CallbackGroup
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor, TimeoutException
+from rclpy.serialization import deserialize_message
 from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
 
 from eyehand.runtime.domain import PrivateDomain
 from eyehand.runtime.graph import NodeSpec
-from eyehand_core.errors import RunError
+from eyehand.runtime.mailbox import Mailbox
 from eyehand_core.robot.state import TICK
-from eyehand_core.ros.base import Node, Wiring
+from eyehand_core.ros.base import IMPLEMENTATION, Node, Wiring, construct
 
 TICK_NS = round(TICK * 1e9)
-DELIVERY_TIMEOUT = 10.0
 # A coroutine needs a pass to see a finished future, and its answer one more to be taken.
 QUIET_PASSES = 3
-# How often requests from outside, such as `ros2 param set`, are served.
+# Simulated seconds between looks for requests from outside, such as `ros2 param set`.
 OUTSIDE_PERIOD = 0.5
+# The same for messages from outside, which cost less to look for.
+OUTSIDE_MESSAGE_PERIOD_S = 0.1
 
 
 class ServedByRunner(CallbackGroup):
@@ -56,7 +58,8 @@ class LockStep:
         """Each is called with the topic and the message of everything that is published."""
         self.early: list[tuple[str, Any]] = []
         """What was published before the first tick, on latched topics."""
-        self.ticks, self.time = 0, 0.0
+        self.ticks = 0
+        self.time = 0.0
         self.domain = PrivateDomain()
         os.environ.update(self.domain.environment)
         self._context = Context()
@@ -67,11 +70,12 @@ class LockStep:
             signal_handler_options=SignalHandlerOptions.NO,
         )
         self._executor = SingleThreadedExecutor(context=self._context)
-        self._published: deque[str] = deque()
-        self._subscribers: dict[str, list[Any]] = defaultdict(list)
+        self._published: deque[tuple[str, bytes | None]] = deque()
+        self._mailboxes: dict[str, list[Mailbox]] = defaultdict(list)
         self._timers: list[tuple[int, Callable[[], None]]] = []
         self._awake = False
         self.every(OUTSIDE_PERIOD, self._serve_outside)
+        self.every(OUTSIDE_MESSAGE_PERIOD_S, self._deliver_from_outside)
 
     def __enter__(self) -> Self:
         """Return the runner."""
@@ -94,17 +98,19 @@ class LockStep:
         """Construct a node, of the class that `spec` names unless another is given."""
         parameters = {**parameters, "use_sim_time": True}
         wiring = Wiring(spec.name, spec.namespace, parameters, spec.remappings, self._context, self)
-        node = self.nodes[spec.path] = (kind or spec.load())(wiring)
+        user_code = parameters.get(IMPLEMENTATION) or spec.replacement
+        node = construct(kind or spec.load(), wiring, user_code)
+        self.nodes[spec.path] = node
         self._executor.add_node(node)
         return node
 
     def connect(self, sense: Callable[[], None] = lambda: None) -> None:
         """Note who listens to what, let `sense` feed them, and deliver the latched messages."""
-        self._subscribers.clear()
+        self._mailboxes.clear()
         for node in self.nodes.values():
             for subscription in node.subscriptions:
                 if subscription.callback_group is self.group:
-                    self._subscribers[subscription.topic_name].append(subscription)
+                    self._mailboxes[subscription.topic_name].append(Mailbox(subscription))
         sense()
         self.settle()
 
@@ -120,27 +126,28 @@ class LockStep:
 
     def set_clocks(self, nanoseconds: int) -> None:
         """Put all clocks at a time, which may lie between ticks. No timer fires for that."""
-        self.ticks, self.time = nanoseconds // TICK_NS, nanoseconds / 10**9
+        self.ticks = nanoseconds // TICK_NS
+        self.time = nanoseconds / 10**9
         now = Time(nanoseconds=nanoseconds)
         for node in self.nodes.values():
             node.get_clock().set_ros_time_override(now)
 
     def feed(self, topic: str, message: Any) -> None:
         """Hand a message from no node straight to a topic's subscribers. DDS never sees it."""
-        for subscription in self._subscribers[topic]:
-            subscription.callback(message)
+        for mailbox in self._mailboxes.get(topic, ()):
+            mailbox.subscription.callback(message)
 
     def settle(self) -> None:
         """Run callbacks until none is left."""
         while self._published or self._awake:
             while self._published:
-                self._deliver(self._subscribers.get(self._published.popleft(), []))
+                self._deliver(*self._published.popleft())
             if self._awake:
                 self._spin_until_idle()
 
-    def published(self, topic: str, message: Any) -> None:
-        """Note that a message is on its way."""
-        self._published.append(topic)
+    def published(self, topic: str, message: Any, serialized: bytes | None = None) -> None:
+        """Note that a message is on its way through DDS, as these bytes."""
+        self._published.append((topic, serialized))
         if not self.ticks:
             self.early.append((topic, message))
         for tap in self.taps:
@@ -157,20 +164,32 @@ class LockStep:
     def _serve_outside(self) -> None:
         self._awake |= self._spin_one_pass()
 
-    def _deliver(self, subscriptions: list[Any]) -> None:
-        """Take one message from each. Decoding is most of the cost, so they share the first's."""
-        if subscriptions:
-            message = _take(subscriptions[0], raw=False)
-            for subscription in subscriptions[1:]:
-                _take(subscription, raw=True)
-            for subscription in subscriptions:
-                subscription.callback(message)
+    def _deliver(self, topic: str, serialized: bytes | None) -> None:
+        """Take one message from each subscriber. Decoding is most of the cost, so they share it."""
+        mailboxes = self._mailboxes.get(topic)
+        if not mailboxes:
+            return
+        for mailbox in mailboxes:
+            serialized = mailbox.take(serialized)
+        message = deserialize_message(serialized, mailboxes[0].subscription.msg_type)
+        self.feed(topic, message)
+
+    def _deliver_from_outside(self) -> None:
+        for mailboxes in self._mailboxes.values():
+            for mailbox in mailboxes:
+                self.settle()  # Whatever is left after this, no node here has published.
+                subscription = mailbox.subscription
+                for serialized in mailbox.take_all():
+                    subscription.callback(deserialize_message(serialized, subscription.msg_type))
 
     def _spin_until_idle(self) -> None:
-        quiet = 0
-        while quiet < QUIET_PASSES:
+        quiet_passes = 0
+        while quiet_passes < QUIET_PASSES:
             self._awake = False
-            quiet = 0 if self._spin_one_pass() or self._awake else quiet + 1
+            if self._spin_one_pass() or self._awake:
+                quiet_passes = 0
+            else:
+                quiet_passes += 1
 
     def _spin_one_pass(self) -> bool:
         """Run what is ready, and return whether anything got further."""
@@ -184,16 +203,3 @@ class LockStep:
             if task.done():
                 task.result()
                 worked = True
-
-
-def _take(subscription: Any, *, raw: bool) -> Any:
-    deadline = None
-    while True:
-        # An executor would hold the handle against other threads. There are none.
-        taken = subscription.handle.take_message(subscription.msg_type, raw)
-        if taken is not None:
-            return taken[0]
-        deadline = deadline or time.monotonic() + DELIVERY_TIMEOUT
-        if time.monotonic() > deadline:
-            raise RunError(f"a message on {subscription.topic_name} was published but never came")
-        time.sleep(0)

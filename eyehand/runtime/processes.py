@@ -29,10 +29,16 @@ from eyehand_core.paths import package_share
 from eyehand_core.ros.base import Wiring
 from eyehand_sim.nodes.pacing import Pacer, make_room_for_images, serve
 
-# Seconds of the wall clock: for a node to serve a tick, and to start or stop.
-TICK_PATIENCE, START_PATIENCE = 30.0, 600.0
+# Seconds of the wall clock for a node to serve a tick.
+TICK_PATIENCE = 30.0
+# Seconds of the wall clock for a node to start, which may mean compiling, or to stop.
+START_PATIENCE = 600.0
+# Seconds of the wall clock between the ticks while nodes start.
 IDLE_TICK = 0.25
+# How many callbacks each node that `add` has put in this process may serve on a tick.
 GUEST_CALLBACKS = 3
+# The kernel kills the nodes even if this process is killed outright.
+DIE_WITH_PARENT = ("setpriv", "--pdeathsig", "KILL")
 
 
 class NodeProcesses:
@@ -77,7 +83,7 @@ class NodeProcesses:
             self._stack = stack.pop_all()
 
     def __enter__(self) -> Self:
-        """Return the fleet."""
+        """Return the running processes."""
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -102,29 +108,23 @@ class NodeProcesses:
         planned = self._planned[name]
         executable = package_share("eyehand").parents[1] / "lib/eyehand" / name
         parameters = planned.write_parameters(self._folder)
+        arguments = [*planned.arguments, "--ros-args", "--params-file", str(parameters)]
         self.processes[name] = subprocess.Popen(
-            [
-                "setpriv",
-                "--pdeathsig",
-                "KILL",
-                executable,
-                "--ros-args",
-                "--params-file",
-                parameters,
-            ],
+            [*DIE_WITH_PARENT, executable, *arguments],
             stdin=subprocess.DEVNULL,
             stdout=sys.stderr,
             env=self._environment,
         )
 
     def wait_for(self, names: Collection[str], tick: Callable[[], None] | None = None) -> None:
-        """Let time crawl until these nodes follow the clock, and from then on wait for them."""
-        awaited, deadline = {f"/{name}" for name in names}, time.monotonic() + START_PATIENCE
+        """Tick slowly until these nodes follow the clock, and from then on wait for them."""
+        awaited = {f"/{name}" for name in names}
+        deadline = time.monotonic() + START_PATIENCE
         for name in awaited:
             self.pacer.caught_up.pop(name, None)
         self.pacer.excused -= awaited
         while missing := awaited - self.pacer.caught_up.keys():
-            ended = [n for n in names if n in self.processes and self.processes[n].poll()]
+            ended = [name for name in self.processes.keys() & names if self.processes[name].poll()]
             if ended or time.monotonic() > deadline:
                 raise RunError(f"{min(ended or missing).lstrip('/')} did not start")
             time.sleep(IDLE_TICK)

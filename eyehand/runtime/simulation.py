@@ -11,10 +11,14 @@ from eyehand.runtime.graph import Graph, configure
 from eyehand.runtime.lockstep import LockStep
 from eyehand_core.errors import RunError
 
-# Simulated seconds: for the guard to arm, for a cancelled goal to end, and for the robot to rest.
+# Simulated seconds for the guard to arm.
 ARMING_TIME = 10.0
+# Simulated seconds for a cancelled goal to end: an arm first puts its disk down.
 CANCEL_TIME = 20.0
+# Simulated seconds for the robot to come to rest after that.
 REST_TIME = 0.5
+# Simulated seconds for a stroke to end, or for the guard to brake a failed node's joints.
+BRAKING_TIME_S = 2.0
 # Each message is many small objects; by default the collector would run on every tick.
 YOUNG_OBJECTS = 20_000
 
@@ -29,12 +33,12 @@ class Simulation(LockStep):
         super().__init__()
         try:
             nodes = [self.add(member, self.parameters[member.path]) for member in members]
+            self.simulator = nodes[0]
             self.connect()
-            nodes[0].physics.start()
+            self.simulator.physics.start()
         except BaseException:
             self.__exit__()
             raise
-        self.simulator = nodes[0]
         self.starters = [node for node in nodes if isinstance(node, Autostart)]
         self._wall_seconds = 0.0
         # Spares the collector from going through everything that start-up has loaded.
@@ -48,9 +52,15 @@ class Simulation(LockStep):
         super().__exit__()
 
     @property
+    def failure(self) -> str:
+        """What a user's code in one of the nodes has raised, or nothing."""
+        return next((node.failure for node in self.nodes.values() if node.failure), "")
+
+    @property
     def finished(self) -> bool:
-        """Whether the referee has seen enough, or a goal has ended that none follows."""
-        return self.simulator.finished or any(starter.finished for starter in self.starters)
+        """Whether the referee has seen enough, the last goal has ended, or a node has failed."""
+        goals_ended = any(starter.finished for starter in self.starters)
+        return self.simulator.finished or goals_ended or bool(self.failure)
 
     def step(self) -> None:
         """Simulate one tick."""
@@ -71,7 +81,10 @@ class Simulation(LockStep):
         """Cancel the goals under way, and let the robot come to rest."""
         for starter in self.starters:
             starter.cancel()
-        self.run_for(CANCEL_TIME, lambda: not any(starter.busy for starter in self.starters))
+        if self.failure:  # A node that has failed never ends its goal.
+            self.run_for(BRAKING_TIME_S)
+        else:
+            self.run_for(CANCEL_TIME, lambda: not any(starter.busy for starter in self.starters))
         self.run_for(REST_TIME)
 
     def result(self) -> dict[str, Any]:

@@ -4,6 +4,8 @@ All input, output and time pass through it, so that the same node can spin in a 
 or be stepped in lock-step with others.
 """
 
+import array
+import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
@@ -15,19 +17,36 @@ from rclpy.callback_groups import CallbackGroup
 from rclpy.context import Context
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import serialize_message
 from rclpy.task import Future
 
-from eyehand_core.errors import InputError
+from eyehand_core.errors import InputError, RunError
+from eyehand_core.parameters import ParameterInfo, describe_parameters, is_within
+from eyehand_core.plugins import describe_exception
 from eyehand_core.ros.convert import to_stamp
+from eyehand_core.ros.descriptors import to_descriptor
 from eyehand_core.settings import flatten, parse_flat
 
 RELIABLE = QoSProfile(depth=20)
 SENSOR = QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)
 LATCHED = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
-OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
-DIAGNOSTICS_PERIOD = 1.0
-ROS_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides.", "driver.")
+OK = DiagnosticStatus.OK
+WARN = DiagnosticStatus.WARN
+ERROR = DiagnosticStatus.ERROR
+DIAGNOSTICS_PERIOD = 1.0  # s
+# The parameter that names a user's class inside a built-in node.
+IMPLEMENTATION = "implementation"
+# The parameter that names a user's node, which runs in place of a built-in one.
+REPLACED_BY = "replaced_by"
+# The starts of the names that any node may be given, and that are not among its settings.
+ROS_PARAMETERS = (
+    "use_sim_time",
+    "start_type_description_service",
+    "qos_overrides.",
+    "driver.",
+    REPLACED_BY,
+)
 # A ROS parameter file cannot hold an empty list, which has no type.
 NO_ITEMS = [""]
 
@@ -43,8 +62,8 @@ class Scheduler(Protocol):
     time: float
     """The simulated time, to which it also sets each node's clock."""
 
-    def published(self, topic: str, message: Any) -> None:
-        """Note that a message is on its way."""
+    def published(self, topic: str, message: Any, serialized: bytes | None = None) -> None:
+        """Note that a message is on its way through DDS, as these bytes."""
 
     def every(self, period: float, callback: Callable[[], None]) -> None:
         """Call back at a period of simulated time."""
@@ -83,10 +102,14 @@ class Outlet:
     def publish(self, message: Any) -> None:
         """Send a message. It is serialized at once, so the caller may fill it again."""
         self._wanted = self._wanted or self.publisher.get_subscription_count() > 0
-        if self._wanted:
-            self.publisher.publish(message)
         if self._scheduler:
-            self._scheduler.published(self.topic, message)
+            # By its bytes the scheduler tells this message from one that comes from outside.
+            serialized = serialize_message(message) if self._wanted else None
+            if serialized:
+                self.publisher.publish(serialized)
+            self._scheduler.published(self.topic, message, serialized)
+        elif self._wanted:
+            self.publisher.publish(message)
 
 
 class Node(rclpy.node.Node, Generic[P]):
@@ -101,12 +124,14 @@ class Node(rclpy.node.Node, Generic[P]):
 
     def __init__(self, wiring: Wiring) -> None:
         overrides = [Parameter(name, value=value) for name, value in wiring.parameters.items()]
-        remappings = [f"{source}:={target}" for source, target in wiring.remappings.items()]
+        arguments = ["--ros-args"]
+        for source, target in wiring.remappings.items():
+            arguments += ["-r", f"{source}:={target}"]
         super().__init__(
             wiring.name,
             namespace=wiring.namespace,
             context=wiring.context,
-            cli_args=["--ros-args", *(word for rule in remappings for word in ("-r", rule))],
+            cli_args=arguments,
             parameter_overrides=overrides,
             automatically_declare_parameters_from_overrides=True,
             enable_rosout=wiring.scheduler is None,
@@ -114,6 +139,10 @@ class Node(rclpy.node.Node, Generic[P]):
         self.scheduler = wiring.scheduler
         self.outlets: list[Outlet] = []
         self.settings: P = self._declare_settings()
+        self.user_code: str = self._user_code()
+        """The user's module that this node is or runs, if any."""
+        self.failure = ""
+        """What that code raised. From then on the node serves nothing, as if it had died."""
         self.statuses: dict[str, DiagnosticStatus] = {}
         self._waits: list[tuple[Callable[[], bool], Future]] = []
         self.calls = 0
@@ -124,6 +153,30 @@ class Node(rclpy.node.Node, Generic[P]):
         self.every(DIAGNOSTICS_PERIOD, self._publish_diagnostics)
         self.add_on_set_parameters_callback(self._on_set_parameters)
 
+    @classmethod
+    def is_live(cls, parameter: str) -> bool:
+        """Return whether a parameter can change while the node runs."""
+        if cls.LIVE:
+            return is_within(parameter, cls.LIVE)
+        return cls.reconfigure is not Node.reconfigure
+
+    def describe_parameter(self, name: str) -> ParameterDescriptor:
+        """Describe a parameter from its field in `Parameters`.
+
+        rclpy is not told of ranges and read-only flags, since its own refusals name no unit.
+        """
+        declared = super().describe_parameter(name)
+        if not hasattr(self, "settings"):  # rclpy asks too, while the parameters are declared.
+            return declared
+        info = _parameter_infos(self.Parameters).get(name)
+        if not info:
+            return declared
+        value = flatten(self.settings).get(name)
+        ros_type = (
+            declared.type if value == [] else Parameter.Type.from_parameter_value(value).value
+        )
+        return to_descriptor(info, ros_type, live=self.is_live(name))
+
     def reconfigure(self, settings: P) -> None:
         """Take changed parameters, or raise `InputError`. `self.settings` still has the old."""
         del settings
@@ -133,7 +186,7 @@ class Node(rclpy.node.Node, Generic[P]):
         """Forget the past, because the clock has jumped back."""
 
     def stop(self) -> None:
-        """Say the last word before the node is destroyed."""
+        """Send any last commands and release resources, before the node is destroyed."""
 
     def now(self) -> float:
         """Return the node's time in seconds."""
@@ -191,17 +244,39 @@ class Node(rclpy.node.Node, Generic[P]):
             self._publish_diagnostics()
 
     def _call(self, callback: Callable[..., None], *message: Any) -> None:
+        if self.failure:
+            return
         self.calls += 1
         if not self.scheduler:
             now = self.now()
             if now < self._latest_time:
                 self.reset()
             self._latest_time = now
-        callback(*message)
-        for wait in self._waits and [wait for wait in self._waits if wait[0]()]:
-            self._waits.remove(wait)
-            wait[1].set_result(None)
+        try:
+            callback(*message)
+        except Exception as error:
+            if not self.user_code:
+                raise
+            self._fail(error)
+        if self._waits:
+            self._resume_coroutines()
+
+    def _resume_coroutines(self) -> None:
+        fulfilled = [(condition, future) for condition, future in self._waits if condition()]
+        for condition, future in fulfilled:
+            self._waits.remove((condition, future))
+            future.set_result(None)
             self.wake()
+
+    def _user_code(self) -> str:
+        replacement = self.get_parameter_or(REPLACED_BY).value
+        return str(getattr(self.settings, IMPLEMENTATION, "") or replacement or "")
+
+    def _fail(self, error: Exception) -> None:
+        cause = describe_exception(error, self.user_code)
+        self.failure = f"{self.get_name()} ({self.user_code}) failed: {cause}"
+        self._store_status("", ERROR, self.failure, {})
+        self._publish_diagnostics()
 
     def _store_status(
         self, subject: str, level: bytes, message: str, values: Mapping[str, object]
@@ -220,13 +295,13 @@ class Node(rclpy.node.Node, Generic[P]):
         self._diagnostics.publish(message)
 
     def _parse(self, changes: Mapping[str, Any]) -> P:
-        current = {name: p.value for name, p in self.get_parameters_by_prefix("").items()}
+        declared = self.get_parameters_by_prefix("")
+        values = {name: parameter.value for name, parameter in declared.items()} | dict(changes)
         own = {
-            name: list(value) if hasattr(value, "typecode") else value
-            for name, value in (current | dict(changes)).items()
+            name: _from_ros(value)
+            for name, value in values.items()
             if not name.startswith(ROS_PARAMETERS) and value is not None
         }
-        own |= {name: [] for name, value in own.items() if value == NO_ITEMS}
         settings: P = parse_flat(self.Parameters, own, self.get_name())
         return settings
 
@@ -243,8 +318,39 @@ class Node(rclpy.node.Node, Generic[P]):
         try:
             settings = self._parse({parameter.name: parameter.value for parameter in parameters})
             if settings != self.settings:
+                self._refuse_read_only(settings)
                 self.reconfigure(settings)
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         self.settings = settings
         return SetParametersResult(successful=True)
+
+    def _refuse_read_only(self, settings: P) -> None:
+        before = flatten(self.settings)
+        for name, value in flatten(settings).items():
+            if self.LIVE and value != before.get(name) and not self.is_live(name):
+                raise InputError(f"{name} is read only when {self.get_name()} starts")
+
+
+def construct(kind: type[Node[Any]], wiring: Wiring, user_code: str = "") -> Any:
+    """Construct a node. What a user's code raises in it becomes a one-line `RunError`."""
+    try:
+        return kind(wiring)
+    except (InputError, RunError):
+        raise
+    except Exception as error:
+        if not user_code:
+            raise
+        cause = describe_exception(error, user_code)
+        raise RunError(f"{wiring.name} ({user_code}) could not start: {cause}") from error
+
+
+def _from_ros(value: Any) -> Any:
+    if isinstance(value, array.array):
+        return list(value)
+    return [] if value == NO_ITEMS else value
+
+
+@functools.cache
+def _parameter_infos(kind: type) -> dict[str, ParameterInfo]:
+    return {info.name: info for info in describe_parameters(kind())}

@@ -14,20 +14,24 @@ from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import Header
 
 from eyehand_core.errors import InputError, RunError
-from eyehand_core.ros.base import SENSOR, Node, Wiring
+from eyehand_core.ros.base import SENSOR, Node, Wiring, construct
 from eyehand_core.ros.convert import set_seconds
+from eyehand_core.signals import stop_signals
 
+# The longest wait for work, in seconds, before a signal is noticed.
 SIGNAL_POLL = 0.1
+# Where each node tells the simulator up to which time it has served its messages.
 CAUGHT_UP = "/clock/_caught_up"
+# The most callbacks that a node serves before it says so.
 LONGEST_BACKLOG = 100
 
 
 class StopRequest:
-    """Becomes true on SIGINT or SIGTERM, so that the work in hand can end in good order."""
+    """Becomes true on SIGINT, SIGTERM or SIGHUP, so that the work in hand can end in good order."""
 
     def __init__(self) -> None:
         self._made = False
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in stop_signals():
             signal.signal(number, self._make)
 
     def __bool__(self) -> bool:
@@ -43,7 +47,7 @@ def node_name(kind: type) -> str:
     return re.sub(r"(?<!^)(?=[A-Z])", "_", kind.__name__).lower()
 
 
-class _Follower:
+class _ClockFollower:
     """Serves a node. On a simulated clock, it tells the simulator when it has caught up."""
 
     def __init__(self, node: Node[Any]) -> None:
@@ -54,15 +58,22 @@ class _Follower:
 
     def turn(self, node: Node[Any], executor: Executor) -> None:
         executor.spin_once(SIGNAL_POLL)
-        if self._publisher and (time := node.now()) != self._time:
-            for _ in range(LONGEST_BACKLOG):
-                calls = node.calls
-                executor.spin_once(0.0)
-                if node.calls == calls:
-                    break
+        if not self._publisher:
+            return
+        time = node.now()
+        if time != self._time:
+            _serve_backlog(node, executor)
             self._time = time
             set_seconds(self._report.stamp, time)
             self._publisher.publish(self._report)
+
+
+def _serve_backlog(node: Node[Any], executor: Executor) -> None:
+    for _ in range(LONGEST_BACKLOG):
+        calls = node.calls
+        executor.spin_once(0.0)
+        if node.calls == calls:
+            return
 
 
 def _executor(node: Node[Any]) -> Executor:
@@ -71,19 +82,31 @@ def _executor(node: Node[Any]) -> Executor:
     return SingleThreadedExecutor() if has_actions or any(node.clients) else EventsExecutor()
 
 
-def spin(kind: type[Node[Any]], turn: Callable[[Any, Executor], None] | None = None) -> None:
-    """Repeat `turn` until a signal comes. Exit with 2 for bad input and 1 for a failure."""
+def spin(
+    kind: type[Node[Any]],
+    turn: Callable[[Any, Executor], None] | None = None,
+    *,
+    name: str = "",
+    user_code: str = "",
+) -> None:
+    """Repeat `turn` until a signal comes. Exit with 2 for bad input and 1 for a failure.
+
+    A user's node, from the module `user_code`, takes the `name` of the node that it replaces.
+    """
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
-        node = kind(Wiring(node_name(kind)))
+        node = construct(kind, Wiring(name or node_name(kind)), user_code)
+        node.user_code = node.user_code or user_code
         # Only now: a signal must not have to wait for a constructor's compiling.
         stop = StopRequest()
-        turn = turn or _Follower(node).turn
+        turn = turn or _ClockFollower(node).turn
         executor = _executor(node)
         executor.add_node(node)
         try:
             while not stop:
                 turn(node, executor)
+                if node.failure:
+                    raise RunError(node.failure)
         finally:
             node.stop()
             executor.shutdown()
@@ -93,6 +116,6 @@ def spin(kind: type[Node[Any]], turn: Callable[[Any, Executor], None] | None = N
         sys.exit(2 if isinstance(error, InputError) else 1)
     finally:
         # Python restores the default handlers as it exits, where a second signal would kill it.
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in stop_signals():
             signal.signal(number, signal.SIG_IGN)
         rclpy.shutdown()

@@ -1,13 +1,11 @@
 """What every `eyehand run` task shares: its options, progress, stopping and output."""
 
-import dataclasses
 import inspect
 import json
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,22 +13,14 @@ import typer
 from rich.console import Console
 
 from eyehand.runtime.graph import Graph
+from eyehand.runtime.overrides import Engine, on_engine, seeded
 from eyehand.viewer import options as viewer
-from eyehand_core.paths import config_folder
 
 if TYPE_CHECKING:
     from eyehand.runtime.simulation import Simulation
 
 PROGRESS_PERIOD = 1.0
 LOGGED_PROGRESS_PERIOD = 30.0
-BALL_MODEL_USERS = ("ball_tracker", "trajectory_predictor", "stroke_planner", "ball_display")
-
-
-class Engine(StrEnum):
-    """The simulators that `--sim` can name."""
-
-    MUJOCO = "mujoco"
-    GAZEBO = "gazebo"
 
 
 RobotOption = Annotated[str, typer.Option("--robot", help="A shipped robot, or a profile's path.")]
@@ -65,40 +55,6 @@ def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
     run.__doc__ = command.__doc__
     run.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
     return run
-
-
-def seeded(graph: Graph, seed: int) -> Graph:
-    """Return the graph with its simulator's seed set."""
-    return _with_simulator_options(graph, seed=seed)
-
-
-def on_engine(graph: Graph, engine: str) -> Graph:
-    """Return the graph as it runs in this simulator. Gazebo's table has a ball model of its own."""
-    if engine == Engine.GAZEBO:
-        graph = with_ball_model(graph, "ball")
-    return _with_simulator_options(graph, sim=str(engine))
-
-
-def with_ball_model(graph: Graph, name: str) -> Graph:
-    """Return the graph with a ball model of `config/gazebo`, if its ball flies over a table."""
-    if not any(node.name == "trajectory_predictor" for node in graph.nodes):
-        return graph
-    model = {"model": str(config_folder() / "gazebo" / f"{name}.yaml")}
-    nodes = [
-        dataclasses.replace(node, parameters={**node.parameters, **model})
-        if node.name in BALL_MODEL_USERS
-        else node
-        for node in graph.nodes
-    ]
-    return dataclasses.replace(graph, nodes=tuple(nodes))
-
-
-def _with_simulator_options(graph: Graph, **given: Any) -> Graph:
-    assert graph.simulator is not None
-    options = {**graph.simulator.options, **given}
-    return dataclasses.replace(
-        graph, simulator=dataclasses.replace(graph.simulator, options=options)
-    )
 
 
 def run_task(

@@ -1,0 +1,164 @@
+import time
+
+import pytest
+import rclpy
+from rclpy.context import Context
+from rclpy.signals import SignalHandlerOptions
+from std_msgs.msg import String
+
+from eyehand.runtime import mailbox
+from eyehand.runtime.graph import NodeSpec
+from eyehand_core.errors import RunError
+from eyehand_core.ros.base import LATCHED, RELIABLE, Node, NoSettings
+
+pytestmark = pytest.mark.nodes
+
+
+class Plain(Node):
+    Parameters = NoSettings
+
+
+def add(lockstep, name):
+    return lockstep.add(NodeSpec(name), {}, Plain)
+
+
+def talker(lockstep, name, topic, qos=RELIABLE):
+    outlet = add(lockstep, name).advertise(String, topic, qos)
+    return lambda text: outlet.publish(String(data=text))
+
+
+def listener(lockstep, name, topic, qos=RELIABLE):
+    heard = []
+    add(lockstep, name).subscribe(String, topic, lambda message: heard.append(message.data), qos)
+    return heard
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+@pytest.fixture
+def outsider(lockstep):
+    """A plain rclpy node in the runner's domain, as `ros2 topic pub` is."""
+    context = Context()
+    rclpy.init(
+        context=context,
+        domain_id=lockstep.domain.id,
+        signal_handler_options=SignalHandlerOptions.NO,
+    )
+    node = rclpy.create_node("outsider", context=context)
+    yield node
+    node.destroy_node()
+    context.shutdown()
+
+
+def test_all_subscribers_get_a_message_before_any_gets_an_answer_to_it(lockstep):
+    order = []
+    ask = talker(lockstep, "asker", "question")
+    first = add(lockstep, "first")
+    answers = first.advertise(String, "answer")
+    first.subscribe(
+        String, "question", lambda _: (order.append("first"), answers.publish(String()))
+    )
+    second = add(lockstep, "second")
+    second.subscribe(String, "answer", lambda _: order.append("answer"))
+    second.subscribe(String, "question", lambda _: order.append("second"))
+    lockstep.connect()
+    lockstep.tick(lambda: ask("?"))
+    assert order == ["first", "second", "answer"]
+
+
+def test_two_publishers_are_heard_in_the_order_of_publication(lockstep):
+    one = talker(lockstep, "one", "words")
+    two = talker(lockstep, "two", "words")
+    heard = listener(lockstep, "ear", "words")
+    lockstep.connect()
+    lockstep.tick(lambda: (two("a"), one("bb"), two("a"), one("ccc")))
+    assert heard == ["a", "bb", "a", "ccc"]
+
+
+def test_a_publisher_may_fill_its_message_again(lockstep):
+    outlet = add(lockstep, "mouth").advertise(String, "words")
+    heard = listener(lockstep, "ear", "words")
+    lockstep.connect()
+    message = String()
+    for message.data in "ab":
+        outlet.publish(message)
+    lockstep.settle()
+    assert heard == ["a", "b"]
+
+
+def test_a_latched_message_reaches_a_node_that_is_added_later(lockstep):
+    talker(lockstep, "mouth", "state", LATCHED)("ready")
+    heard = listener(lockstep, "ear", "state", LATCHED)
+    lockstep.connect()
+    assert heard == ["ready"]
+    assert [topic for topic, _ in lockstep.early] == ["/state"]
+
+
+def test_timers_and_clocks_follow_the_ticks(lockstep):
+    node = add(lockstep, "clock")
+    times = []
+    node.every(0.03, lambda: times.append((node.now(), node.get_clock().now().nanoseconds)))
+    lockstep.connect()
+    for _ in range(7):
+        lockstep.tick()
+    assert times == [(0.03, 30_000_000), (0.06, 60_000_000)]
+
+
+def test_a_coroutine_resumes_within_the_tick(lockstep):
+    node = add(lockstep, "sleeper")
+    node.every(0.01, lambda: None)
+    woken = []
+
+    async def nap():
+        await node.sleep(0.045)
+        woken.append(node.now())
+
+    lockstep.connect()
+    node.executor.create_task(nap)
+    node.wake()
+    lockstep.settle()
+    for _ in range(9):
+        lockstep.tick()
+    assert woken == [0.05]
+
+
+def test_a_message_from_outside_is_delivered_once_and_delays_none_of_ours(lockstep, outsider):
+    say = talker(lockstep, "mouth", "words")
+    ears = [listener(lockstep, name, "words") for name in ("left", "right")]
+    lockstep.connect()
+    publisher = outsider.create_publisher(String, "words", RELIABLE)
+    wait_until(lambda: publisher.get_subscription_count() == len(ears))
+    publisher.publish(String(data="outside"))
+    assert publisher.wait_for_all_acked()
+    for tick in range(25):
+        lockstep.tick(lambda tick=tick: say(str(tick)))
+        for heard in ears:
+            assert [word for word in heard if word != "outside"] == list(map(str, range(tick + 1)))
+    assert [heard.count("outside") for heard in ears] == [1, 1]
+
+
+def test_a_topic_that_only_an_outsider_publishes_is_served(lockstep, outsider):
+    heard = listener(lockstep, "ear", "orders")
+    lockstep.connect()
+    publisher = outsider.create_publisher(String, "orders", RELIABLE)
+    wait_until(publisher.get_subscription_count)
+    for text in "abc":
+        publisher.publish(String(data=text))
+    assert publisher.wait_for_all_acked()
+    for _ in range(10):
+        lockstep.tick()
+    assert heard == ["a", "b", "c"]
+
+
+def test_a_message_that_never_comes_is_an_error(lockstep, monkeypatch):
+    monkeypatch.setattr(mailbox, "DELIVERY_TIMEOUT", 0.05)
+    listener(lockstep, "ear", "words")
+    lockstep.connect()
+    lockstep.published("/words", String())
+    with pytest.raises(RunError, match="/words was published but never came"):
+        lockstep.settle()
