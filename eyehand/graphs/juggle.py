@@ -35,6 +35,8 @@ def graph(
         nodes=(
             NodeSpec("stereo_vision.nodes.ball_tracker", TRACKER),
             NodeSpec("paddle_mpc.nodes.juggle_controller", options={"play": play}),
+            # It acts when the guard has died, so it must never share the guard's process.
+            NodeSpec("eyehand_core.nodes.force_watchdog"),
             NodeSpec("eyehand_core.nodes.safety_guard"),
         ),
         simulator=NodeSpec(

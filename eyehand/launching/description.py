@@ -14,12 +14,12 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, EmitEvent, ExecuteProcess, LogInfo, OpaqueFunction
 from launch.events import Shutdown
 from launch.substitutions import LaunchConfiguration
-from launch.utilities import AsyncSafeSignalManager
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from eyehand.launching.arguments import Arguments
 from eyehand.launching.harmonic import SPAWNER, Harmonic
+from eyehand.launching.launch_private import running_signal_manager
 from eyehand.launching.plan import Plan, Process, make_plan
 from eyehand.runtime.domain import PrivateDomain
 from eyehand.runtime.graph import Graph
@@ -113,7 +113,7 @@ def _stop_nodes_on_signals(context: LaunchContext) -> None:
         if not context.is_shutdown:
             context.emit_event_sync(Shutdown(reason=signal.Signals(number).name))
 
-    manager = AsyncSafeSignalManager._AsyncSafeSignalManager__current
+    manager = running_signal_manager()
     for number in stop_signals():
         # Python tells the manager only of signals that have a handler.
         signal.signal(number, lambda *_: None)

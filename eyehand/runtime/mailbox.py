@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 from eyehand_core.errors import RunError
+from eyehand_core.ros.rclpy_private import take_message
 
 # Seconds of the wall clock for a message to pass through DDS within one process.
 DELIVERY_TIMEOUT = 10.0
@@ -48,8 +49,7 @@ class Mailbox:
         return messages
 
     def _poll(self) -> bytes | None:
-        # An executor would hold the handle against other threads. There are none.
-        taken = self.subscription.handle.take_message(self.subscription.msg_type, True)
+        taken = take_message(self.subscription, raw=True)
         if taken is None:
             return None
         serialized, _info = taken

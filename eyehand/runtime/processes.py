@@ -17,7 +17,6 @@ from typing import Any, Self
 import rclpy
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.experimental import EventsExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from eyehand.launching.arguments import Options
@@ -27,6 +26,7 @@ from eyehand.runtime.graph import Graph, NodeSpec
 from eyehand_core.errors import RunError
 from eyehand_core.paths import package_share
 from eyehand_core.ros.base import Wiring
+from eyehand_core.ros.rclpy_private import events_executor
 from eyehand_sim.nodes.pacing import Pacer, make_room_for_images, serve
 
 # Seconds of the wall clock for a node to serve a tick.
@@ -68,7 +68,7 @@ class NodeProcesses:
             self._context = Context()
             rclpy.init(context=self._context, signal_handler_options=SignalHandlerOptions.NO)
             stack.callback(self._context.shutdown)
-            self._executor = EventsExecutor(context=self._context)
+            self._executor = events_executor(self._context)
             self._guests = SingleThreadedExecutor(context=self._context)
             stack.callback(self._stop_processes)
             for name in self._planned:

@@ -1,5 +1,6 @@
 """Running one node as a process of its own."""
 
+import gc
 import re
 import signal
 import sys
@@ -9,13 +10,13 @@ from typing import Any
 import rclpy
 from rclpy.action import ActionClient, ActionServer
 from rclpy.executors import Executor, SingleThreadedExecutor
-from rclpy.experimental import EventsExecutor
 from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import Header
 
 from eyehand_core.errors import InputError, RunError
 from eyehand_core.ros.base import SENSOR, Node, Wiring, construct
 from eyehand_core.ros.convert import set_seconds
+from eyehand_core.ros.rclpy_private import events_executor
 from eyehand_core.signals import stop_signals
 
 # The longest wait for work, in seconds, before a signal is noticed.
@@ -79,7 +80,7 @@ def _serve_backlog(node: Node[Any], executor: Executor) -> None:
 def _executor(node: Node[Any]) -> Executor:
     """Choose the events executor, at half the cost, unless the node may need coroutines."""
     has_actions = any(isinstance(w, ActionClient | ActionServer) for w in node.waitables)
-    return SingleThreadedExecutor() if has_actions or any(node.clients) else EventsExecutor()
+    return SingleThreadedExecutor() if has_actions or any(node.clients) else events_executor()
 
 
 def spin(
@@ -102,6 +103,9 @@ def spin(
         turn = turn or _ClockFollower(node).turn
         executor = _executor(node)
         executor.add_node(node)
+        # A full collection of all that start-up has loaded would hold the node up for many ticks.
+        gc.collect()
+        gc.freeze()
         try:
             while not stop:
                 turn(node, executor)
