@@ -1,5 +1,7 @@
 """Message definitions for a bag, from the `.msg` files that this installation was built from."""
 
+from typing import Any
+
 from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
@@ -18,13 +20,15 @@ class Definitions:
 
     def __init__(self) -> None:
         self.store = get_typestore(Stores.EMPTY)
-        self._overestimated: set[str] = set()
+        self._padded_by_rclpy: set[str] = set()
+        """The types that hold, at any depth, a list of 64-bit numbers, which may be empty."""
 
     def trimmed(self, name: str, serialized: bytes) -> bytes:
         """Cut off the unset bytes that rclpy appends for empty lists, which some readers refuse."""
-        if name not in self._overestimated:
+        if name not in self._padded_by_rclpy:
             return serialized
-        return serialized[: deserialize(self.store, name, serialized)[1]]
+        _, size = deserialize(self.store, name, serialized)
+        return serialized[:size]
 
     def load(self, name: str) -> None:
         """Register a type and all that it contains."""
@@ -33,13 +37,16 @@ class Definitions:
         package, _, inside = name.partition("/")
         text = (package_share(package) / f"{inside}.msg").read_text(encoding="utf-8")
         definition = get_types_from_msg(text, name)
-        _, fields = definition[name]
-        for _, field in fields:
-            is_list = field[0] == Nodetype.ARRAY or field[0] == Nodetype.SEQUENCE
-            element = field[1][0] if is_list else field
-            if element[0] == Nodetype.NAME:
-                self.load(str(element[1]))
-            wide = field[0] == Nodetype.SEQUENCE and str(element[1][0]).endswith("64")
-            if wide or element[1] in self._overestimated:
-                self._overestimated.add(name)
+        fields: Any = definition[name][1]
+        for _, (category, details) in fields:
+            is_list = category in (Nodetype.ARRAY, Nodetype.SEQUENCE)
+            item_category, item_type = details[0] if is_list else (category, details)
+            if item_category == Nodetype.NAME:
+                self.load(item_type)
+                padded = item_type in self._padded_by_rclpy
+            else:
+                primitive, _ = item_type
+                padded = category == Nodetype.SEQUENCE and primitive.endswith("64")
+            if padded:
+                self._padded_by_rclpy.add(name)
         self.store.register(definition)

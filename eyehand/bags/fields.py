@@ -12,22 +12,23 @@ MALFORMED = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError
 
 
 def seconds(stamp: Any) -> float:
-    """Return a time or a duration."""
+    """Return a time or a duration in seconds."""
     return stamp.sec + stamp.nanosec / 1e9
 
 
 def xyz(point: Any) -> Array:
-    """Return a point or a vector."""
+    """Return a point or a vector as an array."""
     return np.array([point.x, point.y, point.z])
 
 
 def xyzw(turn: Any) -> Array:
-    """Return a quaternion."""
+    """Return a quaternion as an array, scalar last."""
     return np.array([turn.x, turn.y, turn.z, turn.w])
 
 
 def placement(position: Array, quaternion: Array) -> Array:
     """Return the 4 x 4 pose. Raises `ValueError` for a quaternion that is zero."""
     pose = np.eye(4)
-    pose[:3, :3], pose[:3, 3] = Rotation.from_quat(quaternion).as_matrix(), position
+    pose[:3, :3] = Rotation.from_quat(quaternion).as_matrix()
+    pose[:3, 3] = position
     return pose

@@ -6,23 +6,23 @@ from collections.abc import Iterator
 import numpy as np
 
 from eyehand.bags.ball_points import Points
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Mask
 from stereo_vision.predict.flights import Flight
 
-LONGEST_GAP = 0.06  # s
-# A point continues a chain within this many metres, plus what a hit could change in its step.
-GATE, FASTEST = 0.03, 30.0
-MOST_CHAINS, LONGEST_CHAIN = 64, 20_000
-# Velocities are taken over this many seconds, to either side of a sample.
-SPAN = 0.03
-# A hit changes the velocity over the ground by more than a bounce can: m/s, and a share of it.
-HIT_CHANGE, HIT_SHARE = 0.8, 0.6
-BOUNCE = 1.0  # m/s upward
-SHORTEST_FLIGHT = 0.15  # s
-# A free ball's usual acceleration downward, m/s^2.
-FALLING = (4.0, 25.0)
-# A bounce this far below a flight's first, in metres, is on the floor.
-BELOW_THE_TABLE = 0.15
+LONGEST_GAP_S = 0.06  # between two samples of one chain
+GATE_M = 0.03  # A point continues a chain within this, plus what a hit could change in its step.
+FASTEST_BALL = 30.0  # m/s, which bounds the step from a chain's first point
+MOST_CHAINS = 64
+LONGEST_CHAIN = 20_000  # samples
+_SAMPLES_EXTRAPOLATED = 4
+VELOCITY_SPAN_S = 0.03  # Velocities are taken over this long, to either side of a sample.
+# A hit changes the horizontal velocity by more than a bounce can: this, plus a share of the speed.
+HIT_CHANGE = 0.8  # m/s
+HIT_SHARE = 0.6
+LEAST_BOUNCE_CHANGE = 1.0  # m/s, upward
+SHORTEST_FLIGHT_S = 0.15
+FREE_FALL_RANGE = (4.0, 25.0)  # m/s^2 downward, with drag and spin; a carried ball has less
+BELOW_THE_TABLE_M = 0.15  # A ball this far below its first bounce has left the table.
 
 Chain = list[tuple[float, ...]]
 """Each sample's t, x, y and z."""
@@ -30,63 +30,100 @@ Chain = list[tuple[float, ...]]
 
 def flights_in(points: Points, *, table: bool) -> list[Flight]:
     """Return each free flight, named by its number. Without a `table`, a bounce ends one."""
-    parts = [
-        part for chain in _chains(points) for part in _free_parts(np.array(chain), table=table)
+    flights: list[Flight] = []
+    for chain in _chains(points):
+        samples = np.array(chain)
+        flights += _free_flights(Flight("", samples[:, 0], samples[:, 1:]), table=table)
+    flights.sort(key=lambda flight: flight.times[0])
+    return [
+        Flight(str(number), flight.times, flight.positions)
+        for number, flight in enumerate(flights, start=1)
     ]
-    parts.sort(key=lambda part: part[0, 0])
-    return [Flight(str(n), part[:, 0], part[:, 1:]) for n, part in enumerate(parts, start=1)]
 
 
 def _chains(points: Points) -> Iterator[Chain]:
+    """Link each point to the chain that expects it, longest chains first, or start a new one."""
     chains: list[Chain] = []
-    for time, places in points:
-        going = [0 <= time - c[-1][0] < LONGEST_GAP and len(c) < LONGEST_CHAIN for c in chains]
-        yield from (chain for chain, goes in zip(chains, going, strict=True) if not goes)
-        chains = [chain for chain, goes in zip(chains, going, strict=True) if goes]
-        free = places.tolist()
+    for time, positions in points:
+        yield from [chain for chain in chains if not _is_open(chain, time)]
+        chains = [chain for chain in chains if _is_open(chain, time)]
+        unclaimed = positions.tolist()
         for chain in sorted(chains, key=len, reverse=True):
-            if free and time > chain[-1][0]:
+            if unclaimed and time > _end_time(chain):
                 expected, gate = _expectation(chain, time)
-                nearest = min(free, key=lambda place: math.dist(place, expected))
+                nearest = min(unclaimed, key=lambda position: math.dist(position, expected))
                 if math.dist(nearest, expected) < gate:
                     chain.append((time, *nearest))
-                    free.remove(nearest)
-        chains += [[(time, x, y, z)] for x, y, z in free[: MOST_CHAINS - len(chains)]]
+                    unclaimed.remove(nearest)
+        room = MOST_CHAINS - len(chains)
+        chains += [[(time, *position)] for position in unclaimed[:room]]
     yield from chains
 
 
+def _end_time(chain: Chain) -> float:
+    time, *_ = chain[-1]
+    return time
+
+
+def _is_open(chain: Chain, time: float) -> bool:
+    return 0 <= time - _end_time(chain) < LONGEST_GAP_S and len(chain) < LONGEST_CHAIN
+
+
 def _expectation(chain: Chain, time: float) -> tuple[list[float], float]:
-    (start, *first), (end, *last) = chain[max(len(chain) - 4, 0)], chain[-1]
+    """Return where a chain's next point should be, and how far from there it may be."""
+    recent = chain[-_SAMPLES_EXTRAPOLATED:]
+    start, *first = recent[0]
+    end, *last = recent[-1]
     if len(chain) == 1:
-        return last, GATE + FASTEST * (time - end)
+        return last, GATE_M + FASTEST_BALL * (time - end)
     share = (time - end) / (end - start)
-    expected = [b + share * (b - a) for a, b in zip(first, last, strict=True)]
-    return expected, GATE + 2 * share * math.dist(first, last)
+    expected = [new + share * (new - old) for old, new in zip(first, last, strict=True)]
+    step = share * math.dist(first, last)
+    return expected, GATE_M + 2 * step  # A hit may turn the step right round.
 
 
-def _free_parts(chain: Array, *, table: bool) -> Iterator[Array]:
-    times = chain[:, 0]
-    if times[-1] - times[0] < SHORTEST_FLIGHT:
+def _free_flights(track: Flight, *, table: bool) -> Iterator[Flight]:
+    """Yield the parts of a track between hits in which the ball falls freely."""
+    if not _lasts(track):
         return
-    before, after = (_velocities(chain, side) for side in (-SPAN, SPAN))
-    change = after - before
-    slower = np.minimum(*(np.hypot(*velocity.T[:2]) for velocity in (before, after)))
-    hit = np.hypot(*change.T[:2]) > HIT_CHANGE + HIT_SHARE * slower
-    bounce = (change[:, 2] > BOUNCE) & ~hit
+    before = _velocities(track, -VELOCITY_SPAN_S)
+    after = _velocities(track, VELOCITY_SPAN_S)
+    _, _, upward_change = (after - before).T
+    slower = np.minimum(_horizontal_speeds(before), _horizontal_speeds(after))
+    hit = _horizontal_speeds(after - before) > HIT_CHANGE + HIT_SHARE * slower
+    bounce = (upward_change > LEAST_BOUNCE_CHANGE) & ~hit
     cut = hit if table else hit | bounce
-    for part in np.split(np.arange(len(times)), 1 + np.flatnonzero(np.diff(cut))):
-        if cut[part[0]]:
-            continue
-        level = chain[part[bounce[part]][:1], 3].max(initial=-np.inf) - BELOW_THE_TABLE
-        above = part[np.cumsum(chain[part, 3] < level) == 0]
-        falls = -change[above, 2] / SPAN
-        lasts = len(above) and times[above[-1]] - times[above[0]] >= SHORTEST_FLIGHT
-        if lasts and np.isfinite(falls).any() and FALLING[0] < np.nanmedian(falls) < FALLING[1]:
-            yield chain[above]
+    for part in np.split(np.arange(len(track)), 1 + np.flatnonzero(np.diff(cut))):
+        if not cut[part].any():
+            kept = part[_above_the_table(track[part], bounce[part])]
+            if _lasts(track[kept]) and _falls_freely(-upward_change[kept] / VELOCITY_SPAN_S):
+                yield track[kept]
 
 
-def _velocities(chain: Array, span: float) -> Array:
-    """Return the mean velocity over `span` from each sample; NaN where the chain ends sooner."""
-    times = chain[:, 0]
-    there = [np.interp(times + span, times, axis, np.nan, np.nan) for axis in chain.T[1:]]
-    return (np.column_stack(there) - chain[:, 1:]) / span
+def _above_the_table(flight: Flight, bounce: Mask) -> Mask:
+    """Mark the samples until the ball drops well below its first bounce."""
+    _, _, heights = flight.positions.T
+    table_height = heights[bounce][0] if bounce.any() else -np.inf
+    return np.logical_and.accumulate(heights >= table_height - BELOW_THE_TABLE_M)
+
+
+def _lasts(flight: Flight) -> bool:
+    return len(flight) > 0 and flight.times[-1] - flight.times[0] >= SHORTEST_FLIGHT_S
+
+
+def _falls_freely(downward_accelerations: Array) -> bool:
+    least, most = FREE_FALL_RANGE
+    known = downward_accelerations[np.isfinite(downward_accelerations)]
+    return len(known) > 0 and bool(least < np.median(known) < most)
+
+
+def _horizontal_speeds(velocities: Array) -> Array:
+    x, y, _ = velocities.T
+    return np.hypot(x, y)
+
+
+def _velocities(track: Flight, span: float) -> Array:
+    """Return the mean velocity over `span` from each sample; NaN where the track ends sooner."""
+    times = track.times
+    there = [np.interp(times + span, times, axis, np.nan, np.nan) for axis in track.positions.T]
+    return (np.column_stack(there) - track.positions) / span

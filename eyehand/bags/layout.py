@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import yaml
@@ -28,8 +28,16 @@ class Metadata:
     custom_data: dict[str, Any] | None = None
 
 
+class _Place(NamedTuple):
+    """A storage file's name in parts, so that `run_10` sorts after `run_9`."""
+
+    series: str
+    number: int
+    """-1 if it has none."""
+
+
 def magic(path: Path) -> bytes:
-    """Return the start of a file."""
+    """Return the first bytes of a file, which tell its format."""
     with path.open("rb") as file:
         return file.read(len(sqlite_file.MAGIC))
 
@@ -59,24 +67,32 @@ def find_files(path: Path, complain: Complain) -> tuple[list[Path], Metadata]:
         return find_files(_only_bag_inside(path), complain)
     metadata = _read_metadata(path / METADATA, complain)
     listed = [Path(name).name for name in metadata.relative_file_paths]
-    series = {_place(name)[0] for name in listed}
-    own = [file for file in files if _place(file.name)[0] in series]
-    for stray in sorted(set(files) - set(own)) if own else []:
+    listed_series = {_place(name).series for name in listed}
+    own = [file for file in files if _place(file.name).series in listed_series]
+    if not own:
+        _check_numbering(files, path.name, complain)
+        return files, metadata
+    for stray in sorted(set(files) - set(own)):
         complain(f"{stray.name} is not among the files of {METADATA}, and was not read")
-    places = {_place(file.name) for file in own}
-    for name in listed if own else []:
-        if _place(name) not in places:
+    present = {_place(file.name) for file in own}
+    for name in listed:
+        if _place(name) not in present:
             complain(f"{name} is missing")
-    numbers = [n for series, n in (_place(file.name) for file in files) if series == path.name]
-    if not own and (absent := max(numbers, default=-1) + 1 - len(numbers)) > 0:
+    return own, metadata
+
+
+def _check_numbering(files: list[Path], series: str, complain: Complain) -> None:
+    places = [_place(file.name) for file in files]
+    numbers = [place.number for place in places if place.series == series]
+    absent = max(numbers, default=-1) + 1 - len(numbers)
+    if absent > 0:
         complain(f"by the numbers in their names, {absent} of its files are missing")
-    return own or files, metadata
 
 
 def embedded_metadata(text: str) -> Metadata:
     """Return the metadata that a storage file holds, or none if it cannot be read."""
     try:
-        return _convert(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
+        return _convert(yaml.load(text, yaml.CSafeLoader))
     except (yaml.YAMLError, msgspec.ValidationError, AttributeError, RecursionError, ValueError):
         return Metadata()
 
@@ -93,14 +109,13 @@ def _read_metadata(path: Path, complain: Complain) -> Metadata:
         return Metadata()
 
 
-def _place(name: str) -> tuple[str, int]:
-    """Return a file's series and its number in it, so that `_10` sorts after `_9`."""
+def _place(name: str) -> _Place:
     match = STORAGE_NAME.fullmatch(name)
-    return (match["series"], int(match["number"] or -1)) if match else (name, -1)
+    return _Place(match["series"], int(match["number"] or -1)) if match else _Place(name, -1)
 
 
 def _storage_files(folder: Path) -> list[Path]:
-    """Of a file that is there both plain and compressed, keep the plain one."""
+    """Return them in order. Of one that is there both plain and compressed, keep the plain one."""
     names = [path.name for path in folder.iterdir() if path.is_file()]
     names = [name for name in names if STORAGE_NAME.fullmatch(name) and not name.startswith("._")]
     by_place = {_place(name): folder / name for name in sorted(names, key=len, reverse=True)}

@@ -8,14 +8,15 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-LOGGED_PERIOD = 5.0  # s
-LOGGED_WIDTH = 20
+LOGGED_PERIOD = 5.0  # s between lines, where no terminal listens
+LOGGED_WIDTH = 20  # characters
 
 
 @contextmanager
 def progress_bar(path: Path) -> Iterator[Callable[[float], None]]:
     """Yield a function that takes the share done. Where no terminal listens, it prints lines."""
-    console, logged_at = Console(stderr=True, markup=False, highlight=False), time.monotonic()
+    console = Console(stderr=True, markup=False, highlight=False)
+    logged_at = time.monotonic()
     label = TextColumn("{task.description}", markup=False)
     columns = label, BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
     with Progress(
@@ -27,7 +28,8 @@ def progress_bar(path: Path) -> Iterator[Callable[[float], None]]:
             nonlocal logged_at
             bar.update(task, completed=share)
             if not console.is_terminal and time.monotonic() > logged_at + LOGGED_PERIOD:
-                logged_at, done = time.monotonic(), "#" * round(LOGGED_WIDTH * share)
+                logged_at = time.monotonic()
+                done = "#" * round(LOGGED_WIDTH * share)
                 console.print(f"reading {path.name} [{done:.<{LOGGED_WIDTH}}] {share:.0%}")
 
         yield show

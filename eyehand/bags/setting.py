@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
 import msgspec
@@ -18,7 +18,7 @@ from eyehand_core.robot import Robot, load_robot
 from eyehand_core.settings import read_yaml
 
 # The first task of which a bag has one of these topics is its task.
-SIGNS = {
+TASK_TOPICS = {
     "table-tennis": ("strike", "shots", "playing"),
     "juggle": ("juggle_controller/activity", "reference/juggle_controller"),
     "hanoi": ("hanoi/solving", "hanoi/board"),
@@ -33,7 +33,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Setting:
-    """It holds for as long as its bag is open."""
+    """A bag's task, robot, driver and parameters. The robot's files last until the bag closes."""
 
     task: str | None
     namespaces: tuple[str, ...]
@@ -51,7 +51,8 @@ class Setting:
         """Return a node's parameter, which must be of the default's type."""
         path = f"{self.namespaces[0] if namespace is None else namespace}/{node}".strip("/")
         for key in (path, node, EVERY_NODE):
-            if name in (values := self.parameters.get(key, {})):
+            values = self.parameters.get(key, {})
+            if name in values:
                 try:
                     return msgspec.convert(values[name], type(default), strict=False)
                 except msgspec.ValidationError as error:
@@ -66,22 +67,24 @@ def setting_of(
     """Return the bag's setting. What is given here replaces what the bag says."""
     run = bag.run
     recorded = run.parameters if run else {}
-    names = load_driver(driver) if driver else driver_of(next(iter(recorded.values()), {}))
+    if driver:
+        driver_profile = load_driver(driver)
+    else:
+        any_node = next(iter(recorded.values()), {})
+        driver_profile = driver_of(any_node)
     if not robot and run and run.robot:
         robot = str(write_robot(run.robot, bag.scratch))
-    body = load_robot(robot) if robot else None
+    loaded_robot = load_robot(robot) if robot else None
+    of_robot = by_node(loaded_robot.profile.parameters, loaded_robot.path) if loaded_robot else {}
+    of_driver = by_node(driver_profile.parameters, driver)
     parameters: dict[str, dict[str, Any]] = {}
-    for layer in (
-        by_node(body.profile.parameters, body.path) if body else {},
-        by_node(names.parameters, driver),
-        recorded,
-    ):
+    for layer in (of_robot, of_driver, recorded):
         for node, values in layer.items():
             parameters.setdefault(node, {}).update(values)
     if config:
         _override(parameters, config)
     task, namespaces = _task_of(bag.topics)
-    return Setting(run.task if run else task, namespaces, body, names, parameters)
+    return Setting(run.task if run else task, namespaces, loaded_robot, driver_profile, parameters)
 
 
 def write_robot(recorded: RecordedRobot, folder: Path) -> Path:
@@ -92,6 +95,7 @@ def write_robot(recorded: RecordedRobot, folder: Path) -> Path:
         raise InputError("the bag's robot holds xacro macros, which are not run; give --robot")
     path.with_suffix(".urdf").write_text(recorded.urdf, "utf-8")
     path.write_text(recorded.profile, "utf-8")
+    # The recorded URDF and parameters already have these sections applied.
     applied = ("frames", "locked_joints", "parameters")
     profile = {key: value for key, value in read_yaml(path).items() if key not in applied}
     path.write_text(yaml.safe_dump(profile | {"urdf": f"{name}.urdf"}, sort_keys=False), "utf-8")
@@ -103,23 +107,29 @@ def _override(parameters: dict[str, dict[str, Any]], config: Path) -> None:
     nodes = node_names(simulators=True)
     chosen = by_node(read_yaml(config), config)
     for node in sorted(chosen, key=lambda node: (node != EVERY_NODE, "/" in node)):
-        if node != EVERY_NODE and (name := node.rpartition("/")[2]) not in nodes:
+        name = _node_name(node)
+        if node != EVERY_NODE and name not in nodes:
             raise InputError(f"{config}: {unknown_name('node', name, nodes)}")
         parameters.setdefault(node, {})
         for path, own in parameters.items():
-            if node in (path, path.rpartition("/")[2]):
+            if node in (path, _node_name(path)):
                 own.update(chosen[node])
             elif node == EVERY_NODE:
-                own.update({name: v for name, v in chosen[node].items() if name in own})
+                own.update({key: value for key, value in chosen[node].items() if key in own})
+
+
+def _node_name(path: str) -> str:
+    return PurePosixPath(path).name
 
 
 def _task_of(topics: Collection[str]) -> tuple[str | None, tuple[str, ...]]:
-    for task, signs in SIGNS.items():
+    """Return the task that a bag's topics show, and its robots' namespaces, the near one first."""
+    for task, endings in TASK_TOPICS.items():
         found = {
-            topic.removesuffix(sign).strip("/")
+            topic.removesuffix(ending).strip("/")
             for topic in topics
-            for sign in signs
-            if topic.endswith(f"/{sign}") and "/truth/" not in topic
+            for ending in endings
+            if topic.endswith(f"/{ending}") and "/truth/" not in topic
         }
         if found:
             namespaces = sorted(found, key=lambda name: (name != "near", name))[:MOST_ROBOTS]

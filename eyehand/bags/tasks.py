@@ -27,6 +27,8 @@ def infer_task(setting: "Setting", topics: Collection[str]) -> str | None:
         return "hanoi"
     if "table_tennis" in sections and cameras:
         return "table-tennis"
-    return setting.task or (
-        "balance" if "feet" in sections else "ball-tracking" if cameras else None
-    )
+    if setting.task:
+        return setting.task
+    if "feet" in sections:
+        return "balance"
+    return "ball-tracking" if cameras else None

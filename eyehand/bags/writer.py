@@ -18,7 +18,8 @@ from eyehand.bags.run import RUN_TOPIC, RunRecord
 from eyehand_core.errors import InputError, RunError
 from eyehand_core.ros.base import LATCHED
 
-FOREVER = interfaces.QosTime(9223372036, 854775807)
+FOREVER = interfaces.QosTime(9223372036, 854775807)  # 2^63 - 1 ns: RMW's infinite duration
+_BAG_VERSION = 8  # the newest that every release of Jazzy reads
 
 
 def check_destination(path: Path) -> None:
@@ -39,7 +40,7 @@ class BagWriter:
         check_destination(path)
         self.path = path
         self._run = run
-        self._started = False
+        self._described = False
         self._failure: RunError | None = None
         self._definitions = Definitions()
         self._connections: dict[str, interfaces.Connection] = {}
@@ -47,8 +48,9 @@ class BagWriter:
             self._draft = Path(tempfile.mkdtemp(prefix=f"{path.name}.partial-", dir=path.parent))
         except OSError as error:
             raise InputError(f"cannot record to {path}: {error.strerror}") from None
-        # Version 8 is the newest that every release of Jazzy reads.
-        self._writer = Writer(self._draft / path.name, version=8, storage_plugin=StoragePlugin.MCAP)
+        self._writer = Writer(
+            self._draft / path.name, version=_BAG_VERSION, storage_plugin=StoragePlugin.MCAP
+        )
         self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
         self.note("format", str(run.format))
         self.note("task", run.task)
@@ -73,7 +75,7 @@ class BagWriter:
 
     def write(self, topic: str, nanoseconds: int, serialized: bytes) -> None:
         """Append a CDR message to a declared topic."""
-        self._start(nanoseconds)
+        self._write_description(nanoseconds)
         with self._reporting_failure():
             self._writer.write(self._connections[topic], nanoseconds, serialized)
 
@@ -84,16 +86,16 @@ class BagWriter:
 
     def close(self) -> None:
         """Write the index and the metadata, and give the bag its name."""
-        self._start(0)
+        self._write_description(0)
         with self._reporting_failure():
             self._writer.close()
             (self._draft / self.path.name).rename(self.path)
             self._draft.rmdir()
 
-    def _start(self, nanoseconds: int) -> None:
+    def _write_description(self, nanoseconds: int) -> None:
         """Describe the run at the time of the first message, so as not to stretch the bag."""
-        if not self._started:
-            self._started = True
+        if not self._described:
+            self._described = True
             description = String(data=msgspec.json.encode(self._run).decode())
             self.write(RUN_TOPIC, nanoseconds, serialize_message(description))
 

@@ -71,6 +71,8 @@ def application(package: ModuleType = eyehand.commands) -> "typer.Typer":
         name = found.name.replace("_", "-")
         if found.ispkg:
             group.add_typer(application(module), name=name)
+        elif hasattr(module, "group"):
+            group.add_typer(module.group, name=name)
         elif hasattr(module, "command"):
             group.command(name)(module.command)
     return group

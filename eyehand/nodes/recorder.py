@@ -4,6 +4,7 @@ import importlib
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,11 +22,11 @@ from eyehand_core.ros.base import Node, Wiring
 from eyehand_core.ros.process import spin
 from eyehand_core.ros.rclpy_private import take_message
 
-# Seconds of the wall clock: the simulator's may stand still.
-DRAIN_PERIOD = 0.05
-DISCOVERY_PERIOD = 0.2
-LAST_WORDS = 0.5
-QUEUE_DEPTH = 200
+# These times are of the wall clock: the simulator's may stand still.
+DRAIN_PERIOD_S = 0.05
+DISCOVERY_PERIOD_S = 0.2
+FINAL_WAIT_S = 0.5  # for the guard's last command, after the signal to stop
+QUEUE_DEPTH = 200  # messages a topic between two drains
 CLOCK = "/clock"
 
 
@@ -60,7 +61,7 @@ class Recorder(Node[RecorderSettings]):
             raise InputError("recorder: run is no run's description; use record:=BAG") from None
         check_destination(Path(self.settings.bag))
         # No executor ever sees this node, so its subscriptions fill until they are drained.
-        self._ears = rclpy.create_node(
+        self._listener = rclpy.create_node(
             f"_{self.get_name()}",
             namespace=self.get_namespace(),
             context=self.context,
@@ -68,44 +69,45 @@ class Recorder(Node[RecorderSettings]):
             start_parameter_services=False,
             enable_rosout=False,
         )
-        self._inputs: dict[str, Any] = {}
+        self._by_topic: dict[str, Any] = {}
         self._bag: BagWriter | None = None
         self._simulated_time = 0 if self.get_parameter("use_sim_time").value else None
+        """The latest `/clock` in nanoseconds; None on the wall clock."""
         self._discovered_at = 0.0
 
     def turn(self, executor: Executor) -> None:
         """Look for new topics now and then, write what has come, and serve the node."""
         self._bag = self._bag or BagWriter(Path(self.settings.bag), self._run)
-        end = time.monotonic() + DRAIN_PERIOD
-        if end - self._discovered_at > DISCOVERY_PERIOD:
+        end = time.monotonic() + DRAIN_PERIOD_S
+        if end - self._discovered_at > DISCOVERY_PERIOD_S:
             self._discovered_at = end
             self._discover(self._bag)
         self._drain(self._bag)
-        while (left := end - time.monotonic()) > 0:
-            executor.spin_once(left)
+        while time.monotonic() < end:
+            executor.spin_once(max(end - time.monotonic(), 0.0))
         executor.spin_once(0.0)
 
     def stop(self) -> None:
         """Wait for the guard's last command, and close the bag."""
         if self._bag:
-            time.sleep(LAST_WORDS)
+            time.sleep(FINAL_WAIT_S)
             self._drain(self._bag)
             self._bag.close()
             self.get_logger().info(f"recorded {self._bag.path}")
-        self._ears.destroy_node()
+        self._listener.destroy_node()
 
     def _discover(self, bag: BagWriter) -> None:
-        for topic, (name, *_) in self._ears.get_topic_names_and_types():
+        for topic, (type_name, *_) in self._listener.get_topic_names_and_types():
             # Actions and other hidden topics are left out, as `ros2 bag record` leaves them.
-            if topic in self._inputs or "/_" in topic:
+            if topic in self._by_topic or "/_" in topic:
                 continue
-            publishers = self._ears.get_publishers_info_by_topic(topic)
-            endpoints = publishers + self._ears.get_subscriptions_info_by_topic(topic)
+            publishers = self._listener.get_publishers_info_by_topic(topic)
+            endpoints = publishers + self._listener.get_subscriptions_info_by_topic(topic)
             if publishers and any(map(self._belongs_to_graph, endpoints)):
-                module, _, class_name = name.replace("/", ".").rpartition(".")
+                module, _, class_name = type_name.replace("/", ".").rpartition(".")
                 kind = getattr(importlib.import_module(module), class_name)
-                qos = _matching([publisher.qos_profile for publisher in publishers])
-                self._inputs[topic] = self._ears.create_subscription(
+                qos = _strongest_common_qos([publisher.qos_profile for publisher in publishers])
+                self._by_topic[topic] = self._listener.create_subscription(
                     kind, topic, lambda _: None, qos, raw=True
                 )
                 if topic != CLOCK:
@@ -116,7 +118,7 @@ class Recorder(Node[RecorderSettings]):
         return any(path == Path(self.get_namespace(), node) for node in self._run.parameters)
 
     def _drain(self, bag: BagWriter) -> None:
-        for received, topic, serialized in sorted(self._arrivals(), key=lambda a: a.received):
+        for received, topic, serialized in sorted(self._arrivals(), key=attrgetter("received")):
             if topic != CLOCK:
                 simulated = self._simulated_time
                 bag.write(topic, received if simulated is None else simulated, serialized)
@@ -125,7 +127,7 @@ class Recorder(Node[RecorderSettings]):
                 self._simulated_time = clock.sec * 10**9 + clock.nanosec
 
     def _arrivals(self) -> Iterator[Arrival]:
-        for topic, subscription in self._inputs.items():
+        for topic, subscription in self._by_topic.items():
             for _ in range(QUEUE_DEPTH):
                 taken = take_message(subscription, raw=True)
                 if taken is None:
@@ -134,7 +136,7 @@ class Recorder(Node[RecorderSettings]):
                 yield Arrival(times["received_timestamp"], topic, serialized)
 
 
-def _matching(offers: list[QoSProfile]) -> QoSProfile:
+def _strongest_common_qos(offers: list[QoSProfile]) -> QoSProfile:
     """Return the strongest QoS that all of a topic's publishers can serve."""
     reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
     latched = all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)

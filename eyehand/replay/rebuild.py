@@ -31,6 +31,8 @@ CALIBRATION_FILES = {
     "juggle_controller": "calibration.file",
     "hanoi_perception": "calibration_file",
 }
+# These name a module to import, which a bag from someone else must not be able to choose.
+_CODE_PARAMETERS = ("implementation", "replaced_by")
 
 
 def graph_of(bag: Bag, setting: Setting, task: str | None = None) -> Graph:
@@ -153,12 +155,18 @@ def _module(name: str) -> str | None:
 
 
 def _still_known(node: NodeSpec, values: Mapping[str, Any], bag: Bag) -> dict[str, Any]:
-    """Return the parameters that today's node has, but for the robot's path where it ran."""
+    """Return the recorded parameters that today's node has, but for the robot's path and code."""
     known = flatten(node.load().Parameters())
-    for name in values:
-        if name not in known and not name.startswith("driver."):
+    for name, value in values.items():
+        if name in _CODE_PARAMETERS:
+            if value:
+                bag.complain(
+                    f"{node.name} ran {str(value)[:80]!r}; no code that a bag names is loaded, "
+                    "so eyehand's own is replayed unless --config sets `implementation`"
+                )
+        elif name not in known and not name.startswith("driver."):
             bag.complain(f"{node.name} no longer has the parameter {name[:80]!r}")
-    usable = known.keys() - {"robot"}
+    usable = known.keys() - {"robot", *_CODE_PARAMETERS}
     return {name: _relocated(value) for name, value in values.items() if name in usable}
 
 

@@ -1,6 +1,19 @@
 """Where the names of the bags, the replay and the viewer have gone."""
 
 MOVED: dict[str, str] = {
+    "eyehand.bags.ball_points:SAME_INSTANT": "eyehand.bags.ball_points:SAME_INSTANT_S",
+    "eyehand.bags.flights:LONGEST_GAP": "eyehand.bags.flights:LONGEST_GAP_S",
+    "eyehand.bags.flights:GATE": "eyehand.bags.flights:GATE_M",
+    "eyehand.bags.flights:FASTEST": "eyehand.bags.flights:FASTEST_BALL",
+    "eyehand.bags.flights:SPAN": "eyehand.bags.flights:VELOCITY_SPAN_S",
+    "eyehand.bags.flights:BOUNCE": "eyehand.bags.flights:LEAST_BOUNCE_CHANGE",
+    "eyehand.bags.flights:SHORTEST_FLIGHT": "eyehand.bags.flights:SHORTEST_FLIGHT_S",
+    "eyehand.bags.flights:FALLING": "eyehand.bags.flights:FREE_FALL_RANGE",
+    "eyehand.bags.flights:BELOW_THE_TABLE": "eyehand.bags.flights:BELOW_THE_TABLE_M",
+    "eyehand.bags.setting:SIGNS": "eyehand.bags.setting:TASK_TOPICS",
+    "eyehand.nodes.recorder:DRAIN_PERIOD": "eyehand.nodes.recorder:DRAIN_PERIOD_S",
+    "eyehand.nodes.recorder:DISCOVERY_PERIOD": "eyehand.nodes.recorder:DISCOVERY_PERIOD_S",
+    "eyehand.nodes.recorder:LAST_WORDS": "eyehand.nodes.recorder:FINAL_WAIT_S",
     "eyehand.replay.comparison:LONGEST_WAIT": "eyehand.replay.comparison:LONGEST_WAIT_S",
     "eyehand.replay.comparison:SPAN_GAP": "eyehand.replay.comparison:SPAN_GAP_S",
     "eyehand.replay.orders": "eyehand.replay.interventions",

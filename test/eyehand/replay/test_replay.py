@@ -243,3 +243,12 @@ def test_a_calibration_from_before_the_bag_comes_from_its_fixed_frames(tmp_path)
     assert lend_calibration("juggle_controller", {"calibration.file": ""}, found, tmp_path / "lent")
     lent = Calibration.load(tmp_path / "lent")
     assert (lent.frame, lent.translation) == ("vicon", (1.0, 2.0, 3.0))
+
+
+def test_code_that_a_bag_names_is_not_loaded(standing):
+    with Bag(standing) as bag:
+        parameters = {"trajectory_predictor": {"implementation": "mylab.predictor"}}
+        bag.run = msgspec.structs.replace(bag.run, parameters=parameters)
+        [predictor] = graph_of(bag, setting_of(bag)).nodes
+        assert "implementation" not in predictor.parameters
+        assert "ran 'mylab.predictor'" in bag.losses[0]
