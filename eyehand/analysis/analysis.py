@@ -1,11 +1,11 @@
-"""One pass over a bag, in which every section hears its topics."""
+"""The analysis of a bag: one pass over it, in which each section gets its topics' messages."""
 
 import dataclasses
 import importlib
 import math
 import pkgutil
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,28 +20,38 @@ from eyehand.analysis.section import Listener, Section
 from eyehand.analysis.traffic import Traffic
 from eyehand.bags.fields import MALFORMED
 from eyehand.bags.reader import Bag, select
-from eyehand.bags.setting import Setting
+from eyehand.bags.setting import Setting, setting_of
 from eyehand_core.errors import InputError
 
 FORMAT = 1
-# Of these, two robots' figures add up to the task's.
-SUMMED = ("hits", "falls")
+"""The version of the JSON's layout."""
+SUMMED_FIGURES = ("hits", "falls")
+"""With several robots, the task's figure is the sum of theirs."""
+LONGEST_ROBOT_NAME = 40
+"""Characters of a namespace that go into the names of its tables."""
 SENSORS_ALONE = (
     "The bag holds no task's topics. `eyehand replay BAG --record NEW` runs the nodes on its "
     "sensors, and makes a bag that does."
 )
 
+OnProgress = Callable[[float], None]
+
 
 @dataclass(frozen=True)
 class Analysis:
-    """`figures` are the task's, and `sections` starts with the overview."""
+    """All that was found in one bag."""
 
     path: Path
     facts: dict[str, Any]
+    """What the bag is: its size, its task, its robot, and who judged the run."""
     figures: dict[str, Any]
+    """The task's result, under the keys of `eyehand run`, and the analysis's own figures."""
     losses: list[str]
+    """A sentence for each thing that could not be read."""
     sections: list[Findings]
+    """The overview of the topics, and then the task's section for each robot."""
     parameters: Mapping[str, Mapping[str, Any]]
+    """Each node's parameters, as far as the bag holds them."""
 
     @property
     def tables(self) -> dict[str, Table]:
@@ -50,61 +60,69 @@ class Analysis:
 
     @property
     def notes(self) -> list[str]:
-        """Every section's notes."""
+        """Every section's notes, each once."""
         return list(dict.fromkeys(note for section in self.sections for note in section.notes))
 
     def as_json(self) -> dict[str, Any]:
         """Return what `--json` prints."""
-        topics = self.tables["topics"]
-        rows = {row[0]: dict(zip(topics.columns[1:], row[1:], strict=True)) for row in topics.rows}
         head = {"format": FORMAT, "bag": str(self.path), **self.facts}
-        tail = {"losses": self.losses, "notes": self.notes, "topics": rows}
-        return head | self.figures | head | tail
+        # The figures come from the bag, and must not replace the keys that describe it.
+        figures = {name: value for name, value in self.figures.items() if name not in head}
+        topics = self.tables["topics"].by_first_column()
+        return head | figures | {"losses": self.losses, "notes": self.notes, "topics": topics}
 
 
-def analyse(
-    bag: Bag, setting: Setting, on_progress: Callable[[float], None] = lambda _: None
+def analyse_bag(
+    path: Path | str,
+    robot: str | None = None,
+    driver: str | None = None,
+    config: Path | None = None,
+    on_progress: OnProgress = lambda _: None,
 ) -> Analysis:
-    """Read the whole bag, and tell `on_progress` the share that is done."""
-    traffic, diagnostics = Traffic(list(bag.topics.values())), Diagnostics(bag, setting)
-    kinds = [kind for kind in _section_kinds() if setting.task in kind.tasks]
-    sections = [kind(bag, setting, name) for kind in kinds for name in setting.namespaces]
+    """Return a bag's figures and tables. The options are those of `eyehand analyze`."""
+    with Bag(Path(path)) as bag:
+        return analyse(bag, setting_of(bag, robot, driver, config), on_progress)
+
+
+def analyse(bag: Bag, setting: Setting, on_progress: OnProgress = lambda _: None) -> Analysis:
+    """Read the whole of an open bag, and tell `on_progress` the share that is done."""
+    traffic = Traffic(list(bag.topics.values()))
+    diagnostics = Diagnostics(bag, setting)
+    sections = [
+        section_class(bag, setting, namespace)
+        for section_class in _section_classes(setting.task)
+        for namespace in setting.namespaces
+    ]
+    # A bag may hold any numbers. What is not finite ends as an unknown figure.
     with np.errstate(all="ignore"):
         _read(bag, traffic, [diagnostics, *sections], on_progress)
-        found = [section.finish() for section in sections]
-    figures: dict[str, Any] = {}
-    for section, findings in zip(sections, found, strict=True):
-        if len(setting.namespaces) == 1:
-            figures |= findings.figures
-        else:
-            _file_under(section.namespace, findings, figures)
-    common = overview(traffic, diagnostics, [event for own in found for event in own.events])
-    if not found and setting.robot and setting.topic("joint_states") in bag.topics:
+        of_task = [section.finish() for section in sections]
+    figures = _task_figures(sections, of_task)
+
+    events = [event for findings in of_task for event in findings.events]
+    common = overview(traffic, diagnostics, events)
+    if not of_task and setting.robot and setting.topic("joint_states") in bag.topics:
         common.notes.append(SENSORS_ALONE)
-    facts = {
-        "messages": sum(flow.count for flow in traffic.flows.values()),
-        "recorded_s": traffic.end,
-        "task": setting.task,
-        "robot": setting.robot and setting.robot.name,
-        "simulated": bag.run and bag.run.simulated,
-        "judged_by": "referee" if bag.result else "robot" if found else None,
-    }
-    if found:
-        simulated = traffic.end if facts["simulated"] else None
-        figures |= {"limit_violations": None, "simulated_s": simulated, "real_time_factor": None}
-    figures = _finite(figures | (bag.result or {}) | common.figures)
-    return Analysis(bag.path, facts, figures, bag.losses, [common, *found], setting.parameters)
+    facts = _facts(bag, setting, traffic, has_task=bool(of_task))
+    if of_task:
+        figures["limit_violations"] = None
+        figures["simulated_s"] = traffic.end if facts["simulated"] else None
+        figures["real_time_factor"] = None
+    figures = _plain(figures | (bag.result or {}) | common.figures)
+    return Analysis(bag.path, facts, figures, bag.losses, [common, *of_task], setting.parameters)
 
 
-def _section_kinds() -> list[type[Section]]:
+def _section_classes(task: str | None) -> list[type[Section]]:
+    """Return the classes in the package `sections` that analyse a task."""
     package = eyehand.analysis.sections
-    names = (f"{package.__name__}.{found.name}" for found in pkgutil.iter_modules(package.__path__))
-    return [importlib.import_module(name).SECTION for name in names]
+    classes = [
+        importlib.import_module(f"{package.__name__}.{module.name}").SECTION
+        for module in pkgutil.iter_modules(package.__path__)
+    ]
+    return [section_class for section_class in classes if task in section_class.tasks]
 
 
-def _read(
-    bag: Bag, traffic: Traffic, sections: list[Section], on_progress: Callable[[float], None]
-) -> None:
+def _read(bag: Bag, traffic: Traffic, sections: list[Section], on_progress: OnProgress) -> None:
     listeners: dict[str, list[Listener]] = defaultdict(list)
     for section in sections:
         for topic, listener in section.listeners:
@@ -125,22 +143,59 @@ def _read(
     traffic.flush()
 
 
-def _file_under(namespace: str, findings: Findings, figures: dict[str, Any]) -> None:
-    """Keep one robot's findings apart from the other's."""
-    name = "".join(letter if letter.isalnum() else "_" for letter in namespace[:40]) or "root"
-    figures[name] = findings.figures
-    for key in SUMMED:
-        if isinstance(count := findings.figures.get(key), int):
-            figures[key] = figures.get(key, 0) + count
-    if "ended_by" in findings.figures:
-        figures["ended_by"] = figures.get("ended_by") or findings.figures["ended_by"]
-    findings.title += f": {name}"
-    findings.tables = [dataclasses.replace(t, name=f"{name}_{t.name}") for t in findings.tables]
-    findings.events = [event._replace(lane=f"{name}/{event.lane}") for event in findings.events]
+def _facts(bag: Bag, setting: Setting, traffic: Traffic, *, has_task: bool) -> dict[str, Any]:
+    judged_by = None
+    if bag.result:
+        judged_by = "referee"
+    elif has_task:
+        judged_by = "robot"
+    return {
+        "messages": sum(flow.count for flow in traffic.flows.values()),
+        "recorded_s": traffic.end,
+        "task": setting.task,
+        "robot": setting.robot.name if setting.robot else None,
+        "simulated": bag.run.simulated if bag.run else None,
+        "judged_by": judged_by,
+    }
 
 
-def _finite(value: Any) -> Any:
+def _task_figures(sections: Sequence[Section], of_task: Sequence[Findings]) -> dict[str, Any]:
+    """Return the task's figures. Those of several robots stand under their names, and add up."""
+    figures: dict[str, Any] = {}
+    for section, findings in zip(sections, of_task, strict=True):
+        if len(section.setting.namespaces) == 1:
+            figures |= findings.figures
+            continue
+        name = _robot_name(section.namespace)
+        _put_name_on(findings, name)
+        figures[name] = findings.figures
+        for key in SUMMED_FIGURES:
+            if isinstance(findings.figures.get(key), int):
+                figures[key] = figures.get(key, 0) + findings.figures[key]
+        if "ended_by" in findings.figures:
+            figures["ended_by"] = figures.get("ended_by") or findings.figures["ended_by"]
+    return figures
+
+
+def _robot_name(namespace: str) -> str:
+    """Return a namespace as a word that is safe in a file's name."""
+    letters = (letter if letter.isalnum() else "_" for letter in namespace[:LONGEST_ROBOT_NAME])
+    return "".join(letters) or "root"
+
+
+def _put_name_on(findings: Findings, robot: str) -> None:
+    """Keep one robot's title, tables and events apart from another's."""
+    findings.title += f": {robot}"
+    findings.tables = [
+        dataclasses.replace(table, name=f"{robot}_{table.name}") for table in findings.tables
+    ]
+    findings.events = [event._replace(lane=f"{robot}/{event.lane}") for event in findings.events]
+
+
+def _plain(value: Any) -> Any:
+    """Return figures as JSON takes them: Python's own numbers, and None for what is not finite."""
     if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    value = value.item() if isinstance(value, np.generic) else value
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, np.generic):
+        value = value.item()
     return None if isinstance(value, float) and not math.isfinite(value) else value

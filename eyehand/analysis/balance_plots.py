@@ -1,4 +1,4 @@
-"""The two balance papers' figures, from the referee's trace of simulated runs."""
+"""The simulated runs behind the two balance papers' figures, as the referee traced them."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,8 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from eyehand.analysis.balance_figures import (
-    CENTIMETRES,
-    COLOURS,
+    CM_PER_M,
     BalanceTrace,
     foot_loads,
     push_responses,
@@ -22,28 +21,39 @@ from eyehand.runtime.simulation import Simulation
 from eyehand_core.errors import InputError
 from eyehand_core.files import atomic_write
 
-PUSHES = ((3.0, 0.0), (10.0, 2.0))  # N, and the ramp in s
-BEFORE, AFTER, LONGEST_RUN = 0.3, 2.5, 60.0  # s
+STROKE_CONTROLLERS: Any = ("off", "impedance", "zmp", "full")
+PUSH_CONTROLLERS: Any = ("off", "zmp", "full")
+PUSHES = ((3.0, 0.0), (10.0, 2.0))
+"""The force (N) and the ramp (s) of each."""
+SHOWN_BEFORE_S = 0.3
+SHOWN_AFTER_S = 2.5
+LONGEST_RUN_S = 60.0
 
 
 def record(test: Graph, seed: int) -> BalanceTrace:
     """Simulate a test until a little after its disturbance."""
     with Simulation(seeded(test, seed)) as simulation:
         plant = simulation.simulator
-        simulation.run_for(LONGEST_RUN, lambda: plant.finished or plant.time > plant.end + AFTER)
-    kept = {t - plant.start: truth for t, truth in plant.trace.items() if t > plant.start - BEFORE}
-    trace = list(kept.values())
-    soles = trace[0].sole_positions[:, :2]
+
+        def is_over() -> bool:
+            return plant.finished or plant.time > plant.end + SHOWN_AFTER_S
+
+        simulation.run_for(LONGEST_RUN_S, is_over)
+    shown = [time for time in plant.trace if time > plant.start - SHOWN_BEFORE_S]
+    truths = [plant.trace[time] for time in shown]
+    times = np.array(shown) - plant.start
+    at_rest = truths[0]
+    soles = at_rest.sole_positions[:, :2]
     centre = soles.mean(axis=0)
     return BalanceTrace(
-        times=np.array(list(kept)),
-        wrenches=np.array([truth.wrenches for truth in trace]),
-        pitch_deg=np.degrees([truth.pelvis_pitch - trace[0].pelvis_pitch for truth in trace]),
-        zmp=CENTIMETRES * np.array([truth.zmp - centre for truth in trace]),
-        centre_of_mass=CENTIMETRES * np.array([t.centre_of_mass[:2] - centre for t in trace]),
-        push=np.array([plant.settings.push.at(time) for time in kept]),
-        soles=CENTIMETRES * (soles - centre),
-        sole_size=CENTIMETRES * np.array(plant.robot.sensors.feet.size),
+        times=times,
+        wrenches=np.array([truth.wrenches for truth in truths]),
+        pitch_deg=np.degrees([truth.pelvis_pitch - at_rest.pelvis_pitch for truth in truths]),
+        zmp=CM_PER_M * np.array([truth.zmp - centre for truth in truths]),
+        centre_of_mass=CM_PER_M * np.array([truth.centre_of_mass[:2] - centre for truth in truths]),
+        push=np.array([plant.settings.push.at(time) for time in times]),
+        soles=CM_PER_M * (soles - centre),
+        sole_size=CM_PER_M * np.array(plant.robot.sensors.feet.size),
         fell=bool(plant.robot.referee.falls),
     )
 
@@ -52,22 +62,21 @@ def draw(folder: Path, seed: int) -> Iterator[Path]:
     """Run the tests, and yield each file as it is written."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
-    laws: Any = COLOURS
-    strokes = {law: record(graph(controller=law, strokes=1), seed) for law in laws}
+    strokes = {name: record(graph(controller=name, strokes=1), seed) for name in STROKE_CONTROLLERS}
     title = "The floor's load on each foot in one stroke (simulated)"
     yield _save(foot_loads(strokes, title), folder / "balance_feet.png")
     title = "Pitch and ZMP in one stroke (simulated)"
     yield _save(sway(strokes, title), folder / "balance_sway.png")
-    pushes = [
-        {
-            law: record(graph("ishuro", test="push", controller=law, force=force, ramp=ramp), seed)
-            for law in laws
-            if law != "impedance"
-        }
-        for force, ramp in PUSHES
-    ]
+    pushes = [_push_each_controller(force, ramp, seed) for force, ramp in PUSHES]
     title = "ishuro pushed forward (simulated; dashed: the soles' edges)"
     yield _save(push_responses(pushes, title), folder / "balance_push.png")
+
+
+def _push_each_controller(force: float, ramp: float, seed: int) -> dict[str, BalanceTrace]:
+    return {
+        name: record(graph("ishuro", test="push", controller=name, force=force, ramp=ramp), seed)
+        for name in PUSH_CONTROLLERS
+    }
 
 
 def _save(figure: Figure, path: Path) -> Path:

@@ -1,4 +1,4 @@
-"""What a section of the report is made of. Text in any of it is shown as text."""
+"""The parts of a report: tables, charts and events. Text in any of them is shown as text."""
 
 import math
 from collections.abc import Sequence
@@ -11,24 +11,46 @@ from numpy.typing import ArrayLike
 from eyehand_core.arrays import Array
 
 MOST_POINTS = 4000
-BLUE, GREEN, ORANGE, RED, GREY = "#1763d1", "#1f9d72", "#e08a00", "#d1342f", "#8a8f98"
+"""Of one curve: more would slow the page, and no screen would show them."""
+MOST_LARGE_DOTS = 200
+"""More points than this are drawn smaller."""
+LONGEST_TOOLTIP = 160
+"""Characters."""
+
+BLUE = "#1763d1"
+GREEN = "#1f9d72"
+ORANGE = "#e08a00"
+RED = "#d1342f"
+GREY = "#8a8f98"
+PURPLE = "#8a4fc7"
+BLACK = "#1c2330"
 
 Trace = dict[str, Any]
-"""As Plotly takes one."""
+"""One curve, set of points or set of bars, as Plotly takes it."""
+Level = Literal["good", "warning", "error"]
 
 
 @dataclass(frozen=True)
 class Table:
-    """`name` is also that of its CSV file. A column's name ends in its unit."""
+    """Rows of plain values. `name` also names the CSV file; a column's name ends in its unit."""
 
     name: str
     columns: Sequence[str]
     rows: Sequence[Sequence[Any]]
 
+    def records(self) -> list[dict[str, Any]]:
+        """Return each row as a dictionary, by column."""
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+
+    def by_first_column(self) -> dict[Any, dict[str, Any]]:
+        """Return the rest of each row as a dictionary, under the value of its first column."""
+        _, *names = self.columns
+        return {key: dict(zip(names, values, strict=True)) for key, *values in self.rows}
+
 
 @dataclass(frozen=True)
 class Chart:
-    """Traces over two named axes. `layout` adds to Plotly's layout."""
+    """Traces over two axes, of which `x` and `y` are the titles."""
 
     title: str
     x: str
@@ -36,43 +58,49 @@ class Chart:
     traces: Sequence[Trace]
     caption: str = ""
     to_scale: bool = False
+    """Whether a unit is equally long on both axes, as on a map."""
     wide: bool = False
+    """Whether it takes the whole width of the page."""
     layout: dict[str, Any] = field(default_factory=dict)
+    """Additions to Plotly's layout."""
 
 
 @dataclass(frozen=True)
 class Picture:
-    """A figure that was drawn elsewhere."""
+    """A figure that is already drawn."""
 
     title: str
     png: bytes
 
 
 class Event(NamedTuple):
-    """Something to mark on the time line, in seconds from the bag's start."""
+    """A bar on the time line, in the row named `lane`. Times are seconds from the bag's start."""
 
     lane: str
     start: float
     end: float
     text: str
-    level: Literal["good", "warning", "error"] = "good"
+    level: Level = "good"
 
 
 @dataclass
 class Findings:
-    """One section. `figures` go into the summary and the JSON, where a referee's replace them."""
+    """One section of the report."""
 
     title: str
     figures: dict[str, Any] = field(default_factory=dict)
+    """For the summary and the JSON, where a referee's figure of the same name replaces one."""
     notes: list[str] = field(default_factory=list)
+    """Sentences on what could not be judged, and why."""
     charts: list[Chart | Picture] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
 
 
 def line(name: str, x: ArrayLike, y: ArrayLike, colour: str | None = None, **more: Any) -> Trace:
-    """Return a curve. A long one is thinned, and keeps its peaks."""
-    x, y = np.asarray(x, float), np.asarray(y, float)
+    """Return a curve. A long one is thinned, and keeps its peaks. `more` goes to Plotly."""
+    x = np.asarray(x, float)
+    y = np.asarray(y, float)
     kept = peaks(y)
     style = {"color": colour, "width": 1.6, "dash": more.pop("dash", None)}
     return {"name": name, "x": x[kept], "y": y[kept], "mode": "lines", "line": style, **more}
@@ -86,26 +114,34 @@ def dots(
     labels: Sequence[str] = (),
     symbol: str = "circle",
 ) -> Trace:
-    """Return points, each with a label to show under the pointer. Of very many, every nth."""
-    x, y = np.asarray(x, float), np.asarray(y, float)
+    """Return points, each with a label to show under the pointer. Very many are thinned evenly."""
+    x = np.asarray(x, float)
+    y = np.asarray(y, float)
     kept = slice(None, None, len(x) // MOST_POINTS + 1)
-    marker = {"color": colour, "size": 7 if len(x) < 200 else 4, "symbol": symbol, "opacity": 0.8}
-    points = {"x": x[kept], "y": y[kept], "text": list(labels[kept])}
-    return {"name": name, "mode": "markers", "marker": marker, **points}
+    size = 7 if len(x) < MOST_LARGE_DOTS else 4
+    return {
+        "name": name,
+        "mode": "markers",
+        "marker": {"color": colour, "size": size, "symbol": symbol, "opacity": 0.8},
+        "x": x[kept],
+        "y": y[kept],
+        "text": list(labels[kept]),
+    }
 
 
 def peaks(values: Array) -> Any:
     """Return the indices of at most `MOST_POINTS` samples: each stretch's least and greatest."""
     if len(values) <= MOST_POINTS:
         return np.arange(len(values))
-    size = math.ceil(2 * len(values) / MOST_POINTS)
-    stretches = np.pad(np.nan_to_num(values), (0, -len(values) % size), "edge").reshape(-1, size)
-    starts = size * np.arange(len(stretches))
+    stretch_length = math.ceil(2 * len(values) / MOST_POINTS)
+    padded = np.pad(np.nan_to_num(values), (0, -len(values) % stretch_length), "edge")
+    stretches = padded.reshape(-1, stretch_length)
+    starts = stretch_length * np.arange(len(stretches))
     return np.unique([starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1)])
 
 
 def quantile(values: ArrayLike, share: float) -> float | None:
-    """Return a quantile of the values that are finite, or nothing if none is."""
+    """Return a quantile of the values that are finite, or None if none is."""
     values = np.asarray(values, float)
     finite = values[np.isfinite(values)]
     return float(np.quantile(finite, share)) if len(finite) else None

@@ -2,32 +2,47 @@
 
 import json
 import struct
-from array import array
 from collections.abc import Callable
+from enum import StrEnum
 from typing import Any, ClassVar
-
-import numpy as np
 
 from eyehand.analysis.findings import Findings
 from eyehand.bags.reader import Bag, Message
 from eyehand.bags.setting import Setting
-from eyehand_core.arrays import Array
 
-LITTLE, BIG = struct.Struct("<4xiI"), struct.Struct(">4xiI")
+# CDR starts with four bytes, of which the second gives the byte order. A stamp is two integers.
+BYTE_ORDER_INDEX = 1
+LITTLE_ENDIAN_STAMP = struct.Struct("<4xiI")
+BIG_ENDIAN_STAMP = struct.Struct(">4xiI")
 
 Listener = Callable[[Message], None]
 
 
+class ActionEvent(StrEnum):
+    """The kinds of entry in an action's goal log."""
+
+    GOAL = "goal"
+    CANCEL = "cancel"
+    FEEDBACK = "feedback"
+    RESULT = "result"
+
+
 class Section:
-    """A constructor calls `listen`, and `finish` sums up. There is one for each robot of a bag."""
+    """The analysis of one task, for one robot of a bag.
+
+    A subclass subscribes to its topics in its constructor, and sums up in `finish`.
+    """
 
     tasks: ClassVar[tuple[str, ...]]
+    """The tasks whose bags get this section."""
 
     def __init__(self, bag: Bag, setting: Setting, namespace: str) -> None:
-        self.bag, self.setting, self.namespace = bag, setting, namespace
+        self.bag = bag
+        self.setting = setting
+        self.namespace = namespace
         self.listeners: list[tuple[str, Listener]] = []
         self.origin = 0
-        """The time of the bag's first message, in nanoseconds; known before any is heard."""
+        """The time of the bag's first message, ns. It is set before any message is delivered."""
 
     def has(self, topic: str) -> bool:
         """Return whether the bag has one of our topics, whatever the driver calls it."""
@@ -37,7 +52,8 @@ class Section:
         """Call back with the seconds from the bag's start and each decoded message."""
 
         def relay(message: Message) -> None:
-            if (decoded := self.bag.decode(message)) is not None:
+            decoded = self.bag.decode(message)
+            if decoded is not None:
                 callback(self.elapsed(message), decoded)
 
         self.listen_raw(topic, relay)
@@ -47,7 +63,7 @@ class Section:
         self.listeners.append((self.setting.topic(topic, self.namespace), listener))
 
     def listen_to_action(self, action: str, callback: Callable[[float, str, Any], None]) -> None:
-        """Call back with the time, `goal`, `cancel`, `feedback` or `result`, and its fields."""
+        """Call back with the time, the `ActionEvent` and the fields of each goal log entry."""
 
         def relay(time: float, message: Any) -> None:
             entry = json.loads(message.data)
@@ -65,31 +81,15 @@ class Section:
         return self.setting.parameter(node, name, default, self.namespace)
 
     def finish(self) -> Findings:
-        """Return what was found."""
+        """Return what was found, after the last message."""
         raise NotImplementedError
 
 
-class Series:
-    """Rows of numbers, kept at eight bytes each."""
-
-    def __init__(self, width: int) -> None:
-        self._width, self._values = width, array("d")
-
-    def add(self, *row: float) -> None:
-        """Append a row."""
-        if len(row) != self._width:
-            raise ValueError(f"{len(row)} numbers in place of {self._width}")
-        self._values.extend(row)
-
-    @property
-    def rows(self) -> Array:
-        """All rows, not copied. None can be added while this is held."""
-        return np.frombuffer(self._values).reshape(-1, self._width)
-
-
 def stamp_of(message: Message) -> float:
-    """Return the seconds in the header with which an undecoded message starts."""
-    if len(data := message.data) < LITTLE.size:
+    """Return the stamp, in seconds, of the header with which an undecoded message starts."""
+    data = message.data
+    if len(data) < LITTLE_ENDIAN_STAMP.size:
         return 0.0
-    whole, nanoseconds = (LITTLE if data[1] else BIG).unpack_from(data)
-    return whole + nanoseconds / 1e9
+    layout = LITTLE_ENDIAN_STAMP if data[BYTE_ORDER_INDEX] else BIG_ENDIAN_STAMP
+    whole_seconds, nanoseconds = layout.unpack_from(data)
+    return whole_seconds + nanoseconds / 1e9

@@ -1,1 +1,1 @@
-"""The parts of a report that belong to a task. Each module names its class as `SECTION`."""
+"""The parts of a report that belong to one task. Each module names its class as `SECTION`."""

@@ -8,7 +8,8 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from eyehand.analysis.findings import Event, Findings, Picture, Table
-from eyehand.analysis.section import Section, Series
+from eyehand.analysis.section import Section
+from eyehand.analysis.series import Series
 from eyehand.bags.fields import seconds, xyzw
 from eyehand.bags.reader import Bag
 from eyehand.bags.setting import Setting
@@ -100,15 +101,15 @@ class Balance(Section):
         strokes = [stroke - start for stroke in self._strokes]
         shown = times < (strokes[-1] + STROKE + AFTER if strokes else math.inf)
         times, signals, pushes = times[shown], signals[shown], self._pushes.rows
-        size = papers.CENTIMETRES * np.ptp(self._support, axis=0)
+        size = papers.CM_PER_M * np.ptp(self._support, axis=0)
         feet = self.setting.robot and self.setting.robot.sections.get("feet")
-        width = papers.CENTIMETRES * feet["size"][1] if feet else size[1] / 2
+        width = papers.CM_PER_M * feet["size"][1] if feet else size[1] / 2
         run = papers.BalanceTrace(
             times=times,
             wrenches=signals[:, WRENCHES].reshape(-1, 2, 6),
             pitch_deg=np.degrees(signals[:, PITCH] - _at_rest(signals)[PITCH]),
-            zmp=papers.CENTIMETRES * signals[:, ZMP],
-            centre_of_mass=papers.CENTIMETRES * signals[:, CENTRE],
+            zmp=papers.CM_PER_M * signals[:, ZMP],
+            centre_of_mass=papers.CM_PER_M * signals[:, CENTRE],
             push=_resampled(times + start, pushes, 1) if len(pushes) else None,
             soles=np.outer([1, -1], [0.0, size[1] - width]) / 2,
             sole_size=np.array([size[0], width]),
@@ -116,7 +117,7 @@ class Balance(Section):
             strokes=strokes,
         )
         law = self.parameter("balance_controller", "controller", "full")
-        runs = {law if law in papers.COLOURS else "full": run}
+        runs = {law if law in papers.CONTROLLER_COLOURS else "full": run}
         drawings = {
             "The floor's load on each foot, as measured": lambda t: papers.foot_loads(runs, t),
             "Pitch and ZMP, as estimated": lambda t: papers.sway(runs, t),

@@ -1,7 +1,7 @@
 """Walking: where the feet went, how the ZMP followed its pattern, and how each goal ended."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,22 +13,55 @@ from eyehand.analysis.findings import (
     Chart,
     Event,
     Findings,
+    Level,
     Table,
     dots,
     line,
     quantile,
 )
-from eyehand.analysis.section import Section, Series
+from eyehand.analysis.section import ActionEvent, Section
+from eyehand.analysis.series import Series
 from eyehand.bags.reader import Bag
 from eyehand.bags.setting import Setting
-from eyehand_core.arrays import Array
 from eyehand_core.humanoid import SIDES
 
-# A foot with less than this share of the load for this long (s) is in a step.
-AIRBORNE_SHARE, SHORTEST_STEP = 0.03, 0.1
-# The root link has fallen below this share of its first height.
-FALLEN_SHARE = 0.6
-STEP_COLUMNS = ("foot", "lift_off_s", "touch_down_s", "x_m", "y_m", "yaw_deg")
+AIRBORNE_LOAD_SHARE = 0.03
+"""A foot that bears less of the load is in the air."""
+SHORTEST_STEP_S = 0.1
+"""A foot that is in the air for less has only been unloaded."""
+FALLEN_HEIGHT_SHARE = 0.6
+"""The robot has fallen when its root link is below this share of its first height."""
+
+
+class _FloorPose(NamedTuple):
+    """A position on the floor, m, and a heading, rad."""
+
+    x: float
+    y: float
+    yaw: float
+
+    def then(self, x: float, y: float, yaw: float = 0.0) -> "_FloorPose":
+        """Return a pose that is given in this one's frame, in the frame of this one."""
+        cos = math.cos(self.yaw)
+        sin = math.sin(self.yaw)
+        return _FloorPose(self.x + cos * x - sin * y, self.y + sin * x + cos * y, self.yaw + yaw)
+
+    def distance_to(self, other: "_FloorPose") -> float:
+        return math.hypot(other.x - self.x, other.y - self.y)
+
+
+class _Step(NamedTuple):
+    """A row of the table `steps`: a foot's time in the air, and where it came down."""
+
+    foot: str
+    lift_off_s: float
+    touch_down_s: float
+    x_m: float
+    y_m: float
+    yaw_deg: float
+
+
+STEP_COLUMNS = _Step._fields
 
 
 class Walking(Section):
@@ -38,110 +71,137 @@ class Walking(Section):
 
     def __init__(self, bag: Bag, setting: Setting, namespace: str) -> None:
         super().__init__(bag, setting, namespace)
-        self._zmp, self._desired, self._centre = Series(3), Series(3), Series(2)
-        self._loaded_at: list[float | None] = [None, None]
-        self._steps: list[tuple[Any, ...]] = []
-        self._first: tuple[complex, float] | None = None
-        self._here: tuple[complex, float] = (0j, 0.0)
-        self._goal: tuple[complex, float] | None = None
-        self._goals: list[float] = []
-        self._events: list[Event] = []
-        self._height, self._fell = math.nan, False
-        for topic, series in (("zmp", self._zmp), ("zmp/desired", self._desired)):
-            self.listen(topic, lambda time, m, s=series: s.add(time, m.point.x, m.point.y))  # type: ignore[misc]
+        self._zmp = Series(3)
+        self._desired_zmp = Series(3)
+        self._centre_of_mass = Series(3)
+        self._last_loaded_at: dict[str, float] = {}
+        """By foot. It is forgotten when a sensor fails, so that the failure makes no step."""
+        self._steps: list[_Step] = []
+        # These three are of the point midway between the soles.
+        self._first_pose: _FloorPose | None = None
+        self._pose = _FloorPose(0.0, 0.0, 0.0)
+        self._goal: _FloorPose | None = None
+        self._goal_starts: list[float] = []
+        """When each goal that has no result yet was given."""
+        self._goal_events: list[Event] = []
+        self._first_height = math.nan
+        self._fell = False
+        self.listen("zmp", self._on_zmp)
+        self.listen("zmp/desired", self._on_desired_zmp)
         self.listen("stance", self._on_stance)
         self.listen_to_action("walk", self._on_walk)
 
-    def _on_stance(self, time: float, message: Any) -> None:
-        x, y, heading = message.place
-        turn, poses = complex(math.cos(heading), math.sin(heading)), message.poses.reshape(3, 6)
-        feet = [(complex(x, y) + turn * complex(*pose[:2]), heading + pose[5]) for pose in poses]
-        self._here = (feet[0][0] + feet[1][0]) / 2, (feet[0][1] + feet[1][1]) / 2
-        self._first = self._first or self._here
-        centre = complex(x, y) + turn * complex(*message.centre_of_mass[:2])
-        self._centre.add(centre.real, centre.imag)
-        self._height = poses[2, 2] if math.isnan(self._height) else self._height
-        self._fell |= bool(poses[2, 2] < FALLEN_SHARE * self._height)
-        loads = message.wrenches[2::6]
-        for foot, since in enumerate(self._loaded_at):
-            if loads[foot] > AIRBORNE_SHARE * abs(loads.sum()) and not message.fault:
-                if since is not None and time - since > SHORTEST_STEP and not self._fell:
-                    point, yaw = feet[foot]
-                    place = point.real, point.imag, math.degrees(math.remainder(yaw, math.tau))
-                    self._steps.append((SIDES[foot], since, time, *place))
-                self._loaded_at[foot] = time
-            elif message.fault:
-                self._loaded_at[foot] = None
-
-    def _on_walk(self, time: float, event: str, fields: Any) -> None:
-        if event == "goal":
-            self._goals.append(time)
-            point, yaw = complex(fields["x"], fields["y"]), fields["yaw"]
-            if fields["relative"]:
-                here, heading = self._here
-                point = here + point * complex(math.cos(heading), math.sin(heading))
-                yaw += heading
-            if math.isfinite(abs(point) + yaw):
-                self._goal = point, yaw
-        elif event == "result":
-            start = self._goals.pop(0) if self._goals else time
-            level: Any = "warning" if fields["code"] else "good"
-            self._events.append(Event("goals", start, time, fields["reason"], level))
-
     def finish(self) -> Findings:
-        zmp, desired, centre = self._zmp.rows, self._desired.rows, self._centre.rows
-        errors = np.hypot(*(desired[:, 1:] - _at(desired[:, 0], zmp)).T)
-        figures = self._figures() | {"zmp_tracking_p95_m": quantile(errors, 0.95)}
-        events = [Event("steps", lift, down, side) for side, lift, down, *_ in self._steps]
-        above = [
-            line("ZMP", zmp[:, 1], zmp[:, 2], GREY),
-            line("centre of mass", centre[:, 0], centre[:, 1], GREEN),
-        ]
-        for side, colour in zip(SIDES, (BLUE, ORANGE), strict=True):
-            places = np.reshape([step[3:5] for step in self._steps if step[0] == side], (-1, 2))
-            above.append(dots(f"{side} foot", places[:, 0], places[:, 1], colour, symbol="square"))
-        if self._goal:
-            above.append(dots("goal", [self._goal[0].real], [self._goal[0].imag], symbol="x"))
-        tracking = [
-            line(f"{name} {axis}", rows[:, 0], rows[:, column], colour, dash=dash)
-            for column, axis, colour in ((1, "x", BLUE), (2, "y", ORANGE))
-            for name, rows, dash in (("measured", zmp, None), ("desired", desired, "dot"))
+        steps = [
+            Event("steps", each.lift_off_s, each.touch_down_s, each.foot) for each in self._steps
         ]
         return Findings(
             "Walking",
-            figures,
-            charts=[
-                Chart(
-                    "Footsteps", "x, m", "y, m", above, "By the robot's odometry.", to_scale=True
-                ),
-                Chart("ZMP and its pattern", "time, s", "m", tracking),
-            ],
-            tables=[Table("steps", STEP_COLUMNS, self._steps)],
-            events=events + self._events,
+            self._figures(),
+            charts=[self._footsteps_chart(), self._zmp_chart()],
+            tables=[Table("steps", STEP_COLUMNS, [tuple(step) for step in self._steps])],
+            events=steps + self._goal_events,
         )
 
     def _figures(self) -> dict[str, Any]:
-        (start, _), (end, heading) = self._first or self._here, self._here
-        gained, error, turn = abs(end - start), None, None
+        start = self._first_pose or self._pose
+        progress = start.distance_to(self._pose)
+        goal_error = None
+        heading_error = None
         if self._goal:
-            error = abs(self._goal[0] - end)
-            turn = abs(math.degrees(math.remainder(self._goal[1] - heading, math.tau)))
-            gained = abs(self._goal[0] - start) - error
-        steps = self._steps
+            goal_error = self._pose.distance_to(self._goal)
+            heading_error = abs(_degrees(self._goal.yaw - self._pose.yaw))
+            progress = start.distance_to(self._goal) - goal_error
+        speed = None
+        if self._steps:
+            speed = progress / (self._steps[-1].touch_down_s - self._steps[0].lift_off_s)
+        zmp_errors = self._desired_zmp.values - self._zmp.at(self._desired_zmp.times)
         return {
             "falls": int(self._fell),
-            "steps": len(steps),
-            "goal_error_m": error,
-            "goal_error_deg": turn,
-            "speed_m_s": gained / (steps[-1][2] - steps[0][1]) if steps else None,
+            "steps": len(self._steps),
+            "goal_error_m": goal_error,
+            "goal_error_deg": heading_error,
+            "speed_m_s": speed,
+            "zmp_tracking_p95_m": quantile(np.linalg.norm(zmp_errors, axis=1), 0.95),
         }
 
+    def _footsteps_chart(self) -> Chart:
+        zmp_x, zmp_y = self._zmp.values.T
+        centre_x, centre_y = self._centre_of_mass.values.T
+        traces = [
+            line("ZMP", zmp_x, zmp_y, GREY),
+            line("centre of mass", centre_x, centre_y, GREEN),
+        ]
+        for side, colour in zip(SIDES, (BLUE, ORANGE), strict=True):
+            x = [step.x_m for step in self._steps if step.foot == side]
+            y = [step.y_m for step in self._steps if step.foot == side]
+            traces.append(dots(f"{side} foot", x, y, colour, symbol="square"))
+        if self._goal:
+            traces.append(dots("goal", [self._goal.x], [self._goal.y], symbol="x"))
+        return Chart("Footsteps", "x, m", "y, m", traces, "By the robot's odometry.", to_scale=True)
 
-def _at(times: Array, rows: Array) -> Array:
-    """Return the points (x, y) of timed rows at other times; NaN where there are none."""
-    if not len(rows):
-        return np.full((len(times), 2), np.nan)
-    return np.column_stack([np.interp(times, rows[:, 0], rows[:, axis]) for axis in (1, 2)])
+    def _zmp_chart(self) -> Chart:
+        traces = []
+        for name, zmp, dash in (
+            ("measured", self._zmp, None),
+            ("desired", self._desired_zmp, "dot"),
+        ):
+            x, y = zmp.values.T
+            traces.append(line(f"{name} x", zmp.times, x, BLUE, dash=dash))
+            traces.append(line(f"{name} y", zmp.times, y, ORANGE, dash=dash))
+        return Chart("ZMP and its pattern", "time, s", "m", traces)
+
+    def _on_zmp(self, time: float, zmp: Any) -> None:
+        self._zmp.add(time, zmp.point.x, zmp.point.y)
+
+    def _on_desired_zmp(self, time: float, zmp: Any) -> None:
+        self._desired_zmp.add(time, zmp.point.x, zmp.point.y)
+
+    def _on_stance(self, time: float, stance: Any) -> None:
+        frame = _FloorPose(*stance.place.tolist())
+        *soles, root = stance.poses.reshape(3, 6).tolist()
+        feet = [frame.then(x, y, yaw) for x, y, _, _, _, yaw in soles]
+        self._pose = _FloorPose(*np.mean(feet, axis=0).tolist())
+        self._first_pose = self._first_pose or self._pose
+
+        centre_x, centre_y, _ = stance.centre_of_mass.tolist()
+        centre = frame.then(centre_x, centre_y)
+        self._centre_of_mass.add(time, centre.x, centre.y)
+
+        _, _, height, *_ = root
+        if math.isnan(self._first_height):
+            self._first_height = height
+        self._fell |= height < FALLEN_HEIGHT_SHARE * self._first_height
+
+        if stance.fault:
+            self._last_loaded_at.clear()
+            return
+        _, _, loads, *_ = stance.wrenches.reshape(2, 6).T
+        for side, foot, load in zip(SIDES, feet, loads, strict=True):
+            if load > AIRBORNE_LOAD_SHARE * abs(loads.sum()):
+                self._on_loaded(time, side, foot)
+
+    def _on_loaded(self, time: float, side: str, foot: _FloorPose) -> None:
+        lift_off = self._last_loaded_at.get(side, time)
+        if time - lift_off > SHORTEST_STEP_S and not self._fell:
+            self._steps.append(_Step(side, lift_off, time, foot.x, foot.y, _degrees(foot.yaw)))
+        self._last_loaded_at[side] = time
+
+    def _on_walk(self, time: float, event: str, content: Any) -> None:
+        if event == ActionEvent.GOAL:
+            self._goal_starts.append(time)
+            goal = _FloorPose(content["x"], content["y"], content["yaw"])
+            if np.isfinite(goal).all():
+                self._goal = self._pose.then(*goal) if content["relative"] else goal
+        elif event == ActionEvent.RESULT:
+            start = self._goal_starts.pop(0) if self._goal_starts else time
+            level: Level = "warning" if content["code"] else "good"
+            self._goal_events.append(Event("goals", start, time, content["reason"], level))
+
+
+def _degrees(angle: float) -> float:
+    """Return an angle in degrees, from -180 to 180."""
+    return math.degrees(math.remainder(angle, math.tau))
 
 
 SECTION = Walking

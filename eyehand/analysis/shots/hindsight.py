@@ -2,165 +2,276 @@
 
 import math
 from dataclasses import dataclass, field
+from enum import IntEnum, StrEnum
 from typing import Any
 
 import numpy as np
 
 from eyehand.analysis.shots import causes
 from eyehand.analysis.shots.approaches import Approach, Approaches
-from eyehand.analysis.shots.causes import Evidence
-from eyehand.analysis.shots.flight import RecordedFlight, Sample, landing
-from eyehand.analysis.shots.paddle import Error, PaddleKinematics
-from eyehand.analysis.shots.window import MessageWindow
+from eyehand.analysis.shots.causes import Cause, Evidence
+from eyehand.analysis.shots.flight import (
+    POSITION,
+    STATE_SIZE,
+    XY,
+    Fault,
+    RecordedFlight,
+    Sample,
+    X,
+    landing,
+)
+from eyehand.analysis.shots.paddle import Error, PaddleKinematics, origin_of
+from eyehand.analysis.window import MessageWindow
 from eyehand.bags.fields import seconds, xyz
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
 from eyehand_core.robot.state import TICK
 
-LEADS: Array = np.linspace(0.05, 0.6, 12)
-"""Seconds before the strike at which the prediction's error is taken."""
-OFFSETS = np.array([-0.3, -0.2, -0.1, -0.05, 0.0, 0.1])
-"""Seconds after the strike at which the paddle's is."""
-RETURNED, LET_GO = 0, 3  # as in ShotReport
-# Where a ball passes a robot of which nothing is known.
-PASSING_X = -1.5
-# A return leaves at this speed along the table, within these metres and seconds of the strike.
-OUTGOING, NEAR_THE_STRIKE, RETURN_SEEN_BY, RETURN_TIME = 0.4, 0.5, 0.45, 1.3
-SAME_BALL = 0.3  # m
+PREDICTION_LEADS_S: Array = np.linspace(0.05, 0.6, 12)
+"""The times before the strike at which the prediction's error is taken."""
+TRACKING_OFFSETS_S = np.array([-0.3, -0.2, -0.1, -0.05, 0.0, 0.1])
+"""The times after the strike at which the paddle's tracking error is taken."""
+OLDEST_PREDICTION_S = 3 * TICK
+REPORT_DUE_WITHIN_S = 0.5
+"""The planner has reported on a ball this long after it went out of play."""
+VERDICT_DUE_WITHIN_S = 1.6
+"""The referee has judged a ball this long after its strike."""
+SPEED_TAKEN_AT_SHARE = 0.1
+"""A ball's speed is taken this far into its approach, when the tracker has settled."""
+PASSING_X_M = -1.5
+"""Where a ball passes a robot of which nothing is known."""
+LAST_REPLAN_LEAD_S = 0.1
+"""The body's motion in this last time before a ball passes no longer changes the plan."""
+STOPPED_BY_NET_X_M = -0.2
+"""A ball that flies too low for the net, and is not seen beyond this, has met it."""
+
+# What makes a sample part of a ball's return.
+OUTGOING_SPEED_M_S = 0.4
+RETURN_STARTS_WITHIN_M = 0.5
+RETURN_EARLIEST_LEAD_S = 0.1
+RETURN_LONGEST_UNSEEN_S = 0.45
+RETURN_LONGEST_S = 1.3
+RETURN_FEWEST_SAMPLES = 3
+
+SAME_BALL_WITHIN_M = 0.3
+"""A track is of a ball if it is this near to it along the table."""
+SIGHT_FOLLOWED_FOR_S = 0.2
+"""A ball that is first tracked this long after it arrived was still seen, though too late."""
+SHORTEST_UNSEEN_S = 5 * TICK
+"""A shorter time between two samples is the cameras' usual pace."""
+LEAST_SEEN_SHARE = 0.01
+"""Of a ball that was tracked at all: zero is kept for one that never was."""
+
+
+class Outcome(StrEnum):
+    """What became of a ball."""
+
+    RETURNED = "returned"
+    OUT = "out"
+    """Hit, and not onto the far court."""
+    MISSED = "missed"
+    """Swung at, and not hit."""
+    LET_GO = "let go"
+    """Not swung at."""
+    ILLEGAL = "no legal ball"
+    """It did not land on our court, so it was not ours to return."""
+
+
+class ReportedOutcome(IntEnum):
+    """The codes of `eyehand_msgs/ShotReport`."""
+
+    RETURNED = 0
+    OUT = 1
+    MISSED = 2
+    LET_GO = 3
 
 
 @dataclass
 class AnalysedShot:
-    """`start` and `time`, of the strike or the pass, are stamps."""
+    """One ball. Its times are stamps, in seconds."""
 
     start: float
+    """When it was first seen."""
     time: float
-    outcome: str
-    cause: str = ""
+    """When it was struck, or passed the robot."""
+    outcome: Outcome
+    cause: Cause = Cause.NONE
     explanation: str = ""
     speed: float = math.nan
+    """Early in its approach, m/s."""
     target: Array | None = None
+    """Where the planner aimed its return: x and y, m."""
     evidence: Evidence = field(default_factory=Evidence)
-    prediction_errors: Array = field(default_factory=lambda: np.full(len(LEADS), np.nan))
-    tracking_errors: Array = field(default_factory=lambda: np.full(len(OFFSETS), np.nan))
+    prediction_errors: Array = field(
+        default_factory=lambda: np.full(len(PREDICTION_LEADS_S), np.nan)
+    )
+    """At each of `PREDICTION_LEADS_S`, m."""
+    tracking_errors: Array = field(default_factory=lambda: np.full(len(TRACKING_OFFSETS_S), np.nan))
+    """At each of `TRACKING_OFFSETS_S`, m."""
 
 
 @dataclass(frozen=True)
 class Hindsight:
-    """`balls` is the truth if the bag has it, and otherwise the same as `tracked`."""
+    """Judges balls by the last seconds of one robot's topics."""
 
     table: BallModel
     balls: Approaches
+    """The simulator's truth if the bag has it, and otherwise the same object as `tracked`."""
     tracked: Approaches
     predictions: MessageWindow
     strikes: MessageWindow
     reports: MessageWindow
+    """The planner's `shots`."""
     verdicts: MessageWindow
+    """The referee's `truth/shots`."""
     paddle: PaddleKinematics | None
+    """None if the robot is unknown."""
 
     def judge(self, approach: Approach, until: float) -> AnalysedShot:
-        """Return what became of a ball. The next came at `until`."""
-        flight, start = RecordedFlight.of(approach, self.table), approach[0].time
-        playable, until = flight.playable(), min(until, flight.times[-1] + 0.5)
-        strike: Any = (self.strikes.latest(until, until - start) or (0, None))[1]
-        reports = [report for _, report in self.reports.between(start, until)]
-        let_go = [report for report in reports if report.outcome == LET_GO]
-        swung = bool(strike) and all(report.shot != strike.shot for report in let_go)
-        ball = Evidence(swung, reason=let_go[-1].reason if let_go else "")
-        time = self._passing(flight, playable or slice(None), ball)
-        time = seconds(strike.time) if swung else time
-        shot = AnalysedShot(start, time, "missed" if swung else "let go", evidence=ball)
-        shot.speed = float(np.linalg.norm(approach[len(approach) // 10].state[3:6]))
-        shot.target = xyz(strike.target)[:2] if strike else None
-        if leaving := self._return(flight, time):
-            ball.landing = landing(leaving, self.table)
-            shot.outcome = "out" if ball.landing.fault else "returned"
-        elif not playable or (flight.net_clearance < 0 and approach[-1].state[0] > -0.2):
-            shot.outcome = "no legal ball"
+        """Return what became of a ball. The next ball came at `until`."""
+        flight = RecordedFlight.of(approach, self.table)
+        playable = flight.playable()
+        start = approach[0].time
+        strike, ball = self._plan(start, min(until, flight.times[-1] + REPORT_DUE_WITHIN_S))
+        passing_time = self._passing(flight, playable or slice(None), ball)
+        if ball.swung:
+            shot = AnalysedShot(start, seconds(strike.time), Outcome.MISSED, evidence=ball)
+        else:
+            shot = AnalysedShot(start, passing_time, Outcome.LET_GO, evidence=ball)
+        settled = approach[int(SPEED_TAKEN_AT_SHARE * len(approach))]
+        shot.speed = float(np.linalg.norm(settled.velocity))
+        shot.target = xyz(strike.target)[XY] if strike else None
+
+        outgoing = self._return(flight, shot.time)
+        netted = flight.net_clearance < 0 and approach[-1].position[X] > STOPPED_BY_NET_X_M
+        if outgoing:
+            ball.landing = landing(outgoing, self.table)
+            shot.outcome = Outcome.OUT if ball.landing.fault else Outcome.RETURNED
+        elif netted or not playable:
+            shot.outcome = Outcome.ILLEGAL
+
         self._add_sight(shot, flight)
         self._add_predictions(shot, flight)
-        if swung:
-            ball.prediction = Error(math.dist(xyz(strike.ball), flight.at(time)))
+        if ball.swung:
+            ball.prediction = Error(math.dist(xyz(strike.ball), flight.at(shot.time)))
             self._add_paddle(shot, strike)
-        self._hear_referee(shot)
-        if shot.outcome not in ("returned", "no legal ball"):
+        self._apply_verdict(shot)
+        if shot.outcome not in (Outcome.RETURNED, Outcome.ILLEGAL):
             shot.cause, shot.explanation = causes.cause_of(ball)
         return shot
 
+    def _plan(self, start: float, end: float) -> tuple[Any, Evidence]:
+        """Return the last `Strike` planned in a span of time, if any, and whether it was made."""
+        planned = self.strikes.latest(end, end - start)
+        strike = planned.message if planned else None
+        let_go = [
+            report
+            for _, report in self.reports.between(start, end)
+            if report.outcome == ReportedOutcome.LET_GO
+        ]
+        swung = strike is not None and all(report.shot != strike.shot for report in let_go)
+        return strike, Evidence(swung, reason=let_go[-1].reason if let_go else "")
+
     def _passing(self, flight: RecordedFlight, playable: slice, ball: Evidence) -> float:
-        """Return when the ball passed the robot, or came nearest, and note by how much."""
-        times, points = flight.times[playable], flight.states[playable, :3]
-        passed = np.flatnonzero(points[:, 0] < PASSING_X)
-        time = float(times[passed[0] if len(passed) else -1])
-        if self.paddle and (before := self.paddle.reach(flight.times[0])):
-            shoulder, length = before
-            nearest = np.linalg.norm(points - shoulder, axis=1).min()
-            ball.beyond_reach = float(nearest - (1 + causes.WAIST_SHARE) * length)
-            passed = np.flatnonzero(points[:, 0] < shoulder[0] + length / 2)
-            time = float(times[passed[0] if len(passed) else -1])
-            if after := self.paddle.reach(time - 0.1):
-                ball.body_shift = math.dist(shoulder, after[0])
+        """Return when the ball passed the robot, and note how near it came and the body's shift."""
+        times = flight.times[playable]
+        positions = flight.positions[playable]
+
+        def time_at(x: float) -> float:
+            passed = np.flatnonzero(positions[:, X] < x)
+            return float(times[passed[0] if len(passed) else -1])
+
+        reach = self.paddle.reach(flight.times[0]) if self.paddle else None
+        if not (self.paddle and reach):
+            return time_at(PASSING_X_M)
+        nearest = np.linalg.norm(positions - reach.shoulder, axis=1).min()
+        ball.beyond_reach = float(nearest - (1 + causes.WAIST_REACH_SHARE) * reach.length)
+        time = time_at(reach.shoulder[X] + reach.length / 2)
+        later_reach = self.paddle.reach(time - LAST_REPLAN_LEAD_S)
+        if later_reach:
+            ball.body_shift = math.dist(reach.shoulder, later_reach.shoulder)
         return time
 
     def _return(self, flight: RecordedFlight, time: float) -> list[Sample]:
-        """Return the samples of the ball that left from where this one was at `time`."""
-        leaving: list[Sample] = []
-        place = flight.at(time).tolist()
-        for sample in self.balls.between(time - 0.1, time + RETURN_TIME):
-            if sample.state[3] > OUTGOING and sample.time < time + RETURN_SEEN_BY:
-                back = sample.state[:3] - (sample.time - time) * sample.state[3:6]
-                if math.dist(back.tolist(), place) < NEAR_THE_STRIKE:
-                    leaving.append(sample)
-                    time, place = sample.time, sample.state[:3].tolist()
-        return leaving if len(leaving) > 2 else []
+        """Return the samples of the ball that flew back from where this one was at `time`."""
+        outgoing: list[Sample] = []
+        last_time = time
+        last_position = flight.at(time)
+        for sample in self.balls.between(time - RETURN_EARLIEST_LEAD_S, time + RETURN_LONGEST_S):
+            unseen = sample.time - last_time
+            if sample.velocity[X] > OUTGOING_SPEED_M_S and unseen < RETURN_LONGEST_UNSEEN_S:
+                came_from = sample.position - unseen * sample.velocity
+                if math.dist(came_from.tolist(), last_position.tolist()) < RETURN_STARTS_WITHIN_M:
+                    outgoing.append(sample)
+                    last_time = sample.time
+                    last_position = sample.position
+        return outgoing if len(outgoing) >= RETURN_FEWEST_SAMPLES else []
 
     def _add_sight(self, shot: AnalysedShot, flight: RecordedFlight) -> None:
-        samples = self.tracked.between(shot.start, shot.time + 0.2)
-        coming = [s for s in samples if s.state[3] < 0]
-        xs = np.interp([s.time for s in coming], flight.times, flight.states[:, 0])
-        seen = [s for s, x in zip(coming, xs, strict=True) if abs(s.state[0] - x) < SAME_BALL]
+        """Note how early, how promptly and how much of the time the ball was tracked."""
+        samples = self.tracked.between(shot.start, shot.time + SIGHT_FOLLOWED_FOR_S)
+        incoming = [sample for sample in samples if sample.velocity[X] < 0]
+        ball_xs = np.interp([each.time for each in incoming], flight.times, flight.positions[:, X])
+        seen = [
+            sample
+            for sample, ball_x in zip(incoming, ball_xs, strict=True)
+            if abs(sample.position[X] - ball_x) < SAME_BALL_WITHIN_M
+        ]
         if not seen:
             return
-        ball, times = shot.evidence, np.array([sample.time for sample in seen])
-        ball.first_seen_x, ball.warning = seen[0].state[0], shot.time - seen[0].known_at
-        ball.latency = float(np.median([sample.known_at for sample in seen] - times))
-        before = times[times <= shot.time]
-        ball.blind = shot.time - before[-1] if len(before) else 0.0
-        unseen = np.diff([shot.start, *before, shot.time])
-        ball.seen_share = max(1 - unseen[unseen > 5 * TICK].sum() / max(unseen.sum(), TICK), 0.01)
+        ball = shot.evidence
+        ball.first_seen_x = seen[0].position[X]
+        ball.warning = shot.time - seen[0].known_at
+        ball.latency = float(np.median([sample.known_at - sample.time for sample in seen]))
+        times = [sample.time for sample in seen if sample.time <= shot.time]
+        ball.blind = shot.time - times[-1] if times else 0.0
+        intervals = np.diff([shot.start, *times, shot.time])
+        unseen_share = intervals[intervals > SHORTEST_UNSEEN_S].sum() / max(intervals.sum(), TICK)
+        ball.seen_share = max(1 - unseen_share, LEAST_SEEN_SHARE)
 
     def _add_predictions(self, shot: AnalysedShot, flight: RecordedFlight) -> None:
-        """Judge them by a ball that was seen to the end, and not by its own extrapolation."""
-        if self.balls is self.tracked and shot.evidence.blind > causes.LONGEST_BLIND:
+        """Note the predictions' errors, unless the ball's place is itself only extrapolated."""
+        if self.balls is self.tracked and shot.evidence.blind > causes.LONGEST_BLIND_S:
             return
-        place = flight.at(shot.time)
-        for index, lead in enumerate(LEADS):
-            found = self.predictions.latest(shot.time - lead, 3 * TICK)
-            if found and found[0] >= shot.start and found[1].ball.velocity[0] < 0:
-                path = np.reshape(found[1].states, (-1, 9))[:, :3]
-                times = found[0] + found[1].step * np.arange(len(path))
-                predicted = [np.interp(shot.time, times, axis) for axis in path.T]
-                shot.prediction_errors[index] = math.dist(predicted, place)
-        shot.evidence.early_error = shot.prediction_errors[np.argmin(abs(LEADS - causes.EARLY))]
+        position = flight.at(shot.time)
+        for index, lead in enumerate(PREDICTION_LEADS_S):
+            found = self.predictions.latest(shot.time - lead, OLDEST_PREDICTION_S)
+            if found and found.stamp >= shot.start and found.message.ball.velocity[X] < 0:
+                predicted = _predicted_position(found.message, shot.time)
+                shot.prediction_errors[index] = math.dist(predicted, position)
+        early = np.argmin(abs(PREDICTION_LEADS_S - causes.EARLY_LEAD_S))
+        shot.evidence.early_error = shot.prediction_errors[early]
 
     def _add_paddle(self, shot: AnalysedShot, strike: Any) -> None:
-        if self.paddle:
-            shot.evidence.tracking, shot.evidence.sway = self.paddle.errors(strike)
-            for index, offset in enumerate(OFFSETS):
-                if poses := self.paddle.poses(shot.time + offset):
-                    shot.tracking_errors[index] = math.dist(*(pose[:3, 3] for pose in poses))
+        if not self.paddle:
+            return
+        shot.evidence.tracking, shot.evidence.sway = self.paddle.errors(strike)
+        for index, offset in enumerate(TRACKING_OFFSETS_S):
+            poses = self.paddle.poses(shot.time + offset)
+            if poses:
+                error = math.dist(origin_of(poses.measured), origin_of(poses.commanded))
+                shot.tracking_errors[index] = error
 
-    def _hear_referee(self, shot: AnalysedShot) -> None:
+    def _apply_verdict(self, shot: AnalysedShot) -> None:
         """Where a referee judged the ball, its word on the outcome stands."""
-        verdicts = self.verdicts.between(shot.start + TICK, shot.time + RETURN_TIME + 0.3)
+        verdicts = self.verdicts.between(shot.start + TICK, shot.time + VERDICT_DUE_WITHIN_S)
         if not verdicts:
             return
-        verdict, ball = verdicts[0][1], shot.evidence
-        if verdict.outcome == RETURNED:
-            shot.outcome = "returned"
+        verdict = verdicts[0].message
+        ball = shot.evidence
+        if verdict.outcome == ReportedOutcome.RETURNED:
+            shot.outcome = Outcome.RETURNED
             if ball.landing:
-                ball.landing = ball.landing._replace(point=xyz(verdict.landing)[:2], fault="")
+                point = xyz(verdict.landing)[XY]
+                ball.landing = ball.landing._replace(point=point, fault=Fault.NONE)
         elif ball.landing:
-            shot.outcome = "out"
-        elif shot.outcome == "no legal ball":
-            shot.outcome = "let go"
+            shot.outcome = Outcome.OUT
+        elif shot.outcome is Outcome.ILLEGAL:
+            shot.outcome = Outcome.LET_GO
+
+
+def _predicted_position(prediction: Any, time: float) -> list[float]:
+    """Return where a `BallPrediction` has the ball at a time."""
+    path = np.reshape(prediction.states, (-1, STATE_SIZE))[:, POSITION]
+    times = seconds(prediction.header.stamp) + prediction.step * np.arange(len(path))
+    return [float(np.interp(time, times, axis)) for axis in path.T]

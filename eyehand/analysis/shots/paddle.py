@@ -1,13 +1,14 @@
-"""Where the paddle was, where it was told to be, and where it was meant to be."""
+"""Where the paddle was by the encoders, by the joints' commands, and by the planned strike."""
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 import numpy as np
 
-from eyehand.analysis.shots.window import MessageWindow
+from eyehand.analysis.window import MessageWindow
 from eyehand.bags.fields import placement, seconds, xyz, xyzw
 from eyehand.drivers.profile import DriverProfile
 from eyehand.viewer.figure import Figure
@@ -18,12 +19,15 @@ from eyehand_core.robot.state import TICK
 from eyehand_core.robot.urdf import attribute
 
 ARM_JOINTS = 7
-# Errors at the hit that are enough to lose a ball: m, m/s and degrees.
-HARMFUL = (0.05, 0.6, 5.0)
+"""The moving joints from the shoulder to the paddle."""
+BODY_POSE_WITHIN_S = 1.5 * TICK
+"""The body's pose at a time comes from the odometry that is stamped this near to it."""
+SHORTEST_QUATERNION = 0.5
+"""A shorter one is no rotation: its sender left it unset."""
 
 
 class Error(NamedTuple):
-    """How far the paddle or the ball is off; NaN where that is unknown."""
+    """How far the paddle or the ball is off, in m, m/s and degrees; NaN where that is unknown."""
 
     metres: float = np.nan
     speed: float = np.nan
@@ -31,16 +35,51 @@ class Error(NamedTuple):
 
     @property
     def severity(self) -> float:
-        """Above 1, it is enough to lose the ball."""
-        return float(np.nan_to_num(np.divide(self, HARMFUL)).max())
+        """Its largest part, as a share of `HARMFUL_ERROR`."""
+        return float(np.nan_to_num(np.divide(self, HARMFUL_ERROR)).max())
 
     def __str__(self) -> str:
-        parts = f"{100 * self.metres:.0f} cm", f"{self.speed:.1f} m/s", f"{self.degrees:.0f} deg"
-        return ", ".join(part for part, value in zip(parts, self, strict=True) if value >= 0)
+        texts = f"{100 * self.metres:.0f} cm", f"{self.speed:.1f} m/s", f"{self.degrees:.0f} deg"
+        return ", ".join(text for text, value in zip(texts, self, strict=True) if value >= 0)
+
+
+HARMFUL_ERROR = Error(metres=0.05, speed=0.6, degrees=5.0)
+"""Any one part of this, at the hit, is enough to lose the ball."""
+
+
+class PaddlePoses(NamedTuple):
+    """The paddle's 4 x 4 poses in the root link's frame."""
+
+    measured: Array
+    commanded: Array
+    """NaN if the bag has no command for that time."""
+
+
+class Reach(NamedTuple):
+    """The shoulder's position in `world`, and the length of the arm with its paddle, m."""
+
+    shoulder: Array
+    length: float
+
+
+class _Motion(NamedTuple):
+    """The paddle at one instant, in `world`."""
+
+    position: Array
+    velocity: Array
+    normal: Array
+
+
+class _JointValues(NamedTuple):
+    """Some joints' positions at a time."""
+
+    time: float
+    names: Sequence[str]
+    positions: Array
 
 
 class PaddleKinematics:
-    """Works from the windows of `joint_states`, the planner's reference and `body/odometry`."""
+    """Forward kinematics on `joint_states`, the planner's reference and `body/odometry`."""
 
     def __init__(
         self,
@@ -50,106 +89,157 @@ class PaddleKinematics:
         reference: MessageWindow,
         body: MessageWindow,
     ) -> None:
-        self._robot, figure = robot, Figure(robot)
-        link = robot.link(robot.section("table_tennis", PlayerProfile).paddle)
-        self._pose = figure.chain(link)
-        self._joints, self._reference, self._body = joints, reference, body
-        self._slots = {name: slot for slot, name in enumerate(robot.joints)}
-        self._slots |= {driver.joint(name): slot for name, slot in self._slots.items()}
-        at_home = figure.poses(robot.home, np.eye(4))
-        arm = np.array([at_home[name][:, 3] for name in _arm_links(robot, link)])
-        self._shoulder = arm[-1]
-        self._length = float(np.linalg.norm(np.diff(arm, axis=0), axis=1).sum())
-        self._needed = robot.indices(robot.owned_by("stroke_planner"))
         self.missing: set[str] = set()
         """The driver's names of the joints that the bag was found to lack."""
+        self._robot = robot
         self._driver = driver
+        self._joints = joints
+        self._reference = reference
+        self._body = body
+        # The reference has our names of the joints, and the joint states have the driver's.
+        self._joint_indices = {name: index for index, name in enumerate(robot.joints)}
+        self._joint_indices |= {driver.joint(name): i for i, name in enumerate(robot.joints)}
+        self._needed_joints = robot.indices(robot.owned_by("stroke_planner"))
+
+        figure = Figure(robot)
+        paddle_link = robot.link(robot.section("table_tennis", PlayerProfile).paddle)
+        self._paddle_pose = figure.chain(paddle_link)
+        at_home = figure.poses(robot.home, np.eye(4))
+        arm = np.array([origin_of(at_home[link]) for link in _arm_links(robot, paddle_link)])
+        self._shoulder_in_root = arm[-1]
+        self._arm_length = float(np.linalg.norm(np.diff(arm, axis=0), axis=1).sum())
 
     def body(self, time: float) -> Array | None:
-        """Return the root link's pose in `world`."""
-        found = self._body.between(time - 1.5 * TICK, time + 1.5 * TICK)
+        """Return the root link's pose in `world`, if the bag has it for that time."""
+        found = self._body.between(time - BODY_POSE_WITHIN_S, time + BODY_POSE_WITHIN_S)
         if not found:
             return None
-        poses = [message.pose.pose for _, message in found]
-        rows = np.array([[*xyz(pose.position), *xyzw(pose.orientation)] for pose in poses])
-        rows[:, 3:] *= np.sign(rows[:, 3:] @ rows[0, 3:])[:, None]
-        row = _between(time, [(stamp, row) for (stamp, _), row in zip(found, rows, strict=True)])
-        return placement(row[:3], row[3:]) if np.linalg.norm(row[3:]) > 0.5 else None
+        stamps = [stamp for stamp, _ in found]
+        poses = [odometry.pose.pose for _, odometry in found]
+        position = _interpolated(time, stamps, [xyz(pose.position) for pose in poses])
+        quaternions = [xyzw(pose.orientation) for pose in poses]
+        # A quaternion and its negative are one rotation, and must not be averaged.
+        aligned = [each * np.sign(each @ quaternions[0]) for each in quaternions]
+        quaternion = _interpolated(time, stamps, aligned)
+        is_rotation = np.linalg.norm(quaternion) > SHORTEST_QUATERNION
+        return placement(position, quaternion) if is_rotation else None
 
-    def poses(self, time: float) -> tuple[Array, Array] | None:
-        """Return the paddle's measured and commanded poses, from the root link."""
-        span = time - TICK, time + TICK
-        states = [(t, m.name, m.position) for t, m in self._joints.between(*span)]
-        measured = self._positions(time, states, np.full(len(self._robot.joints), np.nan))
-        if len(absent := self._needed[np.isnan(measured[self._needed])]):
-            if states:
-                self.missing |= {self._driver.joint(self._robot.joints[slot]) for slot in absent}
+    def poses(self, time: float) -> PaddlePoses | None:
+        """Return the paddle's poses, if the bag has the arm's joint states for that time."""
+        measured = self._measured_positions(time)
+        if measured is None:
             return None
-        measured = np.where(np.isnan(measured), self._robot.home, measured)
-        wishes = [
-            (t + seconds(m.points[0].time_from_start), m.joint_names, m.points[0].positions)
-            for t, m in self._reference.between(*span)
-            if m.points
-        ]
-        if not wishes:
-            return self._pose(measured), np.full((4, 4), np.nan)
-        return self._pose(measured), self._pose(self._positions(time, wishes, measured))
+        commands = []
+        for stamp, trajectory in self._reference.between(time - TICK, time + TICK):
+            if trajectory.points:
+                point = trajectory.points[0]
+                due = stamp + seconds(point.time_from_start)
+                commands.append(_JointValues(due, trajectory.joint_names, point.positions))
+        if not commands:
+            return PaddlePoses(self._paddle_pose(measured), np.full((4, 4), np.nan))
+        commanded = self._positions(time, commands, otherwise=measured)
+        return PaddlePoses(self._paddle_pose(measured), self._paddle_pose(commanded))
 
     def errors(self, strike: Any) -> tuple[Error, Error]:
-        """Return what the joints' tracking, and what the body's sway, did to a planned hit."""
-        times = seconds(strike.time) + np.array([-TICK, 0.0, TICK]) / 2
-        poses, bodies = [self.poses(time) for time in times], [self.body(time) for time in times]
-        if any(part is None for part in (*poses, *bodies)):
-            return Error(), Error()
-        actual, wished = (_motion(np.array(bodies) @ own) for own in np.array(poses).swapaxes(0, 1))
-        meant = xyz(strike.paddle), xyz(strike.paddle_velocity), xyz(strike.paddle_normal)
-        if np.isnan(wished[0]).any():
-            return _difference(actual, meant), Error()
-        return _difference(actual, wished), _difference(wished, meant)
+        """Return what the joints' tracking, and what the body's sway, did to a planned `Strike`."""
+        measured_poses = []
+        commanded_poses = []
+        for time in seconds(strike.time) + np.array([-TICK, 0.0, TICK]) / 2:
+            poses = self.poses(time)
+            root_to_world = self.body(time)
+            if poses is None or root_to_world is None:
+                return Error(), Error()
+            measured_poses.append(root_to_world @ poses.measured)
+            commanded_poses.append(root_to_world @ poses.commanded)
+        measured = _motion(*measured_poses)
+        commanded = _motion(*commanded_poses)
+        planned = _Motion(
+            xyz(strike.paddle), xyz(strike.paddle_velocity), xyz(strike.paddle_normal)
+        )
+        if np.isnan(commanded.position).any():
+            return _difference(measured, planned), Error()
+        return _difference(measured, commanded), _difference(commanded, planned)
 
-    def reach(self, time: float) -> tuple[Array, float] | None:
-        """Return the shoulder's place in `world`, and the length of the arm with its paddle."""
-        body = self.body(time)
-        return None if body is None else (body[:3] @ self._shoulder, self._length)
+    def reach(self, time: float) -> Reach | None:
+        """Return what the arm can reach, if the bag has the body's pose for that time."""
+        root_to_world = self.body(time)
+        if root_to_world is None:
+            return None
+        shoulder = root_to_world[:3, :3] @ self._shoulder_in_root + origin_of(root_to_world)
+        return Reach(shoulder, self._arm_length)
 
-    def _positions(self, time: float, samples: list[tuple[float, Any, Any]], rest: Array) -> Array:
+    def _measured_positions(self, time: float) -> Array | None:
+        """Return all joints' positions. One that does not move the paddle may be absent."""
+        states = [
+            _JointValues(stamp, state.name, state.position)
+            for stamp, state in self._joints.between(time - TICK, time + TICK)
+        ]
+        names = self._robot.joints
+        positions = self._positions(time, states, otherwise=np.full(len(names), np.nan))
+        absent = [names[index] for index in self._needed_joints if np.isnan(positions[index])]
+        if not absent:
+            return np.where(np.isnan(positions), self._robot.home, positions)
+        if states:
+            self.missing.update(map(self._driver.joint, absent))
+        return None
+
+    def _positions(self, time: float, samples: list[_JointValues], otherwise: Array) -> Array:
         """Interpolate each set of joints apart, as a driver may split them over messages."""
-        series: dict[tuple[str, ...], list[tuple[float, Array]]] = defaultdict(list)
-        for stamp, names, values in samples:
-            if len(values) == len(names):
-                series[tuple(names)].append((stamp, values))
-        positions = rest.copy()
-        for names, rows in series.items():
-            for name, value in zip(names, _between(time, rows).tolist(), strict=True):
-                if name in self._slots and math.isfinite(value):
-                    positions[self._slots[name]] = value
+        by_names: dict[tuple[str, ...], list[_JointValues]] = defaultdict(list)
+        for sample in samples:
+            if len(sample.positions) == len(sample.names):
+                by_names[tuple(sample.names)].append(sample)
+        positions = otherwise.copy()
+        for names, series in by_names.items():
+            times = [sample.time for sample in series]
+            values = _interpolated(time, times, [sample.positions for sample in series])
+            for name, value in zip(names, values.tolist(), strict=True):
+                if name in self._joint_indices and math.isfinite(value):
+                    positions[self._joint_indices[name]] = value
         return positions
 
 
-def _between(time: float, rows: list[tuple[float, Array]]) -> Array:
-    """Interpolate, or hold the nearest end."""
-    index, share = divmod(np.interp(time, [stamp for stamp, _ in rows], range(len(rows))), 1)
-    before, after = rows[int(index)][1], rows[min(int(index) + 1, len(rows) - 1)][1]
+def origin_of(pose: Array) -> Array:
+    """Return the translation of a 4 x 4 pose."""
+    return pose[:3, 3]
+
+
+def _interpolated(time: float, times: Sequence[float], values: Sequence[Array]) -> Array:
+    """Interpolate between vectors, or hold the nearest end."""
+    index, share = divmod(np.interp(time, times, range(len(times))), 1)
+    before = values[int(index)]
+    after = values[min(int(index) + 1, len(values) - 1)]
     return before + share * (after - before)
 
 
 def _arm_links(robot: Robot, paddle: str) -> list[str]:
     """Return the links from the paddle back to the shoulder's first."""
     joints = ElementTree.fromstring(robot.urdf).findall("joint")
-    above = {attribute(joint, "child", "link"): joint for joint in joints}
-    links, moving = [paddle], 0
-    while (joint := above.get(links[-1])) is not None:
-        if (moving := moving + (joint.get("type") != "fixed")) == ARM_JOINTS:
+    joint_above = {attribute(joint, "child", "link"): joint for joint in joints}
+    links = [paddle]
+    moving_joints = 0
+    while links[-1] in joint_above:
+        joint = joint_above[links[-1]]
+        if joint.get("type") != "fixed":
+            moving_joints += 1
+        if moving_joints == ARM_JOINTS:
             break
         links.append(attribute(joint, "parent", "link"))
     return links
 
 
-def _motion(poses: Array) -> tuple[Array, Array, Array]:
-    """Return position, velocity and normal at the middle of three poses."""
-    return poses[1, :3, 3], (poses[2, :3, 3] - poses[0, :3, 3]) / TICK, poses[1, :3, 2]
+def _motion(before: Array, now: Array, after: Array) -> _Motion:
+    """Return the motion from three poses, half a tick apart. The blade's normal is its z axis."""
+    velocity = (origin_of(after) - origin_of(before)) / TICK
+    _, _, z_axis = now[:3, :3].T
+    return _Motion(origin_of(now), velocity, z_axis)
 
 
-def _difference(one: tuple[Array, ...], other: tuple[Array, ...]) -> Error:
-    metres, speed = (float(np.linalg.norm(one[i] - other[i])) for i in (0, 1))
-    return Error(metres, speed, float(np.degrees(np.arccos(np.minimum(abs(one[2] @ other[2]), 1)))))
+def _difference(one: _Motion, other: _Motion) -> Error:
+    # Either face of the blade may meet the ball, so the normal's sign does not count.
+    cosine = np.minimum(abs(one.normal @ other.normal), 1)
+    return Error(
+        metres=float(np.linalg.norm(one.position - other.position)),
+        speed=float(np.linalg.norm(one.velocity - other.velocity)),
+        degrees=float(np.degrees(np.arccos(cosine))),
+    )
