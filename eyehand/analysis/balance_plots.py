@@ -14,9 +14,9 @@ from eyehand.analysis.balance_figures import (
     push_responses,
     sway,
 )
-from eyehand.commands.run.options import seeded
 from eyehand.graphs.balance import graph
 from eyehand.runtime.graph import Graph
+from eyehand.runtime.overrides import seeded
 from eyehand.runtime.simulation import Simulation
 from eyehand_core.errors import InputError
 from eyehand_core.files import atomic_write
