@@ -109,7 +109,7 @@ def _check_feet(
             return
         if feet.sensors:
             up_in_sensor = _sole_normal_in(feet.sensors[foot], feet.soles[foot], model, position)
-            forces = [up_in_sensor @ vector(message.wrench.force) for message in messages]
+            forces = [float(up_in_sensor @ vector(message.wrench.force)) for message in messages]
         elif len(messages[-1].data) == len(feet.cells):
             forces = [sum(message.data) for message in messages]
         else:
@@ -119,7 +119,7 @@ def _check_feet(
             return
         load = feet.sign[foot] * float(np.median(forces))
         loads.append(load)
-        reversed_signs = list(feet.sign)
+        reversed_signs: list[int] = list(feet.sign)
         reversed_signs[foot] *= -1
         yield _check_foot_sign(subject, load, weight, reversed_signs)
 

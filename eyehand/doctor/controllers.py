@@ -15,6 +15,7 @@ from eyehand.drivers.profile import full_name
 
 # The joint_trajectory_controller's parameter without which it cannot follow a stream of commands.
 FROM_DESIRED_STATE = "interpolate_from_desired_state"
+OWN_COMMANDERS = ("safety_guard", "force_watchdog")
 # The QoS of the guard's commands, with its defaults spelt out as a discovered endpoint's are.
 COMMAND_QOS = QoSProfile(
     depth=1,
@@ -37,7 +38,7 @@ def check_controllers(rig: ExpectedRig, survey: GraphSurvey, wait: Wait) -> Iter
         faults += [
             error(topic, f"{node_of(publisher)} commands it too", "stop that node before arming")
             for publisher in survey.publishers(topic)
-            if publisher.node_name != "safety_guard"
+            if publisher.node_name not in OWN_COMMANDERS
         ]
         yield from faults or [ok(topic, f"{node_of(listeners[0])} listens")]
     if action := rig.setting("gripper_adapter", "action"):
@@ -98,6 +99,12 @@ def _check_interpolation(node: str, parameters: dict[str, Any]) -> Iterator[Find
         yield warning(node, f"it does not say whether {FROM_DESIRED_STATE} is set", fix)
     elif not (parameters.get(FROM_DESIRED_STATE) or parameters.get("open_loop_control")):
         yield error(node, "it restarts each command from the measured state, and will crawl", fix)
+    if parameters.get("interpolation_method") == "none":
+        problem = "it jumps from point to point, which breaks the guard's limits"
+        yield error(node, problem, "set interpolation_method: splines, and restart it")
+    if parameters.get("allow_trajectory_replacement"):
+        problem = "it blends each command with the one before, which may break the guard's limits"
+        yield warning(node, problem, "set allow_trajectory_replacement: false, and restart it")
 
 
 def _gripper_actions(served: dict[str, str]) -> list[str]:

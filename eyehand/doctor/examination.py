@@ -11,7 +11,9 @@ from rclpy.signals import SignalHandlerOptions
 
 from eyehand.doctor.body import check_body
 from eyehand.doctor.controllers import check_controllers
+from eyehand.doctor.echo import check_echo
 from eyehand.doctor.findings import Finding, error, note, warning
+from eyehand.doctor.manager import check_managers
 from eyehand.doctor.rig import ExpectedRig
 from eyehand.doctor.survey import GraphSurvey, Wait, never
 from eyehand.doctor.topics import check_topics
@@ -36,7 +38,9 @@ def examine(
         return
     survey.listen(rig, duration, wait)
     yield from check_topics(rig, survey)
+    yield from check_managers(rig, survey, wait)
     yield from check_controllers(rig, survey, wait)
+    yield from check_echo(rig, survey)
     yield from check_body(rig, survey)
     yield from check_vision(rig, survey)
     yield from _check_diagnostics(rig, survey)

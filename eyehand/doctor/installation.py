@@ -31,6 +31,12 @@ OPTIONAL = (
     ("mujoco", "MjSpec", "a simulation", "pip install mujoco"),
     ("launch_ros.actions", "Node", "ros2 launch", "install ROS 2 Jazzy or Kilted"),
     ("control_msgs.action", "ParallelGripperCommand", "a gripper action", "install control_msgs"),
+    (
+        "controller_manager_msgs.msg",
+        "ControllerManagerActivity",
+        "a robot on ros2_control",
+        "install or update controller_manager_msgs",
+    ),
 )
 LONGEST_CAUSE = 200  # Characters.
 

@@ -15,9 +15,9 @@ from std_msgs.msg import Float64MultiArray
 from eyehand.drivers.profile import DriverProfile, driver_of
 from eyehand_core.humanoid import SIDES, Feet
 from eyehand_core.nodes.gripper_adapter import OWN_STATES, gripper_controller
-from eyehand_core.nodes.safety_guard import command_topic
 from eyehand_core.robot import Robot, load_robot
 from eyehand_core.robot.state import TICK
+from eyehand_core.ros.controllers import command_topic
 from eyehand_core.ros.markers import MARKER_TYPES
 
 # Below this frame rate, a table-tennis ball is seen too seldom to be predicted in time.
@@ -60,6 +60,11 @@ class ExpectedRig:
             if parameters.get("robot"):
                 return load_robot(parameters["robot"])
         return None
+
+    @property
+    def driver_joints(self) -> set[str]:
+        """The drivers' names for the robot's joints."""
+        return {self.driver.joint(name) for name in self.robot.joints} if self.robot else set()
 
     @property
     def feet(self) -> Feet | None:

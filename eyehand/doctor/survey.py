@@ -3,6 +3,8 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import PurePosixPath
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -10,14 +12,14 @@ from rcl_interfaces.srv import GetParameters, ListParameters
 from rclpy.parameter import Parameter, parameter_value_to_python
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
-from std_msgs.msg import Empty
+from std_msgs.msg import Empty, String
 from tf2_msgs.msg import TFMessage
 
 from eyehand.bags.definitions import type_name
 from eyehand.doctor.rig import HANOI_CAMERA, ExpectedRig, SensorTopic
 from eyehand.drivers.profile import full_name
 from eyehand.runtime.graph import node_names
-from eyehand_core.ros.base import Node, NoSettings, Wiring
+from eyehand_core.ros.base import LATCHED, Node, NoSettings, Wiring
 from eyehand_core.ros.convert import seconds
 from eyehand_core.ros.transforms import STATIC_QOS, TransformBuffer
 
@@ -25,11 +27,19 @@ SERVICE_TIMEOUT_S = 3.0
 TRIGGER_PERIOD_S = 0.5
 KEPT_MESSAGES = 50
 ACTION_FEEDBACK_SUFFIX = "/_action/feedback"
+LIST_CONTROLLERS = "/list_controllers"
 # A long queue, so that a message counts as lost only if it never came.
 LISTENING_QOS = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)
 STILL_IMAGE_QOS = QoSProfile(depth=5)
 # Nodes that listen to commands without obeying them. Names that start with `_` are tools too.
-ONLOOKERS = ("recorder", "monitor", "rosbag2_recorder", "foxglove_bridge", "plotjuggler")
+ONLOOKERS = (
+    "force_watchdog",
+    "recorder",
+    "monitor",
+    "rosbag2_recorder",
+    "foxglove_bridge",
+    "plotjuggler",
+)
 
 Wait = Callable[[float, Callable[[], bool]], None]
 """Spins the node for some seconds, or until a condition holds."""
@@ -52,11 +62,13 @@ class GraphSurvey(Node[NoSettings]):
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
         self.streams: dict[str, TopicHistory] = {}
-        """By our name for the topic. `listen` fills this and the next three."""
+        """By our name for the topic. `listen` fills this and the next four."""
         self.transforms = TransformBuffer()
         self.parents: dict[str, set[str]] = defaultdict(set)
         """Each frame that a frame has been seen to hang from."""
         self.reports: dict[str, DiagnosticStatus] = {}
+        self.descriptions: dict[str, str] = {}
+        """The URDF that each controller manager of the rig was given, by its topic."""
         self.mute: list[str] = []
         """The running nodes that did not tell their parameters."""
 
@@ -84,6 +96,8 @@ class GraphSurvey(Node[NoSettings]):
         self.subscribe(TFMessage, rig.topic("tf"), self._on_tf, LISTENING_QOS)
         self.subscribe(TFMessage, rig.topic("tf_static"), self._on_tf_static, STATIC_QOS)
         self.subscribe(DiagnosticArray, "diagnostics", self._on_diagnostics, LISTENING_QOS)
+        for topic in self._description_topics(rig):
+            self.subscribe(String, topic, partial(self._on_description, topic), LATCHED)
         trigger = None
         if HANOI_CAMERA in rig.images:
             trigger = self.advertise(Empty, rig.topic(f"{HANOI_CAMERA}/trigger"))
@@ -133,6 +147,14 @@ class GraphSurvey(Node[NoSettings]):
                     served[action] = server.topic_type.removesuffix("_FeedbackMessage")
         return served
 
+    def managers(self) -> list[str]:
+        """Return the full name of each of ros2_control's controller managers."""
+        return sorted(
+            service.removesuffix(LIST_CONTROLLERS)
+            for service, _ in self.get_service_names_and_types()
+            if service.endswith(LIST_CONTROLLERS)
+        )
+
     def parameters_of(self, node: str, wait: Wait) -> dict[str, Any]:
         """Return another node's parameters, or none if it does not answer."""
         listed = self.ask(ListParameters, f"{node}/list_parameters", wait)
@@ -174,6 +196,18 @@ class GraphSurvey(Node[NoSettings]):
         is_still_image = is_image and not sensor.least_rate
         reliable = is_still_image and offered == {ReliabilityPolicy.RELIABLE}
         self.subscribe(sensor.kind, topic, keep, STILL_IMAGE_QOS if reliable else LISTENING_QOS)
+
+    def _description_topics(self, rig: ExpectedRig) -> set[str]:
+        """Return `robot_description` in the namespace of each manager of the rig's controllers."""
+        command_topics = [PurePosixPath(rig.topic(topic)) for _, topic in rig.commands().values()]
+        namespaces = {topic.parent.parent for topic in command_topics}
+        namespaces &= {PurePosixPath(manager).parent for manager in self.managers()}
+        return {str(namespace / "robot_description") for namespace in namespaces}
+
+    def _on_description(self, topic: str, message: String) -> None:
+        # eyehand's own nodes may publish the robot there too, without its hardware.
+        if topic not in self.descriptions or "<ros2_control" in message.data:
+            self.descriptions[topic] = message.data
 
     def _on_tf(self, message: TFMessage) -> None:
         self.add_frames(message.transforms, static=False)

@@ -37,6 +37,8 @@ COMMANDS = "joint_trajectory_controller/joint_trajectory"
 class ControllerSettings:
     interpolate_from_desired_state: bool = True
     joints: tuple[str, ...] = ()
+    interpolation_method: str = "splines"
+    allow_trajectory_replacement: bool = False
 
 
 class Controller(Node):
@@ -148,6 +150,8 @@ STANDING_FAULTS = {
     "set interpolate_from_desired_state: true": lambda b: b.parameters.update(
         interpolate_from_desired_state=False
     ),
+    "jumps from point to point": lambda b: b.parameters.update(interpolation_method="none"),
+    "blends each command": lambda b: b.parameters.update(allow_trajectory_replacement=True),
     "its joints are a, b": lambda b: b.parameters.update(joints=["a", "b"]),
 }
 
