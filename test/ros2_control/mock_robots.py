@@ -343,11 +343,11 @@ class MockArm(MockRobot):
 
 
 class MockDelta(MockRobot):
-    """A delta that is stuck off its centre, so that its controller keeps pushing."""
+    """A delta that is stuck near the top of its workspace, so that it is pushed down all along."""
 
     def __init__(self, folder, rate):
         delta = load_robot("delta")
-        urdf = robot_description(delta, (0.02, 0.0, 0.0), ("effort",))
+        urdf = robot_description(delta, (0.0, 0.0, 0.09), ("effort",))
         super().__init__(folder, rate, urdf, {"fd_controller": FORWARD_TYPE})
         self.parameters["fd_controller"] = {"joints": delta.joints, "interface_name": "effort"}
         self._states = []
