@@ -132,7 +132,7 @@ def slow_drives(simulation: Any, random: Random) -> Context:
     """Let the waist and the arm reach only 0.8 to 1.3 rad/s."""
     servos = simulation.simulator.ends[0].standing.servos
     joints = [name for name in servos.robot.owned_by("stroke_planner") if "neck" not in name]
-    return changed(servos._top, servos.robot.indices(joints), random.uniform(0.8, 1.3))
+    return changed(servos._top_speed, servos.robot.indices(joints), random.uniform(0.8, 1.3))
 
 
 def shove(force: float) -> Injection:

@@ -8,19 +8,40 @@ from numba import njit, types
 
 from eyehand_core.arrays import Array
 
-# Knots closer together than this, in seconds, are taken as one.
 SHORTEST_SEGMENT = 1e-4
-# A time this near a knot, in seconds, is on it: stamps are rounded, and large.
+"""Knots closer together than this, in seconds, are taken as one."""
 ROUNDING = 1e-6
+"""A time this near a knot, in seconds, is on it: stamps are rounded, and large."""
 
 _TIMES = types.Array(types.float64, 1, "A", readonly=True)
 _KNOTS = types.Array(types.float64, 3, "A", readonly=True)
 
 
+@njit(cache=True, inline="always")
+def _coefficients(start: Array, end: Array, span: float) -> tuple[float, ...]:
+    """Return c1 to c5 of `start[0] + c1 s + ... + c5 s^5`, with s from 0 to 1 over the segment.
+
+    `start` and `end` are one joint's position and as many of its derivatives as are given.
+    """
+    travel = end[0] - start[0]
+    if len(start) == 1:
+        return travel, 0.0, 0.0, 0.0, 0.0
+    v0 = span * start[1]
+    v1 = span * end[1]
+    if len(start) == 2:
+        return v0, 3 * travel - 2 * v0 - v1, -2 * travel + v0 + v1, 0.0, 0.0
+    a0 = span**2 * start[2] / 2
+    a1 = span**2 * end[2] / 2
+    c3 = 10 * travel - 6 * v0 - 4 * v1 - 3 * a0 + a1
+    c4 = -15 * travel + 8 * v0 + 7 * v1 + 3 * a0 - 2 * a1
+    c5 = 6 * travel - 3 * v0 - 3 * v1 - a0 + a1
+    return v0, a0, c3, c4, c5
+
+
 # With a signature it is compiled on import, and never in the middle of a motion.
 @njit((_TIMES, _KNOTS, _TIMES), cache=True, error_model="numpy")
 def _sample(knot_times: Array, knots: Array, times: Array) -> Array:
-    count, given, joints = knots.shape
+    count, _, joints = knots.shape
     states = np.zeros((len(times), 3, joints))
     for i, time in enumerate(times):
         if count == 1 or not knot_times[0] - ROUNDING <= time <= knot_times[-1] + ROUNDING:
@@ -31,17 +52,7 @@ def _sample(knot_times: Array, knots: Array, times: Array) -> Array:
         span = knot_times[k + 1] - knot_times[k]
         s = min(max((time - knot_times[k]) / span, 0.0), 1.0)
         for j in range(joints):
-            # The polynomial is p0 + c1 s + ... + c5 s^5, with s from 0 to 1 over the segment.
-            c1 = travel = knots[k + 1, 0, j] - knots[k, 0, j]
-            c2 = c3 = c4 = c5 = 0.0
-            if given > 1:
-                c1, v1 = span * knots[k, 1, j], span * knots[k + 1, 1, j]
-                c2, c3 = 3 * travel - 2 * c1 - v1, -2 * travel + c1 + v1
-                if given > 2:
-                    c2, a1 = span**2 * knots[k, 2, j] / 2, span**2 * knots[k + 1, 2, j] / 2
-                    c3 = 10 * travel - 6 * c1 - 4 * v1 - 3 * c2 + a1
-                    c4 = -15 * travel + 8 * c1 + 7 * v1 + 3 * c2 - 2 * a1
-                    c5 = 6 * travel - 3 * c1 - 3 * v1 - c2 + a1
+            c1, c2, c3, c4, c5 = _coefficients(knots[k, :, j], knots[k + 1, :, j], span)
             states[i, 0, j] = knots[k, 0, j] + s * (c1 + s * (c2 + s * (c3 + s * (c4 + s * c5))))
             states[i, 1, j] = (c1 + s * (2 * c2 + s * (3 * c3 + s * (4 * c4 + s * 5 * c5)))) / span
             states[i, 2, j] = (2 * c2 + s * (6 * c3 + s * (12 * c4 + s * 20 * c5))) / span**2

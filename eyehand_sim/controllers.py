@@ -1,45 +1,87 @@
 """ros2_control's stock controllers: what they do with a command, and what they reject."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from eyehand_core.arrays import Array
+from eyehand_core.robot.state import TICK
 from eyehand_core.trajectory import Spline
 
-# The epsilon of a 32-bit float, which is what joint_trajectory_controller compares with.
 LARGEST_END_SPEED = 1.1920929e-7
+"""The epsilon of a 32-bit float, which is what joint_trajectory_controller compares with."""
+TICK_RATE = round(1 / TICK)
+PHASE = 1 / math.pi
+"""In periods. With it, a rate that is no multiple of the tick's never has an update on a tick."""
+ROUNDING = 1e-6
+
+
+class UpdateClock:
+    """The times of a controller manager's updates, which are numbered from the start."""
+
+    def __init__(self, rate: int) -> None:
+        self.period = 1 / rate
+        self.on_ticks = rate % TICK_RATE == 0
+        """Whether every control tick has an update at its very start."""
+        self._rate = rate
+        self._phase = 0.0 if self.on_ticks else PHASE
+
+    def first_from(self, time: float) -> int:
+        """Return the first update at or after `time`."""
+        return math.ceil(time * self._rate - self._phase - ROUNDING)
+
+    def last_until(self, time: float) -> int:
+        """Return the last update at or before `time`."""
+        return math.floor(time * self._rate - self._phase + ROUNDING)
+
+    def times(self, first: int, last: int) -> Array:
+        """Return the times of these updates and of those between them."""
+        return (np.arange(first, last + 1) + self._phase) / self._rate
 
 
 class TrajectoryController:
-    """joint_trajectory_controller. Like the real one, it checks neither NaN nor limits."""
+    """joint_trajectory_controller at `rate` updates a second. It checks neither NaN nor limits.
 
-    def __init__(self, joints: Sequence[str], position: Array, *, from_desired: bool) -> None:
+    Each update writes the newest trajectory's value one period ahead, as the set point that the
+    drive is to reach by the next update.
+    """
+
+    def __init__(
+        self, joints: Sequence[str], position: Array, *, from_desired: bool, rate: int = TICK_RATE
+    ) -> None:
         self.joints = list(joints)
         self._from_desired = from_desired
+        self._clock = UpdateClock(rate)
         self._motion = Spline.at_rest(0.0, position)
+        """The newest trajectory."""
+        self._playing = self._motion
+        """The one that the last update sampled."""
+        self._set_points = np.repeat(self._motion.knots, 2, axis=0)
+        """The last two that were written, shaped (2, 3, joint)."""
 
     def receive(self, now: float, joints: Sequence[str], motion: Spline, measured: Array) -> None:
-        """Replace the motion from `now` on, or raise `ValueError` and carry on with the old.
+        """Replace the motion from the next update on, or raise `ValueError` and keep the old.
 
         `measured` holds the joints' positions and velocities, from which the new motion starts
         unless the controller interpolates from its desired state.
         """
         knots = motion.knots
-        if joints != self.joints:
+        if list(joints) != self.joints:
             if sorted(joints) != sorted(self.joints):
                 raise ValueError("its joints are not the controller's")
             knots = knots[:, :, [joints.index(joint) for joint in self.joints]]
-        given = knots.shape[1]
-        if given > 1 and np.abs(knots[-1, 1]).max() > LARGEST_END_SPEED:
+        derivatives = knots.shape[1]
+        if derivatives > 1 and np.abs(knots[-1, 1]).max() > LARGEST_END_SPEED:
             raise ValueError("its last point has a velocity")
-        if motion.end < now:
+        if motion.end < now - ROUNDING:
             raise ValueError("it ends in the past")
-        times, before = motion.times, self._motion
-        if times[0] > now + 1e-9:
-            state = before.at(now) if self._from_desired else np.vstack([measured, 0 * measured[0]])
-            knots = np.concatenate([state[None, :given], knots])
-            times = np.concatenate([[now], times])
+        times = motion.times
+        if times[0] > now + ROUNDING:
+            start_time, start = self._point_before(now, measured)
+            if times[0] > start_time + ROUNDING:
+                knots = np.concatenate([start[None, :derivatives], knots])
+                times = np.concatenate([[start_time], times])
         self._motion = Spline(times, knots)
 
     def halt(self, time: float) -> None:
@@ -47,26 +89,72 @@ class TrajectoryController:
         self._motion = Spline.at_rest(time, self._motion.at(time)[0])
 
     def desired(self, times: Array) -> Array:
-        """Return position, velocity and acceleration, shaped (time, 3, joint)."""
+        """Return the newest trajectory's position, velocity and acceleration (time, 3, joint)."""
         return self._motion.sample(times)
+
+    def drive(self, times: Array) -> Array:
+        """Run the updates of the tick that starts at `times[0]`, and return what the drive gets.
+
+        Position and velocity pass smoothly from one set point to the next. The acceleration is
+        the trajectory's own or, if that is larger, the second difference of the set points.
+        """
+        clock = self._clock
+        last_written = clock.first_from(times[0])
+        set_point_times = clock.times(last_written - 1, clock.first_from(times[0] + TICK))
+        new = self._motion.sample(set_point_times[2:])
+        set_points = np.concatenate([self._set_points, new])
+        self._set_points = set_points[-2:]
+        self._playing = self._motion
+
+        positions = set_points[:, 0]
+        jolt = (positions[2:] - 2 * positions[1:-1] + positions[:-2]) / clock.period**2
+        set_points[2:, 2] = np.where(np.abs(jolt) > np.abs(new[:, 2]), jolt, new[:, 2])
+        states = Spline(set_point_times, set_points[:, :2]).sample(times)
+        approached = np.searchsorted(set_point_times, times + ROUNDING)
+        states[:, 2] = set_points[approached, 2]
+        return states
+
+    def _point_before(self, now: float, measured: Array) -> tuple[float, Array]:
+        """Return the time and the state to which a trajectory's first point is joined."""
+        update = self._clock.first_from(now)
+        last_update, next_update = self._clock.times(update - 1, update)
+        if self._from_desired:
+            # The stock controller dates its last set point by when it was written, a period early.
+            return last_update, self._playing.at(next_update)
+        return next_update, np.vstack([measured, np.zeros(len(self.joints))])
 
 
 class SmoothedController(TrajectoryController):
     """A trajectory controller behind a driver that passes on its position through a lag."""
 
     def __init__(
-        self, joints: Sequence[str], position: Array, *, from_desired: bool, lag: float
+        self,
+        joints: Sequence[str],
+        position: Array,
+        *,
+        from_desired: bool,
+        lag: float,
+        rate: int = TICK_RATE,
     ) -> None:
-        super().__init__(joints, position, from_desired=from_desired)
-        self._lag, self._position = lag, position.copy()
+        super().__init__(joints, position, from_desired=from_desired, rate=rate)
+        self._lag = lag
+        self._position = position.copy()
 
     def desired(self, times: Array) -> Array:
-        """Return the lag's output at a tick's evenly spaced steps. Each call moves it on."""
-        states, step = super().desired(times), float(times[1] - times[0])
+        """Return the newest trajectory through the lag. Each call moves the lag on."""
+        return self._lagged(times, super().desired(times))
+
+    def drive(self, times: Array) -> Array:
+        return self._lagged(times, super().drive(times))
+
+    def _lagged(self, times: Array, states: Array) -> Array:
+        """Lag the position and speed at evenly spaced times, and leave the acceleration."""
+        step = float(times[1] - times[0])
         for state in states:
             speed = (state[0] - self._position) / self._lag
             acceleration = (state[1] - speed) / self._lag
-            state[:] = self._position, speed, acceleration
+            state[0] = self._position
+            state[1] = speed
             self._position = self._position + step * speed + step**2 / 2 * acceleration
         return states
 

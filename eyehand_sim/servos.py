@@ -15,8 +15,11 @@ from eyehand_sim.world import STEP
 
 STEPS_PER_TICK = round(TICK / STEP)
 ENCODER_NOISE = 1e-4
-# A servo can run this far past its rated speed, so that the referee can catch it doing so.
+"""One standard deviation, in rad or m."""
 OVERSPEED = 1.1
+"""A servo can run this far past its rated speed, so that the referee can catch it doing so."""
+STEPPED_SPEED = 0.95
+"""The share of its rated speed to which a drive that is sent steps, as a gripper is, keeps."""
 ROUNDING = 1e-6
 VIOLATIONS = (
     "commanded position",
@@ -45,7 +48,9 @@ class Servos:
         from_desired: bool = True,
     ) -> None:
         self.robot = robot
-        self._qpos, self._qvel, self._ctrl = data.qpos, data.qvel, data.ctrl
+        self._qpos = data.qpos
+        self._qvel = data.qvel
+        self._ctrl = data.ctrl
         joints = [model.joint(prefix + name) for name in robot.joints]
         self.position_slots = np.array([int(joint.qposadr[0]) for joint in joints])
         self.velocity_slots = np.array([int(joint.dofadr[0]) for joint in joints])
@@ -54,32 +59,41 @@ class Servos:
         for name, mimic in robot.mimics.items():
             leader = robot.home[robot.joints.index(mimic.leader)]
             data.joint(prefix + name).qpos = mimic.multiplier * leader + mimic.offset
+
+        limits = robot.limits
         self.members = {name: robot.indices(c.joints) for name, c in robot.controllers.items()}
         """Where each controller's joints stand in the robot's."""
-        self._by_effort = np.zeros(len(joints), dtype=bool)
         self.controllers: dict[str, TrajectoryController | ForwardController] = {}
+        self._by_effort = np.zeros(len(joints), dtype=bool)
+        self._top_speed = OVERSPEED * limits.velocity
         for name, controller in robot.controllers.items():
-            home = robot.home[self.members[name]]
-            self._by_effort[self.members[name]] = controller.type == "effort"
+            members = self.members[name]
+            home = robot.home[members]
             if controller.type == "trajectory":
                 stock = TrajectoryController(controller.joints, home, from_desired=from_desired)
                 self.controllers[name] = stock
+            elif controller.type == "position":
+                self.controllers[name] = ForwardController(home)
+                self._top_speed[members] *= STEPPED_SPEED / OVERSPEED
             else:
-                self.controllers[name] = ForwardController(home * (controller.type == "position"))
+                self.controllers[name] = ForwardController(np.zeros_like(home))
+                self._by_effort[members] = True
+                self._top_speed[members] = np.inf
         self._position_gain = np.where(self._by_effort, 0.0, self._set_gains(model, data))
-        self._top = np.where(self._by_effort, np.inf, OVERSPEED * robot.limits.velocity)
-        for name, controller in robot.controllers.items():
-            if controller.type == "position":  # Sent steps, its drive limits its own speed.
-                self._top[self.members[name]] *= 0.95 / OVERSPEED
+
         self._desired = np.zeros((STEPS_PER_TICK, 3, len(joints)))
+        """For each step: position, velocity (or an effort joint's force) and acceleration."""
+        self._drive = np.zeros((STEPS_PER_TICK, len(joints)))
         self._positions = np.zeros((STEPS_PER_TICK, len(joints)))
-        self._drive = self._positions.copy()
-        limits = robot.limits
+        top_command = np.where(self._by_effort, limits.effort, limits.velocity)
         self._bounds = np.column_stack(
             [
                 self._by_effort,
-                np.where(self._by_effort, limits.effort, limits.velocity),
-                *(limits.acceleration, limits.lower, limits.upper, limits.velocity),
+                top_command,
+                limits.acceleration,
+                limits.lower,
+                limits.upper,
+                limits.velocity,
             ]
         )
 
@@ -95,32 +109,48 @@ class Servos:
 
     def encoders(self, random: np.random.Generator) -> Array:
         """Return measured positions, and speeds with the noise of a difference over a tick."""
-        noise = random.normal(0.0, ENCODER_NOISE, (2, len(self.actuators)))
-        return np.array([self.position + noise[0], self.velocity + noise[1] * math.sqrt(2) / TICK])
+        position_noise, speed_noise = random.normal(0.0, ENCODER_NOISE, (2, len(self.actuators)))
+        speed_noise = speed_noise * math.sqrt(2) / TICK
+        return np.array([self.position + position_noise, self.velocity + speed_noise])
 
     def begin_tick(self, time: float) -> None:
-        """Sample the controllers for each step of the tick that starts at `time`."""
+        """Run the controllers through the tick that starts at `time`."""
         times = time + STEP * np.arange(STEPS_PER_TICK)
+        positions = self._desired[:, 0]
+        speeds_or_forces = self._desired[:, 1]
         for name, controller in self.controllers.items():
             members = self.members[name]
             if isinstance(controller, TrajectoryController):
-                self._desired[:, :, members] = controller.desired(times)
+                self._desired[:, :, members] = controller.drive(times)
+            elif self._by_effort[members[0]]:
+                speeds_or_forces[:, members] = controller.values
             else:
-                self._desired[:, int(self._by_effort[members[0]]), members] = controller.values
-        self._drive = self._desired[:, 1] + self._position_gain * self._desired[:, 0]
+                positions[:, members] = controller.values
+        self._drive = speeds_or_forces + self._position_gain * positions
 
     def actuate(self, step: int) -> None:
         """Set the actuators for one physics step of the tick."""
-        wiring = self._qpos, self.position_slots, self._ctrl, self.actuators
-        _actuate(step, *wiring, self._drive, self._position_gain, self._top, self._positions)
+        _actuate(
+            step,
+            self._qpos,
+            self.position_slots,
+            self._ctrl,
+            self.actuators,
+            self._drive,
+            self._position_gain,
+            self._top_speed,
+            self._positions,
+        )
 
     def violation(self) -> str | None:
         """Name a limit that the last tick's commands or true motion passed, if any."""
         excesses = _excesses(self._desired, self._positions, self.velocity, self._bounds)
         if excesses.max() <= ROUNDING:
             return None
-        kind = int(np.argmin(excesses.max(axis=1) <= ROUNDING))
-        return f"{VIOLATIONS[kind]} of {self.robot.joints[int(np.argmax(excesses[kind]))]}"
+        kept = excesses.max(axis=1) <= ROUNDING  # False for NaN too.
+        first_broken = int(np.argmin(kept))
+        joint = self.robot.joints[int(np.argmax(excesses[first_broken]))]
+        return f"{VIOLATIONS[first_broken]} of {joint}"
 
     def _set_gains(self, model: mujoco.MjModel, data: mujoco.MjData) -> float:
         """Set each actuator's kd, and return kp / kd."""
@@ -147,14 +177,14 @@ def _actuate(
     actuators: Indices,
     drive: Array,
     gain: Array,
-    top: Array,
+    top_speed: Array,
     positions: Array,
 ) -> None:
     """Note each joint's position at this step, and give its actuator the speed that is wanted."""
     for j, slot in enumerate(slots):
         positions[step, j] = qpos[slot]
         wanted = drive[step, j] - gain[j] * qpos[slot]
-        ctrl[actuators[j]] = np.minimum(np.maximum(wanted, -top[j]), top[j])
+        ctrl[actuators[j]] = np.minimum(np.maximum(wanted, -top_speed[j]), top_speed[j])
 
 
 @njit("(f8[:, :, :], f8[:, :], f8[:], f8[:, :])", cache=True)
@@ -164,7 +194,8 @@ def _excesses(desired: Array, positions: Array, velocity: Array, bounds: Array) 
     for j in range(len(bounds)):
         by_effort, top_command, top_acceleration, lower, upper, top_speed = bounds[j]
         for step in range(len(desired)):
-            (goal, command, acceleration), position = desired[step, :, j], positions[step, j]
+            goal, command, acceleration = desired[step, :, j]
+            position = positions[step, j]
             excesses = (
                 0.0 if by_effort else np.maximum(lower - goal, goal - upper),
                 abs(command) - top_command,

@@ -3,58 +3,48 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated
 
 import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.guard.channel import Channel, Demand
 from eyehand_core.guard.effort import EffortChannel
+from eyehand_core.guard.following import (
+    CONFIRMING_TICKS,
+    FollowingCheck,
+    ForceFollowing,
+    TrajectoryFollowing,
+)
 from eyehand_core.guard.position import PositionChannel
-from eyehand_core.guard.trajectory import TrajectoryChannel
+from eyehand_core.guard.settings import GuardSettings
+from eyehand_core.guard.state_machine import BRAKING_TIME, StateMachine
+from eyehand_core.guard.trajectory import TrajectoryChannel, splice_time
 from eyehand_core.robot import Robot
 from eyehand_core.robot.state import TICK, JointSample
-from eyehand_core.settings import within
 from eyehand_core.trajectory import Spline
+
+__all__ = ["BALANCER", "LARGEST_VALUE", "Guard", "GuardSettings", "Reference"]
 
 CHANNELS: dict[str, Callable[[Robot, Sequence[str]], Channel]] = {
     "trajectory": TrajectoryChannel,
     "effort": EffortChannel,
     "position": PositionChannel,
 }
+FOLLOWING_CHECKS: dict[str, Callable[[Robot, Sequence[str]], FollowingCheck]] = {
+    "trajectory": TrajectoryFollowing,
+    "effort": ForceFollowing,
+}
+"""A position controller has none: fingers that grip stand short of their command by design."""
 LOOK_AHEAD = np.array([2 * TICK, 3 * TICK])
-# No joint's position, speed or effort comes near this, and arithmetic on it cannot overflow.
+"""Seconds after a sample at which the references are read, if the command is on time."""
 LARGEST_VALUE = 1e6
+"""No joint's position, speed or effort comes near this, and arithmetic on it cannot overflow."""
 BALANCER = "balance_controller"
 """The owner that keeps the robot up. All others are the task's."""
-# Braked joints are not sent after a reference that has run further ahead than this, in rad or m.
 REJOINING_DISTANCE = 0.02
-
-
-@dataclass(frozen=True)
-class GuardSettings:
-    """The guard's parameters."""
-
-    robot: str = "humanoid"
-    """A shipped robot, or a profile's path."""
-    reference_timeout: Annotated[float, within(0.01, 0.1, "s")] = 0.025
-    """The age at which a reference is stale, and its joints brake."""
-    state_timeout: Annotated[float, within(0.02, 1.0, "s")] = 0.1
-    """How long the guard goes without usable joint states before it disarms."""
-    state_latency: Annotated[float, within(0.002, 0.2, "s")] = 0.025
-    """How late a joint state may come, and still be used."""
-    arming_speed: Annotated[float, within(0.001, 2.0, "rad/s")] = 0.5
-    """The guard does not arm while a joint moves faster than this."""
-    speed_scale: Annotated[float, within(0.001, 1.0)] = 1.0
-    """The share of each speed limit to allow. A humanoid needs its legs' speed to balance."""
-    command_latency: Annotated[float, within(0.0, 0.1, "s")] = 0.004
-    """The longest that a command takes from the guard to its controller."""
-    driver_lag: Annotated[float, within(0.0, 0.3, "s")] = 0.0
-    """How far the measured motion lags behind the controller's set point."""
-    following_tolerance: Annotated[float, within(0.001, 0.5, "rad")] = 0.03
-    """How far a joint may be from its recent commands before the guard stops the robot."""
-    check_following: bool = True
-    """False for recorded joint states, which cannot answer a command. Never on a robot."""
+"""Braked joints are not sent after a reference that is further ahead than this, in rad or m."""
+LIMIT_TOLERANCE = 1e-3
+"""How far past a position limit a joint may read on arming, in rad or m."""
 
 
 @dataclass(frozen=True)
@@ -71,18 +61,29 @@ class Guard:
     """Starts disarmed. While armed, `step` gives each controller a command within its limits."""
 
     def __init__(self, robot: Robot, settings: GuardSettings) -> None:
-        self.robot, self.settings = robot, settings
-        self._controlled = {n: robot.indices(c.joints) for n, c in robot.controllers.items()}
-        self._owned = {owner: robot.indices(joints) for owner, joints in robot.owners.items()}
-        self._references: dict[str, Reference] = {}
-        self._channels: dict[str, Channel] = {}
-        self._commands: dict[str, Spline | Array] = {}
-        self._followed: set[str] = set()
-        self._braked: set[str] = set()
+        self.robot = robot
+        self.settings = settings
+        self.force_driven = any(each.type == "effort" for each in robot.controllers.values())
+        self.machine = StateMachine(BRAKING_TIME if self.force_driven else 0.0)
+        self.driver_period = TICK
+        """Seconds between the controllers' updates."""
         self.halt = ""
         """While this holds a reason, the task's joints brake. Balance goes on."""
         self.held: dict[str, str] = {}
         """The owners whose fresh references the last step did not follow, and why."""
+        self.following_error = ""
+        """Names a joint whose measured motion has departed from its command, if one has."""
+        self._controlled = {
+            name: robot.indices(controller.joints) for name, controller in robot.controllers.items()
+        }
+        self._owned = {owner: robot.indices(joints) for owner, joints in robot.owners.items()}
+        self._references: dict[str, Reference] = {}
+        self._channels: dict[str, Channel] = {}
+        self._following_checks: dict[str, FollowingCheck] = {}
+        self._ticks_astray = 0
+        self._commands: dict[str, Spline | Array] = {}
+        self._followed: set[str] = set()
+        self._braked: set[str] = set()
 
     @property
     def armed(self) -> bool:
@@ -110,33 +111,42 @@ class Guard:
         if sample is None or now - sample.time > self.settings.state_timeout:
             raise ValueError("no fresh joint states")
         limits = self.robot.limits
+        past_limit = np.maximum(limits.lower - sample.position, sample.position - limits.upper)
         faults = {
-            "is outside its limits": np.maximum(
-                limits.lower - sample.position, sample.position - limits.upper
-            )
-            > 1e-3,
+            "is outside its limits": past_limit > LIMIT_TOLERANCE,
             "is moving": np.abs(sample.velocity) > self.settings.arming_speed,
         }
         for fault, joints in faults.items():
             if joints.any():
                 raise ValueError(f"{self.robot.joints[int(np.argmax(joints))]} {fault}")
-        self._channels = {
-            name: CHANNELS[controller.type](self.robot, controller.joints)
-            for name, controller in self.robot.controllers.items()
-        }
+        for name, controller in self.robot.controllers.items():
+            self._channels[name] = CHANNELS[controller.type](self.robot, controller.joints)
+            if self.settings.check_following and controller.type in FOLLOWING_CHECKS:
+                check = FOLLOWING_CHECKS[controller.type](self.robot, controller.joints)
+                self._following_checks[name] = check
+        self.machine.arm()
 
     def disarm(self) -> dict[str, Spline | Array]:
-        """Stop commanding, and return the last word for the controllers that need one."""
-        channels, self._channels = self._channels, {}
-        self._references, self._commands, self.held = {}, {}, {}
-        self._followed, self._braked = set(), set()
-        last = {name: channel.release() for name, channel in channels.items()}
+        """Stop commanding, and return a last command for each controller that needs one."""
+        last = {name: channel.release() for name, channel in self._channels.items()}
+        self.machine.disarm()
+        self.held = {}
+        self.following_error = ""
+        self._ticks_astray = 0
+        self._channels = {}
+        self._following_checks = {}
+        self._references = {}
+        self._commands = {}
+        self._followed = set()
+        self._braked = set()
         return {name: command for name, command in last.items() if command is not None}
 
     def offer(self, owner: str, reference: Reference) -> None:
         """Take an owner's reference, or drop its last one too and raise `ValueError`."""
         self.withdraw(owner)
-        owned, motion, effort = self.robot.owners[owner], reference.motion, reference.effort
+        owned = self.robot.owners[owner]
+        motion = reference.motion
+        effort = reference.effort
         if effort is not None and len(effort) != len(owned):
             raise ValueError(f"it does not have {len(owned)} efforts, one for each joint")
         if tuple(reference.joints) != owned:
@@ -146,9 +156,8 @@ class Guard:
             order = [reference.joints.index(joint) for joint in owned]
             motion = Spline(motion.times, motion.knots[:, :, order])
             effort = None if effort is None else effort[order]
-        for values in (motion.knots,) if effort is None else (motion.knots, effort):
-            if not np.abs(values).max() < LARGEST_VALUE:
-                raise ValueError("it holds NaN or an absurdly large value")
+        if not _is_sane(motion.knots) or (effort is not None and not _is_sane(effort)):
+            raise ValueError("it holds NaN or an absurdly large value")
         self._references[owner] = Reference(reference.tick, owned, motion, effort)
 
     def withdraw(self, owner: str) -> None:
@@ -157,8 +166,11 @@ class Guard:
 
     def expire(self, time: float) -> list[str]:
         """Drop the references that are stale at `time`, and return their owners."""
-        timeout = self.settings.reference_timeout
-        stale = [owner for owner, r in self._references.items() if abs(time - r.tick) > timeout]
+        stale = [
+            owner
+            for owner, reference in self._references.items()
+            if abs(time - reference.tick) > self.settings.reference_timeout
+        ]
         for owner in stale:
             self.withdraw(owner)
         return stale
@@ -170,46 +182,59 @@ class Guard:
     def step(
         self, sample: JointSample, now: float = -math.inf, *, measured: bool = True
     ) -> dict[str, Spline | Array]:
-        """Return each controller's command; nothing while disarmed.
+        """Return each controller's command, to be sent at `now`; nothing while disarmed.
 
-        A trajectory never starts before `now`, since its controller would jump to it. If the joint
-        states have failed, pass the last good one with the tick's time, as not `measured`.
+        If the joint states have failed, pass the last good one with the tick's time, as not
+        `measured`.
         """
         self.expire(sample.time)
         if not self.armed:
             return {}
-        lateness = TICK * math.floor(max(now - sample.time, 0.0) / TICK + 1e-3)
+        arrival = max(now, sample.time) + self.settings.command_latency
+        lateness = splice_time(sample.time, arrival, self.driver_period) - TICK - sample.time
         times = sample.time + lateness + LOOK_AHEAD
         self._choose_owners(sample, times[0])
+        live, states, effort = self._merge_references(times)
+        commands = {}
+        departure = ""
+        for name, channel in self._channels.items():
+            joints = self._controlled[name]
+            own_sample = JointSample(sample.time, sample.position[joints], sample.velocity[joints])
+            own_states = states.take(joints, axis=2)
+            demand = Demand(
+                live=live[joints],
+                position=own_states[:, 0],
+                velocity=own_states[:, 1],
+                effort=effort[joints],
+                speed_scale=self.settings.speed_scale,
+                lateness=lateness,
+                measured=measured,
+            )
+            commands[name] = channel.step(own_sample, demand)
+            if check := self._following_checks.get(name):
+                departure = check.departure(own_sample, commands[name], self.settings) or departure
+        self._ticks_astray = self._ticks_astray + 1 if departure and measured else 0
+        self.following_error = departure if self._ticks_astray >= CONFIRMING_TICKS else ""
+        self._commands = commands
+        return commands
+
+    def _merge_references(self, times: Array) -> tuple[Array, Array, Array]:
+        """Return which joints have a reference, its states (time, 3, joint), and its efforts."""
         count = len(self.robot.joints)
-        live, effort = np.zeros(count, dtype=bool), np.zeros(count)
-        states = np.zeros((len(LOOK_AHEAD), 3, count))
+        live = np.zeros(count, dtype=bool)
+        states = np.zeros((len(times), 3, count))
+        effort = np.zeros(count)
         for owner in self._followed:
-            reference, joints = self._references[owner], self._owned[owner]
+            reference = self._references[owner]
+            joints = self._owned[owner]
             live[joints] = True
             states[:, :, joints] = reference.motion.sample(times)
             if reference.effort is not None:
                 effort[joints] = reference.effort
-        commands = {}
-        for name, channel in self._channels.items():
-            own = self._controlled[name]
-            wanted = states.take(own, axis=2)
-            commands[name] = channel.step(
-                JointSample(sample.time, sample.position[own], sample.velocity[own]),
-                Demand(
-                    live[own],
-                    wanted[:, 0],
-                    wanted[:, 1],
-                    effort[own],
-                    self.settings.speed_scale,
-                    lateness,
-                    measured,
-                ),
-            )
-        self._commands = commands
-        return commands
+        return live, states, effort
 
     def _choose_owners(self, sample: JointSample, time: float) -> None:
+        """Sort the owners into those that are followed and those whose joints brake."""
         self._braked |= self._followed - self._references.keys()
         halt = self.halt
         if BALANCER in self._braked and not self.balancing:
@@ -228,11 +253,18 @@ class Guard:
 
         The straight way to any other is one that its owner has not checked for collisions.
         """
-        joints, (wanted, apart) = self._owned[owner], np.zeros((2, len(sample.position)))
-        wanted[joints] = self._references[owner].motion.at(time)[0]
+        owned = self._owned[owner]
+        wanted = np.zeros_like(sample.position)
+        wanted[owned] = self._references[owner].motion.at(time)[0]
+        distance = np.zeros_like(sample.position)
         for name, command in self._commands.items():
             if isinstance(command, Spline):
-                own = self._controlled[name]
-                starts = np.array([command.at(time)[0], sample.position[own]])
-                apart[own] = np.abs(wanted[own] - starts).min(axis=0)
-        return bool(apart[joints].max() <= REJOINING_DISTANCE)
+                joints = self._controlled[name]
+                starts = np.array([command.at(time)[0], sample.position[joints]])
+                distance[joints] = np.abs(wanted[joints] - starts).min(axis=0)
+        return bool(distance[owned].max() <= REJOINING_DISTANCE)
+
+
+def _is_sane(values: Array) -> bool:
+    """False for NaN too."""
+    return bool(np.abs(values).max() < LARGEST_VALUE)

@@ -1,8 +1,17 @@
 """The limiter before a joint_trajectory_controller.
 
-Each command is two ticks of motion and then a brake to rest, all at piecewise constant
-acceleration, which the controller's cubics reproduce exactly. The limits therefore hold between
-the points, and still hold if no further command comes.
+Each command repeats the last one up to a splice, goes on for two ticks, and then brakes to rest.
+Its acceleration is piecewise constant, which the controller's cubics reproduce exactly. The limits
+therefore hold between the points, and still hold if no further command comes.
+
+Each update of the stock controller writes the trajectory's value one period ahead. Its output is
+smooth only if a new message equals the old one wherever that has been sampled: at 1 kHz, a
+difference of a micrometre reads as 1 rad/s^2. Three rules see to that:
+
+- The first point lies in the past, so the controller never joins the message to its own state.
+- The splice lies no earlier than the first update that can have the message.
+- Acceleration changes only on whole ticks of the clock, and all times are whole microseconds, so
+  the repeated part is exact.
 """
 
 import math
@@ -17,16 +26,27 @@ from eyehand_core.robot import Limits, Robot
 from eyehand_core.robot.state import TICK, JointSample
 from eyehand_core.trajectory import Spline
 
-# Room for the rounding of stamps to nanoseconds, and for a driver whose timing jitters.
 ACCELERATION_SHARE = 0.98
-# An error is closed with this share of the acceleration, so that the joint does not overshoot.
+"""Of the limit. The rest is room for a controller whose timing jitters."""
 CATCH_UP_SHARE = 0.5
-# Joints left without a reference brake more gently than they could, to spare the balance.
+"""An error is closed with this share of the acceleration, so that the joint does not overshoot."""
 BRAKE_SHARE = 0.5
+"""Joints left without a reference brake more gently than they could, to spare the balance."""
 NOTICEABLE_ERROR = 0.01
-# A loaded servo sags, so the controller's set point is not quite the measured pose from which the
-# guard starts. The first command closes that gap over this time, in seconds.
+"""A joint counts as held back when its command is this far from its reference, in rad or m."""
 TAKE_OVER_TIME = 0.2
+"""Seconds from arming until the references are followed.
+
+A loaded servo sags, so the controller's set point is not quite the measured pose from which the
+guard starts. The first command closes that gap in this time.
+"""
+PLANNED_TICKS = 2
+MICROSECONDS = 1_000_000
+TICK_US = round(TICK * MICROSECONDS)
+LONGEST_REPEAT_US = 20 * TICK_US
+"""How much of the last command is repeated at most. It covers the longest `command_latency`."""
+ROUNDING = 1e-3
+"""Of a period. A time this near the next period is taken to be on it."""
 
 
 def braking_time(limits: Limits) -> float:
@@ -34,36 +54,72 @@ def braking_time(limits: Limits) -> float:
     return max(float(np.max(limits.velocity / limits.acceleration)), TICK)
 
 
+def splice_time(sample_time: float, arrival: float, period: float) -> float:
+    """Return the first whole tick at which a command that comes at `arrival` may change the motion.
+
+    The controller updates every `period`, and one of its updates gave the sample.
+    """
+    updates = max(math.ceil((arrival - sample_time) / period - ROUNDING), 1)
+    taken_up_at = sample_time + updates * period
+    return TICK * math.ceil(taken_up_at / TICK - ROUNDING)
+
+
 class TrajectoryChannel:
     """Follows the demand as closely as position, speed and acceleration limits allow."""
 
     def __init__(self, robot: Robot, joints: Sequence[str]) -> None:
         limits = robot.limits[robot.indices(joints)]
-        kept, acceleration = envelope(limits), ACCELERATION_SHARE * limits.acceleration
+        kept = envelope(limits)
+        acceleration = ACCELERATION_SHARE * limits.acceleration
         self._limits = np.column_stack([kept.lower, kept.upper, kept.velocity, acceleration])
         self._braking_time = braking_time(limits)
-        self._sent: Spline | None = None
+        self._take_over: Spline | None = None
+        self._origin_us = 0
+        """The end of the take-over."""
+        self._sent = Spline.at_rest(0.0, np.zeros(len(joints)))
+        """The last command, timed from the origin: seconds since 1970 resolve only 0.2 us."""
         self.clamped = np.zeros(len(joints), dtype=bool)
 
     def step(self, sample: JointSample, demand: Demand) -> Spline:
-        """Continue the last command from one tick after the sample, when this one takes effect."""
-        time = sample.time + demand.lateness
-        knots = np.zeros((4, 2, len(sample.position)))
-        if self._sent is None:
-            knots[0, 0] = sample.position
-            self._sent = Spline(np.array([time + TAKE_OVER_TIME]), knots[:1])
-        if self._sent.times[0] > time + 1.5 * TICK:
-            return self._sent
-        knots[0] = self._sent.at(time + TICK)[:2]
-        wanted = demand.live, demand.position, demand.velocity, demand.speed_scale
-        brake = _continue(knots, *wanted, self._limits, self._braking_time)
-        self.clamped = demand.live & (np.abs(knots[1, 0] - demand.position[0]) > NOTICEABLE_ERROR)
-        times = time + np.array([TICK, 2 * TICK, 3 * TICK, 3 * TICK + brake])
-        self._sent = Spline(times, knots)
-        return Spline(times[1:], knots[1:])
+        """Return the next command. During the take-over it is the same object: send that once."""
+        sample_us = round(sample.time * MICROSECONDS)
+        splice_us = TICK_US * (round((sample.time + demand.lateness) / TICK) + 1)
+        if self._take_over is None:
+            self._origin_us = splice_us + round(TAKE_OVER_TIME * MICROSECONDS) - 2 * TICK_US
+            at_rest = np.array([[sample.position, np.zeros_like(sample.position)]])
+            self._take_over = Spline(np.array([self._origin_us / MICROSECONDS]), at_rest)
+            self._sent = Spline(np.zeros(1), at_rest)
+        if sample_us < self._origin_us:
+            return self._take_over
+
+        start_us = max(sample_us, splice_us - LONGEST_REPEAT_US)
+        next_tick_us = TICK_US * (start_us // TICK_US + 1)
+        repeated_us = [start_us, *range(next_tick_us, splice_us + 1, TICK_US)]
+        splice = len(repeated_us) - 1
+        knots = np.zeros((len(repeated_us) + PLANNED_TICKS + 1, 2, len(sample.position)))
+        knots[: splice + 1] = self._sent.sample(self._since_origin(repeated_us))[:, :2]
+        brake_ticks = _continue(
+            knots[splice:],
+            demand.live,
+            demand.position,
+            demand.velocity,
+            demand.speed_scale,
+            self._limits,
+            self._braking_time,
+        )
+        error = np.abs(knots[splice + 1, 0] - demand.position[0])
+        self.clamped = demand.live & (error > NOTICEABLE_ERROR)
+
+        new_ticks = [*range(1, PLANNED_TICKS + 1), PLANNED_TICKS + brake_ticks]
+        times_us = repeated_us + [splice_us + ticks * TICK_US for ticks in new_ticks]
+        self._sent = Spline(self._since_origin(times_us), knots)
+        return Spline(np.array(times_us) / MICROSECONDS, knots)
 
     def release(self) -> None:
         """Leave nothing more: the last trajectory ends at rest."""
+
+    def _since_origin(self, times_us: list[int]) -> Array:
+        return (np.array(times_us) - self._origin_us) / MICROSECONDS
 
 
 @njit(cache=True)
@@ -76,26 +132,31 @@ def _tracking_speed(
     state: Array, goal: float, goal_speed: float, limits: Array, speed_scale: float
 ) -> float:
     """Return the speed that a joint at (position, velocity) should have a tick later."""
-    (position, velocity), (lower, upper, top, acceleration) = state, limits
-    top *= speed_scale
-    goal_speed = _clip(goal_speed, -top, top)
+    position, velocity = state
+    lower, upper, top_speed, acceleration = limits
+    top_speed *= speed_scale
+    goal_speed = _clip(goal_speed, -top_speed, top_speed)
     error = _clip(goal, lower, upper) - position - 0.5 * TICK * (velocity + goal_speed)
     closing = min(abs(error) / TICK, math.sqrt(2 * CATCH_UP_SHARE * acceleration * abs(error)))
-    return _clip(goal_speed + math.copysign(closing, error), -top, top)
+    return _clip(goal_speed + math.copysign(closing, error), -top_speed, top_speed)
 
 
 @njit(cache=True)
 def _allowed_speed(state: Array, wanted: float, limits: Array, braking_time: float) -> float:
-    (position, velocity), (lower, upper, _, acceleration) = state, limits
+    """Return the speed nearest to `wanted` that is within reach, and from which it can brake."""
+    position, velocity = state
+    lower, upper, _, acceleration = limits
+    coasting = position + 0.5 * TICK * velocity
+    horizon = braking_time + 0.5 * TICK
     # A joint that was armed beyond a limit may stay there or come back, but go no further.
-    coasting, reach = position + 0.5 * TICK * velocity, braking_time + 0.5 * TICK
-    slowest, fastest = min((lower - coasting) / reach, 0.0), max((upper - coasting) / reach, 0.0)
+    lowest = min((lower - coasting) / horizon, 0.0)
+    highest = max((upper - coasting) / horizon, 0.0)
     change = TICK * acceleration
-    return _clip(_clip(wanted, slowest, fastest), velocity - change, velocity + change)
+    return _clip(_clip(wanted, lowest, highest), velocity - change, velocity + change)
 
 
 # With a signature it is compiled on import, and never in the middle of a motion.
-@njit("f8(f8[:, :, :], b1[:], f8[:, :], f8[:, :], f8, f8[:, :], f8)", cache=True)
+@njit("i8(f8[:, :, :], b1[:], f8[:, :], f8[:, :], f8, f8[:, :], f8)", cache=True)
 def _continue(
     knots: Array,
     live: Mask,
@@ -104,25 +165,30 @@ def _continue(
     speed_scale: float,
     joint_limits: Array,
     braking_time: float,
-) -> float:
-    """Fill in two ticks and the point of rest after `knots[0]`; return how long the brake takes.
+) -> int:
+    """Fill in the planned ticks and the point of rest after `knots[0]`; return the brake's ticks.
 
     A row of `joint_limits` is a joint's lower and upper position, speed and acceleration.
     """
-    brake = TICK
+    positions = knots[:, 0]
+    speeds = knots[:, 1]
+    brake_ticks = 1
     for j, limits in enumerate(joint_limits):
-        acceleration = limits[3]
-        for ahead in range(2):
-            state = knots[ahead, :, j]
+        _, _, _, acceleration = limits
+        for tick in range(PLANNED_TICKS):
+            state = knots[tick, :, j]
             position, velocity = state
-            slowing = BRAKE_SHARE * TICK * acceleration
-            wanted = velocity - _clip(velocity, -slowing, slowing)
             if live[j]:
-                goal, goal_speed = goals[ahead, j], goal_speeds[ahead, j]
-                wanted = _tracking_speed(state, goal, goal_speed, limits, speed_scale)
-            speed = knots[ahead + 1, 1, j] = _allowed_speed(state, wanted, limits, braking_time)
-            knots[ahead + 1, 0, j] = position + 0.5 * TICK * (velocity + speed)
-        brake = max(brake, abs(speed) / acceleration)
+                goal = goals[tick, j]
+                wanted = _tracking_speed(state, goal, goal_speeds[tick, j], limits, speed_scale)
+            else:
+                slowing = BRAKE_SHARE * TICK * acceleration
+                wanted = velocity - _clip(velocity, -slowing, slowing)
+            speed = _allowed_speed(state, wanted, limits, braking_time)
+            speeds[tick + 1, j] = speed
+            positions[tick + 1, j] = position + 0.5 * TICK * (velocity + speed)
+        brake_ticks = max(brake_ticks, math.ceil(abs(speed) / (acceleration * TICK)))
     for j in range(len(joint_limits)):
-        knots[3, 0, j] = knots[2, 0, j] + 0.5 * brake * knots[2, 1, j]
-    return brake
+        braking_distance = 0.5 * brake_ticks * TICK * speeds[PLANNED_TICKS, j]
+        positions[-1, j] = positions[PLANNED_TICKS, j] + braking_distance
+    return brake_ticks

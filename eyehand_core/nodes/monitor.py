@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass
+from typing import Annotated
 
 from diagnostic_msgs.msg import DiagnosticArray
 from std_msgs.msg import Empty
@@ -9,14 +10,16 @@ from std_msgs.msg import Empty
 from eyehand_core.robot.state import OTHER_CLOCK, TICK
 from eyehand_core.ros.base import ERROR, OK, RELIABLE, Node, Wiring
 from eyehand_core.ros.convert import seconds
+from eyehand_core.ros.joints import name_clocks
 from eyehand_core.ros.process import spin
-from eyehand_core.settings import Positive
+from eyehand_core.settings import within
 
 GUARD = "safety_guard"
 CHECK_PERIOD = 0.05
-# A message's age is its sender's clock error plus its delay, which is least for one of so many.
 CLOCK_SAMPLES = 4
-CLOCK_SPACING = 0.5  # s; the messages of one burst share their delay
+"""A message's age is its sender's clock error plus its delay. The least of so many is taken."""
+CLOCK_SPACING = 0.5
+"""Seconds between those samples, since the messages of one burst share their delay."""
 
 
 @dataclass(frozen=True)
@@ -25,14 +28,14 @@ class MonitorSettings:
 
     nodes: tuple[str, ...] = (GUARD,)
     """The nodes to watch, which a graph fills in."""
-    guard_timeout: Positive = 0.25
-    """Seconds without the guard's heartbeat, which comes 20 times a second."""
-    node_timeout: Positive = 2.5
-    """Seconds without another node's diagnostics, which come once a second."""
-    start_timeout: Positive = 60.0
-    """Seconds that a node may take to start."""
-    clock_tolerance: Positive = 0.02
-    """Seconds by which a node's stamps may differ from this node's clock."""
+    guard_timeout: Annotated[float, within(0.06, 5.0, "s")] = 0.25
+    """How long the guard's heartbeat, which comes 20 times a second, may be missing."""
+    node_timeout: Annotated[float, within(1.0, 60.0, "s")] = 2.5
+    """How long another node's diagnostics, which come once a second, may be missing."""
+    start_timeout: Annotated[float, within(1.0, 900.0, "s")] = 60.0
+    """How long a node may take to start."""
+    clock_tolerance: Annotated[float, within(0.0001, 0.5, "s")] = 0.02
+    """How far a node's stamps may differ from this node's clock."""
 
 
 class Monitor(Node[MonitorSettings]):
@@ -54,7 +57,8 @@ class Monitor(Node[MonitorSettings]):
 
     def reset(self) -> None:
         """Forget the stamps."""
-        self._ages, self._sampled_at = {}, {}
+        self._ages = {}
+        self._sampled_at = {}
 
     def _hear(self, name: str) -> None:
         if name in self._silence:
@@ -64,7 +68,8 @@ class Monitor(Node[MonitorSettings]):
     def _on_diagnostics(self, message: DiagnosticArray) -> None:
         for name in self._silence.keys() & {status.name for status in message.status}:
             self._hear(name)
-            now, stamp = self.now(), seconds(message.header.stamp)
+            now = self.now()
+            stamp = seconds(message.header.stamp)
             # A simulated clock reads zero until it first ticks.
             if now and stamp and now >= self._sampled_at.get(name, 0.0) + CLOCK_SPACING:
                 self._sampled_at[name] = now
@@ -76,10 +81,10 @@ class Monitor(Node[MonitorSettings]):
             return
         age = min(self._ages[name], key=abs)
         if abs(age) <= self.settings.clock_tolerance + self._granularity:
-            level, finding = OK, "agrees"
+            level = OK
+            finding = "agrees"
         elif abs(age) > OTHER_CLOCK:
-            clocks = "wall clock", "simulated clock"
-            theirs, ours = clocks if age < 0 else clocks[::-1]
+            theirs, ours = name_clocks(self.now() - age, self.now())
             level = ERROR
             finding = f"is the {theirs}, but the monitor's is the {ours}; check use_sim_time"
         else:
@@ -90,23 +95,22 @@ class Monitor(Node[MonitorSettings]):
 
     def _check(self) -> None:
         """Count periods, not time, so that a pause of the monitor itself accuses nobody."""
-        settings = self.settings
         for name in self._silence:
             self._silence[name] += CHECK_PERIOD
-            if name not in self._heard:
-                timeout, finding = settings.start_timeout, "has not started, or cannot be reached"
-            elif name == GUARD:
-                timeout = settings.guard_timeout
-                finding = (
-                    "is dead or frozen: the joints stop by its last trajectory, but a "
-                    "force-driven robot keeps its last force"
-                )
-            else:
-                timeout, finding = settings.node_timeout, "is dead, frozen or cut off"
+            timeout, finding = self._deadline(name)
             if self._silence[name] > timeout:
                 self._conclude(name, ERROR, finding)
             elif name in self._heard:
                 self._conclude(name, OK, "is alive")
+
+    def _deadline(self, name: str) -> tuple[float, str]:
+        """Return how long a node may be silent, and what a longer silence means."""
+        if name not in self._heard:
+            return self.settings.start_timeout, "has not started, or cannot be reached"
+        if name == GUARD:
+            outcome = "the joints stop by its last trajectory, and force_watchdog zeroes a force"
+            return self.settings.guard_timeout, f"is dead or frozen: {outcome}"
+        return self.settings.node_timeout, "is dead, frozen or cut off"
 
     def _conclude(self, name: str, level: bytes, finding: str) -> None:
         if name not in self.statuses or self.statuses[name].message != finding:

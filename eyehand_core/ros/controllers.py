@@ -3,7 +3,7 @@
 A subscriber is no evidence: a recorder subscribes too, and so does an inactive controller.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable
 from functools import partial
 from importlib.util import find_spec
 from pathlib import PurePosixPath
@@ -47,15 +47,18 @@ def _manager_topic(commands: str) -> str:
 
 
 class ControllerActivity:
-    """Follows whether an active controller stands behind each of a node's command topics.
+    """Follows whether an active controller stands behind each command topic, by its full name.
 
     ros2_control's controller manager says so for its controllers. Any other driver says so itself,
     as `declare_active` does.
     """
 
-    def __init__(self, node: Node[Any], outlets: Mapping[str, Outlet]) -> None:
+    def __init__(
+        self, node: Node[Any], topics: Iterable[str], on_change: Callable[[], None] = lambda: None
+    ) -> None:
         self._node = node
-        self._topics = [outlet.topic for outlet in outlets.values()]
+        self._on_change = on_change
+        self._topics = list(topics)
         self._declared: dict[str, bool] = {}
         self._managed: dict[str, dict[str, bool]] = {}
         """By each manager's topic, whether each of its controllers is active."""
@@ -77,9 +80,10 @@ class ControllerActivity:
 
     def fault(self) -> str:
         """Name a topic whose commands would go unheeded, by the listeners last found."""
-        return next(filter(None, map(self._fault_of, self._topics)), "")
+        return next(filter(None, map(self.fault_of, self._topics)), "")
 
-    def _fault_of(self, topic: str) -> str:
+    def fault_of(self, topic: str) -> str:
+        """Return why commands on one topic would go unheeded, or nothing."""
         listeners = self._listeners.get(topic)
         if listeners == []:
             return f"no controller listens on {topic}"
@@ -101,9 +105,11 @@ class ControllerActivity:
 
     def _on_declared(self, topic: str, message: Bool) -> None:
         self._declared[topic] = message.data
+        self._on_change()
 
     def _on_activity(self, manager: str, message: Any) -> None:
         self._managed[manager] = {
             controller.name: controller.state.id == LIFECYCLE_ACTIVE
             for controller in message.controllers
         }
+        self._on_change()

@@ -1,7 +1,10 @@
 """The two ends of a controller: joint states in, and a reference for the guard out."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Sequence
+from itertools import pairwise
+from statistics import median
 from typing import Any
 
 from sensor_msgs.msg import JointState
@@ -17,12 +20,22 @@ from eyehand_core.ros.guard_link import GuardLink
 from eyehand_core.trajectory import Spline
 
 CHECK_PERIOD = 0.5
+"""Seconds between the reports on the joint states."""
+STAMPS_FOR_PERIOD = 50
+MOST_JOINTS_NAMED = 5
 
 
 def driver_names(node: Node[Any], joints: Sequence[str]) -> list[str]:
     """Return the driver's names for joints, which the parameters `driver.joints.*` give."""
     given = node.get_parameters_by_prefix("driver.joints")
     return [given[joint].value if joint in given else joint for joint in joints]
+
+
+def name_clocks(stamp: float, now: float) -> tuple[str, str]:
+    """Return what kind of clock gave a stamp that is far from `now`, and what kind gave `now`."""
+    if stamp > now:
+        return "wall clock", "simulated clock"
+    return "simulated clock", "wall clock"
 
 
 class JointFeed:
@@ -32,13 +45,23 @@ class JointFeed:
         self, node: Node[Any], joints: Sequence[str], on_tick: Callable[[JointSample], None]
     ) -> None:
         self.latest: JointSample | None = None
-        self._node, self._on_tick = node, on_tick
+        self._node = node
+        self._on_tick = on_tick
         self._gatherer = JointGatherer(driver_names(node, joints))
-        self._stamp = self._heard_at = -math.inf
-        self._other_clock = ""
+        self._stamp = -math.inf
+        self._heard_at = -math.inf
+        self._stamps: deque[float] = deque(maxlen=STAMPS_FOR_PERIOD)
+        """Of the last messages that held the first joint."""
+        self._clock_fault = ""
         self._checked: JointSample | None = None
         node.subscribe(JointState, "joint_states", self._on_message)
         node.every(CHECK_PERIOD, self._check)
+
+    @property
+    def driver_period(self) -> float:
+        """The usual time between the driver's messages, in seconds; a tick at most."""
+        gaps = [later - earlier for earlier, later in pairwise(self._stamps) if later > earlier]
+        return min(median(gaps), TICK) if gaps else TICK
 
     @property
     def hindrance(self) -> str:
@@ -47,20 +70,22 @@ class JointFeed:
             return ""
         if self.latest and abs(self._stamp - self.latest.time) < 2 * TICK:
             return ""
-        missing = ", ".join(self._gatherer.missing[:5])
-        return self._other_clock or f"no usable position for {missing}"
+        missing = ", ".join(self._gatherer.missing[:MOST_JOINTS_NAMED])
+        return self._clock_fault or f"no usable position for {missing}"
 
     def _on_message(self, message: JointState) -> None:
         self._stamp = seconds(message.header.stamp)
-        self._heard_at = now = self._node.now()
-        if abs(self._stamp - now) > OTHER_CLOCK:
-            clocks = "wall clock", "simulated clock"
-            theirs, ours = clocks if self._stamp > now else clocks[::-1]
-            problem = f"stamps are on the {theirs} but this node is on the {ours}"
-            self._other_clock = f"{problem}; check use_sim_time"
-            self._node.report("clock", ERROR, self._other_clock)
+        self._heard_at = self._node.now()
+        if abs(self._stamp - self._heard_at) > OTHER_CLOCK:
+            theirs, ours = name_clocks(self._stamp, self._heard_at)
+            self._clock_fault = (
+                f"stamps are on the {theirs} but this node is on the {ours}; check use_sim_time"
+            )
+            self._node.report("clock", ERROR, self._clock_fault)
             return
-        self._other_clock = ""
+        self._clock_fault = ""
+        if self._gatherer.joints[0] in message.name:
+            self._stamps.append(self._stamp)
         sample = self._gatherer.add(self._stamp, message.name, message.position, message.velocity)
         if sample:
             self.latest = sample
@@ -98,7 +123,10 @@ class ReferenceOutlet:
         self.held = self._owner in message.data.split()
 
     def send(self, tick: float, motion: Spline, effort: Array | None = None) -> None:
-        """Answer the sample at `tick`. The guard reads `motion` two and three ticks later."""
+        """Answer the sample at `tick`.
+
+        The guard reads `motion` two and three ticks later, or later still for a slow link.
+        """
         message = to_trajectory(self.joints, motion, tick, self._message)
         message.points[0].effort = doubles(() if effort is None else effort)
         self._outlet.publish(message)

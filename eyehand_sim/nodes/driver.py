@@ -3,30 +3,43 @@
 import math
 from collections import deque
 from functools import partial
-from itertools import repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, String
+from trajectory_msgs.msg import JointTrajectory
 
 from eyehand_core.arrays import Array
 from eyehand_core.nodes.gripper_adapter import gripper_controller
-from eyehand_core.nodes.safety_guard import command_topic
 from eyehand_core.robot.state import TICK
 from eyehand_core.ros.base import ERROR, LATCHED, WARN, Node
+from eyehand_core.ros.controllers import command_topic, declare_active
 from eyehand_core.ros.convert import doubles, from_trajectory, seconds, set_seconds
 from eyehand_core.ros.joints import driver_names
 from eyehand_core.trajectory import Spline
-from eyehand_sim.controllers import SmoothedController, TrajectoryController
+from eyehand_sim.controllers import (
+    ROUNDING,
+    TICK_RATE,
+    SmoothedController,
+    TrajectoryController,
+    UpdateClock,
+)
 from eyehand_sim.imitation import Imitation
 from eyehand_sim.nodes._gripper import GripperServer
 from eyehand_sim.servos import Servos
 
-TICK_RATE = round(1 / TICK)
+__all__ = ["TICK_RATE", "SimulatedDriver"]
+
 DISCONNECTING_MARGIN = math.radians(1.0)
-# In periods. With it, a rate that is no multiple of the tick's never has a sample on a tick.
-PHASE = 1 / math.pi
+
+
+class _Command(NamedTuple):
+    """A message that waits out the command delay."""
+
+    heard_at: float
+    controller: str
+    message: Any
 
 
 class SimulatedDriver:
@@ -39,42 +52,47 @@ class SimulatedDriver:
         self.connected = True
         """False once an imitated driver has cut its connection to the robot."""
         self.heard_at = dict.fromkeys(servos.controllers, -np.inf)
-        """The simulated time at which each controller last got a command."""
-        self._node, self._random = node, random
+        """The simulated time of each controller's last command, or of its first point if later."""
+        self._node = node
+        self._random = random
         self._habits: Imitation = node.settings.imitate
+        self._clock = UpdateClock(self._habits.rate)
         self._time = 0.0
-        self._inbox: deque[tuple[float, str, Any]] = deque()
+        self._inbox: deque[_Command] = deque()
         self._measured = servos.encoders(random)
         self._truth = np.array([servos.position, servos.velocity])
+
         robot = servos.robot
-        self._state = JointState(name=driver_names(node, robot.joints))
-        self._ours = dict(zip(self._state.name, robot.joints, strict=True))
+        names = driver_names(node, robot.joints)
+        self._our_names = dict(zip(names, robot.joints, strict=True))
         self._states = node.advertise(JointState, f"{topics}joint_states")
         description = node.advertise(String, f"{topics}robot_description", LATCHED)
         description.publish(String(data=robot.urdf))
         gripper = self._serve_gripper() if self._habits.gripper_action else None
+        self._published = np.arange(len(names))
+        """The joints that `joint_states` holds."""
+        if gripper and self._habits.gripper_rate:
+            self._published = np.delete(self._published, servos.members[gripper])
+        self._state = JointState(name=[names[joint] for joint in self._published])
         for name, controller in robot.controllers.items():
             if name != gripper:
                 kind, topic = command_topic(name, controller.type)
                 node.subscribe(kind, topics + topic, partial(self._on_command, name))
-            if self._habits.lag and controller.type == "trajectory":
-                servos.controllers[name] = SmoothedController(
-                    controller.joints,
-                    robot.home[robot.indices(controller.joints)],
-                    from_desired=node.settings.interpolate_from_desired_state,
-                    lag=self._habits.lag,
-                )
+                declare_active(node, topics + topic)
+            if controller.type == "trajectory":
+                servos.controllers[name] = self._trajectory_controller(name)
 
     def begin_tick(self, time: float, delay: float) -> None:
-        """Hand over the commands that came `delay` or more ago, and sample the controllers."""
-        if self._habits.rate % TICK_RATE:
+        """Hand over the commands that came `delay` or more ago, and run the controllers."""
+        if not self._clock.on_ticks:
             delay -= TICK  # The sample that opens a tick has waited for that tick's end.
-        while self.connected and self._inbox and self._inbox[0][0] + delay <= time + 1e-9:
-            _, name, message = self._inbox.popleft()
+        inbox = self._inbox
+        while self.connected and inbox and inbox[0].heard_at + delay <= time + ROUNDING:
+            command = inbox.popleft()
             try:
-                self._deliver(time, name, message)
+                self._deliver(time, command)
             except ValueError as fault:
-                self._node.report(name, WARN, f"rejected a command, as {fault}")
+                self._node.report(command.controller, WARN, f"rejected a command, as {fault}")
         self.servos.begin_tick(time)
 
     def publish(self, time: float) -> None:
@@ -89,57 +107,82 @@ class SimulatedDriver:
         else:
             self._send_the_ticks_samples()
 
+    def _trajectory_controller(self, name: str) -> TrajectoryController:
+        robot = self.servos.robot
+        joints = robot.controllers[name].joints
+        home = robot.home[self.servos.members[name]]
+        from_desired = self._node.settings.interpolate_from_desired_state
+        habits = self._habits
+        if habits.lag:
+            return SmoothedController(
+                joints, home, from_desired=from_desired, rate=habits.rate, lag=habits.lag
+            )
+        return TrajectoryController(joints, home, from_desired=from_desired, rate=habits.rate)
+
     def _send(self, time: float, measured: Array) -> None:
         self._measured = measured
+        position, velocity = measured.take(self._published, axis=1)
         set_seconds(self._state.header.stamp, time)
-        self._state.position, self._state.velocity = map(doubles, measured)
+        self._state.position = doubles(position)
+        self._state.velocity = doubles(velocity)
         self._states.publish(self._state)
 
     def _send_the_ticks_samples(self) -> None:
         """Publish a faster driver's samples, each with its own stamp and its own noise."""
-        rate, start = self._habits.rate, self._time - TICK
-        phase = PHASE if rate % TICK_RATE else 0.0
-        first, last = (math.floor(time * rate - phase + 1e-6) for time in (start, self._time))
-        times = (np.arange(first, last) + 1 + phase) / rate
-        before, self._truth = self._truth, np.array([self.servos.position, self.servos.velocity])
+        start = self._time - TICK
+        before = self._truth
+        self._truth = np.array([self.servos.position, self.servos.velocity])
         motion = Spline(np.array([start, self._time]), np.array([before, self._truth]))
+        clock = self._clock
+        times = clock.times(clock.last_until(start) + 1, clock.last_until(self._time))
         for time, state in zip(times.tolist(), motion.sample(times), strict=True):
-            self._send(time, state[:2] + self.servos.encoders(self._random) - self._truth)
+            noise = self.servos.encoders(self._random) - self._truth
+            self._send(time, state[:2] + noise)
 
     def _disconnect_at_limits(self) -> None:
-        robot, limits, position = self.servos.robot, self.servos.robot.limits, self.servos.position
-        room = np.minimum(position - limits.lower, limits.upper - position)
-        passed = (room < DISCONNECTING_MARGIN) | (np.abs(self.servos.velocity) > limits.velocity)
-        arms = [c for c in self.servos.controllers.values() if isinstance(c, TrajectoryController)]
-        if joints := [j for arm in arms for j in arm.joints if passed[robot.joints.index(j)]]:
+        servos = self.servos
+        limits = servos.robot.limits
+        room = np.minimum(servos.position - limits.lower, limits.upper - servos.position)
+        at_limit = (room < DISCONNECTING_MARGIN) | (np.abs(servos.velocity) > limits.velocity)
+        arms = [arm for arm in servos.controllers.values() if isinstance(arm, TrajectoryController)]
+        arm_joints = [joint for arm in arms for joint in arm.joints]
+        culprits = [joint for joint in arm_joints if at_limit[servos.robot.joints.index(joint)]]
+        if culprits:
             self.connected = False
-            self._node.report("connection", ERROR, f"cut, as {joints[0]} has reached a limit")
+            self._node.report("connection", ERROR, f"cut, as {culprits[0]} has reached a limit")
             for arm in arms:
                 arm.halt(self._time)
 
     def _serve_gripper(self) -> str:
-        robot = self.servos.robot
-        name = gripper_controller(robot)
-        [joint] = robot.indices(robot.controllers[name].joints)
-        GripperServer(
-            self._node,
-            self._habits,
-            lambda target: self._inbox.append((self._time, name, Float64MultiArray(data=[target]))),
-            lambda: (float(self.servos.position[joint]), float(self.servos.velocity[joint])),
-        )
+        """Serve the gripper's action in place of its controller's topic, and name that."""
+        name = gripper_controller(self.servos.robot)
+        [joint] = self.servos.members[name]
+
+        def command(target: float) -> None:
+            self._inbox.append(_Command(self._time, name, Float64MultiArray(data=[target])))
+
+        def measure() -> tuple[float, float]:
+            return float(self.servos.position[joint]), float(self.servos.velocity[joint])
+
+        GripperServer(self._node, self._habits, command, measure)
         return name
 
     def _on_command(self, name: str, message: Any) -> None:
-        if self.connected:
-            self.heard_at[name] = self._time
-            self._inbox.append((self._time, name, message))
+        if not self.connected:
+            return
+        self._inbox.append(_Command(self._time, name, message))
+        self.heard_at[name] = self._time
+        if isinstance(message, JointTrajectory) and message.points:
+            first_point = seconds(message.header.stamp) + seconds(message.points[0].time_from_start)
+            self.heard_at[name] = max(self._time, first_point - TICK)
 
-    def _deliver(self, time: float, name: str, message: Any) -> None:
-        controller = self.servos.controllers[name]
+    def _deliver(self, time: float, command: _Command) -> None:
+        controller = self.servos.controllers[command.controller]
+        message = command.message
         if isinstance(controller, TrajectoryController):
             motion = from_trajectory(message, seconds(message.header.stamp) or time)
-            measured = self._measured.take(self.servos.members[name], axis=1)
-            joints = list(map(self._ours.get, message.joint_names, repeat("")))
+            measured = self._measured.take(self.servos.members[command.controller], axis=1)
+            joints = [self._our_names.get(name, "") for name in message.joint_names]
             controller.receive(time, joints, motion, measured)
         else:
             controller.receive(np.array(message.data))

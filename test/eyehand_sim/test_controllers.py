@@ -15,12 +15,29 @@ def position(controller, time):
     return controller.desired(np.array([time]))[0, 0].tolist()
 
 
-@pytest.mark.parametrize(("from_desired", "start"), [(True, [0, 0]), (False, [0.5, 0.5])])
-def test_it_starts_from_the_desired_or_the_measured_state(from_desired, start):
+@pytest.mark.parametrize(
+    ("from_desired", "time", "start"), [(True, 0.99, [0, 0]), (False, 1.0, [0.5, 0.5])]
+)
+def test_it_starts_from_its_last_set_point_or_the_measured_state(from_desired, time, start):
     controller = TrajectoryController(["a", "b"], np.zeros(2), from_desired=from_desired)
     controller.receive(1.0, ["b", "a"], motion(), MEASURED)
-    assert position(controller, 1.0) == start
+    assert position(controller, time) == start
+    assert position(controller, time + 0.005) != start
     assert position(controller, 3.0) == [2.0, 1.0]
+
+
+@pytest.mark.parametrize("rate", [100, 225, 500, 1000])
+@pytest.mark.parametrize(("first_point", "smooth"), [(0.0, True), (0.02, False)])
+def test_a_stream_that_it_must_join_to_its_own_state_jolts_the_drive(rate, first_point, smooth):
+    """The stream is a steady 1 rad/s^2. A join is one period out of step with it."""
+    controller = TrajectoryController(["a"], np.zeros(1), from_desired=True, rate=rate)
+    peak = 0.0
+    for now in np.arange(100) / 100:
+        times = now + first_point + np.array([0.0, 0.03, 1.0])
+        knots = np.stack([times**2 / 2, times * [1, 1, 0]], axis=1)[:, :, None]
+        controller.receive(now, ["a"], Spline(times, knots), None)
+        peak = max(peak, np.abs(controller.drive(now + np.arange(10) / 1000)[:, 2]).max())
+    assert peak == pytest.approx(1.0) if smooth else peak > 10.0
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ def hang(humanoid):
     return Servos(robot, model, data), model, data
 
 
-def drive(humanoid, joint, times, offsets):
+def drive(humanoid, joint, times, offsets, every_step=False):
     """Move one joint; return its path and the violations."""
     servos, model, data = hang(humanoid)
     robot, index = servos.robot, humanoid.joints.index(joint)
@@ -32,6 +32,8 @@ def drive(humanoid, joint, times, offsets):
     knots[:, 0, index] += offsets
     (controller,) = servos.controllers.values()
     controller.receive(0.0, list(robot.joints), Spline(np.array(times), knots), None)
+    if every_step:  # The servo alone, with no controller's period before it.
+        controller.drive = controller.desired
     path, violations = [], set()
     for tick in range(40):
         servos.begin_tick(tick * TICK)
@@ -45,7 +47,7 @@ def drive(humanoid, joint, times, offsets):
 
 @pytest.mark.parametrize("joint", ["right_wrist_roll", "right_elbow", "left_knee"])
 def test_a_servo_has_at_most_25_hz_of_bandwidth(humanoid, joint):
-    path, _ = drive(humanoid, joint, [0.0, 1e-5], [0.0, 1e-3])
+    path, _ = drive(humanoid, joint, [0.0, 1e-5], [0.0, 1e-3], every_step=True)
     impulse_response = np.diff(path, prepend=0.0) / 1e-3
     gains = np.abs(np.fft.rfft(impulse_response, 1000))  # One a hertz.
     assert gains[10] > 0.85

@@ -4,6 +4,7 @@ Each joint gets an owner of its own, and the humanoid's send four references a t
 """
 
 import dataclasses
+import itertools
 from contextlib import suppress
 
 import numpy as np
@@ -67,26 +68,23 @@ def test_no_trajectory_or_position_leaves_the_limits(name):
     robot = load_robot(name)
     robot = dataclasses.replace(robot, owners={joint: (joint,) for joint in robot.joints})
     [(arm, controller), *grippers] = robot.controllers.items()
-    sent, times, starts, fingers = [], [], [], []
+    sent, fingers = [], []
 
-    def plant(commands, now):
-        if starts and starts[-1] > now + TICK / 2:  # It replaces one that has not yet begun.
-            del sent[-1], times[-1], starts[-1]
-        if len(commands[arm].times) == 3:  # The first commands only hold the pose.
-            sent.append(commands[arm].knots)
-            times.append(commands[arm].times)
-            starts.append(now + TICK)
+    def plant(commands, _):
+        if len(commands[arm].times) > 1:  # The first commands only hold the pose.
+            sent.append(commands[arm])
         fingers.extend(commands[gripper] for gripper, _ in grippers)
         return robot.home, 0 * robot.home
 
     bombard(robot, REFERENCES[name], plant, per_tick=4 if name == "humanoid" else 1)
 
-    # A controller goes from where the last trajectory has brought it through the new points.
+    # The last four points are the splice and what is new; the rest repeats the command before.
+    for before, command in itertools.pairwise(sent):
+        repeated = before.sample(command.times[:-3])[:, :2]
+        assert np.abs(repeated - command.knots[:-3]).max() < ROUNDING
     limits = robot.limits[robot.indices(controller.joints)]
-    before = zip(times, sent, starts[1:], strict=False)
-    first = np.array([Spline(t, knots).at(start)[:2] for t, knots, start in before])
-    knots = np.concatenate([first[:, None], sent[1:]], axis=1)
-    spans = np.diff(np.column_stack([starts[1:], times[1:]]))[:, :, None]
+    knots = np.array([command.knots[-4:] for command in sent])
+    spans = np.diff([command.times[-4:] for command in sent])[:, :, None]
     position, speed = knots[:, :, 0], knots[:, :, 1]
     acceleration = np.diff(speed, axis=1) / spans
     # These points make the controller's cubics parabolas, whose extremes are known.

@@ -92,10 +92,10 @@ def test_braked_joints_follow_again_only_from_where_they_are(humanoid):
     assert rig.tick(motion)[1, 1].any()
 
 
-def test_a_late_command_starts_in_the_future(humanoid):
+def test_a_late_command_changes_only_the_future(humanoid):
     rig = Rig(humanoid)
     (command,) = rig.guard.step(rig.sample(), now=rig.time + 0.024).values()
-    assert command.times[0] == pytest.approx(rig.time + 0.04)
+    assert command.times[-3] == pytest.approx(rig.time + 0.04)
 
 
 def test_the_speed_scale_slows_every_joint(humanoid):

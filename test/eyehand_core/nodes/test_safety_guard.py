@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 from rclpy.parameter import Parameter
@@ -10,13 +12,16 @@ from eyehand.runtime.graph import NodeSpec
 from eyehand_core.errors import InputError
 from eyehand_core.guard.guard import GuardSettings
 from eyehand_core.ros.base import ERROR, LATCHED, WARN, Node
+from eyehand_core.ros.controllers import declare_active
 from eyehand_core.ros.convert import to_stamp
-from eyehand_core.ros.joints import ReferenceOutlet, on_enabled
+from eyehand_core.ros.guard_link import GuardLink
+from eyehand_core.ros.joints import ReferenceOutlet
 from eyehand_core.trajectory import Spline
 
 pytestmark = pytest.mark.nodes
 GUARD = NodeSpec("eyehand_core.nodes.safety_guard")
 COMMANDS = "joint_trajectory_controller/joint_trajectory"
+FIRST_NEW = -3  # The first point after the splice.
 SERVICES = ("arm", "stop")
 
 
@@ -25,9 +30,9 @@ class Driver(Node):
 
 
 class Bench:
-    def __init__(self, runner, robot):
+    def __init__(self, runner, robot, active=True):
         self.runner, self.robot, self.commands = runner, robot, []
-        self.guard = runner.add(GUARD, {})
+        self.guard = runner.add(GUARD, {"check_following": False})
         self.driver = driver = runner.add(NodeSpec("driver"), {}, Driver)
         self.states = driver.advertise(JointState, "joint_states")
         self.reference = ReferenceOutlet(driver, robot, "stroke_planner")
@@ -35,9 +40,10 @@ class Bench:
         self.interlock = driver.advertise(String, "interlock", LATCHED)
         self.stepping = driver.advertise(Bool, "stepping", LATCHED)
         driver.subscribe(JointTrajectory, COMMANDS, self.commands.append)
+        self.active = declare_active(driver, COMMANDS) if active else None
         self.clients = {n: driver.create_client(SetBool, f"safety_guard/{n}") for n in SERVICES}
         self.enabled = []
-        on_enabled(driver, self.enabled.append)
+        self.link = GuardLink(driver, self.enabled.append)
         runner.connect()
 
     def run(self, ticks, clock_offset=0.0, goal=None, legs=False, states=True):
@@ -75,7 +81,7 @@ class Bench:
         assert self.moving() == {"stroke_planner", "balance_controller"}
 
     def moving(self):
-        speeds = np.array(self.commands[-1].points[0].velocities)
+        speeds = np.array(self.commands[-1].points[FIRST_NEW].velocities)
         return {o for o, js in self.robot.owners.items() if speeds[self.robot.indices(js)].any()}
 
 
@@ -90,7 +96,7 @@ def test_commands_flow_only_while_armed_and_fed(bench):
     assert not bench.commands
     assert bench.arm().success
     bench.run(30, goal=0.0)
-    assert len(bench.commands) == 30
+    assert len(bench.commands) == 1 + 11  # The take-over is sent once.
     for _ in range(20):
         bench.runner.tick()
     assert "joint states stopped" in bench.guard.statuses["state"].message
@@ -104,12 +110,12 @@ def test_a_silent_or_broken_owner_is_named_and_its_joints_stop(bench):
     bench.run(2)
     bench.arm()
     bench.run(25, goal=0.0)
-    assert any(bench.commands[-1].points[0].velocities)
+    assert any(bench.commands[-1].points[FIRST_NEW].velocities)
     bench.run(20)
     assert bench.guard.statuses["stroke_planner"].level == WARN
     bench.run(2, goal=np.nan)
     assert bench.guard.statuses["stroke_planner"].level == ERROR
-    assert not any(bench.commands[-1].points[0].velocities)
+    assert not any(bench.commands[-1].points[FIRST_NEW].velocities)
 
 
 def test_a_stop_is_latched_and_spares_balance_but_disarming_does_not(bench):
@@ -122,11 +128,42 @@ def test_a_stop_is_latched_and_spares_balance_but_disarming_does_not(bench):
     assert bench.reference.held
     bench.call("stop", data=False)
     assert bench.enabled[-1]
-    bench.stepping.publish(Bool(data=True))
     bench.call("arm", data=False)
     bench.commands.clear()
     bench.run(3, goal=0.0, legs=True)
     assert not bench.commands
+
+
+@pytest.mark.parametrize("at_once", [False, True])
+def test_disarming_waits_for_the_step_to_end_unless_asked_twice(bench, at_once):
+    bench.get_moving()
+    bench.stepping.publish(Bool(data=True))
+    assert "once both feet are down" in bench.call("arm", data=False).message
+    bench.run(40, goal=0.0, legs=True)
+    assert bench.moving() == {"balance_controller"}
+    assert bench.link.armed
+    assert bench.arm().message == "still braking"
+    if at_once:
+        assert bench.call("arm", data=False).message == "disarmed"
+    else:
+        bench.stepping.publish(Bool(data=False))
+        bench.run(1, legs=True)
+    assert not bench.link.armed
+
+
+def test_a_listener_that_is_not_known_to_be_active_is_no_controller(lockstep, humanoid):
+    bench = Bench(lockstep, humanoid, active=False)
+    bench.run(2)
+    assert f"no controller listens on /{COMMANDS}" in bench.arm().message
+
+
+def test_a_driver_that_turns_inactive_disarms_the_guard(bench):
+    bench.get_moving()
+    bench.active.publish(Bool(data=False))
+    bench.run(1)
+    assert "is inactive" in bench.guard.statuses["state"].message
+    assert not bench.link.armed
+    assert "is inactive" in bench.arm().message
 
 
 def test_an_interlock_or_a_lost_balance_controller_brakes_the_task(bench):
@@ -193,3 +230,14 @@ def test_parameters_are_checked_at_start_and_when_changed(bench):
     assert "speed_scale is 7.0" in refused.reason
     assert taken.successful
     assert bench.guard.guard.settings.state_timeout == 1.0
+
+
+@pytest.mark.parametrize(
+    "name",
+    [field.name for field in dataclasses.fields(GuardSettings) if type(field.default) is float],
+)
+def test_every_setting_has_a_range_at_start_and_live(bench, name):
+    with pytest.raises(InputError, match=f"{name} is 25: expected"):
+        bench.runner.add(NodeSpec(GUARD.module, namespace="other"), {name: 25})
+    [answer] = bench.guard.set_parameters([Parameter(name, value=25)])
+    assert f"{name} is 25: expected" in answer.reason

@@ -1,0 +1,3 @@
+"""What the guard's node and its clients no longer use."""
+
+RECORDER = "recorder"
