@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
 
 from eyehand_core.arrays import Array
 
@@ -14,8 +15,19 @@ Colour = tuple[float, float, float, float]
 
 def at(position: ArrayLike, yaw: float = 0.0) -> Array:
     """Return the 4 x 4 pose at a position, turned about z."""
-    pose, cos, sin = np.eye(4), np.cos(yaw), np.sin(yaw)
-    pose[:2, :2], pose[:3, 3] = ((cos, -sin), (sin, cos)), position
+    cos = np.cos(yaw)
+    sin = np.sin(yaw)
+    pose = np.eye(4)
+    pose[:2, :2] = (cos, -sin), (sin, cos)
+    pose[:3, 3] = position
+    return pose
+
+
+def between(start: Array, end: Array) -> Array:
+    """Return the 4 x 4 pose midway between two points, with its z axis along the line."""
+    rotation, _ = Rotation.align_vectors([end - start], [[0.0, 0.0, 1.0]])
+    pose = at((start + end) / 2)
+    pose[:3, :3] = rotation.as_matrix()
     return pose
 
 

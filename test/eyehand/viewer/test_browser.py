@@ -84,7 +84,9 @@ def test_a_bag_plays_offline_with_no_ros(match, page):
 
         page.get_by_role("button", name="Previous").dispatch_event("click")
         eventually(lambda: clock.input_value() == "1.9")
-        assert page.locator("input[value^='shot 2: <b>net</b>']").count()
+        assert page.get_by_text("At: shot 2: <b>net</b>").count()
+        assert page.title() == "match - eyehand"
+        assert "not live" in page.get_by_role("status").inner_text()
         assert not page.locator("b").count(), "a bag's text stays text"
         ball, path = eventually(lambda: look(page))
         assert path < ball, "the ball flies to the left, to the robot"
@@ -93,6 +95,25 @@ def test_a_bag_plays_offline_with_no_ros(match, page):
         eventually(lambda: (look(page) or (0, 0))[0] > ball + 30)
         page.get_by_role("button", name="Forward").dispatch_event("click")
         eventually(lambda: clock.input_value() == "1.21")
+
+        for _ in range(2):
+            page.get_by_label("Jump to").first.click()
+            page.get_by_role("option", name="shot 1").dispatch_event("click")
+            eventually(lambda: clock.input_value() == "0.3")
+            page.get_by_role("button", name="Forward").dispatch_event("click")
+            eventually(lambda: clock.input_value() == "0.31")
+
+        page.get_by_label("Speed").first.click()
+        page.get_by_role("option", name="1/50").dispatch_event("click")
+        page.get_by_role("button", name="Play").dispatch_event("click")
+        page.get_by_role("button", name="Pause").wait_for()
+        clock.focus()
+        page.get_by_role("button", name="Play").wait_for()
+        assert float(clock.input_value()) < 3.5, "it pauses, so that a time can be typed"
+        clock.select_text()
+        clock.press_sequentially("2.05", delay=150)
+        page.get_by_role("button", name="Forward").dispatch_event("click")
+        eventually(lambda: clock.input_value() == "2.06")
 
 
 def test_a_port_that_is_taken_is_refused_at_once():

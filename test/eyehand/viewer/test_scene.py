@@ -10,14 +10,16 @@ import pytest
 from eyehand.bags.reader import Bag
 from eyehand.bags.setting import setting_of
 from eyehand.drivers.profile import load_driver
-from eyehand.viewer.figure import Figure
-from eyehand.viewer.film import FrameStore
-from eyehand.viewer.filming import Filming
+from eyehand.viewer.camera import FIELD_OF_VIEW, corners, fit_camera
+from eyehand.viewer.frame_builder import FrameBuilder
+from eyehand.viewer.frame_store import FrameStore
+from eyehand.viewer.layer_cache import LayerCache
+from eyehand.viewer.marks import Marks
 from eyehand.viewer.playback import prepare, read
+from eyehand.viewer.playhead import Playhead
+from eyehand.viewer.robot_geometry import RobotGeometry
 from eyehand.viewer.scene import ViewerScene
-from eyehand.viewer.stage import Stage
-from eyehand.viewer.transport import Transport
-from eyehand.viewer.watcher import Watcher
+from eyehand.viewer.scene_spec import SceneSpec
 from eyehand_core.hanoi.toy import load_toy
 from eyehand_core.robot import load_robot
 from eyehand_core.robot.model import RobotModel
@@ -31,7 +33,7 @@ def place(picture, name):
 def test_links_lie_where_pinocchio_puts_them(name):
     robot = load_robot(name)
     positions = np.random.default_rng(0).uniform(robot.limits.lower, robot.limits.upper)
-    poses, model = Figure(robot).poses(positions, np.eye(4)), RobotModel(robot)
+    poses, model = RobotGeometry(robot).poses(positions, np.eye(4)), RobotModel(robot)
     assert poses.keys() == set(robot.links)
     for link, pose in poses.items():
         np.testing.assert_allclose(pose, model.pose(positions, link), atol=1e-9, err_msg=link)
@@ -41,33 +43,33 @@ def test_a_link_whose_mesh_is_elsewhere_is_still_drawn():
     robot = load_robot("delta")
     mesh = '<mesh filename="file:///absent/base.stl" />'
     urdf = robot.urdf.replace('<cylinder radius="0.22" length="0.04" />', mesh)
-    figure = Figure(dataclasses.replace(robot, urdf=urdf))
-    assert figure.missing_meshes == 1
-    assert [solid.kind for solid in figure.solids["base"]] == ["sphere"]
+    geometry = RobotGeometry(dataclasses.replace(robot, urdf=urdf))
+    assert geometry.missing_meshes == 1
+    assert [solid.kind for solid in geometry.solids["base"]] == ["sphere"]
 
 
 def test_a_bag_becomes_pictures_and_marks(match, humanoid):
     with Bag(match) as bag:
-        scene, filming = prepare(bag, setting_of(bag))
-        list(read(bag, filming))
+        scene, builder = prepare(bag, setting_of(bag))
+        list(read(bag, builder))
         assert not bag.losses
-    with closing(filming.film) as film:
-        assert film.duration == pytest.approx(3.5)
-        frame = film.at(1.234)
+    with closing(builder.frames) as store:
+        assert store.duration == pytest.approx(3.5)
+        frame = store.at(1.234)
     picture = scene.picture(frame)
 
     assert frame["joints"][humanoid.indices(["right_elbow"])] == pytest.approx(0.3 * 1.234 - 1.9)
     assert place(picture, "balls/0@") == pytest.approx([2 - 1.234, 0, 1], abs=1e-5)
     assert picture["path@"].points[-1] == pytest.approx([2 - 1.23 - 1, 0, 1], abs=1e-5)
     assert place(picture, "zmp/0@") == pytest.approx([-1.75, 0.1, 0])
-    soles = scene.figure.poses(frame["joints"], picture["robot/pelvis@"].pose)["left_sole"]
+    soles = scene.geometry.poses(frame["joints"], picture["robot/pelvis@"].pose)["left_sole"]
     assert soles[:3, 3] == pytest.approx([-1.78, 0.19, 0], abs=0.03), "it stands at the table"
-    assert [label for _, label in filming.marks] == ["shot 1: returned", "shot 2: <b>net</b>"]
-    assert [time for time, _ in filming.marks] == pytest.approx([0.3, 1.9], abs=1e-5)
+    assert [label for _, label in builder.marks] == ["shot 1: returned", "shot 2: <b>net</b>"]
+    assert [time for time, _ in builder.marks] == pytest.approx([0.3, 1.9], abs=1e-5)
 
 
 def test_the_far_robot_s_world_is_turned_half_round(humanoid):
-    scene = ViewerScene(Stage("rally", humanoid, ("near/", "far/")))
+    scene = ViewerScene(SceneSpec("rally", humanoid, ("near/", "far/")))
     picture = scene.picture({"far/balls": np.array([1.0, 0.2, 0.9])})
     assert place(picture, "balls/0@far/") == pytest.approx([-1.0, -0.2, 0.9])
     assert "balls/0@near/" not in picture
@@ -77,8 +79,8 @@ def test_the_far_robot_s_world_is_turned_half_round(humanoid):
 
 def test_a_carried_disk_follows_the_tool_and_the_others_stay_stacked(message):
     robot, toy = load_robot("iiwa14"), load_toy("pegs")
-    stage = Stage("hanoi", robot, driver=load_driver("lbr"), toy=toy)
-    watcher, scene = Watcher(stage), ViewerScene(stage)
+    spec = SceneSpec("hanoi", robot, driver=load_driver("lbr"), toy=toy)
+    cache, scene = LayerCache(spec), ViewerScene(spec)
     pose = {"position": {"x": 0.6}, "orientation": {"w": 1.0}}
     goal = {"fields": {"board": {"pegs": "-AA"}, "held_disk": 1, "held_depth": 0.01}}
     for topic, taken in {
@@ -86,8 +88,8 @@ def test_a_carried_disk_follows_the_tool_and_the_others_stay_stacked(message):
         "/move_arm/goals": message("std_msgs/msg/String", data=json.dumps(goal)),
         "/lbr/joint_states": message("sensor_msgs/msg/JointState", name=["lbr_A1"], position=[0.4]),
     }.items():
-        watcher.take(topic, taken, 0.0, 0.0)
-    picture = scene.picture(watcher.frame(1.0))
+        cache.take(topic, taken, 0.0, 0.0)
+    picture = scene.picture(cache.frame(1.0))
 
     tool = RobotModel(robot).pose(np.array([0.4, *robot.home[1:]]), "tool")[:3, 3]
     assert place(picture, "props/disk0@") == pytest.approx(tool - [0, 0, 0.01])
@@ -96,8 +98,8 @@ def test_a_carried_disk_follows_the_tool_and_the_others_stay_stacked(message):
 
 
 def test_what_is_stale_or_malformed_is_not_drawn(message):
-    watcher = Watcher(Stage("ball-tracking", None))
-    watcher.take("/zmp", message("geometry_msgs/msg/PointStamped"), 0.0, 0.0)
+    cache = LayerCache(SceneSpec("ball-tracking", None))
+    cache.take("/zmp", message("geometry_msgs/msg/PointStamped"), 0.0, 0.0)
     for topic, bad in (
         ("/zmp", message("geometry_msgs/msg/PointStamped", point={"x": math.nan})),
         ("/zmp", message("std_msgs/msg/String")),
@@ -105,46 +107,119 @@ def test_what_is_stale_or_malformed_is_not_drawn(message):
         ("/ball/prediction", message("eyehand_msgs/msg/BallPrediction", step=0.1, states=[1.0])),
         ("/move_arm/goals", message("std_msgs/msg/String", data="[")),
     ):
-        watcher.take(topic, bad, 0.0, 0.0)
-    assert watcher.unusable == 5
-    assert list(watcher.frame(0.05)) == ["zmp"]
-    assert not watcher.frame(0.5)
+        cache.take(topic, bad, 0.0, 0.0)
+    assert cache.unusable == 5
+    assert list(cache.frame(0.05)) == ["zmp"]
+    assert not cache.frame(0.5)
 
 
-def test_the_film_runs_on_where_the_clock_jumps(message):
-    filming = Filming(Stage("balance", None), ["/zmp"], 0.0)
+def test_the_frames_run_on_where_the_clock_jumps(message):
+    builder = FrameBuilder(SceneSpec("balance", None), ["/zmp"], 0.0)
     for x, time in enumerate((0.0, 5.0, 0.0, 2.0, 1e9, 1e9 + 1)):
-        filming.take("/zmp", message("geometry_msgs/msg/PointStamped", point={"x": x}), time)
-    filming.expose()
-    with closing(filming.film) as film:
-        assert film.duration == pytest.approx(8.02)
-        assert [film.at(time)["zmp"][0] for time in (0, 5, 5.01, 7.01, 7.02, 9)] == [*range(6)]
+        builder.take("/zmp", message("geometry_msgs/msg/PointStamped", point={"x": x}), time)
+    builder.flush()
+    with closing(builder.frames) as store:
+        assert store.duration == pytest.approx(8.02)
+        assert [store.at(time)["zmp"][0] for time in (0, 5, 5.01, 7.01, 7.02, 9)] == [*range(6)]
 
 
-def test_a_film_keeps_its_frames_out_of_memory():
+def test_frames_are_kept_out_of_memory():
     frames, frame = 5000, {"path": np.arange(300.0)}
-    with closing(FrameStore()) as film:
+    with closing(FrameStore()) as store:
         tracemalloc.start()
         for number in range(frames):
-            film.add(number / 100, frame)
+            store.add(number / 100, frame)
         held, _ = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         assert held < 30 * frames
-        np.testing.assert_array_equal(film.at(33.3)["path"], frame["path"])
+        np.testing.assert_array_equal(store.at(33.3)["path"], frame["path"])
 
 
-def test_the_transport_plays_slowly_skips_and_stops_at_the_end():
-    transport, marks = Transport(speed=0.1), [1.0, 4.0]
-    transport.advance(2.0, 5.0, complete=True)
-    assert transport.time == pytest.approx(0.2)
+def test_the_playhead_plays_slowly_skips_and_stops_at_the_end():
+    playhead, marks = Playhead(speed=0.1), [1.0, 4.0]
+    playhead.advance(2.0, 5.0, complete=True)
+    assert playhead.time == pytest.approx(0.2)
     seen = []
-    for move in 3 * [transport.next] + 2 * [transport.previous]:
+    for move in 3 * [playhead.next] + 2 * [playhead.previous]:
         move(marks)
-        seen.append(transport.time)
+        seen.append(playhead.time)
     assert seen == [1.0, 4.0, 4.0, 1.0, 0.0]
-    transport.advance(99.0, 5.0, complete=False)
-    assert (transport.time, transport.playing) == (5.0, True)
-    transport.advance(99.0, 6.0, complete=True)
-    assert (transport.time, transport.playing) == (6.0, False)
-    transport.toggle()
-    assert (transport.time, transport.playing) == (0.0, True)
+    playhead.advance(99.0, 5.0, complete=False)
+    assert (playhead.time, playhead.playing) == (5.0, True)
+    playhead.advance(99.0, 6.0, complete=True)
+    assert (playhead.time, playhead.playing) == (6.0, False)
+    playhead.toggle()
+    assert (playhead.time, playhead.playing) == (0.0, True)
+
+
+def bouncing(time):
+    """A ball that bounces on z = 0 every 0.653 s, and drifts along x."""
+    since = time % 0.653
+    return np.array([0.1 * time, 0.0, 9.81 / 2 * since * (0.653 - since)])
+
+
+@pytest.mark.parametrize("ticks_per_sample", [1, 4])
+def test_a_juggled_true_ball_is_where_it_was_between_its_samples(message, ticks_per_sample):
+    builder = FrameBuilder(SceneSpec("juggle", None), ["/truth/balls", "/zmp"], 0.0)
+    for tick in range(301):
+        time = tick / 100
+        builder.take("/zmp", message("geometry_msgs/msg/PointStamped"), time)
+        if tick % ticks_per_sample == 0:
+            poses = [{"position": dict(zip("xyz", bouncing(time), strict=True))}]
+            header = {"stamp": {"sec": tick // 100, "nanosec": tick % 100 * 10**7}}
+            sample = message("geometry_msgs/msg/PoseArray", header=header, poses=poses)
+            builder.take("/truth/balls", sample, time)
+    builder.flush()
+    with closing(builder.frames) as frames:
+        for time in np.arange(301) / 100:
+            assert frames.at(time)["true_balls"] == pytest.approx(bouncing(time), abs=1e-3), time
+
+
+def test_an_early_failure_is_listed_after_its_start(message):
+    marks = Marks(SceneSpec("juggle", None), [])
+    failure = {"event": "result", "fields": {"code": 2, "reason": "lost the ball"}}
+    for time, entry in [(5.0, {"event": "goal"}), (5.7, failure)]:
+        marks.handlers["/juggle/goals"](
+            message("std_msgs/msg/String", data=json.dumps(entry)), time
+        )
+    assert marks.found == [(5.0, "juggle starts"), (5.0, "juggle ends: lost the ball")]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_miss_has_the_referee_s_verdict_and_the_robot_s_reason(message, order):
+    marks = Marks(SceneSpec("table-tennis", None), ["/truth/shots"])
+    reports = [("/shots", 1, 3, "out of reach"), ("/truth/shots", 2, 2, "missed")][::order]
+    for time, (topic, shot, outcome, reason) in zip((4.0, 4.5), reports, strict=True):
+        report = message("eyehand_msgs/msg/ShotReport", shot=shot, outcome=outcome, reason=reason)
+        marks.handlers[topic](report, time)
+    assert [label for _, label in marks.found] == ["shot 2: missed (robot: let go, out of reach)"]
+
+
+@pytest.mark.parametrize("aspect", [0.45, 1.0, 2.0])
+def test_the_default_view_holds_the_table_and_both_robots(humanoid, aspect):
+    points = corners(ViewerScene(SceneSpec("rally", humanoid, ("near/", "far/"))).picture({}))
+    position, target = fit_camera(points, np.array([0.6, -4.2, 1.5]), aspect)
+
+    forward = (target - position) / np.linalg.norm(target - position)
+    right = np.cross(forward, [0, 0, 1]) / np.hypot(*forward[:2])
+    seen = (points - position) @ np.array([right, np.cross(right, forward), forward]).T
+    shares = abs(seen[:, :2] / seen[:, 2:]) / math.tan(FIELD_OF_VIEW / 2) / [aspect, 1]
+    assert 0.8 < shares.max() < 1
+
+
+@pytest.mark.parametrize("paddle", [(0, 0, 0), (0.1, -0.1, 0.08), (-0.15, 0, 0), (0, 0.05, -0.05)])
+def test_the_delta_s_arms_join_its_base_to_its_paddle(paddle):
+    picture = ViewerScene(SceneSpec("juggle", load_robot("delta"))).picture(
+        {"joints": np.array(paddle, float)}
+    )
+
+    def ends(name):
+        pose, [rod] = picture[f"robot/{name}@"]
+        return [pose[:3, 3] + side * rod.size[2] / 2 * pose[:3, 2] for side in (-1, 1)]
+
+    for number in range(3):
+        shoulder, elbow = ends(f"arm{number}")
+        also_elbow, wrist = ends(f"forearm{number}")
+        assert shoulder == pytest.approx(place(picture, f"robot/motor{number}@"))
+        assert elbow == pytest.approx(also_elbow)
+        assert math.dist(wrist, paddle) == pytest.approx(0.065)

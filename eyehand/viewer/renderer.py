@@ -1,4 +1,4 @@
-"""Pictures on a Viser scene. Only what has changed is sent to the browser."""
+"""Draws pictures in a Viser scene. Only what has changed is sent to the browser."""
 
 import itertools
 from functools import cache
@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 import trimesh
-from scipy.spatial.transform import Rotation
 from viser import SceneApi
 
 from eyehand.viewer.shapes import Colour, Line, Picture, RigidBody, Solid
+from eyehand_core.arrays import Array
+from eyehand_core.geometry import wxyz_of
 
 UNIT_SHAPES = {
     "box": trimesh.creation.box,
     "sphere": lambda: trimesh.creation.icosphere(subdivisions=2, radius=0.5),
     "cylinder": lambda: trimesh.creation.cylinder(radius=0.5, height=1.0, sections=24),
 }
-# Faces that meet at more than this angle, in radians, keep their edge.
-CREASE = 0.6
+CREASE_ANGLE = 0.6  # rad. Faces that meet at more than this keep their edge.
 
 
-class Painter:
+class ViserRenderer:
     """Each name of a picture keeps its node, which is hidden while a picture lacks it."""
 
     def __init__(self, scene: SceneApi) -> None:
@@ -40,17 +40,20 @@ class Painter:
                 self._nodes[name] = self._create(item)
             elif before is None:
                 self._nodes[name].visible = True
-            if before is None or not np.array_equal(before[0], item[0]):
-                if isinstance(item, RigidBody):
-                    moved[name] = item.pose
-                else:
+            if isinstance(item, Line):
+                if not (isinstance(before, Line) and np.array_equal(before.points, item.points)):
                     self._nodes[name].points = _segments(item)
+            elif not (isinstance(before, RigidBody) and np.array_equal(before.pose, item.pose)):
+                moved[name] = item.pose
         if moved:
-            poses = np.array(list(moved.values()))
-            turns = Rotation.from_matrix(poses[:, :3, :3]).as_quat()[:, [3, 0, 1, 2]]
-            for name, pose, wxyz in zip(moved, poses, turns, strict=True):
-                self._nodes[name].position, self._nodes[name].wxyz = pose[:3, 3], wxyz
+            self._move(moved)
         self._shown = picture
+
+    def _move(self, poses: dict[str, Array]) -> None:
+        quaternions = wxyz_of(np.array(list(poses.values())))  # all at once, which is faster
+        for (name, pose), wxyz in zip(poses.items(), quaternions, strict=True):
+            self._nodes[name].position = pose[:3, 3]
+            self._nodes[name].wxyz = wxyz
 
     def _create(self, item: RigidBody | Line) -> Any:
         # Links' names come from a bag, and a slash in one would mean a parent to Viser.
@@ -62,12 +65,13 @@ class Painter:
         for number, colour in enumerate(dict.fromkeys(solid.colour for solid in item.solids)):
             alike = [_mesh(solid) for solid in item.solids if solid.colour == colour]
             mesh: Any = trimesh.util.concatenate(alike)
+            *_, opacity = colour
             self._scene.add_mesh_simple(
                 f"{name}/{number}",
                 mesh.vertices,
                 mesh.faces,
                 color=_rgb(colour),
-                opacity=colour[3] if colour[3] < 1 else None,
+                opacity=opacity if opacity < 1 else None,
                 flat_shading=any(solid.kind == "mesh" for solid in item.solids),
                 cast_shadow=False,
                 receive_shadow=False,
@@ -94,7 +98,7 @@ def _mesh(solid: Solid) -> trimesh.Trimesh:
 def _unit(kind: str) -> trimesh.Trimesh:
     """Return a shape of unit extent, split along its sharp edges so that they shade as such."""
     shape = UNIT_SHAPES[kind]()
-    return trimesh.graph.smooth_shade(shape, angle=CREASE, facet_minarea=None)
+    return trimesh.graph.smooth_shade(shape, angle=CREASE_ANGLE, facet_minarea=None)
 
 
 def _load(file: str) -> trimesh.Trimesh:

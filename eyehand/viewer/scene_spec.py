@@ -16,8 +16,8 @@ FAR = "far/"
 
 
 @dataclass(frozen=True)
-class Stage:
-    """A task, its robot and its props."""
+class SceneSpec:
+    """A task, its robot, and the table or the toy that it works with."""
 
     task: str
     robot: Robot | None
@@ -28,13 +28,15 @@ class Stage:
     toy: Toy | None = None
 
 
-def set_stage(setting: Setting, task: str | None, complain: Callable[[str], None]) -> Stage:
-    """Return the stage of a run. A bag does not hold the files that its parameters name."""
-    ball, toy = BallModel(), load_toy("pegs") if task == "hanoi" else None
+def scene_spec_of(setting: Setting, task: str | None, complain: Callable[[str], None]) -> SceneSpec:
+    """Return what a run is drawn with. The files that its parameters name may be absent here."""
+    ball = BallModel()
+    toy = load_toy("pegs") if task == "hanoi" else None
     try:
         ball = load_ball_model(setting.parameter("trajectory_predictor", "model", ""))
-        toy = toy and load_toy(setting.parameter("hanoi_perception", "toy", "pegs"))
+        if toy:
+            toy = load_toy(setting.parameter("hanoi_perception", "toy", "pegs"))
     except InputError as error:
         complain(f"{error}; the standard one is drawn")
     prefixes = tuple(f"{name}/".lstrip("/") for name in setting.namespaces)
-    return Stage(task or "", setting.robot, prefixes, setting.driver, ball, toy)
+    return SceneSpec(task or "", setting.robot, prefixes, setting.driver, ball, toy)

@@ -1,4 +1,4 @@
-"""A robot's looks and its links' poses, from the URDF alone: a laptop has no Pinocchio."""
+"""A robot's shapes and its links' poses, from the URDF alone: a laptop has no Pinocchio."""
 
 import math
 from collections import defaultdict
@@ -12,40 +12,51 @@ from xml.etree.ElementTree import Element
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from eyehand.viewer.shapes import Colour, Solid, at
+from eyehand.viewer.shapes import Colour, Solid, at, between
 from eyehand_core.arrays import Array
 from eyehand_core.robot import Robot
 from eyehand_core.robot.urdf import Mimic, attribute
 
 GREY = (0.7, 0.72, 0.75, 1.0)
 MESH_FORMATS = (".stl", ".obj", ".ply", ".glb")
-BONE_WIDTH = 0.05
+BONE_WIDTH = 0.05  # m, of the rods that are drawn where a link's mesh is missing
+_JOINT_BALL_WIDTH = 1.3 * BONE_WIDTH
+
+
+class _Drive(NamedTuple):
+    """A joint's value is `multiplier * positions[index] + offset`."""
+
+    position_index: int
+    multiplier: float
+    offset: float
 
 
 class _Joint(NamedTuple):
-    """The child's pose in the parent is `origin + a * first + b * second`.
+    """The child's pose in the parent, for the joint value q, by Rodrigues' formula.
 
-    A turn by q has a = sin q and b = 1 - cos q; a slide has a = q.
+    It is `origin + q * first_order` for a slide, and for a turn
+    `origin + sin(q) * first_order + (1 - cos(q)) * second_order`.
     """
 
     parent: str
     child: str
     origin: Array
-    first: Array
-    second: Array | None
-    drive: tuple[int, float, float] | None
-    """The joint value's index, multiplier and offset."""
+    first_order: Array
+    second_order: Array | None = None
+    drive: _Drive | None = None
 
     def pose(self, positions: Array) -> Array:
-        if not self.drive:
+        if self.drive is None:
             return self.origin
-        value = self.drive[1] * positions[self.drive[0]] + self.drive[2]
-        if self.second is None:
-            return self.origin + value * self.first
-        return self.origin + math.sin(value) * self.first + (1 - math.cos(value)) * self.second
+        index, multiplier, offset = self.drive
+        value = multiplier * positions[index] + offset
+        if self.second_order is None:
+            return self.origin + value * self.first_order
+        turn = math.sin(value) * self.first_order + (1 - math.cos(value)) * self.second_order
+        return self.origin + turn
 
 
-class Figure:
+class RobotGeometry:
     """`solids` holds each link's shapes. A link whose meshes cannot be had is drawn as bones."""
 
     def __init__(self, robot: Robot) -> None:
@@ -77,17 +88,21 @@ class Figure:
         """Return a function from joint positions to one link's pose in the root link."""
         above = {joint.child: joint for joint in self._joints}
         joints: list[_Joint] = []
-        while joint := above.get(link):
-            joints.insert(0, joint)
-            link = joint.parent
-        return lambda q: reduce(np.dot, [joint.pose(q) for joint in joints], np.eye(4))
+        while link in above:
+            joints.insert(0, above[link])
+            link = above[link].parent
+
+        def link_to_root(positions: Array) -> Array:
+            return reduce(np.dot, [joint.pose(positions) for joint in joints], np.eye(4))
+
+        return link_to_root
 
     def _bones(self, link: str) -> tuple[Solid, ...]:
-        bones = [Solid("sphere", (1.3 * BONE_WIDTH,) * 3, GREY)]
+        bones = [Solid("sphere", (_JOINT_BALL_WIDTH,) * 3, GREY)]
         for end in (joint.origin[:3, 3] for joint in self._joints if joint.parent == link):
-            if (length := float(np.linalg.norm(end))) > BONE_WIDTH / 2:
-                pose = at(end / 2)
-                pose[:3, :3] = Rotation.align_vectors([end], [[0, 0, 1]])[0].as_matrix()
+            length = float(np.linalg.norm(end))
+            if length > BONE_WIDTH / 2:
+                pose = between(np.zeros(3), end)
                 bones.append(Solid("cylinder", (BONE_WIDTH, BONE_WIDTH, length), GREY, pose))
         return tuple(bones)
 
@@ -100,21 +115,24 @@ def _outwards(root: Element, robot: Robot) -> Iterator[_Joint]:
     links = [robot.root_link]
     for link in links:
         for element in by_parent[link]:
-            links.append(attribute(element, "child", "link"))
-            yield _joint(element, link, links[-1], robot)
+            child = attribute(element, "child", "link")
+            links.append(child)
+            yield _joint(element, link, child, robot)
 
 
 def _joint(element: Element, parent: str, child: str, robot: Robot) -> _Joint:
-    name, origin, motion = element.attrib["name"], _origin(element), np.zeros((4, 4))
+    name = element.attrib["name"]
+    origin = _origin(element)
+    motion = np.zeros((4, 4))
     if element.get("type") == "fixed":
-        return _Joint(parent, child, origin, motion, None, None)
+        return _Joint(parent, child, origin, motion)
     source = robot.mimics.get(name) or Mimic(name, 1.0, 0.0)
-    drive = robot.joints.index(source.leader), source.multiplier, source.offset
+    drive = _Drive(robot.joints.index(source.leader), source.multiplier, source.offset)
     axis = np.array(_numbers(attribute(element, "axis", "xyz", "1 0 0")))
     axis /= np.linalg.norm(axis) or 1.0
     if element.get("type") == "prismatic":
         motion[:3, 3] = axis
-        return _Joint(parent, child, origin, origin @ motion, None, drive)
+        return _Joint(parent, child, origin, origin @ motion, drive=drive)
     motion[:3, :3] = np.cross(np.eye(3), axis)
     return _Joint(parent, child, origin, origin @ motion, origin @ motion @ motion, drive)
 
@@ -122,9 +140,11 @@ def _joint(element: Element, parent: str, child: str, robot: Robot) -> _Joint:
 def _solids(link: Element, tag: str, colours: dict[str | None, Colour | None]) -> tuple[Solid, ...]:
     solids = []
     for part in link.findall(tag):
-        material, pose = part.find("material"), _origin(part)
-        given = None if material is None else _colour(material) or colours.get(material.get("name"))
-        colour = given or GREY
+        pose = _origin(part)
+        colour: Colour = GREY
+        material = part.find("material")
+        if material is not None:
+            colour = _colour(material) or colours.get(material.get("name")) or GREY
         for shape in part.findall("geometry/*"):
             width = 2 * float(shape.get("radius", 0))
             if shape.tag == "box":
@@ -135,9 +155,10 @@ def _solids(link: Element, tag: str, colours: dict[str | None, Colour | None]) -
                 size = width, width, float(shape.attrib["length"])
                 solids.append(Solid("cylinder", size, colour, pose))
             elif shape.tag == "mesh":
-                scale, file = _numbers(shape.get("scale", "")), shape.get("filename", "")
+                file = shape.get("filename", "").removeprefix("file://")
+                scale = _numbers(shape.get("scale", ""))
                 size = scale if len(scale) == 3 else (1.0, 1.0, 1.0)
-                solids.append(Solid("mesh", size, colour, pose, file.removeprefix("file://")))
+                solids.append(Solid("mesh", size, colour, pose, file))
     return tuple(solids)
 
 
@@ -155,7 +176,10 @@ def _origin(element: Element) -> Array:
 
 def _colour(material: Element) -> Colour | None:
     rgba = _numbers(attribute(material, "color", "rgba"))
-    return (rgba[0], rgba[1], rgba[2], rgba[3]) if len(rgba) == 4 else None
+    if len(rgba) != 4:
+        return None
+    red, green, blue, opacity = rgba
+    return red, green, blue, opacity
 
 
 def _numbers(text: str) -> tuple[float, ...]:
