@@ -34,7 +34,8 @@ def find_markers(frame: Frame, dictionary: str, **tuning: float) -> dict[int, Ar
     parameters = _aruco.DetectorParameters() if modern else _aruco.DetectorParameters_create()
     for name, value in tuning.items():
         setattr(parameters, name, value)
-    grey, codes = to_grey(frame), _codes(dictionary)
+    grey = to_grey(frame)
+    codes = _codes(dictionary)
     if modern:
         corners, ids, _ = _aruco.ArucoDetector(codes, parameters).detectMarkers(grey)
     else:
@@ -49,7 +50,8 @@ def find_markers(frame: Frame, dictionary: str, **tuning: float) -> dict[int, Ar
 
 @cache
 def _codes(dictionary: str) -> Any:
-    known = {name[5:].lower(): name for name in dir(_aruco) if name.startswith("DICT_")}
+    constants = [name for name in dir(_aruco) if name.startswith("DICT_")]
+    known = {name.removeprefix("DICT_").lower(): name for name in constants}
     if dictionary not in known:
         raise InputError(unknown_name("marker dictionary", dictionary, known))
     return _aruco.getPredefinedDictionary(getattr(_aruco, known[dictionary]))

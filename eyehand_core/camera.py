@@ -10,7 +10,7 @@ import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -21,14 +21,28 @@ from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 from eyehand_core.settings import read_yaml
 
-#: How many coefficients each of ROS's distortion models may have.
+# How many coefficients each of ROS's distortion models may have.
 COEFFICIENT_COUNTS = {
     "plumb_bob": (0, 4, 5),
     "rational_polynomial": (8,),
     "equidistant": (4,),
 }
-LONGEST_BASELINE = 10.0  # m; a longer one was almost surely written in millimetres
+LONGEST_BASELINE_M = 10.0  # a longer one was almost surely written in millimetres
 _UNTIL_CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-6)
+
+
+class Pinhole(NamedTuple):
+    """A camera's focal lengths and principal point, in pixels."""
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+    @property
+    def matrix(self) -> Array:
+        """The 3 x 3 camera matrix K."""
+        return np.array([[self.fx, 0.0, self.cx], [0.0, self.fy, self.cy], [0.0, 0.0, 1.0]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,14 +66,15 @@ class CameraModel:
         numbers = (self.matrix, self.distortion, self.rectification, self.projection)
         if not all(np.isfinite(values).all() for values in numbers):
             raise InputError(f"{self.name}: the calibration holds NaN or infinity")
-        if self.matrix[0, 0] <= 0.0 or self.matrix[1, 1] <= 0.0:
+        fx, fy, cx, cy = self.pinhole
+        if fx <= 0.0 or fy <= 0.0:
             raise InputError(
                 f"{self.name}: the camera is not calibrated (its focal length K[0] is "
-                f"{self.matrix[0, 0]:g}); run `eyehand calibrate stereo`"
+                f"{fx:g}); run `eyehand calibrate stereo`"
             )
-        if not (0 < self.matrix[0, 2] < self.width and 0 < self.matrix[1, 2] < self.height):
+        if not (0 < cx < self.width and 0 < cy < self.height):
             raise InputError(
-                f"{self.name}: the principal point ({self.matrix[0, 2]:g}, {self.matrix[1, 2]:g}) "
+                f"{self.name}: the principal point ({cx:g}, {cy:g}) "
                 f"is outside the {self.width} x {self.height} image, so the calibration is for "
                 "another image size"
             )
@@ -86,7 +101,7 @@ class CameraModel:
     ) -> CameraModel:
         """Return a centred camera with square pixels and this field of view before distortion."""
         focal = 0.5 * width / math.tan(0.5 * math.radians(horizontal_deg))
-        matrix = np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]])
+        matrix = Pinhole(focal, focal, (width - 1) / 2, (height - 1) / 2).matrix
         return cls(
             width,
             height,
@@ -97,9 +112,10 @@ class CameraModel:
         )
 
     @cached_property
-    def pinhole(self) -> tuple[float, ...]:
+    def pinhole(self) -> Pinhole:
         """Return fx, fy, cx and cy, in pixels."""
-        return tuple(self.matrix[[0, 1, 0, 1], [0, 1, 2, 2]].tolist())
+        (fx, _, cx), (_, fy, cy), _ = self.matrix.tolist()
+        return Pinhole(fx, fy, cx, cy)
 
     @cached_property
     def coefficients(self) -> tuple[float, ...]:
@@ -172,14 +188,19 @@ class CameraModel:
 _undistort_points: Any = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
 
 
+def _rectified_x(camera: CameraModel) -> float:
+    """Return where a camera is along its pair's baseline, in m: -Tx / fx of its P."""
+    return float(-camera.projection[0, 3] / camera.projection[0, 0])
+
+
 def stereo_baseline(left: CameraModel, right: CameraModel) -> float:
     """Return the baseline in metres that a pair's projection matrices state."""
     if min(left.projection[0, 0], right.projection[0, 0]) <= 0.0:
         raise InputError(
             f"{left.name} and {right.name} state no baseline: a projection matrix P is empty"
         )
-    left_x, right_x = (-c.projection[0, 3] / c.projection[0, 0] for c in (left, right))
-    baseline = float(right_x - left_x)
+    left_x = _rectified_x(left)
+    baseline = _rectified_x(right) - left_x
     if baseline == 0.0:
         raise InputError(
             f"{right.name}: the baseline is 0 m (Tx, P[3], is {right.projection[0, 3]:g}): the "
@@ -192,7 +213,7 @@ def stereo_baseline(left: CameraModel, right: CameraModel) -> float:
             else "the right camera's Tx, P[3], is positive, and must be -fx times the baseline"
         )
         raise InputError(f"{left.name} and {right.name}: the baseline is {baseline:.4g} m: {cause}")
-    if baseline > LONGEST_BASELINE:
+    if baseline > LONGEST_BASELINE_M:
         raise InputError(
             f"{right.name}: the baseline is {baseline:.4g} m: Tx, P[3], looks like millimetres"
         )
@@ -213,7 +234,8 @@ def as_stereo_pair(
     """Return the cameras with the R and P that state this relative pose: `stereo_pose` undone."""
     baseline = float(np.linalg.norm(right_to_left[:3, 3]))
     along = right_to_left[:3, 3] / baseline
-    down = np.cross(right_to_left[:3, 2] + (0.0, 0.0, 1.0), along)
+    between_optical_axes = right_to_left[:3, 2] + (0.0, 0.0, 1.0)
+    down = np.cross(between_optical_axes, along)
     down /= np.linalg.norm(down)
     rectification = np.array([along, down, np.cross(along, down)])
     projection = left.matrix @ np.eye(3, 4)

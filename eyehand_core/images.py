@@ -13,13 +13,20 @@ from eyehand_core.errors import InputError
 Frame = NDArray[np.uint8]
 
 IMAGE_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
+_JPEG_START = b"\xff\xd8"
+_JPEG_SCAN = b"\xff\xda"
+_JPEG_END = b"\xff\xd9"
 
 
 @dataclass(frozen=True)
 class _Encoding:
+    """How one of ROS's image encodings lays out a pixel."""
+
     channels: int
-    depth: int  # bytes a channel
+    depth: int
+    """Bytes a channel."""
     to_bgr: int | None = None
+    """OpenCV's conversion code, if it needs one."""
 
 
 # OpenCV names a Bayer pattern by its second row, from the second column; ROS by its first cell.
@@ -65,8 +72,8 @@ def unpack_image(
         raise InputError(
             f"unknown image encoding {encoding!r}; the known ones are {', '.join(_ENCODINGS)}"
         )
-    row = width * layout.channels * layout.depth
-    if min(width, height) < 2 or step < row or len(data) < step * (height - 1) + row:
+    row_bytes = width * layout.channels * layout.depth
+    if min(width, height) < 2 or step < row_bytes or len(data) < step * (height - 1) + row_bytes:
         raise InputError(
             f"broken image: {len(data)} bytes in rows of {step} do not make "
             f"{width} x {height} pixels of {encoding}"
@@ -77,9 +84,9 @@ def unpack_image(
     pixels: Frame = np.ndarray(
         (height, width, layout.channels),
         np.uint8,
-        data,
-        upper_byte,
-        (step, layout.channels * layout.depth, layout.depth),
+        buffer=data,
+        offset=upper_byte,
+        strides=(step, layout.channels * layout.depth, layout.depth),
     )
     if layout.to_bgr is not None:
         return np.asarray(cv2.cvtColor(pixels, layout.to_bgr))
@@ -90,7 +97,7 @@ def decode_image(data: bytes | memoryview) -> Frame:
     """Return the frame in a JPEG, PNG or other compressed image."""
     data = bytes(data)
     # Older OpenCV fills in the rest of a JPEG whose last scan has no end marker.
-    if data.startswith(b"\xff\xd8") and data.rfind(b"\xff\xd9") < data.rfind(b"\xff\xda"):
+    if data.startswith(_JPEG_START) and data.rfind(_JPEG_END) < data.rfind(_JPEG_SCAN):
         raise InputError(f"broken image: the JPEG is cut off after {len(data)} bytes")
     try:
         frame = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYCOLOR)
@@ -118,7 +125,11 @@ def list_images(folder: Path) -> list[Path]:
     images = [path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES]
     if not images:
         raise InputError(f"{folder}: it holds no images ({', '.join(IMAGE_SUFFIXES)})")
-    return sorted(images, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path.name))
+    return sorted(images, key=_with_padded_numbers)
+
+
+def _with_padded_numbers(path: Path) -> str:
+    return re.sub(r"\d+", lambda digits: digits.group().zfill(20), path.name)
 
 
 def to_grey(frame: Frame) -> Frame:

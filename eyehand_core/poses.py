@@ -2,17 +2,20 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import yaml
-from scipy.spatial.transform import Rotation
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
-from eyehand_core.settings import NonNegative, Vector3, parse, read_yaml
+from eyehand_core.geometry import pose_of, xyzw_of
+from eyehand_core.settings import parse, read_yaml, within
 
 MOST_FILES = 200
+QUATERNION_TOLERANCE = 0.01  # of its length, which allows for one typed with two decimals
+
+Coordinate = Annotated[float, within(-100.0, 100.0, "m")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,27 +23,32 @@ class SavedPose:
     """The pose of the frame `child` in the frame `parent`."""
 
     format: Literal[1] = 1
+    """The version of this file's layout."""
     parent: str
+    """The frame in which the pose is given."""
     child: str
-    translation: Vector3
+    """The frame that it places."""
+    translation: tuple[Coordinate, Coordinate, Coordinate]
+    """The child's origin."""
     rotation_xyzw: tuple[float, float, float, float]
-    residual_px: NonNegative = 0.0
+    """The child's orientation, as a unit quaternion."""
+    residual_px: Annotated[float, within(0.0, 1000.0, "px")] = 0.0
+    """The root-mean-square reprojection error of the calibration that gave the pose."""
 
     def __post_init__(self) -> None:
         if not self.parent or not self.child or self.parent == self.child:
             raise InputError("parent and child must name two frames")
-        if abs(np.linalg.norm(self.rotation_xyzw) - 1.0) > 0.01:
+        if abs(np.linalg.norm(self.rotation_xyzw) - 1.0) > QUATERNION_TOLERANCE:
             raise InputError(f"rotation_xyzw is {list(self.rotation_xyzw)}, not a unit quaternion")
 
     @classmethod
     def of(cls, child_to_parent: Array, parent: str, child: str, residual_px: float) -> "SavedPose":
         """Round a 4 x 4 pose to a micrometre."""
-        turn = Rotation.from_matrix(child_to_parent[:3, :3]).as_quat()
         return cls(
             parent=parent,
             child=child,
             translation=tuple(child_to_parent[:3, 3].round(6).tolist()),
-            rotation_xyzw=tuple(turn.round(9).tolist()),
+            rotation_xyzw=tuple(xyzw_of(child_to_parent).round(9).tolist()),
             residual_px=round(float(residual_px), 3),
         )
 
@@ -52,10 +60,7 @@ class SavedPose:
     @property
     def child_to_parent(self) -> Array:
         """The pose as a 4 x 4 matrix."""
-        pose = np.eye(4)
-        pose[:3, :3] = Rotation.from_quat(self.rotation_xyzw).as_matrix()
-        pose[:3, 3] = self.translation
-        return pose
+        return pose_of(self.translation, self.rotation_xyzw)
 
     def text(self) -> str:
         """Return the file's content."""
@@ -80,17 +85,27 @@ def calibration_files(folder: Path) -> list[Path]:
 def find_poses(folder: Path) -> dict[Path, SavedPose]:
     """Return the poses among a folder's files, having checked that they make a tree."""
     poses: dict[Path, SavedPose] = {}
-    sources: dict[str, Path] = {}
     for path in calibration_files(folder):
         content = read_yaml(path)
-        if not {"parent", "child", "rotation_xyzw"}.isdisjoint(content):
-            pose = poses[path] = parse(SavedPose, content, path)
-            if (other := sources.setdefault(pose.child, path)) != path:
-                raise InputError(f"{other} and {path} both place {pose.child!r}; remove one")
-    for path, pose in poses.items():
-        frame = pose.parent
-        for _ in poses:
-            frame = poses[sources[frame]].parent if frame in sources else frame
-        if frame in sources:
-            raise InputError(f"{path}: the parents of {pose.child!r} run in a circle")
+        is_pose = any(key in content for key in ("parent", "child", "rotation_xyzw"))
+        if is_pose:
+            poses[path] = parse(SavedPose, content, path)
+    _check_tree(poses)
     return poses
+
+
+def _check_tree(poses: dict[Path, SavedPose]) -> None:
+    """Refuse a frame with two parents, and a frame that is its own ancestor."""
+    placed_by: dict[str, Path] = {}
+    for path, pose in poses.items():
+        if pose.child in placed_by:
+            other = placed_by[pose.child]
+            raise InputError(f"{other} and {path} both place {pose.child!r}; remove one")
+        placed_by[pose.child] = path
+    parents = {pose.child: pose.parent for pose in poses.values()}
+    for path, pose in poses.items():
+        ancestor = pose.parent
+        for _ in poses:  # In a tree, this many steps reach a root.
+            ancestor = parents.get(ancestor, ancestor)
+        if ancestor in parents:
+            raise InputError(f"{path}: the parents of {pose.child!r} run in a circle")

@@ -8,8 +8,10 @@ from numpy.typing import ArrayLike
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 
-#: Points thinner than this share of their length count as a line.
+# Points thinner than this share of their length count as a line.
 THINNEST_SPREAD = 0.02
+# Two sets of points that differ in size by this factor are in different units.
+LARGEST_SCALE = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +56,10 @@ def register(points_in_source: ArrayLike, points_in_target: ArrayLike) -> Regist
         raise InputError(f"a pose needs at least 3 points, and there are {len(source)}")
     if not (np.isfinite(source).all() and np.isfinite(target).all()):
         raise InputError("the points hold NaN or infinity")
-    source_centre, target_centre = source.mean(axis=0), target.mean(axis=0)
+    source_centre = source.mean(axis=0)
+    target_centre = target.mean(axis=0)
     scale = _length(target - target_centre) / _length(source - source_centre)
-    if not 0.5 < scale < 2.0:
+    if not 1.0 / LARGEST_SCALE < scale < LARGEST_SCALE:
         raise InputError(
             f"one set of points is {max(scale, 1 / scale):.3g} times the size of the other; "
             "both must be in metres"

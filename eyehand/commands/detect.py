@@ -13,7 +13,10 @@ import typer
 from eyehand_core.errors import InputError
 from eyehand_core.files import atomic_write
 
+# A still has no neighbours in time to make up for a miss, so it gets weak candidates too.
 FEWEST_FOR_A_STILL = 3
+LEAST_SCORE_IN_A_STILL = 0.001
+LIKELY_SCORE = 0.5
 
 
 class Color(StrEnum):
@@ -54,11 +57,14 @@ def command(
         raise InputError(f"--radius {radius[0]:g} {radius[1]:g}: give 1 to 500 px, least first")
     detector = Detector(ball_color.value, candidates, radii=radius)
     if source.is_dir():
-        detector = replace(detector, fewest=min(FEWEST_FOR_A_STILL, candidates), least_score=0.001)
+        detector = replace(
+            detector, fewest=min(FEWEST_FOR_A_STILL, candidates), least_score=LEAST_SCORE_IN_A_STILL
+        )
     detect = detect_in_folder if source.is_dir() else detect_in_video
     empty_scene = read_image(background) if background else None
 
-    images = likely = 0
+    images = 0
+    likely = 0
     with (
         atomic_write(out) as draft,
         draft.open("w", newline="", encoding="utf-8", errors="surrogateescape") as file,
@@ -68,8 +74,10 @@ def command(
         for name, found in detect(source, detector, empty_scene, _warn):
             table.writerows([name, f"{c.u:.2f}", f"{c.v:.2f}", f"{c.score:.4f}"] for c in found)
             images += 1
-            likely += bool(found and found[0].score >= 0.5)
-    print(f"{images} images, {likely} with a candidate that scores 0.5 or more; wrote {out}")
+            likely += bool(found and found[0].score >= LIKELY_SCORE)
+    print(
+        f"{images} images, {likely} with a candidate that scores {LIKELY_SCORE} or more; wrote {out}"
+    )
 
 
 def _warn(problem: str) -> None:

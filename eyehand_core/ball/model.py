@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import yaml
@@ -11,19 +12,11 @@ from eyehand_core.arrays import Array
 from eyehand_core.ball import physics
 from eyehand_core.errors import InputError
 from eyehand_core.files import atomic_write
-from eyehand_core.settings import (
-    Fraction,
-    NonNegative,
-    Positive,
-    Vector3,
-    flatten,
-    parse_flat,
-    read_yaml,
-)
+from eyehand_core.settings import flatten, parse_flat, read_yaml, within
 
 FORMAT = 1
 
-# Beyond these a number is in the wrong unit.
+# Beyond these a number is in the wrong unit. They hold for models built in code too.
 PLAUSIBLE = {
     "gravity": (0.1, 30.0),
     "radius": (0.002, 0.5),
@@ -31,6 +24,17 @@ PLAUSIBLE = {
     "magnus": (0.0, 0.1),
     "table_height": (-100.0, 100.0),
 }
+
+# The ranges in a file are wider than physics allows: a fit to few or noisy flights leaves a
+# restitution above 1, say, which makes up for an error elsewhere.
+Drag = Annotated[float, within(*PLAUSIBLE["drag"], "1/m")]
+Magnus = Annotated[float, within(*PLAUSIBLE["magnus"])]
+Spin = Annotated[float, within(-5000.0, 5000.0, "rad/s")]
+SpinDeviation = Annotated[float, within(0.001, 5000.0, "rad/s")]
+PositionNoise = Annotated[float, within(1e-6, 0.5, "m")]
+BounceBias = Annotated[float, within(-5.0, 5.0)]
+ShotSpeed = Annotated[float, within(0.0, 200.0, "m/s")]
+ShotSpeedDeviation = Annotated[float, within(0.001, 200.0, "m/s")]
 
 # The coefficients that a tracker learns in play, in the order of `BallState.coefficients`.
 LEARNED = (
@@ -46,13 +50,13 @@ LEARNED = (
 class Surface:
     """How a ball rebounds from a surface; the arguments of `physics.impact`."""
 
-    restitution: Positive
+    restitution: Annotated[float, within(0.0, 3.0)]
     """Normal restitution at zero approach speed."""
-    restitution_slope: float
+    restitution_slope: Annotated[float, within(-0.5, 0.5, "s/m")]
     """Its loss for each m/s of approach speed."""
-    friction: NonNegative
+    friction: Annotated[float, within(0.0, 5.0)]
     """Coulomb's coefficient."""
-    grip: NonNegative = 0.0
+    grip: Annotated[float, within(0.0, 1.0)] = 0.0
     """Tangential restitution."""
 
 
@@ -67,8 +71,10 @@ class SpinPrior:
     The axes follow the shot: forward along the ground, to its left (topspin), and up.
     """
 
-    mean: Vector3 = (0.0, 25.0, 0.0)
-    deviation: tuple[Positive, Positive, Positive] = (35.0, 55.0, 35.0)
+    mean: tuple[Spin, Spin, Spin] = (0.0, 25.0, 0.0)
+    """The usual spin about each axis."""
+    deviation: tuple[SpinDeviation, SpinDeviation, SpinDeviation] = (35.0, 55.0, 35.0)
+    """One standard deviation from shot to shot."""
 
     def along(self, velocity: Array) -> tuple[Array, Array]:
         """Return the mean and covariance, in the frame of `velocity`."""
@@ -78,8 +84,9 @@ class SpinPrior:
 
 def shot_axes(velocity: Array) -> Array:
     """Return the columns forward, left and up, for a shot with this velocity."""
-    heading = np.arctan2(velocity[1], velocity[0])
-    cosine, sine = np.cos(heading), np.sin(heading)
+    heading = np.arctan2(velocity[physics.Y], velocity[physics.X])
+    cosine = np.cos(heading)
+    sine = np.sin(heading)
     return np.array([[cosine, -sine, 0.0], [sine, cosine, 0.0], [0.0, 0.0, 1.0]])
 
 
@@ -87,24 +94,29 @@ def shot_axes(velocity: Array) -> Array:
 class Deviations:
     """One standard deviation of what the model leaves open."""
 
-    drag: NonNegative = 0.012
-    magnus: NonNegative = 0.0004
-    restitution: NonNegative = 0.015
-    friction: NonNegative = 0.02
-    table_height: NonNegative = 0.001
-    memory: Positive = 600.0
+    drag: Drag = 0.012
+    """Of `BallModel.drag`."""
+    magnus: Magnus = 0.0004
+    """Of `BallModel.magnus`."""
+    restitution: Annotated[float, within(0.0, 1.0)] = 0.015
+    """Of the table's restitution."""
+    friction: Annotated[float, within(0.0, 1.0)] = 0.02
+    """Of the table's friction."""
+    table_height: Annotated[float, within(0.0, 0.5, "m")] = 0.001
+    """Of the table's height."""
+    memory: Annotated[float, within(0.001, 1e9, "s")] = 600.0
     """The seconds over which the five above change: what the tracker learns lasts this long."""
-    velocity_walk: NonNegative = 0.015
+    velocity_walk: Annotated[float, within(0.0, 5.0, "m/s")] = 0.015
     """What unmodelled forces add to the velocity in a second of flight, in m/s."""
-    spin_walk: NonNegative = 2.0
+    spin_walk: Annotated[float, within(0.0, 1000.0, "rad/s")] = 2.0
     """The same for the spin, in rad/s."""
-    table_normal: NonNegative = 0.0035
+    table_normal: Annotated[float, within(0.0, 0.15, "rad")] = 0.0035
     """The scatter of the table's normal from bounce to bounce, in rad."""
-    bounce: NonNegative = 0.005
+    bounce: Annotated[float, within(0.0, 1.0)] = 0.005
     """What else a bounce adds along the table, as a share of the speed of rebound."""
-    position: tuple[Positive, Positive, Positive] = (0.002, 0.002, 0.002)
+    position: tuple[PositionNoise, PositionNoise, PositionNoise] = (0.002, 0.002, 0.002)
     """The noise of a measured position along x, y and z, in m."""
-    samples_per_error: Positive = 1.0
+    samples_per_error: Annotated[float, within(0.01, 1e4)] = 1.0
     """How many positions in a row count as one, since calibration errors are not white noise."""
 
 
@@ -112,55 +124,71 @@ class Deviations:
 class ShotKind:
     """Shots that fly and bounce alike: a launcher's setting, or a player's loop or push.
 
-    `share` is of all shots, and `speed` is the mean and the deviation of their first speed over
-    the ground. The rest replaces the `BallModel`'s fields of the same names.
+    From `drag` on, its fields replace the `BallModel`'s of the same names.
     """
 
-    share: Fraction
-    speed: tuple[NonNegative, Positive]
-    drag: NonNegative
-    magnus: NonNegative
+    share: Annotated[float, within(1e-6, 1.0)]
+    """Of all the rig's shots."""
+    speed: tuple[ShotSpeed, ShotSpeedDeviation]
+    """The mean and the standard deviation of their first speed over the ground."""
+    drag: Drag
+    """These shots' drag."""
+    magnus: Magnus
+    """These shots' Magnus coefficient."""
     table: Surface
-    bounce_bias: tuple[float, float]
+    """How these shots rebound."""
+    bounce_bias: tuple[BounceBias, BounceBias]
+    """What the impact law misses of these shots' bounces."""
     spin: SpinPrior
+    """These shots' usual spin."""
     deviations: Deviations
+    """How these shots differ among themselves."""
 
 
 @dataclass(frozen=True)
 class BallModel:
     """A ball and its table, in SI units. The defaults are the literature's for table tennis."""
 
-    gravity: NonNegative = 9.81
-    radius: Positive = 0.02
-    drag: NonNegative = 0.280 * 0.49
+    gravity: Annotated[float, within(*PLAUSIBLE["gravity"], "m/s^2")] = 9.81
+    """Along -z."""
+    radius: Annotated[float, within(*PLAUSIBLE["radius"], "m")] = 0.02
+    """The ball's."""
+    drag: Drag = 0.280 * 0.49
     """Deceleration over squared speed at 7.5 m/s (1/m); `physics.drag_factor` gives the rest."""
-    magnus: NonNegative = 0.0149 * 0.37
+    magnus: Magnus = 0.0149 * 0.37
     """Acceleration over `spin x velocity`, at little spin."""
-    magnus_fade: NonNegative = 0.0008 / 0.37
+    magnus_fade: Annotated[float, within(0.0, 0.1, "s/rad")] = 0.0008 / 0.37
     """The share of `magnus` that each rad/s of spin takes away."""
-    spin_decay: NonNegative = 0.03
+    spin_decay: Annotated[float, within(0.0, 2.0, "1/s")] = 0.03
     """The share of its spin that the ball loses in a second."""
     table: Surface = TABLE_SURFACE
+    """How the ball rebounds from the table."""
     paddle: Surface = RUBBER_SURFACE
-    table_height: float = 0.76
+    """How the ball rebounds from the paddle."""
+    table_height: Annotated[float, within(*PLAUSIBLE["table_height"], "m")] = 0.76
     """Of the surface; the ball's centre bounces one radius higher."""
-    table_length: NonNegative = 2.74
+    table_length: Annotated[float, within(0.0, 100.0, "m")] = 2.74
     """Along x, centred on the origin. Zero means that there is no table."""
-    table_width: NonNegative = 1.525
-    net_height: NonNegative = 0.1525
-    bounce_bias: tuple[float, float] = (0.0, 0.0)
+    table_width: Annotated[float, within(0.0, 100.0, "m")] = 1.525
+    """Along y, centred on the origin."""
+    net_height: Annotated[float, within(0.0, 3.0, "m")] = 0.1525
+    """Above the table."""
+    bounce_bias: tuple[BounceBias, BounceBias] = (0.0, 0.0)
     """What a bounce adds to the velocity, forward and left, as shares of the speed of rebound.
 
     It stands for what the impact law misses on one rig. Predictions use it; `physics` does not.
     """
     spin: SpinPrior = SpinPrior()
+    """What is expected of a shot's spin before it is measured."""
     deviations: Deviations = Deviations()
+    """What the model leaves open."""
     kinds: tuple[ShotKind, ...] = ()
     """Empty unless the rig's shots fall into distinct groups."""
 
     def __post_init__(self) -> None:
         for name, (least, most) in PLAUSIBLE.items():
-            if not least <= (value := getattr(self, name)) <= most:
+            value = getattr(self, name)
+            if not least <= value <= most:
                 raise InputError(
                     f"{name} is {value:g}: expected {least:g} to {most:g}, in SI units"
                 )
@@ -194,7 +222,7 @@ class BallModel:
                 self.table.friction,
                 self.table.grip,
                 self.table_height,
-                self.table_length / 2 if has_table else -1.0,
+                self.table_length / 2 if has_table else physics.NO_TABLE,
                 self.table_width / 2,
             ]
         )
@@ -205,7 +233,8 @@ def load_ball_model(path: Path | str | None) -> BallModel:
     if not path:
         return BallModel()
     values = read_yaml(Path(path))
-    if (version := values.pop("format", None)) != FORMAT:
+    version = values.pop("format", None)
+    if version != FORMAT:
         found = "no `format` line" if version is None else f"format {version!r}"
         raise InputError(f"{path}: has {found}; a ball model starts with `format: {FORMAT}`")
     return parse_flat(BallModel, flatten(values), path)

@@ -11,21 +11,27 @@ from numba import njit
 
 from eyehand_core.arrays import Array
 
-(
-    GRAVITY,
-    RADIUS,
-    DRAG,
-    MAGNUS,
-    MAGNUS_FADE,
-    SPIN_DECAY,
-    TABLE_RESTITUTION,
-    TABLE_RESTITUTION_SLOPE,
-    TABLE_FRICTION,
-    TABLE_GRIP,
-    TABLE_HEIGHT,
-    TABLE_HALF_LENGTH,
-    TABLE_HALF_WIDTH,
-) = range(13)
+# The entries of a state.
+X, Y, Z, VX, VY, VZ, WX, WY, WZ = range(9)
+STATE_SIZE = 9
+
+# The entries of `coefficients`. `BallModel` gives their meanings and units.
+GRAVITY = 0
+RADIUS = 1
+DRAG = 2
+MAGNUS = 3
+MAGNUS_FADE = 4
+SPIN_DECAY = 5
+TABLE_RESTITUTION = 6
+TABLE_RESTITUTION_SLOPE = 7
+TABLE_FRICTION = 8
+TABLE_GRIP = 9
+TABLE_HEIGHT = 10
+TABLE_HALF_LENGTH = 11
+TABLE_HALF_WIDTH = 12
+
+NO_TABLE = -1.0  # a half length that no point lies within
+NO_BOUNCE = -1.0  # in place of the time of a bounce
 
 # A thin shell: the moment of inertia is 2/3 m r^2, and rolling takes 2/5 of the slip from the
 # ball's velocity.
@@ -33,14 +39,24 @@ INERTIA_RATIO = 2.0 / 3.0
 ROLLING_SHARE = INERTIA_RATIO / (1.0 + INERTIA_RATIO)
 
 # The drag coefficient of a table-tennis ball at three speeds (m/s), constant outside them.
-SLOW_SPEED, MEDIUM_SPEED, FAST_SPEED = 2.5, 7.5, 12.5
-SLOW_DRAG, MEDIUM_DRAG, FAST_DRAG = 0.55, 0.49, 0.47
+SLOW_SPEED = 2.5
+SLOW_DRAG = 0.55
+MEDIUM_SPEED = 7.5
+MEDIUM_DRAG = 0.49
+FAST_SPEED = 12.5
+FAST_DRAG = 0.47
 
 # Spin wears the Magnus coefficient down to no less than this share.
 MAGNUS_FLOOR = 0.09 / 0.37
 
 # A ball that meets the table slower than this (m/s) stays on it.
 RESTING_SPEED = 0.05
+
+
+@njit(cache=True, inline="always")
+def other_axes(axis: int) -> tuple[int, int]:
+    """The next two axes in turn: `(a x b)[axis] = a[second] b[third] - a[third] b[second]`."""
+    return (axis + 1) % 3, (axis + 2) % 3
 
 
 @njit(cache=True)
@@ -75,10 +91,14 @@ def step(state: Array, duration: float, coefficients: Array) -> Array:
 
     One third-order Runge-Kutta step: steps of 20 ms err by under 0.1 mm in a second's flight.
     """
-    vx, vy, vz = state[3], state[4], state[5]
+    vx = state[VX]
+    vy = state[VY]
+    vz = state[VZ]
     half = 0.5 * duration
     fade = math.exp(-coefficients[SPIN_DECAY] * half)
-    wx, wy, wz = fade * state[6], fade * state[7], fade * state[8]
+    wx = fade * state[WX]
+    wy = fade * state[WY]
+    wz = fade * state[WZ]
     first = acceleration(vx, vy, vz, wx, wy, wz, coefficients)
     middle = acceleration(
         vx + half * first[0], vy + half * first[1], vz + half * first[2], wx, wy, wz, coefficients
@@ -92,13 +112,13 @@ def step(state: Array, duration: float, coefficients: Array) -> Array:
         wz,
         coefficients,
     )
-    after = np.empty(9)
+    after = np.empty(STATE_SIZE)
     for axis in range(3):
-        mean_velocity = state[3 + axis] + duration * (first[axis] + 2.0 * middle[axis]) / 6.0
+        mean_velocity = state[VX + axis] + duration * (first[axis] + 2.0 * middle[axis]) / 6.0
         mean_acceleration = (first[axis] + 4.0 * middle[axis] + last[axis]) / 6.0
         after[axis] = state[axis] + duration * mean_velocity
-        after[3 + axis] = state[3 + axis] + duration * mean_acceleration
-        after[6 + axis] = state[6 + axis] * fade * fade
+        after[VX + axis] = state[VX + axis] + duration * mean_acceleration
+        after[WX + axis] = state[WX + axis] * fade * fade
     return after
 
 
@@ -130,27 +150,28 @@ def impact(
     after = state.copy()
     approach = 0.0
     for axis in range(3):
-        approach -= (state[3 + axis] - surface_velocity[axis]) * normal[axis]
+        approach -= (state[VX + axis] - surface_velocity[axis]) * normal[axis]
     if approach <= 0.0:
         return after
     rebound = (1.0 + max(0.0, restitution - restitution_slope * approach)) * approach
 
     slip = np.empty(3)
     for axis in range(3):
-        second, third = (axis + 1) % 3, (axis + 2) % 3
-        rolling = state[6 + second] * normal[third] - state[6 + third] * normal[second]
-        tangential = state[3 + axis] - surface_velocity[axis] + approach * normal[axis]
+        second, third = other_axes(axis)
+        rolling = state[WX + second] * normal[third] - state[WX + third] * normal[second]
+        tangential = state[VX + axis] - surface_velocity[axis] + approach * normal[axis]
         slip[axis] = tangential - radius * rolling
     slip_speed = math.sqrt(slip[0] * slip[0] + slip[1] * slip[1] + slip[2] * slip[2])
+    # The share of the slip that friction takes from the velocity: less if the ball slides on.
     share = ROLLING_SHARE * (1.0 + grip)
     if friction * rebound < share * slip_speed:
         share = friction * rebound / slip_speed
 
     for axis in range(3):
-        second, third = (axis + 1) % 3, (axis + 2) % 3
+        second, third = other_axes(axis)
         turning = normal[second] * slip[third] - normal[third] * slip[second]
-        after[3 + axis] += rebound * normal[axis] - share * slip[axis]
-        after[6 + axis] += share * turning / (INERTIA_RATIO * radius)
+        after[VX + axis] += rebound * normal[axis] - share * slip[axis]
+        after[WX + axis] += share * turning / (INERTIA_RATIO * radius)
     return after
 
 
@@ -158,7 +179,7 @@ def impact(
 def table_impact(state: Array, coefficients: Array) -> Array:
     """The state just after a bounce on the level table."""
     up = np.zeros(3)
-    up[2] = 1.0
+    up[Z] = 1.0
     return impact(
         state,
         up,
@@ -179,38 +200,40 @@ def is_over_table(x: float, y: float, coefficients: Array) -> bool:
 
 @njit(cache=True)
 def time_to_table(state: Array, after: Array, duration: float, coefficients: Array) -> float:
-    """When, in a free step from `state` to `after`, the ball meets the table; -1 if it does not.
+    """When, in a free step from `state` to `after`, the ball meets the table; or `NO_BOUNCE`.
 
     A falling ball that is less than its radius too deep meets it at once.
     """
     level = coefficients[TABLE_HEIGHT] + coefficients[RADIUS]
-    height = state[2] - level
-    if after[2] >= level or after[5] >= 0.0 or height < -coefficients[RADIUS]:
-        return -1.0
+    height = state[Z] - level
+    if after[Z] >= level or after[VZ] >= 0.0 or height < -coefficients[RADIUS]:
+        return NO_BOUNCE
     when = 0.0
-    if height > 0.0 or state[5] > 0.0:
-        fall = (state[5] - after[5]) / duration
-        landing_speed = math.sqrt(max(0.0, state[5] * state[5] + 2.0 * fall * height))
-        if state[5] < 0.0:
-            when = min(duration, 2.0 * height / (landing_speed - state[5]))
+    if height > 0.0 or state[VZ] > 0.0:
+        downward_acceleration = (state[VZ] - after[VZ]) / duration
+        squared_speed = state[VZ] * state[VZ] + 2.0 * downward_acceleration * height
+        landing_speed = math.sqrt(max(0.0, squared_speed))
+        if state[VZ] < 0.0:
+            when = min(duration, 2.0 * height / (landing_speed - state[VZ]))
         else:
-            when = min(duration, (landing_speed + state[5]) / fall)
-    if is_over_table(state[0] + when * state[3], state[1] + when * state[4], coefficients):
+            when = min(duration, (landing_speed + state[VZ]) / downward_acceleration)
+    if is_over_table(state[X] + when * state[VX], state[Y] + when * state[VY], coefficients):
         return when
-    return -1.0
+    return NO_BOUNCE
 
 
 @njit(cache=True)
 def advance(state: Array, duration: float, coefficients: Array) -> tuple[Array, float]:
-    """One forward `step` that bounces on the table: the state, and the bounce's time or -1."""
+    """A forward `step` that can bounce: the state, and the bounce's time or `NO_BOUNCE`."""
     after = step(state, duration, coefficients)
     when = time_to_table(state, after, duration, coefficients)
     if when < 0.0:
-        return after, -1.0
+        return after, NO_BOUNCE
     touching = step(state, when, coefficients)
     after = step(table_impact(touching, coefficients), duration - when, coefficients)
     level = coefficients[TABLE_HEIGHT] + coefficients[RADIUS]
-    if after[2] < level and after[5] < RESTING_SPEED:
-        after[2], after[5] = level, 0.0
-        return after, -1.0
+    if after[Z] < level and after[VZ] < RESTING_SPEED:
+        after[Z] = level
+        after[VZ] = 0.0
+        return after, NO_BOUNCE
     return after, when

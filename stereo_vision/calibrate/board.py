@@ -20,10 +20,16 @@ from stereo_vision.calibrate.corners import refine_corners
 
 MARKER_SHARE = 0.75  # of a square's side
 FEWEST_CORNERS = 8
-#: The half side, in squares, of what is symmetric about a corner. On a ChArUco board that is the
-#: white margin and most of the markers' black border.
-CHARUCO_PATCH, CHESSBOARD_PATCH = 0.18, 0.3
+FEWEST_MARKERS = 4
+LARGEST_LAYOUT_ERROR = 0.2  # squares; markers that fit worse are some other board's
+# The half side, in squares, of what is symmetric about a corner. On a ChArUco board that is the
+# white margin and most of the markers' black border.
+CHARUCO_PATCH = 0.18
+CHESSBOARD_PATCH = 0.3
 _LEAST_BREADTH = 0.15  # squares², the corners' variance across their longest axis
+# Whether a white square's column plus its row is odd (1) or even (0).
+_BLACK_FIRST = 1
+_WHITE_FIRST = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,11 +85,12 @@ class CalibrationBoard:
     def sheet(self, paper: str) -> Sheet:
         """Return the board on a page, centred in the room above the footer."""
         size = self.square * np.array([self.columns, self.rows])
-        sheet = Sheet.fitting(f"{self}. +x is to the right, +y up.", size[0], size[1], paper)
+        width, height = size
+        sheet = Sheet.fitting(f"{self}. +x is to the right, +y up.", width, height, paper)
         left, top = MARGIN + (sheet.room - size) / 2
         sheet.cells(left, top, self.square, np.indices((self.rows, self.columns)).sum(0) % 2 == 0)
         if self.dictionary:
-            for number, place in enumerate(self._white_squares(1)):
+            for number, place in enumerate(self._white_squares(_BLACK_FIRST)):
                 across, down = self.square * (place + (1 - MARKER_SHARE) / 2)
                 black = black_cells(self.dictionary, number)
                 cell = MARKER_SHARE * self.square / len(black)
@@ -101,29 +108,29 @@ class CalibrationBoard:
         return np.indices((self.columns - 1, self.rows - 1), dtype=float).T.reshape(-1, 2) + 1
 
     def _white_squares(self, parity: int) -> Array:
+        """Return the (column, row) of the squares that hold the markers, in their order."""
         places = np.indices((self.columns, self.rows)).T.reshape(-1, 2)
         return np.asarray(places[places.sum(axis=1) % 2 == parity], dtype=float)
 
     def _find_charuco(self, grey: Frame) -> BoardSighting | None:
         markers = find_markers(grey, str(self.dictionary))
         numbers = [number for number in markers if number < self.columns * self.rows // 2]
-        if len(numbers) < 4:
+        if len(numbers) < FEWEST_MARKERS:
             return None
         outlines = np.array([markers[number] for number in numbers])
-        # Boards with an even number of rows began with a white square before OpenCV 4.6.
-        for parity in (1,) if self.rows % 2 else (1, 0):
-            places = self._white_squares(parity)[numbers]
-            if _homography(places, outlines)[1] < 0.2 * _spacing(outlines):
-                break
-        else:
-            return None  # the markers of some other board
+        places = self._marker_places(numbers, outlines)
+        if places is None:
+            return None
 
-        ids, guesses, patches = [], [], []
+        # Guess each corner, and the patch about it, from the two markers that touch it.
+        ids = []
+        guesses = []
+        patches = []
         for number, corner in enumerate(self._corners):
             beside = np.abs(places + 0.5 - corner).max(axis=1) < 1.0
             if beside.sum() == 2:
-                to_pixels = _homography(places[beside], outlines[beside])[0]
-                ends = corner + CHARUCO_PATCH * np.eye(3, 2, -1)
+                to_pixels, _ = _homography(places[beside], outlines[beside])
+                ends = corner + CHARUCO_PATCH * np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]])
                 centre, *sides = cv2.perspectiveTransform(ends[None], to_pixels)[0]
                 ids.append(number)
                 guesses.append(centre)
@@ -131,6 +138,17 @@ class CalibrationBoard:
         if len(ids) < FEWEST_CORNERS:
             return None
         return self._sighting(grey, np.array(ids), np.array(guesses), np.array(patches))
+
+    def _marker_places(self, numbers: list[int], outlines: Array) -> Array | None:
+        """Return the squares of the markers seen, or None if they are some other board's."""
+        # Boards with an even number of rows began with a white square before OpenCV 4.6.
+        parities = [_BLACK_FIRST] if self.rows % 2 else [_BLACK_FIRST, _WHITE_FIRST]
+        for parity in parities:
+            places = self._white_squares(parity)[numbers]
+            _, error = _homography(places, outlines)
+            if error < LARGEST_LAYOUT_ERROR * _spacing(outlines):
+                return places
+        return None
 
     def _find_chessboard(self, grey: Frame) -> BoardSighting | None:
         flags = cv2.CALIB_CB_ADAPTIVE_THRESH | cv2.CALIB_CB_FAST_CHECK
@@ -140,34 +158,45 @@ class CalibrationBoard:
         if not found:
             return None
         grid = np.reshape(corners, (self.rows - 1, self.columns - 1, 2)).astype(float)
-        across, down = grid[0, -1] - grid[0, 0], grid[-1, 0] - grid[0, 0]
-        if across[0] * down[1] < across[1] * down[0]:
-            grid = grid[::-1]
-        u, v = np.rint((grid[:-1, :-1] + grid[1:, 1:]) / 2).astype(int).transpose(2, 0, 1)
-        black = np.indices(u.shape).sum(axis=0) % 2 == 0
-        inverted = grey[v, u][black].mean() > grey[v, u][~black].mean()
-        if across[0] < 0.0 if self.is_symmetric else inverted:
-            grid = grid[::-1, ::-1]
+        grid = self._in_printed_order(grid, grey)
         patches = CHESSBOARD_PATCH * np.stack(np.gradient(grid, axis=(0, 1)), axis=-1)
         ids = np.arange(len(self.points))
         return self._sighting(grey, ids, grid.reshape(-1, 2), patches.reshape(-1, 2, 2))
 
+    def _in_printed_order(self, grid: Array, grey: Frame) -> Array:
+        """Return a grid of pixels (rows, columns, 2) flipped to start at the board's top left."""
+        across_u, across_v = grid[0, -1] - grid[0, 0]
+        down_u, down_v = grid[-1, 0] - grid[0, 0]
+        is_mirrored = across_u * down_v < across_v * down_u
+        if is_mirrored:
+            grid = grid[::-1]
+        if self.is_symmetric:
+            is_upside_down = across_u < 0.0
+        else:
+            centres = np.rint((grid[:-1, :-1] + grid[1:, 1:]) / 2).astype(int)
+            levels = grey[centres[..., 1], centres[..., 0]]
+            should_be_black = np.indices(levels.shape).sum(axis=0) % 2 == 0
+            is_upside_down = levels[should_be_black].mean() > levels[~should_be_black].mean()
+        return grid[::-1, ::-1] if is_upside_down else grid
+
     def _sighting(
         self, grey: Frame, ids: Indices, guesses: Array, patches: Array
     ) -> BoardSighting | None:
+        """Refine the corners, and return the sound ones if they are enough and not in a line."""
         pixels, sound = refine_corners(grey, guesses, patches)
         ids = ids[sound]
         if len(ids) < FEWEST_CORNERS:
             return None
-        _, breadth = np.linalg.eigvalsh(np.cov(self._corners[ids].T))[::-1]
+        breadth = np.linalg.eigvalsh(np.cov(self._corners[ids].T)).min()
         return BoardSighting(ids, pixels[sound]) if breadth > _LEAST_BREADTH else None
 
 
 def _homography(places: Array, outlines: Array) -> tuple[Array, float]:
     """Return the map from squares to pixels that fits these markers, and its median error."""
     outline = 0.5 + 0.5 * MARKER_SHARE * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
-    on_board, pixels = (places[:, None] + outline).reshape(-1, 1, 2), outlines.reshape(-1, 1, 2)
-    matrix = cv2.findHomography(on_board, pixels)[0]
+    on_board = (places[:, None] + outline).reshape(-1, 1, 2)
+    pixels = outlines.reshape(-1, 1, 2)
+    matrix, _ = cv2.findHomography(on_board, pixels)
     if matrix is None:
         return np.eye(3), np.inf
     errors = np.linalg.norm(cv2.perspectiveTransform(on_board, matrix) - pixels, axis=2)

@@ -17,9 +17,14 @@ from eyehand_core.registration import transform_points
 from stereo_vision.calibrate.board import BoardSighting, CalibrationBoard
 from stereo_vision.calibrate.views import Report
 
-OUTLIER = 3.0  # times the median view's error
-TOLERATED = 0.5  # px; a view that fits this well is never an outlier
+OUTLIER_RATIO = 3.0  # times the median view's error
+TOLERATED_ERROR_PX = 0.5  # a view that fits this well is never an outlier
 MOST_DROPPED = 0.25  # of the views
+
+# A pose as a vector: a rotation vector (rad), and then a translation (m).
+TURN = slice(0, 3)
+SHIFT = slice(3, 6)
+POSE_SIZE = 6
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,7 @@ class Residuals:
     @classmethod
     def of(cls, errors: dict[str, Array]) -> Residuals:
         """Summarise each view's errors (n, 2)."""
-        return cls({name: float(np.sqrt(2 * np.mean(e**2))) for name, e in errors.items()})
+        return cls({name: float(np.sqrt(2 * np.mean(uv**2))) for name, uv in errors.items()})
 
     @property
     def rms(self) -> float:
@@ -67,8 +72,11 @@ def without_outliers(fit: Callable[[list[str]], Fit], names: list[str], report: 
     """Fit the named views, and again without the worst for as long as it stands out."""
     result = fit(names)
     for _ in range(int(MOST_DROPPED * len(names))):
-        errors, worst = result.residuals.by_view, result.residuals.worst
-        if errors[worst] <= max(OUTLIER * float(np.median(list(errors.values()))), TOLERATED):
+        errors = result.residuals.by_view
+        worst = result.residuals.worst
+        if errors[worst] <= max(
+            OUTLIER_RATIO * float(np.median(list(errors.values()))), TOLERATED_ERROR_PX
+        ):
             break
         report(f"{worst}: {errors[worst]:.1f} px from the other views' result; skipped")
         result = fit([name for name in errors if name != worst])
@@ -78,7 +86,8 @@ def without_outliers(fit: Callable[[list[str]], Fit], names: list[str], report: 
 def to_matrix(pose: Array) -> Array:
     """Return the 4 x 4 transform of a rotation vector and a translation."""
     matrix = np.eye(4)
-    matrix[:3, :3], matrix[:3, 3] = cv2.Rodrigues(pose[:3])[0], pose[3:]
+    matrix[:3, :3], _ = cv2.Rodrigues(pose[TURN])
+    matrix[:3, 3] = pose[SHIFT]
     return matrix
 
 

@@ -18,6 +18,9 @@ from eyehand_core.errors import InputError
 from eyehand_core.registration import invert, transform_points
 from stereo_vision.calibrate.board import CalibrationBoard
 from stereo_vision.calibrate.fitting import (
+    POSE_SIZE,
+    SHIFT,
+    TURN,
     Residuals,
     covariance,
     locate,
@@ -29,8 +32,8 @@ from stereo_vision.calibrate.views import Report, Views
 
 FEWEST_POSES = 6
 LEAST_SECOND_AXIS_DEG = 4.0  # rms turn of the link about its second most used axis
-LARGEST_ERROR = 2.0  # px; it holds the errors of a tape measure, or of the robot's kinematics
-LOOSEST_POSITION = 0.015  # m, one standard deviation
+LARGEST_ERROR_PX = 2.0  # it holds the errors of a tape measure, or of the robot's kinematics
+LOOSEST_POSITION_M = 0.015  # one standard deviation
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,20 +68,24 @@ def place_over_table(
         name: to_matrix(np.array([0.0, 0.0, yaw, x, y, height]))
         for name, (x, y, yaw) in zip(views.images, itertools.cycle(places))
     }
-    points = [transform_points(boards_to_world[n], board.points[s.ids]) for n, s in seen.items()]
+    points = [
+        transform_points(boards_to_world[name], board.points[sighting.ids])
+        for name, sighting in seen.items()
+    ]
     pixels = [sighting.pixels for sighting in seen.values()]
     guess = invert(locate(camera, np.vstack(points), np.vstack(pixels)))
 
     def errors(poses: list[Array]) -> dict[str, Array]:
-        to_camera = invert(poses[0])
+        (camera_to_world,) = poses
+        world_to_camera = invert(camera_to_world)
         return {
-            n: reprojection(camera, board, to_camera @ boards_to_world[n], s)
-            for n, s in seen.items()
+            name: reprojection(camera, board, world_to_camera @ boards_to_world[name], sighting)
+            for name, sighting in seen.items()
         }
 
     result = _refine(errors, [guess])
     result.residuals.require(
-        LARGEST_ERROR, "check each --at and their order, the size of a square, and --camera"
+        LARGEST_ERROR_PX, "check each --at and their order, the size of a square, and --camera"
     )
     _require_certainty(result, "lay a larger board on the table, or one at several distant places")
     return result
@@ -99,28 +106,35 @@ def place_on_robot(
     Either way `camera_to_parent @ board_to_camera = holder_to_parent @ board_to_holder`.
     """
     _check(camera, views, board)
-    seen, holders = views.sightings, {}
-    for name in seen:
-        if (pose := links_to_base.get(Path(name).stem)) is None:
+    seen = views.sightings
+    holders_to_parent = {}
+    boards_to_camera = {}
+    for name, sighting in seen.items():
+        link_to_base = links_to_base.get(Path(name).stem)
+        if link_to_base is None:
             report(f"{name}: it has no pose; skipped")
-        else:
-            holders[name] = invert(pose) if on_link else pose
-    boards = {n: locate(camera, board.points[seen[n].ids], seen[n].pixels) for n in holders}
+            continue
+        holders_to_parent[name] = invert(link_to_base) if on_link else link_to_base
+        boards_to_camera[name] = locate(camera, board.points[sighting.ids], sighting.pixels)
 
     def fit(names: list[str]) -> Placement:
+        holders = [holders_to_parent[name] for name in names]
+        boards = [boards_to_camera[name] for name in names]
+
         def errors(poses: list[Array]) -> dict[str, Array]:
-            to_camera, board_to_holder = invert(poses[0]), poses[1]
+            camera_to_parent, board_to_holder = poses
+            to_camera = invert(camera_to_parent)
             return {
-                n: reprojection(camera, board, to_camera @ holders[n] @ board_to_holder, seen[n])
-                for n in names
+                name: reprojection(camera, board, to_camera @ holder @ board_to_holder, seen[name])
+                for name, holder in zip(names, holders, strict=True)
             }
 
-        _check_motion([holders[name] for name in names])
-        return _refine(errors, _hand_eye([holders[n] for n in names], [boards[n] for n in names]))
+        _check_motion(holders)
+        return _refine(errors, _hand_eye(holders, boards))
 
-    result = without_outliers(fit, list(holders), report)
+    result = without_outliers(fit, list(holders_to_parent), report)
     result.residuals.require(
-        LARGEST_ERROR,
+        LARGEST_ERROR_PX,
         "check --mount, the size of a square, and that each pose is the link's in the base frame",
     )
     _require_certainty(result, "add poses, turn the link further, and bring the board nearer")
@@ -144,7 +158,8 @@ def _check_motion(poses: list[Array]) -> None:
         )
     rotations = Rotation.from_matrix(np.array(poses)[:, :3, :3])
     turns = (rotations.mean().inv() * rotations).as_rotvec()
-    second = math.degrees(np.linalg.svd(turns, compute_uv=False)[1] / math.sqrt(len(poses)))
+    _, about_second_axis, _ = np.linalg.svd(turns, compute_uv=False)
+    second = math.degrees(about_second_axis / math.sqrt(len(poses)))
     if second < LEAST_SECOND_AXIS_DEG:
         raise InputError(
             f"the link turns about one axis at most ({second:.1f} degrees rms about any other), "
@@ -155,26 +170,36 @@ def _check_motion(poses: list[Array]) -> None:
 def _hand_eye(holders: list[Array], boards: list[Array]) -> list[Array]:
     """Solve `X board = holder Y` for X and Y in closed form: rotations first, then translations."""
     pairs = list(zip(holders, boards, strict=True))
-    left, _, right = np.linalg.svd(sum(np.kron(h[:3, :3], b[:3, :3]) for h, b in pairs))
-    poses = [np.eye(4), np.eye(4)]
-    for pose, vector in zip(poses, (left[:, 0], right[0]), strict=True):
-        u, _, v = np.linalg.svd(vector.reshape(3, 3))
-        pose[:3, :3] = u @ v * np.linalg.det(u @ v)
-    system = np.vstack([np.hstack([np.eye(3), -h[:3, :3]]) for h in holders])
-    known = np.concatenate([h[:3, 3] - poses[0][:3, :3] @ b[:3, 3] for h, b in pairs])
-    poses[0][:3, 3], poses[1][:3, 3] = np.linalg.lstsq(system, known, rcond=None)[0].reshape(2, 3)
-    return poses
+    products = sum(np.kron(holder[:3, :3], board[:3, :3]) for holder, board in pairs)
+    left, _, right = np.linalg.svd(products)
+    camera_to_parent = np.eye(4)  # X
+    board_to_holder = np.eye(4)  # Y
+    camera_to_parent[:3, :3] = _nearest_rotation(left[:, 0].reshape(3, 3))
+    board_to_holder[:3, :3] = _nearest_rotation(right[0].reshape(3, 3))
+
+    system = np.vstack([np.hstack([np.eye(3), -holder[:3, :3]]) for holder in holders])
+    known = [holder[:3, 3] - camera_to_parent[:3, :3] @ board[:3, 3] for holder, board in pairs]
+    shifts, *_ = np.linalg.lstsq(system, np.concatenate(known), rcond=None)
+    camera_to_parent[:3, 3], board_to_holder[:3, 3] = shifts.reshape(2, 3)
+    return [camera_to_parent, board_to_holder]
+
+
+def _nearest_rotation(matrix: Array) -> Array:
+    """Return the rotation of which a matrix is nearly a positive or a negative multiple."""
+    left, _, right = np.linalg.svd(matrix)
+    return left @ right * np.linalg.det(left @ right)
 
 
 def _refine(errors: Callable[[list[Array]], dict[str, Array]], guesses: list[Array]) -> Placement:
     """Minimise the errors over some poses, of which the first is the camera's."""
 
     def poses(steps: Array) -> list[Array]:
-        return [g @ to_matrix(s) for g, s in zip(guesses, steps.reshape(-1, 6), strict=True)]
+        moves = map(to_matrix, steps.reshape(-1, POSE_SIZE))
+        return [guess @ move for guess, move in zip(guesses, moves, strict=True)]
 
     solution = least_squares(
         lambda steps: np.concatenate(list(errors(poses(steps)).values())).ravel(),
-        np.zeros(6 * len(guesses)),
+        np.zeros(POSE_SIZE * len(guesses)),
         loss="soft_l1",
         x_scale="jac",
         max_nfev=60,
@@ -183,13 +208,13 @@ def _refine(errors: Callable[[list[Array]], dict[str, Array]], guesses: list[Arr
     return Placement(
         poses(solution.x)[0],
         Residuals.of(errors(poses(solution.x))),
-        math.sqrt(variances[3:6].sum()),
-        math.sqrt(variances[:3].sum()),
+        math.sqrt(variances[SHIFT].sum()),
+        math.sqrt(variances[TURN].sum()),
     )
 
 
 def _require_certainty(result: Placement, advice: str) -> None:
-    if result.position_deviation > LOOSEST_POSITION:
+    if result.position_deviation > LOOSEST_POSITION_M:
         raise InputError(
             f"the views leave the camera's position open by "
             f"{1e3 * result.position_deviation:.0f} mm; {advice}"

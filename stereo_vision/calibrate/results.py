@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-from scipy.spatial.transform import Rotation
-
 from eyehand_core.arrays import Array
 from eyehand_core.camera import camera_yaml
 from eyehand_core.files import atomic_write
+from eyehand_core.geometry import xyzw_of
 from eyehand_core.poses import SavedPose
+from stereo_vision.calibrate.bundle import StereoCalibration
 from stereo_vision.calibrate.fitting import Residuals
-from stereo_vision.calibrate.stereo import StereoCalibration
 from stereo_vision.calibrate.views import make_folder
 
 
@@ -20,7 +19,7 @@ def transform_yaml(child_to_parent: Array, parent: str, child: str, residuals: R
 
 def publisher_command(child_to_parent: Array, parent: str, child: str) -> str:
     """Return the stock command that puts the transform on `tf_static`."""
-    values = (*child_to_parent[:3, 3], *Rotation.from_matrix(child_to_parent[:3, :3]).as_quat())
+    values = (*child_to_parent[:3, 3], *xyzw_of(child_to_parent))
     names = ("x", "y", "z", "qx", "qy", "qz", "qw")
     pose = " ".join(f"--{name} {value:.6f}" for name, value in zip(names, values, strict=True))
     frames = f"--frame-id {parent} --child-frame-id {child}"

@@ -9,21 +9,21 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel, camera_yaml
 from eyehand_core.errors import InputError
 from eyehand_core.files import atomic_write, read_table
+from eyehand_core.geometry import pose_of, xyzw_of
 from eyehand_core.images import Frame, list_images, read_image
 from stereo_vision.calibrate.board import BoardSighting, CalibrationBoard
 
 Report = Callable[[str], None]
 
 POSE_COLUMNS = ("image", "x", "y", "z", "qx", "qy", "qz", "qw")
-FARTHEST_LINK = 20.0  # m; more is millimetres
-STILL = 1.0  # px between two looks
-NOVEL = 0.04  # of the image's width, from every view already kept
+FARTHEST_LINK_M = 20.0  # more is in millimetres
+STILL_SHIFT_PX = 1.0  # the most that a still board moves between two looks
+NEW_VIEW_SHIFT = 0.04  # of the image's width, from every view already kept
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,8 @@ def read_views(source: Path, board: CalibrationBoard, report: Report) -> Views:
         if images[path.name] is None:
             report(f"{path}: the board is not in view; skipped")
         else:
-            sizes[path] = (frame.shape[1], frame.shape[0])
+            height, width = frame.shape[:2]
+            sizes[path] = (width, height)
     if not sizes:
         raise InputError(
             f"{source}: no image shows a {board}; check --squares (it counts squares, not inner "
@@ -76,16 +77,15 @@ def read_poses(path: Path) -> dict[str, Array]:
     poses = {}
     for row in read_table(path, POSE_COLUMNS):
         numbers = np.array([row.number(column) for column in POSE_COLUMNS[1:]])
-        position, xyzw = numbers[:3], numbers[3:]
+        position, xyzw = np.split(numbers, [3])
         name = Path(row.cells["image"]).stem
         if name in poses:
             raise InputError(f"{row.place}: a second pose for the image {name}")
-        if np.abs(position).max() > FARTHEST_LINK:
+        if np.abs(position).max() > FARTHEST_LINK_M:
             raise InputError(f"{row.place}: the position {position.tolist()} must be in metres")
         if abs(np.linalg.norm(xyzw) - 1.0) > 0.02:
             raise InputError(f"{row.place}: {xyzw.tolist()} is no unit quaternion")
-        poses[name] = np.eye(4)
-        poses[name][:3] = np.column_stack([Rotation.from_quat(xyzw).as_matrix(), position])
+        poses[name] = pose_of(position, xyzw)
     return poses
 
 
@@ -105,7 +105,8 @@ class ViewFolder:
             raise InputError(
                 f"{path} holds earlier views; calibrate from it without --live, or move it away"
             )
-        self._path, self._count = path, 0
+        self._path = path
+        self._count = 0
         self._poses = [",".join(POSE_COLUMNS)]
 
     def add(self, frame: Frame, link_to_base: Array | None) -> None:
@@ -113,10 +114,11 @@ class ViewFolder:
         make_folder(self._path)
         self._count += 1
         name = f"{self._count:03}.png"
+        _, png = cv2.imencode(".png", frame)
         with atomic_write(self._path / name) as draft:
-            draft.write_bytes(cv2.imencode(".png", frame)[1].tobytes())
+            draft.write_bytes(png.tobytes())
         if link_to_base is not None:
-            xyzw = Rotation.from_matrix(link_to_base[:3, :3]).as_quat()
+            xyzw = xyzw_of(link_to_base)
             self._poses.append(",".join(map(str, [name, *link_to_base[:3, 3], *xyzw])))
             with atomic_write(self._path / "poses.csv") as draft:
                 draft.write_text("\n".join(self._poses) + "\n")
@@ -139,10 +141,11 @@ class ViewPicker:
 
     def wants(self, look: list[BoardSighting | None], width: int) -> bool:
         """Say whether to keep this look, which holds each camera's sighting."""
-        last, self._last = self._last, look
-        if not any(look) or not last or max(_shifts(look, last)) > STILL:
+        last = self._last
+        self._last = look
+        if not any(look) or not last or max(_shifts(look, last)) > STILL_SHIFT_PX:
             return False
-        if any(max(_shifts(look, kept)) < NOVEL * width for kept in self._kept):
+        if any(max(_shifts(look, kept)) < NEW_VIEW_SHIFT * width for kept in self._kept):
             return False
         self._kept.append(look)
         return True

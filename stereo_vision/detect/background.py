@@ -1,5 +1,6 @@
 """What a fixed camera sees when nothing is in the way."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -10,7 +11,8 @@ from eyehand_core.images import Frame
 BANDS = 24  # a frame updates one band of rows, so that no frame costs much
 LEARNING_RATE = 40.0  # grey levels a second
 LARGEST_STEP = 6  # grey levels; a passing ball leaves no more trace than this
-_GAIN_SAMPLES = 48  # rows
+_GAIN_SAMPLES = 48  # rows from which a change of exposure is measured
+_NEGLIGIBLE_GAIN = 0.015
 
 
 def median_background(frames: Sequence[Frame]) -> Frame:
@@ -27,7 +29,7 @@ def match_exposure(background: Frame, frame: Frame) -> Frame:
     stride = max(len(frame) // _GAIN_SAMPLES, 1)
     ratios = (frame[::stride, ::stride] + 1.0) / (background[::stride, ::stride] + 1.0)
     gains = np.atleast_1d(np.median(ratios, axis=(0, 1)))
-    if np.abs(gains - 1.0).max() < 0.015:
+    if np.abs(gains - 1.0).max() < _NEGLIGIBLE_GAIN:
         return background
     return np.asarray(cv2.transform(background, np.diag(gains)))
 
@@ -45,11 +47,13 @@ class RunningBackground:
         step = min(int(LEARNING_RATE * abs(time - self._updated_at[self._band])), LARGEST_STEP)
         if step < 1:
             return
-        height = -(-len(frame) // BANDS)
+        height = math.ceil(len(frame) / BANDS)
         rows = slice(self._band * height, (self._band + 1) * height)
-        known, seen = self.image[rows], frame[rows]
+        known = self.image[rows]
         if known.size:
             steps = np.full_like(known, step)
-            cv2.min(cv2.max(seen, cv2.subtract(known, steps)), cv2.add(known, steps), dst=known)
+            lowest = cv2.subtract(known, steps)
+            highest = cv2.add(known, steps)
+            cv2.min(cv2.max(frame[rows], lowest), highest, dst=known)
         self._updated_at[self._band] = time
         self._band = (self._band + 1) % BANDS

@@ -12,24 +12,32 @@ from numba import njit
 from eyehand_core.arrays import Array
 from eyehand_core.images import Frame
 
+# The entries of an ellipse: its centre and semi-axes in pixels, and the major axis's angle.
+U, V, MAJOR, MINOR, ANGLE = range(5)
+# The columns of a sampling pattern, in units of the ellipse's semi-axes.
+_ALONG, _ACROSS, _RADIUS = range(3)
+
 LEAST_CONTRAST = 10  # grey levels
-REACH = 3  # cells from a seed to the surroundings that it must stand above
-ITERATIONS = 12
+SEED_REACH = 3  # cells from a seed to the surroundings that it must stand above
+ITERATIONS = 12  # of an ellipse's fit, at most
+SETTLED_CHANGE = 0.04  # of an ellipse's size in one iteration, at which its fit ends
+FAINTEST_SPOT = 4.0  # grey levels of contrast, below which a fit is given up
 LONGEST_SMEAR = 8.0  # length over width
-THINNEST = 0.9  # px of semi-axis
+THINNEST_SEMI_AXIS_PX = 0.9
 
 
 def _rings(radii: list[float], spokes: int) -> Array:
     """Return points (x, y, radius) on circles, each circle turned half a spoke from the last."""
     turns = [(np.arange(spokes) + 0.5 * index) / spokes for index in range(len(radii))]
-    angle, radius = 2 * np.pi * np.concatenate(turns), np.repeat(radii, spokes)
+    angle = 2 * np.pi * np.concatenate(turns)
+    radius = np.repeat(radii, spokes)
     return np.column_stack([radius * np.cos(angle), radius * np.sin(angle), radius])
 
 
 CORE = _rings([0.15, 0.4, 0.6], 6)
 SURROUNDINGS = _rings([1.6, 2.1], 16)
 _RIM = _rings([1.45], 16)
-#: Just inside, just outside and well outside the long sides, which motion does not blur.
+# Just inside, just outside and well outside the long sides, which motion does not blur.
 _FLANKS = np.array(
     [(x, side * y, 0.0) for x in (-0.25, 0.25) for side in (-1, 1) for y in (0.65, 1.3, 2.0)]
 )
@@ -56,7 +64,7 @@ def find_seeds(cells: Frame, cell: int, change: Frame) -> list[tuple[float, int,
             ):
                 continue
             level = 0
-            for down, right in ((0, REACH), (REACH, 0), (2, 2), (2, -2)):
+            for down, right in ((0, SEED_REACH), (SEED_REACH, 0), (2, 2), (2, -2)):
                 one = cells[min(row + down, height - 1), min(max(column + right, 0), width - 1)]
                 other = cells[max(row - down, 0), min(max(column - right, 0), width - 1)]
                 level = max(level, int(min(one, other)))
@@ -68,14 +76,18 @@ def find_seeds(cells: Frame, cell: int, change: Frame) -> list[tuple[float, int,
 @njit(cache=True)
 def sample(image: Frame, ellipse: Array, pattern: Array) -> Array:
     """Return the interpolated values at a pattern laid over (u, v, major, minor, angle)."""
-    cos, sin = math.cos(ellipse[4]), math.sin(ellipse[4])
+    cos = math.cos(ellipse[ANGLE])
+    sin = math.sin(ellipse[ANGLE])
     values = np.empty(len(pattern))
     for index in range(len(pattern)):
-        along, across = ellipse[2] * pattern[index, 0], ellipse[3] * pattern[index, 1]
-        u = min(max(ellipse[0] + cos * along - sin * across, 0.0), image.shape[1] - 1.001)
-        v = min(max(ellipse[1] + sin * along + cos * across, 0.0), image.shape[0] - 1.001)
-        column, row = int(u), int(v)
-        right, down = u - column, v - row
+        along = ellipse[MAJOR] * pattern[index, _ALONG]
+        across = ellipse[MINOR] * pattern[index, _ACROSS]
+        u = min(max(ellipse[U] + cos * along - sin * across, 0.0), image.shape[1] - 1.001)
+        v = min(max(ellipse[V] + sin * along + cos * across, 0.0), image.shape[0] - 1.001)
+        column = int(u)
+        row = int(v)
+        right = u - column
+        down = v - row
         upper = (1 - right) * image[row, column] + right * image[row, column + 1]
         lower = (1 - right) * image[row + 1, column] + right * image[row + 1, column + 1]
         values[index] = (1 - down) * upper + down * lower
@@ -86,7 +98,8 @@ def sample(image: Frame, ellipse: Array, pattern: Array) -> Array:
 def quantile(values: Array, share: float) -> float:
     """Return the value that this share of a short array lies below. Sorts it in place."""
     for end in range(1, len(values)):  # NumPy's sorts take seconds to compile
-        value, place = values[end], end
+        value = values[end]
+        place = end
         while place > 0 and values[place - 1] > value:
             values[place] = values[place - 1]
             place -= 1
@@ -109,15 +122,16 @@ def fit_ellipse(image: Frame, ellipse: Array, largest: float) -> tuple[float, fl
         around = sample(image, ellipse, SURROUNDINGS)
         floor = quantile(around, 0.5)
         contrast = quantile(sample(image, ellipse, CORE), 0.6) - floor
-        if contrast < 4.0:
+        if contrast < FAINTEST_SPOT:
             break
         cover = sample(image, ellipse, _AREA)
         for index in range(len(cover)):
-            cover[index] = min(max(0.5 + 2.5 * ((cover[index] - floor) / contrast - 0.5), 0.0), 1.0)
+            level = (cover[index] - floor) / contrast
+            cover[index] = min(max(0.5 + 2.5 * (level - 0.5), 0.0), 1.0)  # A soft threshold.
         moved = _match_moments(ellipse, cover)
-        if ellipse[3] > largest or ellipse[2] > LONGEST_SMEAR * ellipse[3]:
+        if ellipse[MINOR] > largest or ellipse[MAJOR] > LONGEST_SMEAR * ellipse[MINOR]:
             break
-        if moved < 0.04:
+        if moved < SETTLED_CHANGE:
             return contrast, _misfit(cover), (quantile(around, 0.92) - floor) / contrast
     return 0.0, 1.0, 1.0
 
@@ -125,37 +139,48 @@ def fit_ellipse(image: Frame, ellipse: Array, largest: float) -> tuple[float, fl
 @njit(cache=True)
 def _match_moments(ellipse: Array, cover: Array) -> float:
     """Give the ellipse the moments of `cover`, and return its change as a share of its size."""
-    mass, x, y, xx, xy, yy = 1e-9, 0.0, 0.0, 0.0, 0.0, 0.0
+    mass = 1e-9
+    x = y = 0.0  # First and second moments, along and across the present ellipse.
+    xx = xy = yy = 0.0
     for index in range(len(cover)):
-        weight = cover[index] * _AREA[index, 2] * min(1.0, 2.5 * (1.6 - _AREA[index, 2]))
-        along, across = ellipse[2] * _AREA[index, 0], ellipse[3] * _AREA[index, 1]
+        radius = _AREA[index, _RADIUS]
+        # A sample stands for an area that grows with its radius. The outermost fade out.
+        weight = cover[index] * radius * min(1.0, 2.5 * (1.6 - radius))
+        along = ellipse[MAJOR] * _AREA[index, _ALONG]
+        across = ellipse[MINOR] * _AREA[index, _ACROSS]
         mass += weight
         x += weight * along
         y += weight * across
         xx += weight * along * along
         xy += weight * along * across
         yy += weight * across * across
-    x, y = x / mass, y / mass
-    xx, xy, yy = xx / mass - x * x, xy / mass - x * y, yy / mass - y * y
+    x /= mass
+    y /= mass
+    xx = xx / mass - x * x
+    xy = xy / mass - x * y
+    yy = yy / mass - y * y
     spread = math.hypot(0.5 * (xx - yy), xy)
-    major = 2.0 * math.sqrt(max(0.5 * (xx + yy) + spread, 0.25 * THINNEST**2))
-    minor = 2.0 * math.sqrt(max(0.5 * (xx + yy) - spread, 0.25 * THINNEST**2))
-    moved = max(abs(major / ellipse[2] - 1), abs(minor / ellipse[3] - 1))
+    major = 2.0 * math.sqrt(max(0.5 * (xx + yy) + spread, 0.25 * THINNEST_SEMI_AXIS_PX**2))
+    minor = 2.0 * math.sqrt(max(0.5 * (xx + yy) - spread, 0.25 * THINNEST_SEMI_AXIS_PX**2))
+    moved = max(abs(major / ellipse[MAJOR] - 1), abs(minor / ellipse[MINOR] - 1))
     moved = max(moved, math.hypot(x / major, y / minor))
-    cos, sin = math.cos(ellipse[4]), math.sin(ellipse[4])
-    ellipse[0] += cos * x - sin * y
-    ellipse[1] += sin * x + cos * y
-    ellipse[2], ellipse[3] = major, minor
-    ellipse[4] += 0.5 * math.atan2(2.0 * xy, xx - yy)
+    cos = math.cos(ellipse[ANGLE])
+    sin = math.sin(ellipse[ANGLE])
+    ellipse[U] += cos * x - sin * y
+    ellipse[V] += sin * x + cos * y
+    ellipse[MAJOR] = major
+    ellipse[MINOR] = minor
+    ellipse[ANGLE] += 0.5 * math.atan2(2.0 * xy, xx - yy)
     return float(moved)
 
 
 @njit(cache=True)
 def _misfit(cover: Array) -> float:
     """Return the area that is missing inside the ellipse or present outside, over its own."""
-    wrong, area = 0.0, 0.0
+    wrong = 0.0
+    area = 0.0
     for index in range(len(cover)):
-        radius = _AREA[index, 2]
+        radius = _AREA[index, _RADIUS]
         area += radius if radius < 1.0 else 0.0
         if radius < 0.8:
             wrong += radius * (1.0 - cover[index])
@@ -165,15 +190,32 @@ def _misfit(cover: Array) -> float:
 
 
 @njit(cache=True)
+def _flank_drops(plane: Frame, ellipse: Array, core_level: float) -> tuple[float, float]:
+    """Return the summed fall in brightness right at the long sides, and from core to outside."""
+    flanks = sample(plane, ellipse, _FLANKS)
+    edge_drop = 0.0
+    whole_drop = 0.0
+    for inside in range(0, len(flanks), 3):
+        edge_drop += flanks[inside] - flanks[inside + 1]
+        whole_drop += core_level - flanks[inside + 2]
+    return edge_drop, whole_drop
+
+
+@njit(cache=True)
 def describe(
     frame: Frame, background: Frame, change: Frame, ellipse: Array
 ) -> tuple[tuple[float, float, float], float, float, float, float, float, float]:
     """Return the fields of a `Spot` from `bgr` on."""
-    bgr, steps = np.empty(3), np.zeros(len(_RIM))
-    roughness, brightening, widest_drop, sharpness = 0.0, -255.0, 0.0, 0.0
+    bgr = np.empty(3)
+    steps = np.zeros(len(_RIM))  # From the core to each point of the rim, in the clearest channel.
+    roughness = 0.0
+    brightening = -255.0
+    widest_drop = 0.0
+    sharpness = 0.0
     for channel in range(3):
         plane = frame[:, :, channel]
-        core, rim = sample(plane, ellipse, CORE), sample(plane, ellipse, _RIM)
+        core = sample(plane, ellipse, CORE)
+        rim = sample(plane, ellipse, _RIM)
         bgr[channel] = quantile(core, 0.5)
         roughness += (quantile(core, 0.85) - quantile(core, 0.15)) / 3.0
         behind = quantile(sample(background[:, :, channel], ellipse, CORE), 0.5)
@@ -181,12 +223,10 @@ def describe(
         for index in range(len(rim)):
             drop = bgr[channel] - rim[index]
             steps[index] = max(steps[index], drop, -0.5 * drop)
-        flanks, edge_drop, whole_drop = sample(plane, ellipse, _FLANKS), 0.0, 0.0
-        for index in range(0, len(flanks), 3):
-            edge_drop += flanks[index] - flanks[index + 1]
-            whole_drop += quantile(core, 0.8) - flanks[index + 2]
+        edge_drop, whole_drop = _flank_drops(plane, ellipse, quantile(core, 0.8))
         if whole_drop > widest_drop:
-            widest_drop, sharpness = whole_drop, edge_drop / whole_drop
+            widest_drop = whole_drop
+            sharpness = edge_drop / whole_drop
     inside = quantile(sample(change, ellipse, CORE), 0.5)
     around = quantile(sample(change, ellipse, SURROUNDINGS), 0.75)
     outline = quantile(steps, 0.13)

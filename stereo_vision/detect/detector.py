@@ -9,24 +9,37 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.images import Frame
-from stereo_vision.detect.blobs import LEAST_CONTRAST, describe, find_seeds, fit_ellipse
+from stereo_vision.detect.blobs import (
+    LEAST_CONTRAST,
+    MAJOR,
+    MINOR,
+    U,
+    V,
+    describe,
+    find_seeds,
+    fit_ellipse,
+)
 from stereo_vision.detect.pixels import evidence_maps, matte_centre
 from stereo_vision.detect.scoring import BallColor, Spot, score
 
-CONVINCING = 0.8  # a spot with this score is not fitted again from another seed
+CONVINCING_SCORE = 0.8  # a spot with this score is not fitted again from another seed
 DIMMEST_WHITE = 80.0  # grey levels
-#: The most seeds that are fitted at each scale, which bounds the time that clutter can take.
+# The most seeds that are fitted at each scale, which bounds the time that clutter can take.
 SEEDS_IN_A_WINDOW = 4
-PIXELS_PER_SEED, FEWEST_SEEDS_IN_A_FRAME = 8000, 40
-#: A ball's usual radius as a share of the frame's width, for a camera that sees a whole table.
+PIXELS_PER_SEED = 8000
+FEWEST_SEEDS_IN_A_FRAME = 40
+# A ball's usual radius as a share of the frame's width, for a camera that sees a whole table.
 USUAL_RADII = (0.003, 0.0085)
-USUAL_LARGEST = 14.0  # px, in frames too small for the shares to mean much
+USUAL_LARGEST_RADIUS_PX = 14.0  # in frames too small for the shares to mean much
+LEAST_RADIUS_PX = 1.5
+SMALLEST_SEARCH_PX = 4  # the side of a window that the frame's edge has cut down
 
 
 @dataclass(frozen=True)
@@ -48,6 +61,18 @@ class SearchWindow:
     reach: float
     radius: float
 
+    @property
+    def radii(self) -> tuple[float, float]:
+        """The least and the largest radius that the ball may show."""
+        return 0.75 * self.radius, 1.35 * self.radius + 0.5
+
+    def region(self, width: int, height: int) -> tuple[slice, slice]:
+        """Return the rows and the columns to search, with room for the ball's surroundings."""
+        reach = self.reach + 3.0 * self.radius
+        rows = slice(max(int(self.v - reach), 0), min(int(self.v + reach) + 1, height))
+        columns = slice(max(int(self.u - reach), 0), min(int(self.u + reach) + 1, width))
+        return rows, columns
+
 
 @dataclass(frozen=True)
 class Detector:
@@ -67,32 +92,31 @@ class Detector:
     ) -> list[Candidate]:
         """Return the candidates, best first. A moving camera has no background."""
         height, width = frame.shape[:2]
-        left, top, right, bottom = 0, 0, width, height
-        radii = self.radii or (
-            max(USUAL_RADII[0] * width, 1.5),
-            max(USUAL_RADII[1] * width, USUAL_LARGEST),
-        )
-        seeds = max(width * height // PIXELS_PER_SEED, FEWEST_SEEDS_IN_A_FRAME)
-        if window is not None:
-            seeds = SEEDS_IN_A_WINDOW
-            radii = (0.75 * window.radius, 1.35 * window.radius + 0.5)
-            reach = window.reach + 3.0 * window.radius
-            left, right = max(int(window.u - reach), 0), min(int(window.u + reach) + 1, width)
-            top, bottom = max(int(window.v - reach), 0), min(int(window.v + reach) + 1, height)
-        if min(right - left, bottom - top) < 4:
+        if window is None:
+            rows = slice(0, height)
+            columns = slice(0, width)
+            radii = self.radii or _usual_radii(width)
+            most_seeds = max(width * height // PIXELS_PER_SEED, FEWEST_SEEDS_IN_A_FRAME)
+        else:
+            rows, columns = window.region(width, height)
+            radii = window.radii
+            most_seeds = SEEDS_IN_A_WINDOW
+        if min(rows.stop - rows.start, columns.stop - columns.start) < SMALLEST_SEARCH_PX:
             return []
-        part = np.s_[top:bottom, left:right]
         search = _Search(
-            frame[part],
-            None if background is None else background[part],
+            frame[rows, columns],
+            None if background is None else background[rows, columns],
             self.color if frame.ndim == 3 else None,
             radii,
-            max(float(frame[:: height // 12 + 1, :: width // 16 + 1].max()), DIMMEST_WHITE),
+            _white_level(frame),
         )
-        found = search.best(self.most, self.least_score, seeds)
+        found = search.best(self.most, self.least_score, most_seeds)
         while len(found) < self.fewest:
             found.append(search.most_changed(found))
-        return [Candidate(c.u + left, c.v + top, c.radius, c.score) for c in found]
+        return [
+            Candidate(each.u + columns.start, each.v + rows.start, each.radius, each.score)
+            for each in found
+        ]
 
     def warm_up(self) -> None:
         """Compile or load the kernels, so that the first real frame is not late."""
@@ -102,11 +126,30 @@ class Detector:
         Detector().detect(frame, background)
 
 
+def _usual_radii(width: int) -> tuple[float, float]:
+    least_share, largest_share = USUAL_RADII
+    return max(least_share * width, LEAST_RADIUS_PX), max(
+        largest_share * width, USUAL_LARGEST_RADIUS_PX
+    )
+
+
+def _white_level(frame: Frame) -> float:
+    """Return the level of the brightest things in a frame, from a coarse grid of pixels."""
+    height, width = frame.shape[:2]
+    return max(float(frame[:: height // 12 + 1, :: width // 16 + 1].max()), DIMMEST_WHITE)
+
+
 def _as_bgr(frame: Frame) -> Frame:
     """Return a packed, writable copy if need be: the kernels are compiled for that layout only."""
     if frame.ndim == 2:
         return np.asarray(cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR))
     return frame if frame.flags.c_contiguous and frame.flags.writeable else frame.copy()
+
+
+class _ScoredSpot(NamedTuple):
+    score: float
+    spot: Spot
+    ellipse: Array
 
 
 class _Search:
@@ -121,25 +164,29 @@ class _Search:
         white: float,
     ) -> None:
         self._white = white
-        self._color, self._radii, self._has_background = color, radii, background is not None
+        self._color = color
+        self._radii = radii
+        self._least_radius, self._largest_radius = radii
+        self._has_background = background is not None
         self._frame = _as_bgr(frame)
         self._background = np.zeros_like(self._frame) if background is None else _as_bgr(background)
         self._change, self._likeness = evidence_maps(
             self._frame, self._background, color == "orange"
         )
         # A white line hides the part of a white ball that crosses it, and cuts the change in two.
-        gap = 2 * round(0.5 * math.sqrt(radii[0] * radii[1])) + 1
+        gap = 2 * round(0.5 * math.sqrt(self._least_radius * self._largest_radius)) + 1
         closed = cv2.morphologyEx(self._change, cv2.MORPH_CLOSE, np.ones((gap, gap), np.uint8))
         cv2.max(self._change, cv2.min(closed, self._likeness), dst=self._change)
 
     def best(self, most: int, least_score: float, most_seeds: int) -> list[Candidate]:
         """Return the best spots, one for each place."""
         chosen: list[Candidate] = []
-        for value, spot, ellipse in sorted(self._spots(most_seeds), key=lambda entry: -entry[0]):
+        for value, spot, ellipse in sorted(self._spots(most_seeds), key=lambda each: -each.score):
             if value < least_score or len(chosen) == most:
                 break
-            u, v = float(ellipse[0]), float(ellipse[1])
-            if all(math.hypot(u - c.u, v - c.v) > spot.major + c.radius for c in chosen):
+            u = float(ellipse[U])
+            v = float(ellipse[V])
+            if all(math.hypot(u - it.u, v - it.v) > spot.major + it.radius for it in chosen):
                 if self._has_background and spot.change_around < LEAST_CONTRAST:
                     u, v = matte_centre(self._frame, self._background, ellipse, spot.bgr)
                 chosen.append(Candidate(u, v, spot.minor, value))
@@ -147,43 +194,50 @@ class _Search:
 
     def most_changed(self, taken: list[Candidate]) -> Candidate:
         """Return the place that differs most from the background, away from those taken."""
-        change = cv2.GaussianBlur(self._change, (0, 0), self._radii[0]) + np.float32(1.0)
+        change = cv2.GaussianBlur(self._change, (0, 0), self._least_radius) + np.float32(1.0)
         for other in taken:
             centre = (round(other.u), round(other.v))
-            cv2.circle(change, centre, round(3 * self._radii[1]), (0.0,), cv2.FILLED)
-        u, v = cv2.minMaxLoc(change)[3]
-        return Candidate(u, v, self._radii[0], 0.0)
+            cv2.circle(change, centre, round(3 * self._largest_radius), (0.0,), cv2.FILLED)
+        _, _, _, (u, v) = cv2.minMaxLoc(change)
+        return Candidate(u, v, self._least_radius, 0.0)
 
-    def _spots(self, most_seeds: int) -> list[tuple[float, Spot, Array]]:
-        """Return the score, the measurements and the ellipse of each seed whose fit succeeds."""
-        spots: list[tuple[float, Spot, Array]] = []
-        settled: list[tuple[float, float, float]] = []
-        for image in (self._change, self._likeness)[0 if self._has_background else 1 :]:
+    def _spots(self, most_seeds: int) -> list[_ScoredSpot]:
+        """Return the spot of each seed whose fit succeeds."""
+        maps = [self._change, self._likeness] if self._has_background else [self._likeness]
+        spots = []
+        settled: list[tuple[float, float, float]] = []  # The convincing spots' u, v and reach.
+        for image in maps:
             for u, v, radius in self._seeds(image, most_seeds):
                 if any(math.hypot(u - at_u, v - at_v) < reach for at_u, at_v, reach in settled):
                     continue
-                ellipse = np.array([u, v, radius, radius, 0.0])
-                fit = fit_ellipse(image, ellipse, 1.6 * self._radii[1])
-                if fit[0] > 0.0:
-                    major, minor = ellipse[2:4].tolist()
-                    looks = describe(self._frame, self._background, self._change, ellipse)
-                    spot = Spot(major, minor, *fit, *looks)
-                    value = score(spot, self._color, self._radii, self._white)
-                    spots.append((value, spot, ellipse))
-                    if value >= CONVINCING:
-                        settled.append((ellipse[0], ellipse[1], major + 1.0))
+                found = self._fit(image, np.array([u, v, radius, radius, 0.0]))
+                if found is None:
+                    continue
+                spots.append(found)
+                if found.score >= CONVINCING_SCORE:
+                    settled.append((found.ellipse[U], found.ellipse[V], found.spot.major + 1.0))
         return spots
+
+    def _fit(self, image: Frame, ellipse: Array) -> _ScoredSpot | None:
+        """Move the ellipse onto the spot under it, and measure and score that."""
+        contrast, misfit, clutter = fit_ellipse(image, ellipse, 1.6 * self._largest_radius)
+        if not contrast > 0.0:
+            return None
+        looks = describe(self._frame, self._background, self._change, ellipse)
+        spot = Spot(float(ellipse[MAJOR]), float(ellipse[MINOR]), contrast, misfit, clutter, *looks)
+        return _ScoredSpot(score(spot, self._color, self._radii, self._white), spot, ellipse)
 
     def _seeds(self, image: Frame, most: int) -> list[tuple[float, float, float]]:
         """Return (u, v, radius) from each scale of a pyramid that may hold a ball, coarse first."""
         seeds: list[tuple[float, float, float]] = []
-        cells, cell = image, 1
+        cells = image
+        cell = 1  # The side of one of `cells`, in pixels.
         while min(cells.shape) > 3:
-            if 2.5 * cell >= self._radii[0]:
+            if 2.5 * cell >= self._least_radius:
                 strongest = sorted(find_seeds(cells, cell, self._change))[-most:]
                 seeds += [(u, v, 1.8 * cell) for _, u, v in strongest]
             cell *= 2
-            if cell > 1.2 * self._radii[1]:
+            if cell > 1.2 * self._largest_radius:
                 break
             cells = np.asarray(cv2.pyrDown(cells))
         return seeds[::-1]

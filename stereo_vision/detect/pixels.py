@@ -11,9 +11,12 @@ from numba import njit
 
 from eyehand_core.arrays import Array
 from eyehand_core.images import Frame
+from stereo_vision.detect.blobs import ANGLE, MAJOR, MINOR, U, V
 
-#: Where ball and background differ by less than this many grey levels, shape decides the cover.
-CAMOUFLAGE = 25.0
+# Where ball and background differ by less than this many grey levels, shape decides the cover.
+FAINT_CONTRAST = 25.0
+_LEAST_LIKENESS = 80  # of 256: the share of any darkening that counts as change
+_COMPRESSED_ABOVE = 60  # grey levels of change, beyond which more counts half
 
 
 @njit(cache=True)
@@ -27,7 +30,8 @@ def evidence_maps(frame: Frame, background: Frame, orange: bool) -> tuple[Frame,
     change = np.empty((height, width), np.uint8)
     likeness = np.empty((height, width), np.uint8)
     for row in range(height):
-        now, before = frame[row].ravel(), background[row].ravel()
+        now = frame[row].ravel()
+        before = background[row].ravel()
         for column in range(width):
             # Python's `int` would leave the values unsigned in Numba.
             blue: Any = np.int16(now[3 * column])
@@ -36,10 +40,13 @@ def evidence_maps(frame: Frame, background: Frame, orange: bool) -> tuple[Frame,
             to_blue: Any = np.int16(blue - before[3 * column])
             to_green: Any = np.int16(green - before[3 * column + 1])
             to_red: Any = np.int16(red - before[3 * column + 2])
-            rise, fall = max(to_blue, to_green, to_red), min(to_blue, to_green, to_red)
+            rise = max(to_blue, to_green, to_red)
+            fall = min(to_blue, to_green, to_red)
             like = max(min(red, 2 * green) - blue, 0) if orange else min(blue, green, red)
-            level = max(rise, (-fall * max(like, 80)) >> 8, (rise - fall) >> 1)
-            change[row, column] = min(level, (level + 60) >> 1)
+            darkening = (-fall * max(like, _LEAST_LIKENESS)) >> 8
+            tinting = (rise - fall) >> 1
+            level = max(rise, darkening, tinting)
+            change[row, column] = min(level, (level + _COMPRESSED_ABOVE) >> 1)
             likeness[row, column] = like
     return change, likeness
 
@@ -53,19 +60,29 @@ def matte_centre(
     A pixel is `cover * ball + (1 - cover) * background`. Solving for the cover keeps the centre
     true where the ball crosses an edge or a line, which pulls a centroid of plain differences.
     """
-    cos, sin = math.cos(ellipse[4]), math.sin(ellipse[4])
-    reach = 1.5 * ellipse[2] + 2.0
-    left, right = max(int(ellipse[0] - reach), 0), min(int(ellipse[0] + reach), frame.shape[1] - 1)
-    top, bottom = max(int(ellipse[1] - reach), 0), min(int(ellipse[1] + reach), frame.shape[0] - 1)
-    mass, u_moment, v_moment = 1e-9, 0.0, 0.0
+    cos = math.cos(ellipse[ANGLE])
+    sin = math.sin(ellipse[ANGLE])
+    reach = 1.5 * ellipse[MAJOR] + 2.0
+    height, width = frame.shape[:2]
+    left = max(int(ellipse[U] - reach), 0)
+    right = min(int(ellipse[U] + reach), width - 1)
+    top = max(int(ellipse[V] - reach), 0)
+    bottom = min(int(ellipse[V] + reach), height - 1)
+    mass = 1e-9
+    u_moment = 0.0
+    v_moment = 0.0
     for row in range(top, bottom + 1):
         for column in range(left, right + 1):
-            u, v = column - ellipse[0], row - ellipse[1]
-            radius = math.hypot((cos * u + sin * v) / ellipse[2], (cos * v - sin * u) / ellipse[3])
-            outside = (radius - 1.0) * ellipse[3]  # px
-            if outside > 1.5 + 0.3 * ellipse[3]:
+            u = column - ellipse[U]
+            v = row - ellipse[V]
+            along = (cos * u + sin * v) / ellipse[MAJOR]
+            across = (cos * v - sin * u) / ellipse[MINOR]
+            outside = (math.hypot(along, across) - 1.0) * ellipse[MINOR]  # px
+            if outside > 1.5 + 0.3 * ellipse[MINOR]:
                 continue
-            seen, full = CAMOUFLAGE**2 * min(max(0.5 - outside, 0.0), 1.0), CAMOUFLAGE**2
+            # Least squares over the channels, with the ellipse's own cover as a prior.
+            seen = FAINT_CONTRAST**2 * min(max(0.5 - outside, 0.0), 1.0)
+            full = FAINT_CONTRAST**2
             for channel in range(3):
                 behind = float(background[row, column, channel])
                 seen += (frame[row, column, channel] - behind) * (bgr[channel] - behind)
@@ -74,4 +91,4 @@ def matte_centre(
             mass += cover
             u_moment += cover * u
             v_moment += cover * v
-    return ellipse[0] + u_moment / mass, ellipse[1] + v_moment / mass
+    return ellipse[U] + u_moment / mass, ellipse[V] + v_moment / mass

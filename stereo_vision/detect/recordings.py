@@ -21,8 +21,9 @@ VIDEO_LEAD_IN = 250  # frames from which a video's first background is learnt
 MOST_FAILED_READS = 100  # in a row, before a damaged video is given up
 SAME_SCENE = 0.4  # the share of two thumbnails that must agree
 SCENES_COMPARED = 50  # the latest; bounds the time for a folder of unrelated pictures
-_THUMBNAIL = (48, 32)
-_AGREEMENT = 14  # grey levels
+_THUMBNAIL = (48, 32)  # px
+_AGREEMENT = 14  # grey levels within which two thumbnails' pixels agree
+_USUAL_RATE_HZ = 30.0  # for a video that states none
 
 
 @dataclass(frozen=True)
@@ -47,17 +48,11 @@ def detect_in_folder(
     if background is not None and all(scene.shape != background.shape for scene in scenes):
         raise InputError(_mismatch(scenes[0].paths[0], scenes[0].shape, background))
     for scene in scenes:
-        known = background
-        if background is not None:
-            if scene.shape != background.shape:
-                for path in scene.paths:
-                    report(f"{_mismatch(path, scene.shape, background)}; skipped")
-                continue
-        elif len(scene.paths) > 1:
-            stride = math.ceil(len(scene.paths) / BACKGROUND_SAMPLES)
-            known = _learn([read_image(path) for path in scene.paths[::stride]])
-        else:
-            report(f"{scene.paths[0]}: no other image shows this scene, so it has no background")
+        if background is not None and scene.shape != background.shape:
+            for path in scene.paths:
+                report(f"{_mismatch(path, scene.shape, background)}; skipped")
+            continue
+        known = _scene_background(scene, report) if background is None else background
         for path in scene.paths:
             frame = read_image(path)
             behind = None if known is None else match_exposure(known, frame)
@@ -69,7 +64,7 @@ def detect_in_video(
 ) -> Iterator[tuple[str, list[Candidate]]]:
     """Yield each frame's number, from 0, and its candidates."""
     lead_in = _video_frames(path, lambda _: None)
-    samples = _spread(frame for _, _, frame in itertools.islice(lead_in, VIDEO_LEAD_IN))
+    samples = _evenly_spaced(frame for _, _, frame in itertools.islice(lead_in, VIDEO_LEAD_IN))
     if not samples:
         raise InputError(f"{path}: not a video that can be decoded")
     if background is not None and background.shape != samples[0].shape:
@@ -78,13 +73,23 @@ def detect_in_video(
         report(f"{path}: one frame gives no background")
         yield "0", detector.detect(samples[0], None)
         return
-    running = RunningBackground(_learn(samples) if background is None else background, 0.0)
+    running = RunningBackground(
+        _learn_background(samples) if background is None else background, 0.0
+    )
     for number, time, frame in _video_frames(path, report):
         yield str(number), detector.detect(frame, match_exposure(running.image, frame))
         running.update(frame, time)
 
 
-def _spread(frames: Iterator[Frame]) -> list[Frame]:
+def _scene_background(scene: _Scene, report: Report) -> Frame | None:
+    if len(scene.paths) == 1:
+        report(f"{scene.paths[0]}: no other image shows this scene, so it has no background")
+        return None
+    stride = math.ceil(len(scene.paths) / BACKGROUND_SAMPLES)
+    return _learn_background([read_image(path) for path in scene.paths[::stride]])
+
+
+def _evenly_spaced(frames: Iterator[Frame]) -> list[Frame]:
     """Keep evenly spaced frames of a stream whose length is not known."""
     kept: list[Frame] = []
     stride = 1
@@ -92,24 +97,28 @@ def _spread(frames: Iterator[Frame]) -> list[Frame]:
         if number % stride == 0:
             kept.append(frame)
         if len(kept) > BACKGROUND_SAMPLES:
-            kept, stride = kept[::2], 2 * stride
+            kept = kept[::2]
+            stride *= 2
     return kept
 
 
-def _learn(frames: list[Frame]) -> Frame:
+def _learn_background(frames: list[Frame]) -> Frame:
     for index in range(1, len(frames)):
         frames[index] = match_exposure(frames[index], frames[0])
     return median_background(frames)
 
 
 def _mismatch(path: Path, shape: tuple[int, ...], background: Frame) -> str:
-    def size(of: tuple[int, ...]) -> str:
-        return f"{of[1]} x {of[0]} in {'colour' if len(of) == 3 else 'grey'}"
+    return f"{path} is {_size_text(shape)}, but the background is {_size_text(background.shape)}"
 
-    return f"{path} is {size(shape)}, but the background is {size(background.shape)}"
+
+def _size_text(shape: tuple[int, ...]) -> str:
+    height, width, *channels = shape
+    return f"{width} x {height} in {'colour' if channels else 'grey'}"
 
 
 def _scenes(paths: list[Path], report: Report) -> list[_Scene]:
+    """Group the stills that can be read by the camera position from which they were taken."""
     scenes: list[_Scene] = []
     for path in paths:
         try:
@@ -118,16 +127,17 @@ def _scenes(paths: list[Path], report: Report) -> list[_Scene]:
             report(f"{error}; skipped")
             continue
         thumbnail = np.asarray(cv2.resize(frame, _THUMBNAIL, interpolation=cv2.INTER_AREA))
-        rivals = [scene for scene in scenes[-SCENES_COMPARED:] if scene.shape == frame.shape]
-        shares = [_agreement(scene.thumbnail, thumbnail) for scene in rivals]
+        same_size = [scene for scene in scenes[-SCENES_COMPARED:] if scene.shape == frame.shape]
+        shares = [_agreement(scene.thumbnail, thumbnail) for scene in same_size]
         if max(shares, default=0.0) >= SAME_SCENE:
-            rivals[int(np.argmax(shares))].paths.append(path)
+            same_size[int(np.argmax(shares))].paths.append(path)
         else:
             scenes.append(_Scene(frame.shape, thumbnail, [path]))
     return scenes
 
 
 def _agreement(one: Frame, other: Frame) -> float:
+    """Return the share of two thumbnails' pixels that agree, at equal exposure."""
     gain = np.median((other + 1.0) / (one + 1.0))
     difference = np.atleast_3d(np.abs(gain * one - other)).max(axis=2)
     return float(np.mean(difference < _AGREEMENT))
@@ -137,15 +147,16 @@ def _video_frames(path: Path, report: Report) -> Iterator[tuple[int, float, Fram
     """Yield the number, the time and the picture of each frame that decodes."""
     video = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
     try:
-        rate, stated = video.get(cv2.CAP_PROP_FPS), int(video.get(cv2.CAP_PROP_FRAME_COUNT))
-        last = -1
+        rate = video.get(cv2.CAP_PROP_FPS)
+        stated = int(video.get(cv2.CAP_PROP_FRAME_COUNT))
+        last = -1  # The number of the last frame that decoded.
         for number in itertools.count():
             decoded, frame = video.read()
             if decoded:
                 if number > last + 1:
                     report(f"{path}: frames {last + 1} to {number - 1} are broken; skipped")
                 last = number
-                yield number, number / (rate if rate > 0 else 30.0), np.asarray(frame)
+                yield number, number / (rate if rate > 0 else _USUAL_RATE_HZ), np.asarray(frame)
             elif number > last + MOST_FAILED_READS:
                 break
         if 0 <= last < stated - 2:

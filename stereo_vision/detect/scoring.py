@@ -10,6 +10,8 @@ from typing import Literal
 
 BallColor = Literal["white", "orange"]
 
+ORANGE_HUE_DEG = 32.0
+
 
 @dataclass(frozen=True)
 class Spot:
@@ -17,16 +19,25 @@ class Spot:
 
     major: float
     minor: float
-    contrast: float  # of its core over its surroundings
-    misfit: float  # the share of its area that is no ellipse
-    clutter: float  # how far the brightest surroundings rise toward the core, from 0 to 1
+    contrast: float
+    """Of its core over its surroundings."""
+    misfit: float
+    """The share of its area that is no ellipse."""
+    clutter: float
+    """How far the brightest surroundings rise toward the core, from 0 to 1."""
     bgr: tuple[float, float, float]
-    roughness: float  # the spread of brightness in its core
-    outline: float  # how much it differs from its rim, in nearly every direction
-    sharpness: float  # the share of that step which is taken right at its long sides
-    brightening: float  # of its core over the background, in the channel that rose most
-    change: float  # of its core from the background
-    change_around: float  # of its surroundings from the background
+    roughness: float
+    """The spread of brightness in its core."""
+    outline: float
+    """How much it differs from its rim, in nearly every direction."""
+    sharpness: float
+    """The share of that step which is taken right at its long sides."""
+    brightening: float
+    """Of its core over the background, in the channel that rose most."""
+    change: float
+    """Of its core from the background."""
+    change_around: float
+    """Of its surroundings from the background."""
 
 
 def ramp(value: float, bad: float, good: float, least: float = 0.0) -> float:
@@ -49,7 +60,8 @@ def score(spot: Spot, color: BallColor | None, radii: tuple[float, float], white
         # Highlights fade outward. On a small ball the lens's own blur hides the difference.
         * ramp(spot.sharpness, 0.3, 0.7, ramp(spot.minor, 6.0, 2.0, 0.3))
     )
-    size = ramp(spot.minor / radii[0], 0.4, 1.0, 0.02) * ramp(spot.minor / radii[1], 1.6, 0.85)
+    least, largest = radii
+    size = ramp(spot.minor / least, 0.4, 1.0, 0.02) * ramp(spot.minor / largest, 1.6, 0.85)
     strength = ramp(spot.contrast, 6.0, 40.0) * ramp(spot.contrast, 0.0, 120.0, 0.7)
     novelty = ramp(spot.change, 6.0, 25.0) * ramp(spot.brightening, -10.0, 15.0, 0.5)
     alone = ramp(spot.change_around / max(spot.change, 1.0), 0.6, 0.15, 0.6)
@@ -57,8 +69,9 @@ def score(spot: Spot, color: BallColor | None, radii: tuple[float, float], white
 
 
 def _color_match(bgr: tuple[float, float, float], color: BallColor | None, white: float) -> float:
-    turns, saturation, brightness = colorsys.rgb_to_hsv(*bgr[::-1])
-    from_orange = abs((360.0 * turns - 32.0 + 180.0) % 360.0 - 180.0)  # degrees of hue
+    blue, green, red = bgr
+    turns, saturation, brightness = colorsys.rgb_to_hsv(red, green, blue)
+    from_orange = abs((360.0 * turns - ORANGE_HUE_DEG + 180.0) % 360.0 - 180.0)  # degrees of hue
     bright = ramp(brightness / white, 0.25, 0.78, 0.05)
     if color == "orange":
         return bright * ramp(from_orange, 40.0, 15.0, 0.02) * ramp(saturation, 0.15, 0.55, 0.02)

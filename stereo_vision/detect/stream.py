@@ -10,7 +10,7 @@ from stereo_vision.detect.background import RunningBackground
 from stereo_vision.detect.detector import Candidate, Detector, SearchWindow
 
 WIDEST_REACH = 0.15  # of the frame's width
-NEAREST = 0.15  # m; a nearer ball would fill the window
+NEAREST_BALL_M = 0.15  # a nearer ball would fill the window
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +24,12 @@ class Expectation:
     def window(self, camera: CameraModel) -> SearchWindow | None:
         """Return the part of the frame to search, or None if the ball is out of view."""
         x, y, z = self.position.tolist()
-        pixel = camera.visible_pixel(x, y, z) if z > NEAREST else None
+        pixel = camera.visible_pixel(x, y, z) if z > NEAREST_BALL_M else None
         if pixel is None:
             return None
-        scale = camera.pinhole[0] / math.sqrt(z * math.hypot(x, y, z))
-        reach = min(scale * self.reach, WIDEST_REACH * camera.width)
-        return SearchWindow(*pixel, reach, scale * self.radius)
+        pixels_per_metre = camera.pinhole.fx / math.sqrt(z * math.hypot(x, y, z))
+        reach = min(pixels_per_metre * self.reach, WIDEST_REACH * camera.width)
+        return SearchWindow(*pixel, reach, pixels_per_metre * self.radius)
 
 
 class FrameStream:

@@ -1,5 +1,6 @@
 """Turns a camera's messages into rays."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +24,7 @@ class Camera:
     model: CameraModel | None = None
     frame: str = ""
     _stated: tuple[object, ...] = ()
+    """What the last `CameraInfo` held. Drivers repeat it with every frame."""
 
     def calibrate(self, info: CameraInfo) -> bool:
         """Take a calibration and return whether it is new, or raise `InputError`."""
@@ -30,7 +32,9 @@ class Camera:
         stated = (*numbers, info.width, info.height, info.binning_x, info.binning_y, info.roi)
         if stated == self._stated:
             return False
-        self._stated, self.model, self.frame = stated, None, info.header.frame_id
+        self._stated = stated
+        self.frame = info.header.frame_id
+        self.model = None  # It stays so if the calibration is refused.
         self.model = camera_from_message(info, self.name)
         return True
 
@@ -43,9 +47,9 @@ class Camera:
         pixels = [
             (u, v)
             for u, v, score in zip(candidates.u, candidates.v, candidates.score, strict=True)
-            if score >= least_score and abs(u + v) < np.inf
+            if score >= least_score and math.isfinite(u + v)
         ]
         if not pixels and candidates.u and not np.isfinite(candidates.u + candidates.v).any():
             raise InputError("its candidates are not finite")
         rays = self.model.undistort(pixels[:MOST_DETECTIONS]) if pixels else NO_RAYS
-        return rays, 1.0 / self.model.pinhole[0]
+        return rays, 1.0 / self.model.pinhole.fx

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 from eyehand_msgs.msg import BallPrediction, BallTracks
 from geometry_msgs.msg import Point
@@ -9,12 +10,13 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from eyehand_core.ball import load_ball_model
+from eyehand_core.ball.physics import STATE_SIZE
 from eyehand_core.ros.base import Node, Wiring
 from eyehand_core.ros.process import spin
-from eyehand_core.settings import Positive
+from eyehand_core.settings import within
 
-THIN = 0.006  # m
-BOUNCE_DEVIATIONS = 2.0
+THICKNESS_M = 0.006  # of lines and flat shapes
+BOUNCE_DEVIATIONS = 2.0  # that a bounce's ellipse covers
 COLOURS = {
     "table": (0.08, 0.22, 0.45, 1.0),
     "net": (0.9, 0.9, 0.9, 0.5),
@@ -26,10 +28,12 @@ COLOURS = {
 
 @dataclass(frozen=True)
 class DisplayParameters:
-    """See docs/tracking.md."""
+    """What to draw, and how often."""
 
     model: str = ""
-    period: Positive = 0.03
+    """The same file as the tracker's `model`, for the ball's size and the table."""
+    period: Annotated[float, within(0.001, 5.0, "s")] = 0.03
+    """Between two drawings."""
 
 
 class BallDisplay(Node[DisplayParameters]):
@@ -54,7 +58,8 @@ class BallDisplay(Node[DisplayParameters]):
         self._prediction = prediction
 
     def _draw(self) -> None:
-        tracks, prediction = self._tracks, self._prediction
+        tracks = self._tracks
+        prediction = self._prediction
         if tracks is None:
             return
         self._tracks = None
@@ -66,23 +71,32 @@ class BallDisplay(Node[DisplayParameters]):
             markers += self._path(prediction)
         markers.insert(0, Marker(action=Marker.DELETEALL))
         for number, marker in enumerate(markers):
-            marker.id, marker.header.frame_id = number, tracks.header.frame_id
+            marker.id = number
+            marker.header.frame_id = tracks.header.frame_id
         self._display.publish(MarkerArray(markers=markers))
 
     def _table(self) -> list[Marker]:
         model = self._model
         if not model.table_length:
             return []
-        width, height, net = model.table_width, model.table_height, model.net_height
+        top_centre = (0, 0, model.table_height - THICKNESS_M)
+        net_centre = (0, 0, model.table_height + model.net_height / 2)
         return [
-            _shape("table", Marker.CUBE, (0, 0, height - THIN), (model.table_length, width, THIN)),
-            _shape("net", Marker.CUBE, (0, 0, height + net / 2), (THIN, width, net)),
+            _shape(
+                "table",
+                Marker.CUBE,
+                top_centre,
+                (model.table_length, model.table_width, THICKNESS_M),
+            ),
+            _shape(
+                "net", Marker.CUBE, net_centre, (THICKNESS_M, model.table_width, model.net_height)
+            ),
         ]
 
     def _path(self, prediction: BallPrediction) -> list[Marker]:
         """Return the path, and each bounce as an ellipse that it very likely falls in."""
-        line = _shape("path", Marker.LINE_STRIP, (0, 0, 0), (THIN, 0, 0))
-        xs, ys, zs = (prediction.states[axis::9] for axis in range(3))
+        line = _shape("path", Marker.LINE_STRIP, (0, 0, 0), (THICKNESS_M, 0, 0))
+        xs, ys, zs = (prediction.states[axis::STATE_SIZE] for axis in range(3))
         line.points = [Point(x=x, y=y, z=z) for x, y, z in zip(xs, ys, zs, strict=False)]
         markers = [line] if len(line.points) > 1 else []
         for first in range(0, len(prediction.bounce_points), 2):
@@ -91,7 +105,7 @@ class BallDisplay(Node[DisplayParameters]):
                 2.0 * max(BOUNCE_DEVIATIONS * deviation, self._model.radius)
                 for deviation in prediction.bounce_deviations[first : first + 2]
             ]
-            markers.append(_shape("bounces", Marker.CYLINDER, place, (*across, THIN)))
+            markers.append(_shape("bounces", Marker.CYLINDER, place, (*across, THICKNESS_M)))
         return markers
 
 

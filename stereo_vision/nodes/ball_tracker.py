@@ -1,6 +1,7 @@
 """The node that turns cameras' candidates, or markers, into tracked balls."""
 
 import math
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from sensor_msgs.msg import CameraInfo, PointCloud2
 from std_msgs.msg import Header
 
 from eyehand_core.arrays import Array
+from eyehand_core.ball import load_ball_model
 from eyehand_core.camera import stereo_pose
 from eyehand_core.errors import InputError
 from eyehand_core.robot.state import OTHER_CLOCK
@@ -24,33 +26,46 @@ from stereo_vision.nodes._states import fill_state
 from stereo_vision.nodes._tracker_parameters import TrackerParameters
 from stereo_vision.track import tracker
 from stereo_vision.track.belief import Mounting
-from stereo_vision.track.sensing import SensorFrame
+from stereo_vision.track.sensing import POINT_SIZE, RAY_SIZE, SensorFrame
 
-CLOCK_JUMP = 0.5  # s; a sensor's stamps that go back this far have started again
-FARTHEST_AHEAD = 1.0  # s of the node's clock
-NOTABLE_AGE = 0.06  # s, either way, of the frame that was most on time
-LONGEST_POSE_WAIT = 0.04  # s of newer frames
-HEALTH_PERIOD = 1.0  # s
+CLOCK_JUMP_S = 0.5  # a sensor's stamps that go back this far have started again
+FARTHEST_AHEAD_S = 1.0  # of the node's clock; a frame stamped later is refused
+NOTABLE_AGE_S = 0.06  # a sensor whose most punctual frame is this late or early gets a warning
+LONGEST_POSE_WAIT_S = 0.04  # a frame waits for its pose until others are this much newer
+HEALTH_PERIOD_S = 1.0
+NEARLY_A_PERIOD = 0.9  # so that jitter in the stamps does not put an update off by a frame
 
 
-class _Sight(NamedTuple):
-    """A frame that has no pose yet. `unit` is a pixel's angle, and zero for markers."""
+class _Measurement(NamedTuple):
+    """A frame whose sensor's pose has not been looked up yet."""
 
     time: float
     sensor: int
     frame_id: str
     detections: Array
-    unit: float
+    pixel_angle: float | None
+    """In rad; None for markers."""
 
 
-class _Place(NamedTuple):
-    """Where a sensor is: at `offset` in `frame_id`. It holds for as long as `basis` does."""
+class _Mount(NamedTuple):
+    """Where a sensor is, at `offset` in `frame_id`, and how well it measures."""
 
-    basis: tuple[object, ...]
+    derived_from: tuple[object, ...]
+    """The mount holds for as long as these inputs do."""
     frame_id: str
     offset: Array | None
     fixed_pose: Array | None
     noise: Array
+
+
+@dataclass
+class _SensorHealth:
+    """What became of a sensor's frames since the last report."""
+
+    frames_used: int = 0
+    least_age: float = math.inf
+    """Of its most punctual frame, in s; negative if that came early."""
+    problem: str = ""
 
 
 class BallTracker(Node[TrackerParameters]):
@@ -61,172 +76,194 @@ class BallTracker(Node[TrackerParameters]):
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
         settings = self.settings
-        self._model = settings.ball_model()
+        self._file_model = load_ball_model(settings.model)
         self._cameras = [Camera(name) for name in settings.cameras if name]
-        self._names = [camera.name for camera in self._cameras]
+        self._sensor_names = [camera.name for camera in self._cameras]
         self._transforms = TransformBuffer(self)
         self._tracks = self.advertise(BallTracks, "ball/tracks")
         self._message = BallTracks(header=Header(frame_id=settings.frame))
         self._states = [BallState() for _ in range(tracker.MOST_TRACKS)]
-        self._right_to_left: dict[int, tuple[Camera, Array]] = {}
-        for index, name in enumerate(self._names):
-            self.subscribe(CameraInfo, f"{name}/camera_info", partial(self._on_info, index))
-            self.subscribe(BallCandidates, f"{name}/candidates", partial(self._on_rays, index))
+        self._stereo_partners: dict[int, tuple[Camera, Array]] = {}
+        """For each right camera: its left one, and the transform from right to left."""
+        self._revision = 0
+        """Counts changes of calibration and tuning, after which the mounts are worked out anew."""
+        for sensor, name in enumerate(self._sensor_names):
+            self.subscribe(CameraInfo, f"{name}/camera_info", partial(self._on_info, sensor))
+            self.subscribe(BallCandidates, f"{name}/candidates", partial(self._on_rays, sensor))
         if settings.markers != "none":
-            self._names.append("markers")
+            self._sensor_names.append("markers")
             self.subscribe(MARKER_TYPES[settings.markers], "markers", self._on_markers)
-        if not self._names:
+        if not self._sensor_names:
             raise InputError("ball_tracker has no sensor: set `cameras` or `markers`")
-        self._calibrations = 0
-        self._problems: dict[str, str] = {}
-        self._used = [0] * len(self._names)
-        self._ages = [math.inf] * len(self._names)
+        self._health = [_SensorHealth() for _ in self._sensor_names]
         tracker.warm_up()
         self.reset()
         self.every(settings.period, self._process)
-        self.every(HEALTH_PERIOD, self._report_health)
+        self.every(HEALTH_PERIOD_S, self._report_health)
 
     def reset(self) -> None:
-        """Forget the balls, and what they taught."""
-        self._waiting: list[_Sight] = []
-        self._newest = [-math.inf] * len(self._names)
-        self._places: dict[int, _Place] = {}
-        self._restart([Mounting()] * len(self._names))
+        """Forget the balls, and what was learned from them."""
+        self._waiting: list[_Measurement] = []
+        self._newest_stamps = [-math.inf] * len(self._sensor_names)
+        self._mounts: dict[int, _Mount] = {}
+        self._restart([Mounting()] * len(self._sensor_names))
 
     def _restart(self, mountings: list[Mounting]) -> None:
-        settings = self.settings.tracker_settings()
-        self._tracker = tracker.MultiBallTracker(self._model, mountings, settings)
+        model = self.settings.adjusted(self._file_model)
+        self._tracker = tracker.MultiBallTracker(model, mountings, self.settings.tracker_settings())
 
-    def _on_info(self, index: int, info: CameraInfo) -> None:
-        camera = self._cameras[index]
+    def _on_info(self, sensor: int, info: CameraInfo) -> None:
+        camera = self._cameras[sensor]
         try:
-            if not camera.calibrate(info):
-                return
+            is_new = camera.calibrate(info)
         except InputError as error:
             self.report(f"{camera.name} calibration", ERROR, str(error))
-        else:
+            return
+        if is_new:
             self.report(f"{camera.name} calibration", OK, "usable")
-            self._calibrations += 1
-            self._pair(camera.name.removesuffix("left").removesuffix("right"))
+            self._revision += 1
+            self._note_baseline(camera.name.removesuffix("left").removesuffix("right"))
 
-    def _pair(self, prefix: str) -> None:
+    def _note_baseline(self, prefix: str) -> None:
         """Note the baseline that a pair states, which places a right camera that tf lacks."""
-        if not {f"{prefix}left", f"{prefix}right"} <= set(self._names):
+        cameras = {camera.name: camera for camera in self._cameras}
+        left = cameras.get(f"{prefix}left")
+        right = cameras.get(f"{prefix}right")
+        if left is None or right is None or left.model is None or right.model is None:
             return
-        indices = self._names.index(f"{prefix}left"), self._names.index(f"{prefix}right")
-        left, right = (self._cameras[index] for index in indices)
-        if left.model is None or right.model is None:
-            return
-        self._right_to_left.pop(indices[1], None)
+        right_sensor = self._sensor_names.index(right.name)
+        self._stereo_partners.pop(right_sensor, None)
         try:
-            self._right_to_left[indices[1]] = left, stereo_pose(left.model, right.model)
+            self._stereo_partners[right_sensor] = left, stereo_pose(left.model, right.model)
         except InputError as error:
             # Cameras that were calibrated one by one state no baseline, and need none given tf.
-            stated = left.model.projection[0, 3] or right.model.projection[0, 3]
-            level = ERROR if stated or left.frame == right.frame else WARN
+            is_stated = left.model.projection[0, 3] or right.model.projection[0, 3]
+            level = ERROR if is_stated or left.frame == right.frame else WARN
             self.report(f"{prefix}baseline", level, str(error))
         else:
             self.report(f"{prefix}baseline", OK, "usable")
 
-    def _on_rays(self, index: int, message: BallCandidates) -> None:
+    def _on_rays(self, sensor: int, message: BallCandidates) -> None:
         try:
-            rays, pixel = self._cameras[index].rays(message, self.settings.least_score)
-            self._receive(index, message.header, rays, pixel)
+            rays, pixel_angle = self._cameras[sensor].rays(message, self.settings.least_score)
+            self._receive(sensor, message.header, rays, pixel_angle)
         except InputError as error:
-            self._problems[self._names[index]] = str(error)
-        if min(self._newest) > self._tracker.time + 0.9 * self.settings.period:
-            self._process()
+            self._health[sensor].problem = str(error)
+        if min(self._newest_stamps) > self._tracker.time + NEARLY_A_PERIOD * self.settings.period:
+            self._process()  # Every sensor has delivered, so there is no need for the timer.
 
     def _on_markers(self, message: PoseArray | PointCloud2) -> None:
+        sensor = len(self._cameras)
+        header = message.header
+        if self.settings.marker_frame:
+            header = Header(stamp=header.stamp, frame_id=self.settings.marker_frame)
         try:
-            points = marker_points(message, self.settings.marker_scale)
-            header = message.header
-            if frame := self.settings.marker_frame:
-                header = Header(stamp=header.stamp, frame_id=frame)
-            self._receive(len(self._cameras), header, points, 0.0)
+            self._receive(sensor, header, marker_points(message, self.settings.marker_scale), None)
         except InputError as error:
-            self._problems["markers"] = str(error)
+            self._health[sensor].problem = str(error)
         self._process()
 
-    def _receive(self, sensor: int, header: Header, detections: Array, unit: float) -> None:
-        time, now = seconds(header.stamp), self.now()
-        if time > now + FARTHEST_AHEAD:
-            clocks = "wall clock stamps under the simulated clock; check use_sim_time"
-            cause = clocks if time > now + OTHER_CLOCK else "the two clocks disagree"
+    def _receive(
+        self, sensor: int, header: Header, detections: Array, pixel_angle: float | None
+    ) -> None:
+        """Queue a frame, or raise `InputError` if its stamp is impossible."""
+        time = seconds(header.stamp)
+        now = self.now()
+        if time > now + FARTHEST_AHEAD_S:
+            cause = "the two clocks disagree"
+            if time > now + OTHER_CLOCK:
+                cause = "wall clock stamps under the simulated clock; check use_sim_time"
             raise InputError(f"a frame is stamped {time - now:.3g} s ahead of this node: {cause}")
-        if time < self._newest[sensor] - CLOCK_JUMP:
+        if time < self._newest_stamps[sensor] - CLOCK_JUMP_S:
             self.reset()
-        if time == self._newest[sensor]:
+        if time == self._newest_stamps[sensor]:
             raise InputError(f"two frames have the same stamp, {time:.6f} s")
-        self._newest[sensor] = time
-        if abs(now - time) < abs(self._ages[sensor]):
-            self._ages[sensor] = now - time
-        self._waiting.append(_Sight(time, sensor, header.frame_id, detections, unit))
+        self._newest_stamps[sensor] = time
+        health = self._health[sensor]
+        health.least_age = min(health.least_age, now - time, key=abs)
+        self._waiting.append(_Measurement(time, sensor, header.frame_id, detections, pixel_angle))
 
     def _process(self) -> None:
         """Give the tracker every frame whose pose is known, oldest first, and publish."""
-        sights, self._waiting = sorted(self._waiting, key=lambda sight: sight[:2]), []
-        used = False
-        for sight in sights:
-            name = self._names[sight.sensor]
-            if sight.time < self._tracker.time - tracker.LATEST_FRAME:
-                late = self._tracker.time - sight.time
-                self._problems[name] = f"its frames come {late:.3g} s behind the other sensors'"
-            elif frame := self._placed(sight):
+        queue = sorted(self._waiting, key=lambda waiting: (waiting.time, waiting.sensor))
+        self._waiting = []
+        any_used = False
+        for measurement in queue:
+            health = self._health[measurement.sensor]
+            if measurement.time < self._tracker.time - tracker.LATEST_FRAME_S:
+                lateness = self._tracker.time - measurement.time
+                health.problem = f"its frames come {lateness:.3g} s behind the other sensors'"
+                continue
+            frame = self._with_pose(measurement)
+            if frame is not None:
                 self._tracker.update(frame)
-                self._used[sight.sensor] += 1
-                used = True
-            elif sight.time > sights[-1].time - LONGEST_POSE_WAIT:
-                self._waiting.append(sight)
+                health.frames_used += 1
+                any_used = True
+            elif measurement.time > queue[-1].time - LONGEST_POSE_WAIT_S:
+                self._waiting.append(measurement)
             else:
-                self._problems[name] = (
-                    f"no transform from {sight.frame_id!r} to {self.settings.frame!r} at its stamps"
+                health.problem = (
+                    f"no transform from {measurement.frame_id!r} to {self.settings.frame!r} "
+                    "at its stamps"
                 )
-        if used and math.isfinite(self._tracker.time):
+        if any_used and math.isfinite(self._tracker.time):
             self._publish()
 
-    def _placed(self, sight: _Sight) -> SensorFrame | None:
+    def _with_pose(self, measurement: _Measurement) -> SensorFrame | None:
         """Return the frame with its sensor's pose, if that is known."""
-        basis = sight.frame_id, self._calibrations, self._transforms.revision
-        place = self._places.get(sight.sensor)
-        if place is None or place.basis != basis:
-            place = self._places[sight.sensor] = self._place(sight, basis)
-        pose = place.fixed_pose
+        time, sensor, frame_id, detections, _ = measurement
+        inputs = frame_id, self._revision, self._transforms.revision
+        mount = self._mounts.get(sensor)
+        if mount is None or mount.derived_from != inputs:
+            mount = self._find_mount(measurement, inputs)
+            self._mounts[sensor] = mount
+        pose = mount.fixed_pose
         if pose is None:
-            pose = self._pose(place.frame_id, place.offset, sight.time)
+            pose = self._look_up(mount.frame_id, mount.offset, time)
         if pose is None:
             return None
-        return SensorFrame(sight.time, sight.sensor, pose, sight.detections, place.noise)
+        return SensorFrame(time, sensor, pose, detections, mount.noise)
 
-    def _pose(self, frame_id: str, offset: Array | None, time: float) -> Array | None:
+    def _look_up(self, frame_id: str, offset: Array | None, time: float) -> Array | None:
         pose = self._transforms.lookup(self.settings.frame, frame_id, time)
         if pose is None or not math.isfinite(sum(pose.ravel().tolist())):
             return None
         return pose if offset is None else pose @ offset
 
-    def _place(self, sight: _Sight, basis: tuple[object, ...]) -> _Place:
+    def _find_mount(self, measurement: _Measurement, inputs: tuple[object, ...]) -> _Mount:
         """Work out how a sensor is mounted. If that has changed, the tracker starts afresh."""
-        settings, frame_id, offset = self.settings, sight.frame_id, None
-        if sight.sensor in self._right_to_left:
-            left, right_to_left = self._right_to_left[sight.sensor]
-            if frame_id == left.frame or not self._transforms.connects(settings.frame, frame_id):
-                frame_id, offset = left.frame, right_to_left
-        is_moving = self._transforms.is_moving(settings.frame, frame_id)
-        fixed_pose = None if is_moving else self._pose(frame_id, offset, sight.time)
-        if not sight.unit:
-            mounting, noise = Mounting(), np.full(3, settings.marker_noise)
-        elif is_moving:
-            mounting = settings.moving_mounting
-            noise = np.full(2, sight.unit * settings.moving_pixel_noise)
-        else:
-            mounting, noise = settings.fixed_mounting, np.full(2, sight.unit * settings.pixel_noise)
-        mountings, before = list(self._tracker.mountings), self._places.get(sight.sensor)
-        was_at = None if before is None else before.fixed_pose
-        has_moved = was_at is not None and (fixed_pose is None or (was_at != fixed_pose).any())
-        if has_moved or mountings[sight.sensor] != mounting:
-            mountings[sight.sensor] = mounting
+        sensor = measurement.sensor
+        frame_id, offset = self._parent_frame(measurement)
+        is_moving = self._transforms.is_moving(self.settings.frame, frame_id)
+        fixed_pose = None if is_moving else self._look_up(frame_id, offset, measurement.time)
+        mounting, noise = self._uncertainty(measurement.pixel_angle, is_moving)
+
+        old_pose = self._mounts[sensor].fixed_pose if sensor in self._mounts else None
+        has_moved = old_pose is not None and (fixed_pose is None or (old_pose != fixed_pose).any())
+        mountings = list(self._tracker.mountings)
+        if has_moved or mountings[sensor] != mounting:
+            mountings[sensor] = mounting
             self._restart(mountings)
-        return _Place(basis, frame_id, offset, fixed_pose, noise)
+        return _Mount(inputs, frame_id, offset, fixed_pose, noise)
+
+    def _parent_frame(self, measurement: _Measurement) -> tuple[str, Array | None]:
+        """Return the tf frame that places a sensor, and its pose in that frame if it has one."""
+        frame_id = measurement.frame_id
+        if measurement.sensor in self._stereo_partners:
+            left, right_to_left = self._stereo_partners[measurement.sensor]
+            shares_left_frame = frame_id == left.frame
+            if shares_left_frame or not self._transforms.connects(self.settings.frame, frame_id):
+                return left.frame, right_to_left
+        return frame_id, None
+
+    def _uncertainty(self, pixel_angle: float | None, is_moving: bool) -> tuple[Mounting, Array]:
+        """Return how far a sensor's pose may be off, and the noise of its detections."""
+        settings = self.settings
+        if pixel_angle is None:
+            return Mounting(), np.full(POINT_SIZE, settings.marker_noise)
+        mounting = settings.moving_mounting if is_moving else settings.fixed_mounting
+        pixel_noise = settings.moving_pixel_noise if is_moving else settings.pixel_noise
+        return mounting, np.full(RAY_SIZE, pixel_angle * pixel_noise)
 
     def _publish(self) -> None:
         tracks = sorted(self._tracker.tracks, key=lambda track: -track.sightings)
@@ -235,19 +272,18 @@ class BallTracker(Node[TrackerParameters]):
         self._tracks.publish(self._message)
 
     def _report_health(self) -> None:
-        for sensor, name in enumerate(self._names):
-            frames, problem = self._used[sensor], self._problems.get(name)
-            if frames and abs(age := self._ages[sensor]) > NOTABLE_AGE:
+        for name, health in zip(self._sensor_names, self._health, strict=True):
+            frames = health.frames_used
+            age = health.least_age
+            if not frames:
+                self.report(name, WARN, health.problem or "no frames")
+            elif abs(age) > NOTABLE_AGE_S:
                 fault = "late, or its clock is behind" if age > 0 else "early: its clock is ahead"
                 self.report(name, WARN, f"its frames come {abs(age):.3g} s {fault}", frames=frames)
-            elif frames:
-                self.report(
-                    name, OK, f"in use; once {problem}" if problem else "in use", frames=frames
-                )
             else:
-                self.report(name, WARN, problem or "no frames")
-        self._problems, self._used = {}, [0] * len(self._names)
-        self._ages = [math.inf] * len(self._names)
+                state = f"in use; once {health.problem}" if health.problem else "in use"
+                self.report(name, OK, state, frames=frames)
+        self._health = [_SensorHealth() for _ in self._sensor_names]
 
 
 def main() -> None:

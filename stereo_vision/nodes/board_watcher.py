@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import rclpy
 from rclpy.exceptions import InvalidTopicNameException
@@ -21,8 +21,8 @@ from eyehand_core.ros.transforms import TransformBuffer
 from stereo_vision.calibrate.board import CalibrationBoard
 from stereo_vision.calibrate.views import Report, ViewFolder, ViewPicker
 
-LOOK_PERIOD = 0.3  # s; a view is kept when two looks in a row agree
-PATIENCE = 15.0  # s without a usable look
+LOOK_PERIOD_S = 0.3  # a view is kept when two looks in a row agree
+GIVE_UP_AFTER_S = 15.0  # without usable images, after which the capture gives up
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,9 @@ class BoardWatcher(Node[WatcherParameters]):
     ) -> None:
         super().__init__(wiring)
         self.kept = 0
-        self._board, self._link, self._picker = board, link, ViewPicker()
+        self._board = board
+        self._link = link
+        self._picker = ViewPicker()
         self._folders = {topic: ViewFolder(folder) for topic, folder in folders.items()}
         self._images: dict[str, Image | CompressedImage] = {}
         self._infos: dict[str, CameraInfo] = {}
@@ -59,20 +61,24 @@ class BoardWatcher(Node[WatcherParameters]):
         for topic in folders:
             raw_topic = topic.removesuffix("/compressed")
             kind = Image if raw_topic == topic else CompressedImage
-            beside = "".join(raw_topic.rpartition("/")[:2]) + "camera_info"
+            info_topic = str(PurePosixPath(raw_topic).parent / "camera_info")
             try:
                 self.subscribe(kind, topic, partial(self._images.__setitem__, topic), FRAME_QOS)
             except InvalidTopicNameException:
                 raise InputError(f"{topic!r} is not a topic's name") from None
-            self.subscribe(CameraInfo, beside, partial(self._infos.__setitem__, topic))
+            self.subscribe(CameraInfo, info_topic, partial(self._infos.__setitem__, topic))
 
     def look(self) -> str | None:
         """Keep the newest frames if they are wanted. Return what is amiss, if anything."""
-        if silent := [topic for topic in self._folders if topic not in self._images]:
-            return f"no images arrive on {silent[0]}"
-        pose = self._transforms.lookup(*self._link[::-1]) if self._link else None
-        if self._link and pose is None:
-            return "tf does not connect {} to {}".format(*self._link)
+        for topic in self._folders:
+            if topic not in self._images:
+                return f"no images arrive on {topic}"
+        pose = None
+        if self._link:
+            link, base = self._link
+            pose = self._transforms.lookup(base, link)
+            if pose is None:
+                return f"tf does not connect {link} to {base}"
         try:
             frames = {topic: frame_from_message(self._images.pop(topic)) for topic in self._folders}
         except InputError as error:
@@ -102,16 +108,21 @@ def record_views(
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         report(f"hold the {board} still at one place after another; Ctrl-C ends the capture")
-        looked_at = worked_at = time.monotonic()
+        looked_at = time.monotonic()
+        worked_at = looked_at
         while node.kept < count and not stop:
             executor.spin_once(SIGNAL_POLL)
-            if time.monotonic() < looked_at + LOOK_PERIOD:
+            if time.monotonic() < looked_at + LOOK_PERIOD_S:
                 continue
-            before, problem, looked_at = node.kept, node.look(), time.monotonic()
+            before = node.kept
+            problem = node.look()
+            looked_at = time.monotonic()
             if problem is None:
                 worked_at = looked_at
-            elif looked_at > worked_at + PATIENCE:
-                raise InputError(f"{problem}; gave up after {PATIENCE:g} s, with {before} views")
+            elif looked_at > worked_at + GIVE_UP_AFTER_S:
+                raise InputError(
+                    f"{problem}; gave up after {GIVE_UP_AFTER_S:g} s, with {before} views"
+                )
             if node.kept > before:
                 report(f"view {node.kept} of {count}")
         if not node.kept:

@@ -14,20 +14,31 @@ from numba import njit
 from eyehand_core.arrays import Array, Mask
 from eyehand_core.ball import BallModel, physics
 from stereo_vision.predict.flights import FEWEST_SAMPLES, Flight
-from stereo_vision.track.belief import POSITION, SPIN, VELOCITY, Dynamics
+from stereo_vision.track.belief import COEFFICIENTS, POSITION, SPIN, VELOCITY, Dynamics
 from stereo_vision.track.motion import BALL_SIZE, CORE_SIZE, add_kick, learned_coefficients
 
-COEFFICIENTS, KICKS = slice(BALL_SIZE, CORE_SIZE), slice(CORE_SIZE, CORE_SIZE + 6)
+KICKED_BOUNCES = 2
+KICK_SIZE = 3
+KICKS = slice(CORE_SIZE, CORE_SIZE + KICKED_BOUNCES * KICK_SIZE)
 PARAMETER_COUNT = KICKS.stop
 
-LONGEST_STEP = 0.02  # s
-LONGEST_ARC = 1.5  # s
-SEED_SPAN, SEED_SAMPLES = 0.05, 7  # at least this long (s) and this many
-LONGEST_GROWTH = 0.15  # s added to an arc at once
+LONGEST_STEP_S = 0.02  # of the integration
+LONGEST_ARC_S = 1.5
+SEED_SPAN_S = 0.05  # an arc starts from samples that span at least this long,
+SEED_SAMPLES = 7  # and are at least this many
+LONGEST_GROWTH_S = 0.15  # added to an arc at once
 OUTLIER_DISTANCE = 5.0  # standard deviations
 LEAST_SUPPORT = 0.5  # the share of inliers in each stretch of an arc
-UNKNOWN_POSITION, UNKNOWN_VELOCITY = 1.0, 10.0  # m, m/s
-STEP_SHARES = (1.0, 0.5, 0.2, 0.05, 0.0)  # tried in turn until the fit is no worse
+UNKNOWN_POSITION_M = 1.0  # the prior's standard deviation about the first guess
+UNKNOWN_VELOCITY_M_S = 10.0
+STEP_SHARES = (1.0, 0.5, 0.2, 0.05, 0.0)  # of a Gauss-Newton step, tried until the fit is no worse
+
+# For `ArcFitter.refine`. The first step is tolerant, because its guess is still poor.
+SEEDING_TOLERANCES = (8.0, 4.0, 4.0)
+GROWING_TOLERANCES = (12.0, 4.0, 4.0)
+FINAL_TOLERANCES = (4.0,)
+_FINITE_DIFFERENCE = 1e-7
+_LEAST_VARIANCE = 1e-14  # for a coefficient that the model states exactly
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,21 +67,31 @@ class Arc:
         noise: Array = np.sqrt(squares.sum(axis=0) / max(len(squares) - 3, 1))
         return noise
 
+    def white_noise(self, model: BallModel) -> Array:
+        """Return the white noise along x, y and z that would hide as much as the real errors do.
+
+        Errors that neighbouring samples share do not average out, so it is larger than `noise`.
+        """
+        deviations = model.deviations
+        return np.maximum(deviations.position, self.noise) * np.sqrt(deviations.samples_per_error)
+
 
 @njit(cache=True)
 def _fly(parameters: Array, times: Array, coefficients: Array, positions: Array) -> int:
     """Fill in the positions at `times`, and return the number of bounces."""
     model = learned_coefficients(parameters, coefficients)
-    state, bounces, now = parameters[:BALL_SIZE].copy(), 0, times[0]
+    state = parameters[:BALL_SIZE].copy()
+    now = times[0]
+    bounces = 0
     for sample in range(len(times)):
         while now < times[sample]:
-            until = min(times[sample], now + LONGEST_STEP)
+            until = min(times[sample], now + LONGEST_STEP_S)
             state, when = physics.advance(state, until - now, model)
             if when >= 0.0:
-                if bounces < 2:
-                    first = CORE_SIZE + 3 * bounces
+                if bounces < KICKED_BOUNCES:  # Go back to the bounce, and add its kick.
+                    kick = CORE_SIZE + KICK_SIZE * bounces
                     state = physics.step(state, when - (until - now), model)
-                    add_kick(state, parameters[first], parameters[first + 1], parameters[first + 2])
+                    add_kick(state, parameters[kick], parameters[kick + 1], parameters[kick + 2])
                     state = physics.step(state, until - now - when, model)
                 bounces += 1
             now = until
@@ -85,15 +106,15 @@ def _linearise(parameters: Array, times: Array, coefficients: Array) -> tuple[Ar
     positions = np.empty((len(times), 3))
     slopes = np.zeros((len(parameters), len(times), 3))
     bounces = _fly(parameters, times, coefficients, positions)
-    moved, nudge = parameters.copy(), 1e-7
-    for index in range(CORE_SIZE + 3 * min(bounces, 2)):
-        moved[index] += nudge
+    moved = parameters.copy()
+    for index in range(CORE_SIZE + KICK_SIZE * min(bounces, KICKED_BOUNCES)):
+        moved[index] += _FINITE_DIFFERENCE
         _fly(moved, times, coefficients, slopes[index])
         moved[index] = parameters[index]
         for sample in range(len(times)):
             for axis in range(3):
                 change = slopes[index, sample, axis] - positions[sample, axis]
-                slopes[index, sample, axis] = change / nudge
+                slopes[index, sample, axis] = change / _FINITE_DIFFERENCE
     return positions, slopes, bounces
 
 
@@ -102,18 +123,26 @@ class ArcFitter:
 
     def __init__(self, model: BallModel) -> None:
         self.model = model
-        spread, drift = model.deviations, Dynamics.of(model).drift
-        self._noise = np.array(spread.position)
-        self._mean, variances = np.zeros(PARAMETER_COUNT), np.ones(PARAMETER_COUNT)
-        self._mean[COEFFICIENTS], variances[COEFFICIENTS] = drift[:2, COEFFICIENTS]
-        variances[POSITION], variances[VELOCITY] = UNKNOWN_POSITION**2, UNKNOWN_VELOCITY**2
-        variances[KICKS] = np.square(2 * [spread.bounce, spread.bounce, 2.0 * spread.table_normal])
-        self._mean[KICKS] = 2 * [*model.bounce_bias, 0.0]
-        self._information = np.diag(1.0 / np.maximum(variances, 1e-14))
+        deviations = model.deviations
+        dynamics = Dynamics.of(model)
+        self._noise = np.array(deviations.position)
+
+        self._mean = np.zeros(PARAMETER_COUNT)
+        self._mean[COEFFICIENTS] = dynamics.prior_mean[COEFFICIENTS]
+        self._mean[KICKS] = KICKED_BOUNCES * [*model.bounce_bias, 0.0]
+
+        kick_deviations = [deviations.bounce, deviations.bounce, 2.0 * deviations.table_normal]
+        variances = np.ones(PARAMETER_COUNT)
+        variances[POSITION] = UNKNOWN_POSITION_M**2
+        variances[VELOCITY] = UNKNOWN_VELOCITY_M_S**2
+        variances[COEFFICIENTS] = dynamics.prior_variance[COEFFICIENTS]
+        variances[KICKS] = np.square(KICKED_BOUNCES * kick_deviations)
+        self._information = np.diag(1.0 / np.maximum(variances, _LEAST_VARIANCE))
 
     def split(self, flight: Flight) -> list[Arc]:
         """Return the flight's arcs in order. Hits part them; stray samples belong to none."""
-        arcs, start = [], 0
+        arcs = []
+        start = 0
         while len(flight) - start >= FEWEST_SAMPLES:
             arc = self._grow(flight[start:])
             if arc is None:
@@ -126,54 +155,76 @@ class ArcFitter:
     def refine(self, samples: Flight, guess: Array, tolerances: tuple[float, ...]) -> Arc:
         """Take one step for each tolerance: the distance, in deviations, that halves a weight."""
         times = samples.times - samples.times[0]
-        parameters, mean, prior = guess.copy(), self._mean.copy(), self._information.copy()
-        mean[:6] = guess[:6]
-        mean[SPIN], spin_covariance = self.model.spin.along(guess[VELOCITY])
-        prior[SPIN, SPIN] = np.linalg.inv(spin_covariance)
-        information, positions = prior, np.empty_like(samples.positions)
+        prior_mean, prior_information = self._prior_about(guess)
+        coefficients = self.model.coefficients
 
-        def loss(trial: Array, tolerance: float) -> float:
-            distances = np.square((samples.positions - positions) / self._noise).sum(axis=1)
+        def loss(trial: Array, modelled: Array, tolerance: float) -> float:
+            distances = np.square((samples.positions - modelled) / self._noise).sum(axis=1)
             misfit = tolerance**2 * np.log1p(distances / tolerance**2).sum()
-            return float(misfit + (trial - mean) @ prior @ (trial - mean))
+            return float(misfit + (trial - prior_mean) @ prior_information @ (trial - prior_mean))
 
-        mode, bounces = parameters, 0
+        parameters = guess.copy()
+        mode = parameters
+        information = prior_information
+        positions = np.empty_like(samples.positions)
+        bounces = 0
         for tolerance in tolerances:
-            positions, slopes, _ = _linearise(parameters, times, self.model.coefficients)
+            start = parameters
+            positions, slopes, _ = _linearise(start, times, coefficients)
             errors = (samples.positions - positions) / self._noise
             weights = 1.0 / (1.0 + np.square(errors).sum(axis=1, keepdims=True) / tolerance**2)
             jacobian = (slopes * (np.sqrt(weights) / self._noise)).reshape(PARAMETER_COUNT, -1)
-            information = jacobian @ jacobian.T + prior
-            pull = jacobian @ (np.sqrt(weights) * errors).ravel() + prior @ (mean - parameters)
-            start, step = parameters, np.linalg.solve(information, pull)
-            mode, before = start + step, loss(start, tolerance)
+            information = jacobian @ jacobian.T + prior_information
+            toward_samples = jacobian @ (np.sqrt(weights) * errors).ravel()
+            toward_prior = prior_information @ (prior_mean - start)
+            step = np.linalg.solve(information, toward_samples + toward_prior)
+            mode = start + step
+
+            loss_at_start = loss(start, positions, tolerance)
             for share in STEP_SHARES:
                 parameters = start + share * step
-                bounces = _fly(parameters, times, self.model.coefficients, positions)
-                if loss(parameters, tolerance) <= before:
+                bounces = _fly(parameters, times, coefficients, positions)
+                if loss(parameters, positions, tolerance) <= loss_at_start:
                     break
         residuals = samples.positions - positions
         inliers = np.linalg.norm(residuals / self._noise, axis=1) < OUTLIER_DISTANCE
         covariance = np.asarray(np.linalg.inv(information), float)
         return Arc(samples, parameters, mode, covariance, residuals, inliers, bounces)
 
+    def _prior_about(self, guess: Array) -> tuple[Array, Array]:
+        """Return the prior's mean and information matrix, for a shot that starts like `guess`."""
+        spin_mean, spin_covariance = self.model.spin.along(guess[VELOCITY])
+        mean = self._mean.copy()
+        mean[POSITION] = guess[POSITION]
+        mean[VELOCITY] = guess[VELOCITY]
+        mean[SPIN] = spin_mean
+        information = self._information.copy()
+        information[SPIN, SPIN] = np.linalg.inv(spin_covariance)
+        return mean, information
+
     def _grow(self, flight: Flight) -> Arc | None:
         """Fit the first few samples, and add more for as long as the model explains them."""
         times = flight.times
-        most = int(np.searchsorted(times, times[0] + LONGEST_ARC))
-        count = min(most, max(SEED_SAMPLES, int(np.searchsorted(times, times[0] + SEED_SPAN))))
+
+        def count_before(time: float) -> int:
+            return int(np.searchsorted(times, time))
+
+        most = count_before(times[0] + LONGEST_ARC_S)
+        count = min(most, max(SEED_SAMPLES, count_before(times[0] + SEED_SPAN_S)))
         if count < FEWEST_SAMPLES:
             return None
-        arc = self.refine(flight[:count], self._seed(flight[:count]), (8.0, 4.0, 4.0))
+        arc = self.refine(flight[:count], self._seed(flight[:count]), SEEDING_TOLERANCES)
         if arc.inliers.sum() < max(FEWEST_SAMPLES, LEAST_SUPPORT * count):
             return None
         while count < most:
-            reach = times[count - 1] + min(times[count - 1] - times[0], LONGEST_GROWTH)
-            grown = min(most, max(count + SEED_SAMPLES, int(np.searchsorted(times, reach))))
-            longer = self.refine(flight[:grown], arc.parameters, (12.0, 4.0, 4.0))
-            if longer.inliers[count:].sum() < 2 or longer.inliers.sum() < arc.inliers.sum():
+            until = times[count - 1] + min(arc.duration, LONGEST_GROWTH_S)
+            longer_count = min(most, max(count + SEED_SAMPLES, count_before(until)))
+            longer = self.refine(flight[:longer_count], arc.parameters, GROWING_TOLERANCES)
+            explains_new = longer.inliers[count:].sum() >= 2
+            if not explains_new or longer.inliers.sum() < arc.inliers.sum():
                 break
-            arc, count = longer, grown
+            arc = longer
+            count = longer_count
         return self._trimmed(arc)
 
     def _trimmed(self, arc: Arc) -> Arc | None:
@@ -181,17 +232,19 @@ class ArcFitter:
         end = 1 + int(np.argmax(np.cumsum(arc.inliers - 0.5 * LEAST_SUPPORT)))
         if end < FEWEST_SAMPLES:
             return None
-        return self.refine(arc.samples[:end], arc.parameters, (4.0,))
+        return self.refine(arc.samples[:end], arc.parameters, FINAL_TOLERANCES)
 
     def _seed(self, samples: Flight) -> Array:
         """Return parameters from Siegel's repeated medians, which half the samples cannot sway."""
         samples = samples[:: 1 + len(samples) // (4 * SEED_SAMPLES)]
         times = (samples.times - samples.times[0])[:, None]
+        # Without gravity's share, the samples lie near a straight line.
         straight = samples.positions + [0.0, 0.0, 0.5 * self.model.gravity] * times**2
-        others = (np.arange(len(times))[:, None] + np.arange(1, len(times))) % len(times)
+        count = len(times)
+        others = (np.arange(count)[:, None] + np.arange(1, count)) % count  # For each sample.
         slopes = (straight[others] - straight[:, None]) / (times[others] - times[:, None])
         parameters = self._mean.copy()
         parameters[VELOCITY] = np.median(np.median(slopes, axis=1), axis=0)
         parameters[POSITION] = np.median(straight - parameters[VELOCITY] * times, axis=0)
-        parameters[SPIN] = self.model.spin.along(parameters[VELOCITY])[0]
+        parameters[SPIN], _ = self.model.spin.along(parameters[VELOCITY])
         return parameters

@@ -7,17 +7,19 @@ import numpy as np
 
 from eyehand_core.ball import BallModel
 from eyehand_core.errors import InputError
-from stereo_vision.predict.arcs import LONGEST_ARC, Arc, ArcFitter
+from stereo_vision.predict.arcs import LONGEST_ARC_S, Arc, ArcFitter
 from stereo_vision.predict.flights import Flight, Report
 from stereo_vision.predict.path import predict_path
-from stereo_vision.track.belief import POSITION, VELOCITY, Belief, Dynamics
+from stereo_vision.track.belief import GROUND_VELOCITY, POSITION, VELOCITY, Belief, Dynamics
 from stereo_vision.track.sensing import SensorFrame
 
-OUTPUT_STEP = 0.005  # s
-START_POSITION, START_VELOCITY = 0.1, 3.0  # m, m/s: wide, as the samples are used again
-WIDEST_HIT_GAP = 0.04  # m between an arc and the one that follows a hit
-SMALLEST_HIT = 1.5  # m/s
-OTHER_SHOTS = 0.02  # the density, per m/s of speed, of shots that are of no known kind
+OUTPUT_STEP_S = 0.005
+# The filter starts from the fitted arc with these wide deviations, as it uses the samples again.
+START_DEVIATION_M = 0.1
+START_DEVIATION_M_S = 3.0
+WIDEST_HIT_GAP_M = 0.04  # between an arc and the one that follows a hit
+SMALLEST_HIT_M_S = 1.5  # of change in velocity
+OTHER_SHOTS_DENSITY = 0.02  # the density, per m/s of speed, of shots that are of no known kind
 LEAST_EXPLAINED = 0.3  # the share of a flight's samples that must lie on its arcs
 
 
@@ -43,7 +45,7 @@ def extend(flight: Flight, model: BallModel, horizon: float) -> Flight:
     Raises:
         InputError: The samples do not fly like a ball.
     """
-    recent = flight[flight.times > flight.times[-1] - LONGEST_ARC]
+    recent = flight[flight.times > flight.times[-1] - LONGEST_ARC_S]
     arcs = ArcFitter(model).split(recent)
     explained = sum(int(arc.inliers.sum()) for arc in arcs)
     if explained < LEAST_EXPLAINED * len(recent):
@@ -51,22 +53,25 @@ def extend(flight: Flight, model: BallModel, horizon: float) -> Flight:
             f"flight {flight.name[:60]!r} does not fly like the model's ball: only {explained} of "
             f"its last {len(recent)} samples fit"
         )
-    paths, scores = [], []
+    # Predict under each kind of shot, and weigh the paths by how well each explains the samples.
     arc = _last_arc(arcs)
-    for candidate, log_prior in _candidates(model, math.hypot(*arc.parameters[3:5])):
+    ground_speed = math.hypot(*arc.parameters[GROUND_VELOCITY])
+    paths = []
+    log_weights = []
+    for candidate, log_prior in _candidates(model, ground_speed):
         belief, cost = _filtered(arc, candidate)
         belief.advance(flight.times[-1])
-        paths.append(predict_path(belief, horizon, OUTPUT_STEP).states[1:, POSITION])
-        scores.append(log_prior - 0.5 * cost)
-    weights = np.exp(np.array(scores) - max(scores))
+        paths.append(predict_path(belief, horizon, OUTPUT_STEP_S).states[1:, POSITION])
+        log_weights.append(log_prior - 0.5 * cost)
+    weights = np.exp(np.array(log_weights) - max(log_weights))
     positions = np.average(paths, axis=0, weights=weights)
-    times = flight.times[-1] + OUTPUT_STEP * np.arange(1, len(positions) + 1)
+    times = flight.times[-1] + OUTPUT_STEP_S * np.arange(1, len(positions) + 1)
     return Flight(flight.name, times, positions)
 
 
 def _candidates(model: BallModel, speed: float) -> Iterator[tuple[BallModel, float]]:
     """Yield the rig's model and that of each kind of shot, with its log density at this speed."""
-    yield model, math.log(OTHER_SHOTS)
+    yield model, math.log(OTHER_SHOTS_DENSITY)
     for kind in model.kinds:
         mean, deviation = kind.speed
         density = kind.share / (math.sqrt(math.tau) * deviation)
@@ -84,23 +89,27 @@ def _last_arc(arcs: list[Arc]) -> Arc:
 
 def _follows_hit(before: Arc, after: Arc) -> bool:
     """Whether the two arcs meet at an angle. A run of outliers lies beside the path instead."""
-    times, path = before.samples.times, before.samples.positions - before.residuals
+    times = before.samples.times
+    path = before.samples.positions - before.residuals
     incoming = (path[-1] - path[-2]) / (times[-1] - times[-2])
-    parting = after.parameters[VELOCITY] - incoming
-    offset = after.parameters[POSITION] - path[-1] - incoming * (after.samples.times[0] - times[-1])
-    speed = math.hypot(*parting)
-    return speed > SMALLEST_HIT and math.hypot(*np.cross(offset, parting)) < WIDEST_HIT_GAP * speed
+    change = after.parameters[VELOCITY] - incoming
+    speed = math.hypot(*change)
+    if not speed > SMALLEST_HIT_M_S:
+        return False
+    unseen_for = after.samples.times[0] - times[-1]
+    offset = after.parameters[POSITION] - path[-1] - incoming * unseen_for
+    closest_approach = math.hypot(*np.cross(offset, change)) / speed
+    return closest_approach < WIDEST_HIT_GAP_M
 
 
 def _filtered(arc: Arc, model: BallModel) -> tuple[Belief, float]:
     """Return the tracker's belief after the arc's inliers, and their summed cost."""
     belief = Dynamics.of(model).prior(arc.samples.times[0])
-    belief.reset(POSITION, arc.parameters[POSITION], START_POSITION**2 * np.eye(3))
-    belief.reset(VELOCITY, arc.parameters[VELOCITY], START_VELOCITY**2 * np.eye(3))
+    belief.reset(POSITION, arc.parameters[POSITION], START_DEVIATION_M**2 * np.eye(3))
+    belief.reset(VELOCITY, arc.parameters[VELOCITY], START_DEVIATION_M_S**2 * np.eye(3))
     belief.assume_spin(model.spin)
     samples = arc.samples[arc.inliers]
-    noise = np.maximum(model.deviations.position, arc.noise)
-    noise *= math.sqrt(model.deviations.samples_per_error)
+    noise = arc.white_noise(model)
     frame = SensorFrame(belief.time, 0, np.eye(4), samples.positions, noise)
     cost = 0.0
     for index, time in enumerate(samples.times.tolist()):

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from scipy.ndimage import label, median_filter
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
@@ -12,15 +11,14 @@ from eyehand_core.ball.model import save_ball_model
 from eyehand_core.errors import InputError
 from stereo_vision.predict import population
 from stereo_vision.predict.arcs import Arc, ArcFitter
-from stereo_vision.predict.flights import LEAST_NOISE, Flight, Report, measurement_noise
+from stereo_vision.predict.flights import LEAST_NOISE_M, Flight, Report, measurement_noise
 from stereo_vision.predict.kinds import find_kinds
+from stereo_vision.predict.table import above_table, with_table
 
-UNBOUNDED = 1e6  # m
-SHORTEST_ARC = 0.15  # s
+UNBOUNDED_M = 1e6  # the side of a table without edges
+SHORTEST_ARC_S = 0.15  # that says anything of the model
 PASSES = 3  # of splitting the flights into arcs, each under a better model
-V_SPAN, V_SPEED = 0.04, 0.6  # a bounce falls and rises for this long (s), this fast (m/s)
-ERROR_SPAN = 0.08  # s over which residuals are averaged to see how much they have in common
-TABLE_BAND = 0.04  # m; bounces within it are on one surface
+ERROR_SPAN_S = 0.08  # over which residuals are averaged to see how much they have in common
 
 
 @dataclass(frozen=True)
@@ -61,25 +59,25 @@ def with_unbounded_table(model: BallModel) -> BallModel:
     """Return the model with its table, if it has one, as a plane without edges."""
     if not model.table_length:
         return model
-    return replace(model, table_length=UNBOUNDED, table_width=UNBOUNDED)
+    return replace(model, table_length=UNBOUNDED_M, table_width=UNBOUNDED_M)
 
 
 def with_noise(model: BallModel, noise: Array) -> BallModel:
     """Return the model with this noise along x, y and z."""
-    x, y, z = np.maximum(noise, LEAST_NOISE).tolist()
+    x, y, z = np.maximum(noise, LEAST_NOISE_M).tolist()
     return replace(model, deviations=replace(model.deviations, position=(x, y, z)))
 
 
 def fit_model(flights: list[Flight], report: Report) -> Fit:
     """Return the model that best explains the flights, and report those that it cannot."""
-    usual = _with_table(BallModel(), flights, report)
+    usual = with_table(BallModel(), flights, report)
     model = with_noise(population.widened(with_unbounded_table(usual)), measurement_noise(flights))
     for _ in range(PASSES):
         fitter = ArcFitter(model)
         by_flight = [_long_arcs(fitter, flight) for flight in flights]
         arcs = [arc for found in by_flight for arc in found]
         if not arcs:
-            raise InputError(f"no flight flies like a ball for {SHORTEST_ARC} s or longer")
+            raise InputError(f"no flight flies like a ball for {SHORTEST_ARC_S} s or longer")
         model, arcs = population.learn(model, arcs, usual, population.RIG_FREEDOM)
         model = with_noise(model, _noise(arcs))
     deviations = replace(model.deviations, samples_per_error=_samples_per_error(arcs))
@@ -93,7 +91,7 @@ def fit_model(flights: list[Flight], report: Report) -> Fit:
     for flight, found in zip(flights, by_flight, strict=True):
         if not found:
             report(
-                f"flight {flight.name[:60]!r} does not fly like a ball for {SHORTEST_ARC} s; "
+                f"flight {flight.name[:60]!r} does not fly like a ball for {SHORTEST_ARC_S} s; "
                 "it is left out"
             )
     inliers = np.concatenate([arc.inliers for arc in arcs])
@@ -102,49 +100,8 @@ def fit_model(flights: list[Flight], report: Report) -> Fit:
 
 
 def _long_arcs(fitter: ArcFitter, flight: Flight) -> list[Arc]:
-    arcs = fitter.split(_above_table(flight, fitter.model))
-    return [arc for arc in arcs if np.ptp(arc.samples.times) >= SHORTEST_ARC]
-
-
-def _above_table(flight: Flight, model: BallModel) -> Flight:
-    """Leave out falls past the table's edge, which would bounce on the unbounded plane."""
-    heights = median_filter(flight.positions[:, 2], 5) - model.table_height
-    stretches, _ = label(heights < model.radius + TABLE_BAND)
-    falls = np.isin(stretches, stretches[heights < -TABLE_BAND])
-    return flight[~falls] if model.table_length else flight
-
-
-def _with_table(model: BallModel, flights: list[Flight], report: Report) -> BallModel:
-    """Return the model with its table near the highest level on which many flights bounce."""
-    heights = np.sort([height for flight in flights for height in _bounce_heights(flight)])
-    if not len(heights):
-        lowest = np.percentile(np.concatenate([flight.positions[:, 2] for flight in flights]), 1)
-        if lowest < model.table_height:
-            report("no flight bounces, so the model has no table")
-            return replace(model, table_length=0.0)
-        report(f"no flight bounces, so the table keeps its usual height, {model.table_height} m")
-        return model
-    support = np.searchsorted(heights, heights + TABLE_BAND) - np.arange(len(heights))
-    first = np.flatnonzero(support > 0.6 * support.max())[-1]
-    band = heights[np.abs(heights - heights[first]) < TABLE_BAND]
-    return replace(model, table_height=float(np.percentile(band, 20)) - model.radius)
-
-
-def _bounce_heights(flight: Flight) -> list[float]:
-    """Return z at each sharp minimum that the ball passes without turning back."""
-    times, smooth = flight.times, median_filter(flight.positions, (5, 1), mode="nearest")
-    reach = max(3, round(V_SPAN / np.median(np.diff(times))))
-    heights, index = [], reach
-    while index < len(times) - reach:
-        before, after = smooth[index - reach] - smooth[index], smooth[index + reach] - smooth[index]
-        rise = 0.5 * V_SPEED * (times[index + reach] - times[index - reach])
-        if min(before[2], after[2]) > rise and before[:2] @ after[:2] < rise * rise:
-            around = flight.positions[index - 1 : index + reach, 2]
-            lowest = smooth[index - 1 : index + reach, 2].min()
-            heights.append(float(around[around > lowest - 2.0 * TABLE_BAND].min()))
-            index += 2 * reach
-        index += 1
-    return heights
+    arcs = fitter.split(above_table(flight, fitter.model))
+    return [arc for arc in arcs if arc.duration >= SHORTEST_ARC_S]
 
 
 def _noise(arcs: list[Arc]) -> Array:
@@ -156,8 +113,8 @@ def _samples_per_error(arcs: list[Arc]) -> float:
     """Return the variance of the residuals' running sums over that of white noise; at least 1."""
     ratios = []
     for arc in arcs:
-        errors = arc.residuals[arc.inliers] / np.maximum(arc.noise, LEAST_NOISE)
-        count = max(1, round(ERROR_SPAN / np.median(np.diff(arc.samples.times))))
+        errors = arc.residuals[arc.inliers] / np.maximum(arc.noise, LEAST_NOISE_M)
+        count = max(1, round(ERROR_SPAN_S / np.median(np.diff(arc.samples.times))))
         if len(errors) > count:
             sums = np.cumsum(errors, axis=0)
             ratios.append(np.mean(np.square(sums[count:] - sums[:-count])) / count)

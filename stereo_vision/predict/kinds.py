@@ -12,15 +12,17 @@ from eyehand_core.ball import BallModel
 from eyehand_core.ball.model import ShotKind, shot_axes
 from stereo_vision.predict import population
 from stereo_vision.predict.arcs import Arc
-from stereo_vision.track.belief import SPIN, VELOCITY
+from stereo_vision.track.belief import GROUND_VELOCITY, SPIN, VELOCITY
 from stereo_vision.track.motion import DRAG_INDEX
 
 MOST_KINDS = 8
 FEWEST_FLIGHTS = 4  # of a kind
 MOST_GROUPED = 1000  # flights; grouping takes their number squared
+LEARNING_PASSES = 2  # of `population.learn`, for each kind
 
 # The differences that matter, in speed (m/s), topspin and sidespin (rad/s), and drag (1/m).
 SCALES = np.array([0.15, 12.0, 12.0, 0.005])
+_SPEED = 0  # its place among these features
 
 
 def find_kinds(model: BallModel, arcs: list[Arc]) -> tuple[ShotKind, ...]:
@@ -34,34 +36,40 @@ def find_kinds(model: BallModel, arcs: list[Arc]) -> tuple[ShotKind, ...]:
     labels = min(cuts, key=lambda cut: _information_criterion(features / SCALES, cut))
     if labels.max() == 1:
         return ()
-    kinds = []
-    for members in _groups(labels):
-        if len(members) < FEWEST_FLIGHTS:
-            continue
-        own, own_arcs = population.learn(
-            model, [arcs[index] for index in members], model, population.KIND_FREEDOM
+    groups = [members for members in _groups(labels) if len(members) >= FEWEST_FLIGHTS]
+    return tuple(
+        _kind(
+            model,
+            [arcs[index] for index in members],
+            speeds=features[members, _SPEED],
+            share=len(members) / len(arcs),
         )
-        own, _ = population.learn(own, own_arcs, model, population.KIND_FREEDOM)
-        speeds = features[members, 0]
-        kinds.append(
-            ShotKind(
-                share=len(members) / len(arcs),
-                speed=(float(speeds.mean()), float(np.hypot(speeds.std(), SCALES[0]))),
-                drag=own.drag,
-                magnus=own.magnus,
-                table=own.table,
-                bounce_bias=own.bounce_bias,
-                spin=own.spin,
-                deviations=own.deviations,
-            )
-        )
-    return tuple(kinds)
+        for members in groups
+    )
+
+
+def _kind(model: BallModel, arcs: list[Arc], speeds: Array, share: float) -> ShotKind:
+    """Return the kind that one group of arcs makes."""
+    own = model
+    for _ in range(LEARNING_PASSES):
+        own, arcs = population.learn(own, arcs, model, population.KIND_FREEDOM)
+    return ShotKind(
+        share=share,
+        speed=(float(speeds.mean()), float(np.hypot(speeds.std(), SCALES[_SPEED]))),
+        drag=own.drag,
+        magnus=own.magnus,
+        table=own.table,
+        bounce_bias=own.bounce_bias,
+        spin=own.spin,
+        deviations=own.deviations,
+    )
 
 
 def _features(arc: Arc) -> tuple[float, ...]:
-    velocity = arc.parameters[VELOCITY]
-    _, topspin, sidespin = arc.parameters[SPIN] @ shot_axes(velocity)
-    return np.hypot(*velocity[:2]), topspin, sidespin, arc.parameters[DRAG_INDEX]
+    """Return what tells kinds apart, in the order of `SCALES`."""
+    _, topspin, sidespin = arc.parameters[SPIN] @ shot_axes(arc.parameters[VELOCITY])
+    ground_speed = np.hypot(*arc.parameters[GROUND_VELOCITY])
+    return ground_speed, topspin, sidespin, arc.parameters[DRAG_INDEX]
 
 
 def _groups(labels: Indices) -> list[Indices]:

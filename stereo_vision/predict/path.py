@@ -8,12 +8,22 @@ from numba import njit
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import physics
+from eyehand_core.ball.physics import VX, VZ, Z
 from stereo_vision.track.belief import Belief
 from stereo_vision.track.motion import BALL_SIZE, CORE_SIZE, propagate
 
 EDGE_DEVIATIONS = 2.0  # of the landing place, by which a ball may miss the table and still bounce
-WIDEST_EDGE = 0.25  # m
+WIDEST_EDGE_M = 0.25  # the most by which the table is widened for that
 MOST_BOUNCES = 8  # that are listed; the path goes on
+_SLOWEST_DESCENT_M_S = 1e-3
+
+# The columns of `Path.bounces`.
+BOUNCE_TIME = 0
+BOUNCE_X = 1
+BOUNCE_X_DEVIATION = 3
+BOUNCE_POINT = slice(BOUNCE_X, BOUNCE_X + 2)
+BOUNCE_DEVIATION = slice(BOUNCE_X_DEVIATION, BOUNCE_X_DEVIATION + 2)
+BOUNCE_SIZE = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +31,9 @@ class Path:
     """Samples at a fixed step, of which the first is the belief that they were predicted from."""
 
     step: float
+    """Between samples, in s."""
     states: Array
-    """(n, 9): position, velocity and spin."""
+    """(n, 9): position (m), velocity (m/s) and spin (rad/s)."""
     deviations: Array
     """(n, 3): one standard deviation of x, y and z."""
     bounces: Array
@@ -35,8 +46,9 @@ def predict_path(belief: Belief, horizon: float, step: float, floor: float = -ma
     A ball that may yet catch the table's edge bounces: a player must be ready for it.
     """
     samples = 1 + math.ceil(horizon / step - 1e-9)
-    states, deviations = np.empty((samples, BALL_SIZE)), np.empty((samples, 3))
-    bounces = np.empty((MOST_BOUNCES, 5))
+    states = np.empty((samples, BALL_SIZE))
+    deviations = np.empty((samples, 3))
+    bounces = np.empty((MOST_BOUNCES, BOUNCE_SIZE))
     samples, bounce_count = _fly(
         belief.mean[:CORE_SIZE].copy(),
         belief.covariance[:CORE_SIZE, :CORE_SIZE].copy(),
@@ -64,27 +76,35 @@ def _fly(
     bounces: Array,
 ) -> tuple[int, int]:
     """Fill `states`, `deviations` and `bounces`; return the numbers of samples and of bounces."""
-    count = 0
-    landing, widened = np.zeros(2), coefficients.copy()
+    bounce_count = 0
+    landing_deviation = np.zeros(2)
+    widened = coefficients.copy()
     for sample in range(len(states)):
         for index in range(BALL_SIZE):
             states[sample, index] = mean[index]
         for axis in range(3):
             deviations[sample, axis] = math.sqrt(covariance[axis, axis])
-        if mean[2] <= floor or sample == len(states) - 1:
-            return sample + 1, count
-        # An error in height moves the landing place along the flight.
+        if mean[Z] <= floor or sample == len(states) - 1:
+            return sample + 1, bounce_count
         for axis in range(2):
-            glide = mean[3 + axis] / min(mean[5], -1e-3)
-            shift = glide * (glide * covariance[2, 2] - 2.0 * covariance[axis, 2])
-            landing[axis] = math.sqrt(max(0.0, covariance[axis, axis] + shift))
-            edge = physics.TABLE_HALF_LENGTH + axis
-            widened[edge] = coefficients[edge] + min(EDGE_DEVIATIONS * landing[axis], WIDEST_EDGE)
+            landing_deviation[axis] = _landing_deviation(mean, covariance, axis)
+            margin = min(EDGE_DEVIATIONS * landing_deviation[axis], WIDEST_EDGE_M)
+            half_size = physics.TABLE_HALF_LENGTH + axis
+            widened[half_size] = coefficients[half_size] + margin
         when = propagate(mean, covariance, step, widened, noise)
-        if when >= 0.0 and count < len(bounces):
-            bounces[count, 0] = sample * step + when
+        if when >= 0.0 and bounce_count < len(bounces):
+            bounce = bounces[bounce_count]
+            bounce[BOUNCE_TIME] = sample * step + when
             for axis in range(2):
-                bounces[count, 1 + axis] = states[sample, axis] + when * states[sample, 3 + axis]
-                bounces[count, 3 + axis] = landing[axis]
-            count += 1
-    return len(states), count
+                bounce[BOUNCE_X + axis] = states[sample, axis] + when * states[sample, VX + axis]
+                bounce[BOUNCE_X_DEVIATION + axis] = landing_deviation[axis]
+            bounce_count += 1
+    return len(states), bounce_count
+
+
+@njit(cache=True)
+def _landing_deviation(mean: Array, covariance: Array, axis: int) -> float:
+    """Of where the ball lands, along x or y. An error in height moves it along the flight."""
+    glide = mean[VX + axis] / min(mean[VZ], -_SLOWEST_DESCENT_M_S)
+    from_height = glide * (glide * covariance[Z, Z] - 2.0 * covariance[axis, Z])
+    return math.sqrt(max(0.0, covariance[axis, axis] + from_height))

@@ -5,36 +5,84 @@ flights (empirical Bayes). Where the flights say nothing, a reference model hold
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
 from eyehand_core.ball.model import SpinPrior, shot_axes
-from stereo_vision.predict.arcs import KICKS, Arc, ArcFitter
+from stereo_vision.predict.arcs import Arc, ArcFitter
 from stereo_vision.track.belief import SPIN, VELOCITY
 
 ROUNDS = 4
-FLIGHT_MEMORY = 3.0  # s; the spreads are from flight to flight, so one says little of the next
+FLIGHT_MEMORY_S = 3.0  # the spreads are from flight to flight, so one says little of the next
 
-# The distribution covers spin along the shot's axes (3), drag, Magnus, restitution, friction, table
-# height, and the kick of a bounce along the table (2).
-SHARED, KICK = slice(SPIN.start, KICKS.start + 2), slice(8, None)
-# How far a rig's means may lie from the literature's, and a kind of shot's from its rig's.
-RIG_FREEDOM = np.array([30.0, 100.0, 50.0, 0.05, 0.001, 0.1, 0.05, 0.05, 1e-6, 1e-6])
-KIND_FREEDOM = np.array([30.0, 100.0, 50.0, 0.05, 2e-4, 0.02, 0.02, 1e-6, 0.15, 0.15])
-# How much flights differ: before any is seen, usually, at the least and at the most.
-WIDE_SPREAD = np.array([50.0, 80.0, 50.0, 0.03, 3e-4, 0.06, 0.05, 0.015, 0.02, 0.02])
-USUAL_SPREAD = np.array([25.0, 40.0, 25.0, 0.004, 2e-4, 0.01, 0.015, 0.001, 0.007, 0.007])
-LEAST_SPREAD = np.array([5.0, 5.0, 5.0, 0.001, 1e-4, 0.003, 0.005, 5e-4, 0.002, 0.002])
-MOST_SPREAD = np.array([300.0, 300.0, 300.0, 0.05, 3e-4, 0.1, 0.1, 0.015, 0.3, 0.3])
+
+class _Quantities(NamedTuple):
+    """What the distribution covers, in the order of an arc's parameters and in SI units."""
+
+    forward_spin: float
+    topspin: float
+    sidespin: float
+    drag: float
+    magnus: float
+    restitution: float
+    friction: float
+    table_height: float
+    forward_kick: float
+    left_kick: float
+
+
+class _Prior(NamedTuple):
+    """What is believed of one quantity before any flight is seen, as standard deviations."""
+
+    rig_freedom: float
+    """How far a rig's mean may lie from the literature's."""
+    kind_freedom: float
+    """How far a kind of shot's mean may lie from its rig's."""
+    wide_spread: float
+    """How much flights are allowed to differ in the first pass."""
+    usual_spread: float
+    """How much they usually differ."""
+    least_spread: float
+    most_spread: float
+
+
+_FIXED = 1e-6
+_PRIORS = (
+    _Prior(30.0, 30.0, 50.0, 25.0, 5.0, 300.0),  # forward spin
+    _Prior(100.0, 100.0, 80.0, 40.0, 5.0, 300.0),  # topspin
+    _Prior(50.0, 50.0, 50.0, 25.0, 5.0, 300.0),  # sidespin
+    _Prior(0.05, 0.05, 0.03, 0.004, 0.001, 0.05),  # drag
+    _Prior(0.001, 2e-4, 3e-4, 2e-4, 1e-4, 3e-4),  # Magnus
+    _Prior(0.1, 0.02, 0.06, 0.01, 0.003, 0.1),  # restitution
+    _Prior(0.05, 0.02, 0.05, 0.015, 0.005, 0.1),  # friction
+    _Prior(0.05, _FIXED, 0.015, 0.001, 5e-4, 0.015),  # table height
+    _Prior(_FIXED, 0.15, 0.02, 0.007, 0.002, 0.3),  # forward kick
+    _Prior(_FIXED, 0.15, 0.02, 0.007, 0.002, 0.3),  # left kick
+)
+RIG_FREEDOM = np.array([prior.rig_freedom for prior in _PRIORS])
+KIND_FREEDOM = np.array([prior.kind_freedom for prior in _PRIORS])
+WIDE_SPREAD = np.array([prior.wide_spread for prior in _PRIORS])
+USUAL_SPREAD = np.array([prior.usual_spread for prior in _PRIORS])
+LEAST_SPREAD = np.array([prior.least_spread for prior in _PRIORS])
+MOST_SPREAD = np.array([prior.most_spread for prior in _PRIORS])
+
+SHARED = slice(SPIN.start, SPIN.start + len(_PRIORS))  # the quantities among an arc's parameters
+# Among the quantities:
+_SPINS = slice(0, _Quantities._fields.index("drag"))
+_ALL_BUT_SPINS = slice(_SPINS.stop, None)
+KICK = slice(_Quantities._fields.index("forward_kick"), None)
+
+REFITTING_TOLERANCES = (5.0,)
 USUAL_WEIGHT = 0.5  # flights' worth of belief in the usual spread
-ODD_FLIGHT = 4.0  # standard deviations beyond which a flight's coefficients count less
+ODD_FLIGHT_DEVIATIONS = 4.0  # standard deviations beyond which a flight's coefficients count less
 
 
 def widened(model: BallModel) -> BallModel:
-    """Return the model with a spread that lets the first flights speak for themselves."""
-    return _with_distribution(model, _distribution(model)[0], WIDE_SPREAD)
+    """Return the model with a spread so wide that it hardly holds the first flights back."""
+    return _with_distribution(model, _means(model), WIDE_SPREAD)
 
 
 def learn(
@@ -42,70 +90,109 @@ def learn(
 ) -> tuple[BallModel, list[Arc]]:
     """Return the model and the arcs, fitted to each other. The arcs come fitted under `model`."""
     for _ in range(ROUNDS):
-        pooled = _pooled(arcs, *_distribution(model), _distribution(reference)[0], freedom)
-        model = _with_distribution(model, *pooled)
+        means, spread = _pooled(arcs, _means(model), _spread(model), _means(reference), freedom)
+        model = _with_distribution(model, means, spread)
         fitter = ArcFitter(model)
-        arcs = [fitter.refine(arc.samples, arc.parameters, (5.0,)) for arc in arcs]
+        arcs = [fitter.refine(arc.samples, arc.parameters, REFITTING_TOLERANCES) for arc in arcs]
     return model, arcs
 
 
-def _distribution(model: BallModel) -> tuple[Array, Array]:
-    """Return the model's means and spreads."""
-    table, widths = model.table, model.deviations
-    means = model.drag, model.magnus, table.restitution, table.friction, model.table_height
-    spread = widths.drag, widths.magnus, widths.restitution, widths.friction, widths.table_height
-    return (
-        np.array([*model.spin.mean, *means, *model.bounce_bias]),
-        np.array([*model.spin.deviation, *spread, widths.bounce, widths.bounce]),
+def _means(model: BallModel) -> Array:
+    """Return the model's mean of each of the `_Quantities`."""
+    return np.array(
+        [
+            *model.spin.mean,
+            model.drag,
+            model.magnus,
+            model.table.restitution,
+            model.table.friction,
+            model.table_height,
+            *model.bounce_bias,
+        ]
+    )
+
+
+def _spread(model: BallModel) -> Array:
+    """Return the model's standard deviation of each of the `_Quantities`."""
+    deviations = model.deviations
+    return np.array(
+        [
+            *model.spin.deviation,
+            deviations.drag,
+            deviations.magnus,
+            deviations.restitution,
+            deviations.friction,
+            deviations.table_height,
+            deviations.bounce,
+            deviations.bounce,
+        ]
     )
 
 
 def _with_distribution(model: BallModel, means: Array, spread: Array) -> BallModel:
-    forward, left, up, drag, magnus, restitution, friction, height = means[:8].tolist()
-    widths = spread.tolist()
+    mean = _Quantities(*means.tolist())
+    deviation = _Quantities(*spread.tolist())
     return replace(
         model,
-        drag=max(drag, 0.0),
-        magnus=max(magnus, 0.0),
-        table=replace(model.table, restitution=restitution, friction=max(friction, 0.0)),
-        table_height=height,
-        bounce_bias=(float(means[8]), float(means[9])),
-        spin=SpinPrior((forward, left, up), (widths[0], widths[1], widths[2])),
+        drag=max(mean.drag, 0.0),
+        magnus=max(mean.magnus, 0.0),
+        table=replace(model.table, restitution=mean.restitution, friction=max(mean.friction, 0.0)),
+        table_height=mean.table_height,
+        bounce_bias=(mean.forward_kick, mean.left_kick),
+        spin=SpinPrior(
+            (mean.forward_spin, mean.topspin, mean.sidespin),
+            (deviation.forward_spin, deviation.topspin, deviation.sidespin),
+        ),
         deviations=replace(
             model.deviations,
-            drag=widths[3],
-            magnus=widths[4],
-            restitution=widths[5],
-            friction=widths[6],
-            table_height=widths[7],
-            bounce=widths[8],
-            memory=FLIGHT_MEMORY,
+            drag=deviation.drag,
+            magnus=deviation.magnus,
+            restitution=deviation.restitution,
+            friction=deviation.friction,
+            table_height=deviation.table_height,
+            bounce=deviation.forward_kick,
+            memory=FLIGHT_MEMORY_S,
         ),
     )
+
+
+def _evidence(arcs: list[Arc], means: Array, spread: Array) -> tuple[Array, Array]:
+    """Return what each arc says of the quantities, in units of their spread.
+
+    That is its offsets from the means (arcs, 10), and its gains (arcs, 10, 10): the share of the
+    prior's variance that its samples removed, from 0 where they say nothing to 1.
+    """
+    size = len(means)
+    offsets = np.empty((len(arcs), size))
+    gains = np.empty((len(arcs), size, size))
+    for index, arc in enumerate(arcs):
+        scaled = np.eye(size)
+        scaled[_SPINS, _SPINS] = shot_axes(arc.parameters[VELOCITY]).T
+        scaled /= spread[:, None]
+        offsets[index] = scaled @ arc.mode[SHARED] - means / spread
+        gains[index] = np.eye(size) - scaled @ arc.covariance[SHARED, SHARED] @ scaled.T
+    return offsets, gains
 
 
 def _pooled(
     arcs: list[Arc], means: Array, spread: Array, reference: Array, freedom: Array
 ) -> tuple[Array, Array]:
     """Return better means, by a Newton step on the evidence, and spreads, by MacKay's rule."""
-    offsets, gains = np.empty((len(arcs), len(means))), np.empty((len(arcs), *2 * [len(means)]))
-    for index, arc in enumerate(arcs):
-        scaled = np.eye(len(means))
-        scaled[:3, :3] = shot_axes(arc.parameters[VELOCITY]).T
-        scaled /= spread[:, None]
-        offsets[index] = scaled @ arc.mode[SHARED] - means / spread
-        gains[index] = np.eye(len(means)) - scaled @ arc.covariance[SHARED, SHARED] @ scaled.T
+    offsets, gains = _evidence(arcs, means, spread)
     measured = np.clip(np.einsum("nii->ni", gains), 0.0, 1.0)
-    oddness = (np.abs(offsets) / np.sqrt(measured + 0.01))[:, 3:].max(axis=1)
-    weights = ODD_FLIGHT / np.maximum(oddness, ODD_FLIGHT)
+    standard_scores = np.abs(offsets) / np.sqrt(measured + 0.01)
+    oddness = standard_scores[:, _ALL_BUT_SPINS].max(axis=1)
+    weights = ODD_FLIGHT_DEVIATIONS / np.maximum(oddness, ODD_FLIGHT_DEVIATIONS)
 
     stiffness = (spread / freedom) ** 2
     information = np.einsum("n,nij->ij", weights, gains) + np.diag(stiffness)
-    shift = np.linalg.solve(
-        information, weights @ offsets + stiffness * (reference - means) / spread
-    )
+    gradient = weights @ offsets + stiffness * (reference - means) / spread
+    shift = np.linalg.solve(information, gradient)
+
     squares = weights @ np.square((offsets - gains @ shift) * spread)
     counts = weights @ measured
-    squares[KICK], counts[KICK] = squares[KICK].sum(), counts[KICK].sum()
+    # The model has one spread for both directions of a kick.
+    squares[KICK] = squares[KICK].sum()
+    counts[KICK] = counts[KICK].sum()
     variances = (squares + USUAL_WEIGHT * USUAL_SPREAD**2) / (counts + USUAL_WEIGHT)
     return means + shift * spread, np.clip(np.sqrt(variances), LEAST_SPREAD, MOST_SPREAD)

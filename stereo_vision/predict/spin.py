@@ -1,6 +1,5 @@
 """Measures one flight's spin from how it curves and bounces."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -71,10 +70,7 @@ def estimate_spin(flight: Flight, model: BallModel) -> SpinEstimate:
             f"flight {flight.name[:60]!r} does not fly like the model's ball for {SHORTEST_ARC_S} s"
         )
     first = arcs[0]
-    # Errors that neighbouring samples share leave the spin less certain than white noise would.
-    noise = np.maximum(model.deviations.position, first.noise)
-    noise *= math.sqrt(model.deviations.samples_per_error)
-    fitter = ArcFitter(with_noise(model, noise))
+    fitter = ArcFitter(with_noise(model, first.white_noise(model)))
     arc = fitter.refine(first.samples[first.inliers], first.parameters, SETTLING_TOLERANCES)
     return SpinEstimate(
         time=float(arc.samples.times[0]),

@@ -4,32 +4,40 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel, physics
 from eyehand_core.ball.model import LEARNED, SpinPrior
-from eyehand_core.settings import NonNegative, Positive
+from eyehand_core.settings import within
 from stereo_vision.track import motion, sensing
-from stereo_vision.track.motion import BALL_SIZE
+from stereo_vision.track.motion import BALL_SIZE, CORE_SIZE
 from stereo_vision.track.sensing import SensorFrame
 
-POSITION, VELOCITY, SPIN = slice(0, 3), slice(3, 6), slice(6, 9)
+# The parts of a belief's vector.
+POSITION = slice(physics.X, physics.Z + 1)
+VELOCITY = slice(physics.VX, physics.VZ + 1)
+GROUND_VELOCITY = slice(physics.VX, physics.VY + 1)
+SPIN = slice(physics.WX, physics.WZ + 1)
+BALL = slice(0, BALL_SIZE)
+COEFFICIENTS = slice(BALL_SIZE, CORE_SIZE)
 
-CARRIED_VELOCITY_WALK = 0.4  # m/s in a second
+CARRIED_VELOCITY_WALK_M_S = 0.4  # what a hand may add in a second
+_FOREVER_S = 1e9  # finite, so that a rate of zero times it is still zero
 
 
 @dataclass(frozen=True)
 class Mounting:
     """How far a sensor's stated pose may be off: one standard deviation on each axis."""
 
-    shift: NonNegative = 0.0
-    """In m."""
-    turn: NonNegative = 0.0
-    """In rad."""
-    memory: Positive = 600.0
-    """The seconds over which these errors change."""
+    shift: Annotated[float, within(0.0, 0.5, "m")] = 0.0
+    """How far its position may be off. Raise it if one ball gives two tracks."""
+    turn: Annotated[float, within(0.0, 0.2, "rad")] = 0.0
+    """How far its orientation may be off. Raise it if one ball gives two tracks."""
+    memory: Annotated[float, within(0.01, 1e9, "s")] = 600.0
+    """The time over which these errors change: what is learned of them lasts this long."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,36 +51,52 @@ class Dynamics:
     @classmethod
     def of(cls, model: BallModel, mountings: Sequence[Mounting] = (Mounting(),)) -> Dynamics:
         """Return the dynamics of a flying ball, seen by sensors with these mountings."""
-        spread = model.deviations
+        deviations = model.deviations
         learned = (
-            spread.drag,
-            spread.magnus,
-            spread.restitution,
-            spread.friction,
-            spread.table_height,
+            deviations.drag,
+            deviations.magnus,
+            deviations.restitution,
+            deviations.friction,
+            deviations.table_height,
         )
+        # For each entry of the vector: its prior mean, its prior variance and its fading rate.
         entries = [(0.0, 0.0, 0.0)] * BALL_SIZE
         for index, deviation in zip(LEARNED, learned, strict=True):
-            entries.append((model.coefficients[index], deviation**2, 1.0 / spread.memory))
+            entries.append((model.coefficients[index], deviation**2, 1.0 / deviations.memory))
         for mounting in mountings:
             for deviation in (mounting.shift, mounting.turn):
                 entries += [(0.0, deviation**2, 1.0 / mounting.memory)] * 3
-        noise = spread.velocity_walk, spread.spin_walk, spread.table_normal, spread.bounce
-        return cls(
-            model.coefficients, np.array(noise + model.bounce_bias), np.array(entries).T.copy()
-        )
+        noise = [
+            deviations.velocity_walk,
+            deviations.spin_walk,
+            deviations.table_normal,
+            deviations.bounce,
+            *model.bounce_bias,
+        ]
+        return cls(model.coefficients, np.array(noise), np.array(entries).T.copy())
+
+    @property
+    def prior_mean(self) -> Array:
+        """Of each entry of the vector, before any ball is seen."""
+        return self.drift[motion.PRIOR_MEAN]
+
+    @property
+    def prior_variance(self) -> Array:
+        """Of each entry of the vector, before any ball is seen."""
+        return self.drift[motion.PRIOR_VARIANCE]
 
     def carried(self) -> Dynamics:
         """Return the dynamics of a ball that something holds up."""
-        coefficients, noise = self.coefficients.copy(), self.noise.copy()
+        coefficients = self.coefficients.copy()
         coefficients[physics.GRAVITY] = 0.0
-        coefficients[physics.TABLE_HALF_LENGTH] = -1.0
-        noise[motion.VELOCITY_WALK] = CARRIED_VELOCITY_WALK
+        coefficients[physics.TABLE_HALF_LENGTH] = physics.NO_TABLE
+        noise = self.noise.copy()
+        noise[motion.VELOCITY_WALK] = CARRIED_VELOCITY_WALK_M_S
         return Dynamics(coefficients, noise, self.drift)
 
     def prior(self, time: float) -> Belief:
         """Return what is believed of the model and the sensors before any ball is seen."""
-        return Belief(time, self.drift[0].copy(), np.diag(self.drift[1]), self)
+        return Belief(time, self.prior_mean.copy(), np.diag(self.prior_variance), self)
 
 
 @dataclass(eq=False, slots=True)
@@ -90,19 +114,21 @@ class Belief:
 
     def advance(self, time: float) -> bool:
         """Move on to `time`, unless that is past. Return whether the ball bounced on the way."""
-        duration, dynamics = time - self.time, self.dynamics
+        duration = time - self.time
+        dynamics = self.dynamics
         if duration <= 0.0:
             return False
         self.time = time
         motion.forget(self.mean, self.covariance, duration, dynamics.drift)
-        bounce = motion.propagate(
+        bounce_time = motion.propagate(
             self.mean, self.covariance, duration, dynamics.coefficients, dynamics.noise
         )
-        return bool(bounce >= 0.0)
+        return bool(bounce_time >= 0.0)
 
     def skip_to(self, time: float) -> None:
         """Move on to `time` without the ball: only the model and the mountings age."""
-        motion.forget(self.mean, self.covariance, min(time - self.time, 1e9), self.dynamics.drift)
+        duration = min(time - self.time, _FOREVER_S)
+        motion.forget(self.mean, self.covariance, duration, self.dynamics.drift)
         self.time = time
 
     def compare(self, frame: SensorFrame) -> list[list[float]]:
@@ -134,8 +160,10 @@ class Belief:
 
     def reset(self, part: slice, mean: Array | float, covariance: Array) -> None:
         """Replace the belief about one part of the ball's state, independent of all the rest."""
-        self.covariance[part, :] = self.covariance[:, part] = 0.0
-        self.mean[part], self.covariance[part, part] = mean, covariance
+        self.mean[part] = mean
+        self.covariance[part, :] = 0.0
+        self.covariance[:, part] = 0.0
+        self.covariance[part, part] = covariance
 
     def assume_spin(self, prior: SpinPrior) -> None:
         """Replace the spin by its prior for the present heading."""

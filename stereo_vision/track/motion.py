@@ -12,22 +12,42 @@ from numba import njit
 from eyehand_core.arrays import Array
 from eyehand_core.ball import physics
 from eyehand_core.ball.model import LEARNED
+from eyehand_core.ball.physics import VX, VY, VZ, WX, WY, WZ, X, Y, Z
 
-BALL_SIZE = 9
+# The entries of a belief's vector that follow the ball's state, in the order of `LEARNED`.
+BALL_SIZE = physics.STATE_SIZE
+DRAG_INDEX = BALL_SIZE
+MAGNUS_INDEX = BALL_SIZE + 1
+RESTITUTION_INDEX = BALL_SIZE + 2
+FRICTION_INDEX = BALL_SIZE + 3
+HEIGHT_INDEX = BALL_SIZE + 4
 CORE_SIZE = BALL_SIZE + len(LEARNED)
-DRAG_INDEX, MAGNUS_INDEX, RESTITUTION_INDEX, FRICTION_INDEX, HEIGHT_INDEX = range(9, CORE_SIZE)
 
-# The entries of `noise`: the random walks of velocity (m/s) and spin (rad/s) in a second; the
-# scatter of the table's normal (rad); and what else a bounce adds to the velocity, as shares of the
-# speed of rebound: at random, and always forward and to the left.
-VELOCITY_WALK, SPIN_WALK, NORMAL_SCATTER, BOUNCE_NOISE, FORWARD_BIAS, LEFT_BIAS = range(6)
+# The entries of `noise`. The last three are shares of the speed of rebound.
+VELOCITY_WALK = 0  # m/s in a second of flight
+SPIN_WALK = 1  # rad/s in a second of flight
+NORMAL_SCATTER = 2  # rad, of the table's normal
+BOUNCE_NOISE = 3  # what a bounce adds along the table at random
+FORWARD_BIAS = 4  # what it always adds forward
+LEFT_BIAS = 5  # what it always adds to the left
 
-LONGEST_STEP = 0.0125  # s
-SLOWEST_BOUNCE = 0.2  # m/s; a slower ball is settling on the table
+# The rows of `drift`, which has a column for each entry of the vector.
+PRIOR_MEAN = 0
+PRIOR_VARIANCE = 1
+FADING_RATE = 2  # 1/s
+
+LONGEST_STEP_S = 0.0125
+SLOWEST_BOUNCE_M_S = 0.2  # a slower ball is settling on the table
+_FINITE_DIFFERENCE = 1e-6
 
 # A bounce is linearised over the belief's own spread, which sees the kink between sliding and
 # rolling. These bound the reach for each entry of the vector.
-_WIDEST_PROBE = (0.003, 0.003, 0.003, 0.3, 0.3, 0.1, 80.0, 80.0, 80.0, 0.0, 0.0, 0.05, 0.1, 0.003)
+_WIDEST_PROBE = (
+    *(0.003, 0.003, 0.003),  # position
+    *(0.3, 0.3, 0.1),  # velocity
+    *(80.0, 80.0, 80.0),  # spin
+    *(0.0, 0.0, 0.05, 0.1, 0.003),  # drag, Magnus, restitution, friction, table height
+)
 
 
 @njit(cache=True)
@@ -56,36 +76,46 @@ def _transform(covariance: Array, change: Array) -> None:
             if column < BALL_SIZE:
                 for inner in range(CORE_SIZE):
                     value += rows[row, inner] * change[column, inner]
-            covariance[row, column] = covariance[column, row] = value
+            covariance[row, column] = value
+            covariance[column, row] = value
+
+
+@njit(cache=True, inline="always")
+def _acceleration(state: Array, coefficients: Array) -> tuple[float, float, float]:
+    return physics.acceleration(
+        state[VX], state[VY], state[VZ], state[WX], state[WY], state[WZ], coefficients
+    )
 
 
 @njit(cache=True)
-def _spread(
+def _propagate_covariance(
     mean: Array, covariance: Array, duration: float, coefficients: Array, noise: Array
 ) -> None:
-    """The covariance after a short free flight from `mean`."""
+    """Takes the covariance through a short free flight from `mean`."""
     change = np.zeros((BALL_SIZE, CORE_SIZE))
-    at, model, nudge = mean.copy(), coefficients.copy(), 1e-6
-    base = physics.acceleration(at[3], at[4], at[5], at[6], at[7], at[8], model)
-    for column in range(3, RESTITUTION_INDEX):
-        at[column] += nudge
-        model[physics.DRAG], model[physics.MAGNUS] = at[DRAG_INDEX], at[MAGNUS_INDEX]
-        moved = physics.acceleration(at[3], at[4], at[5], at[6], at[7], at[8], model)
-        at[column] = mean[column]
+    probe = mean.copy()
+    model = coefficients.copy()
+    base = _acceleration(probe, model)
+    for column in range(VX, MAGNUS_INDEX + 1):  # All that the acceleration depends on.
+        probe[column] += _FINITE_DIFFERENCE
+        model[physics.DRAG] = probe[DRAG_INDEX]
+        model[physics.MAGNUS] = probe[MAGNUS_INDEX]
+        moved = _acceleration(probe, model)
+        probe[column] = mean[column]
         for axis in range(3):
-            change[3 + axis, column] = duration * (moved[axis] - base[axis]) / nudge
-            change[axis, column] = 0.5 * duration * change[3 + axis, column]
+            change[VX + axis, column] = duration * (moved[axis] - base[axis]) / _FINITE_DIFFERENCE
+            change[axis, column] = 0.5 * duration * change[VX + axis, column]
     for axis in range(3):
-        change[axis, 3 + axis] += duration
-        change[6 + axis, 6 + axis] = -duration * coefficients[physics.SPIN_DECAY]
+        change[axis, VX + axis] += duration
+        change[WX + axis, WX + axis] = -duration * coefficients[physics.SPIN_DECAY]
     _transform(covariance, change)
     walk = noise[VELOCITY_WALK] * noise[VELOCITY_WALK] * duration
     for axis in range(3):
         covariance[axis, axis] += walk * duration * duration / 3.0
-        covariance[axis, 3 + axis] += walk * duration / 2.0
-        covariance[3 + axis, axis] += walk * duration / 2.0
-        covariance[3 + axis, 3 + axis] += walk
-        covariance[6 + axis, 6 + axis] += noise[SPIN_WALK] * noise[SPIN_WALK] * duration
+        covariance[axis, VX + axis] += walk * duration / 2.0
+        covariance[VX + axis, axis] += walk * duration / 2.0
+        covariance[VX + axis, VX + axis] += walk
+        covariance[WX + axis, WX + axis] += noise[SPIN_WALK] * noise[SPIN_WALK] * duration
 
 
 @njit(cache=True)
@@ -96,12 +126,13 @@ def rebound(mean: Array, tilt_x: float, tilt_y: float, coefficients: Array) -> A
     the ball's height, whichever side of the table it is on.
     """
     model = learned_coefficients(mean, coefficients)
-    wait = (model[physics.TABLE_HEIGHT] + model[physics.RADIUS] - mean[2]) / mean[5]
+    until_contact = (model[physics.TABLE_HEIGHT] + model[physics.RADIUS] - mean[Z]) / mean[VZ]
     normal = np.empty(3)
-    normal[0], normal[1] = tilt_x, tilt_y
-    normal[2] = math.sqrt(1.0 - tilt_x * tilt_x - tilt_y * tilt_y)
+    normal[X] = tilt_x
+    normal[Y] = tilt_y
+    normal[Z] = math.sqrt(1.0 - tilt_x * tilt_x - tilt_y * tilt_y)
     after = physics.impact(
-        physics.step(mean, wait, model),
+        physics.step(mean, until_contact, model),
         normal,
         np.zeros(3),
         model[physics.TABLE_RESTITUTION],
@@ -110,21 +141,23 @@ def rebound(mean: Array, tilt_x: float, tilt_y: float, coefficients: Array) -> A
         model[physics.TABLE_GRIP],
         model[physics.RADIUS],
     )
-    return physics.step(after, -wait, model)
+    return physics.step(after, -until_contact, model)
 
 
 @njit(cache=True)
 def add_kick(state: Array, forward: float, left: float, up: float) -> None:
     """Adds to a rebounding ball's velocity, along the shot's axes, shares of its upward speed."""
-    scale = state[5] / (math.hypot(state[3], state[4]) + SLOWEST_BOUNCE)
-    along_x, along_y = scale * state[3], scale * state[4]
-    state[3] += forward * along_x - left * along_y
-    state[4] += forward * along_y + left * along_x
-    state[5] += up * state[5]
+    scale = state[VZ] / (math.hypot(state[VX], state[VY]) + SLOWEST_BOUNCE_M_S)
+    along_x = scale * state[VX]
+    along_y = scale * state[VY]
+    state[VX] += forward * along_x - left * along_y
+    state[VY] += forward * along_y + left * along_x
+    state[VZ] += up * state[VZ]
 
 
 @njit(cache=True)
 def _add_scatter(covariance: Array, moved: Array, centre: Array, weight: float) -> None:
+    """Adds the weighted outer product of `moved - centre`."""
     for row in range(BALL_SIZE):
         for column in range(BALL_SIZE):
             product = (moved[row] - centre[row]) * (moved[column] - centre[column])
@@ -138,8 +171,10 @@ def _bounce(mean: Array, covariance: Array, coefficients: Array, noise: Array) -
     change = np.zeros((BALL_SIZE, CORE_SIZE))
     added = np.zeros((BALL_SIZE, BALL_SIZE))
     probe = mean.copy()
+    midpoint = np.empty(BALL_SIZE)
     for column in range(CORE_SIZE):
-        reach = 1e-6 + min(math.sqrt(3.0 * covariance[column, column]), _WIDEST_PROBE[column])
+        sigma_point = math.sqrt(3.0 * covariance[column, column])
+        reach = _FINITE_DIFFERENCE + min(sigma_point, _WIDEST_PROBE[column])
         probe[column] = mean[column] + reach
         above = rebound(probe, 0.0, 0.0, coefficients)
         probe[column] = mean[column] - reach
@@ -147,14 +182,15 @@ def _bounce(mean: Array, covariance: Array, coefficients: Array, noise: Array) -
         probe[column] = mean[column]
         for row in range(BALL_SIZE):
             change[row, column] = (above[row] - below[row]) / (2.0 * reach) - (row == column)
-            above[row] = 0.5 * (above[row] + below[row])
-        _add_scatter(added, above, centre, 1.0 / 3.0)
+            midpoint[row] = 0.5 * (above[row] + below[row])
+        # What the straight line misses of the law's curve counts as noise.
+        _add_scatter(added, midpoint, centre, 1.0 / 3.0)
     _add_scatter(added, rebound(mean, noise[NORMAL_SCATTER], 0.0, coefficients), centre, 1.0)
     _add_scatter(added, rebound(mean, 0.0, noise[NORMAL_SCATTER], coefficients), centre, 1.0)
     for axis in range(2):
-        kick = noise[BOUNCE_NOISE] * centre[5]
-        added[3 + axis, 3 + axis] += kick * kick
-        added[6 + axis, 6 + axis] += kick * kick / coefficients[physics.RADIUS] ** 2
+        kick = noise[BOUNCE_NOISE] * centre[VZ]
+        added[VX + axis, VX + axis] += kick * kick
+        added[WX + axis, WX + axis] += kick * kick / coefficients[physics.RADIUS] ** 2
     add_kick(centre, noise[FORWARD_BIAS], noise[LEFT_BIAS], 0.0)
     _transform(covariance, change)
     for row in range(BALL_SIZE):
@@ -173,40 +209,39 @@ def _set_state(mean: Array, state: Array) -> None:
 def propagate(
     mean: Array, covariance: Array, duration: float, coefficients: Array, noise: Array
 ) -> float:
-    """Moves the belief `duration` seconds on. Returns the time to its last bounce, or -1."""
+    """Moves the belief `duration` seconds on. Returns its last bounce's time, or `NO_BOUNCE`."""
     model = learned_coefficients(mean, coefficients)
-    steps = math.ceil(duration / LONGEST_STEP)
-    bounced = -1.0
+    steps = math.ceil(duration / LONGEST_STEP_S)
+    bounce_time = physics.NO_BOUNCE
     for index in range(steps):
-        left = duration / steps
-        after = physics.step(mean, left, model)
-        when = physics.time_to_table(mean, after, left, model)
-        if when >= 0.0 and mean[5] < -SLOWEST_BOUNCE:
-            bounced = index * left + when
-            _spread(mean, covariance, when, model, noise)
+        remaining = duration / steps
+        after = physics.step(mean, remaining, model)
+        when = physics.time_to_table(mean, after, remaining, model)
+        if when >= 0.0 and mean[VZ] < -SLOWEST_BOUNCE_M_S:
+            bounce_time = index * remaining + when
+            _propagate_covariance(mean, covariance, when, model, noise)
             _set_state(mean, physics.step(mean, when, model))
             _set_state(mean, _bounce(mean, covariance, model, noise))
-            left -= when
-            after = physics.step(mean, left, model)
+            remaining -= when
+            after = physics.step(mean, remaining, model)
         elif when >= 0.0:
-            after[2], after[5] = model[physics.TABLE_HEIGHT] + model[physics.RADIUS], 0.0
-        _spread(mean, covariance, left, model, noise)
+            after[Z] = model[physics.TABLE_HEIGHT] + model[physics.RADIUS]
+            after[VZ] = 0.0
+        _propagate_covariance(mean, covariance, remaining, model, noise)
         _set_state(mean, after)
-    return bounced
+    return bounce_time
 
 
 @njit(cache=True)
 def forget(mean: Array, covariance: Array, duration: float, drift: Array) -> None:
-    """Lets what was learned of the model and the sensors fade towards its prior.
-
-    `drift` has three rows: each entry's prior mean, its prior variance, and its rate (1/s).
-    """
+    """Lets what was learned of the model and the sensors fade towards its prior."""
     size = len(mean)
     kept = np.ones(size)
     for index in range(BALL_SIZE, size):
-        kept[index] = math.exp(-duration * drift[2, index])
-        mean[index] = drift[0, index] + kept[index] * (mean[index] - drift[0, index])
+        kept[index] = math.exp(-duration * drift[FADING_RATE, index])
+        prior_mean = drift[PRIOR_MEAN, index]
+        mean[index] = prior_mean + kept[index] * (mean[index] - prior_mean)
     for row in range(size):
         for column in range(size):
             covariance[row, column] *= kept[row] * kept[column]
-        covariance[row, row] += (1.0 - kept[row] * kept[row]) * drift[1, row]
+        covariance[row, row] += (1.0 - kept[row] * kept[row]) * drift[PRIOR_VARIANCE, row]

@@ -12,16 +12,20 @@ from numba import njit
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import physics
-from stereo_vision.track.motion import CORE_SIZE, HEIGHT_INDEX, SLOWEST_BOUNCE
+from eyehand_core.ball.physics import VX, VZ, X, Y, Z
+from stereo_vision.track.motion import CORE_SIZE, HEIGHT_INDEX, SLOWEST_BOUNCE_M_S
 
 SENSOR_SIZE = 6
-NEAREST_DEPTH = 0.05  # m in front of a camera
-WIDEST_BOUNCE_MARGIN = 0.01  # m
+RAY_SIZE = 2
+POINT_SIZE = 3
+NEAREST_DEPTH_M = 0.05  # in front of a camera
+# A ball within this many standard deviations of the table may be on either side of its bounce.
+BOUNCE_MARGIN_DEVIATIONS = 2.5
+WIDEST_BOUNCE_MARGIN_M = 0.01
 
-# Squared Mahalanobis distances: beyond the first a detection weighs less, beyond the second it
-# is not the ball.
-DOUBT = 12.0
-GATE = 30.0
+# Squared Mahalanobis distances.
+DOUBTFUL_DISTANCE = 12.0  # beyond it a detection weighs less
+GATE = 30.0  # beyond it a detection is not the ball
 
 
 @dataclass(slots=True)
@@ -38,35 +42,53 @@ class SensorFrame:
     noise: Array
     """One standard deviation of each of a detection's columns."""
 
+    @property
+    def holds_markers(self) -> bool:
+        """Whether the detections are points, and not a camera's rays."""
+        return len(self.noise) == POINT_SIZE
+
+    @property
+    def sensor_position(self) -> Array:
+        """Where the sensor is, in the tracker's frame."""
+        return self.sensor_to_world[:3, 3]
+
+    def marker_position(self, index: int) -> Array:
+        """Return one marker in the tracker's frame."""
+        return self.sensor_to_world[:3, :3] @ self.detections[index] + self.sensor_position
+
 
 @njit(cache=True)
 def _expect(
     mean: Array, sensor: int, sensor_to_world: Array, lag: float, size: int
 ) -> tuple[Array, Array]:
     """The detection expected `lag` seconds ago, and its Jacobian. NaN behind a camera."""
-    first = CORE_SIZE + SENSOR_SIZE * sensor
+    shift = CORE_SIZE + SENSOR_SIZE * sensor  # Where its mounting errors start in `mean`.
+    turn = shift + 3
     offset = np.empty(3)
     for axis in range(3):
-        position = mean[axis] - lag * mean[3 + axis]
-        offset[axis] = position - sensor_to_world[axis, 3] - mean[first + axis]
-    point, jacobian = np.zeros(3), np.zeros((3, len(mean)))
+        position = mean[axis] - lag * mean[VX + axis]
+        offset[axis] = position - sensor_to_world[axis, 3] - mean[shift + axis]
+    point = np.zeros(3)  # In the sensor's frame.
+    jacobian = np.zeros((3, len(mean)))
     for row in range(3):
         for axis in range(3):
-            second, third = (axis + 1) % 3, (axis + 2) % 3
+            second, third = physics.other_axes(axis)
             along = sensor_to_world[axis, row]
             turning = (
                 sensor_to_world[second, row] * offset[third]
                 - sensor_to_world[third, row] * offset[second]
             )
-            point[row] += along * offset[axis] + turning * mean[first + 3 + axis]
-            jacobian[row, axis], jacobian[row, 3 + axis] = along, -lag * along
-            jacobian[row, first + axis], jacobian[row, first + 3 + axis] = -along, turning
-    if size == 2:
-        depth = point[2] if point[2] > NEAREST_DEPTH else math.nan
-        for row in range(2):
+            point[row] += along * offset[axis] + turning * mean[turn + axis]
+            jacobian[row, axis] = along
+            jacobian[row, VX + axis] = -lag * along
+            jacobian[row, shift + axis] = -along
+            jacobian[row, turn + axis] = turning
+    if size == RAY_SIZE:
+        depth = point[Z] if point[Z] > NEAREST_DEPTH_M else math.nan
+        for row in range(RAY_SIZE):
             point[row] /= depth
             for column in range(len(mean)):
-                jacobian[row, column] -= point[row] * jacobian[2, column]
+                jacobian[row, column] -= point[row] * jacobian[Z, column]
                 jacobian[row, column] /= depth
     return point, jacobian
 
@@ -74,8 +96,10 @@ def _expect(
 @njit(cache=True)
 def _whiten(covariance: Array, jacobian: Array, noise: Array) -> tuple[Array, Array]:
     """The Cholesky factor L of the innovation's covariance, and `inv(L) H P`."""
-    size, states = len(noise), len(covariance)
-    gain, factor = np.zeros((size, states)), np.zeros((size, size))
+    size = len(noise)
+    states = len(covariance)
+    gain = np.zeros((size, states))
+    factor = np.zeros((size, size))
     for row in range(size):
         for inner in range(states):
             if jacobian[row, inner] != 0.0:
@@ -99,15 +123,16 @@ def _whiten(covariance: Array, jacobian: Array, noise: Array) -> tuple[Array, Ar
 def _innovate(detection: Array, expected: Array, factor: Array) -> tuple[Array, float, float]:
     """The whitened innovation, its squared length, and the log-determinant of its covariance."""
     innovation = np.empty(len(detection))
-    distance = spread = 0.0
+    distance = 0.0
+    log_determinant = 0.0
     for row in range(len(detection)):
         value = detection[row] - expected[row]
         for other in range(row):
             value -= factor[row, other] * innovation[other]
         innovation[row] = value / factor[row, row]
         distance += innovation[row] * innovation[row]
-        spread += 2.0 * math.log(factor[row, row])
-    return innovation, distance, spread
+        log_determinant += 2.0 * math.log(factor[row, row])
+    return innovation, distance, log_determinant
 
 
 @njit(cache=True)
@@ -125,20 +150,20 @@ def compare(
     factor, _ = _whiten(covariance, jacobian, noise)
     fits = np.empty((len(detections), 2))
     for index in range(len(detections)):
-        _, distance, spread = _innovate(detections[index], expected, factor)
-        fits[index, 0], fits[index, 1] = distance, distance + spread
+        _, distance, log_determinant = _innovate(detections[index], expected, factor)
+        fits[index] = (distance, distance + log_determinant)
     return fits
 
 
 @njit(cache=True)
 def _is_bouncing(mean: Array, covariance: Array, lag: float, coefficients: Array) -> bool:
     """Whether it is open on which side of a bounce the ball was, `lag` seconds ago."""
-    height = mean[2] - lag * mean[5] - mean[HEIGHT_INDEX] - coefficients[physics.RADIUS]
-    deviation = math.sqrt(covariance[2, 2] + covariance[HEIGHT_INDEX, HEIGHT_INDEX])
+    height = mean[Z] - lag * mean[VZ] - mean[HEIGHT_INDEX] - coefficients[physics.RADIUS]
+    deviation = math.sqrt(covariance[Z, Z] + covariance[HEIGHT_INDEX, HEIGHT_INDEX])
     return (
-        abs(height) < min(2.5 * deviation, WIDEST_BOUNCE_MARGIN)
-        and abs(mean[5]) > 2.0 * SLOWEST_BOUNCE
-        and physics.is_over_table(mean[0], mean[1], coefficients)
+        abs(height) < min(BOUNCE_MARGIN_DEVIATIONS * deviation, WIDEST_BOUNCE_MARGIN_M)
+        and abs(mean[VZ]) > 2.0 * SLOWEST_BOUNCE_M_S
+        and physics.is_over_table(mean[X], mean[Y], coefficients)
     )
 
 
@@ -159,15 +184,15 @@ def correct(
     """
     expected, jacobian = _expect(mean, sensor, sensor_to_world, lag, len(noise))
     factor, gain = _whiten(covariance, jacobian, noise)
-    innovation, distance, spread = _innovate(detection, expected, factor)
+    innovation, distance, log_determinant = _innovate(detection, expected, factor)
     if not math.isfinite(distance):
         return math.inf
     if _is_bouncing(mean, covariance, lag, coefficients):
-        return distance + spread
-    weight = DOUBT / max(distance, DOUBT)
+        return distance + log_determinant
+    weight = DOUBTFUL_DISTANCE / max(distance, DOUBTFUL_DISTANCE)
     for part in range(len(noise)):
         for row in range(len(mean)):
             mean[row] += weight * gain[part, row] * innovation[part]
             for column in range(len(mean)):
                 covariance[row, column] -= weight * (gain[part, row] * gain[part, column])
-    return distance + spread
+    return distance + log_determinant

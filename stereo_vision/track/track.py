@@ -9,20 +9,26 @@ import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import physics
+from eyehand_core.ball.physics import VZ, Z
 from stereo_vision.track.belief import POSITION, VELOCITY, Belief, Dynamics
-from stereo_vision.track.motion import HEIGHT_INDEX, SLOWEST_BOUNCE
+from stereo_vision.track.motion import HEIGHT_INDEX, SLOWEST_BOUNCE_M_S
 from stereo_vision.track.sensing import SensorFrame
 
-FASTEST_CARRY = 1.5  # m/s; a faster ball is never taken to have been caught
-SURPRISE = 6.0  # the squared Mahalanobis distance that starts a rival belief
+FASTEST_CARRY_M_S = 1.5  # a faster ball is never taken to have been caught
+SURPRISING_DISTANCE = 6.0  # the squared Mahalanobis distance that starts a rival belief
 DECISIVE_EVIDENCE = 12.0  # twice the log of the likelihood ratio at which the rival takes over
-GRASP_VELOCITY = 0.1  # m/s; what taking hold of a ball, or letting go, may add
-TOUCHING = 0.005  # m
-SHORTEST_LESSON = 0.3  # s of flight that may teach the model and the mountings
-MOST_SURPRISING_LESSON = 0.25  # the share of its sightings that may have been surprises
+GRASP_VELOCITY_M_S = 0.1  # what taking hold of a ball, or letting go, may add
+TOUCHING_GAP_M = 0.005  # a ball this near the table lies on it
 
-# Two tracks of one ball meet within this time (s) and gap (m), which unequal forces (m/s^2) widen.
-CONTACT_SLACK, CONTACT_GAP, CONTACT_ACCELERATION = 0.02, 0.02, 5.0
+# The model and the mountings are learned only from flights this long and with this few surprises.
+SHORTEST_LEARNING_FLIGHT_S = 0.3
+MOST_SURPRISES_SHARE = 0.25
+
+# Two tracks of one ball meet within this time and gap, which unequal forces on them widen.
+CONTACT_SLACK_S = 0.02
+CONTACT_GAP_M = 0.02
+CONTACT_ACCELERATION_M_S2 = 5.0
+CONTACT_DEVIATIONS = 3.0  # of each belief, added to the gap
 
 
 @dataclass(eq=False, slots=True)
@@ -35,22 +41,26 @@ class Track:
 
     belief: Belief
     other_dynamics: Dynamics
+    """Those of a carried ball while it flies, and the other way round."""
     started: float
     """When the present flight was first seen."""
     id: int = 0
     """Zero until the track is confirmed."""
     hits: int = 0
     bounces: int = 0
+    """On the table, since the last hit."""
     sightings: int = 0
     misses: int = 0
     """Frames in a row without the ball, from sensors that have seen it."""
     surprises: int = 0
     last_seen: float = -math.inf
     last_seen_by: dict[int, float] = field(default_factory=dict)
+    """The time of each sensor's last sighting."""
     marker: Array = field(default_factory=lambda: np.full(3, math.nan))
     """The last marker that it was given, in the tracker's frame."""
     rival: Belief | None = None
     evidence: float = 0.0
+    """For the rival: twice the log of the likelihood ratio since it started."""
 
     @property
     def seen_for(self) -> float:
@@ -70,23 +80,26 @@ class Track:
     @property
     def is_carried(self) -> bool:
         """Whether something holds the ball up, the table included."""
-        mean, table = self.belief.mean, self.belief.dynamics.coefficients[physics.TABLE_HALF_LENGTH]
-        is_level = bool(table > 0.0 and abs(mean[5]) < SLOWEST_BOUNCE)
-        return self.is_held or (is_level and self.is_on_table(mean, TOUCHING))
+        if self.is_held:
+            return True
+        mean = self.belief.mean
+        has_table = self.belief.dynamics.coefficients[physics.TABLE_HALF_LENGTH] > 0.0
+        is_level = abs(mean[VZ]) < SLOWEST_BOUNCE_M_S
+        return bool(has_table and is_level and self.is_on_table(mean, TOUCHING_GAP_M))
 
     @property
     def is_instructive(self) -> bool:
-        """Whether the flight went so well that it may teach the model and the mountings."""
+        """Whether the flight was long and regular enough to learn the model and mountings from."""
         return (
-            self.seen_for > SHORTEST_LESSON
-            and self.surprises < MOST_SURPRISING_LESSON * self.sightings
+            self.seen_for > SHORTEST_LEARNING_FLIGHT_S
+            and self.surprises < MOST_SURPRISES_SHARE * self.sightings
             and not self.is_carried
         )
 
     def is_on_table(self, position: Array, margin: float) -> bool:
         """Whether a ball at `position` would be within `margin` of touching the table."""
         coefficients = self.belief.dynamics.coefficients
-        height = position[2] - self.belief.mean[HEIGHT_INDEX] - coefficients[physics.RADIUS]
+        height = position[Z] - self.belief.mean[HEIGHT_INDEX] - coefficients[physics.RADIUS]
         x, y = np.maximum(np.abs(position[:2]) - margin, 0.0)
         return bool(abs(height) < margin and physics.is_over_table(x, y, coefficients))
 
@@ -96,7 +109,7 @@ class Track:
 
     def absorb(self, frame: SensorFrame, index: int, distance: float = 0.0) -> None:
         """Take in a detection that lay at this squared Mahalanobis distance."""
-        if distance > SURPRISE:
+        if distance > SURPRISING_DISTANCE:
             self.surprises += 1
             if self.rival is None:
                 self._start_rival()
@@ -108,9 +121,8 @@ class Track:
         self.misses = 0
         self.last_seen = max(self.last_seen, frame.time)
         self.last_seen_by[frame.sensor] = frame.time
-        if len(frame.noise) == 3:
-            pose = frame.sensor_to_world
-            self.marker = pose[:3, :3] @ frame.detections[index] + pose[:3, 3]
+        if frame.holds_markers:
+            self.marker = frame.marker_position(index)
 
     def hold(self) -> None:
         """Take the ball to be held from now on."""
@@ -119,17 +131,20 @@ class Track:
         self.rival = None
 
     def _start_rival(self) -> None:
-        if self.is_held or math.hypot(*self.belief.mean[VELOCITY]) < FASTEST_CARRY:
-            self.rival, self.evidence = self.belief.copy(), 0.0
+        if self.is_held or math.hypot(*self.belief.mean[VELOCITY]) < FASTEST_CARRY_M_S:
+            self.evidence = 0.0
+            self.rival = self.belief.copy()
             self.rival.dynamics = self.other_dynamics
-            self.rival.covariance[VELOCITY, VELOCITY] += GRASP_VELOCITY**2 * np.eye(3)
+            self.rival.covariance[VELOCITY, VELOCITY] += GRASP_VELOCITY_M_S**2 * np.eye(3)
 
     def _weigh_rival(self, rival: Belief, advantage: float) -> None:
         self.evidence += advantage
         if self.evidence > DECISIVE_EVIDENCE:
-            self.other_dynamics, self.belief = self.belief.dynamics, rival
-            self.started, self.bounces = rival.time, 0
-        if not -SURPRISE < self.evidence <= DECISIVE_EVIDENCE:
+            self.other_dynamics = self.belief.dynamics
+            self.belief = rival
+            self.started = rival.time
+            self.bounces = 0
+        if not -SURPRISING_DISTANCE < self.evidence <= DECISIVE_EVIDENCE:
             self.rival = None
 
     def was_seen_with(self, other: Track) -> bool:
@@ -141,14 +156,18 @@ class Track:
 
         The gap is in units of what the two beliefs allow: under 1, they may be one ball.
         """
-        mine, theirs = self.belief, earlier.belief
-        offset = mine.mean[POSITION] - theirs.mean[POSITION]
-        parting = mine.mean[VELOCITY] - theirs.mean[VELOCITY]
-        lost = min(earlier.last_seen, self.started) - CONTACT_SLACK
-        ago = float(offset @ parting / (parting @ parting + 1e-9))
-        ago = min(max(ago, mine.time - self.started - CONTACT_SLACK), mine.time - lost)
-        allowed = CONTACT_GAP + CONTACT_ACCELERATION * ago**2
-        for belief in (mine, theirs):
-            allowed += 3.0 * (belief.deviation(POSITION) + ago * belief.deviation(VELOCITY))
-        place = mine.mean[POSITION] - ago * mine.mean[VELOCITY]
-        return place, math.hypot(*(offset - ago * parting)) / allowed
+        later = self.belief
+        offset = later.mean[POSITION] - earlier.belief.mean[POSITION]
+        relative_velocity = later.mean[VELOCITY] - earlier.belief.mean[VELOCITY]
+        closest_ago = offset @ relative_velocity / (relative_velocity @ relative_velocity + 1e-9)
+        # They can only have met between the loss of the one and the start of the other.
+        least_ago = later.time - self.started - CONTACT_SLACK_S
+        most_ago = later.time - (min(earlier.last_seen, self.started) - CONTACT_SLACK_S)
+        ago = min(max(float(closest_ago), least_ago), most_ago)
+
+        allowed_gap = CONTACT_GAP_M + CONTACT_ACCELERATION_M_S2 * ago**2
+        for belief in (later, earlier.belief):
+            deviation = belief.deviation(POSITION) + ago * belief.deviation(VELOCITY)
+            allowed_gap += CONTACT_DEVIATIONS * deviation
+        place = later.mean[POSITION] - ago * later.mean[VELOCITY]
+        return place, math.hypot(*(offset - ago * relative_velocity)) / allowed_gap

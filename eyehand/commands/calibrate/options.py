@@ -18,7 +18,10 @@ if TYPE_CHECKING:
     from stereo_vision.calibrate.placement import Placement
     from stereo_vision.calibrate.views import Views
 
-SQUARES, SQUARE, DICTIONARY = (7, 5), 0.035, "4x4_250"
+# The default board, which `eyehand template board` prints on A4.
+SQUARES = (7, 5)
+SQUARE = 0.035  # m
+DICTIONARY = "4x4_250"
 
 Squares = Annotated[
     tuple[int, int],
@@ -43,9 +46,9 @@ def make_board(
     """Return the board that the options describe."""
     from stereo_vision.calibrate.board import CalibrationBoard
 
-    return CalibrationBoard(
-        *squares, square, None if chessboard else dictionary.lower().removeprefix("dict_")
-    )
+    columns, rows = squares
+    markers = None if chessboard else dictionary.lower().removeprefix("dict_")
+    return CalibrationBoard(columns, rows, square, markers)
 
 
 def note(text: str) -> None:

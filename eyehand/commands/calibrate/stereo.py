@@ -32,16 +32,19 @@ def command(
     board = options.make_board(squares, square, chessboard, dictionary)
     if left == right:
         raise InputError(f"left and right are both {left}, which gives no baseline")
-    folders = [out / "left_views", out / "right_views"] if live else [Path(left), Path(right)]
+    left_folder = out / "left_views" if live else Path(left)
+    right_folder = out / "right_views" if live else Path(right)
     if live:
         from stereo_vision.nodes.board_watcher import record_views
 
-        record_views({left: folders[0], right: folders[1]}, board, views, options.note)
-    seen = [read_views(folder, board, options.note) for folder in folders]
-    result = calibrate_stereo(seen[0], seen[1], board, options.note)
+        record_views({left: left_folder, right: right_folder}, board, views, options.note)
+    left_views = read_views(left_folder, board, options.note)
+    right_views = read_views(right_folder, board, options.note)
+    result = calibrate_stereo(left_views, right_views, board, options.note)
     save_stereo(result, out, frames)
     for camera in (result.left, result.right):
-        print("{}: fx {:.1f}, fy {:.1f}, cx {:.1f}, cy {:.1f}".format(camera.name, *camera.pinhole))
+        fx, fy, cx, cy = camera.pinhole
+        print(f"{camera.name}: fx {fx:.1f}, fy {fy:.1f}, cx {cx:.1f}, cy {cy:.1f}")
     print(
         f"baseline: {stereo_baseline(result.left, result.right):.4f} m, if a square is "
         f"{1e3 * square:g} mm; check it with a tape\n"

@@ -9,7 +9,7 @@ import typer
 from eyehand.commands.calibrate import options
 from eyehand_core.errors import InputError
 
-FARTHEST = 10.0  # m from the table's centre
+FARTHEST_BOARD_M = 10.0  # from the table's centre
 
 
 def command(
@@ -34,6 +34,7 @@ def command(
     dictionary: options.Dictionary = options.DICTIONARY,
 ) -> None:
     """Place a camera over the table, from the board lying at measured places."""
+    from eyehand_core.geometry import WORLD
     from stereo_vision.calibrate.placement import place_over_table
 
     board = options.make_board(squares, square, chessboard, dictionary)
@@ -46,14 +47,15 @@ def command(
     placement = place_over_table(lens, views, board, places, height)
     if len(places) == 1:
         options.note("with one place, a wrong --at cannot show in the residual; three are safer")
-    options.finish(placement, "world", frame, out)
+    options.finish(placement, WORLD, frame, out)
 
 
 def _place(text: str) -> tuple[float, float, float]:
+    """Return the x and y (m) and the yaw (rad) that an `--at` gives."""
     try:
         x, y, yaw = map(float, text.replace(",", " ").split())
     except ValueError:
         raise InputError(f"--at {text}: give three numbers, such as -0.7,0.4,90") from None
-    if not (math.hypot(x, y) < FARTHEST and math.isfinite(yaw)):
+    if not (math.hypot(x, y) < FARTHEST_BOARD_M and math.isfinite(yaw)):
         raise InputError(f"--at {text}: give metres from the table's centre, and degrees")
     return x, y, math.radians(yaw)
