@@ -72,6 +72,17 @@ class BallTracker(Node[TrackerParameters]):
     """Publishes `ball/tracks` once a period of the frames' stamps, or for each frame of markers."""
 
     Parameters = TrackerParameters
+    LIVE = (
+        "least_score",
+        "pixel_noise",
+        "moving_pixel_noise",
+        "marker_noise",
+        "fixed_mounting",
+        "moving_mounting",
+        "spin_deviation",
+        "fastest",
+        "coast_time",
+    )
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
@@ -107,6 +118,12 @@ class BallTracker(Node[TrackerParameters]):
         self._newest_stamps = [-math.inf] * len(self._sensor_names)
         self._mounts: dict[int, _Mount] = {}
         self._restart([Mounting()] * len(self._sensor_names))
+
+    def reconfigure(self, settings: TrackerParameters) -> None:
+        """Take new tuning from the next frame on. Only a new mounting drops the present tracks."""
+        self._tracker.model = settings.adjusted(self._file_model)
+        self._tracker.settings = settings.tracker_settings()
+        self._revision += 1
 
     def _restart(self, mountings: list[Mounting]) -> None:
         model = self.settings.adjusted(self._file_model)

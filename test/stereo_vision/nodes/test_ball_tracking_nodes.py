@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from eyehand_msgs.msg import BallCandidates, BallPrediction, BallTracks
 from geometry_msgs.msg import Point, Pose, PoseArray
+from rclpy.parameter import Parameter
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, PointCloud2, PointField
 from std_msgs.msg import Header
@@ -167,6 +168,37 @@ def test_the_coming_ball_is_predicted_rather_than_the_leaving_one(lockstep, star
     assert len(driver.tracks[-1].balls) == 2
     assert driver.predictions[5].ball.velocity[0] > 0
     assert_predicts(driver.predictions[-1], truth)
+
+
+def velocity_variance(ball):
+    return ball.covariance.reshape(9, 9).diagonal()[3:6].sum()
+
+
+def test_the_tuning_changes_live_and_the_sensors_do_not(lockstep, start, truth):
+    def tune(**values):
+        changes = [Parameter(name, value=value) for name, value in values.items()]
+        return tracker.set_parameters_atomically(changes)
+
+    def show(frames):
+        for i in frames:
+            lockstep.tick(lambda i=i: driver.show(TIMES[i], truth[[i], :3], LEFT))
+        return driver.tracks[-1].balls
+
+    driver, tracker = start()
+    driver.fix("world", "left", LEFT)
+    driver.calibrate(stated_pair(1.0))
+    lockstep.tick()
+    (early,) = show(range(1, 30, 2))
+    (sharp,) = show(range(31, 50, 2))
+    assert tune(pixel_noise=10.0).successful
+    (blurred,) = show(range(51, 80, 2))
+    assert blurred.id == sharp.id
+    assert velocity_variance(early) > velocity_variance(sharp) < velocity_variance(blurred) / 2
+
+    assert tune(least_score=0.95, coast_time=0.03).successful
+    assert not show(range(81, 100, 2))
+    assert "100 m/s" in tune(fastest=2000.0).reason
+    assert not tune(cameras=["left"]).successful
 
 
 def pose_array(stamped, points):
