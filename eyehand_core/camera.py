@@ -61,6 +61,8 @@ class CameraModel:
     rectification: Array = field(default_factory=lambda: np.eye(3))
     projection: Array = field(default_factory=lambda: np.zeros((3, 4)))
     name: str = "camera"
+    cropped: bool = False
+    """Whether the image is a region of the sensor, which need not hold the principal point."""
 
     def __post_init__(self) -> None:
         numbers = (self.matrix, self.distortion, self.rectification, self.projection)
@@ -72,7 +74,7 @@ class CameraModel:
                 f"{self.name}: the camera is not calibrated (its focal length K[0] is "
                 f"{fx:g}); run `eyehand calibrate stereo`"
             )
-        if not (0 < cx < self.width and 0 < cy < self.height):
+        if not self.cropped and not (0 < cx < self.width and 0 < cy < self.height):
             raise InputError(
                 f"{self.name}: the principal point ({cx:g}, {cy:g}) "
                 f"is outside the {self.width} x {self.height} image, so the calibration is for "
