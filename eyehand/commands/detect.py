@@ -1,8 +1,7 @@
 """`eyehand detect`: ball candidates in a video or a folder of stills."""
 
-import csv
 import os
-import sys
+from collections.abc import Iterator
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
@@ -10,8 +9,9 @@ from typing import Annotated
 
 import typer
 
+from eyehand.flights.inputs import check_output, warn
 from eyehand_core.errors import InputError
-from eyehand_core.files import atomic_write
+from eyehand_core.files import write_table
 
 # A still has no neighbours in time to make up for a miss, so it gets weak candidates too.
 FEWEST_FOR_A_STILL = 3
@@ -49,10 +49,7 @@ def command(
 
     if not source.exists():
         raise InputError(f"{source}: no such file or folder")
-    if out.exists() and any(
-        given and out.resolve() == given.resolve() for given in (source, background)
-    ):
-        raise InputError(f"--out {out} would overwrite the input")
+    check_output(out, source, background)
     if radius and not 1.0 <= radius[0] <= radius[1] <= 500.0:
         raise InputError(f"--radius {radius[0]:g} {radius[1]:g}: give 1 to 500 px, least first")
     detector = Detector(ball_color.value, candidates, radii=radius)
@@ -65,20 +62,15 @@ def command(
 
     images = 0
     likely = 0
-    with (
-        atomic_write(out) as draft,
-        draft.open("w", newline="", encoding="utf-8", errors="surrogateescape") as file,
-    ):
-        table = csv.writer(file, lineterminator="\n")
-        table.writerow(["image", "u", "v", "score"])
-        for name, found in detect(source, detector, empty_scene, _warn):
-            table.writerows([name, f"{c.u:.2f}", f"{c.v:.2f}", f"{c.score:.4f}"] for c in found)
+
+    def rows() -> Iterator[list[str]]:
+        nonlocal images, likely
+        for name, found in detect(source, detector, empty_scene, warn):
             images += 1
             likely += bool(found and found[0].score >= LIKELY_SCORE)
-    print(
-        f"{images} images, {likely} with a candidate that scores {LIKELY_SCORE} or more; wrote {out}"
-    )
+            for candidate in found:
+                yield [name, f"{candidate.u:.2f}", f"{candidate.v:.2f}", f"{candidate.score:.4f}"]
 
-
-def _warn(problem: str) -> None:
-    print(f"warning: {problem}", file=sys.stderr)
+    write_table(out, ("image", "u", "v", "score"), rows())
+    summary = f"{images} images, {likely} with a candidate that scores {LIKELY_SCORE} or more"
+    print(f"{summary}; wrote {out}")

@@ -1,4 +1,4 @@
-"""What `eyehand fit` and `eyehand predict` share: their input, and their warnings."""
+"""What the commands on recorded balls share: their input, output check and warnings."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

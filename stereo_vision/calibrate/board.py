@@ -157,9 +157,10 @@ class CalibrationBoard:
         )
         if not found:
             return None
-        grid = np.reshape(corners, (self.rows - 1, self.columns - 1, 2)).astype(float)
-        grid = self._in_printed_order(grid, grey)
-        patches = CHESSBOARD_PATCH * np.stack(np.gradient(grid, axis=(0, 1)), axis=-1)
+        unordered = np.reshape(corners, (self.rows - 1, self.columns - 1, 2)).astype(float)
+        grid = self._in_printed_order(unordered, grey)
+        square_sides = [np.gradient(grid, axis=axis) for axis in (0, 1)]
+        patches = CHESSBOARD_PATCH * np.stack(square_sides, axis=-1)
         ids = np.arange(len(self.points))
         return self._sighting(grey, ids, grid.reshape(-1, 2), patches.reshape(-1, 2, 2))
 

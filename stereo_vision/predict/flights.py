@@ -1,7 +1,6 @@
 """Measured flights: reading them, and the checks that catch wrong units and axes."""
 
 import array
-import csv
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
 from eyehand_core.ball.physics import Z
 from eyehand_core.errors import InputError
-from eyehand_core.files import atomic_write, read_table
+from eyehand_core.files import read_table, write_table
 
 COLUMNS = ("flight", "t", "x", "y", "z")
 FEWEST_SAMPLES = 5
@@ -74,15 +73,14 @@ def read_flights(path: Path, report: Report) -> list[Flight]:
 
 def write_flights(path: Path, flights: Iterable[Flight]) -> int:
     """Write flights in the columns that `read_flights` reads, and return how many."""
-    count = 0
-    with atomic_write(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(COLUMNS)
-        for flight in flights:
-            rows = np.column_stack([flight.times, flight.positions]).tolist()
-            writer.writerows([flight.name, *(f"{value:.6f}" for value in row)] for row in rows)
-            count += 1
-    return count
+    listed = list(flights)
+    rows = (
+        [flight.name, *sample]
+        for flight in listed
+        for sample in np.column_stack([flight.times, flight.positions]).tolist()
+    )
+    write_table(path, COLUMNS, rows, float_format=".6f")
+    return len(listed)
 
 
 def usable_flights(flights: Iterable[Flight], source: object, report: Report) -> list[Flight]:
