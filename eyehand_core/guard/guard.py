@@ -21,7 +21,7 @@ from eyehand_core.guard.state_machine import BRAKING_TIME, StateMachine
 from eyehand_core.guard.trajectory import TrajectoryChannel, splice_time
 from eyehand_core.robot import Robot
 from eyehand_core.robot.state import TICK, JointSample
-from eyehand_core.trajectory import Spline
+from eyehand_core.trajectory import ROUNDING, Spline
 
 __all__ = ["BALANCER", "LARGEST_VALUE", "Guard", "GuardSettings", "Reference"]
 
@@ -228,7 +228,7 @@ class Guard:
             reference = self._references[owner]
             joints = self._owned[owner]
             live[joints] = True
-            states[:, :, joints] = reference.motion.sample(times)
+            states[:, :, joints] = _sample_onward(reference.motion, times)
             if reference.effort is not None:
                 effort[joints] = reference.effort
         return live, states, effort
@@ -263,6 +263,20 @@ class Guard:
                 starts = np.array([command.at(time)[0], sample.position[joints]])
                 distance[joints] = np.abs(wanted[joints] - starts).min(axis=0)
         return bool(distance[owned].max() <= REJOINING_DISTANCE)
+
+
+def _sample_onward(motion: Spline, times: Array) -> Array:
+    """Sample a motion that goes on past its last knot, at that knot's speed.
+
+    An owner sends only the next few ticks, and a late command needs more.
+    """
+    states = motion.sample(times)
+    if times[-1] > motion.end + ROUNDING and motion.knots.shape[1] > 1:
+        past_end = times > motion.end + ROUNDING
+        end_speed = motion.knots[-1, 1]
+        states[past_end, 0] += np.outer(times[past_end] - motion.end, end_speed)
+        states[past_end, 1] = end_speed
+    return states
 
 
 def _is_sane(values: Array) -> bool:

@@ -45,6 +45,8 @@ MICROSECONDS = 1_000_000
 TICK_US = round(TICK * MICROSECONDS)
 LONGEST_REPEAT_US = 20 * TICK_US
 """How much of the last command is repeated at most. It covers the longest `command_latency`."""
+EARLIEST_SPLICE = 0.9 * TICK
+"""Seconds after a sample. The owners' references begin only about two ticks after it."""
 ROUNDING = 1e-3
 """Of a period. A time this near the next period is taken to be on it."""
 
@@ -60,7 +62,7 @@ def splice_time(sample_time: float, arrival: float, period: float) -> float:
     The controller updates every `period`, and one of its updates gave the sample.
     """
     updates = max(math.ceil((arrival - sample_time) / period - ROUNDING), 1)
-    taken_up_at = sample_time + updates * period
+    taken_up_at = sample_time + max(updates * period, EARLIEST_SPLICE)
     return TICK * math.ceil(taken_up_at / TICK - ROUNDING)
 
 

@@ -42,7 +42,8 @@ def test_a_blocked_joint_ends_in_a_stop_that_names_it(name, speed, lag):
         joint = run_until_moving(simulation, speed)
         assert guard.guard.machine.state is GuardState.ARMED
         slot = simulation.simulator.drivers[0].servos.velocity_slots[joint]
-        simulation.simulator.model.dof_damping[slot] = 1e6
+        simulation.simulator.model.dof_armature[slot] = 1e6
+        simulation.simulator.data.qvel[slot] = 0.0
         simulation.run_for(lag + 0.3)
         assert guard.guard.machine.state is GuardState.STOPPED
         assert (

@@ -98,6 +98,24 @@ def test_a_late_command_changes_only_the_future(humanoid):
     assert command.times[-3] == pytest.approx(rig.time + 0.04)
 
 
+@pytest.mark.parametrize("phase", [0.0, 0.0008, 0.004, 0.009])
+@pytest.mark.parametrize("delay", [0.0, 0.012, 0.022])
+def test_a_short_reference_is_followed_smoothly_at_any_phase_and_delay(humanoid, phase, delay):
+    guard, joints = Guard(humanoid, GuardSettings()), humanoid.owners[OWNER]
+    guard.driver_period = 0.001
+    owned, at_home = humanoid.indices(joints), (humanoid.home, 0 * humanoid.home)
+    guard.arm(phase, JointSample(phase, *at_home))
+    speeds = []
+    for time in phase + TICK * np.arange(60):
+        times = time + TICK * np.array([1.9, 3.1])
+        knots = np.full((2, 2, len(owned)), 0.1)
+        knots[:, 0] = humanoid.home[owned] + 0.1 * (times[:, None] - 0.2)
+        guard.offer(OWNER, Reference(time, joints, Spline(times, knots)))
+        [command] = guard.step(JointSample(time, *at_home), time + delay).values()
+        speeds.append(command.at(command.times[-1] - 0.02)[1, owned])
+    np.testing.assert_allclose(speeds[-10:], 0.1, atol=1e-3)
+
+
 def test_the_speed_scale_slows_every_joint(humanoid):
     rig = Rig(humanoid, speed_scale=0.1)
     motion = rig.swing(0.4, 0.2)
