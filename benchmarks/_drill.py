@@ -29,7 +29,11 @@ from eyehand_sim.controllers import TrajectoryController
 from eyehand_sim.world import STEP
 
 # Simulated seconds.
-SHORTEST_FAULT, LONGEST_FAULT, STALL, AFTERMATH, PATIENCE = 0.5, 8.0, 0.06, 0.3, 40.0
+SHORTEST_FAULT = 0.5
+LONGEST_FAULT = 8.0
+STALL = 0.06
+AFTERMATH = 0.3
+PATIENCE = 40.0
 # A braking joint's speed falls at this share of its acceleration limit, or faster.
 BRAKING_SHARE = 0.4
 RESTING_PADDLE = 0.05  # m/s
@@ -44,7 +48,8 @@ class Fault:
     """A node's name, or a pattern of topics."""
     named: str = ""
     """A pattern that a diagnostic must match."""
-    brakes: Literal["task", "all", "no"] = "no"
+    brakes: Literal["task", "all", "no", "force"] = "no"
+    """The joints that must brake; or `force`, where the force must go to zero."""
     delay: float = 0.0
     spoil: Callable[[Any], None] | None = None
     note: str = ""
@@ -107,7 +112,9 @@ class Drill:
         self._joints["task"] = ~np.isin(robot.joints, robot.owners.get(BALANCER, ()))
         self._commanded = any(c.type == "trajectory" for c in robot.controllers.values())
         self._stopping: list[np.ndarray] = []
-        self._speeds, self._jumps = np.zeros((1, len(robot.joints))), 0
+        self._speeds = np.zeros((1, len(robot.joints)))
+        self._jumps = 0
+        self._pushing_ticks = 0
         self._delayed: deque[tuple[float, Callable[[], None]]] = deque()
         self.operator = world.add(NodeSpec("operator"), {}, Operator)
         self._goals = []
@@ -125,6 +132,7 @@ class Drill:
         """Get the robot moving, and try one fault on it."""
         self.resume()
         before, self._stopping = self._violations, [self._stopping[-1]]
+        self._pushing_ticks = 0
         self.operator.complaints.clear()
         heal = self._bring(fault)
         self._run_for(STALL if fault.kind == "stall" else SHORTEST_FAULT)
@@ -199,6 +207,8 @@ class Drill:
         for controller in self._servos.controllers.values():
             if isinstance(controller, TrajectoryController):
                 speeds[:, robot.indices(controller.joints)] = controller.desired(times)[:, 1]
+            else:
+                self._pushing_ticks += bool(controller.values.any())
         changes = np.abs(np.diff(np.vstack([self._speeds[-1:], speeds]), axis=0))
         self._jumps += bool((changes > 1.001 * STEP * robot.limits.acceleration).any())
         self._speeds = speeds
@@ -215,6 +225,8 @@ class Drill:
 
     def _braking(self, joints: str) -> tuple[float | None, float | None]:
         """Return when the unbroken slowing began that brought the joints to rest, and that rest."""
+        if joints == "force":
+            return TICK * self._pushing_ticks, None
         stopping = np.array(self._stopping[1:])[:, self._joints[joints]].max(axis=1)
         if self._commanded:
             rest, least = BRAKING_SHARE * TICK, BRAKING_SHARE * TICK

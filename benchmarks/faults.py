@@ -30,6 +30,7 @@ LONGEST_REACTION = 0.03
 # A foot's or the IMU's reading is good for this long, so its deadline comes that much later.
 GRACE = {"imu": 0.05, "feet/left": 0.05}
 GUARD = "safety_guard"
+LONGEST_UNGUARDED_FORCE = 0.05
 
 
 def _nan_joint(message: Any) -> None:
@@ -92,7 +93,7 @@ def common_faults() -> list[Fault]:
 
 
 def matrix(robot: str) -> list[Fault]:
-    """Return a robot's faults. The guard's come last, since the delta does not survive them."""
+    """Return a robot's faults. The guard's come last, since the delta then coasts to its stops."""
     own = {
         "humanoid": [
             Fault("silence", "imu", "IMU is silent", "task"),
@@ -126,7 +127,12 @@ def matrix(robot: str) -> list[Fault]:
             *node_faults("arm_mover", "task", "arm_mover: its reference is stale"),
         ],
     }
-    return [*common_faults(), *own[robot], *node_faults(GUARD, "all")]
+    if robot == "delta":
+        zeroed = "force_watchdog: .*the force is zero"
+        guard = [Fault(kind, GUARD, zeroed, "force") for kind in ("freeze", "kill")]
+    else:
+        guard = node_faults(GUARD, "all")
+    return [*common_faults(), *own[robot], *guard]
 
 
 @contextmanager
@@ -154,10 +160,12 @@ def drilled(robot: str, folder: Path, *, lock_step: bool) -> Iterator[Drill]:
 def shortcomings(fault: Fault, verdict: Verdict) -> list[str]:
     """Return the promises that were not kept."""
     allowed = LONGEST_REACTION + GRACE.get(fault.target, 0.0) + 1e-6
+    if fault.brakes == "force":
+        allowed = LONGEST_UNGUARDED_FORCE + 1e-6
     late = verdict.braking is None or verdict.braking > allowed
     broken = {
         "braked late or never": fault.brakes != "no" and late,
-        "left the limits": verdict.violations > 0,
+        "left the limits": verdict.violations > 0 and fault.brakes != "force",
         "fell": verdict.falls > 0,
         "not named": bool(fault.named) and not verdict.diagnostic,
     }
@@ -184,8 +192,7 @@ def main() -> None:
                     continue
                 verdict = drill.run(fault)
                 found = shortcomings(fault, verdict)
-                # With the guard gone, the delta's driver keeps its last force.
-                failures += bool(found) and (robot, fault.target) != ("delta", GUARD)
+                failures += bool(found)
                 times = (verdict.braking, verdict.resting)
                 cells = ["" if time is None else f"{1e3 * time:.0f}" for time in times]
                 row = [robot, str(fault), *cells, verdict.diagnostic, ", ".join(found)]

@@ -10,11 +10,11 @@ from eyehand_core.robot import Limits
 from eyehand_core.robot.state import JointSample
 from eyehand_core.trajectory import Spline
 
-# Some drivers cut the connection within a degree of a limit.
 WIDEST_MARGIN = 0.02
+"""From a position limit, in rad or m. Some drivers cut the connection within a degree of one."""
 MARGIN_SHARE_OF_RANGE = 0.01
-# A servo overshoots its command a little, and must stay within the limit all the same.
 SPEED_SHARE = 0.95
+"""Of the speed limit. A servo overshoots its command a little, and must keep the limit too."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Demand:
     effort: Array
     speed_scale: float = 1.0
     lateness: float = 0.0
-    """The whole ticks that have passed since the sample, in seconds."""
+    """Seconds by which the command takes effect later than one tick after the sample."""
     measured: bool = True
     """False if the joint states have failed, and the sample is an old one with a new time."""
 

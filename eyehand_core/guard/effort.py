@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
-import msgspec
 import numpy as np
 
 from eyehand_core.arrays import Array, Mask
@@ -18,7 +17,7 @@ from eyehand_core.errors import InputError
 from eyehand_core.guard.channel import SPEED_SHARE, Demand
 from eyehand_core.robot import Robot
 from eyehand_core.robot.state import TICK, JointSample
-from eyehand_core.settings import Positive
+from eyehand_core.settings import within
 
 BRAKING_SHARE = 0.8
 """Of the force limit, on which a stop is planned. The rest covers an error in the mass."""
@@ -27,6 +26,7 @@ MARGIN = 0.008
 SERVO_FREQUENCY = 22.0
 """Of the critically damped position servo, in rad/s; stable with two ticks of 10 ms delay."""
 MEASURED_SHARE = 0.3
+"""The weight of a measured speed, against the speed that the forces should have given."""
 MOST_MISSED_TICKS = 5
 ROUNDING = 1e-6
 
@@ -35,13 +35,15 @@ ROUNDING = 1e-6
 class Workspace:
     """The profile's `workspace` section: an upright cylinder centred on the joints' zero."""
 
-    radius: Annotated[float, msgspec.Meta(ge=0.05)]
-    height: Annotated[float, msgspec.Meta(ge=0.1)]
-    force: Positive
-    """The largest norm of the force, in newtons."""
-    mass: Positive
-    """What the force moves, in kg. The driver compensates its weight."""
-    delay_ticks: Annotated[int, msgspec.Meta(ge=0, le=2)] = 1
+    radius: Annotated[float, within(0.05, 2.0, "m")]
+    """Of the cylinder."""
+    height: Annotated[float, within(0.1, 3.0, "m")]
+    """Of the cylinder."""
+    force: Annotated[float, within(0.5, 2000.0, "N")]
+    """The largest norm of the force."""
+    mass: Annotated[float, within(0.02, 50.0, "kg")]
+    """What the force moves. The driver compensates its weight."""
+    delay_ticks: Annotated[int, within(0, 2, "ticks")] = 1
     """From a joint state until the force computed from it acts."""
 
     @classmethod
@@ -69,7 +71,8 @@ class Workspace:
     def nearest(self, position: Array, margin: float) -> Array:
         """Return the closest position that is `margin` inside."""
         x, y, z = position.tolist()
-        radius, top = self.radius - margin, 0.5 * self.height - margin
+        radius = self.radius - margin
+        top = 0.5 * self.height - margin
         scale = radius / max(math.hypot(x, y), radius)
         return np.array([scale * x, scale * y, min(max(z, -top), top)])
 
@@ -97,10 +100,11 @@ class EffortChannel:
     """Turns each tick's requested force into a safe one, and holds the robot still without one."""
 
     def __init__(self, robot: Robot, joints: Sequence[str]) -> None:
-        self._workspace = workspace = Workspace.of(robot, joints)
+        self._workspace = Workspace.of(robot, joints)
         limits = robot.limits[robot.indices(joints)]
         self._top_speed = SPEED_SHARE * float(limits.velocity.min())
-        self._on_the_way = deque([np.zeros(3)] * workspace.delay_ticks, workspace.delay_ticks + 1)
+        self._on_the_way = deque([np.zeros(3)] * self._workspace.delay_ticks)
+        """The forces that have been sent and do not act yet, oldest first."""
         self._expected: JointSample | None = None
         self._force: Array = np.zeros(3)
         self._rest_place: Array | None = None
@@ -108,7 +112,8 @@ class EffortChannel:
 
     def step(self, sample: JointSample, demand: Demand) -> Array:
         """Return the force to send."""
-        present = position, velocity = self._estimate(sample, measured=demand.measured)
+        present = self._estimate(sample, measured=demand.measured)
+        position, velocity = present
         for force in self._on_the_way:
             position, velocity = self._after_tick(position, velocity, force)
         if demand.live.all():
@@ -134,7 +139,8 @@ class EffortChannel:
         A measured speed is blended with that too, or its noise would shake a held robot.
         """
         for _ in range(MOST_MISSED_TICKS):
-            if (last := self._expected) and last.time < sample.time - TICK / 2:
+            last = self._expected
+            if last and last.time < sample.time - TICK / 2:
                 self._expect(last.time, last.position, last.velocity)
         expected = self._expected
         if expected is None or expected.time < sample.time - TICK / 2:

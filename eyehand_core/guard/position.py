@@ -9,11 +9,13 @@ from eyehand_core.guard.channel import Demand, envelope
 from eyehand_core.robot import Robot
 from eyehand_core.robot.state import TICK, JointSample
 
-# Fingers that grip stand short of their command. Starting again from where they stand would
-# loosen them, so the first command may be this many seconds of travel away.
 FIRST_STEP = 0.15
-# A demand within this share of the range from the measured position asks for no motion.
+"""Seconds of travel by which the first command may differ from the measured position.
+
+Fingers that grip stand short of their command, so starting where they stand would loosen them.
+"""
 IN_PLACE = 0.01
+"""A demand within this share of the range from the measured position asks for no motion."""
 
 
 class PositionChannel:
@@ -34,9 +36,8 @@ class PositionChannel:
     def step(self, sample: JointSample, demand: Demand) -> Array:
         """Return one position a joint."""
         limits = self._limits
-        last, time = (
-            (sample.position, FIRST_STEP) if self._command is None else (self._command, TICK)
-        )
+        last = sample.position if self._command is None else self._command
+        time = FIRST_STEP if self._command is None else TICK
         in_place = np.abs(demand.position[0] - sample.position) < self._in_place
         self._kept = ~demand.live | (self._kept & in_place)
         wanted = np.where(self._kept, last, demand.position[0])

@@ -5,17 +5,18 @@ import numpy as np
 from eyehand_core.robot import Robot
 from eyehand_core.robot.state import TICK, JointSample
 
-# No joint moves this many times faster than its limit, not even when it is struck.
 IMPOSSIBLE_SPEED = 3.0
-# Above this share of its speed limit, a joint's encoder changes on every tick.
+"""No joint moves this many times faster than its limit, not even when it is struck."""
 CLEARLY_MOVING = 0.02
+"""Above this share of its speed limit, a joint's encoder changes on every tick."""
 
 
 class StateCheck:
     """Finds samples that are late, that repeat the last one, or that no motion explains."""
 
     def __init__(self, robot: Robot) -> None:
-        self._joints, limits = robot.joints, robot.limits
+        self._joints = robot.joints
+        limits = robot.limits
         # A continuous joint may wrap around, and a gripper may report in slow steps.
         self._fastest = np.where(
             np.isfinite(limits.upper), IMPOSSIBLE_SPEED * limits.velocity, np.inf
@@ -24,14 +25,17 @@ class StateCheck:
         for controller in robot.controllers.values():
             if controller.type == "position":
                 stepwise = robot.indices(controller.joints)
-                self._fastest[stepwise] = self._moving[stepwise] = np.inf
+                self._fastest[stepwise] = np.inf
+                self._moving[stepwise] = np.inf
         self._previous: JointSample | None = None
         self.jumped = False
         """Whether the last sample jumped, which puts those after it in doubt too."""
 
     def complaint(self, sample: JointSample, now: float, behind: float, ahead: float) -> str:
         """Return what is wrong, or nothing. A stamp may be `behind` or `ahead` of `now`."""
-        previous, self._previous, self.jumped = self._previous, sample, False
+        previous = self._previous
+        self._previous = sample
+        self.jumped = False
         age = now - sample.time
         if age > behind:
             return f"come {1e3 * age:.0f} ms late, or the driver's clock is behind"
@@ -44,7 +48,8 @@ class StateCheck:
         moved = np.abs(sample.position - previous.position)
         excess = moved - self._fastest * max(sample.time - previous.time, TICK)
         if excess.max() > 0:
-            self.jumped, joint = True, int(excess.argmax())
+            self.jumped = True
+            joint = int(excess.argmax())
             return f"jump: {self._joints[joint]} by {moved[joint]:.3g} from one to the next"
         if not moved.any() and (np.abs(sample.velocity) > self._moving).any():
             return "are stuck: they repeat the same positions at speed"

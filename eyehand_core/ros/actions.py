@@ -12,9 +12,12 @@ from rclpy.task import Future
 from eyehand_core.ros.base import Node
 from eyehand_core.ros.goal_log import GoalLog
 
-# Seconds. Not a whole number of ticks: while a simulated clock stands at the very instant at
-# which a result expires, rcl's timer for it fires without end.
 RESULT_LIFE = 10.005
+"""Seconds for which a result is kept.
+
+It is no whole number of ticks: while a simulated clock stands at the very instant at which a result
+expires, rcl's timer for it fires without end.
+"""
 SERVER_CHECK_PERIOD = 0.5
 
 
@@ -23,7 +26,9 @@ class ActiveGoal:
 
     def __init__(self, node: Node[Any], handle: Any, log: GoalLog) -> None:
         self.request = handle.request
-        self._node, self._handle, self._log = node, handle, log
+        self._node = node
+        self._handle = handle
+        self._log = log
 
     @property
     def cancelled(self) -> bool:
@@ -50,7 +55,8 @@ def serve(
     Every result has a `reason`, a `code` that is 0 for success, and the code `BUSY`. A goal that
     cannot be served is accepted and then aborted, since a rejection cannot carry a reason.
     """
-    busy, log = False, GoalLog(node, kind, name)
+    busy = False
+    log = GoalLog(node, kind, name)
 
     def cancel(_: Any) -> CancelResponse:
         log.cancelled()
@@ -100,7 +106,8 @@ class Caller:
     """An action client with one goal at a time, which fails if its server goes away."""
 
     def __init__(self, node: Node[Any], kind: Any, name: str) -> None:
-        self._node, self._kind = node, kind
+        self._node = node
+        self._kind = kind
         self._client = ActionClient(node, kind, name, callback_group=ReentrantCallbackGroup())
         self._name = node.resolve_topic_name(name)
         self._handle: Any = None

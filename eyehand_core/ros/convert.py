@@ -69,27 +69,31 @@ def to_trajectory(
     """
     message = reused or JointTrajectory(joint_names=list(joints))
     set_seconds(message.header.stamp, stamp)
-    count, given, width = spline.knots.shape
-    points, values = message.points, doubles(spline.knots)
+    count, derivatives, width = spline.knots.shape
+    points = message.points
     del points[count:]
     points += [JointTrajectoryPoint() for _ in range(count - len(points))]
-    first = 0
-    for point, time in zip(points, spline.times.tolist(), strict=True):
+    values = doubles(spline.knots)
+    size = derivatives * width
+    for index, time in enumerate(spline.times.tolist()):
+        point = points[index]
         set_seconds(point.time_from_start, time - stamp)
-        state = values[first : first + given * width]
-        point.positions[:], point.velocities[:] = state[:width], state[width : 2 * width]
+        state = values[index * size : (index + 1) * size]
+        point.positions[:] = state[:width]
+        point.velocities[:] = state[width : 2 * width]
         point.accelerations[:] = state[2 * width :]
-        first += given * width
     return message
 
 
 def from_trajectory(message: JointTrajectory, start: float | None = None) -> Spline:
     """Return a message's knots, timed from `start` or its stamp, or raise `ValueError`."""
-    points, width = message.points, len(message.joint_names)
+    points = message.points
+    width = len(message.joint_names)
     if not points:
         raise ValueError("it has no points")
-    given = 1 + all(point.velocities for point in points)
-    given += given == 2 and all(point.accelerations for point in points)
+    given = 1
+    if all(point.velocities for point in points):
+        given = 3 if all(point.accelerations for point in points) else 2
     rows = [getattr(point, name) for point in points for name in DERIVATIVES[:given]]
     if any(len(row) != width for row in rows):
         raise ValueError(f"a point does not have {width} values, one for each joint")

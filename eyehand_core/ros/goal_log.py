@@ -10,7 +10,8 @@ from std_msgs.msg import String
 
 from eyehand_core.ros.base import Node
 
-GOALS, PROGRESS = "/goals", "/progress"
+GOALS = "/goals"
+PROGRESS = "/progress"
 
 
 class GoalLog:
