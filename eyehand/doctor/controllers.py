@@ -40,9 +40,20 @@ def check_controllers(rig: ExpectedRig, survey: GraphSurvey, wait: Wait) -> Iter
             for publisher in survey.publishers(topic)
             if publisher.node_name not in OWN_COMMANDERS
         ]
-        yield from faults or [ok(topic, f"{node_of(listeners[0])} listens")]
+        yield from faults or [_check_active(survey, topic, node_of(listeners[0]))]
     if action := rig.setting("gripper_adapter", "action"):
         yield _check_gripper(full_name(action, rig.namespace), rig, survey.actions())
+
+
+def _check_active(survey: GraphSurvey, topic: str, listener: str) -> Finding:
+    """Judge a controller by the evidence that the guard will go by."""
+    if fault := survey.activity.fault_of(topic):
+        fix = (
+            "activate the controller; a driver outside ros2_control must publish true, latched,"
+            f" on {topic.rpartition('/')[0]}/active"
+        )
+        return error(topic, f"the guard will not arm: {fault}", fix)
+    return ok(topic, f"{listener} listens")
 
 
 def _no_listener(rig: ExpectedRig, survey: GraphSurvey, our_topic: str, kind: type) -> Finding:

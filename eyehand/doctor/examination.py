@@ -11,8 +11,8 @@ from rclpy.signals import SignalHandlerOptions
 
 from eyehand.doctor.body import check_body
 from eyehand.doctor.controllers import check_controllers
-from eyehand.doctor.echo import check_echo
 from eyehand.doctor.findings import Finding, error, note, warning
+from eyehand.doctor.hardware import check_hardware
 from eyehand.doctor.manager import check_managers
 from eyehand.doctor.rig import ExpectedRig
 from eyehand.doctor.survey import GraphSurvey, Wait, never
@@ -40,7 +40,7 @@ def examine(
     yield from check_topics(rig, survey)
     yield from check_managers(rig, survey, wait)
     yield from check_controllers(rig, survey, wait)
-    yield from check_echo(rig, survey)
+    yield from check_hardware(rig, survey)
     yield from check_body(rig, survey)
     yield from check_vision(rig, survey)
     yield from _check_diagnostics(rig, survey)

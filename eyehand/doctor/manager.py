@@ -43,7 +43,7 @@ def check_managers(rig: ExpectedRig, survey: GraphSurvey, wait: Wait) -> Iterato
             yield from _check_controller(rig, survey, manager, loaded, ours, theirs)
         service = f"{manager}/list_hardware_components"
         if hardware := survey.ask(services.ListHardwareComponents, service, wait):
-            yield from _check_hardware(rig, manager, hardware.component)
+            yield from _check_components(rig, manager, hardware.component)
 
 
 def _controllers_beside(manager: str, rig: ExpectedRig, survey: GraphSurvey) -> dict[str, str]:
@@ -135,7 +135,7 @@ def _check_claims(subject: str, controller: Any, joints: list[str], kind: str) -
     return ok(subject, f"an active {controller.type}")
 
 
-def _check_hardware(rig: ExpectedRig, manager: str, components: list[Any]) -> Iterator[Finding]:
+def _check_components(rig: ExpectedRig, manager: str, components: list[Any]) -> Iterator[Finding]:
     """Yield an error for each hardware component that has joints of ours, and is not active."""
     for component in components:
         joints = {interface.name.rpartition("/")[0] for interface in component.command_interfaces}

@@ -97,6 +97,11 @@ class ExpectedRig:
         """The saved poses that `calibration:=` puts on `tf_static`."""
         return [Path(file) for file in self.setting("calibration_publisher", "files", ()) if file]
 
+    @property
+    def command_topics(self) -> list[str]:
+        """The full name of each topic on which a driver must take commands."""
+        return [self.topic(our_topic) for _, our_topic in self.commands().values()]
+
     def setting(self, node: str, name: str, default: Any = None) -> Any:
         """Return a node's parameter, or the default if the graph has no such node."""
         return self.parameters.get(node, {}).get(name, default)

@@ -20,6 +20,7 @@ from eyehand.doctor.rig import HANOI_CAMERA, ExpectedRig, SensorTopic
 from eyehand.drivers.profile import full_name
 from eyehand.runtime.graph import node_names
 from eyehand_core.ros.base import LATCHED, Node, NoSettings, Wiring
+from eyehand_core.ros.controllers import ControllerActivity
 from eyehand_core.ros.convert import seconds
 from eyehand_core.ros.transforms import STATIC_QOS, TransformBuffer
 
@@ -62,13 +63,15 @@ class GraphSurvey(Node[NoSettings]):
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
         self.streams: dict[str, TopicHistory] = {}
-        """By our name for the topic. `listen` fills this and the next four."""
+        """By our name for the topic. `listen` fills this and the next five."""
         self.transforms = TransformBuffer()
         self.parents: dict[str, set[str]] = defaultdict(set)
         """Each frame that a frame has been seen to hang from."""
         self.reports: dict[str, DiagnosticStatus] = {}
         self.descriptions: dict[str, str] = {}
         """The URDF that each controller manager of the rig was given, by its topic."""
+        self.activity = ControllerActivity(self, ())
+        """The evidence on which the guard arms."""
         self.mute: list[str] = []
         """The running nodes that did not tell their parameters."""
 
@@ -98,6 +101,7 @@ class GraphSurvey(Node[NoSettings]):
         self.subscribe(DiagnosticArray, "diagnostics", self._on_diagnostics, LISTENING_QOS)
         for topic in self._description_topics(rig):
             self.subscribe(String, topic, partial(self._on_description, topic), LATCHED)
+        self.activity = ControllerActivity(self, rig.command_topics)
         trigger = None
         if HANOI_CAMERA in rig.images:
             trigger = self.advertise(Empty, rig.topic(f"{HANOI_CAMERA}/trigger"))
@@ -106,6 +110,7 @@ class GraphSurvey(Node[NoSettings]):
             if trigger:
                 trigger.publish(Empty())
             wait(TRIGGER_PERIOD_S / 2, never)
+        self.activity.find_listeners()
 
     def messages(self, our_topic: str) -> list[Any]:
         """Return the last few messages of a sensor; none if the rig has no such sensor."""
@@ -199,8 +204,7 @@ class GraphSurvey(Node[NoSettings]):
 
     def _description_topics(self, rig: ExpectedRig) -> set[str]:
         """Return `robot_description` in the namespace of each manager of the rig's controllers."""
-        command_topics = [PurePosixPath(rig.topic(topic)) for _, topic in rig.commands().values()]
-        namespaces = {topic.parent.parent for topic in command_topics}
+        namespaces = {PurePosixPath(topic).parent.parent for topic in rig.command_topics}
         namespaces &= {PurePosixPath(manager).parent for manager in self.managers()}
         return {str(namespace / "robot_description") for namespace in namespaces}
 

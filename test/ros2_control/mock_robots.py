@@ -208,10 +208,13 @@ class MockRobot(ExitStack):
         self.wait_until(lambda: ready <= self._sound)
 
     def kill_guard(self):
+        """Send the guard SIGKILL, and return the wall clock's time just before."""
         started = re.search(
             r"safety_guard-\d+\]: process started with pid \[(\d+)", self.log("launch")
         )
+        now = time.time()
         os.kill(int(started[1]), signal.SIGKILL)
+        return now
 
     def wait(self, seconds, until=lambda: False):
         """Serve the operator's node, and return whether `until` came true in time."""

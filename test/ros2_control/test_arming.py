@@ -56,8 +56,9 @@ def test_a_controller_deactivated_in_mid_motion_ends_in_a_named_stop(mock_arm):
 
         assert arm.result_of(move).result.code != 0
         arm.wait(1.5)
-        by_guard = [text for text in arm.complaints if text.startswith("safety_guard")]
-        assert any(ARM in text or "joint_a" in text for text in by_guard if "held back" not in text)
+        assert not arm.armed
+        states = [text for text in arm.complaints if text.startswith("safety_guard: state")]
+        assert any(f"{ARM} is not active" in text for text in states), arm.complaints
 
         # A controller that comes back starts from where the arm is, and must not be pulled away.
         arm.take_output()

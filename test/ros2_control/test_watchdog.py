@@ -1,7 +1,5 @@
 """The real forward_command_controller keeps its last force, until the watchdog zeroes it."""
 
-import time
-
 LONGEST_UNGUARDED_S = 0.05
 
 
@@ -11,8 +9,7 @@ def test_the_force_is_zero_within_50_ms_of_the_guards_death(mock_delta):
         delta.spawn()
         delta.launch()
         delta.arm()
-        killed_at = time.time()
-        delta.kill_guard()
+        killed_at = delta.kill_guard()
         delta.wait(0.5)
         times, forces = delta.forces()
 

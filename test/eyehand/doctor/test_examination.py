@@ -21,6 +21,7 @@ from eyehand.runtime.simulation import Simulation
 from eyehand_core.camera import CameraModel, as_stereo_pair, camera_yaml
 from eyehand_core.poses import SavedPose
 from eyehand_core.ros.base import SENSOR, Node
+from eyehand_core.ros.controllers import declare_active
 from eyehand_core.ros.convert import to_stamp
 from eyehand_core.ros.images import camera_info_message, image_message
 from eyehand_core.ros.transforms import transform_message
@@ -49,14 +50,22 @@ class Bench:
     """A driver that publishes `messages`, by topic, on every `period`th tick."""
 
     def __init__(self, runner):
-        self.runner, self.messages, self.period, self.stamp_offset = runner, {}, 1, 0.0
-        self.listeners, self.parameters, self.also_publishes = {}, {}, []
+        self.runner = runner
+        self.messages = {}
+        self.period = 1
+        self.stamp_offset = 0.0
+        self.listeners = {}
+        self.parameters = {}
+        self.also_publishes = []
+        self.declares_active = True
 
     def faults(self, rig):
         runner, node = self.runner, self.runner.add(NodeSpec("driver"), self.parameters, Controller)
         outlets = {topic: node.advertise(type(m), topic) for topic, m in self.messages.items()}
         for topic, (kind, qos) in self.listeners.items():
             node.subscribe(kind, topic, lambda _: None, qos)
+            if self.declares_active:
+                declare_active(node, topic)
         for kind, topic in self.also_publishes:
             node.advertise(kind, topic)
 
@@ -145,6 +154,7 @@ STANDING_FAULTS = {
     "no orientation": lambda b: b.messages["imu"].orientation_covariance.fill(-1),
     "'head' hangs from neck and world": hang_the_head_from_the_neck,
     "no controller listens": lambda b: b.listeners.clear(),
+    "the guard will not arm": lambda b: setattr(b, "declares_active", False),
     "gets no command": lambda b: b.listeners.update({COMMANDS: (JointTrajectory, LATCHING)}),
     "/driver commands it too": lambda b: b.also_publishes.append((JointTrajectory, COMMANDS)),
     "set interpolate_from_desired_state: true": lambda b: b.parameters.update(

@@ -9,7 +9,7 @@ from std_msgs.msg import Float64MultiArray, String
 from std_srvs.srv import Trigger
 
 from eyehand.commands.doctor import planned_rig
-from eyehand.doctor.echo import check_echo
+from eyehand.doctor.hardware import check_hardware
 from eyehand.doctor.manager import check_managers
 from eyehand.doctor.survey import GraphSurvey
 from eyehand.runtime.graph import NodeSpec
@@ -48,10 +48,10 @@ class DeltaGraph:
     def manager_findings(self):
         return texts(check_managers(self.rig, self.survey, self.wait))
 
-    def echo_findings(self, urdf):
+    def hardware_findings(self, urdf):
         self.manager.advertise(String, "robot_description", LATCHED).publish(String(data=urdf))
         self.survey.listen(self.rig, 0.5, self.wait)
-        return texts(check_echo(self.rig, self.survey))
+        return texts(check_hardware(self.rig, self.survey))
 
 
 def texts(findings):
@@ -132,20 +132,24 @@ def test_without_the_managers_messages_it_says_what_to_install(lockstep, monkeyp
 
 
 @pytest.mark.parametrize(
-    ("plugin", "open_loop", "joint", "expected"),
+    ("plugin", "setting", "joint", "expected"),
     [
-        ("\n mock_components/GenericSystem ", "false", "fd_x", "GenericSystem only echoes"),
-        ("maker/Robot", "True", "fd_x", "set open_loop: false"),
-        ("maker/Robot", "false", "fd_x", ""),
-        ("mock_components/GenericSystem", "true", "pan", ""),
-        ("<", "false", "fd_x", "it is not XML"),
+        ("\n mock_components/GenericSystem ", "port=1", "fd_x", "GenericSystem only echoes"),
+        ("maker/Robot", "open_loop=True", "fd_x", "set open_loop: false"),
+        ("maker/Robot", "open_loop=false", "fd_x", ""),
+        ("maker/Robot", "effector_mass=-1.0", "fd_x", "does not carry the paddle's weight"),
+        ("maker/Robot", "effector_mass=", "fd_x", "does not carry the paddle's weight"),
+        ("maker/Robot", "effector_mass=0.4", "fd_x", ""),
+        ("mock_components/GenericSystem", "open_loop=true", "pan", ""),
+        ("<", "port=1", "fd_x", "it is not XML"),
     ],
 )
-def test_hardware_that_echoes_our_commands_is_found(lockstep, plugin, open_loop, joint, expected):
+def test_each_fault_in_our_hardwares_settings_is_found(lockstep, plugin, setting, joint, expected):
+    name, value = setting.split("=")
     urdf = f"""<robot name="delta"><ros2_control name="delta" type="system">
-        <hardware><plugin>{plugin}</plugin><param name="open_loop">{open_loop}</param></hardware>
+        <hardware><plugin>{plugin}</plugin><param name="{name}">{value}</param></hardware>
         <joint name="{joint}"/>
     </ros2_control></robot>"""
-    found = DeltaGraph(lockstep).echo_findings(urdf)
+    found = DeltaGraph(lockstep).hardware_findings(urdf)
     assert len(found) == bool(expected)
     assert all(text.startswith("warning") and expected in text for text in found)

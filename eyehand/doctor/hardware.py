@@ -1,6 +1,6 @@
-"""Finds a driver that reports its commands as the measured joints, and so hides a blocked robot.
+"""Checks of the settings in the `ros2_control` tags of the driver's URDF.
 
-A robot at rest cannot show this, so it is read from the `ros2_control` tags of the driver's URDF.
+A robot at rest does not show that its driver reports commands as measurements, or lets it sag.
 """
 
 from collections.abc import Iterator
@@ -14,8 +14,8 @@ MOCK_PLUGINS = ("mock_components/", "fake_components/")
 CONSEQUENCE = "so the guard cannot tell that a joint is blocked or unpowered"
 
 
-def check_echo(rig: ExpectedRig, survey: GraphSurvey) -> Iterator[Finding]:
-    """Yield a warning for each hardware component that echoes the commands to joints of ours."""
+def check_hardware(rig: ExpectedRig, survey: GraphSurvey) -> Iterator[Finding]:
+    """Yield the warnings on each hardware component that has joints of ours."""
     for topic, urdf in sorted(survey.descriptions.items()):
         try:
             robot = ElementTree.fromstring(urdf)
@@ -31,11 +31,25 @@ def check_echo(rig: ExpectedRig, survey: GraphSurvey) -> Iterator[Finding]:
 def _check_component(component: ElementTree.Element) -> Iterator[Finding]:
     subject = f"hardware {component.get('name')}"
     plugin = component.findtext("hardware/plugin", "").strip()
-    open_loop = component.findtext("hardware/param[@name='open_loop']", "").strip()
+    settings = {
+        setting.get("name"): (setting.text or "").strip()
+        for setting in component.findall("hardware/param")
+    }
     if plugin.startswith(MOCK_PLUGINS):
         problem = f"{plugin} only echoes its commands, {CONSEQUENCE}"
         yield warning(subject, problem, "for a real robot, start the driver without mock hardware")
-    elif open_loop.lower() == "true":
+    elif settings.get("open_loop", "").lower() == "true":
         problem = f"with open_loop it only echoes its commands, {CONSEQUENCE}"
         fix = "set open_loop: false in the driver (for lbr, in lbr_system_config.yaml)"
         yield warning(subject, problem, fix)
+    if "effector_mass" in settings and not _is_positive(settings["effector_mass"]):
+        problem = "the driver does not carry the paddle's weight"
+        fix = "set effector_mass in fd.config.xacro to the kg of effector and paddle together"
+        yield warning(subject, problem, fix)
+
+
+def _is_positive(number: str) -> bool:
+    try:
+        return float(number) > 0
+    except ValueError:
+        return False
