@@ -14,13 +14,21 @@ from hanoi_planner.motion.planner import MotionPlanner, MoveRequest
 from hanoi_planner.outcome import Reason, TaskError
 from hanoi_planner.puzzle import Move
 
-FINGER_GAP = 0.007  # m between each open finger and the disk
-FLOOR_GAP = 0.004  # m between the fingertips and what the disk lies on
-RELEASE_GAP = 0.001  # m that a disk falls when it is let go
-TRAVEL_GAP = 0.012  # m between a carried disk and the top of the pegs
-ROOMY_MARGIN = math.radians(15.0)
-REHEARSAL_STEP = 0.024  # m; coarse, as each motion is checked again before it is made
-CALM_RATE = 14.0  # rad of a joint for a metre of the tool's path
+# Between each open finger and the disk.
+FINGER_GAP_M = 0.007
+# Between the fingertips and what the disk lies on.
+FLOOR_GAP_M = 0.004
+# How far a disk falls when it is let go.
+RELEASE_GAP_M = 0.001
+# Between a carried disk and the top of the pegs.
+TRAVEL_GAP_M = 0.012
+# A grasp is taken at once if the joints stay this far from their limits,
+ROOMY_MARGIN_RAD = math.radians(15.0)
+# and none turns more than this for a metre of the tool's path.
+CALM_RAD_PER_M = 14.0
+# Between the postures of a trial. It is coarse, as each motion is checked again before it is made.
+TRIAL_STEP_M = 0.024
+# How many turns about the vertical are tried. A box can only be held by its sides.
 HEADINGS = {"pegs": 12, "pads": 4}
 _TOOL_DOWN = Rotation.from_euler("x", math.pi)
 
@@ -40,7 +48,7 @@ class Grasp:
 
     def leaving(self, board: PuzzleBoard, peg: str) -> Array:
         """Return the tool's pose when it lets go of the disk on a peg."""
-        return self._pose(board.without(self.load.disk).free_seat(peg), RELEASE_GAP)
+        return self._pose(board.without(self.load.disk).free_seat(peg), RELEASE_GAP_M)
 
     def _pose(self, seat: Array, gap: float) -> Array:
         pose = np.eye(4)
@@ -50,16 +58,24 @@ class Grasp:
 
 
 @dataclass(frozen=True)
-class _Rehearsal:
+class _Motion:
+    request: MoveRequest
+    postures: Array
+    opening: float
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """A whole move with one grasp, known to be in reach and not yet checked for collisions."""
+
     grasp: Grasp
-    motions: list[tuple[MoveRequest, Array, float]]
-    """Each request, its postures, and the gap between the fingers."""
+    motions: list[_Motion]
     room: float
     """1 or more if the arm stays well away from its joint limits and from singularities."""
 
 
 class GraspSelector:
-    """Rehearses a whole move with each grasp, starting with those that turn the hand least."""
+    """Tries a whole move with each grasp, starting with those that turn the hand least."""
 
     def __init__(self, planner: MotionPlanner) -> None:
         self._planner = planner
@@ -72,14 +88,16 @@ class GraspSelector:
         If none does, return the one that stays farthest from them.
         """
         refusals: list[TaskError] = []
-        for rehearsal in _roomy_first(self._rehearsals(board, move, start, opening, refusals)):
+        for trial in _roomy_first(self._trials(board, move, start, opening, refusals)):
             try:
-                for request, postures, gap in rehearsal.motions:
-                    self._planner.checker.check(postures, gap, request.board, request.load)
+                for motion in trial.motions:
+                    self._planner.checker.check(
+                        motion.postures, motion.opening, motion.request.board, motion.request.load
+                    )
             except TaskError as refusal:
                 refusals.append(refusal)
             else:
-                return rehearsal.grasp
+                return trial.grasp
         raise TaskError(
             refusals[0].reason,
             f"no grasp takes disk {move.disk + 1} from {move.source} to {move.target}; "
@@ -88,18 +106,19 @@ class GraspSelector:
 
     def opening_for(self, board: PuzzleBoard, disk: int) -> float:
         """Return how wide to open the fingers around a disk."""
-        width, stroke = board.toy.disks[disk].width, self._arm.gripper.stroke
-        if width + 2 * FINGER_GAP > stroke:
+        width = board.toy.disks[disk].width
+        stroke = self._arm.gripper.stroke
+        if width + 2 * FINGER_GAP_M > stroke:
             raise TaskError(
                 Reason.GRASP_FAILED,
                 f"disk {disk + 1} is {1e3 * width:.0f} mm wide, and the gripper, which opens to "
-                f"{1e3 * stroke:.0f} mm, needs {2e3 * FINGER_GAP:.0f} mm to spare",
+                f"{1e3 * stroke:.0f} mm, needs {2e3 * FINGER_GAP_M:.0f} mm to spare",
             )
-        return width + 2 * FINGER_GAP
+        return width + 2 * FINGER_GAP_M
 
     def travel_height(self, board: PuzzleBoard) -> float:
         """Return the height of the tool above which it may carry a disk sideways."""
-        return board.top + TRAVEL_GAP + max(self._depth(board, tilt) for tilt in self._tilts)
+        return board.top + TRAVEL_GAP_M + max(self._depth(board, tilt) for tilt in self._tilts)
 
     def above(self, grasp: Grasp, board: PuzzleBoard, peg: str) -> Array:
         """Return the tool's pose over a peg."""
@@ -109,7 +128,7 @@ class GraspSelector:
         """Return how far above a disk's underside the tool point takes hold."""
         gripper = self._arm.gripper
         lowest = gripper.finger_reach * math.cos(tilt) + gripper.finger_width / 2 * math.sin(tilt)
-        return max(FLOOR_GAP + lowest, board.toy.disk_thickness / 2)
+        return max(FLOOR_GAP_M + lowest, board.toy.disk_thickness / 2)
 
     def _candidates(self, board: PuzzleBoard, disk: int) -> list[Grasp]:
         opening = self.opening_for(board, disk)
@@ -122,14 +141,14 @@ class GraspSelector:
             grasps += [Grasp(rotation, load, opening) for rotation in rotations]
         return grasps
 
-    def _rehearsals(
+    def _trials(
         self,
         board: PuzzleBoard,
         move: Move,
         start: Array,
         opening: float,
         refusals: list[TaskError],
-    ) -> Iterator[_Rehearsal]:
+    ) -> Iterator[_Trial]:
         """Yield the grasps that the arm can reach, and add to `refusals` for those it cannot."""
         tool = self._arm.pose(start)
         grasps = self._candidates(board, move.disk)
@@ -141,35 +160,40 @@ class GraspSelector:
             if refusals and not all(map(is_clear, ends)):
                 continue
             try:
-                yield self._rehearse(grasp, board, move, start, opening)
+                yield self._try(grasp, board, move, start, opening)
             except TaskError as refusal:
                 refusals.append(refusal)
 
-    def _rehearse(
+    def _try(
         self, grasp: Grasp, board: PuzzleBoard, move: Move, start: Array, opening: float
-    ) -> _Rehearsal:
-        height, rest = self.travel_height(board), board.without(move.disk)
-        approach = MoveRequest(self.above(grasp, board, move.source), height, board)
-        descend = MoveRequest(grasp.taking(board), height, board)
-        carry = MoveRequest(grasp.leaving(board, move.target), height, rest, grasp.load)
-        motions = []
+    ) -> _Trial:
+        height = self.travel_height(board)
+        above = MoveRequest(self.above(grasp, board, move.source), height, board)
+        down = MoveRequest(grasp.taking(board), height, board)
+        across = MoveRequest(
+            grasp.leaving(board, move.target), height, board.without(move.disk), grasp.load
+        )
+        approach = self._trace(above, start, opening)
+        descent = self._trace(down, approach.postures[-1], grasp.opening)
         # Carrying with the fingers open also covers their way back up from the target.
-        for request, gap in (approach, opening), (descend, grasp.opening), (carry, grasp.opening):
-            postures = np.vstack([start, *self._planner.trace(request, start, REHEARSAL_STEP)])
-            motions.append((request, postures, gap))
-            start = postures[-1]
-        margin = self._arm.limit_margins(postures).min()
-        whole = np.vstack([postures for _, postures, _ in motions])
-        rate = np.abs(np.diff(whole, axis=0)).max() / REHEARSAL_STEP
-        return _Rehearsal(grasp, motions, float(min(margin / ROOMY_MARGIN, CALM_RATE / rate)))
+        carry = self._trace(across, descent.postures[-1], grasp.opening)
+        motions = [approach, descent, carry]
+        margin = self._arm.limit_margins(carry.postures).min()
+        whole = np.vstack([motion.postures for motion in motions])
+        rate = np.abs(np.diff(whole, axis=0)).max() / TRIAL_STEP_M
+        return _Trial(grasp, motions, float(min(margin / ROOMY_MARGIN_RAD, CALM_RAD_PER_M / rate)))
+
+    def _trace(self, request: MoveRequest, start: Array, opening: float) -> _Motion:
+        legs = self._planner.trace(request, start, TRIAL_STEP_M)
+        return _Motion(request, np.vstack([start, *legs]), opening)
 
 
-def _roomy_first(rehearsals: Iterator[_Rehearsal]) -> Iterator[_Rehearsal]:
+def _roomy_first(trials: Iterator[_Trial]) -> Iterator[_Trial]:
     """Yield those with room as they come, and then the rest, least cramped first."""
     cramped = []
-    for rehearsal in rehearsals:
-        if rehearsal.room >= 1:
-            yield rehearsal
+    for trial in trials:
+        if trial.room >= 1:
+            yield trial
         else:
-            cramped.append(rehearsal)
-    yield from sorted(cramped, key=lambda rehearsal: -rehearsal.room)
+            cramped.append(trial)
+    yield from sorted(cramped, key=lambda trial: -trial.room)

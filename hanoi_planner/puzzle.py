@@ -41,7 +41,10 @@ def count_disks(arrangement: str) -> int:
 
 
 def count_moves(arrangement: str, goal: str) -> int:
-    """Return the length of the shortest solution, in time linear in the number of disks."""
+    """Return the length of the shortest solution, without listing its moves.
+
+    Each forced move is followed by the `2^n - 1` that bring the n smaller disks on top of it.
+    """
     return sum(
         2 ** count_disks(arrangement[: move.disk]) for move in _forced_moves(arrangement, goal)
     )
@@ -55,9 +58,11 @@ def next_move(arrangement: str, goal: str) -> Move | None:
 
 def solve(arrangement: str, goal: str) -> Iterator[Move]:
     """Yield the shortest sequence of moves that brings every disk to the goal peg."""
-    while move := next_move(arrangement, goal):
+    move = next_move(arrangement, goal)
+    while move:
         yield move
         arrangement = with_disk_on(arrangement, move.disk, move.target)
+        move = next_move(arrangement, goal)
 
 
 def _forced_moves(arrangement: str, goal: str) -> Iterator[Move]:

@@ -7,14 +7,14 @@ target checks the grasp, and the look over the next source checks the placement.
 import contextlib
 import time
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Annotated, Protocol
 
 import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 from eyehand_core.hanoi.toy import ABSENT, PEGS, Toy
-from eyehand_core.settings import Count, NonNegative, Positive
+from eyehand_core.settings import within
 from hanoi_planner.board import PuzzleBoard
 from hanoi_planner.grasps import Grasp, GraspSelector
 from hanoi_planner.motion.paths import at_height
@@ -22,8 +22,13 @@ from hanoi_planner.motion.planner import MotionPlanner, MoveRequest
 from hanoi_planner.outcome import Reason, TaskError
 from hanoi_planner.puzzle import Move, count_disks, count_moves, fits_on, next_move, with_disk_on
 
-LOOK_INTERVAL = 0.5  # s between looks at a board that cannot be read
-PAUSE_INTERVAL = 0.05  # s
+# Between looks at a board that cannot be read.
+LOOK_INTERVAL_S = 0.5
+# Between checks of whether a pause has ended.
+PAUSE_INTERVAL_S = 0.05
+# After these the arm is not moved again, not even home.
+UNSAFE_TO_MOVE = (Reason.NOT_FOLLOWING, Reason.UNAVAILABLE)
+# These may pass by themselves, as when a hand leaves the board.
 WORTH_ANOTHER_LOOK = (
     Reason.BOARD_HIDDEN,
     Reason.UNSURE,
@@ -37,12 +42,14 @@ WORTH_ANOTHER_LOOK = (
 class Policy:
     """How hard to grip, and how long to keep trying."""
 
-    squeeze: Positive = 0.010
-    """How much narrower than the disk the fingers are told to close, in m."""
-    patience: NonNegative = 3.0
-    """How long to wait for a hidden board or a missing disk, in s."""
-    retries: Count = 3
-    """Recoveries allowed without coming nearer to the goal than ever before."""
+    squeeze: Annotated[float, within(0.0001, 0.2, "m")] = 0.010
+    """How much narrower than the disk the fingers are told to close. The measured gap must be
+    within half of this of the disk's width."""
+    patience: Annotated[float, within(0.0, 600.0, "s")] = 3.0
+    """How long to wait for a hidden board or a missing disk. Raise it where people reach in."""
+    retries: Annotated[int, within(0, 1000)] = 3
+    """Recoveries allowed without coming nearer to the goal than ever before. Each raises the
+    diagnostic `setback`, with its cause."""
 
 
 @dataclass(frozen=True)
@@ -100,13 +107,23 @@ class Sequencer:
     """Outlives a solve, because one may have to end with a disk still in the gripper."""
 
     def __init__(self, toy: Toy, planner: MotionPlanner, cell: Cell, policy: Policy) -> None:
-        self._toy, self._arm, self._cell, self._policy = toy, planner.arm, cell, policy
+        self._toy = toy
+        self._arm = planner.arm
+        self._cell = cell
+        self._policy = policy
         self._selector = GraspSelector(planner)
         self._held: Grasp | None = None
         self._board = PuzzleBoard(toy, np.eye(4), "")
         self._state = ArmState(self._arm.home, 0.0)
-        self._goal, self._disks = "", 0
-        self._fewest_left, self._setbacks, self._planning_time = 0, 0, 0.0
+        self._goal = ""
+        self._disks = 0
+        """How many there should be, on the board and in the gripper; 0 until that is known."""
+        self._fewest_left = 0
+        """The fewest moves that have been left so far in this solve."""
+        self._setbacks = 0
+        """Since `_fewest_left` last fell."""
+        self._planning_time = 0.0
+        """Processor time spent on the present move."""
         self.progress = Progress()
 
     async def solve(self, goal: str, disks: int = 0) -> None:
@@ -115,7 +132,7 @@ class Sequencer:
         try:
             await self._play()
         except TaskError as error:
-            if error.reason not in (Reason.NOT_FOLLOWING, Reason.UNAVAILABLE):
+            if error.reason not in UNSAFE_TO_MOVE:
                 with contextlib.suppress(TaskError):
                     await self._retire()
             raise
@@ -123,9 +140,11 @@ class Sequencer:
 
     async def _survey(self, goal: str, disks: int) -> None:
         """Refuse, without moving, whatever can be known to fail."""
-        self.progress, self._setbacks = Progress(), 0
+        self.progress = Progress()
+        self._setbacks = 0
         try:
-            self._goal, self._disks = self._toy.peg(goal), disks
+            self._goal = self._toy.peg(goal)
+            self._disks = disks
             self._toy.check_count(disks or 1)
         except InputError as error:
             raise TaskError(Reason.BAD_GOAL, str(error)) from None
@@ -133,14 +152,21 @@ class Sequencer:
         if self._held and not self._grips(self._held):
             self._held = None
         board = await self._look()
-        self._disks = count_disks(board.arrangement) + (self._held is not None)
+        self._disks = self._count_with_held(board)
         self._fewest_left = 2 ** len(self._toy.disks)
+        if not self._held and next_move(board.arrangement, self._goal):
+            self._check_reach(board)
+
+    def _check_reach(self, board: PuzzleBoard) -> None:
+        """Try the smallest disk's moves to both other pegs, with the fingers at their widest."""
         present = [disk for disk, peg in enumerate(board.arrangement) if peg != ABSENT]
-        if present and not self._held and next_move(board.arrangement, self._goal):
-            opening = self._selector.opening_for(board, present[-1])
-            source = board.arrangement[present[0]]
-            for target in (peg for peg in PEGS if peg != source):
-                move = Move(present[0], source, target)
+        smallest = present[0]
+        largest = present[-1]
+        opening = self._selector.opening_for(board, largest)
+        source = board.arrangement[smallest]
+        for target in PEGS:
+            if target != source:
+                move = Move(smallest, source, target)
                 self._selector.select(board, move, self._arm.home, opening)
 
     async def _play(self) -> None:
@@ -149,16 +175,22 @@ class Sequencer:
         else:
             await self._go_home()
         while True:
-            while move := next_move(self._board.arrangement, self._goal):
-                self._report()
-                if self._cell.canceled:
-                    raise _canceled()
-                if grasp := await self._fetch(move):
-                    await self._deliver(grasp, move.target)
+            move = next_move(self._board.arrangement, self._goal)
+            if move:
+                await self._make(move)
+                continue
             await self._rise()
             if await self._looks_as_expected():
                 self._report()
                 return
+
+    async def _make(self, move: Move) -> None:
+        self._report()
+        if self._cell.canceled:
+            raise _canceled()
+        grasp = await self._fetch(move)
+        if grasp:
+            await self._deliver(grasp, move.target)
 
     async def _fetch(self, move: Move) -> Grasp | None:
         """Take a disk. Return None if there is reason to plan again."""
@@ -176,7 +208,8 @@ class Sequencer:
         width = self._toy.disks[move.disk].width
         self._state = await self._cell.grip(max(width - self._policy.squeeze, 0.0))
         if self._grips(grasp):
-            self._held, self._board = grasp, self._board.without(move.disk)
+            self._held = grasp
+            self._board = self._board.without(move.disk)
             return grasp
         found = f"the fingers stopped {1e3 * self._state.opening:.0f} mm apart"
         self._state = await self._cell.grip(grasp.opening)
@@ -196,7 +229,8 @@ class Sequencer:
                 self._recover(Reason.GRASP_FAILED, f"disk {disk + 1} slipped from the fingers")
                 return
             await self._looks_as_expected()
-            if (best := self._best_peg(disk, target)) == target:
+            best = self._best_peg(disk, target)
+            if best == target:
                 break
             target = best
         await self._move(grasp.leaving(self._board, target))
@@ -209,10 +243,14 @@ class Sequencer:
 
     def _best_peg(self, disk: int, preferred: str) -> str:
         arrangement = self._board.arrangement
-        if not (pegs := [peg for peg in PEGS if fits_on(arrangement, disk, peg)]):
+        pegs = [peg for peg in PEGS if fits_on(arrangement, disk, peg)]
+        if not pegs:
             raise TaskError(Reason.NO_PROGRESS, f"no peg is left for the held disk {disk + 1}")
         left = {peg: count_moves(with_disk_on(arrangement, disk, peg), self._goal) for peg in pegs}
         return min(pegs, key=lambda peg: (left[peg], peg != preferred))
+
+    def _count_with_held(self, board: PuzzleBoard) -> int:
+        return count_disks(board.arrangement) + (1 if self._held else 0)
 
     def _grips(self, grasp: Grasp) -> bool:
         width = self._toy.disks[grasp.load.disk].width
@@ -220,21 +258,23 @@ class Sequencer:
 
     async def _look(self) -> PuzzleBoard:
         """Read the board, and give a hand that hides it or holds a disk the time to leave."""
-        for _ in range(round(self._policy.patience / LOOK_INTERVAL)):
+        for _ in range(round(self._policy.patience / LOOK_INTERVAL_S)):
             try:
                 return self._accept(await self._cell.look())
             except TaskError as error:
                 if error.reason not in WORTH_ANOTHER_LOOK:
                     raise
-            await self._cell.sleep(LOOK_INTERVAL)
+            await self._cell.sleep(LOOK_INTERVAL_S)
         return self._accept(await self._cell.look())
 
     def _accept(self, board: PuzzleBoard) -> PuzzleBoard:
+        """Take a reading as the board, or raise `TaskError` if disks have come or gone."""
         if self._held and board.arrangement[self._held.load.disk] != ABSENT:
             disk = self._held.load.disk + 1
             raise TaskError(Reason.UNSURE, f"disk {disk} is both in the gripper and on the board")
-        found = count_disks(board.arrangement) + (self._held is not None)
-        if found != (self._disks or max(found, 1)):
+        found = self._count_with_held(board)
+        plausible = found == self._disks if self._disks else found > 0
+        if not plausible:
             reason = Reason.UNSURE if found > self._disks else Reason.DISK_MISSING
             raise TaskError(reason, f"there are {found} disks, not {self._disks or 'one or more'}")
         self._board = board
@@ -248,6 +288,7 @@ class Sequencer:
         return seen == expected
 
     def _recover(self, reason: Reason, setback: str) -> None:
+        """Note a setback, or raise `TaskError` with `reason` if there have been too many."""
         self._setbacks += 1
         if self._setbacks > self._policy.retries:
             raise TaskError(reason, f"gave up after {self._setbacks} setbacks; the last: {setback}")
@@ -261,7 +302,7 @@ class Sequencer:
         self.progress.paused = True
         self._cell.announce(self.progress)
         while self._cell.paused and not self._cell.canceled:
-            await self._cell.sleep(PAUSE_INTERVAL)
+            await self._cell.sleep(PAUSE_INTERVAL_S)
         self.progress.paused = False
         self._cell.announce(self.progress)
         return True
@@ -271,7 +312,8 @@ class Sequencer:
         progress.arrangement = self._board.arrangement
         progress.moves_left = count_moves(progress.arrangement, self._goal)
         if progress.moves_left < self._fewest_left:
-            self._fewest_left, self._setbacks = progress.moves_left, 0
+            self._fewest_left = progress.moves_left
+            self._setbacks = 0
         self._cell.announce(progress)
 
     @property

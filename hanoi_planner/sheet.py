@@ -10,8 +10,11 @@ from eyehand_core.hanoi.toy import Toy
 from eyehand_core.sheets import MARGIN, Sheet
 
 COLUMNS = 4
-CAPTION = 0.010  # m under each cut-out
+# The room for the caption under each cut-out.
+CAPTION_M = 0.010
+# A cut-out's side over its marker's: it has a white cell all round.
 WITH_MARGIN = (CELLS + 2) / CELLS
+# Outlines of unit width, about the origin.
 _SQUARE = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
 _ANGLES = np.linspace(0.0, math.tau, 48, endpoint=False)
 _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]) / 2
@@ -27,10 +30,11 @@ def marker_sheet(toy: Toy, arm: ArmProfile, paper: str) -> Sheet:
     pitch = WITH_MARGIN * max(toy.marker_size, arm.marker_size)
     title = "Hanoi markers. Keep them turned as here: x (to the camera) right, y up."
     rows = math.ceil(len(markers) / COLUMNS)
-    sheet = Sheet.fitting(title, COLUMNS * pitch, rows * (pitch + CAPTION), paper)
+    sheet = Sheet.fitting(title, COLUMNS * pitch, rows * (pitch + CAPTION_M), paper)
     for index, (marker, size, caption) in enumerate(markers):
         row, column = divmod(index, COLUMNS)
-        x, y = MARGIN + (column + 0.5) * pitch, MARGIN + pitch / 2 + row * (pitch + CAPTION)
+        x = MARGIN + (column + 0.5) * pitch
+        y = MARGIN + pitch / 2 + row * (pitch + CAPTION_M)
         _draw_cut_out(sheet, marker, size, (x, y), caption)
     return sheet
 
@@ -38,19 +42,19 @@ def marker_sheet(toy: Toy, arm: ArmProfile, paper: str) -> Sheet:
 def board_sheet(toy: Toy, arm: ArmProfile, paper: str) -> Sheet:
     """Return the whole top of the board, with its pegs and markers in place."""
     width, height, _ = toy.board_size
-    beside = CAPTION + WITH_MARGIN * arm.marker_size
+    beside = CAPTION_M + WITH_MARGIN * arm.marker_size
     title = "Hanoi board. The camera stands on the right."
     sheet = Sheet.fitting(title, width + beside, height, paper)
     centre = MARGIN + np.array([width, height]) / 2
     sheet.polygon(centre + _SQUARE * (width, height), fill=None)
     for peg, (x, y) in toy.places.items():
-        left, top = centre[0] + x, centre[1] - y
-        sheet.polygon((left, top) + _CIRCLE * toy.place_width, fill=None)
-        sheet.label(left - toy.place_width / 2 - CAPTION, top, peg, points=14)
+        across, down = centre + np.array([x, -y])  # The sheet's y points down.
+        sheet.polygon((across, down) + _CIRCLE * toy.place_width, fill=None)
+        sheet.label(across - toy.place_width / 2 - CAPTION_M, down, peg, points=14)
     for marker, (x, y) in toy.markers.items():
         _draw_marker(sheet, marker, toy.marker_size, (centre[0] + x, centre[1] - y))
-    spare = MARGIN + width + (beside + CAPTION) / 2, MARGIN + beside / 2
-    _draw_cut_out(sheet, arm.marker_id, arm.marker_size, spare, "on the gripper")
+    beside_board = (MARGIN + width + (beside + CAPTION_M) / 2, MARGIN + beside / 2)
+    _draw_cut_out(sheet, arm.marker_id, arm.marker_size, beside_board, "on the gripper")
     return sheet
 
 
@@ -64,4 +68,4 @@ def _draw_cut_out(
     side = WITH_MARGIN * size
     _draw_marker(sheet, marker, size, centre)
     sheet.polygon(centre + _SQUARE * side, fill=None)
-    sheet.label(centre[0] - side / 2, centre[1] + side / 2 + CAPTION / 2, caption)
+    sheet.label(centre[0] - side / 2, centre[1] + side / 2 + CAPTION_M / 2, caption)

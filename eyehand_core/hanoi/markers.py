@@ -6,19 +6,21 @@ A marker's frame lies at its centre, with x to the right of the pattern, y up, a
 from typing import Annotated
 
 import cv2
-import msgspec
 import numpy as np
 
 from eyehand_core import aruco
 from eyehand_core.arrays import Array, Mask
 from eyehand_core.images import Frame
-
-MarkerId = Annotated[int, msgspec.Meta(ge=0, lt=50)]
+from eyehand_core.settings import within
 
 DICTIONARY = "4x4_50"
-CELLS = 6  # a side, with the black border
-THRESHOLD_WINDOW = 15  # px
-LEAST_CONTRAST = 15  # grey levels; at OpenCV's 7, noise gives thousands of contours
+MarkerId = Annotated[int, within(0, 49)]
+# Along each side of a marker, with the black border.
+CELLS = 6
+# The side of the adaptive threshold's window. One size is enough, and quicker than OpenCV's three.
+THRESHOLD_WINDOW_PX = 15
+# In grey levels. At OpenCV's 7, noise gives thousands of contours.
+LEAST_CONTRAST = 15
 
 
 def marker_corners(size: float) -> Array:
@@ -37,7 +39,7 @@ def find_markers(frame: Frame) -> dict[int, Array]:
         frame,
         DICTIONARY,
         cornerRefinementMethod=cv2.aruco.CORNER_REFINE_SUBPIX,
-        adaptiveThreshWinSizeMin=THRESHOLD_WINDOW,
-        adaptiveThreshWinSizeMax=THRESHOLD_WINDOW,
+        adaptiveThreshWinSizeMin=THRESHOLD_WINDOW_PX,
+        adaptiveThreshWinSizeMax=THRESHOLD_WINDOW_PX,
         adaptiveThreshConstant=LEAST_CONTRAST,
     )

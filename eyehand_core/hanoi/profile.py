@@ -1,19 +1,26 @@
 """The `arm` and `gripper` sections of a robot's profile."""
 
 from dataclasses import dataclass, field
+from typing import Annotated
 
 from eyehand_core.hanoi.markers import MarkerId
 from eyehand_core.hanoi.toy import Length
-from eyehand_core.settings import NonNegative, Vector3
+from eyehand_core.settings import within
+
+_Coordinate = Annotated[float, within(-10.0, 10.0, "m")]
+_JointPosition = Annotated[float, within(-6.3, 6.3, "m or rad")]
 
 
 @dataclass(frozen=True)
 class Obstacle:
     """A box that the arm keeps clear of, in the frame of the robot's root link."""
 
-    centre: Vector3
+    centre: tuple[_Coordinate, _Coordinate, _Coordinate]
+    """Where its centre is."""
     size: tuple[Length, Length, Length]
-    yaw: float = 0.0
+    """Its sides, along its own x, y and z."""
+    yaw: Annotated[float, within(-6.3, 6.3, "rad")] = 0.0
+    """Its turn about the vertical."""
 
 
 @dataclass(frozen=True)
@@ -25,10 +32,14 @@ class ArmProfile:
     marker: str = "marker"
     """The link at the centre of the calibration marker, z out of it; right to a few cm."""
     marker_id: MarkerId = 20
-    marker_size: Length = 0.045
-    table_height: float = 0.0
+    """The calibration marker's number in ArUco's 4x4_50."""
+    marker_size: Annotated[float, within(0.005, 0.5, "m")] = 0.045
+    """The side of its black square."""
+    table_height: Annotated[float, within(-3.0, 3.0, "m")] = 0.0
+    """The height of the table's top in the root link's frame."""
     obstacles: dict[str, Obstacle] = field(default_factory=dict)
-    grasp_tilts_deg: tuple[NonNegative, ...] = (0.0,)
+    """Boxes to keep clear of, by the name that a refusal gives."""
+    grasp_tilts_deg: tuple[Annotated[float, within(0.0, 90.0, "deg")], ...] = (0.0,)
     """From straight down. Fingers shorter than the pegs must come in at a slant."""
 
     def __post_init__(self) -> None:
@@ -41,13 +52,16 @@ class Gripper:
     """A parallel gripper, driven through one joint."""
 
     joint: str
-    closed: float
+    """The driven joint. The other finger may mimic it."""
+    closed: _JointPosition
     """The joint's position when the fingers touch."""
-    open: float
-    stroke: Length
+    open: _JointPosition
+    """Its position when they are fully open."""
+    stroke: Annotated[float, within(0.005, 0.5, "m")]
     """The gap between the fingers when the joint is at `open`."""
-    finger_width: Length
-    finger_reach: NonNegative
+    finger_width: Annotated[float, within(0.001, 0.2, "m")]
+    """Of a fingertip, across the direction in which it closes."""
+    finger_reach: Annotated[float, within(0.0, 0.2, "m")]
     """How far the fingertips reach past the tool point."""
 
     def __post_init__(self) -> None:

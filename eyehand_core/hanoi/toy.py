@@ -8,30 +8,39 @@ import math
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-import msgspec
 import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 from eyehand_core.hanoi.markers import MarkerId, marker_corners
 from eyehand_core.paths import find_config
-from eyehand_core.settings import parse, read_yaml
+from eyehand_core.settings import parse, read_yaml, within
 
 PEGS = ("A", "B", "C")
+# In an arrangement, the peg of a disk that is not on the board.
 ABSENT = "-"
-LEAST_COLOUR_ANGLE = math.radians(12.0)
+MOST_DISKS = 12
+FEWEST_MARKERS = 3
+# Two colours closer than this, as directions in RGB, cannot be told apart in every light.
+LEAST_COLOUR_ANGLE_RAD = math.radians(12.0)
+GREY = (1, 1, 1)
+# How far a box may lie off the centre of its pad.
+PAD_PLAY_M = 0.003
 
-Length = Annotated[float, msgspec.Meta(gt=0, le=2)]
-Channel = Annotated[int, msgspec.Meta(ge=0, le=255)]
+Length = Annotated[float, within(1e-5, 2.0, "m")]
+Channel = Annotated[int, within(0, 255)]
 Colour = tuple[Channel, Channel, Channel]
+_Coordinate = Annotated[float, within(-2.0, 2.0, "m")]
 
 
 @dataclass(frozen=True)
 class Disk:
-    """The diameter of a disk or the side of a box, and its red, green and blue."""
+    """A round disk, or a square box."""
 
     width: Length
+    """The diameter of a disk, or the side of a box."""
     colour: Colour
+    """Red, green and blue, as the camera sees them where white is 255."""
 
 
 @dataclass(frozen=True)
@@ -39,36 +48,43 @@ class Toy:
     """Round disks on pegs, or square boxes on flat pads."""
 
     kind: Literal["pegs", "pads"]
+    """What the disks are put on."""
     board_size: tuple[Length, Length, Length]
-    places: dict[str, tuple[float, float]]
+    """The board's sides along x and y, and its thickness."""
+    places: dict[str, tuple[_Coordinate, _Coordinate]]
     """The centre of each peg or pad on the board."""
     place_width: Length
     """A peg's diameter or a pad's."""
     place_height: Length
+    """A peg's height or a pad's, above the board."""
     disks: tuple[Disk, ...]
     """Smallest first."""
     disk_thickness: Length
-    markers: dict[MarkerId, tuple[float, float]]
+    """Of every disk."""
+    markers: dict[MarkerId, tuple[_Coordinate, _Coordinate]]
     """The centre of each marker on the board."""
     marker_size: Length
+    """The side of a marker's black square."""
     hole_width: Length | None = None
+    """The diameter of a disk's hole. Boxes have none."""
     format: Literal[1] = 1
+    """The version of this file's format."""
 
     def __post_init__(self) -> None:
         if sorted(self.places) != list(PEGS):
             raise ValueError(f"places: expected A, B and C, not {', '.join(self.places)}")
-        if len(self.markers) < 3:
-            raise ValueError("markers: at least 3 are needed")
+        if len(self.markers) < FEWEST_MARKERS:
+            raise ValueError(f"markers: at least {FEWEST_MARKERS} are needed")
         self._check_disks()
         if self.kind == "pegs":
             self._check_pegs()
 
     def _check_disks(self) -> None:
         widths = [disk.width for disk in self.disks]
-        if not 0 < len(widths) <= 12 or sorted(set(widths)) != widths:
-            raise ValueError("disks: list 1 to 12, each wider than the one before")
+        if not 0 < len(widths) <= MOST_DISKS or sorted(set(widths)) != widths:
+            raise ValueError(f"disks: list 1 to {MOST_DISKS}, each wider than the one before")
         for number, disk in enumerate(self.disks, 1):
-            if _alike(disk.colour, (1, 1, 1)):
+            if _alike(disk.colour, GREY):
                 raise ValueError(f"disk {number} is too near grey; put coloured tape on its rim")
         for (first, one), (second, other) in itertools.combinations(enumerate(self.disks, 1), 2):
             if _alike(one.colour, other.colour):
@@ -86,7 +102,7 @@ class Toy:
     @property
     def play(self) -> float:
         """How far a disk may lie off the centre of its place."""
-        return (self.hole_width - self.place_width) / 2 if self.hole_width else 0.003
+        return (self.hole_width - self.place_width) / 2 if self.hole_width else PAD_PLAY_M
 
     @property
     def top(self) -> float:
@@ -119,7 +135,7 @@ class Toy:
 
 def _alike(one: Colour, other: Colour) -> bool:
     lengths = math.hypot(*one) * math.hypot(*other)
-    return bool(np.dot(one, other) >= math.cos(LEAST_COLOUR_ANGLE) * lengths)
+    return bool(np.dot(one, other) >= math.cos(LEAST_COLOUR_ANGLE_RAD) * lengths)
 
 
 def load_toy(name_or_path: str) -> Toy:

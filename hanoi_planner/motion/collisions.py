@@ -15,10 +15,13 @@ from hanoi_planner.motion.arm import GraspingArm
 from hanoi_planner.outcome import Reason, TaskError
 from hanoi_planner.puzzle import stack_on
 
-CLEARANCE = 0.0015  # m; anything nearer counts as a collision
-LOAD_TRIM = 0.004  # m off the held disk's underside, which starts and ends in contact
-TABLE_SIZE = (4.0, 4.0, 0.1)
-WORLD = 0  # Pinocchio's joint for what does not move
+# Anything nearer than this counts as a collision.
+CLEARANCE_M = 0.0015
+# Taken off the held disk's underside, which starts and ends in contact.
+LOAD_TRIM_M = 0.004
+TABLE_SIZE_M = (4.0, 4.0, 0.1)
+# Pinocchio's joint for what does not move.
+FIXED_JOINT = 0
 
 
 class CollisionChecker:
@@ -34,10 +37,13 @@ class CollisionChecker:
             if isinstance(part.geometry, coal.BVHModelBase):
                 part.geometry.buildConvexHull(False, "Qt")
                 part.geometry = part.geometry.convex
-        self._moving = [index for index, part in enumerate(parts) if part.parentJoint != WORLD]
+        self._moving = [
+            index for index, part in enumerate(parts) if part.parentJoint != FIXED_JOINT
+        ]
         self._pair_links()
-        table = _upright(np.array([0, 0, arm.profile.table_height - TABLE_SIZE[2] / 2]))
-        self._cell = [self._add(self._fixed, "the table", coal.Box(*TABLE_SIZE), table)]
+        _, _, table_thickness = TABLE_SIZE_M
+        table = _upright(np.array([0, 0, arm.profile.table_height - table_thickness / 2]))
+        self._cell = [self._add(self._fixed, "the table", coal.Box(*TABLE_SIZE_M), table)]
         for name, box in arm.profile.obstacles.items():
             placement = _upright(np.array(box.centre), pin.rpy.rpyToMatrix(0.0, 0.0, box.yaw))
             self._cell.append(self._add(self._fixed, name, coal.Box(*box.size), placement))
@@ -54,26 +60,20 @@ class CollisionChecker:
                 peg_pairs = self._add_load(scene, board, load, path[0], added)
         results = scene.createData()
         for request in results.collisionRequests:
-            request.security_margin = CLEARANCE
+            request.security_margin = CLEARANCE_M
         kinematics = self._arm.kinematics
         for positions in path:
             if board is not None and peg_pairs:
                 self._let_peg_through(results, peg_pairs, board, positions)
             q = self._arm.configuration(positions, opening)
             if pin.computeCollisions(kinematics.model, kinematics.data, scene, results, q, True):
-                pair = next(
-                    pair
-                    for pair, result in zip(
-                        scene.collisionPairs, results.collisionResults, strict=True
-                    )
-                    if result.isCollision()
-                )
-                one, other = (scene.geometryObjects[i].name for i in (pair.first, pair.second))
+                one, other = _colliding_names(scene, results)
                 raise TaskError(Reason.PATH_BLOCKED, f"{one} would touch {other}")
 
     def hand_test(self, board: PuzzleBoard, opening: float) -> Callable[[Array], bool]:
         """Return a quick test of whether the hand alone, at a tool pose, is clear of the board."""
-        arm, placed = self._arm, self._placed_at_home(opening)
+        arm = self._arm
+        placed = self._placed_at_home(opening)
         wrist = arm.kinematics.model.frames[arm.tool_frame].parentJoint
         tool_to_world = pin.SE3(arm.pose(arm.home))
         hand = [
@@ -83,26 +83,29 @@ class CollisionChecker:
         ]
         solids = _solids(board).values()
         request = coal.CollisionRequest()
-        request.security_margin = CLEARANCE
+        request.security_margin = CLEARANCE_M
 
         def is_clear(pose: Array) -> bool:
-            parts = [(shape, pin.SE3(pose) * in_tool) for shape, in_tool in hand]
-            return not any(
-                coal.collide(*part, *solid, request, coal.CollisionResult())
-                for part, solid in itertools.product(parts, solids)
-            )
+            for shape, shape_to_tool in hand:
+                placement = pin.SE3(pose) * shape_to_tool
+                for solid in solids:
+                    if coal.collide(shape, placement, *solid, request, coal.CollisionResult()):
+                        return False
+            return True
 
         return is_clear
 
     def _placed_at_home(self, opening: float) -> Any:
-        kinematics, placed = self._arm.kinematics, self._fixed.createData()
+        kinematics = self._arm.kinematics
+        placed = self._fixed.createData()
         q = self._arm.configuration(self._arm.home, opening)
         pin.updateGeometryPlacements(kinematics.model, kinematics.data, self._fixed, placed, q)
         return placed
 
     def _pair_links(self) -> None:
-        """Watch each pair of links, but for neighbours, the two fingers, and those that overlap."""
-        parts, placed = self._fixed.geometryObjects, self._placed_at_home(0.0)
+        """Check each pair of links, except neighbours, the two fingers, and those that overlap."""
+        parts = self._fixed.geometryObjects
+        placed = self._placed_at_home(0.0)
         parents = self._arm.kinematics.model.parents
         for first, second in itertools.combinations(range(len(parts)), 2):
             lower, upper = sorted((parts[first].parentJoint, parts[second].parentJoint))
@@ -116,12 +119,12 @@ class CollisionChecker:
                 coal.DistanceRequest(),
                 coal.DistanceResult(),
             )
-            if gap > 2 * CLEARANCE:
+            if gap > 2 * CLEARANCE_M:
                 self._fixed.addCollisionPair(pin.CollisionPair(first, second))
 
     def _add(self, scene: Any, name: str, shape: Any, placement: Any) -> int:
         """Add something that stands still, and pair it with every moving link."""
-        index = scene.addGeometryObject(pin.GeometryObject(name, WORLD, placement, shape))
+        index = scene.addGeometryObject(pin.GeometryObject(name, FIXED_JOINT, placement, shape))
         for link in self._moving:
             scene.addCollisionPair(pin.CollisionPair(link, index))
         return int(index)
@@ -133,10 +136,9 @@ class CollisionChecker:
         toy = board.toy
         tool = self._arm.kinematics.model.frames[self._arm.tool_frame]
         tool_to_world = pin.SE3(self._arm.pose(positions))
-        thickness = toy.disk_thickness - LOAD_TRIM
-        centre = tool_to_world.translation + np.array(
-            [0, 0, LOAD_TRIM + thickness / 2 - load.depth]
-        )
+        thickness = toy.disk_thickness - LOAD_TRIM_M
+        above_tool = LOAD_TRIM_M + thickness / 2 - load.depth
+        centre = tool_to_world.translation + np.array([0, 0, above_tool])
         disk_to_world = _upright(centre, board.board_to_world[:3, :3])
         placement = tool.placement * tool_to_world.actInv(disk_to_world)
         shape = _disk(toy, toy.disks[load.disk].width, thickness)
@@ -145,15 +147,17 @@ class CollisionChecker:
         )
         for other in (*self._cell, *added.values()):
             scene.addCollisionPair(pin.CollisionPair(held, other))
+        if toy.kind == "pads":
+            return {}
         return {
             peg: scene.findCollisionPair(pin.CollisionPair(held, added[f"peg {peg}"]))
-            for peg in (PEGS if toy.kind == "pegs" else ())
+            for peg in PEGS
         }
 
     def _let_peg_through(
         self, results: Any, peg_pairs: dict[str, int], board: PuzzleBoard, positions: Array
     ) -> None:
-        """Stand in for the hole: the held disk passes a peg on whose axis it is."""
+        """Let the held disk pass a peg on whose axis it is, since its shape has no hole."""
         tool_in_board = np.linalg.solve(board.board_to_world, self._arm.pose(positions)[:, 3])
         for peg, pair in peg_pairs.items():
             if np.hypot(*(tool_in_board[:2] - board.toy.places[peg])) < board.toy.play:
@@ -162,14 +166,23 @@ class CollisionChecker:
                 results.activateCollisionPair(pair)
 
 
+def _colliding_names(scene: Any, results: Any) -> tuple[str, str]:
+    """Return the names of the first two shapes that were found to collide."""
+    collided = [result.isCollision() for result in results.collisionResults]
+    pair = scene.collisionPairs[collided.index(True)]
+    return scene.geometryObjects[pair.first].name, scene.geometryObjects[pair.second].name
+
+
 def _solids(board: PuzzleBoard) -> dict[str, tuple[Any, Any]]:
     """Return the shape and placement of the board, its pegs, and its disks with their play."""
-    toy, rotation = board.toy, board.board_to_world[:3, :3]
+    toy = board.toy
+    rotation = board.board_to_world[:3, :3]
 
     def standing(foot: Array, height: float) -> Any:
         return _upright(foot + rotation[:, 2] * height / 2, rotation)
 
-    below = standing(board.board_to_world[:3, 3], -toy.board_size[2])
+    _, _, board_thickness = toy.board_size
+    below = standing(board.board_to_world[:3, 3], -board_thickness)
     solids = {"the board": (coal.Box(*toy.board_size), below)}
     for peg in PEGS:
         post = coal.Cylinder(toy.place_width / 2, toy.place_height)

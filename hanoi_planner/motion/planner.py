@@ -8,7 +8,14 @@ from eyehand_core.arrays import Array
 from hanoi_planner.board import Load, PuzzleBoard
 from hanoi_planner.motion.arm import GraspingArm
 from hanoi_planner.motion.collisions import CollisionChecker
-from hanoi_planner.motion.paths import JOINT_STEP, STEP, at_height, follow, joint_line, tool_legs
+from hanoi_planner.motion.paths import (
+    JOINT_STEP_RAD,
+    STEP_M,
+    at_height,
+    follow,
+    joint_line,
+    tool_legs,
+)
 
 
 @dataclass(frozen=True)
@@ -30,11 +37,12 @@ class MotionPlanner:
 
     def plan(self, request: MoveRequest, start: Array, opening: float) -> list[Array]:
         """Return the postures (n, joint) of each leg. The arm must settle between legs."""
-        if legs := self.trace(request, start):
+        legs = self.trace(request, start)
+        if legs:
             self.checker.check(np.vstack(legs), opening, request.board, request.load)
         return legs
 
-    def trace(self, request: MoveRequest, start: Array, step: float = STEP) -> list[Array]:
+    def trace(self, request: MoveRequest, start: Array, step: float = STEP_M) -> list[Array]:
         """Return the legs, with postures `step` metres apart, unchecked for collisions."""
         tool = self.arm.pose(start)
         target = request.target
@@ -44,6 +52,6 @@ class MotionPlanner:
         for poses in tool_legs(tool, target, request.travel_height, step):
             legs.append(follow(self.arm, poses, start))
             start = legs[-1][-1]
-        if request.target is None and np.abs(start - self.arm.home).max() > JOINT_STEP:
+        if request.target is None and np.abs(start - self.arm.home).max() > JOINT_STEP_RAD:
             legs.append(joint_line(start, self.arm.home))
         return legs

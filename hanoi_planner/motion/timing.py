@@ -16,9 +16,15 @@ from eyehand_core.robot import Limits
 from eyehand_core.trajectory import Spline
 
 GRID_PER_POSTURE = 3
-KNOT_INTERVAL = 0.01  # s
-SMOOTHING = 4  # knots averaged, which bounds the jerk and can exceed no limit
-LEAD = (SMOOTHING + 1) * KNOT_INTERVAL
+KNOT_INTERVAL_S = 0.01
+# How many knots are averaged, which bounds the jerk and can exceed no limit.
+SMOOTHING_KNOTS = 4
+# That average looks this far ahead, so braking may change the path only from this much later.
+LEAD_S = (SMOOTHING_KNOTS + 1) * KNOT_INTERVAL_S
+# The forward pass never takes x below this share of the x before, so it cannot stall on the way.
+LEAST_CARRIED_SHARE = 0.25
+# A joint is taken to have at least this far to go to its limit.
+LEAST_ROOM_RAD = 1e-3
 
 
 class TimedPath:
@@ -32,6 +38,7 @@ class TimedPath:
         self._path = CubicSpline(np.linspace(0.0, 1.0, len(postures)), postures)
         self._grid = np.linspace(0.0, 1.0, GRID_PER_POSTURE * len(postures))
         self._span = 2 * self._grid[1]
+        """From one point of the grid to the next, x changes by `span * u`."""
         tangent = self._path(self._grid, 1)
         tangent[np.abs(tangent) < 1e-9] = 1e-9
         self._room = pace * limits.acceleration / np.abs(tangent)
@@ -41,7 +48,7 @@ class TimedPath:
         # The limits hold at the grid's points; slow down by what they are exceeded in between.
         self._stretch = 1.0
         velocity = self._knots(self._squared_speeds)[:, 1]
-        acceleration = np.diff(velocity, axis=0) / KNOT_INTERVAL
+        acceleration = np.diff(velocity, axis=0) / KNOT_INTERVAL_S
         self._stretch = max(
             1.0,
             np.abs(velocity / (pace * limits.velocity)).max(),
@@ -55,12 +62,16 @@ class TimedPath:
         """
         squared_speeds = self._squared_speeds
         if brake_at is not None:
-            squared_speeds = self._braked(brake_at - start + LEAD)
+            squared_speeds = self._braked(brake_at - start + LEAD_S)
         knots = self._knots(squared_speeds)
-        return Spline(start + KNOT_INTERVAL * np.arange(len(knots)), knots)
+        return Spline(start + KNOT_INTERVAL_S * np.arange(len(knots)), knots)
 
     def _fastest(self, by_speed: Array) -> Array:
-        room, slope, span = self._room, self._slope, self._span
+        """Return x at each point of the grid, given its bound from the speed limits."""
+        room = self._room
+        slope = self._slope
+        span = self._span
+        # Above some x, two joints' ranges for u no longer overlap.
         disagreement = np.abs(slope[:, :, None] - slope[:, None, :]) + 1e-12
         by_curvature = ((room[:, :, None] + room[:, None, :]) / disagreement).min(axis=(1, 2))
         squared: Array = np.minimum(by_speed, by_curvature)
@@ -70,10 +81,11 @@ class TimedPath:
             squared[i] = min(squared[i], ((squared[i + 1] + span * room[i]) / carried[i]).min())
         for i in range(len(squared) - 1):
             reachable = squared[i] + span * (room[i] - slope[i] * squared[i]).min()
-            squared[i + 1] = min(squared[i + 1], max(reachable, squared[i] / 4))
+            squared[i + 1] = min(squared[i + 1], max(reachable, LEAST_CARRIED_SHARE * squared[i]))
         return squared
 
     def _braked(self, elapsed: float) -> Array:
+        """Return x up to where the arm rests, if it brakes hardest from `elapsed` seconds on."""
         squared = self._squared_speeds.copy()
         first = max(1, int(np.searchsorted(self._times(squared), elapsed)))
         for i in range(first, len(squared) - 1):
@@ -84,6 +96,7 @@ class TimedPath:
         return squared
 
     def _times(self, squared_speeds: Array) -> Array:
+        """Return when each point of the grid is passed."""
         speeds = np.sqrt(squared_speeds) / self._stretch
         return np.append(0.0, (self._span / (speeds[:-1] + speeds[1:])).cumsum())
 
@@ -91,18 +104,22 @@ class TimedPath:
         """Return positions and velocities (knot, 2, joint), with constant acceleration between."""
         times = self._times(squared_speeds)
         speeds = np.sqrt(squared_speeds) / self._stretch
-        ticks = KNOT_INTERVAL * np.arange(-SMOOTHING, times[-1] / KNOT_INTERVAL + SMOOTHING + 1)
+        ticks = KNOT_INTERVAL_S * np.arange(
+            -SMOOTHING_KNOTS, times[-1] / KNOT_INTERVAL_S + SMOOTHING_KNOTS + 1
+        )
         ticks = ticks.clip(0.0, times[-1])
         before = np.searchsorted(times[1:-1], ticks, side="right")
         mean_speeds = (speeds[before] + np.interp(ticks, times, speeds)) / 2
         samples = self._path(self._grid[before] + mean_speeds * (ticks - times[before]))
-        smooth = np.lib.stride_tricks.sliding_window_view(samples, SMOOTHING, axis=0).mean(axis=2)
+        smooth = np.lib.stride_tricks.sliding_window_view(samples, SMOOTHING_KNOTS, axis=0).mean(
+            axis=2
+        )
         positions = (smooth[:-1] + smooth[1:]) / 2
-        return np.stack([positions, np.diff(smooth, axis=0) / KNOT_INTERVAL], axis=1)
+        return np.stack([positions, np.diff(smooth, axis=0) / KNOT_INTERVAL_S], axis=1)
 
 
 def _speed_limits(positions: Array, tangent: Array, limits: Limits) -> Array:
     """Return the speeds that the guard lets pass, which are lower toward a position limit."""
     ahead = np.where(tangent > 0, limits.upper - positions, positions - limits.lower)
     braking_time = (limits.velocity / limits.acceleration).max()
-    return np.minimum(limits.velocity, np.maximum(ahead, 1e-3) / braking_time)
+    return np.minimum(limits.velocity, np.maximum(ahead, LEAST_ROOM_RAD) / braking_time)

@@ -13,7 +13,8 @@ from eyehand_core.robot.state import JointSample
 from eyehand_core.ros.actions import ActiveGoal
 from eyehand_core.ros.base import Node, Wiring
 from eyehand_core.ros.convert import doubles
-from eyehand_core.ros.joints import JointFeed, ReferenceOutlet, on_enabled
+from eyehand_core.ros.guard_link import GuardLink
+from eyehand_core.ros.joints import JointFeed, ReferenceOutlet
 from eyehand_core.ros.process import spin
 from eyehand_core.trajectory import Spline
 from hanoi_planner.motion.arm import OWNER, GraspingArm
@@ -22,7 +23,7 @@ from hanoi_planner.motion.planner import MotionPlanner
 from hanoi_planner.nodes.messages import from_move_goal, serve_task, to_pose
 from hanoi_planner.outcome import Reason, TaskError
 
-FEEDBACK_PERIOD = 0.5
+FEEDBACK_PERIOD_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,11 @@ class MoverSettings:
     """The node's parameters."""
 
     robot: str = "iiwa14"
+    """The name or the path of the robot's profile."""
     toy: str = "pegs"
+    """`pegs`, `pads`, or the path of a toy's file."""
     tracking: Tracking = field(default_factory=Tracking)
+    """How fast to move, and how closely the measured arm must follow."""
 
 
 class ArmMover(Node[MoverSettings]):
@@ -51,9 +55,9 @@ class ArmMover(Node[MoverSettings]):
         joints = (*self._arm.joints, self._arm.gripper.joint)
         self._order = [joints.index(name) for name in self._reference.joints]
         JointFeed(self, joints, self._on_tick)
-        on_enabled(self, self._on_enabled)
-        serve_task(self, MoveArm, "move_arm", self._move_arm)
-        serve_task(self, MoveGripper, "move_gripper", self._move_gripper)
+        self._guard = GuardLink(self, self._on_enabled)
+        serve_task(self, MoveArm, "move_arm", self._move_arm, self._guard)
+        serve_task(self, MoveGripper, "move_gripper", self._move_gripper, self._guard)
 
     def reset(self) -> None:
         """Drop the motion, whose times now lie in the future."""
@@ -75,7 +79,8 @@ class ArmMover(Node[MoverSettings]):
     async def _move_arm(self, goal: ActiveGoal, result: Any) -> None:
         request = from_move_goal(self._toy, goal.request)
         self._check_ready()
-        follower, started = self._follower, time.thread_time()
+        follower = self._follower
+        started = time.thread_time()
         legs = self._planner.plan(request, follower.positions, follower.opening)
         result.planning_time = time.thread_time() - started
         for postures in legs:
@@ -90,11 +95,12 @@ class ArmMover(Node[MoverSettings]):
         self._measure(result)
 
     async def _move_gripper(self, goal: ActiveGoal, result: Any) -> None:
-        opening, stroke = goal.request.opening, self._arm.gripper.stroke
+        opening = goal.request.opening
+        stroke = self._arm.gripper.stroke
         if not opening <= stroke:
             raise TaskError(Reason.BAD_GOAL, f"the opening is {opening} m; the stroke, {stroke} m")
         self._check_ready()
-        if opening >= 0:
+        if opening >= 0:  # A negative one only asks for a measurement.
             self._follower.start_fingers(opening)
             while not await self._wait(self._follower.fingers_have_settled):
                 pass
@@ -104,7 +110,7 @@ class ArmMover(Node[MoverSettings]):
         self, has_settled: Callable[[], bool], motion: ActiveGoal | None = None
     ) -> bool:
         """Wait for the joints to settle or for feedback to be due; brake on a cancel."""
-        end = self.now() + FEEDBACK_PERIOD
+        end = self.now() + FEEDBACK_PERIOD_S
 
         def is_over() -> bool:
             if motion and motion.cancelled:
@@ -119,12 +125,16 @@ class ArmMover(Node[MoverSettings]):
         return has_settled()
 
     def _check_ready(self) -> None:
-        if not (self._armed and self._follower.ready):
-            cause = "the guard is disarmed or stopped, or no joint states come"
-            raise TaskError(Reason.UNAVAILABLE, cause)
+        if self._guard.refusal:
+            raise TaskError(Reason.UNAVAILABLE, self._guard.refusal)
+        if not self._follower.ready:
+            raise TaskError(Reason.UNAVAILABLE, "no joint states come")
+        if not self._armed:
+            raise TaskError(Reason.UNAVAILABLE, "the clock jumped back; arm the guard anew")
 
     def _measure(self, result: Any) -> None:
-        result.positions, result.opening = doubles(self._follower.positions), self._follower.opening
+        result.positions = doubles(self._follower.positions)
+        result.opening = self._follower.opening
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from eyehand_msgs.action import CalibrateHandEye, LookAtBoard, MoveArm
@@ -26,7 +26,7 @@ from eyehand_core.ros.convert import seconds
 from eyehand_core.ros.images import FRAME_QOS, camera_from_message, frame_from_message
 from eyehand_core.ros.process import spin
 from eyehand_core.ros.transforms import transform_message
-from eyehand_core.settings import Positive
+from eyehand_core.settings import within
 from hanoi_planner.motion.arm import GraspingArm
 from hanoi_planner.motion.planner import MoveRequest
 from hanoi_planner.nodes import messages
@@ -37,9 +37,12 @@ from hanoi_planner.perception.reader import read_board
 RAW_STREAM = Image, "camera/image_raw"
 COMPRESSED_STREAM = CompressedImage, "camera/image_raw/compressed"
 RELIABLE_FRAMES = QoSProfile(depth=1)
-TRIGGER_PERIOD = 0.25
-FARTHEST_AHEAD = 0.1  # s; a camera on a later clock would pass old frames for fresh ones
-TOUR_CLEARANCE = 0.04  # m between the tool and the top of the pegs, wherever the board may be
+# Between requests for a frame.
+TRIGGER_PERIOD_S = 0.25
+# A frame stamped further ahead is refused: a camera on a later clock would pass old ones for fresh.
+FARTHEST_AHEAD_S = 0.1
+# Between the tool and the top of the pegs during a calibration, wherever the board may be.
+TOUR_CLEARANCE_M = 0.04
 
 
 @dataclass(frozen=True)
@@ -47,11 +50,16 @@ class PerceptionSettings:
     """The node's parameters."""
 
     robot: str = "iiwa14"
+    """The name or the path of the robot's profile."""
     toy: str = "pegs"
+    """`pegs`, `pads`, or the path of a toy's file."""
     calibration_file: str = ""
-    """Where the camera's pose is kept between runs; read if it exists."""
+    """Where the camera's pose is kept: written by each calibration, and read at the start if it
+    exists, so that a fixed camera is calibrated once."""
     compressed: bool = False
-    image_timeout: Positive = 5.0
+    """Whether to subscribe to `camera/image_raw/compressed`."""
+    image_timeout: Annotated[float, within(0.01, 300.0, "s")] = 5.0
+    """How long to wait for a fresh frame."""
 
 
 class HanoiPerception(Node[PerceptionSettings]):
@@ -77,7 +85,7 @@ class HanoiPerception(Node[PerceptionSettings]):
         self._reliable = False
         self.subscribe(*self._stream, self._on_image, FRAME_QOS)
         self.subscribe(CameraInfo, "camera/camera_info", self._on_info)
-        self.every(TRIGGER_PERIOD, lambda: None)  # ends waits while the camera is silent
+        self.every(TRIGGER_PERIOD_S, lambda: None)  # A wait ends only at a callback.
         self._mover = Caller(self, MoveArm, "move_arm")
         messages.serve_task(self, LookAtBoard, "look_at_board", self._look)
         messages.serve_task(self, CalibrateHandEye, "calibrate_hand_eye", self._calibrate)
@@ -105,22 +113,28 @@ class HanoiPerception(Node[PerceptionSettings]):
         self._markers.publish(messages.to_markers(board))
 
     async def _calibrate(self, goal: ActiveGoal, result: Any) -> None:
-        arm, profile = self._arm, self._arm.profile
-        lowest = profile.table_height + self._toy.board_size[2] + self._toy.top + TOUR_CLEARANCE
-        home, views = arm.pose(arm.home), []
+        arm = self._arm
+        profile = arm.profile
+        _, _, board_thickness = self._toy.board_size
+        lowest = profile.table_height + board_thickness + self._toy.top + TOUR_CLEARANCE_M
+        home = arm.pose(arm.home)
+        views = []
         poses = hand_eye.tour(home, lowest)
         _, camera, _ = await self._capture()
         await self._move(None, lowest)
         for done, pose in enumerate(poses, start=1):
-            if view := await self._view_from(pose, lowest):
+            view = await self._view_from(pose, lowest)
+            if view:
                 views.append(view)
             goal.feedback(CalibrateHandEye.Feedback(poses_done=done, poses=len(poses)))
             if goal.cancelled:
                 raise TaskError(Reason.CANCELED, "canceled; the old calibration stands")
         await self._move(None, lowest)
-        marker = np.linalg.solve(home, arm.pose(arm.home, profile.marker))[:3, 3].astype(float)
+        marker_to_tool = np.linalg.solve(home, arm.pose(arm.home, profile.marker)).astype(float)
         result.views = len(views)
-        pose, result.residual = hand_eye.calibrate(views, camera, profile.marker_size, marker)
+        pose, result.residual = hand_eye.calibrate(
+            views, camera, profile.marker_size, marker_to_tool[:3, 3]
+        )
         result.camera = messages.to_pose(pose)
         self._adopt(pose)
         if self.settings.calibration_file:
@@ -153,17 +167,18 @@ class HanoiPerception(Node[PerceptionSettings]):
 
     async def _capture(self) -> tuple[Frame, CameraModel, Any]:
         """Return a frame taken from now on, its camera and its stamp."""
-        asked, self._image = self.now(), None
+        asked = self.now()
+        self._image = None
 
         def is_fresh() -> bool:
             stamp = seconds(self._image.header.stamp) if self._image else -np.inf
-            return bool(self._info and asked <= stamp <= self.now() + FARTHEST_AHEAD)
+            return bool(self._info and asked <= stamp <= self.now() + FARTHEST_AHEAD_S)
 
         while not is_fresh():
             if self.now() - asked > self.settings.image_timeout:
                 raise TaskError(Reason.NO_IMAGE, self._why_no_image())
             self._trigger.publish(Empty())
-            again = self.now() + TRIGGER_PERIOD
+            again = self.now() + TRIGGER_PERIOD_S
             await self.until(lambda: is_fresh() or self.now() >= again)  # noqa: B023
             if self._image is None:
                 self._ask_for_reliable_frames()
@@ -176,10 +191,11 @@ class HanoiPerception(Node[PerceptionSettings]):
 
         Best effort matches every camera, but loses a frame of megabytes with any one fragment.
         """
-        offers = self.get_publishers_info_by_topic(self._stream[1])
-        if not self._reliable and any(
-            offer.qos_profile.reliability == ReliabilityPolicy.RELIABLE for offer in offers
-        ):
+        _, topic = self._stream
+        offers = [
+            offer.qos_profile.reliability for offer in self.get_publishers_info_by_topic(topic)
+        ]
+        if not self._reliable and ReliabilityPolicy.RELIABLE in offers:
             self._reliable = True
             self.subscribe(*self._stream, self._on_image, RELIABLE_FRAMES)
 

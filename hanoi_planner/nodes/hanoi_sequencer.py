@@ -17,8 +17,9 @@ from hanoi_planner.board import PuzzleBoard
 from hanoi_planner.motion.arm import GraspingArm
 from hanoi_planner.motion.planner import MotionPlanner, MoveRequest
 from hanoi_planner.nodes.messages import call_task, from_board, serve_task, to_move_goal
-from hanoi_planner.sequencer import PAUSE_INTERVAL, ArmState, Policy, Progress, Sequencer
+from hanoi_planner.sequencer import PAUSE_INTERVAL_S, ArmState, Policy, Progress, Sequencer
 
+# The opening of a `MoveGripper` goal that moves nothing.
 MEASURE_ONLY = -1.0
 
 
@@ -27,8 +28,11 @@ class SequencerSettings:
     """The node's parameters."""
 
     robot: str = "iiwa14"
+    """The name or the path of the robot's profile."""
     toy: str = "pegs"
+    """`pegs`, `pads`, or the path of a toy's file."""
     policy: Policy = field(default_factory=Policy)
+    """How hard to grip, and how long to keep trying."""
 
 
 class HanoiSequencer(Node[SequencerSettings]):
@@ -48,7 +52,7 @@ class HanoiSequencer(Node[SequencerSettings]):
         self._gripper = Caller(self, MoveGripper, "move_gripper")
         self._solving = self.advertise(Bool, "hanoi/solving", LATCHED)
         self.create_service(SetBool, "~/pause", self._on_pause)
-        self.every(PAUSE_INTERVAL, lambda: None)  # ends sleeps
+        self.every(PAUSE_INTERVAL_S, lambda: None)  # A sleep ends only at a callback.
         serve_task(self, SolveHanoi, "solve_hanoi", self._solve)
 
     @property
@@ -94,8 +98,10 @@ class HanoiSequencer(Node[SequencerSettings]):
         try:
             await self._sequencer.solve(goal.request.goal_peg, goal.request.disks)
         finally:
-            self._goal, progress = None, self._sequencer.progress
-            result.moves, result.recoveries = progress.moves, progress.recoveries
+            self._goal = None
+            progress = self._sequencer.progress
+            result.moves = progress.moves
+            result.recoveries = progress.recoveries
             result.planning_time_max = progress.planning_time_max
             if self.context.ok():
                 self._solving.publish(Bool(data=False))

@@ -16,29 +16,47 @@ from eyehand_core.hanoi.toy import ABSENT, PEGS, Colour, Toy
 from eyehand_core.ros.actions import ActiveGoal, Caller, serve
 from eyehand_core.ros.base import OK, WARN, Node
 from eyehand_core.ros.convert import placed, set_rotation, set_vector
+from eyehand_core.ros.guard_link import GuardLink
 from hanoi_planner.board import Load, PuzzleBoard
 from hanoi_planner.motion.planner import MoveRequest
 from hanoi_planner.outcome import Reason, TaskError
 from hanoi_planner.puzzle import stack_on
 
 PEG_COLOUR = (200, 200, 190)
-FARTHEST = 5.0  # m; a path is sampled every few mm, so its length must be bounded
+# No position in a goal is farther than this: a path is sampled every few mm.
+FARTHEST_M = 5.0
 
 
 def serve_task(
-    node: Node[Any], kind: Any, name: str, execute: Callable[[ActiveGoal, Any], Awaitable[None]]
+    node: Node[Any],
+    kind: Any,
+    name: str,
+    execute: Callable[[ActiveGoal, Any], Awaitable[None]],
+    guard: GuardLink | None = None,
 ) -> None:
-    """Serve an action. `execute` fills the result, or raises what becomes its code and reason."""
+    """Serve an action. `execute` fills the result, or raises what becomes its code and reason.
 
-    async def run(goal: ActiveGoal) -> Any:
+    With `guard`, a goal that fails because the guard has died says so.
+    """
+
+    async def attempt(goal: ActiveGoal) -> Any:
         result = kind.Result(reason="done")
         try:
             await execute(goal, result)
         except TaskError as error:
-            result.code, result.reason = int(error.reason), str(error)
+            result.code = int(error.reason)
+            result.reason = str(error)
         except InputError as error:
-            result.code, result.reason = int(Reason.UNAVAILABLE), str(error)
-        node.report(name, WARN if result.code > Reason.CANCELED else OK, result.reason)
+            result.code = int(Reason.UNAVAILABLE)
+            result.reason = str(error)
+        return result
+
+    supervised = guard.supervise(attempt, int(Reason.UNAVAILABLE)) if guard else attempt
+
+    async def run(goal: ActiveGoal) -> Any:
+        result = await supervised(goal)
+        failed = result.code not in (Reason.DONE, Reason.CANCELED)
+        node.report(name, WARN if failed else OK, result.reason)
         return result
 
     serve(node, kind, name, run)
@@ -64,11 +82,11 @@ def to_pose(matrix: Array) -> Pose:
 
 
 def from_pose(pose: Pose, name: str) -> Array:
-    """Return a message as a 4 x 4 pose; `name` says whose it is, should it be none."""
+    """Return a message as a 4 x 4 pose. `name` says in a refusal whose pose it is."""
     matrix = placed(pose.position, pose.orientation)
-    if not np.abs(matrix).max() < FARTHEST:
+    if not np.abs(matrix).max() < FARTHEST_M:
         raise TaskError(
-            Reason.BAD_GOAL, f"{name} needs a quaternion, and a position within {FARTHEST:g} m"
+            Reason.BAD_GOAL, f"{name} needs a quaternion, and a position within {FARTHEST_M:g} m"
         )
     return matrix
 
@@ -93,7 +111,8 @@ def from_board(toy: Toy, message: HanoiBoard) -> PuzzleBoard:
 
 def to_markers(board: PuzzleBoard) -> MarkerArray:
     """Return the pegs and the disks for RViz, in place of those drawn before."""
-    toy, markers = board.toy, [Marker(action=Marker.DELETEALL)]
+    toy = board.toy
+    markers = [Marker(action=Marker.DELETEALL)]
 
     def stand(shape: int, foot: Array, width: float, height: float, colour: Colour) -> None:
         pose = board.board_to_world.copy()
@@ -122,16 +141,17 @@ def to_move_goal(request: MoveRequest) -> Any:
     if request.board:
         goal.board = to_board(request.board)
     if request.load:
-        goal.held_disk, goal.held_depth = request.load.disk + 1, float(request.load.depth)
+        goal.held_disk = request.load.disk + 1
+        goal.held_depth = float(request.load.depth)
     return goal
 
 
 def from_move_goal(toy: Toy, goal: Any) -> MoveRequest:
     """Return what a `MoveArm` goal asks for."""
     board = from_board(toy, goal.board) if goal.board.pegs else None
-    for name in ("travel_height", "held_depth"):
-        if not abs(getattr(goal, name)) < FARTHEST:
-            raise TaskError(Reason.BAD_GOAL, f"{name} is {getattr(goal, name)} m")
+    for name, length in [("travel_height", goal.travel_height), ("held_depth", goal.held_depth)]:
+        if not abs(length) < FARTHEST_M:
+            raise TaskError(Reason.BAD_GOAL, f"{name} is {length} m")
     if goal.held_disk > (len(toy.disks) if board else 0):
         raise TaskError(Reason.BAD_GOAL, f"held_disk {goal.held_disk} is no disk of the board")
     return MoveRequest(

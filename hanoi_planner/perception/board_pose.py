@@ -9,12 +9,12 @@ from scipy.spatial.transform import Rotation
 
 from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel
-from eyehand_core.hanoi.toy import Toy
+from eyehand_core.hanoi.toy import FEWEST_MARKERS, Toy
 from eyehand_core.registration import transform_points
 from hanoi_planner.outcome import Reason, TaskError
 
-FEWEST_MARKERS = 3
-LARGEST_RESIDUAL = 1.5  # px, root mean square
+# The root mean square, over the markers' corners, beyond which a fit is refused.
+LARGEST_RESIDUAL_PX = 1.5
 
 
 def pose_from_pixels(camera: CameraModel, points: Array, pixels: Array) -> Array:
@@ -27,7 +27,8 @@ def pose_from_pixels(camera: CameraModel, points: Array, pixels: Array) -> Array
 def pose_from_vector(vector: Array) -> Array:
     """Return the 4 x 4 pose with a position and a rotation vector."""
     pose = np.eye(4)
-    pose[:3, 3], pose[:3, :3] = vector[:3], Rotation.from_rotvec(vector[3:]).as_matrix()
+    pose[:3, 3] = vector[:3]
+    pose[:3, :3] = Rotation.from_rotvec(vector[3:]).as_matrix()
     return pose
 
 
@@ -52,7 +53,8 @@ def locate_board(
     world_to_camera = np.linalg.inv(camera_to_world)
 
     def level_pose(place: Array) -> Array:
-        return pose_from_vector(np.array([*place[:3], 0.0, 0.0, place[3]]))
+        x, y, z, yaw = place
+        return pose_from_vector(np.array([x, y, z, 0.0, 0.0, yaw]))
 
     def residuals(place: Array) -> Array:
         in_camera = transform_points(world_to_camera @ level_pose(place), corners)
@@ -60,7 +62,8 @@ def locate_board(
 
     start = np.append(rough[:3, 3], math.atan2(rough[1, 0], rough[0, 0]))
     fit = least_squares(residuals, start, method="lm")
-    if (residual := math.sqrt(np.mean(fit.fun**2))) > LARGEST_RESIDUAL:
+    residual = math.sqrt(np.mean(fit.fun**2))
+    if residual > LARGEST_RESIDUAL_PX:
         raise TaskError(
             Reason.UNSURE,
             f"the markers are {residual:.1f} px from where a level board has them: the board is "

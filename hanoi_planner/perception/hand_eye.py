@@ -14,6 +14,7 @@ from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel, optical_frame
 from eyehand_core.errors import InputError
 from eyehand_core.files import atomic_write
+from eyehand_core.geometry import WORLD
 from eyehand_core.hanoi.markers import marker_corners
 from eyehand_core.poses import SavedPose
 from eyehand_core.registration import register, transform_points
@@ -22,7 +23,12 @@ from hanoi_planner.outcome import Reason, TaskError
 from hanoi_planner.perception.board_pose import pose_from_pixels, pose_from_vector
 
 FEWEST_VIEWS = 7
-LARGEST_RESIDUAL = 1.0  # px, root mean square
+# The root mean square, over the marker's corners, beyond which a fit is refused.
+LARGEST_RESIDUAL_PX = 1.0
+# The unknowns of the fit. Each pose is a position and a rotation vector.
+_CAMERA_CORRECTION = slice(0, 6)
+_MARKER_TO_TOOL = slice(6, 12)
+_MARKER_SCALE = 12
 # From the home pose: x and y in m, z in m above the lowest view, then a rotation vector in rad.
 TOUR = np.array(
     [
@@ -50,6 +56,8 @@ class MarkerView:
 
 @dataclass(frozen=True)
 class _CalibrationFile:
+    """The camera's pose in the world, in the shorter of the two forms that are read."""
+
     format: Literal[1]
     position: Vector3
     rotation_vector: Vector3
@@ -90,25 +98,28 @@ def calibrate(
     mounting = Rotation.from_matrix((np.linalg.inv(rough @ tools) @ markers)[:, :3, :3]).mean()
 
     def residuals(unknowns: Array) -> Array:
-        on_tool = transform_points(pose_from_vector(unknowns[6:12]), corners * unknowns[12])
-        tool_to_camera = pose_from_vector(unknowns[:6]) @ rough @ tools
+        marker_to_tool = pose_from_vector(unknowns[_MARKER_TO_TOOL])
+        on_tool = transform_points(marker_to_tool, corners * unknowns[_MARKER_SCALE])
+        tool_to_camera = pose_from_vector(unknowns[_CAMERA_CORRECTION]) @ rough @ tools
         in_camera = on_tool @ tool_to_camera[:, :3, :3].swapaxes(1, 2)
         return np.ravel(camera.project(in_camera + tool_to_camera[:, None, :3, 3]) - pixels)
 
     start = np.concatenate([np.zeros(6), marker_in_tool, mounting.as_rotvec(), [1.0]])
     fit = least_squares(residuals, start, method="lm")
-    if (residual := math.sqrt(np.mean(fit.fun**2))) > LARGEST_RESIDUAL:
+    residual = math.sqrt(np.mean(fit.fun**2))
+    if residual > LARGEST_RESIDUAL_PX:
         raise TaskError(
             Reason.CALIBRATION_FAILED,
             f"no camera pose fits the views better than {residual:.1f} px: the marker or the "
             "camera is loose, or the lens calibration or the URDF is wrong",
         )
-    return np.linalg.inv(pose_from_vector(fit.x[:6]) @ rough).astype(float), residual
+    world_to_camera = pose_from_vector(fit.x[_CAMERA_CORRECTION]) @ rough
+    return np.linalg.inv(world_to_camera).astype(float), residual
 
 
 def save_camera_pose(path: Path, camera_to_world: Array, residual_px: float = 0.0) -> None:
     """Write the pose of the camera's optical frame in the world."""
-    saved = SavedPose.of(camera_to_world, "world", optical_frame("camera"), residual_px)
+    saved = SavedPose.of(camera_to_world, WORLD, optical_frame("camera"), residual_px)
     with atomic_write(path) as draft:
         draft.write_text(saved.text())
 
@@ -120,6 +131,6 @@ def load_camera_pose(path: Path) -> Array:
         stored = parse(_CalibrationFile, content, path)
         return pose_from_vector(np.array([*stored.position, *stored.rotation_vector]))
     saved = parse(SavedPose, content, path)
-    if saved.parent != "world":
+    if saved.parent != WORLD:
         raise InputError(f"{path}: parent is {saved.parent!r}; the camera must be fixed in world")
     return saved.child_to_parent

@@ -1,4 +1,4 @@
-"""One frame in, the board out."""
+"""Reading the board's pose and its disks from one frame."""
 
 import numpy as np
 
@@ -16,7 +16,8 @@ def read_board(
     toy: Toy, frame: Frame, camera: CameraModel, camera_to_world: Array
 ) -> tuple[PuzzleBoard, float]:
     """Return the board and a confidence from 0 to 1, or raise a `TaskError` that says why not."""
-    camera.check_image_size(frame.shape[1], frame.shape[0])
+    height, width = frame.shape[:2]
+    camera.check_image_size(width, height)
     board_to_world = locate_board(toy, find_markers(frame), camera, camera_to_world)
     board_to_camera = np.linalg.inv(camera_to_world) @ board_to_world
     arrangement, confidence = read_stacks(toy, frame, camera, board_to_camera)

@@ -18,12 +18,20 @@ from eyehand_core.images import Frame
 from eyehand_core.registration import transform_points
 from hanoi_planner.outcome import Reason, TaskError
 
-SURE = 0.55  # of a rim's samples
-DOUBTFUL = 0.3
-WIDEST_COLOUR_ANGLE = math.radians(15.0)
-DARKEST = 0.25  # of a colour's stated brightness
-RIM_ANGLES = np.radians(np.linspace(-50.0, 50.0, 15))
-RIM_HEIGHTS = np.array([0.25, 0.4, 0.55])  # of a disk's thickness; as far again below it
+# A disk is seen for sure if this share of its rim's samples have its colour,
+SURE_SHARE = 0.55
+# and may be there if this share do.
+DOUBTFUL_SHARE = 0.3
+# A sample has a disk's colour if it lies within this angle of it, as a direction in RGB,
+WIDEST_COLOUR_ANGLE_RAD = math.radians(15.0)
+# and has at least this share of its stated brightness.
+DARKEST_SHARE = 0.25
+# Where a rim is sampled: at these angles from the direction of the camera,
+RIM_ANGLES_RAD = np.radians(np.linspace(-50.0, 50.0, 15))
+# and these shares of a disk's thickness above its underside, and as far below it.
+RIM_HEIGHTS = np.array([0.25, 0.4, 0.55])
+# White is this percentile of the paper around the markers, some of which is shaded or hidden.
+WHITE_PERCENTILE = 70
 NO_DISK = -1
 
 
@@ -53,21 +61,23 @@ def read_stacks(
     if frame.ndim != 3:
         raise TaskError(Reason.UNSURE, "the image is grey, and disks are told apart by colour")
     scores = _score_places(toy, _View(frame, camera, board_to_camera))
-    places = {}
+    pegs = [ABSENT] * len(toy.disks)
+    levels = {}
     for disk, by_place in enumerate(scores):
-        if by_place.max() > DOUBTFUL:
-            peg, level = np.unravel_index(by_place.argmax(), by_place.shape)
-            places[disk] = PEGS[peg], int(level)
-    arrangement = "".join(places.get(disk, ABSENT)[0] for disk in range(len(toy.disks)))
-    for name in PEGS:
-        stack = sorted((level, disk) for disk, (peg, level) in places.items() if peg == name)
-        _check_stack(name, stack, arrangement)
-    for disk, (name, _) in places.items():
-        if scores[disk].max() < SURE:
-            raise TaskError(Reason.UNSURE, f"disk {disk + 1} on {name} is partly hidden")
-        if np.count_nonzero(scores[disk].max(axis=1) > DOUBTFUL) > 1:
+        if by_place.max() > DOUBTFUL_SHARE:
+            peg_index, level = np.unravel_index(by_place.argmax(), by_place.shape)
+            pegs[disk] = PEGS[peg_index]
+            levels[disk] = int(level)
+    arrangement = "".join(pegs)
+    for peg in PEGS:
+        stack = sorted((level, disk) for disk, level in levels.items() if pegs[disk] == peg)
+        _check_stack(peg, stack, arrangement)
+    for disk in levels:
+        if scores[disk].max() < SURE_SHARE:
+            raise TaskError(Reason.UNSURE, f"disk {disk + 1} on {pegs[disk]} is partly hidden")
+        if np.count_nonzero(scores[disk].max(axis=1) > DOUBTFUL_SHARE) > 1:
             raise TaskError(Reason.UNSURE, f"the colour of disk {disk + 1} is on two pegs")
-    return arrangement, min((float(scores[disk].max()) for disk in places), default=1.0)
+    return arrangement, min((float(scores[disk].max()) for disk in levels), default=1.0)
 
 
 def _check_stack(peg: str, stack: list[tuple[int, int]], arrangement: str) -> None:
@@ -99,18 +109,20 @@ def _score_places(toy: Toy, view: _View) -> Array:
     undersides = np.array([toy.underside(level) for level in range(count)])
     heights = undersides[:, None, None] + toy.disk_thickness * np.outer([1, -1], RIM_HEIGHTS)
     # The axes are disk, peg, level, on or below the rim, height, and angle.
-    points = np.empty((count, len(PEGS), *heights.shape, len(RIM_ANGLES), 3))
+    points = np.empty((count, len(PEGS), *heights.shape, len(RIM_ANGLES_RAD), 3))
     points[..., :2] = rims[:, :, None, None, None]
     points[..., 2] = heights[..., None]
     labels = _classify(toy, view.colours(points) / _white(toy, view))
-    shares = (np.arange(count) == labels.T).T.mean(axis=(-2, -1))
-    return np.asarray(shares[..., 0] - shares[..., 1])
+    own_label = np.arange(count).reshape(-1, 1, 1, 1, 1, 1)
+    shares = (labels == own_label).mean(axis=(-2, -1))
+    on_rim, below_rim = np.moveaxis(shares, -1, 0)
+    return np.asarray(on_rim - below_rim)
 
 
 def _rim(toy: Toy, disk: int, peg: str, eye: Array) -> Array:
     """Return points (angle, 2) on the side of a disk or box that faces the camera."""
     toward = eye - toy.places[peg]
-    angles = math.atan2(toward[1], toward[0]) + RIM_ANGLES
+    angles = math.atan2(toward[1], toward[0]) + RIM_ANGLES_RAD
     directions = np.column_stack([np.cos(angles), np.sin(angles)])
     if toy.kind == "pads":
         directions /= np.abs(directions).max(axis=1, keepdims=True)
@@ -121,18 +133,20 @@ def _white(toy: Toy, view: _View) -> Array:
     """Return the light's colour, from the paper around the markers."""
     centres = np.array([[*centre, 0.0] for centre in toy.markers.values()])
     sides = np.array([[1.0, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]])
-    paper = view.colours(centres[:, None] + sides * toy.marker_size * (0.5 + 0.5 / CELLS))
-    return np.asarray(np.maximum(np.percentile(paper, 70, axis=(0, 1)), 1.0) / 255)
+    half_a_cell_outside = 0.5 + 0.5 / CELLS
+    paper = view.colours(centres[:, None] + sides * toy.marker_size * half_a_cell_outside)
+    return np.asarray(np.maximum(np.percentile(paper, WHITE_PERCENTILE, axis=(0, 1)), 1.0) / 255)
 
 
 def _classify(toy: Toy, colours: Array) -> Indices:
     """Return the disk whose colour each sample has, in any shade, or `NO_DISK`."""
     stated = np.array([disk.colour for disk in toy.disks], dtype=float)
-    lengths, brightness = np.linalg.norm(stated, axis=1), np.linalg.norm(colours, axis=-1)
+    lengths = np.linalg.norm(stated, axis=1)
+    brightness = np.linalg.norm(colours, axis=-1)
+    along_disks = colours @ (stated / lengths[:, None]).T
+    nearest = along_disks.argmax(axis=-1)
     # Grey competes too, so that a pale disk does not claim the board.
-    hues = np.vstack([stated / lengths[:, None], np.full(3, 1 / math.sqrt(3))])
-    along = colours @ hues.T
-    nearest = along[..., :-1].argmax(axis=-1)
-    best = along[..., :-1].max(axis=-1)
-    alike = best > np.maximum(along[..., -1], math.cos(WIDEST_COLOUR_ANGLE) * brightness)
-    return np.where(alike & (brightness > DARKEST * lengths[nearest]), nearest, NO_DISK)
+    along_grey = colours @ np.full(3, 1 / math.sqrt(3))
+    least = np.maximum(along_grey, math.cos(WIDEST_COLOUR_ANGLE_RAD) * brightness)
+    alike = along_disks.max(axis=-1) > least
+    return np.where(alike & (brightness > DARKEST_SHARE * lengths[nearest]), nearest, NO_DISK)

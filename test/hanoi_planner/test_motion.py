@@ -9,7 +9,7 @@ import pytest
 from eyehand_core.hanoi.profile import Obstacle
 from eyehand_core.robot import Limits, load_robot
 from eyehand_core.robot.state import TICK
-from hanoi_planner.grasps import ROOMY_MARGIN, GraspSelector
+from hanoi_planner.grasps import ROOMY_MARGIN_RAD, GraspSelector
 from hanoi_planner.motion.arm import GraspingArm
 from hanoi_planner.motion.follower import Follower, Tracking
 from hanoi_planner.motion.paths import at_height, joint_line
@@ -139,7 +139,8 @@ def test_short_fingers_come_in_at_a_slant_with_the_joints_well_inside(panda, mak
     grasp = selector.select(board, Move(2, "A", "C"), arm.home, 0.07)
     request = MoveRequest(grasp.taking(board), selector.travel_height(board), board)
     assert (
-        arm.limit_margins(planner.plan(request, arm.home, grasp.opening)[-1]).min() > ROOMY_MARGIN
+        arm.limit_margins(planner.plan(request, arm.home, grasp.opening)[-1]).min()
+        > ROOMY_MARGIN_RAD
     )
     assert "73 mm wide" in refusal(selector.opening_for, board, 3)[1]
     arm.profile = dataclasses.replace(arm.profile, grasp_tilts_deg=(0.0,))
