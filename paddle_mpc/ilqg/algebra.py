@@ -5,9 +5,10 @@ import math
 from numba import njit
 
 from eyehand_core.arrays import Array
+from paddle_mpc.ilqg.numba_private import NO_REFERENCE_COUNTS
 
 # Reference counts cost as much as the arithmetic at these sizes, and NaN must stay detectable.
-_OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc"}, "_nrt": False}
+_OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc"}, **NO_REFERENCE_COUNTS}
 kernel = njit(cache=True, **_OPTIONS)
 # Inlined into a caller that knows the sizes, these loops unroll.
 inlined = njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)

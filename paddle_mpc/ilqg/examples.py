@@ -7,6 +7,9 @@ import numpy as np
 from eyehand_core.arrays import Array
 from paddle_mpc.ilqg.model import Model, expansion_function, gap_function, state_cost, step_function
 
+# The entries of the unicycle's point. Its parameters are a weight for each, and then the period.
+_X, _Y, _HEADING, _SPEED, _TURNING, _PERIOD = range(6)
+
 
 @gap_function
 def never(_state: Array, _parameters: Array, _gradient: Array) -> float:
@@ -16,7 +19,9 @@ def never(_state: Array, _parameters: Array, _gradient: Array) -> float:
 
 @step_function
 def _linear_step(point: Array, parameters: Array, next_state: Array) -> float:
-    width, cost = len(point), 0.0
+    """The parameters are a weight for each entry of the point, and then the rows of `[A B]`."""
+    width = len(point)
+    cost = 0.0
     for i in range(len(next_state)):
         total = 0.0
         for j in range(width):
@@ -31,7 +36,8 @@ def _linear_step(point: Array, parameters: Array, next_state: Array) -> float:
 def _linear_expand(
     point: Array, parameters: Array, jacobian: Array, gradient: Array, hessian: Array
 ) -> float:
-    width, cost = len(point), 0.0
+    width = len(point)
+    cost = 0.0
     for i in range(jacobian.size):
         jacobian.flat[i] = parameters[width + i]
     for j in range(width):
@@ -58,17 +64,20 @@ def linear(transition: Array, actuation: Array, weights: Array) -> tuple[Model, 
     """
     size, controls = actuation.shape
     parameters = np.concatenate([weights, np.hstack([transition, actuation]).ravel()])
-    functions = _linear_step, _linear_expand, never, _weighted_squares
-    return Model(size, controls, (size + 1) * (size + controls), *functions), parameters
+    model = Model(
+        size, controls, len(parameters), _linear_step, _linear_expand, never, _weighted_squares
+    )
+    return model, parameters
 
 
 @step_function
 def _unicycle_step(point: Array, parameters: Array, next_state: Array) -> float:
-    period, cost = parameters[5], 0.0
-    next_state[0] = point[0] + period * point[3] * math.cos(point[2])
-    next_state[1] = point[1] + period * point[3] * math.sin(point[2])
-    next_state[2] = point[2] + period * point[4]
-    for j in range(5):
+    period = parameters[_PERIOD]
+    next_state[_X] = point[_X] + period * point[_SPEED] * math.cos(point[_HEADING])
+    next_state[_Y] = point[_Y] + period * point[_SPEED] * math.sin(point[_HEADING])
+    next_state[_HEADING] = point[_HEADING] + period * point[_TURNING]
+    cost = 0.0
+    for j in range(len(point)):
         cost += 0.5 * parameters[j] * point[j] ** 2
     return cost
 
@@ -77,14 +86,16 @@ def _unicycle_step(point: Array, parameters: Array, next_state: Array) -> float:
 def _unicycle_expand(
     point: Array, parameters: Array, jacobian: Array, gradient: Array, hessian: Array
 ) -> float:
-    period, cost = parameters[5], 0.0
-    jacobian[0, 0] = jacobian[1, 1] = jacobian[2, 2] = 1.0
-    jacobian[0, 3] = period * math.cos(point[2])
-    jacobian[1, 3] = period * math.sin(point[2])
-    jacobian[0, 2] = -point[3] * jacobian[1, 3]
-    jacobian[1, 2] = point[3] * jacobian[0, 3]
-    jacobian[2, 4] = period
-    for j in range(5):
+    period = parameters[_PERIOD]
+    for i in (_X, _Y, _HEADING):
+        jacobian[i, i] = 1.0
+    jacobian[_X, _SPEED] = period * math.cos(point[_HEADING])
+    jacobian[_Y, _SPEED] = period * math.sin(point[_HEADING])
+    jacobian[_X, _HEADING] = -point[_SPEED] * jacobian[_Y, _SPEED]
+    jacobian[_Y, _HEADING] = point[_SPEED] * jacobian[_X, _SPEED]
+    jacobian[_HEADING, _TURNING] = period
+    cost = 0.0
+    for j in range(len(point)):
         gradient[j] = parameters[j] * point[j]
         hessian[j, j] = parameters[j]
         cost += 0.5 * gradient[j] * point[j]

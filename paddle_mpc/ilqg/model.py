@@ -11,28 +11,27 @@ of the same sizes.
 from dataclasses import dataclass
 
 from numba import cfunc, float64
-from numba.core.ccallback import CFunc
+
+from paddle_mpc.ilqg.numba_private import CFunc, signature_of
 
 _VECTOR = float64[::1]
 _MATRIX = float64[:, ::1]
 _OPTIONS = {"cache": True, "error_model": "numpy"}
-_KINDS = {
-    "step": ("step_function", (_VECTOR, _VECTOR, _VECTOR)),
-    "expand": ("expansion_function", (_VECTOR, _VECTOR, _MATRIX, _VECTOR, _MATRIX)),
-    "gap": ("gap_function", (_VECTOR, _VECTOR, _VECTOR)),
-    "final": ("state_cost", (_VECTOR, _VECTOR, _VECTOR, _MATRIX)),
-}
+_STEP = float64(_VECTOR, _VECTOR, _VECTOR)
+_EXPAND = float64(_VECTOR, _VECTOR, _MATRIX, _VECTOR, _MATRIX)
+_GAP = float64(_VECTOR, _VECTOR, _VECTOR)
+_FINAL = float64(_VECTOR, _VECTOR, _VECTOR, _MATRIX)
 
-step_function = cfunc(float64(*_KINDS["step"][1]), **_OPTIONS)
+step_function = cfunc(_STEP, **_OPTIONS)
 """Decorates `step(point, parameters, next_state) -> running cost`."""
 
-expansion_function = cfunc(float64(*_KINDS["expand"][1]), **_OPTIONS)
+expansion_function = cfunc(_EXPAND, **_OPTIONS)
 """Decorates `expand(point, parameters, jacobian, gradient, hessian) -> running cost`."""
 
-gap_function = cfunc(float64(*_KINDS["gap"][1]), **_OPTIONS)
+gap_function = cfunc(_GAP, **_OPTIONS)
 """Decorates `gap(state, parameters, gradient) -> distance to the contact`."""
 
-state_cost = cfunc(float64(*_KINDS["final"][1]), **_OPTIONS)
+state_cost = cfunc(_FINAL, **_OPTIONS)
 """Decorates `final(state, parameters, gradient, hessian) -> final cost`."""
 
 
@@ -61,7 +60,11 @@ class Model:
 
     def __post_init__(self) -> None:
         """Refuse a function of the wrong kind, which a call through a pointer would not survive."""
-        for name, (decorator, arguments) in _KINDS.items():
-            signature = getattr(getattr(self, name), "_sig", None)
-            if signature != float64(*arguments):
+        for name, decorator, signature in [
+            ("step", "step_function", _STEP),
+            ("expand", "expansion_function", _EXPAND),
+            ("gap", "gap_function", _GAP),
+            ("final", "state_cost", _FINAL),
+        ]:
+            if signature_of(getattr(self, name)) != signature:
                 raise TypeError(f"{name} must be decorated with {decorator}")

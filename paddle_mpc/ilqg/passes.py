@@ -21,6 +21,8 @@ from paddle_mpc.ilqg.algebra import (
 )
 from paddle_mpc.ilqg.scratch import Scratch, call
 
+# Newton's method on the multiplier of the control's limit: its most iterations, and the share of
+# the limit by which the control may still be too long.
 LIMIT_ITERATIONS = 8
 LIMIT_TOLERANCE = 1e-9
 
@@ -42,12 +44,15 @@ def roll_out(
     are the gains on each state's deviation and then the feed-forward, taken `scale` times.
     Returns the cost, the number of steps begun, and the fraction used of the last.
     """
-    size, controls = len(scratch.state), len(scratch.control)
+    size = len(scratch.state)
+    controls = len(scratch.control)
     for i in range(size):
         points[0, i] = nominal[0, i]
-    cost, steps, fraction = 0.0, 0, 1.0
-    before = after = call(scratch.gap, (points[0, :size], parameters, scratch.state))
-    while steps < len(points) - 1 and after > 0.0:
+    cost = 0.0
+    steps = 0
+    fraction = 1.0
+    gap = call(scratch.gap, (points[0, :size], parameters, scratch.state))
+    while steps < len(points) - 1 and gap > 0.0:
         for j in range(controls):
             scratch.control[j] = nominal[steps, size + j]
         if steps < policy_steps:
@@ -62,9 +67,10 @@ def roll_out(
         running = call(scratch.step, (points[steps], parameters, following))
         for i in range(size):
             points[steps + 1, i] = following[i]
-        before, after = after, call(scratch.gap, (following, parameters, scratch.state))
-        if after <= 0.0:
-            fraction = before / (before - after)
+        gap_before = gap
+        gap = call(scratch.gap, (following, parameters, scratch.state))
+        if gap <= 0.0:
+            fraction = gap_before / (gap_before - gap)
         cost += fraction * running
         steps += 1
     for k in range(max(steps, 1), len(points)):  # A later exit carries on with the last control.
@@ -89,8 +95,10 @@ def sweep_back(
     Returns the fall in cost that the policy promises, or NaN if `damping` was too small to make
     the problem convex. The gradient of the cost to go from the start is left in `scratch`.
     """
-    size, controls = len(scratch.state), len(scratch.control)
-    jacobian, gradient = scratch.jacobian, scratch.quality_gradient
+    size = len(scratch.state)
+    controls = len(scratch.control)
+    jacobian = scratch.jacobian
+    gradient = scratch.quality_gradient
     hessian = scratch.quality_hessian
     _expand_final(parameters, points, steps, fraction, scratch)
     promised = 0.0
@@ -141,6 +149,7 @@ def _shorten(control: Array, limit: float) -> None:
 def _expand_final(
     parameters: Array, points: Array, steps: int, fraction: float, scratch: Scratch
 ) -> float:
+    """Return the final cost at the exit, and leave its derivatives in `scratch` as the value's."""
     last = max(steps - 1, 0)
     for i in range(len(scratch.state)):
         scratch.state[i] = points[last, i] + fraction * (points[steps, i] - points[last, i])
@@ -156,23 +165,26 @@ def _cut_at_exit(
     parameters: Array, start: Array, end: Array, running: float, scratch: Scratch
 ) -> None:
     """Turn a whole step's derivatives into those of the part before the exit."""
-    size, jacobian = len(start), scratch.jacobian
-    start_slope, end_slope = scratch.state, scratch.other_state
+    size = len(start)
+    jacobian = scratch.jacobian
+    start_slope = scratch.state
+    end_slope = scratch.other_state
     clear(start_slope)
     clear(end_slope)
     before = call(scratch.gap, (start, parameters, start_slope))
     after = call(scratch.gap, (end, parameters, end_slope))
     fraction = before / (before - after)
     for j in range(jacobian.shape[1]):
-        moves = -after * start_slope[j] if j < size else 0.0
+        fraction_slope = -after * start_slope[j] if j < size else 0.0
         for i in range(size):
-            moves += before * end_slope[i] * jacobian[i, j]
-        moves /= (before - after) ** 2  # Now the fraction's derivative.
+            fraction_slope += before * end_slope[i] * jacobian[i, j]
+        fraction_slope /= (before - after) ** 2
         for i in range(size):
-            jacobian[i, j] = fraction * jacobian[i, j] + (end[i] - start[i]) * moves
+            jacobian[i, j] = fraction * jacobian[i, j] + (end[i] - start[i]) * fraction_slope
         if j < size:
             jacobian[j, j] += 1.0 - fraction
-        scratch.quality_gradient[j] = fraction * scratch.quality_gradient[j] + running * moves
+        gradient = scratch.quality_gradient
+        gradient[j] = fraction * gradient[j] + running * fraction_slope
         for i in range(j + 1):
             scratch.quality_hessian[j, i] *= fraction
 
@@ -180,9 +192,13 @@ def _cut_at_exit(
 @inlined
 def _improve(control: Array, limit: float, damping: float, scratch: Scratch) -> float:
     """Find one step's policy and the value before it. Returns the promised fall, or NaN."""
-    size, controls = len(scratch.state), len(scratch.control)
-    gradient, hessian = scratch.quality_gradient, scratch.quality_hessian
-    change, normal, yielding = scratch.policy[size], scratch.control, scratch.other_control
+    size = len(scratch.state)
+    controls = len(scratch.control)
+    gradient = scratch.quality_gradient
+    hessian = scratch.quality_hessian
+    change = scratch.policy[size]
+    normal = scratch.control
+    solved_normal = scratch.other_control
 
     multiplier = _best_change(control, limit, damping, scratch)
     promised = 0.5 * multiplier * (dot(normal, normal) - dot(control, control))
@@ -197,14 +213,15 @@ def _improve(control: Array, limit: float, damping: float, scratch: Scratch) -> 
         scratch.value_gradient[i] = slope
         substitute(scratch.factor, gain)
         if multiplier > 0.0:  # At the limit, feedback can only turn the control.
-            along = dot(normal, gain) / dot(normal, yielding)
+            along = dot(normal, gain) / dot(normal, solved_normal)
             for j in range(controls):
-                gain[j] -= along * yielding[j]
+                gain[j] -= along * solved_normal[j]
         for other in range(i + 1):
             curvature = hessian[i, other]
             for j in range(controls):
                 curvature += gain[j] * hessian[size + j, other]
-            scratch.value_hessian[i, other] = scratch.value_hessian[other, i] = curvature
+            scratch.value_hessian[i, other] = curvature
+            scratch.value_hessian[other, i] = curvature
     return promised
 
 
@@ -215,9 +232,13 @@ def _best_change(control: Array, limit: float, damping: float, scratch: Scratch)
     Returns the multiplier, or NaN. In `scratch` it leaves the change, the factored Hessian, the
     changed control (the limit's normal), and that control divided by the Hessian.
     """
-    size, controls = len(scratch.state), len(scratch.control)
-    gradient, hessian = scratch.quality_gradient, scratch.quality_hessian
-    change, normal, yielding = scratch.policy[size], scratch.control, scratch.other_control
+    size = len(scratch.state)
+    controls = len(scratch.control)
+    gradient = scratch.quality_gradient
+    hessian = scratch.quality_hessian
+    change = scratch.policy[size]
+    normal = scratch.control
+    solved_normal = scratch.other_control
     multiplier = 0.0
     for _ in range(LIMIT_ITERATIONS):
         if not factorise(hessian, damping + multiplier, scratch.factor):
@@ -226,13 +247,14 @@ def _best_change(control: Array, limit: float, damping: float, scratch: Scratch)
             change[j] = -gradient[size + j] - multiplier * control[j]
         substitute(scratch.factor, change)
         for j in range(controls):
-            normal[j] = yielding[j] = control[j] + change[j]
+            normal[j] = control[j] + change[j]
+            solved_normal[j] = normal[j]
         squared = dot(normal, normal)
         if multiplier == 0.0 and squared <= limit * limit:
             break
-        substitute(scratch.factor, yielding)
+        substitute(scratch.factor, solved_normal)
         excess = math.sqrt(squared) / limit - 1.0
         if excess < LIMIT_TOLERANCE:
             break
-        multiplier += excess * squared / dot(normal, yielding)
+        multiplier += excess * squared / dot(normal, solved_normal)
     return multiplier

@@ -23,9 +23,10 @@ _FUNCTIONS = ("step", "expand", "gap", "final")
 def allocate(model: Model) -> NDArray[Any]:
     """Return an array of one record. Keep `model` alive for as long as it is used.
 
-    The *value* is the cost to go from a state, and the *quality* that from a point.
+    The *value* is the cost to go from a state, V, and the *quality* that from a point, Q.
     """
-    size, controls = model.state_size, model.control_size
+    size = model.state_size
+    controls = model.control_size
     shapes = {
         "value_gradient": (size,),
         "value_hessian": (size, size),

@@ -11,12 +11,16 @@ from paddle_mpc.ilqg.model import Model
 from paddle_mpc.ilqg.passes import roll_out, sweep_back
 from paddle_mpc.ilqg.scratch import allocate
 
+# What is added to the control's Hessian: at least this,
 LEAST_DAMPING = 1e-12
+# and this after an iteration has failed.
 FIRST_DAMPING = 1e-5
+# Each failure multiplies it by this, and each success divides it.
 DAMPING_GROWTH = 30.0
+# Each trial of the line search halves the step.
 LINE_SEARCH_TRIALS = 6
+# The share of the promised fall in cost that a trial must deliver.
 SUFFICIENT_FALL = 0.05
-"""The share of the promised fall in cost that a step of the line search must deliver."""
 
 
 class Solution(NamedTuple):
@@ -56,8 +60,11 @@ class Solver:
     ) -> None:
         if horizon < 1 or not limit > 0:
             raise ValueError(f"horizon and limit must be positive, not {horizon} and {limit}")
-        self._model, self._limit, self._tolerance = model, float(limit), float(tolerance)
-        size, controls = model.state_size, model.control_size
+        self._model = model
+        self._limit = float(limit)
+        self._tolerance = float(tolerance)
+        size = model.state_size
+        controls = model.control_size
         self._points = np.zeros((horizon + 1, size + controls))
         self._trial = np.zeros_like(self._points)
         self._policy = np.zeros((horizon, size + 1, controls))
@@ -84,7 +91,8 @@ class Solver:
 
     def solve(self, start: Array, parameters: Array, iterations: int) -> Solution:
         """Improve the controls from `start`, at most `iterations` times; 0 only simulates them."""
-        model, points = self._model, self._points
+        model = self._model
+        points = self._points
         if np.shape(parameters) != (model.parameter_size,):
             raise ValueError(f"the model takes {model.parameter_size} parameters")
         points[0, : model.state_size] = start
@@ -120,9 +128,11 @@ def _iterate(
     tolerance: float,
     memory: Array,
 ) -> tuple[float, int, float, int, bool]:
+    """Return the cost, the steps, the last one's fraction, the iterations, and `converged`."""
     scratch = memory[0]
+    no_policy = np.int64(0)  # A literal 0 would make Numba compile the pass a second time.
     cost, steps, fraction = roll_out(
-        parameters, points, policy, np.int64(0), 0.0, limit, points, scratch
+        parameters, points, policy, no_policy, 0.0, limit, points, scratch
     )
     damping = LEAST_DAMPING
     for iteration in range(iterations):
@@ -131,12 +141,18 @@ def _iterate(
         promised = sweep_back(parameters, points, steps, fraction, limit, damping, policy, scratch)
         if promised <= tolerance * abs(cost):
             return cost, steps, fraction, iteration + 1, damping <= FIRST_DAMPING
-        scale, accepted = 1.0, False
-        for _ in range(0 if math.isnan(promised) else LINE_SEARCH_TRIALS):
-            outcome = roll_out(parameters, points, policy, steps, scale, limit, trial, scratch)
-            accepted = cost - outcome[0] >= SUFFICIENT_FALL * scale * promised
+        scale = 1.0
+        accepted = False
+        convex = not math.isnan(promised)
+        for _ in range(LINE_SEARCH_TRIALS if convex else 0):
+            trial_cost, trial_steps, trial_fraction = roll_out(
+                parameters, points, policy, steps, scale, limit, trial, scratch
+            )
+            accepted = cost - trial_cost >= SUFFICIENT_FALL * scale * promised
             if accepted:
-                cost, steps, fraction = outcome
+                cost = trial_cost
+                steps = trial_steps
+                fraction = trial_fraction
                 for i in range(points.size):
                     points.flat[i] = trial.flat[i]
                 break

@@ -17,9 +17,15 @@ from paddle_mpc.juggle.paddle import paddle_at
 
 RESTITUTION, TILT_X, TILT_Y, RIM_TILT, SPIN_KEPT, DRAG_SCALE, MAGNUS_SCALE, FACE_HEIGHT = range(8)
 
-LONGEST_STEP = 0.08
-SLOWEST_HIT = 0.3
-"""A ball that meets the paddle slower than this, in m/s, is coming to rest on it."""
+# The entries of a ball, of which a paddle has the first six.
+X, Y, Z, VX, VY, VZ, SPIN_X, SPIN_Y, SPIN_Z, BALL_SIZE = range(10)
+
+# The longest step of a flight's integration.
+LONGEST_STEP_S = 0.08
+# A ball that meets the paddle slower than this is coming to rest on it.
+SLOWEST_HIT_M_S = 0.3
+# Newton's method finds the time of a contact in this many iterations.
+CONTACT_ITERATIONS = 3
 
 
 class BounceConstants(NamedTuple):
@@ -40,7 +46,7 @@ def fly(ball: Array, duration: float, learnt: Array, physics: BounceConstants) -
     coefficients = physics.coefficients.copy()
     coefficients[DRAG] *= learnt[DRAG_SCALE]
     coefficients[MAGNUS] *= learnt[MAGNUS_SCALE]
-    steps = 1 + int(abs(duration) / LONGEST_STEP)
+    steps = 1 + int(abs(duration) / LONGEST_STEP_S)
     for _ in range(steps):
         ball = step(ball, duration / steps, coefficients)
     return ball
@@ -49,22 +55,31 @@ def fly(ball: Array, duration: float, learnt: Array, physics: BounceConstants) -
 @njit(cache=True)
 def clearance(ball: Array, height: float, learnt: Array, physics: BounceConstants) -> float:
     """Return how far the ball is above the face of a paddle at that height."""
-    return ball[2] - physics.coefficients[RADIUS] - learnt[FACE_HEIGHT] - height
+    return ball[Z] - physics.coefficients[RADIUS] - learnt[FACE_HEIGHT] - height
 
 
 @njit(cache=True)
 def hit(ball: Array, paddle: Array, learnt: Array, physics: BounceConstants) -> Array:
     """Return the ball just after the paddle strikes it."""
     normal = np.empty(3)
-    for axis in range(2):
+    for axis in (X, Y):
         lean = learnt[RIM_TILT] * paddle[axis] / physics.workspace_radius
         normal[axis] = learnt[TILT_X + axis] + lean
-    normal[2] = math.sqrt(1.0 - normal[0] * normal[0] - normal[1] * normal[1])
+    normal[Z] = math.sqrt(1.0 - normal[X] * normal[X] - normal[Y] * normal[Y])
     radius = physics.coefficients[RADIUS]
+    restitution_slope = 0.0
+    grip = 0.0
     after = impact(
-        ball, normal, paddle[3:], learnt[RESTITUTION], 0.0, physics.friction, 0.0, radius
+        ball,
+        normal,
+        paddle[VX:],
+        learnt[RESTITUTION],
+        restitution_slope,
+        physics.friction,
+        grip,
+        radius,
     )
-    for axis in range(6, 9):
+    for axis in (SPIN_X, SPIN_Y, SPIN_Z):
         after[axis] *= learnt[SPIN_KEPT]
     return after
 
@@ -75,11 +90,12 @@ def will_hit(
 ) -> bool:
     """Whether the ball, as it is at `start`, strikes the paddle's face by `end`."""
     paddle = paddle_at(track, start)
-    if ball[2] < paddle[2] or ball[5] - paddle[5] > -SLOWEST_HIT:
+    if ball[Z] < paddle[Z] or ball[VZ] - paddle[VZ] > -SLOWEST_HIT_M_S:
         return False
-    ball, paddle = fly(ball, end - start, learnt, physics), paddle_at(track, end)
-    offset = math.hypot(ball[0] - paddle[0], ball[1] - paddle[1])
-    return clearance(ball, paddle[2], learnt, physics) <= 0.0 and offset <= physics.paddle_radius
+    ball = fly(ball, end - start, learnt, physics)
+    paddle = paddle_at(track, end)
+    offset = math.hypot(ball[X] - paddle[X], ball[Y] - paddle[Y])
+    return clearance(ball, paddle[Z], learnt, physics) <= 0.0 and offset <= physics.paddle_radius
 
 
 @njit(cache=True)
@@ -92,14 +108,19 @@ def advance(
     learnt: Array,
     physics: BounceConstants,
 ) -> Array:
-    """Return the ball at `end`. Told whether it is `struck` on the way, this is smooth."""
+    """Return the ball at `end`.
+
+    The caller decides whether it is `struck` on the way, so that the result is differentiable.
+    """
     if not struck:
         return fly(ball, end - start, learnt, physics)
-    time, paddle = start, paddle_at(track, start)
-    for _ in range(3):
-        wait = clearance(ball, paddle[2], learnt, physics) / (paddle[5] - ball[5])
+    time = start
+    paddle = paddle_at(track, start)
+    for _ in range(CONTACT_ITERATIONS):
+        wait = clearance(ball, paddle[Z], learnt, physics) / (paddle[VZ] - ball[VZ])
         time += wait
-        ball, paddle = fly(ball, wait, learnt, physics), paddle_at(track, time)
+        ball = fly(ball, wait, learnt, physics)
+        paddle = paddle_at(track, time)
     return fly(hit(ball, paddle, learnt, physics), end - time, learnt, physics)
 
 
@@ -109,12 +130,13 @@ def land(ball: Array, learnt: Array, physics: BounceConstants) -> tuple[float, A
 
     The time is negative if it has passed that height, and NaN if it never reaches it.
     """
-    gravity, time = physics.coefficients[GRAVITY], 0.0
-    for _ in range(3):
-        squared_speed = ball[5] * ball[5] + 2.0 * gravity * clearance(ball, 0.0, learnt, physics)
+    gravity = physics.coefficients[GRAVITY]
+    time = 0.0
+    for _ in range(CONTACT_ITERATIONS):
+        squared_speed = ball[VZ] * ball[VZ] + 2.0 * gravity * clearance(ball, 0.0, learnt, physics)
         if not squared_speed > 0.0:
             return math.nan, ball
-        wait = (ball[5] + math.sqrt(squared_speed)) / gravity
+        wait = (ball[VZ] + math.sqrt(squared_speed)) / gravity
         time += wait
         ball = fly(ball, wait, learnt, physics)
     return time, ball

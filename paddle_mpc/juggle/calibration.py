@@ -3,25 +3,31 @@
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import yaml
-from scipy.spatial.transform import Rotation
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 from eyehand_core.files import atomic_write
+from eyehand_core.geometry import WORLD, xyzw_of
 from eyehand_core.guard.effort import MARGIN, Workspace
 from eyehand_core.registration import register
-from eyehand_core.settings import NonNegative, Vector3, parse, read_yaml
+from eyehand_core.settings import parse, read_yaml, within
 
-FEWEST_PLACES, MOST_PLACES = 4, 50
-LEAST_THICKNESS = 0.005
-"""Root-mean-square distance of the places from their best plane, in metres."""
-SAME_MARKER = 0.01
-"""Markers this close, in metres, are sightings of one thing."""
+FEWEST_PLACES = 4
+MOST_PLACES = 50
+# The least root-mean-square distance of the places from their best plane.
+LEAST_THICKNESS_M = 0.005
+# Markers this close are sightings of one thing.
+SAME_MARKER_M = 0.01
+# The default places lie at this share of the workspace's radius and height.
 DEFAULT_REACH = 0.6
+# How far a stored quaternion's length may be from 1.
+UNIT_TOLERANCE = 1e-3
+
+_Coordinate = Annotated[float, within(-1000.0, 1000.0, "m")]
 
 
 @dataclass(frozen=True)
@@ -29,16 +35,20 @@ class Calibration:
     """The motion-capture frame's pose in `world`, as it is stored."""
 
     frame: str
-    translation: Vector3
+    """The name of the markers' frame."""
+    translation: tuple[_Coordinate, _Coordinate, _Coordinate]
+    """Where its origin is."""
     xyzw: tuple[float, float, float, float]
-    residual: NonNegative
-    """Root mean square over the places, in metres."""
+    """Its orientation, as a unit quaternion."""
+    residual: Annotated[float, within(0.0, 1.0, "m")]
+    """The fit's root mean square over the places."""
     format: Literal[1] = 1
+    """The version of this file's format."""
 
     def __post_init__(self) -> None:
-        if self.frame.strip("/") in ("", "world"):
+        if self.frame.strip("/") in ("", WORLD):
             raise InputError(f"the markers' frame is {self.frame!r}; name it with marker_frame")
-        if abs(np.linalg.norm(self.xyzw) - 1.0) > 1e-3:
+        if abs(np.linalg.norm(self.xyzw) - 1.0) > UNIT_TOLERANCE:
             raise InputError(f"xyzw is {list(self.xyzw)}, not a unit quaternion")
 
     def save(self, path: Path) -> None:
@@ -71,10 +81,11 @@ def check_places(places: Array, workspace: Workspace) -> None:
                 f"the place {place.tolist()} is not {2e3 * MARGIN:g} mm inside the workspace"
             )
     spreads = np.linalg.svd(places - places.mean(axis=0), compute_uv=False)
-    if (thickness := spreads[-1] / np.sqrt(len(places))) < LEAST_THICKNESS:
+    thickness = spreads[-1] / np.sqrt(len(places))
+    if thickness < LEAST_THICKNESS_M:
         raise InputError(
             f"the places are {1e3 * thickness:.1f} mm from one plane; "
-            f"spread them by {1e3 * LEAST_THICKNESS:g} mm or more"
+            f"spread them by {1e3 * LEAST_THICKNESS_M:g} mm or more"
         )
 
 
@@ -84,7 +95,7 @@ def steady_markers(frames: list[Array]) -> Array:
     markers = markers[np.isfinite(markers).all(axis=1) & markers.any(axis=1)]
     steady = []
     while 2 * len(markers) > len(frames):
-        same = np.linalg.norm(markers - markers[0], axis=1) < SAME_MARKER
+        same = np.linalg.norm(markers - markers[0], axis=1) < SAME_MARKER_M
         if 2 * same.sum() > len(frames):
             steady.append(markers[same].mean(axis=0))
         markers = markers[~same]
@@ -97,10 +108,12 @@ def riding_markers(steady: list[Array]) -> Array:
     Raises:
         InputError: At some place there is no such marker, or more than one.
     """
-    everything, ridden = np.vstack(steady), []
+    everything = np.vstack(steady)
+    ridden = []
     for number, markers in enumerate(steady, start=1):
         distances = np.linalg.norm(markers[:, None] - everything, axis=2)
-        moved = markers[2 * (distances < SAME_MARKER).sum(axis=1) <= len(steady)]
+        places_seen_at = (distances < SAME_MARKER_M).sum(axis=1)
+        moved = markers[places_seen_at <= len(steady) / 2]
         if len(moved) != 1:
             raise InputError(
                 f"{len(moved)} markers came with the paddle to place {number}; "
@@ -118,7 +131,8 @@ def fit(markers: Array, balls_in_world: Array, frame: str, tolerance: float) -> 
     """
     registration = register(markers, balls_in_world)
     worst = int(np.argmax(registration.residuals))
-    if (residual := registration.residuals[worst]) > tolerance:
+    residual = registration.residuals[worst]
+    if residual > tolerance:
         raise InputError(
             f"place {worst + 1} is {1e3 * residual:.1f} mm off, and {1e3 * tolerance:g} mm is "
             "allowed: the ball moved on the paddle, or the markers' frame is mirrored or scaled"
@@ -127,6 +141,6 @@ def fit(markers: Array, balls_in_world: Array, frame: str, tolerance: float) -> 
     return Calibration(
         frame=frame,
         translation=tuple(frame_to_world[:3, 3].tolist()),
-        xyzw=tuple(Rotation.from_matrix(frame_to_world[:3, :3]).as_quat().tolist()),
+        xyzw=tuple(xyzw_of(frame_to_world).tolist()),
         residual=registration.rms,
     )

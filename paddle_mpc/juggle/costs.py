@@ -14,40 +14,46 @@ from eyehand_core.arrays import Array
 from eyehand_core.guard.effort import Workspace
 from eyehand_core.robot.state import TICK
 from paddle_mpc.ilqg import Model, expansion_function, gap_function, state_cost, step_function
-from paddle_mpc.juggle.paddle import SLIDING_SPEED, direction
+from paddle_mpc.ilqg.numba_private import NO_REFERENCE_COUNTS
+from paddle_mpc.juggle.bounce import VX, X, Y, Z
+from paddle_mpc.juggle.paddle import SLIDING_SPEED_M_S, direction
 from paddle_mpc.juggle.settings import JugglingProfile, Weights
 
-CLOCK, FORCE = 6, 7
+# In a point, these follow the paddle's position and velocity.
+CLOCK = 6
+FORCE = 7
 
-# The parameters. The first six have three entries each.
+# The parameters. First come vectors: the ball's position and velocity when the clock reads zero,
+# the paddle's velocity for the hit, and the coefficients of `paddle`'s model of each axis.
 LANDING, BALL_VELOCITY, STROKE, GAIN, BIAS, FRICTION = range(0, 18, 3)
+# How the hit's vertical velocity changes with the clock, and where the walls begin.
 STROKE_RATE, SAFE_RADIUS, SAFE_HEIGHT, SAFE_OFFSET = range(18, 22)
+# The `Weights`, and then how many parameters there are.
 CENTRE, FOLLOW, EFFORT, VELOCITY, OFFSET, HEIGHT, WALL, PARAMETERS = range(22, 30)
 
-WORKSPACE_MARGIN = 0.035
-"""Kept from the workspace's edge, in metres, so that the guard need not step in."""
+# Kept from the workspace's edge, so that the guard need not step in.
+WORKSPACE_MARGIN_M = 0.035
+# A hit beyond this share of the paddle's radius meets a wall.
 SAFE_SHARE_OF_PADDLE = 0.7
 
 
 def fixed_parameters(rig: JugglingProfile, workspace: Workspace, weights: Weights) -> Array:
     """Return the parameters, with those that do not change in play filled in."""
     parameters = np.zeros(PARAMETERS)
-    parameters[SAFE_RADIUS] = workspace.radius - WORKSPACE_MARGIN
-    parameters[SAFE_HEIGHT] = 0.5 * workspace.height - WORKSPACE_MARGIN
+    parameters[SAFE_RADIUS] = workspace.radius - WORKSPACE_MARGIN_M
+    parameters[SAFE_HEIGHT] = 0.5 * workspace.height - WORKSPACE_MARGIN_M
     parameters[SAFE_OFFSET] = SAFE_SHARE_OF_PADDLE * rig.paddle_radius
-    parameters[CENTRE:] = (
-        weights.centre,
-        weights.follow,
-        weights.force,
-        weights.velocity,
-        weights.offset,
-        weights.height,
-        weights.wall,
-    )
+    parameters[CENTRE] = weights.centre
+    parameters[FOLLOW] = weights.follow
+    parameters[EFFORT] = weights.force
+    parameters[VELOCITY] = weights.velocity
+    parameters[OFFSET] = weights.offset
+    parameters[HEIGHT] = weights.height
+    parameters[WALL] = weights.wall
     return parameters
 
 
-@njit(cache=True, _nrt=False)
+@njit(cache=True, **NO_REFERENCE_COUNTS)
 def _square(
     weight: float, error: float, index: int, rate: float, gradient: Array, hessian: Array
 ) -> float:
@@ -65,7 +71,7 @@ def _square(
     return 0.5 * weight * error * error
 
 
-@njit(cache=True, _nrt=False)
+@njit(cache=True, **NO_REFERENCE_COUNTS)
 def _ring(
     weight: float,
     radius: float,
@@ -75,13 +81,14 @@ def _ring(
     gradient: Array,
     hessian: Array,
 ) -> float:
-    """The same for how far (x, y), which moves with the paddle and the clock, is past a radius."""
+    """Do as `_square` for how far (x, y) is past a radius. It moves at `rates` with the clock."""
     distance = math.sqrt(x * x + y * y)
     if distance <= radius:
         return 0.0
     if len(gradient):
-        slopes = (x / distance, y / distance, (x * rates[0] + y * rates[1]) / distance)
-        entries = (0, 1, CLOCK)
+        x_rate, y_rate = rates
+        slopes = (x / distance, y / distance, (x * x_rate + y * y_rate) / distance)
+        entries = (X, Y, CLOCK)
         for i in range(3):
             gradient[entries[i]] += weight * (distance - radius) * slopes[i]
             for j in range(3):
@@ -89,25 +96,25 @@ def _ring(
     return 0.5 * weight * (distance - radius) * (distance - radius)
 
 
-@njit(cache=True, _nrt=False)
+@njit(cache=True, **NO_REFERENCE_COUNTS)
 def _offset(state: Array, parameters: Array, axis: int) -> float:
-    """From the ball to the paddle."""
-    return (
-        state[axis] - parameters[LANDING + axis] - state[CLOCK] * parameters[BALL_VELOCITY + axis]
-    )
+    """Return the paddle's position less the ball's, along one axis."""
+    ball_travel = state[CLOCK] * parameters[BALL_VELOCITY + axis]
+    return state[axis] - parameters[LANDING + axis] - ball_travel
 
 
-@njit(cache=True, _nrt=False)
+@njit(cache=True, **NO_REFERENCE_COUNTS)
 def _running(point: Array, parameters: Array, gradient: Array, hessian: Array) -> float:
     """Stay near the centre and inside the workspace, follow the ball, spend little force."""
     wall = parameters[WALL]
-    cost = _ring(wall, parameters[SAFE_RADIUS], point[0], point[1], (0.0, 0.0), gradient, hessian)
+    cost = _ring(wall, parameters[SAFE_RADIUS], point[X], point[Y], (0.0, 0.0), gradient, hessian)
     for axis in range(3):
         cost += _square(parameters[CENTRE], point[axis], axis, 0.0, gradient, hessian)
         force = FORCE + axis
         cost += _square(parameters[EFFORT], point[force], force, 0.0, gradient, hessian)
-        if axis < 2:
-            offset, rate = _offset(point, parameters, axis), -parameters[BALL_VELOCITY + axis]
+        if axis != Z:
+            offset = _offset(point, parameters, axis)
+            rate = -parameters[BALL_VELOCITY + axis]
             cost += _square(parameters[FOLLOW], offset, axis, rate, gradient, hessian)
         elif abs(point[axis]) > parameters[SAFE_HEIGHT]:
             excess = point[axis] - math.copysign(parameters[SAFE_HEIGHT], point[axis])
@@ -118,13 +125,14 @@ def _running(point: Array, parameters: Array, gradient: Array, hessian: Array) -
 @step_function
 def _step(point: Array, parameters: Array, next_state: Array) -> float:
     for axis in range(3):
-        velocity = point[3 + axis]
+        velocity = point[VX + axis]
         pushed = parameters[GAIN + axis] * point[FORCE + axis] + parameters[BIAS + axis]
         gained = TICK * (pushed - parameters[FRICTION + axis] * direction(velocity))
         next_state[axis] = point[axis] + TICK * (velocity + 0.5 * gained)
-        next_state[3 + axis] = velocity + gained
+        next_state[VX + axis] = velocity + gained
     next_state[CLOCK] = point[CLOCK] + TICK
-    return _running(point, parameters, point[:0], point[:0].reshape((0, 0)))
+    no_gradient = point[:0]
+    return _running(point, parameters, no_gradient, no_gradient.reshape((0, 0)))
 
 
 @expansion_function
@@ -132,35 +140,40 @@ def _expand(
     point: Array, parameters: Array, jacobian: Array, gradient: Array, hessian: Array
 ) -> float:
     for axis in range(3):
-        smoothed = math.sqrt(point[3 + axis] * point[3 + axis] + SLIDING_SPEED * SLIDING_SPEED)
-        turning = SLIDING_SPEED * SLIDING_SPEED / (smoothed * smoothed * smoothed)
-        lost = TICK * parameters[FRICTION + axis] * turning
+        smoothed = math.sqrt(
+            point[VX + axis] * point[VX + axis] + SLIDING_SPEED_M_S * SLIDING_SPEED_M_S
+        )
+        direction_slope = SLIDING_SPEED_M_S * SLIDING_SPEED_M_S / (smoothed * smoothed * smoothed)
+        lost = TICK * parameters[FRICTION + axis] * direction_slope
         jacobian[axis, axis] = 1.0
-        jacobian[axis, 3 + axis] = TICK * (1.0 - 0.5 * lost)
+        jacobian[axis, VX + axis] = TICK * (1.0 - 0.5 * lost)
         jacobian[axis, FORCE + axis] = 0.5 * TICK * TICK * parameters[GAIN + axis]
-        jacobian[3 + axis, 3 + axis] = 1.0 - lost
-        jacobian[3 + axis, FORCE + axis] = TICK * parameters[GAIN + axis]
+        jacobian[VX + axis, VX + axis] = 1.0 - lost
+        jacobian[VX + axis, FORCE + axis] = TICK * parameters[GAIN + axis]
     jacobian[CLOCK, CLOCK] = 1.0
     return _running(point, parameters, gradient, hessian)
 
 
 @gap_function
 def _gap(state: Array, parameters: Array, gradient: Array) -> float:
-    gradient[2], gradient[CLOCK] = -1.0, parameters[BALL_VELOCITY + 2]
-    return state[CLOCK] * parameters[BALL_VELOCITY + 2] - state[2]
+    """Return the ball's height above the paddle."""
+    gradient[Z] = -1.0
+    gradient[CLOCK] = parameters[BALL_VELOCITY + Z]
+    return state[CLOCK] * parameters[BALL_VELOCITY + Z] - state[Z]
 
 
 @state_cost
 def _final(state: Array, parameters: Array, gradient: Array, hessian: Array) -> float:
     """Meet the ball with the right velocity, near the paddle's centre and the usual height."""
-    x, y = _offset(state, parameters, np.intp(0)), _offset(state, parameters, np.intp(1))
-    rates = (-parameters[BALL_VELOCITY], -parameters[BALL_VELOCITY + 1])
+    x = _offset(state, parameters, np.intp(X))
+    y = _offset(state, parameters, np.intp(Y))
+    rates = (-parameters[BALL_VELOCITY + X], -parameters[BALL_VELOCITY + Y])
     cost = _ring(parameters[WALL], parameters[SAFE_OFFSET], x, y, rates, gradient, hessian)
     for axis in range(3):
-        rate = -parameters[STROKE_RATE] if axis == 2 else 0.0
-        error = state[3 + axis] - parameters[STROKE + axis] + rate * state[CLOCK]
-        cost += _square(parameters[VELOCITY], error, 3 + axis, rate, gradient, hessian)
-        if axis < 2:
+        rate = -parameters[STROKE_RATE] if axis == Z else 0.0
+        error = state[VX + axis] - parameters[STROKE + axis] + rate * state[CLOCK]
+        cost += _square(parameters[VELOCITY], error, VX + axis, rate, gradient, hessian)
+        if axis != Z:
             cost += _square(parameters[OFFSET], (x, y)[axis], axis, rates[axis], gradient, hessian)
         else:
             cost += _square(parameters[HEIGHT], state[axis], axis, 0.0, gradient, hessian)

@@ -14,28 +14,46 @@ import numpy as np
 from numba import njit
 
 from eyehand_core.arrays import Array
-from paddle_mpc.juggle.bounce import TILT_X, BounceConstants, advance, will_hit
+from paddle_mpc.juggle.bounce import (
+    BALL_SIZE,
+    DRAG_SCALE,
+    MAGNUS_SCALE,
+    RESTITUTION,
+    SPIN_KEPT,
+    SPIN_X,
+    TILT_X,
+    TILT_Y,
+    VX,
+    BounceConstants,
+    advance,
+    will_hit,
+)
 from paddle_mpc.juggle.kalman import observe, propagate
 from paddle_mpc.juggle.settings import JugglingProfile
 
 MOST_BALLS = 4
+# How many coefficients are learnt, and the first standard deviation of each, in `bounce`'s order.
 LEARNT = 8
 LEARNT_DEVIATIONS = np.array([0.04, 0.003, 0.003, 0.008, 0.05, 0.1, 0.1, 0.002])
+# The share of that by which a coefficient may wander with each hit.
 LEARNT_DRIFT = 0.003
-"""The share of its first deviation by which a coefficient may wander with each hit."""
-NEW_SPEED_DEVIATION, NEW_SPIN_DEVIATION = 2.0, 5.0
+# The standard deviations of a new ball's velocity and spin.
+NEW_SPEED_DEVIATION_M_S = 2.0
+NEW_SPIN_DEVIATION_RAD_S = 5.0
 
+# The variance that a second of flight adds to position, velocity and spin.
 FLIGHT_NOISE = np.repeat([0.0, 0.003, 0.1], 3) ** 2
-"""Variance that a second of flight adds to position, velocity and spin."""
+# What a hit adds, beside the scatter of its normal; mostly from the paddle's velocity.
 HIT_NOISE = np.array([0.0, 0.0, 2e-4, 0.004, 0.004, 0.015, 0.3, 0.3, 0.3]) ** 2
-"""What a hit adds, beside the scatter of its normal; mostly from the paddle's velocity."""
-NUDGE = 1e-6
-SAME_FRAME = 1e-4
+# The step of the finite differences.
+PROBE = 1e-6
+# Sightings this close in time are of one frame.
+SAME_FRAME_S = 1e-4
 
+# Squared standard deviations beyond which a marker does not fit free flight.
 GATE = 25.0
-"""Squared standard deviations beyond which a marker does not fit free flight."""
-FLYING_AFTER = 8
-"""Markers that must fit before a ball counts as flying. A held ball fails at about the sixth."""
+# Markers that must fit before a ball counts as flying. A held ball fails at about the sixth.
+FLYING_AFTER_MARKERS = 8
 
 
 class MarkerSighting(NamedTuple):
@@ -49,17 +67,21 @@ class MarkerSighting(NamedTuple):
 
 @dataclass
 class Ball:
-    """Where a ball's state is kept, the time that it is for, and how well it has fitted."""
+    """What the filter keeps of one ball, beside its state."""
 
     first: int
+    """The index of its x in the filter's state."""
     time: float
+    """The time that its state is for."""
     fitted: int = 0
+    """How many markers it has taken since it last started afresh."""
     doubted: bool = False
+    """Whether the last of them failed the gate."""
     hits: int = 0
 
     @property
     def flying(self) -> bool:
-        return self.fitted >= FLYING_AFTER
+        return self.fitted >= FLYING_AFTER_MARKERS
 
 
 class Estimator:
@@ -67,8 +89,11 @@ class Estimator:
 
     def __init__(self, rig: JugglingProfile, physics: BounceConstants) -> None:
         self._physics = physics
-        self._mean = np.zeros(LEARNT + 9 * MOST_BALLS)
-        self._mean[:LEARNT] = rig.restitution, 0.0, 0.0, 0.0, rig.spin_kept, 1.0, 1.0, 0.0
+        self._mean = np.zeros(LEARNT + BALL_SIZE * MOST_BALLS)
+        self._mean[RESTITUTION] = rig.restitution
+        self._mean[SPIN_KEPT] = rig.spin_kept
+        self._mean[DRAG_SCALE] = 1.0
+        self._mean[MAGNUS_SCALE] = 1.0
         self._covariance = np.zeros((len(self._mean), len(self._mean)))
         self._covariance[:LEARNT, :LEARNT] = np.diag(LEARNT_DEVIATIONS**2)
         self.learnt = self._mean[:LEARNT]
@@ -78,7 +103,7 @@ class Estimator:
 
     def state(self, ball: Ball) -> Array:
         """Return position, velocity and spin at the ball's own time."""
-        return self._mean[ball.first : ball.first + 9]
+        return self._mean[ball.first : ball.first + BALL_SIZE]
 
     def state_at(self, ball: Ball, time: float, track: Array) -> Array:
         """Predict a little ahead, through a hit if the paddle's track makes one."""
@@ -92,7 +117,7 @@ class Estimator:
                 continue
             if ball is None:
                 self._add(sighting)
-            elif sighting.time > ball.time + SAME_FRAME:
+            elif sighting.time > ball.time + SAME_FRAME_S:
                 self._follow(ball, sighting, track)
 
     def forget(self, before: float) -> None:
@@ -101,17 +126,23 @@ class Estimator:
 
     def _add(self, sighting: MarkerSighting) -> None:
         taken = {ball.first for ball in self.balls.values()}
-        if free := [first for first in range(LEARNT, len(self._mean), 9) if first not in taken]:
-            self.balls[sighting.ball] = ball = Ball(free[0], sighting.time)
-            self.state(ball)[6:] = 0.0
+        free = set(range(LEARNT, len(self._mean), BALL_SIZE)) - taken
+        if free:
+            ball = Ball(min(free), sighting.time)
+            self.balls[sighting.ball] = ball
+            self.state(ball)[SPIN_X:] = 0.0
             self._restart(ball, sighting)
 
     def _restart(self, ball: Ball, sighting: MarkerSighting) -> None:
-        ball.time, ball.fitted, ball.doubted = sighting.time, 1, False
-        self.state(ball)[:6] = *sighting.marker, *sighting.velocity
-        own = slice(ball.first, ball.first + 9)
-        deviations = [self._physics.marker_noise, NEW_SPEED_DEVIATION, NEW_SPIN_DEVIATION]
-        self._covariance[own] = self._covariance[:, own] = 0.0
+        ball.time = sighting.time
+        ball.fitted = 1
+        ball.doubted = False
+        self.state(ball)[:VX] = sighting.marker
+        self.state(ball)[VX:SPIN_X] = sighting.velocity
+        own = slice(ball.first, ball.first + BALL_SIZE)
+        deviations = [self._physics.marker_noise, NEW_SPEED_DEVIATION_M_S, NEW_SPIN_DEVIATION_RAD_S]
+        self._covariance[own] = 0.0
+        self._covariance[:, own] = 0.0
         self._covariance[own, own] = np.diag(np.repeat(deviations, 3) ** 2)
 
     def _follow(self, ball: Ball, sighting: MarkerSighting, track: Array) -> None:
@@ -129,9 +160,11 @@ class Estimator:
         if struck:
             ball.hits += 1
             self.hits += 1
-            self.spin_after_hit = self.state(ball)[6:].copy()
+            self.spin_after_hit = self.state(ball)[SPIN_X:].copy()
         if fits or (ball.flying and not ball.doubted):  # One stray marker is forgiven.
-            ball.time, ball.fitted, ball.doubted = sighting.time, ball.fitted + 1, not fits
+            ball.time = sighting.time
+            ball.fitted = ball.fitted + 1
+            ball.doubted = not fits
         else:
             self._restart(ball, sighting)
 
@@ -149,16 +182,17 @@ def _linearise(
     inputs: Array, start: float, end: float, struck: bool, track: Array, physics: BounceConstants
 ) -> tuple[Array, Array]:
     """Return the next state, and its Jacobian by `inputs`: the ball, then what is learnt."""
-    ball, learnt = inputs[:9], inputs[9:]
+    ball = inputs[:BALL_SIZE]
+    learnt = inputs[BALL_SIZE:]
     nominal = advance(ball, start, end, struck, track, learnt, physics)
-    jacobian = np.empty((9, len(inputs)))
+    jacobian = np.empty((BALL_SIZE, len(inputs)))
     for j in range(len(inputs)):
         kept = inputs[j]
-        inputs[j] += NUDGE
+        inputs[j] += PROBE
         moved = advance(ball, start, end, struck, track, learnt, physics)
         inputs[j] = kept
-        for i in range(9):
-            jacobian[i, j] = (moved[i] - nominal[i]) / NUDGE
+        for i in range(BALL_SIZE):
+            jacobian[i, j] = (moved[i] - nominal[i]) / PROBE
     return nominal, jacobian
 
 
@@ -175,21 +209,26 @@ def _follow(
     physics: BounceConstants,
 ) -> tuple[bool, bool]:
     """Advance one ball and take in its marker. Returns whether that fitted, and whether it hit."""
-    indices, inputs = np.arange(9 + LEARNT), np.empty(9 + LEARNT)
+    # The inputs of the motion are the ball, and then what is learnt.
+    indices = np.empty(BALL_SIZE + LEARNT, np.intp)
+    inputs = np.empty(len(indices))
     for i in range(len(indices)):
-        indices[i] += first if i < 9 else -9
+        indices[i] = first + i if i < BALL_SIZE else i - BALL_SIZE
         inputs[i] = mean[indices[i]]
-    struck = flying and will_hit(inputs[:9], start, end, track, inputs[9:], physics)
+    ball = inputs[:BALL_SIZE]
+    learnt = inputs[BALL_SIZE:]
+    struck = flying and will_hit(ball, start, end, track, learnt, physics)
     moved, jacobian = _linearise(inputs, start, end, struck, track, physics)
-    # A ball that may be in a hand teaches nothing.
-    propagate(covariance, indices if flying else indices[:9], jacobian)
-    for i in range(9):
+    # A ball that may be in a hand must not change what is learnt.
+    propagate(covariance, indices if flying else indices[:BALL_SIZE], jacobian)
+    for i in range(BALL_SIZE):
         mean[first + i] = moved[i]
         covariance[first + i, first + i] += FLIGHT_NOISE[i] * (end - start)
     if struck:
         _add_hit_noise(covariance, first, jacobian, physics.scatter)
 
-    variance, distance = physics.marker_noise * physics.marker_noise, 0.0
+    variance = physics.marker_noise * physics.marker_noise
+    distance = 0.0
     for axis in range(3):
         miss = marker[axis] - moved[axis]
         distance += miss * miss / (covariance[first + axis, first + axis] + variance)
@@ -203,10 +242,10 @@ def _follow(
 @njit(cache=True)
 def _add_hit_noise(covariance: Array, first: int, jacobian: Array, scatter: float) -> None:
     """The scatter of the normal acts as a tilt that lasts for one hit."""
-    for i in range(9):
+    for i in range(BALL_SIZE):
         covariance[first + i, first + i] += HIT_NOISE[i]
-        for j in range(9):
-            for tilt in range(9 + TILT_X, 9 + TILT_X + 2):
+        for j in range(BALL_SIZE):
+            for tilt in (BALL_SIZE + TILT_X, BALL_SIZE + TILT_Y):
                 spread = jacobian[i, tilt] * jacobian[j, tilt]
                 covariance[first + i, first + j] += spread * scatter * scatter
     for i in range(LEARNT):

@@ -10,14 +10,14 @@ from eyehand_core.ball import BallModel
 from eyehand_core.guard.effort import Workspace
 from eyehand_core.robot.state import TICK
 from paddle_mpc.juggle.bounce import BounceConstants
-from paddle_mpc.juggle.estimator import FLYING_AFTER, Estimator, MarkerSighting
+from paddle_mpc.juggle.estimator import FLYING_AFTER_MARKERS, Estimator, MarkerSighting
 from paddle_mpc.juggle.paddle import PaddleObserver
 from paddle_mpc.juggle.pilot import Pilot
 from paddle_mpc.juggle.planner import HitPlanner
 from paddle_mpc.juggle.settings import JugglingProfile, Play
 
+# In a row. Each is retried from a cold start, while the paddle holds still.
 MOST_FAILED_SOLVES = 3
-"""In a row. Each is retried from a cold start, while the paddle holds still."""
 
 
 class Ending(IntEnum):
@@ -68,13 +68,16 @@ class Juggler:
     ) -> None:
         """Play until `hits` have been made or, if that is 0, for as long as possible."""
         physics = describe_physics(rig, workspace)
-        self._play, self._hits_wanted = play, hits or math.inf
-        self._reach, self._floor = workspace.radius + rig.paddle_radius, -0.5 * workspace.height
+        self._play = play
+        self._hits_wanted = hits or math.inf
+        self._reach = workspace.radius + rig.paddle_radius
+        self._floor = -0.5 * workspace.height
         self.estimator = Estimator(rig, physics)
         self.planner = HitPlanner(play, rig, workspace, physics)
         self.sightings: list[MarkerSighting] = []
         self.ending: Ending | None = None
-        self._idle_ticks = self._failed_solves = 0
+        self._idle_ticks = 0
+        self._failed_solves = 0
 
     def end(self, ending: Ending) -> Ending:
         """End the game, unless it has ended already, and return why it first did."""
@@ -83,8 +86,9 @@ class Juggler:
         return self.ending
 
     def force(self, paddle: PaddleObserver) -> Array | None:
-        """Return this tick's force, or None if there is nothing reasonable to do."""
-        sightings, self.sightings = self.sightings, []
+        """Return this tick's force, or None if no ball can be hit or the game has ended."""
+        sightings = self.sightings
+        self.sightings = []
         if self.ending is None:
             self.estimator.update(sightings, paddle.track)
             self._check_for_end(paddle.time)
@@ -129,9 +133,10 @@ class Juggler:
 
 def warm_up(play: Play, rig: JugglingProfile, workspace: Workspace) -> None:
     """Compile, or load from the cache, all that a game runs, by playing the start of one."""
-    juggler, pilot = Juggler(play, rig, workspace), Pilot(rig, workspace, 0.0, np.zeros(3))
+    juggler = Juggler(play, rig, workspace)
+    pilot = Pilot(rig, workspace, 0.0, np.zeros(3))
     gravity = np.array([0.0, 0.0, -BallModel.gravity])
-    for tick in range(1, FLYING_AFTER + 2):
+    for tick in range(1, FLYING_AFTER_MARKERS + 2):
         time = TICK * tick
         for ball in range(2):
             marker = np.array([0.1 * ball, 0.0, play.apex]) + 0.5 * gravity * time**2

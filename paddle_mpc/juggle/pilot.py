@@ -8,7 +8,8 @@ from eyehand_core.guard.effort import Workspace
 from paddle_mpc.juggle.paddle import PaddleObserver
 from paddle_mpc.juggle.settings import JugglingProfile
 
-RESTING_SPEED = 0.01
+# The paddle rests once it has been slower than this for so many ticks.
+RESTING_SPEED_M_S = 0.01
 RESTING_TICKS = 10
 
 
@@ -42,13 +43,17 @@ class Pilot:
         if force is None:
             force = self._holding_force()
         else:
-            self._rest_place, self._still_ticks = None, 0
+            self._rest_place = None
+            self._still_ticks = 0
         self.paddle.command(force)
         return force
 
     def _holding_force(self) -> Array:
-        position, velocity = self.paddle.start[:3], self.paddle.start[3:]
+        position = self.paddle.start_position
+        velocity = self.paddle.start_velocity
         if self._rest_place is None:
             self._rest_place = self._workspace.rest_place(position, velocity)
-        self._still_ticks = self._still_ticks + 1 if math.hypot(*velocity) < RESTING_SPEED else 0
+        self._still_ticks = (
+            self._still_ticks + 1 if math.hypot(*velocity) < RESTING_SPEED_M_S else 0
+        )
         return self._workspace.servo(self._rest_place - position, -velocity)

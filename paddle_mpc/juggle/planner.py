@@ -12,14 +12,31 @@ from eyehand_core.guard.effort import Workspace
 from eyehand_core.robot.state import TICK
 from paddle_mpc.ilqg import Solution, Solver
 from paddle_mpc.juggle import costs, strategy
-from paddle_mpc.juggle.bounce import RESTITUTION, BounceConstants, clearance, land
+from paddle_mpc.juggle.bounce import (
+    RESTITUTION,
+    SPIN_X,
+    VX,
+    VY,
+    BounceConstants,
+    X,
+    Y,
+    Z,
+    clearance,
+    land,
+)
 from paddle_mpc.juggle.paddle import GAIN, PaddleObserver
 from paddle_mpc.juggle.settings import JugglingProfile, Play
 
-HORIZON = 1.6
-"""In usual flights. A ball that lands later than this is waited for."""
+# The solver's horizon, in usual flights.
+HORIZON_FLIGHTS = 1.6
+# A ball that lands less than this before the horizon, or after it, is waited for.
+HORIZON_MARGIN_FLIGHTS = 0.1
+# The solver stops when an iteration promises less than this share of the cost.
 TOLERANCE = 1e-3
+# The share of the force limit to plan with, so that the guard has nothing to cap.
 FORCE_SHARE = 0.995
+# A first guess takes the hit to be at least this far off, or its forces would be huge.
+SHORTEST_GUESS_S = 5.0 * TICK
 
 
 @dataclass(frozen=True)
@@ -41,14 +58,17 @@ class HitPlanner:
     def __init__(
         self, play: Play, rig: JugglingProfile, workspace: Workspace, physics: BounceConstants
     ) -> None:
-        self._play, self._workspace, self._physics = play, workspace, physics
+        self._play = play
+        self._workspace = workspace
+        self._physics = physics
         self._usual = strategy.usual_flight(play.apex, physics.coefficients[GRAVITY])
-        steps = math.ceil(HORIZON * self._usual / TICK)
+        steps = math.ceil(HORIZON_FLIGHTS * self._usual / TICK)
         self._solver = Solver(costs.HIT, steps, FORCE_SHARE * workspace.force, TOLERANCE)
         self._parameters = costs.fixed_parameters(rig, workspace, play.weights)
         self._start = np.zeros(costs.HIT.state_size)
         self._served: BallArrival | None = None
         self._place = np.zeros(2)
+        """The x and y at which the paddle is expected to meet the served ball."""
         self.target = np.zeros(2)
 
     def plan(
@@ -59,68 +79,76 @@ class HitPlanner:
         `balls` holds the states of the flying balls at the paddle's `start_time`, by id, and
         `held` the positions of the rest. The served ball is kept clear of those too.
         """
-        landings = self._landings(balls, paddle.start[2], learnt)
-        if not landings or landings[0].wait > (HORIZON - 0.1) * self._usual:
+        landings = self._landings(balls, paddle.start_position[Z], learnt)
+        if (
+            not landings
+            or landings[0].wait > (HORIZON_FLIGHTS - HORIZON_MARGIN_FLIGHTS) * self._usual
+        ):
             self._served = None
             return None
         first = landings[0]
         last = self._served
         warm = last is not None and last.ball == first.ball and first.wait < last.wait + TICK
         if not warm:
-            self._place = first.state[:2]
-        parameters, restitution = self._parameters, learnt[RESTITUTION]
-        parameters[costs.LANDING : costs.STROKE] = first.state[:6]
-        others = self._others(landings, held)
-        parameters[costs.STROKE : costs.GAIN] = self._stroke(first.state, others, learnt)
+            self._place = first.state[:Z]
+        stroke = self._stroke(first.state, self._others(landings, held), learnt)
+        parameters = self._parameters
+        parameters[costs.LANDING : costs.STROKE] = first.state[:SPIN_X]
+        parameters[costs.STROKE : costs.GAIN] = stroke
         parameters[costs.GAIN : costs.STROKE_RATE] = paddle.axes[:, GAIN:].T.flat
         # Hit later, the ball is faster and needs less of a stroke.
         gravity = self._physics.coefficients[GRAVITY]
+        restitution = learnt[RESTITUTION]
         parameters[costs.STROKE_RATE] = -gravity * restitution / (1.0 + restitution)
-        self._start[: costs.CLOCK], self._start[costs.CLOCK] = paddle.start, -first.wait
+        self._start[: costs.CLOCK] = paddle.start
+        self._start[costs.CLOCK] = -first.wait
 
         if warm:
             self._solver.shift()
         else:
-            self._guess(paddle.start, first.wait)
+            self._guess(paddle, stroke, first.wait)
         solution = self._solver.solve(self._start, parameters, self._play.iterations)
         self._served = first if math.isfinite(solution.cost) else None
-        self._place = solution.states[-1, :2].copy()
+        self._place = solution.states[-1, :Z].copy()
         return solution
 
-    def _guess(self, start: Array, wait: float) -> None:
+    def _guess(self, paddle: PaddleObserver, stroke: Array, wait: float) -> None:
         """Start cold from the cubic that reaches the hit, which ignores walls and limits."""
-        wait = max(wait, 5.0 * TICK)
-        stroke = self._parameters[costs.STROKE : costs.GAIN]
-        mean_velocity = (np.append(self._place, 0.0) - start[:3]) / wait
-        first = (6.0 * mean_velocity - 4.0 * start[3:] - 2.0 * stroke) / wait
-        last = (2.0 * start[3:] + 4.0 * stroke - 6.0 * mean_velocity) / wait
+        wait = max(wait, SHORTEST_GUESS_S)
+        velocity = paddle.start_velocity
+        mean_velocity = (np.append(self._place, 0.0) - paddle.start_position) / wait
+        # The cubic's acceleration changes linearly from the first of these to the last.
+        first = (6.0 * mean_velocity - 4.0 * velocity - 2.0 * stroke) / wait
+        last = (2.0 * velocity + 4.0 * stroke - 6.0 * mean_velocity) / wait
         shares = np.minimum((np.arange(len(self._solver.guess)) + 0.5) * (TICK / wait), 1.0)
         self._solver.guess[:] = self._workspace.mass * (first + np.outer(shares, last - first))
 
     def _landings(
         self, balls: Mapping[int, Array], height: float, learnt: Array
     ) -> list[BallArrival]:
-        """Return those that are above the paddle and will come down in reach, the first first."""
-        physics, landings = self._physics, []
+        """Return the balls that are above the paddle and will come down in reach, soonest first."""
+        physics = self._physics
+        landings = []
         reach = physics.workspace_radius + physics.paddle_radius
         for ball, state in balls.items():
             if clearance(state, height, learnt, physics) > 0.0:
                 wait, landed = land(state, learnt, physics)
-                if not math.isnan(wait) and math.hypot(landed[0], landed[1]) < reach:
+                if not math.isnan(wait) and math.hypot(landed[X], landed[Y]) < reach:
                     landings.append(BallArrival(ball, wait, landed))
         return sorted(landings, key=lambda landing: landing.wait)
 
     def _others(self, landings: list[BallArrival], held: list[Array]) -> Array:
-        """Return the strategy's table. A ball held over the paddle is expected on a free beat."""
+        """Return `strategy`'s `others`. A ball held over the paddle is expected on a free beat."""
         first, *later = landings
-        rows = [[each.wait - first.wait, *each.state[:2], *each.state[3:5]] for each in later]
+        rows = [[each.wait - first.wait, *each.state[[X, Y, VX, VY]]] for each in later]
         over = [(x, y) for x, y, z in held if z > 0.0 and math.hypot(x, y) < self._workspace.radius]
         for x, y in over:
             wait = (len(rows) + 1) * self._usual / (len(landings) + len(over))
             rows.append([wait, x, y, 0.0, 0.0])
-        return np.array(rows).reshape(-1, 5)
+        return np.array(rows).reshape(-1, strategy.OTHER_COLUMNS)
 
     def _stroke(self, ball: Array, others: Array, learnt: Array) -> Array:
+        """Choose `target`, and return the paddle's velocity that sends the ball there."""
         physics = self._physics
         flight = strategy.flight_time(self._usual, others)
         if not len(others):
@@ -128,8 +156,8 @@ class HitPlanner:
         elif self._play.aim == "fixed":
             self.target = strategy.fixed_target(others, self._play.separation)
         else:
-            in_place = strategy.stroke(ball, self._place, ball[:2], flight, learnt, physics)
-            unsteered = strategy.unsteered_landing(ball[:2], in_place, flight)
+            in_place = strategy.stroke(ball, self._place, ball[:Z], flight, learnt, physics)
+            unsteered = strategy.unsteered_landing(ball[:Z], in_place, flight)
             acceleration = self._workspace.force / self._workspace.mass
             risks = strategy.assess(
                 physics, learnt[RESTITUTION], self._usual, 1 + len(others), acceleration

@@ -12,21 +12,34 @@ from numba import njit
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball.physics import GRAVITY, RADIUS, ROLLING_SHARE
-from paddle_mpc.juggle.bounce import RESTITUTION, BounceConstants, fly, hit
+from paddle_mpc.juggle.bounce import RESTITUTION, VX, VZ, BounceConstants, X, Y, Z, fly, hit
 
-SHORTEST_FLIGHT, LONGEST_FLIGHT = 0.85, 1.2
-"""As shares of the usual flight: how far a flight is bent to restore the rhythm."""
+# The columns of `others`.
+OTHER_WAIT, OTHER_X, OTHER_Y, OTHER_VX, OTHER_VY, OTHER_COLUMNS = range(6)
+
+# To restore the rhythm, a flight may be made this short or this long, as shares of the usual one.
+SHORTEST_FLIGHT_SHARE = 0.85
+LONGEST_FLIGHT_SHARE = 1.2
+# About what drag leaves of the distance that a change of velocity would gain.
 DRAG_SHORTENING = 0.88
-"""About what drag leaves of the distance that a change of velocity would gain."""
 STROKE_ITERATIONS = 6
 
-FIRST_STRIDE, LAST_STRIDE = 0.02, 0.0005
+# The pattern search halves its stride from the first of these to the last.
+FIRST_STRIDE_M = 0.02
+LAST_STRIDE_M = 0.0005
+MOST_STRIDES = 40
+# A margin of more standard deviations than this counts as this many, so that nothing overflows.
 LARGEST_SCORE = 30.0
-DRIFT = 1.5
-PADDLE_SLACK = 0.5
-"""The share of the paddle's radius by which a hit may be off centre."""
-SIDEWAYS_FORCE = 0.5
-"""The share of the force limit that the vertical stroke leaves for travel."""
+# With this, `exp(-s^2 / 2 - TAIL_SLOPE s)` is about twice the normal distribution's tail beyond s.
+TAIL_SLOPE = 0.8
+# Another ball is taken to land no sooner than this share of the served ball's flight.
+LEAST_PHASE = 0.1
+# See `Risks.drift`.
+DRIFT_M = 1.5
+# The share of the paddle's radius by which a hit may be off centre.
+PADDLE_SLACK_SHARE = 0.5
+# The share of the force limit that the vertical stroke leaves for travel.
+SIDEWAYS_FORCE_SHARE = 0.5
 
 
 class Risks(NamedTuple):
@@ -44,7 +57,7 @@ class Risks(NamedTuple):
     """By which the paddle's sideways speed can move a landing."""
     drift: float
     """The scale of a squared penalty on the balls' mean distance from the centre. Off centre the
-    paddle leans out, making up for that adds spin, and in the end it is too slow for the spin."""
+    paddle leans outward. Correcting for that adds spin, until the paddle is too slow for it."""
 
 
 def usual_flight(apex: float, gravity: float) -> float:
@@ -60,13 +73,13 @@ def flight_time(usual: float, others: Array) -> float:
     """
     if not len(others):
         return usual
-    wanted = float(others[-1, 0]) + usual / (len(others) + 1)
-    return min(max(wanted, SHORTEST_FLIGHT * usual), LONGEST_FLIGHT * usual)
+    wanted = float(others[-1, OTHER_WAIT]) + usual / (len(others) + 1)
+    return min(max(wanted, SHORTEST_FLIGHT_SHARE * usual), LONGEST_FLIGHT_SHARE * usual)
 
 
 def fixed_target(others: Array, separation: float) -> Array:
     """Kulchenko's rule: `separation` from the next landing, on its line through the centre."""
-    landing = others[0, 1:3]
+    landing = others[0, [OTHER_X, OTHER_Y]]
     distance = math.hypot(*landing)
     outward = landing / distance if distance > 0.0 else np.array([1.0, 0.0])
     return landing - separation * outward
@@ -80,23 +93,27 @@ def assess(
     approach = 2.0 * rebound / (1.0 + restitution)
     # A tilted normal turns the rebound, and friction takes a part of that back.
     sideways = (1.0 + restitution - ROLLING_SHARE) * approach * physics.scatter
-    beat, slack = usual / balls, PADDLE_SLACK * physics.paddle_radius
-    sideways_speed = 0.5 * SIDEWAYS_FORCE * acceleration * beat
+    beat = usual / balls
+    slack = PADDLE_SLACK_SHARE * physics.paddle_radius
+    sideways_speed = 0.5 * SIDEWAYS_FORCE_SHARE * acceleration * beat
     return Risks(
         spread=DRAG_SHORTENING * sideways * usual,
         touching=2.0 * physics.coefficients[RADIUS],
         reach=physics.workspace_radius,
         travel=0.5 * sideways_speed * beat + 2.0 * slack,
         steering=DRAG_SHORTENING * ROLLING_SHARE * sideways_speed * usual,
-        drift=DRIFT,
+        drift=DRIFT_M,
     )
 
 
 @njit(cache=True)
 def _tail(margin: float, deviation: float) -> float:
-    """About the chance that a Gaussian error uses up the margin; it grows on once that is gone."""
+    """Return about the chance that a Gaussian error uses up a margin, up to a factor.
+
+    It keeps growing as the margin goes negative, so that a search still finds its way out.
+    """
     score = min(max(margin / deviation, -LARGEST_SCORE), LARGEST_SCORE)
-    return math.exp(-0.5 * score * abs(score) - 0.8 * score)
+    return math.exp(-0.5 * score * abs(score) - TAIL_SLOPE * score)
 
 
 @njit(cache=True)
@@ -109,21 +126,28 @@ def risk(
     hit, which is taken to send it straight up. `unsteered` is where the ball would land from a
     paddle with no sideways speed.
     """
-    spread, pair = risks.spread, math.sqrt(2.0) * risks.spread
-    total = _tail(risks.reach - math.hypot(x, y), pair)
-    total += _tail(risks.steering - math.hypot(x - unsteered[0], y - unsteered[1]), pair)
-    sum_x, sum_y = x, y
+    pair_spread = math.sqrt(2.0) * risks.spread  # Of the difference between two landings.
+    total = _tail(risks.reach - math.hypot(x, y), pair_spread)
+    total += _tail(risks.steering - math.hypot(x - unsteered[X], y - unsteered[Y]), pair_spread)
+    sum_x = x
+    sum_y = y
     for other in others:
-        sum_x, sum_y = sum_x + other[1], sum_y + other[2]
-        phase = min(max(other[0] / flight, 0.1), 1.0)
-        for share, early in ((0.5 * phase, 0.5 * other[0]), (0.5 + 0.5 * phase, 0.0)):
+        sum_x += other[OTHER_X]
+        sum_y += other[OTHER_Y]
+        phase = min(max(other[OTHER_WAIT] / flight, LEAST_PHASE), 1.0)
+        # Each passing: the share of our flight that is done, and how long until the other lands.
+        while_it_falls = (0.5 * phase, 0.5 * other[OTHER_WAIT])
+        after_its_hit = (0.5 + 0.5 * phase, 0.0)
+        for share, early in (while_it_falls, after_its_hit):
             apart = math.hypot(
-                start[0] + share * (x - start[0]) - other[1] + early * other[3],
-                start[1] + share * (y - start[1]) - other[2] + early * other[4],
+                start[X] + share * (x - start[X]) - other[OTHER_X] + early * other[OTHER_VX],
+                start[Y] + share * (y - start[Y]) - other[OTHER_Y] + early * other[OTHER_VY],
             )
-            total += _tail(apart - risks.touching, spread * math.hypot(share, 1.0 - share))
-        apart = math.hypot(x - other[1], y - other[2])
-        total += _tail(apart - risks.touching, pair) + _tail(risks.travel - apart, pair)
+            total += _tail(apart - risks.touching, risks.spread * math.hypot(share, 1.0 - share))
+        apart = math.hypot(x - other[OTHER_X], y - other[OTHER_Y])
+        too_near = _tail(apart - risks.touching, pair_spread)
+        too_far = _tail(risks.travel - apart, pair_spread)
+        total += too_near + too_far
     drift = math.hypot(sum_x, sum_y) / (1 + len(others))
     return total + (drift / risks.drift) ** 2
 
@@ -133,17 +157,20 @@ def safest_target(
     start: Array, unsteered: Array, others: Array, flight: float, risks: Risks
 ) -> Array:
     """Return the landing place of least risk, by a pattern search from where the ball is hit."""
-    best = start[:2].copy()
-    least, stride = risk(best[0], best[1], start, unsteered, others, flight, risks), FIRST_STRIDE
-    for _ in range(40):
-        x, y = best[0], best[1]
+    best = start[:Z].copy()
+    least = risk(best[X], best[Y], start, unsteered, others, flight, risks)
+    stride = FIRST_STRIDE_M
+    for _ in range(MOST_STRIDES):
+        x, y = best
         for step_x, step_y in ((stride, 0.0), (-stride, 0.0), (0.0, stride), (0.0, -stride)):
             tried = risk(x + step_x, y + step_y, start, unsteered, others, flight, risks)
             if tried < least:
-                least, best[0], best[1] = tried, x + step_x, y + step_y
-        if best[0] == x and best[1] == y:
+                least = tried
+                best[X] = x + step_x
+                best[Y] = y + step_y
+        if best[X] == x and best[Y] == y:
             stride *= 0.5
-        if stride < LAST_STRIDE:
+        if stride < LAST_STRIDE_M:
             break
     return best
 
@@ -157,14 +184,15 @@ def stroke(
     Newton's method on the whole impact and flight, so spin, tilt, drag and lift are allowed for.
     """
     paddle = np.zeros(6)
-    paddle[0], paddle[1] = place[0], place[1]
+    paddle[X] = place[X]
+    paddle[Y] = place[Y]
     for _ in range(STROKE_ITERATIONS):
         landed = fly(hit(ball, paddle, learnt, physics), flight, learnt, physics)
-        for axis in range(2):
-            paddle[3 + axis] += (target[axis] - landed[axis]) / (ROLLING_SHARE * flight)
-        lift = DRAG_SHORTENING * (1.0 + learnt[RESTITUTION]) * flight
-        paddle[5] += (ball[2] - landed[2]) / lift
-    return paddle[3:]
+        for axis in (X, Y):
+            paddle[VX + axis] += (target[axis] - landed[axis]) / (ROLLING_SHARE * flight)
+        height_per_speed = DRAG_SHORTENING * (1.0 + learnt[RESTITUTION]) * flight
+        paddle[VZ] += (ball[Z] - landed[Z]) / height_per_speed
+    return paddle[VX:]
 
 
 def unsteered_landing(target: Array, paddle_velocity: Array, flight: float) -> Array:

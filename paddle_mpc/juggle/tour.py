@@ -9,10 +9,12 @@ from eyehand_core.guard.effort import Workspace
 from paddle_mpc.juggle.calibration import steady_markers
 from paddle_mpc.juggle.paddle import PaddleObserver
 
-GENTLE_ACCELERATION = 1.5
-"""The peak on the way, in m/s^2; a ball stays in a shallow ring."""
-SETTLING, DWELL = 0.3, 0.4
-"""Seconds at each place: before the measurement, and of it."""
+# The peak on the way, at which a ball stays in a shallow ring.
+GENTLE_ACCELERATION_M_S2 = 1.5
+# At each place the paddle waits this long before it measures,
+SETTLING_S = 0.3
+# and measures for this long.
+DWELL_S = 0.4
 
 
 class Tour:
@@ -25,8 +27,11 @@ class Tour:
     """
 
     def __init__(self, places: Array, workspace: Workspace, paddle: PaddleObserver) -> None:
-        self._workspace, self._ahead = workspace, [*places, np.zeros(3)]
-        self._origin, self._departure = paddle.start[:3].copy(), paddle.start_time
+        self._workspace = workspace
+        self._ahead = [*places, np.zeros(3)]
+        """The places still to visit, and last the centre."""
+        self._origin = paddle.start_position.copy()
+        self._departure = paddle.start_time
         self._frames: list[Array] = []
         self._positions: list[Array] = []
         self.paddles: list[Array] = []
@@ -40,17 +45,20 @@ class Tour:
 
     def force(self, paddle: PaddleObserver) -> Array:
         """Return this tick's force."""
-        time, position, velocity = paddle.start_time, paddle.start[:3], paddle.start[3:]
+        time = paddle.start_time
+        position = paddle.start_position
+        velocity = paddle.start_velocity
         way = self._ahead[0] - self._origin
-        duration = max(math.sqrt(6.0 * math.hypot(*way) / GENTLE_ACCELERATION), SETTLING)
+        # A cubic from rest to rest, whose acceleration peaks at `6 way / duration^2`.
+        duration = max(math.sqrt(6.0 * math.hypot(*way) / GENTLE_ACCELERATION_M_S2), SETTLING_S)
         share = min((time - self._departure) / duration, 1.0)
         wanted = self._origin + way * share * share * (3.0 - 2.0 * share)
         wanted_velocity = way * 6.0 * share * (1.0 - share) / duration
 
-        resting = time - self._departure - duration - SETTLING
+        resting = time - self._departure - duration - SETTLING_S
         if len(self._ahead) == 1:
             self.finished = resting >= 0.0
-        elif resting >= DWELL and self._positions:
+        elif resting >= DWELL_S and self._positions:
             self._depart(time)
         elif resting >= 0.0:
             self._positions.append(paddle.measured)
@@ -59,5 +67,7 @@ class Tour:
     def _depart(self, time: float) -> None:
         self.paddles.append(np.mean(self._positions, axis=0))
         self.steady.append(steady_markers(self._frames))
-        self._frames, self._positions = [], []
-        self._origin, self._departure = self._ahead.pop(0), time
+        self._frames = []
+        self._positions = []
+        self._origin = self._ahead.pop(0)
+        self._departure = time

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 import numpy as np
 from eyehand_msgs.action import CalibrateMarkers
@@ -11,12 +11,13 @@ from geometry_msgs.msg import TransformStamped
 from tf2_msgs.msg import TFMessage
 
 from eyehand_core.errors import InputError
+from eyehand_core.geometry import WORLD
 from eyehand_core.ros.actions import ActiveGoal, serve
 from eyehand_core.ros.base import ERROR, OK, WARN, Node
 from eyehand_core.ros.convert import set_vector, vector
 from eyehand_core.ros.markers import MARKER_TYPES, marker_points
 from eyehand_core.ros.transforms import STATIC_QOS
-from eyehand_core.settings import Positive
+from eyehand_core.settings import within
 from paddle_mpc.juggle import calibration
 from paddle_mpc.juggle.calibration import Calibration
 from paddle_mpc.juggle.tour import Tour
@@ -30,23 +31,30 @@ class CalibratorSettings:
     """The controller's `calibration` parameters."""
 
     file: str = ""
-    """Read at the start if it is there, and written by the action. Empty: under `ROS_HOME`."""
+    """Read at the start if it is there, and written by the action. If empty, it is
+    `$ROS_HOME/eyehand/markers.yaml`, or under simulated time `markers.simulated.yaml`, which is
+    never read."""
     markers: Literal["pose_array", "point_cloud", "pose"] = "pose_array"
-    marker_scale: Positive = 1.0
+    """The type of the `markers` topic, as for `ball_tracker`."""
+    marker_scale: Annotated[float, within(1e-6, 1000.0)] = 1.0
+    """Metres in one of the driver's units, as for `ball_tracker`."""
     marker_frame: str = ""
     """A name for the markers' frame, in place of the driver's."""
-    tolerance: Positive = 0.002
-    """The largest residual at any place, in metres."""
+    tolerance: Annotated[float, within(1e-6, 0.1, "m")] = 0.002
+    """The largest residual at any place."""
 
 
 class Calibrator:
     """Serves `calibrate_markers`. `current` is the calibration in force, if there is one."""
 
     def __init__(self, node: Node[Any], paddle: PaddleDrive, settings: CalibratorSettings) -> None:
-        self._node, self._paddle, self._settings = node, paddle, settings
+        self._node = node
+        self._paddle = paddle
+        self._settings = settings
         self.current: Calibration | None = None
         self._tour: Tour | None = None
-        self._frame = self._fault = ""
+        self._frame = ""
+        self._fault = ""
         self._transforms = node.advertise(TFMessage, "tf_static", STATIC_QOS)
         node.subscribe(MARKER_TYPES[settings.markers], "markers", self._on_markers)
         node.report("calibration", OK, "none yet")
@@ -55,7 +63,8 @@ class Calibrator:
         self._path = Path(settings.file or _default_path(node, simulated=simulated)).expanduser()
         if self._path.exists() and not simulated:
             self._adopt(Calibration.load(self._path))
-        serve(node, CalibrateMarkers, "calibrate_markers", self._calibrate)
+        supervised = paddle.guard.supervise(self._calibrate, Result.GUARD_STOPPED)
+        serve(node, CalibrateMarkers, "calibrate_markers", supervised)
 
     def _on_markers(self, message: Any) -> None:
         if self._tour:
@@ -67,7 +76,8 @@ class Calibrator:
 
     async def _calibrate(self, goal: ActiveGoal) -> Result:
         paddle = self._paddle
-        if refusal := paddle.refusal(Result):
+        refusal = paddle.refusal(Result)
+        if refusal:
             return refusal
         places = np.array([vector(place) for place in goal.request.places])
         places = places if len(places) else calibration.default_places(paddle.workspace)
@@ -77,8 +87,10 @@ class Calibrator:
             return Result(code=Result.BAD_PLACES, reason=str(error))
 
         assert paddle.pilot is not None
-        self._tour = tour = Tour(places, paddle.workspace, paddle.pilot.paddle)
-        self._fault, reported = "", 0
+        tour = Tour(places, paddle.workspace, paddle.pilot.paddle)
+        self._tour = tour
+        self._fault = ""
+        reported = 0
 
         def report_progress(_seconds: float) -> None:
             nonlocal reported
@@ -91,7 +103,8 @@ class Calibrator:
         )
         self._tour = None
         if not guarded:
-            return Result(code=Result.GUARD_STOPPED, reason="the guard disarmed")
+            reason = paddle.guard.refusal or "the guard disarmed"
+            return Result(code=Result.GUARD_STOPPED, reason=reason)
         if not tour.finished:
             return Result(code=Result.CANCELLED, reason="cancelled")
         return self._conclude(tour)
@@ -119,7 +132,8 @@ class Calibrator:
     def _adopt(self, found: Calibration) -> TransformStamped:
         self.current = found
         entry = TransformStamped(child_frame_id=found.frame)
-        entry.header.frame_id, rotation = "world", entry.transform.rotation
+        entry.header.frame_id = WORLD
+        rotation = entry.transform.rotation
         set_vector(entry.transform.translation, np.array(found.translation))
         rotation.x, rotation.y, rotation.z, rotation.w = found.xyzw
         self._transforms.publish(TFMessage(transforms=[entry]))

@@ -11,15 +11,17 @@ from eyehand_core.guard.effort import Workspace
 from eyehand_core.robot import Robot
 from eyehand_core.robot.state import JointSample
 from eyehand_core.ros.base import LATCHED, Node
-from eyehand_core.ros.joints import JointFeed, ReferenceOutlet, on_enabled
+from eyehand_core.ros.guard_link import GuardLink
+from eyehand_core.ros.joints import JointFeed, ReferenceOutlet
 from eyehand_core.trajectory import Spline
 from paddle_mpc.juggle.pilot import Activity, Pilot
 from paddle_mpc.juggle.settings import JugglingProfile
 
 OWNER = "juggle_controller"
-LONGEST_GAP = 0.1
-"""Seconds between joint states beyond which what is known of the paddle is void."""
-LONGEST_SETTLING = 1.0
+# After a longer gap between joint states, what is known of the paddle is void.
+LONGEST_GAP_S = 0.1
+# A goal's result waits at most this long for the paddle to rest.
+LONGEST_SETTLING_S = 1.0
 
 
 class PaddleDrive:
@@ -30,7 +32,8 @@ class PaddleDrive:
     """
 
     def __init__(self, node: Node[Any], robot: Robot) -> None:
-        self._node, self._reference = node, ReferenceOutlet(node, robot, OWNER)
+        self._node = node
+        self._reference = ReferenceOutlet(node, robot, OWNER)
         self.rig = robot.section("juggling", JugglingProfile)
         self.workspace = Workspace.of(robot, self._reference.joints)
         self.pilot: Pilot | None = None
@@ -40,14 +43,16 @@ class PaddleDrive:
         self._announcement = node.advertise(String, "~/activity", LATCHED)
         self._announce("idle")
         JointFeed(node, self._reference.joints, self._on_tick)
-        on_enabled(node, self._on_enabled)
+        self.guard = GuardLink(node, self._on_enabled)
 
     def refusal(self, result: Any) -> Any:
         """Return the action's `result` that says why nothing can start now, if that is so."""
         if self._activity:
             return result(code=result.BUSY, reason=f"the robot is {self._doing}")
         if not self.pilot:
-            return result(code=result.NOT_READY, reason="the guard is not armed, or is stopped")
+            return result(
+                code=result.NOT_READY, reason=self.guard.refusal or "no joint states come"
+            )
         return None
 
     async def perform(
@@ -61,13 +66,15 @@ class PaddleDrive:
 
         `after_step` is given each control step's processor time, in seconds.
         """
-        node, pilot = self._node, self.pilot
+        node = self._node
+        pilot = self.pilot
         assert pilot is not None
-        self._activity, self._after_step = activity, after_step
+        self._activity = activity
+        self._after_step = after_step
         self._announce(name)
         await node.until(lambda: ended() or self.pilot is not pilot)
         self._activity = None
-        latest = node.now() + LONGEST_SETTLING
+        latest = node.now() + LONGEST_SETTLING_S
         await node.until(lambda: pilot.at_rest or self.pilot is not pilot or node.now() > latest)
         if not self._activity:
             self._announce("idle")
@@ -78,21 +85,20 @@ class PaddleDrive:
         self._announcement.publish(String(data=doing))
 
     def _on_enabled(self, enabled: bool) -> None:
-        self._armed, self.pilot = enabled, self.pilot if enabled else None
+        self._armed = enabled
+        if not enabled:
+            self.pilot = None
 
     def _on_tick(self, sample: JointSample) -> None:
         if not self._armed:
             return
-        if not (self.pilot and 0.0 < sample.time - self.pilot.paddle.time <= LONGEST_GAP):
-            self.pilot, self._activity = (
-                Pilot(self.rig, self.workspace, sample.time, sample.position),
-                None,
-            )
+        if not self.pilot or not 0.0 < sample.time - self.pilot.paddle.time <= LONGEST_GAP_S:
+            self.pilot = Pilot(self.rig, self.workspace, sample.time, sample.position)
+            self._activity = None
         started = time.thread_time()
         force = self.pilot.step(sample.time, sample.position, self._activity)
         seconds = time.thread_time() - started
-        self._reference.send(
-            sample.time, Spline(np.array([sample.time]), sample.position[None, None]), force
-        )
+        measured = Spline(np.array([sample.time]), sample.position.reshape(1, 1, -1))
+        self._reference.send(sample.time, measured, force)
         if self._activity:
             self._after_step(seconds)

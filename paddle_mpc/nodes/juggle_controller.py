@@ -6,37 +6,40 @@ import numpy as np
 from eyehand_msgs.action import Juggle
 from eyehand_msgs.msg import BallTracks
 
-from eyehand_core.errors import InputError
 from eyehand_core.robot import load_robot
 from eyehand_core.ros.actions import ActiveGoal, serve
 from eyehand_core.ros.base import OK, WARN, Node, Wiring
 from eyehand_core.ros.convert import seconds
 from eyehand_core.ros.process import spin
-from paddle_mpc.juggle.bounce import RESTITUTION, RIM_TILT, TILT_X
+from paddle_mpc.juggle.bounce import RESTITUTION, RIM_TILT, TILT_X, TILT_Y
 from paddle_mpc.juggle.estimator import MarkerSighting
 from paddle_mpc.juggle.juggler import REASONS, Ending, Juggler, warm_up
 from paddle_mpc.juggle.settings import Play
 from paddle_mpc.nodes._calibrator import Calibrator, CalibratorSettings
 from paddle_mpc.nodes._paddle import PaddleDrive
 
-TIME_BIN = 1e-5
+# Step times are counted in bins of this width, so that a game without end needs no more memory.
+TIME_BIN_S = 1e-5
 TIME_BINS = 10_000
-"""Step times are counted in bins, so that a game without end needs no more memory."""
 
 
 @dataclass(frozen=True)
 class JuggleSettings:
-    """The node's parameters. A change to `play` holds from the next game."""
+    """The node's parameters."""
 
     robot: str = "delta"
+    """The name or the path of the robot's profile."""
     play: Play = field(default_factory=Play)
+    """How to juggle. A change holds from the next game."""
     calibration: CalibratorSettings = field(default_factory=CalibratorSettings)
+    """How the markers' frame is found and kept."""
 
 
 class JuggleController(Node[JuggleSettings]):
     """Serves `juggle` and `calibrate_markers`, and holds the paddle still in between."""
 
     Parameters = JuggleSettings
+    LIVE = ("play",)
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
@@ -46,14 +49,11 @@ class JuggleController(Node[JuggleSettings]):
         self.juggler: Juggler | None = None
         """The game under way, or else the last."""
         self.subscribe(BallTracks, "ball/tracks", self._on_tracks)
-        serve(self, Juggle, "juggle", self._juggle)
+        supervised = self.paddle.guard.supervise(self._juggle, Juggle.Result.GUARD_STOPPED)
+        serve(self, Juggle, "juggle", supervised)
 
     def reconfigure(self, settings: JuggleSettings) -> None:
-        if (settings.robot, settings.calibration) != (
-            self.settings.robot,
-            self.settings.calibration,
-        ):
-            raise InputError("only the play parameters can change once the node has started")
+        """Accept a change to `play`, which each game reads as it starts."""
 
     def _on_tracks(self, tracks: BallTracks) -> None:
         if self.juggler and self.juggler.ending is None:
@@ -65,18 +65,21 @@ class JuggleController(Node[JuggleSettings]):
 
     async def _juggle(self, goal: ActiveGoal) -> Juggle.Result:
         paddle = self.paddle
-        if refusal := paddle.refusal(Juggle.Result):
+        refusal = paddle.refusal(Juggle.Result)
+        if refusal:
             return refusal
         if not self.calibrator.current:
             reason = "the markers' frame is not known; run calibrate_markers"
             return Juggle.Result(code=Juggle.Result.NOT_READY, reason=reason)
         juggler = Juggler(self.settings.play, paddle.rig, paddle.workspace, goal.request.bounces)
-        self.juggler, reported, counts = juggler, 0, np.zeros(TIME_BINS, dtype=int)
+        self.juggler = juggler
+        reported = 0
+        counts = np.zeros(TIME_BINS, dtype=int)
 
         def after_step(duration: float) -> None:
             nonlocal reported
             if juggler.estimator.balls:
-                counts[min(int(duration / TIME_BIN), TIME_BINS - 1)] += 1
+                counts[min(int(duration / TIME_BIN_S), TIME_BINS - 1)] += 1
             if juggler.estimator.hits > reported:
                 reported = juggler.estimator.hits
                 goal.feedback(_feedback(juggler, duration))
@@ -89,7 +92,7 @@ class JuggleController(Node[JuggleSettings]):
         self.report("game", OK, "playing")
         await paddle.perform(juggler, "juggling", ended, after_step)
         ending = juggler.end(Ending.GUARD_STOPPED)
-        p99 = TIME_BIN * (1 + np.searchsorted(np.cumsum(counts), 0.99 * counts.sum()))
+        p99 = TIME_BIN_S * (1 + np.searchsorted(np.cumsum(counts), 0.99 * counts.sum()))
         result = Juggle.Result(
             code=int(ending),
             reason=REASONS[ending],
@@ -108,7 +111,7 @@ def _feedback(juggler: Juggler, duration: float) -> Juggle.Feedback:
         balls=len(estimator.balls),
         solve_ms=1e3 * duration,
         restitution=float(estimator.learnt[RESTITUTION]),
-        tilt=estimator.learnt[TILT_X:RIM_TILT].copy(),
+        tilt=estimator.learnt[[TILT_X, TILT_Y]],
         rim_tilt=float(estimator.learnt[RIM_TILT]),
         spin=estimator.spin_after_hit,
     )
