@@ -8,20 +8,24 @@ from eyehand_core.ball import BallModel
 from eyehand_core.geometry import WORLD
 from eyehand_core.ros.convert import placed, seconds, set_seconds, set_vector
 from paddle_mpc.stroke.flight import BaseState, PredictedFlight
+from paddle_mpc.stroke.protocol import Stroke
 from paddle_mpc.stroke.repertoire import BACKHAND
-from paddle_mpc.stroke.search import Stroke
 from paddle_mpc.stroke.shot import Shot, Verdict
 
+# A larger number than this in a message is corrupt.
 LARGEST_VALUE = 1e4
+# Position, velocity and spin.
+STATE_SIZE = 9
 
 
 def flight(message: BallPrediction, model: BallModel) -> PredictedFlight | None:
     """Return a prediction, or nothing if it is malformed or holds NaN."""
-    ball, start = message.ball, seconds(message.header.stamp)
-    states, bounce_times = np.array(message.states), np.array(message.bounce_times)
-    whole = (
-        len(states) and len(states) % 9 == 0 and len(message.bounce_points) == 2 * len(bounce_times)
-    )
+    ball = message.ball
+    start = seconds(message.header.stamp)
+    states = np.array(message.states)
+    bounce_times = np.array(message.bounce_times)
+    whole_states = len(states) > 0 and len(states) % STATE_SIZE == 0
+    whole = whole_states and len(message.bounce_points) == 2 * len(bounce_times)
     values = np.concatenate([states, ball.coefficients, bounce_times, [message.step]])
     if not (whole and message.step > 0 and np.abs(values).max() < LARGEST_VALUE):
         return None
@@ -32,9 +36,9 @@ def flight(message: BallPrediction, model: BallModel) -> PredictedFlight | None:
         carried=ball.carried,
         seen_for=ball.seen_for,
         unseen_for=ball.unseen_for,
-        times=start + message.step * np.arange(len(states) // 9),
-        states=states.reshape(-1, 9),
-        covariance=ball.covariance.reshape(9, 9),
+        times=start + message.step * np.arange(len(states) // STATE_SIZE),
+        states=states.reshape(-1, STATE_SIZE),
+        covariance=ball.covariance.reshape(STATE_SIZE, STATE_SIZE),
         bounce_times=start + bounce_times,
         bounce_points=np.array(message.bounce_points).reshape(-1, 2),
         coefficients=model.with_learned(ball.coefficients),
@@ -43,8 +47,10 @@ def flight(message: BallPrediction, model: BallModel) -> PredictedFlight | None:
 
 def body(message: Odometry) -> BaseState | None:
     """Return the root link's pose and twist, or nothing if they hold NaN."""
-    pose, twist = message.pose.pose, message.twist.twist
-    linear, angular = twist.linear, twist.angular
+    pose = message.pose.pose
+    twist = message.twist.twist
+    linear = twist.linear
+    angular = twist.angular
     root_to_world = placed(pose.position, pose.orientation)
     velocity = [linear.x, linear.y, linear.z, angular.x, angular.y, angular.z]
     if not sum(map(abs, root_to_world.ravel().tolist() + velocity)) < LARGEST_VALUE:

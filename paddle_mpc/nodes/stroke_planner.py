@@ -15,59 +15,73 @@ from eyehand_core.robot.state import JointSample
 from eyehand_core.ros.actions import ActiveGoal, serve
 from eyehand_core.ros.base import ERROR, LATCHED, OK, Node, Wiring
 from eyehand_core.ros.convert import to_trajectory
-from eyehand_core.ros.joints import JointFeed, ReferenceOutlet, on_enabled
+from eyehand_core.ros.guard_link import GuardLink
+from eyehand_core.ros.joints import JointFeed, ReferenceOutlet
 from eyehand_core.ros.process import spin
 from eyehand_core.trajectory import Spline
 from paddle_mpc.nodes import _stroke_messages as messages
 from paddle_mpc.stroke.flight import BaseState
-from paddle_mpc.stroke.planner import Planner, PlannerSettings
+from paddle_mpc.stroke.planner import Planner
 from paddle_mpc.stroke.player import OWNER
-from paddle_mpc.stroke.shot import ShotOutcome
+from paddle_mpc.stroke.settings import PlannerSettings
+from paddle_mpc.stroke.shot import ShotOutcome, Verdict
 from paddle_mpc.stroke.targets import Targets
 from paddle_mpc.stroke.toss import Toss
 
-# Without a body pose this fresh, in seconds, no stroke is planned.
-BODY_TIMEOUT = 0.1
+# Without a body pose this fresh, no stroke is planned.
+BODY_TIMEOUT_S = 0.1
+# Without one this fresh, the goal ends.
+BODY_LOST_AFTER_S = 0.5
 # After a gap this long in the joint states the guard has braked, and the plan is void.
-LONGEST_GAP = 0.045
+LONGEST_GAP_S = 0.045
 
 
 class StrokePlanner(Node[PlannerSettings]):
     """Replans on every tick for which it has a ball."""
 
     Parameters = PlannerSettings
+    LIVE = ("aim",)
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
-        robot, self._table = load_robot(self.settings.robot), load_ball_model(self.settings.model)
+        robot = load_robot(self.settings.robot)
+        self._table = load_ball_model(self.settings.model)
         self.planner = Planner(robot, self._table, self.settings)
         self.outcomes: Counter[tuple[ShotOutcome, str]] = Counter()
         """The present goal's shots, by outcome and reason."""
         self._goal: ActiveGoal | None = None
         self._armed = False
         self._body: BaseState | None = None
-        self._toss: tuple[tuple[str, ...], Spline] | None = None
+        self._toss_joints: tuple[str, ...] = ()
+        self._toss: Spline | None = None
         self._time = -np.inf
         self._reference = ReferenceOutlet(self, robot, OWNER, self.planner.joints)
         self._tosses = self.advertise(JointTrajectory, "toss")
         self._strikes = self.advertise(Strike, "strike")
         self._reports = self.advertise(ShotReport, "shots")
         self._playing = self.advertise(Bool, "playing", LATCHED)
-        on_enabled(self, self._on_enabled)
+        self._guard = GuardLink(self, self._on_enabled)
         self.subscribe(Odometry, "body/odometry", self._on_body)
         self.subscribe(BallPrediction, "ball/prediction", self._on_prediction)
         JointFeed(self, self.planner.joints, self._on_tick)
-        serve(self, Play, "play", self._play)
+        serve(self, Play, "play", self._guard.supervise(self._play, Play.Result.NOT_ARMED))
+
+    def reconfigure(self, settings: PlannerSettings) -> None:
+        """Take a new aim, which holds from the next replan."""
+        self.planner.set_aim(settings.aim)
 
     def reset(self) -> None:
         """Forget the plan, and end the goal as if the guard had been disarmed."""
-        self._armed, self._body, self._toss = False, None, None
+        self._armed = False
+        self._body = None
+        self._toss = None
         self.planner.release()
 
     async def _play(self, goal: ActiveGoal) -> Play.Result:
         request = goal.request
         targets = Targets(request.target.tolist(), request.spread.tolist())
-        if fault := targets.fault(self._table):
+        fault = targets.fault(self._table)
+        if fault:
             return Play.Result(code=Play.Result.BAD_TARGET, reason=fault)
         toss = None
         if request.serve:
@@ -83,11 +97,12 @@ class StrokePlanner(Node[PlannerSettings]):
             return goal.cancelled or enough or self._failure() is not None
 
         self.planner.start(targets)
-        await self.until(lambda: over() or self._time > self.planner.resting_from)
+        await self.until(lambda: over() or self._arm_rests())
         self._playing.publish(Bool(data=not over()))
         if toss and not over():
             release = self._time + toss.release_after
-            self._toss = toss.joints, toss.starting(self._time)
+            self._toss_joints = toss.joints
+            self._toss = toss.starting(self._time)
             await self.until(lambda: over() or self._time > release)
             self.planner.serve_expected = True
         await self.until(over)
@@ -98,19 +113,26 @@ class StrokePlanner(Node[PlannerSettings]):
         self._goal = None
         self.planner.stop()
         self._playing.publish(Bool(data=False))
-        await self.until(
-            lambda: self._failure() is not None or self._time > self.planner.resting_from
-        )
-        self.report("play", ERROR if code else OK, reason or "stopped")
+        await self.until(lambda: self._failure() is not None or self._arm_rests())
+        message = reason or "stopped"
+        if code == Play.Result.BLOCKED and self.planner.homing_refusal:
+            message += f": {self.planner.homing_refusal.detail}"
+        self.report("play", ERROR if code else OK, message)
         returns = self.outcomes[ShotOutcome.RETURNED, ""]
         return Play.Result(code=code, reason=reason, shots=self.outcomes.total(), returns=returns)
 
+    def _arm_rests(self) -> bool:
+        return self._time > self.planner.resting_from
+
     def _failure(self) -> tuple[int, str] | None:
+        """Return the code and the reason if play cannot go on."""
         if not self._armed:
-            return Play.Result.NOT_ARMED, "the guard is not armed, or is stopped"
-        if self._body is None or self.now() - self._body.time > 5 * BODY_TIMEOUT:
+            return Play.Result.NOT_ARMED, self._guard.refusal or "the guard must be armed anew"
+        if self._body is None or self.now() - self._body.time > BODY_LOST_AFTER_S:
             return Play.Result.NO_BODY_POSE, "nothing usable arrives on body/odometry"
-        return (Play.Result.BLOCKED, self.planner.blocked) if self.planner.blocked else None
+        if self.planner.blocked:
+            return Play.Result.BLOCKED, self.planner.blocked
+        return None
 
     def _on_enabled(self, enabled: bool) -> None:
         self._armed = enabled
@@ -121,30 +143,37 @@ class StrokePlanner(Node[PlannerSettings]):
         self._body = messages.body(message) or self._body
 
     def _on_prediction(self, message: BallPrediction) -> None:
-        if self._goal and (flight := messages.flight(message, self._table)):
+        flight = messages.flight(message, self._table) if self._goal else None
+        if flight:
             self.planner.observe(flight)
 
     def _on_tick(self, sample: JointSample) -> None:
-        gap, self._time = sample.time - self._time, sample.time
+        now = sample.time
+        gap = now - self._time
+        self._time = now
         if not self._armed:
             return
-        if gap > LONGEST_GAP or self._reference.held:
+        if gap > LONGEST_GAP_S or self._reference.held:
             self.planner.resume_from_measured()
-        fresh = self._body and abs(sample.time - self._body.time) < BODY_TIMEOUT
-        self._reference.send(sample.time, self.planner.step(sample, self._body if fresh else None))
-        if self._toss and sample.time < self._toss[1].end:
-            joints, motion = self._toss
-            self._tosses.publish(to_trajectory(joints, motion.since(sample.time), sample.time))
+        fresh = self._body and abs(now - self._body.time) < BODY_TIMEOUT_S
+        self._reference.send(now, self.planner.step(sample, self._body if fresh else None))
+        if self._toss and now < self._toss.end:
+            self._tosses.publish(to_trajectory(self._toss_joints, self._toss.since(now), now))
         shot = self.planner.shot
-        if shot and shot.stroke and shot.planned_at == sample.time:
-            self._strikes.publish(messages.strike(sample.time, shot, shot.stroke, self._table))
+        if shot and shot.stroke and shot.planned_at == now:
+            self._strikes.publish(messages.strike(now, shot, shot.stroke, self._table))
         while self.planner.verdicts:
-            verdict = self.planner.verdicts.pop(0)
-            self.outcomes[verdict.outcome, verdict.reason] += 1
-            report = messages.shot_report(sample.time, verdict, self._table)
-            self._reports.publish(report)
-            if self._goal:
-                self._goal.feedback(Play.Feedback(report=report))
+            self._publish_verdict(self.planner.verdicts.pop(0))
+
+    def _publish_verdict(self, verdict: Verdict) -> None:
+        self.outcomes[verdict.outcome, verdict.reason] += 1
+        report = messages.shot_report(self._time, verdict, self._table)
+        self._reports.publish(report)
+        if self._goal:
+            self._goal.feedback(Play.Feedback(report=report))
+        if verdict.outcome is ShotOutcome.LET_GO:
+            text = ": ".join(filter(None, [verdict.reason, verdict.detail]))
+            self.report("last ball let go", OK, text, shot=verdict.number)
 
 
 def main() -> None:

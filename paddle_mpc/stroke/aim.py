@@ -21,18 +21,38 @@ from eyehand_core.ball.physics import (
     TABLE_HEIGHT,
     time_to_table,
 )
+from eyehand_core.kinematics import Triple, cross, triple
 
 # What `fly_to_landing` returns.
 LANDING_X, LANDING_Y, FLIGHT_TIME, FIRST_BOUNCE_X, HEIGHT_AT_NET, SPEED_AT_NET = range(6)
 
-FLIGHT_STEP, LONGEST_FLIGHT = 0.025, 2.0
-ITERATIONS, TOLERANCE, PROBE, LONGEST_STEP = 12, 1e-3, 1e-4, 0.5
-# A return that passes the net too low is tried again this much slower, and so higher.
-SLOWER, ATTEMPTS = 1.12, 5
+# The entries of a *swing*, which are the unknowns: rad, rad and m/s.
+YAW, PITCH, SPEED = range(3)
+
+# The step of the flight's integration, and when it is given up.
+FLIGHT_STEP_S = 0.025
+LONGEST_FLIGHT_S = 2.0
+# Newton's method: its most iterations,
+ITERATIONS = 12
+# the summed miss (m and s) at which it stops,
+TOLERANCE = 1e-3
+# the step of its finite differences,
+PROBE = 1e-4
+# and the most that one iteration changes an unknown.
+LONGEST_STEP = 0.5
+# The first guess takes the paddle's restitution to be this,
+GUESSED_RESTITUTION = 0.8
+# the ball to leave this many times as fast as its mean speed, because of drag,
+GUESSED_DRAG_FACTOR = 1.15
+# and a serve to fly at this speed to its first bounce.
+GUESSED_SERVE_SPEED_M_S = 4.0
+# A return that passes the net too low is tried again this many times as slow, and so higher.
+SLOWER = 1.12
+ATTEMPTS = 5
 # Where a serve may first bounce, as shares of the way from the net to the ball.
 SERVE_BOUNCES = (0.45, 0.55, 0.37)
-# A serve that crosses the net slower than this, in m/s, is a lob.
-SLOWEST_SERVE = 3.2
+# A serve that crosses the net slower than this is a lob.
+SLOWEST_SERVE_M_S = 3.2
 # A serve cannot be both fast and high, and the toss is better known than a ball that has bounced.
 SERVE_MARGIN_SHARE = 0.5
 
@@ -69,14 +89,16 @@ class Aim:
     def _first_over_the_net(
         self, ball: Array, target: Array, condition: int, values: list[float]
     ) -> Contact | None:
-        margin = self.net_margin * (1.0 if condition == FLIGHT_TIME else SERVE_MARGIN_SHARE)
+        """Try each of `values` for the third condition: `FLIGHT_TIME` or `FIRST_BOUNCE_X`."""
+        serving = condition == FIRST_BOUNCE_X
+        margin = self.net_margin * (SERVE_MARGIN_SHARE if serving else 1.0)
         lowest = self.model.net_height + self.model.radius + margin
         for value in values:
-            goal = np.array([target[0], target[1], value])
+            goal = np.array([*target[:2], value])
             swing, height, speed = _shoot(ball, goal, condition, self.rubber, self.coefficients)
-            if height >= lowest and (condition == FLIGHT_TIME or speed >= SLOWEST_SERVE):
-                normal = direction(swing[0], swing[1])
-                return Contact(normal, swing[2] * normal)
+            if height >= lowest and (not serving or speed >= SLOWEST_SERVE_M_S):
+                normal = direction(swing[YAW], swing[PITCH])
+                return Contact(normal, swing[SPEED] * normal)
         return None
 
 
@@ -91,26 +113,33 @@ def direction(yaw: float, pitch: float) -> Array:
 def fly_to_landing(ball: Array, bounces: int, coefficients: Array) -> Array:
     """Follow a ball over an endless table to its bounce number `bounces`; NaN if it has none."""
     endless = coefficients.copy()
-    endless[TABLE_HALF_LENGTH] = endless[TABLE_HALF_WIDTH] = np.inf
+    endless[TABLE_HALF_LENGTH] = np.inf
+    endless[TABLE_HALF_WIDTH] = np.inf
     flight = np.full(6, np.nan)
     time = 0.0
-    while time < LONGEST_FLIGHT:
-        after = step(ball, FLIGHT_STEP, endless)
-        when = time_to_table(ball, after, FLIGHT_STEP, endless)
-        if when >= 0.0:
-            after = step(ball, when, endless)
-        if ball[0] < 0.0 <= after[0]:
-            share = ball[0] / (ball[0] - after[0])
-            flight[HEIGHT_AT_NET] = ball[2] + share * (after[2] - ball[2]) - endless[TABLE_HEIGHT]
-            flight[SPEED_AT_NET] = math.hypot(after[3], after[4])
+    while time < LONGEST_FLIGHT_S:
+        after = step(ball, FLIGHT_STEP_S, endless)
+        until_bounce = time_to_table(ball, after, FLIGHT_STEP_S, endless)
+        bounced = until_bounce >= 0.0
+        if bounced:
+            after = step(ball, until_bounce, endless)
+        x_before, _, z_before = triple(ball, 0)
+        x, y, z = triple(after, 0)
+        if x_before < 0.0 <= x:
+            share = x_before / (x_before - x)
+            flight[HEIGHT_AT_NET] = z_before + share * (z - z_before) - endless[TABLE_HEIGHT]
+            vx, vy, _ = triple(after, 3)
+            flight[SPEED_AT_NET] = math.hypot(vx, vy)
         ball = after
-        time += FLIGHT_STEP if when < 0.0 else when
-        if when >= 0.0:
+        time += until_bounce if bounced else FLIGHT_STEP_S
+        if bounced:
             bounces -= 1
             if bounces == 0:
-                flight[LANDING_X], flight[LANDING_Y], flight[FLIGHT_TIME] = ball[0], ball[1], time
+                flight[LANDING_X] = x
+                flight[LANDING_Y] = y
+                flight[FLIGHT_TIME] = time
                 break
-            flight[FIRST_BOUNCE_X] = ball[0]
+            flight[FIRST_BOUNCE_X] = x
             ball = table_impact(ball, endless)
     return flight
 
@@ -118,31 +147,42 @@ def fly_to_landing(ball: Array, bounces: int, coefficients: Array) -> Array:
 @njit(cache=True)
 def _miss(
     ball: Array, swing: Array, goal: Array, condition: int, rubber: Array, coefficients: Array
-) -> Array:
-    """Return by how much a swing misses each condition, and height and speed at the net."""
-    normal = direction(swing[0], swing[1])
-    velocity = np.array([swing[2] * normal[0], swing[2] * normal[1], swing[2] * normal[2]])
-    radius = coefficients[RADIUS]
-    hit = impact(ball, normal, velocity, rubber[0], rubber[1], rubber[2], rubber[3], radius)
+) -> tuple[Triple, Array]:
+    """Return by how much a swing misses each of the three conditions, and the ball's flight."""
+    normal = direction(swing[YAW], swing[PITCH])
+    velocity = np.empty(3)
+    for axis in range(3):
+        velocity[axis] = swing[SPEED] * normal[axis]
+    restitution, slope, friction, grip = rubber
+    hit = impact(ball, normal, velocity, restitution, slope, friction, grip, coefficients[RADIUS])
     flight = fly_to_landing(hit, 1 if condition == FLIGHT_TIME else 2, coefficients)
-    along, across = flight[LANDING_X] - goal[0], flight[LANDING_Y] - goal[1]
-    third = flight[condition] - goal[2]
-    return np.array([along, across, third, flight[HEIGHT_AT_NET], flight[SPEED_AT_NET]])
+    x, y, third = triple(goal, 0)
+    return (flight[LANDING_X] - x, flight[LANDING_Y] - y, flight[condition] - third), flight
 
 
 @njit(cache=True)
 def _first_guess(ball: Array, goal: Array, condition: int, coefficients: Array) -> Array:
-    """Return the swing for a ball without drag or spin, and a paddle of restitution 0.8."""
-    dx, dy, duration = goal[0] - ball[0], goal[1] - ball[1], goal[2]
+    """Return the swing for a ball that flies on a parabola, and a paddle without friction."""
+    x, y, z = triple(ball, 0)
+    vx, vy, vz = triple(ball, 3)
+    goal_x, goal_y, third = triple(goal, 0)
     if condition == FIRST_BOUNCE_X:
-        dx, dy = goal[2] - ball[0], dy * (goal[2] - ball[0]) / dx
-        duration = dx / 4.0
-    drop = coefficients[TABLE_HEIGHT] + coefficients[RADIUS] - ball[2]
-    rise = drop / duration + 0.5 * coefficients[GRAVITY] * duration
-    x, y, z = 1.15 * dx / duration - ball[3], 1.15 * dy / duration - ball[4], rise - ball[5]
-    change = math.sqrt(x * x + y * y + z * z)
-    closing = (x * ball[3] + y * ball[4] + z * ball[5]) / change
-    return np.array([math.atan2(y, x), math.asin(z / change), change / 1.8 + closing])
+        dx = third - x
+        dy = (goal_y - y) * dx / (goal_x - x)
+        duration = dx / GUESSED_SERVE_SPEED_M_S
+    else:
+        dx = goal_x - x
+        dy = goal_y - y
+        duration = third
+    dz = coefficients[TABLE_HEIGHT] + coefficients[RADIUS] - z
+    # The change of velocity that the hit must give, along which the paddle faces.
+    kick_x = GUESSED_DRAG_FACTOR * dx / duration - vx
+    kick_y = GUESSED_DRAG_FACTOR * dy / duration - vy
+    kick_z = dz / duration + 0.5 * coefficients[GRAVITY] * duration - vz
+    kick = math.sqrt(kick_x * kick_x + kick_y * kick_y + kick_z * kick_z)
+    ball_along_normal = (kick_x * vx + kick_y * vy + kick_z * vz) / kick
+    speed = kick / (1.0 + GUESSED_RESTITUTION) + ball_along_normal
+    return np.array([math.atan2(kick_y, kick_x), math.asin(kick_z / kick), speed])
 
 
 @njit(cache=True)
@@ -153,28 +193,26 @@ def _shoot(
     swing = _first_guess(ball, goal, condition, coefficients)
     slopes = np.empty((3, 3))
     for _ in range(ITERATIONS):
-        miss = _miss(ball, swing, goal, condition, rubber, coefficients)
+        miss, flight = _miss(ball, swing, goal, condition, rubber, coefficients)
         if abs(miss[0]) + abs(miss[1]) + abs(miss[2]) < TOLERANCE:
-            return swing, miss[3], miss[4]
+            return swing, flight[HEIGHT_AT_NET], flight[SPEED_AT_NET]
         for unknown in range(3):
             probe = swing.copy()
             probe[unknown] += PROBE
-            probed = _miss(ball, probe, goal, condition, rubber, coefficients)
+            probed, _ = _miss(ball, probe, goal, condition, rubber, coefficients)
             for row in range(3):
                 slopes[unknown, row] = (probed[row] - miss[row]) / PROBE
-        volume = _triple(slopes[0], slopes[1], slopes[2])
-        if not abs(volume) > 1e-9:
+        columns = triple(slopes[YAW], 0), triple(slopes[PITCH], 0), triple(slopes[SPEED], 0)
+        determinant = _determinant(*columns)
+        if not abs(determinant) > 1e-9:
             break
         for unknown in range(3):  # Cramer's rule.
-            change = _triple(miss, slopes[(unknown + 1) % 3], slopes[(unknown + 2) % 3]) / volume
-            swing[unknown] -= min(max(change, -LONGEST_STEP), LONGEST_STEP)
+            replaced = _determinant(miss, columns[(unknown + 1) % 3], columns[(unknown + 2) % 3])
+            swing[unknown] -= min(max(replaced / determinant, -LONGEST_STEP), LONGEST_STEP)
     return swing, np.nan, np.nan
 
 
 @njit(cache=True)
-def _triple(a: Array, b: Array, c: Array) -> float:
-    return (
-        a[0] * (b[1] * c[2] - b[2] * c[1])
-        + a[1] * (b[2] * c[0] - b[0] * c[2])
-        + a[2] * (b[0] * c[1] - b[1] * c[0])
-    )
+def _determinant(a: Triple, b: Triple, c: Triple) -> float:
+    x, y, z = cross(b, c)
+    return a[0] * x + a[1] * y + a[2] * z

@@ -18,14 +18,21 @@ from paddle_mpc.stroke import programs
 from paddle_mpc.stroke.chain import Chain
 from paddle_mpc.stroke.clearance import Clearance
 
-# A posture keeps this far (rad) from the joint limits, for the backswing and the follow-through.
-JOINT_ROOM = 0.15
-# Nearer to a limit than this (rad), a posture costs the more the nearer it is.
-CROWDED = 0.55
-RANDOM_STARTS, STEPS_FROM_AFAR = 25, 25
-SPEED_TOLERANCE, STEADINESS = 0.03, 0.25
-# The cost of a joint's travel: a radian at 8 rad/s weighs as much as this tilting momentum.
-TRAVEL_WEIGHT, MOMENTUM_WEIGHT = 8.0**2 * 0.15, 800.0
+# A posture keeps this far from the joint limits, for the backswing and the follow-through.
+JOINT_ROOM_RAD = 0.15
+# Nearer to a limit than this, or than a third of the range, a posture costs the more.
+CROWDED_RAD = 0.55
+# The search for the cheapest posture: how many starts, and how many steps from each.
+RANDOM_STARTS = 25
+STEPS_FROM_AFAR = 25
+# The error allowed in the tool's velocity.
+SPEED_TOLERANCE_M_S = 0.03
+# The weight on the turning of the tool's normal, in s/rad.
+STEADINESS = 0.25
+# The weight on each joint's squared travel time: a radian at 8 rad/s costs 0.15.
+TRAVEL_WEIGHT = 8.0**2 * 0.15
+# The weight on the squared tilting moment that a move causes.
+MOMENTUM_WEIGHT = 800.0
 
 
 @dataclass(frozen=True)
@@ -43,14 +50,22 @@ class PlayingArm:
     """Everything is in the root link's frame, whose origin is `height` above the floor."""
 
     def __init__(self, chain: Chain, clearance: Clearance, height: float, mass: float) -> None:
-        self.chain, self.clearance = chain, clearance
+        self.chain = chain
+        self.clearance = clearance
         self.limits = envelope(chain.limits)
-        self._floor, self._weight = np.array([0.0, 0.0, -height]), mass * GRAVITY
-        lower, upper, home = self.limits.lower, self.limits.upper, chain.home
-        self._bounds = np.minimum(lower + JOINT_ROOM, home), np.maximum(upper - JOINT_ROOM, home)
-        room = np.minimum(CROWDED, (upper - lower) / 3)
-        self._ranges = np.array([home, *self._bounds, lower + room, upper - room])
-        self._probes = np.vstack([np.zeros(len(home)), programs.PROBE * np.eye(len(home))])
+        self._floor = np.array([0.0, 0.0, -height])
+        self._weight = mass * GRAVITY
+        lower = self.limits.lower
+        upper = self.limits.upper
+        crowded = np.minimum(CROWDED_RAD, (upper - lower) / 3)
+        self._ranges = np.empty((5, len(chain.home)))
+        self._ranges[programs.HOME] = chain.home
+        self._ranges[programs.LOWEST] = np.minimum(lower + JOINT_ROOM_RAD, chain.home)
+        self._ranges[programs.HIGHEST] = np.maximum(upper - JOINT_ROOM_RAD, chain.home)
+        self._ranges[programs.ROOMY_FROM] = lower + crowded
+        self._ranges[programs.ROOMY_TO] = upper - crowded
+        joints = len(chain.home)
+        self._probes = np.vstack([np.zeros(joints), programs.PROBE_RAD * np.eye(joints)])
         tilting = self.effects(chain.home).tilting
         travel = np.diag(TRAVEL_WEIGHT / chain.limits.velocity**2)
         self.metric: Array = travel + MOMENTUM_WEIGHT * tilting.T @ tilting
@@ -58,7 +73,8 @@ class PlayingArm:
 
     def effects(self, posture: Array) -> Effects:
         """Return what accelerating the joints from this posture takes and does."""
-        model, data = self.chain.model, self.chain.data
+        model = self.chain.model
+        data = self.chain.data
         momentum = pin.computeCentroidalMap(model, data, posture)
         moment = momentum[3:] + pin.skew(data.com[0] - self._floor) @ momentum[:3]
         gravity = pin.computeGeneralizedGravity(model, data, posture).copy()
@@ -81,17 +97,17 @@ class PlayingArm:
         posture = start
         for step in range(steps + 1):
             pose, jacobian = self.chain.locate(posture)
-            error, off = programs.tool_error(pose, point, normal)
-            if step and off < (1.0 if step < steps else slack):
+            error, tolerances_off = programs.tool_error(pose, point, normal)
+            allowed = slack if step == steps else 1.0
+            if step > 0 and tolerances_off < allowed:
                 return posture
             if step == steps:
                 break
             gaps = self.clearance.gaps(posture + self._probes, root_to_world)
-            change = _solve(
-                programs.for_posture(
-                    posture, pose, jacobian, error, gaps, self.metric, self._ranges
-                )
+            program = programs.for_posture(
+                posture, pose, jacobian, error, gaps, self.metric, self._ranges
             )
+            change = _solve(program)
             if change is None:
                 break
             posture = posture + change
@@ -101,10 +117,12 @@ class PlayingArm:
         self, point: Array, normal: Array, root_to_world: Array | None
     ) -> Array | None:
         """Do as `posture` from many starts, and return the best; too slow for a control tick."""
-        shape = RANDOM_STARTS, len(self.chain.home)
-        home = self.chain.home  # A continuous joint's range has no ends.
-        lower, upper = np.clip(self._bounds, home - 2 * np.pi, home + 2 * np.pi)
-        starts = (np.random.default_rng(0).uniform(lower, upper, shape) + home) / 2
+        home = self.chain.home
+        # A continuous joint's range has no ends.
+        lower = np.maximum(self._ranges[programs.LOWEST], home - 2 * np.pi)
+        upper = np.minimum(self._ranges[programs.HIGHEST], home + 2 * np.pi)
+        anywhere = np.random.default_rng(0).uniform(lower, upper, (RANDOM_STARTS, len(home)))
+        starts = (anywhere + home) / 2
         found = [self.posture(q, point, normal, root_to_world, STEPS_FROM_AFAR) for q in starts]
         return min(
             (posture for posture in found if posture is not None), key=self.cost, default=None
@@ -122,12 +140,19 @@ class PlayingArm:
 
         `steadiness` is the weight on the turning of the tool's normal.
         """
-        (pose, jacobian), limits = self.chain.locate(posture), self.limits
-        room = share * limits.velocity, limits.upper - posture, posture - limits.lower
-        speeds = _solve(
-            programs.for_speeds(pose, jacobian, velocity, steadiness, self.metric, *room)
+        pose, jacobian = self.chain.locate(posture)
+        program = programs.for_speeds(
+            pose,
+            jacobian,
+            velocity,
+            steadiness,
+            self.metric,
+            share * self.limits.velocity,
+            self.limits.upper - posture,
+            posture - self.limits.lower,
         )
-        if speeds is None or not math.dist(jacobian[:3] @ speeds, velocity) < SPEED_TOLERANCE:
+        speeds = _solve(program)
+        if speeds is None or not math.dist(jacobian[:3] @ speeds, velocity) < SPEED_TOLERANCE_M_S:
             return None
         return speeds
 

@@ -22,16 +22,18 @@ class Chain:
 
     def __init__(self, whole: RobotModel, link: str, joints: Sequence[str]) -> None:
         robot = whole.robot
+        if not joints:
+            raise InputError(f"{robot.path}: none of the owner's joints moves {link}")
         self.joints = tuple(joints)
         self.indices = robot.indices(joints)
         self.limits = robot.limits[self.indices]
         self.home = robot.home[self.indices]
-        self.held = [j for j in range(1, whole.model.njoints) if whole.model.names[j] not in joints]
+        names = whole.model.names
+        self.held = [index for index in range(1, len(names)) if names[index] not in joints]
+        """The indices, in the whole model, of the joints that are held at home."""
         self.model = pin.buildReducedModel(whole.model, self.held, whole.configuration(robot.home))
         self.data = self.model.createData()
         self.frame = self.model.getFrameId(link, pin.FrameType.BODY)
-        if not joints:
-            raise InputError(f"{robot.path}: none of the owner's joints moves {link}")
 
     def locate(self, position: Array) -> tuple[Array, Array]:
         """Return the link's 4 x 4 pose, and its Jacobian: linear rows, then angular."""

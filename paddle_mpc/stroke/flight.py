@@ -9,7 +9,7 @@ from eyehand_core.arrays import Array
 from eyehand_core.ball import advance
 
 # The body sways to and fro, so its velocity tells little about more than this far ahead.
-SWAY_HORIZON = 0.08
+SWAY_HORIZON_S = 0.08
 
 
 @dataclass(frozen=True)
@@ -17,17 +17,24 @@ class PredictedFlight:
     """A ball's predicted path in `world`: `states[i]` holds at `times[i]`, and the first is now."""
 
     identity: int
+    """The tracker's number for the ball."""
     hits: int
+    """How many hits the tracker has seen."""
     bounces: int
     """On the table, since the last hit."""
     carried: bool
+    """Whether it is in a hand or a cup, and not in free flight."""
     seen_for: float
     unseen_for: float
+    """Seconds from the last detection to `time`."""
     times: Array
     states: Array
+    """Position (m), velocity (m/s) and spin (rad/s), shaped (time, 9)."""
     covariance: Array
+    """Of the first state."""
     bounce_times: Array
     bounce_points: Array
+    """The x and y of each predicted bounce on the table."""
     coefficients: Array
     """The ball model's, with what the tracker has learned put in."""
 
@@ -41,10 +48,34 @@ class PredictedFlight:
         """The ball's position, velocity and spin at `time`."""
         return np.asarray(self.states[0])
 
+    @property
+    def position(self) -> Array:
+        """The ball's position at `time`."""
+        return self.states[0, :3]
+
+    @property
+    def velocity(self) -> Array:
+        """The ball's velocity at `time`."""
+        return self.states[0, 3:6]
+
+    @property
+    def end(self) -> float:
+        """The last time of the path."""
+        return float(self.times[-1])
+
     def at(self, time: float) -> Array:
         """Return the ball's state at a time within the path."""
         before = max(int(np.searchsorted(self.times, time)) - 1, 0)
-        return advance(self.states[before], time - self.times[before], self.coefficients)[0]
+        state, _ = advance(self.states[before], time - self.times[before], self.coefficients)
+        return state
+
+    def position_at(self, time: float) -> Array:
+        """Return the ball's position at a time, or at the path's end if that comes first."""
+        return self.at(min(time, self.end))[:3]
+
+    def continues(self, earlier: "PredictedFlight") -> bool:
+        """Return whether this is the same track as `earlier`, with no hit in between."""
+        return self.identity == earlier.identity and self.hits == earlier.hits
 
 
 @dataclass(frozen=True)
@@ -58,8 +89,8 @@ class BaseState:
     def at(self, time: float) -> "BaseState":
         """Return where the sway will have carried the body by `time`."""
         ahead = max(time - self.time, 0.0)
-        fading = np.exp(-ahead / SWAY_HORIZON)
-        moved = pin.exp6(self.twist * SWAY_HORIZON * (1 - fading)).homogeneous
+        fading = np.exp(-ahead / SWAY_HORIZON_S)
+        moved = pin.exp6(self.twist * SWAY_HORIZON_S * (1 - fading)).homogeneous
         return BaseState(time, self.root_to_world @ moved, self.twist * fading)
 
     def points_to_root(self, points: Array) -> Array:
@@ -72,5 +103,7 @@ class BaseState:
 
     def velocity_to_root(self, velocity: Array, point_in_root: Array) -> Array:
         """Return the velocity, relative to the moving body, of what has `velocity` in `world`."""
-        carried = self.twist[:3] + pin.skew(self.twist[3:]) @ point_in_root
+        linear = self.twist[:3]
+        angular = self.twist[3:]
+        carried = linear + pin.skew(angular) @ point_in_root
         return self.vector_to_root(velocity) - carried

@@ -4,14 +4,17 @@ import dataclasses
 
 import numpy as np
 
+from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
 from eyehand_core.errors import InputError
 from eyehand_core.robot import Robot
 from eyehand_core.robot.model import RobotModel
 from eyehand_core.robot.player import PlayerProfile
+from paddle_mpc.stroke.aim import Contact
 from paddle_mpc.stroke.arm import PlayingArm
 from paddle_mpc.stroke.chain import Chain, joints_moving
 from paddle_mpc.stroke.clearance import Clearance
+from paddle_mpc.stroke.rubber import Rubber
 from paddle_mpc.stroke.shapes import Capsule, capsules
 
 OWNER = "stroke_planner"
@@ -28,10 +31,15 @@ class Player:
         self.profile = robot.section("table_tennis", PlayerProfile)
         ready = robot.per_joint(self.profile.ready, np.nan, "table_tennis.ready")
         robot = dataclasses.replace(robot, home=np.where(np.isnan(ready), robot.home, ready))
-        self.robot, self.table, self._margin = robot, table, margin
+        self.robot = robot
+        self.table = table
+        self.rubber = Rubber(table)
+        """What has been learned of the paddle."""
         self.joints = robot.owned_by(OWNER)
         self.whole = RobotModel(robot)
         self.height = -min(self.whole.pose(robot.home, link)[2, 3] for link in robot.links)
+        """Of the root link above the lowest link, in m."""
+        self._margin = margin
         paddle = Capsule(self.profile.paddle, np.zeros((2, 3)), self.profile.paddle_radius)
         self._shapes = [shape for shape in capsules(self.whole) if shape.link != paddle.link]
         self._shapes.append(paddle)
@@ -44,10 +52,15 @@ class Player:
         looking = joints_moving(self.whole, self.profile.head, self.joints)
         self.neck = tuple(joint for joint in looking if joint not in playing)
         self.head = Chain(self.whole, self.profile.head, looking) if self.neck else None
-        if idle := set(self.joints) - {*playing, *self.neck}:
+        idle = set(self.joints) - {*playing, *self.neck}
+        if idle:
             raise InputError(
                 f"{robot.path}: owners.{OWNER}: {min(idle)} moves neither the paddle nor the head"
             )
+
+    def paddle_centre(self, ball: Array, contact: Contact) -> Array:
+        """Return where the blade's centre is when its face touches a ball in the state `ball`."""
+        return ball[:3] - (self.table.radius + self.profile.paddle_thickness / 2) * contact.normal
 
     def arm_to(self, link: str, joints: tuple[str, ...]) -> PlayingArm:
         """Return the arm that carries `link` by `joints`, with the rest of the robot at home."""

@@ -1,6 +1,9 @@
 """The quadratic programs for an arm's posture and speeds, in the form that DAQP takes.
 
-They are small, and a replan may set up ten of them, so they are compiled.
+Each is `(H, g, A, upper, lower)`: minimise `x' H x / 2 + g' x`, with bounds first on x itself and
+then on `A x`. They are small, and a replan may set up ten of them, so they are compiled.
+
+A tool has five *task coordinates*: along its own x, y and z, and about its x and y.
 """
 
 import math
@@ -10,35 +13,53 @@ from numba import njit
 
 from eyehand_core.arrays import Array
 
-# A posture keeps this far (m) beyond the clearance's margin, for the backswing and follow-through.
-BODY_ROOM = 0.025
-# A joint's speed at the hit must not carry it to a limit, or have come from one, in these times.
-COASTING_TIME, BACKSWING_TIME = 0.16, 0.18
-CROWDING_WEIGHT, LARGEST_STEP = 1.0, 0.45
-# Only gaps under NEAR (m) are constraints. Their slopes come from moving each joint by PROBE (rad).
-NEAR, PROBE = 0.08, 1e-4
+# A posture keeps this far beyond the clearance's margin, for the backswing and follow-through.
+BODY_ROOM_M = 0.025
+# A joint's speed at the hit must not carry it to a limit within this time,
+COASTING_TIME_S = 0.16
+# nor have come from one within this.
+BACKSWING_TIME_S = 0.18
+# The weight on each squared radian outside the roomy range.
+CROWDING_WEIGHT = 1.0
+# The linearisation is trusted this far.
+LARGEST_STEP_RAD = 0.45
+# Only smaller gaps than this are constraints.
+NEAR_M = 0.08
+# Their slopes come from moving each joint by this much.
+PROBE_RAD = 1e-4
+# A sphere is asked to retreat no further than a step this large of every joint would take it.
+RETREAT_STEP_RAD = 0.1
+UNBOUNDED = 1e9
 # A tool is on its goal within these: m in its own plane, m along its normal, and rad.
 TOLERANCES = 4e-3, 1.5e-3, 4e-3
-# The weights of errors along the tool's own x, y and z (m), and about its x and y (rad). A flat
-# tool that cannot do all that is asked gives way in its own plane, where it matters least.
-POSE_WEIGHTS, SPEED_WEIGHT = (1e2, 1e2, 1e3, 3e2, 3e2), 1e2
+ALONG_X, ALONG_Y, ALONG_Z, ABOUT_X, ABOUT_Y, TASKS = range(6)
+# The weight of each task coordinate's error. A flat tool that cannot do all that is asked gives
+# way in its own plane, where it matters least.
+POSE_WEIGHTS = (1e2, 1e2, 1e3, 3e2, 3e2)
+# The weight of an error in the tool's velocity.
+SPEED_WEIGHT = 1e2
 # The rows of a posture's `ranges`. Outside the roomy range, it costs the more the further it is.
 HOME, LOWEST, HIGHEST, ROOMY_FROM, ROOMY_TO = range(5)
 
 
 @njit(cache=True)
 def tool_error(pose: Array, point: Array, normal: Array) -> tuple[Array, float]:
-    """Return the tool's way to `point` and `normal`: in its own frame, and in tolerances."""
-    error, along = np.zeros(5), 0.0
+    """Return the tool's way to `point` and `normal`: in task coordinates, and in tolerances."""
+    error = np.zeros(TASKS)
+    alignment = 0.0
     for axis in range(3):
         for own in range(3):
             error[own] += (point[axis] - pose[axis, 3]) * pose[axis, own]
-        error[3] -= normal[axis] * pose[axis, 1]
-        error[4] += normal[axis] * pose[axis, 0]
-        along += normal[axis] * pose[axis, 2]
-    aside, askew = math.hypot(error[0], error[1]), math.hypot(error[3], error[4])
-    off = max(aside / TOLERANCES[0], abs(error[2]) / TOLERANCES[1], askew / TOLERANCES[2])
-    return error, off if along > 0 else math.inf
+        error[ABOUT_X] -= normal[axis] * pose[axis, 1]
+        error[ABOUT_Y] += normal[axis] * pose[axis, 0]
+        alignment += normal[axis] * pose[axis, 2]
+    in_plane, along_normal, in_angle = TOLERANCES
+    tolerances_off = max(
+        math.hypot(error[ALONG_X], error[ALONG_Y]) / in_plane,
+        abs(error[ALONG_Z]) / along_normal,
+        math.hypot(error[ABOUT_X], error[ABOUT_Y]) / in_angle,
+    )
+    return error, tolerances_off if alignment > 0 else math.inf
 
 
 @njit(cache=True)
@@ -55,7 +76,8 @@ def for_posture(
     joints = len(posture)
     hessian, gradient = _tracking(pose, jacobian, error, POSE_WEIGHTS)
     slopes = np.empty((gaps.shape[1], joints))
-    upper, lower = np.full(joints + len(slopes), 1e9), np.empty(joints + len(slopes))
+    upper = np.full(joints + len(slopes), UNBOUNDED)
+    lower = np.empty(joints + len(slopes))
     for i in range(joints):
         for j in range(joints):
             hessian[i, j] += 2 * metric[i, j]
@@ -63,17 +85,16 @@ def for_posture(
         crowding = posture[i] - min(max(posture[i], ranges[ROOMY_FROM, i]), ranges[ROOMY_TO, i])
         hessian[i, i] += CROWDING_WEIGHT * (crowding != 0)
         gradient[i] += CROWDING_WEIGHT * crowding
-        upper[i] = min(ranges[HIGHEST, i] - posture[i], LARGEST_STEP)
-        lower[i] = max(ranges[LOWEST, i] - posture[i], -LARGEST_STEP)
+        upper[i] = min(ranges[HIGHEST, i] - posture[i], LARGEST_STEP_RAD)
+        lower[i] = max(ranges[LOWEST, i] - posture[i], -LARGEST_STEP_RAD)
     near = 0
     for sphere in range(gaps.shape[1]):
-        if gaps[0, sphere] < NEAR:
+        if gaps[0, sphere] < NEAR_M:
             mobility = 0.0
             for i in range(joints):
-                slopes[near, i] = (gaps[1 + i, sphere] - gaps[0, sphere]) / PROBE
+                slopes[near, i] = (gaps[1 + i, sphere] - gaps[0, sphere]) / PROBE_RAD
                 mobility += abs(slopes[near, i])
-            # A sphere that the joints can hardly move away is asked for no more than they can give.
-            lower[joints + near] = min(BODY_ROOM - gaps[0, sphere], 0.1 * mobility)
+            lower[joints + near] = min(BODY_ROOM_M - gaps[0, sphere], RETREAT_STEP_RAD * mobility)
             near += 1
     return hessian, gradient, slopes[:near], upper[: joints + near], lower[: joints + near]
 
@@ -89,22 +110,24 @@ def for_speeds(
     above: Array,
     below: Array,
 ) -> tuple[Array, Array, Array, Array, Array]:
-    """Return the program for the joints' speeds, with so much room `above` and `below` each."""
+    """Return the program for the joints' speeds.
+
+    `top` is each joint's speed limit, and `above` and `below` its distances from its limits.
+    """
     joints = len(top)
-    wanted, weights = (
-        np.zeros(5),
-        (SPEED_WEIGHT, SPEED_WEIGHT, SPEED_WEIGHT, steadiness, steadiness),
-    )
+    weights = (SPEED_WEIGHT, SPEED_WEIGHT, SPEED_WEIGHT, steadiness, steadiness)
+    wanted = np.zeros(TASKS)
     for axis in range(3):
         for own in range(3):
             wanted[own] += velocity[axis] * pose[axis, own]
     hessian, gradient = _tracking(pose, jacobian, wanted, weights)
-    upper, lower = np.empty(joints), np.empty(joints)
+    upper = np.empty(joints)
+    lower = np.empty(joints)
     for i in range(joints):
         for j in range(joints):
             hessian[i, j] += metric[i, j]
-        upper[i] = min(top[i], above[i] / COASTING_TIME, below[i] / BACKSWING_TIME)
-        lower[i] = -min(top[i], below[i] / COASTING_TIME, above[i] / BACKSWING_TIME)
+        upper[i] = min(top[i], above[i] / COASTING_TIME_S, below[i] / BACKSWING_TIME_S)
+        lower[i] = -min(top[i], below[i] / COASTING_TIME_S, above[i] / BACKSWING_TIME_S)
     return hessian, gradient, np.empty((0, joints)), upper, lower
 
 
@@ -112,16 +135,18 @@ def for_speeds(
 def _tracking(
     pose: Array, jacobian: Array, wanted: Array, weights: tuple[float, ...]
 ) -> tuple[Array, Array]:
-    """Return the cost of missing a move along the tool's own axes, and about its x and y."""
+    """Return the Hessian and the gradient of the cost of missing a move in task coordinates."""
     joints = jacobian.shape[1]
-    rows = np.zeros((5, joints))
-    for row in range(5):
-        part, own = divmod(row, 3)
+    rows = np.zeros((TASKS, joints))
+    for row in range(TASKS):
+        first = 0 if row < ABOUT_X else 3  # Of the Jacobian's linear or angular rows.
+        own_axis = row - first
         for i in range(joints):
             for axis in range(3):
-                rows[row, i] += pose[axis, own] * jacobian[3 * part + axis, i]
-    hessian, gradient = np.zeros((joints, joints)), np.zeros(joints)
-    for row in range(5):
+                rows[row, i] += pose[axis, own_axis] * jacobian[first + axis, i]
+    hessian = np.zeros((joints, joints))
+    gradient = np.zeros(joints)
+    for row in range(TASKS):
         weight = weights[row] ** 2
         for i in range(joints):
             gradient[i] -= weight * wanted[row] * rows[row, i]

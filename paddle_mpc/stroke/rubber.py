@@ -8,14 +8,19 @@ from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel, impact
 from paddle_mpc.stroke.aim import Contact, direction
 
+# The entries of the estimate. The biases are in rad.
 RESTITUTION, GRIP, YAW_BIAS, PITCH_BIAS = range(4)
+BIASES = slice(YAW_BIAS, PITCH_BIAS + 1)
+# The entries of a ball's state that a hit changes: velocity and spin.
+REBOUND = slice(3, 9)
 # One standard deviation of each: before the first hit, and of its drift from hit to hit.
 PRIOR = np.array([0.04, 0.12, 0.015, 0.015])
 DRIFT = np.array([0.001, 0.003, 0.0005, 0.0005])
-# What a single hit scatters by, in velocity (m/s) and spin (rad/s), beside the tracker's doubt.
+# What a single hit scatters by, in velocity (m/s) and spin (rad/s), beside the tracker's error.
 SCATTER = np.array([0.08, 0.08, 0.08, 6.0, 6.0, 6.0])
 # Chi-squared with six degrees of freedom passes this once in a thousand: an edge hit, say.
-SURPRISE = 22.5
+OUTLIER_GATE = 22.5
+# The step of the finite differences.
 PROBE = 1e-5
 
 
@@ -30,7 +35,7 @@ class Rubber:
         self._model = model
         self.estimate = np.array([model.paddle.restitution, model.paddle.grip, 0.0, 0.0])
         self._covariance = np.diag(PRIOR**2)
-        self._surprised = False
+        self._last_was_outlier = False
 
     @property
     def surface(self) -> Array:
@@ -39,40 +44,45 @@ class Rubber:
 
     def facing_for(self, normal: Array) -> Array:
         """Return the normal to command, so that the hit behaves as if along `normal`."""
-        return _turned(normal, -self.estimate[YAW_BIAS:])
+        return _turned(normal, -self.estimate[BIASES])
 
     def learn(self, ball: Array, commanded: Contact, rebound: Array, covariance: Array) -> bool:
-        """Take the ball's state before and after a hit; return whether it could be believed."""
+        """Take the ball's state before and after a hit; return whether it passed the gate."""
         expected = self._rebound(self.estimate, ball, commanded)
-        probes = [
-            self._rebound(self.estimate + step, ball, commanded) for step in PROBE * np.eye(4)
-        ]
-        slopes = (np.array(probes) - expected).T / PROBE
+        steps = PROBE * np.eye(len(self.estimate))
+        probes = [self._rebound(self.estimate + step, ball, commanded) for step in steps]
+        jacobian = (np.array(probes) - expected).T / PROBE
         prior = self._covariance + np.diag(DRIFT**2)
-        spread = slopes @ prior @ slopes.T + covariance[3:, 3:] + np.diag(SCATTER**2)
-        error, weights = rebound[3:] - expected, np.linalg.inv(spread)
-        surprised, self._surprised = self._surprised, not error @ weights @ error < SURPRISE
-        if self._surprised:
-            # Twice running, it may be the rig that has turned. The next hits are to tell how far.
-            if surprised:
-                self._covariance[YAW_BIAS:, YAW_BIAS:] += np.diag(PRIOR[YAW_BIAS:] ** 2)
+        innovation = rebound[REBOUND] - expected
+        information = np.linalg.inv(
+            jacobian @ prior @ jacobian.T + covariance[REBOUND, REBOUND] + np.diag(SCATTER**2)
+        )
+        believable = innovation @ information @ innovation < OUTLIER_GATE
+        if not believable:
+            if self._last_was_outlier:
+                # Twice running, it may be the rig that has turned. The next hits tell how far.
+                self._covariance[BIASES, BIASES] += np.diag(PRIOR[BIASES] ** 2)
+            self._last_was_outlier = True
             return False
-        gain = prior @ slopes.T @ weights
-        self.estimate = self.estimate + gain @ error
-        self._covariance = prior - gain @ slopes @ prior
+        self._last_was_outlier = False
+        gain = prior @ jacobian.T @ information
+        self.estimate = self.estimate + gain @ innovation
+        self._covariance = prior - gain @ jacobian @ prior
         return True
 
     def _surface(self, estimate: Array) -> Array:
         paddle = self._model.paddle
-        restitution, grip = estimate[:YAW_BIAS]
-        return np.array([restitution, paddle.restitution_slope, paddle.friction, grip])
+        return np.array(
+            [estimate[RESTITUTION], paddle.restitution_slope, paddle.friction, estimate[GRIP]]
+        )
 
     def _rebound(self, estimate: Array, ball: Array, commanded: Contact) -> Array:
-        normal = _turned(commanded.normal, estimate[YAW_BIAS:])
+        normal = _turned(commanded.normal, estimate[BIASES])
         surface = self._surface(estimate)
-        return impact(ball, normal, commanded.velocity, *surface, self._model.radius)[3:]
+        return impact(ball, normal, commanded.velocity, *surface, self._model.radius)[REBOUND]
 
 
 def _turned(normal: Array, yaw_and_pitch: Array) -> Array:
-    yaw, pitch = math.atan2(normal[1], normal[0]), math.asin(normal[2])
-    return direction(yaw + yaw_and_pitch[0], pitch + yaw_and_pitch[1])
+    x, y, z = normal
+    yaw, pitch = yaw_and_pitch
+    return direction(math.atan2(y, x) + yaw, math.asin(z) + pitch)

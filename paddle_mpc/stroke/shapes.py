@@ -21,7 +21,7 @@ class Capsule:
     radius: float
 
     def beads(self) -> list[Array]:
-        """Return the centres of spheres of this radius that all but fill the capsule."""
+        """Return the centres of spheres of this radius, at most a radius apart, along its axis."""
         count = math.ceil(math.dist(*self.ends) / self.radius) + 1
         return list(np.linspace(self.ends[0], self.ends[1], count))
 
@@ -42,6 +42,7 @@ def capsules(whole: RobotModel) -> list[Capsule]:
 
 
 def _enclose(geometry: Any) -> tuple[Array, float]:
+    """Return the ends and the radius for a sphere, a cylinder, a capsule, a box or a mesh."""
     if hasattr(geometry, "radius"):
         half = getattr(geometry, "halfLength", 0.0)
         return np.array([[0.0, 0.0, -half], [0.0, 0.0, half]]), float(geometry.radius)
@@ -53,13 +54,13 @@ def _enclose(geometry: Any) -> tuple[Array, float]:
 
 def enclose_points(points: Array) -> tuple[Array, float]:
     """Return the ends and radius of a capsule around the points, along their longest axis."""
-    axes = np.linalg.eigh(np.cov(points.T))[1]
+    _, axes = np.linalg.eigh(np.cov(points.T))  # The longest comes last, as the local z.
     local = points @ axes
     middle = (local.min(axis=0) + local.max(axis=0)) / 2
     local -= middle
-    across = np.hypot(local[:, 0], local[:, 1])
+    x, y, z = local.T
+    across = np.hypot(x, y)
     radius = float(across.max())
-    slack = np.sqrt(radius**2 - across**2)
-    ends = np.zeros((2, 3))
-    ends[:, 2] = np.min(local[:, 2] + slack), np.max(local[:, 2] - slack)
+    cap_height = np.sqrt(radius**2 - across**2)
+    ends = np.array([[0.0, 0.0, np.min(z + cap_height)], [0.0, 0.0, np.max(z - cap_height)]])
     return (ends + middle) @ axes.T, radius

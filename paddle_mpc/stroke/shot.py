@@ -9,22 +9,31 @@ import numpy as np
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel, step
 from paddle_mpc.stroke.flight import PredictedFlight
-from paddle_mpc.stroke.search import Stroke
+from paddle_mpc.stroke.protocol import Stroke
+from paddle_mpc.stroke.refusal import Refusal, RefusalReason
 
-# A ball is incoming once it has been seen this long, at this speed toward the robot.
-SEEN_FOR, INCOMING_SPEED = 0.03, 0.8
-LONGEST_UNSEEN = 0.25
+# A ball is incoming once it has been seen for this long,
+INCOMING_AFTER_S = 0.03
+# if it moves toward the robot at this speed,
+INCOMING_SPEED_M_S = 0.8
+# and has not yet passed this x.
+LATEST_INCOMING_X_M = -1.2
+# A ball that has not been seen for this long is lost.
+LONGEST_UNSEEN_S = 0.25
 # A new track continues a shot if its ball is within this distance of where that one should be.
-SAME_BALL = 0.2
+SAME_BALL_M = 0.2
 # A ball first seen this low and rising over our court has just bounced there.
-JUST_BOUNCED_HEIGHT = 0.35
+JUST_BOUNCED_HEIGHT_M = 0.35
+# A ball that moves away from the robot at this speed has been hit.
+OUTGOING_SPEED_M_S = 1.0
 # A return tells about the paddle once it has been followed this long.
-RETURN_MEASURED_AFTER = 0.22
+RETURN_MEASURED_AFTER_S = 0.22
+# Its state is then integrated back to the hit in this many steps.
+STEPS_BACK_TO_HIT = 10
 # The verdict is given at the latest this long after the hit.
-RETURN_TIME = 1.0
-OUTGOING_SPEED = 1.0
+VERDICT_AFTER_HIT_S = 1.0
 # A tossed ball is hit on its way down, once it has fallen for this long.
-FALL_BEFORE_SERVE = 0.08
+FALL_BEFORE_SERVE_S = 0.08
 
 
 class ShotOutcome(IntEnum):
@@ -45,13 +54,17 @@ class Verdict:
     reason: str
     target: Array
     landing: Array | None = None
+    detail: str = ""
+    """For a ball that was let go: the joint or the link that forbade a stroke, and the margin."""
 
 
 def is_incoming(flight: PredictedFlight) -> bool:
     """Return whether a ball flies freely toward the robot, and is not nearly there already."""
-    x, speed = flight.now[0], -flight.now[3]
     return (
-        not flight.carried and flight.seen_for >= SEEN_FOR and speed > INCOMING_SPEED and x > -1.2
+        not flight.carried
+        and flight.seen_for >= INCOMING_AFTER_S
+        and -flight.velocity[0] > INCOMING_SPEED_M_S
+        and flight.position[0] > LATEST_INCOMING_X_M
     )
 
 
@@ -67,56 +80,65 @@ class Shot:
         *,
         serving: bool = False,
     ) -> None:
-        self.number, self.flight, self.target, self.serving = number, flight, target, serving
+        self.number = number
+        self.flight = flight
+        self.target = target
+        self.serving = serving
         self.stroke: Stroke | None = None
-        self.reason = "out of reach"
+        self.reason = Refusal(RefusalReason.OUT_OF_REACH)
         """Why the last attempt found no stroke."""
         self.planned_at = -math.inf
         self._table = table
-        x, _, z, _, _, rise = flight.now[:6]
-        low = z < table.table_height + JUST_BOUNCED_HEIGHT
-        self._bounces = [flight.time] if x < 0 and low and rise > 0 and not serving else []
+        x, _, z = flight.position
+        low_on_our_side = x < 0 and z < table.table_height + JUST_BOUNCED_HEIGHT_M
+        just_bounced = low_on_our_side and flight.velocity[2] > 0 and not serving
+        self._bounce_times = [flight.time] if just_bounced else []
+        """Of the bounces on our court that have been seen."""
 
     def follow(self, flight: PredictedFlight) -> bool:
         """Take a prediction if it is of this ball, and return whether it was."""
         before = self.flight
-        if (flight.identity, flight.hits) == (before.identity, before.hits):
+        if flight.continues(before):
             bounced = flight.bounces > before.bounces
-        elif flight.now[3] < OUTGOING_SPEED and self._lies_on_path(flight):
-            bounced = flight.now[5] > 0 > before.now[5]
+        elif flight.velocity[0] < OUTGOING_SPEED_M_S and self._lies_on_path(flight):
+            bounced = before.velocity[2] < 0 < flight.velocity[2]
         else:
             return False
-        if bounced and flight.now[0] < 0:
-            self._bounces.append(flight.time)
+        if bounced and flight.position[0] < 0:
+            self._bounce_times.append(flight.time)
         self.flight = flight
         return True
 
-    def window(self, now: float) -> tuple[float, float] | str:
+    def window(self, now: float) -> tuple[float, float] | Refusal:
         """Return the times between which the rules allow a hit, or why the ball is left alone."""
-        flight, end = self.flight, float(self.flight.times[-1])
-        if now - flight.time + flight.unseen_for > LONGEST_UNSEEN:
-            return "lost from sight"
+        flight = self.flight
+        unseen_for = now - flight.time + flight.unseen_for
+        if unseen_for > LONGEST_UNSEEN_S:
+            return Refusal(RefusalReason.LOST_FROM_SIGHT, f"for {1e3 * unseen_for:.0f} ms")
         if flight.carried:
-            return "not in free flight"
+            return Refusal(RefusalReason.NOT_IN_FLIGHT)
         if self.serving:
-            apex = flight.time + flight.now[5] / self._table.gravity
-            landed = flight.time if flight.bounces else min([end, *flight.bounce_times])
-            return apex + FALL_BEFORE_SERVE, landed
-        ours = [*self._bounces, *flight.bounce_times[flight.bounce_points[:, 0] < 0].tolist(), end]
-        if len(ours) == 1:
-            return "it will not land on our court"
-        return ours[0], ours[1]
+            apex = flight.time + flight.velocity[2] / self._table.gravity
+            landed = flight.time if flight.bounces else min([flight.end, *flight.bounce_times])
+            return apex + FALL_BEFORE_SERVE_S, landed
+        on_our_court = flight.bounce_points[:, 0] < 0
+        bounce_times = self._bounce_times + flight.bounce_times[on_our_court].tolist()
+        if not bounce_times:
+            return Refusal(RefusalReason.OFF_OUR_COURT)
+        first, *later = bounce_times
+        return first, later[0] if later else flight.end
 
     def _lies_on_path(self, flight: PredictedFlight) -> bool:
-        expected = self.flight.at(min(flight.time, self.flight.times[-1]))
-        return math.dist(expected[:3], flight.now[:3]) < SAME_BALL
+        return math.dist(self.flight.position_at(flight.time), flight.position) < SAME_BALL_M
 
 
 class Return:
     """A ball after the planned hit: where it lands, and how it left the paddle."""
 
     def __init__(self, shot: Shot, stroke: Stroke, table: BallModel) -> None:
-        self.shot, self.stroke, self._table = shot, stroke, table
+        self.shot = shot
+        self.stroke = stroke
+        self._table = table
         self.rebound: tuple[Array, Array] | None = None
         """The ball's state just after the hit and its covariance, once they are well measured."""
         self._flight: PredictedFlight | None = None
@@ -125,34 +147,43 @@ class Return:
 
     def follow(self, flight: PredictedFlight) -> None:
         """Take a prediction if it is of this ball."""
-        if flight.time < self.stroke.time or flight.now[3] < OUTGOING_SPEED or self._landed:
+        if (
+            flight.time < self.stroke.time
+            or flight.velocity[0] < OUTGOING_SPEED_M_S
+            or self._landed
+        ):
             return
         self._flight = flight
-        remaining = self.shot.serving - flight.bounces
-        self._landed = remaining < 0
-        if 0 <= remaining < len(flight.bounce_points):
+        bounces_before_landing = 1 if self.shot.serving else 0
+        remaining = bounces_before_landing - flight.bounces
+        if remaining < 0:
+            self._landed = True
+        elif remaining < len(flight.bounce_points):
             self._landing = flight.bounce_points[remaining]
-        elif not self._landed:
+        else:
             self._landing = None
-        measured = flight.seen_for >= RETURN_MEASURED_AFTER and not flight.bounces
+        measured = flight.seen_for >= RETURN_MEASURED_AFTER_S and not flight.bounces
         if measured and self.rebound is None:
             state = flight.now
-            for _ in range(10):
-                state = step(state, (self.stroke.time - flight.time) / 10, flight.coefficients)
+            back = (self.stroke.time - flight.time) / STEPS_BACK_TO_HIT
+            for _ in range(STEPS_BACK_TO_HIT):
+                state = step(state, back, flight.coefficients)
             self.rebound = state, flight.covariance
 
     def verdict(self, now: float) -> Verdict | None:
         """Return the verdict once the ball has landed or should have."""
-        if not self._landed and now < self.stroke.time + RETURN_TIME:
+        if not self._landed and now < self.stroke.time + VERDICT_AFTER_HIT_S:
             return None
-        shot, landing = self.shot, self._landing
+        outcome, reason = self._outcome()
+        return Verdict(self.shot.number, outcome, reason, self.shot.target, self._landing)
+
+    def _outcome(self) -> tuple[ShotOutcome, str]:
         if self._flight is None:
-            return Verdict(shot.number, ShotOutcome.MISSED, "no hit was seen", shot.target)
-        half = np.array([self._table.table_length, self._table.table_width]) / 2
-        if landing is None or (np.abs(landing) > half).any():
-            return Verdict(shot.number, ShotOutcome.OUT, "long or wide", shot.target, landing)
-        if landing[0] < 0 or not (self._landed or self._flight.now[0] > 0):
-            return Verdict(
-                shot.number, ShotOutcome.OUT, "short or in the net", shot.target, landing
-            )
-        return Verdict(shot.number, ShotOutcome.RETURNED, "", shot.target, landing)
+            return ShotOutcome.MISSED, "no hit was seen"
+        table_corner = np.array([self._table.table_length, self._table.table_width]) / 2
+        if self._landing is None or (np.abs(self._landing) > table_corner).any():
+            return ShotOutcome.OUT, "long or wide"
+        crossed_net = self._landed or self._flight.position[0] > 0
+        if self._landing[0] < 0 or not crossed_net:
+            return ShotOutcome.OUT, "short or in the net"
+        return ShotOutcome.RETURNED, ""

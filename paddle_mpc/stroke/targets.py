@@ -8,8 +8,8 @@ import numpy as np
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
 
-# A target keeps this far from the net and the table's edges, in metres.
-MARGIN = 0.05
+# A target keeps this far from the net and the table's edges.
+MARGIN_M = 0.05
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,14 @@ class Targets:
 
     def fault(self, table: BallModel) -> str | None:
         """Say why the rectangle cannot be aimed at, or nothing if it can."""
-        court = np.array([table.table_length / 2, table.table_width])
-        reach = np.abs(np.subtract(self.centre, [court[0] / 2, 0.0])) + np.abs(self.spread) / 2
-        if np.all(reach <= court / 2 - MARGIN):
+        length = table.table_length / 2
+        width = table.table_width
+        court = np.array([length, width])
+        from_middle = np.abs(np.subtract(self.centre, [length / 2, 0.0])) + np.abs(self.spread) / 2
+        if np.all(from_middle <= court / 2 - MARGIN_M):
             return None
         spread = f" with a spread of {tuple(self.spread)}" if any(self.spread) else ""
         return (
             f"the target {tuple(self.centre)}{spread} is off the far court: x must be from "
-            f"{MARGIN} to {court[0] - MARGIN:.2f} m, and y within {court[1] / 2 - MARGIN:.2f} m"
+            f"{MARGIN_M} to {length - MARGIN_M:.2f} m, and y within {width / 2 - MARGIN_M:.2f} m"
         )

@@ -1,29 +1,46 @@
 """The planner without ROS, on perfect predictions."""
 
+import copy
 import dataclasses
+import re
+from pathlib import Path
 
 import mujoco
 import numpy as np
 import pytest
 
 from eyehand_core.ball import BallModel, advance, impact
+from eyehand_core.errors import InputError
 from eyehand_core.robot.state import TICK, JointSample
+from eyehand_core.settings import parse_flat
+from eyehand_core.trajectory import Spline
 from eyehand_sim.mujoco_robot import robot_spec
 from eyehand_sim.table_tennis.scene import add_court
 from eyehand_sim.world import compile_room, empty_room, place
-from paddle_mpc.stroke.aim import FIRST_BOUNCE_X, Aim, Contact, direction, fly_to_landing
+from paddle_mpc.stroke.aim import (
+    FIRST_BOUNCE_X,
+    HEIGHT_AT_NET,
+    Aim,
+    Contact,
+    direction,
+    fly_to_landing,
+)
 from paddle_mpc.stroke.flight import BaseState, PredictedFlight
 from paddle_mpc.stroke.planner import Planner, PlannerSettings
+from paddle_mpc.stroke.refusal import Refusal, RefusalReason
 from paddle_mpc.stroke.repertoire import BACKHAND, FOREHAND
 from paddle_mpc.stroke.rubber import Rubber
 from paddle_mpc.stroke.search import SLACK_TO_KEEP, STEPS
+from paddle_mpc.stroke.settings import AimSettings
 from paddle_mpc.stroke.shot import ShotOutcome
+from paddle_mpc.stroke.states import PlayPhase
 from paddle_mpc.stroke.swing import Swings, SwingSettings
 from paddle_mpc.stroke.targets import Targets
 
 MODEL = BallModel()
 RUBBER = np.array(dataclasses.astuple(MODEL.paddle))
 TARGET = np.array([0.8, 0.0])
+OWN_PLANNER = str(Path(__file__).parents[3] / "examples" / "own_planner.py")
 
 
 def shot(y=0.0, velocity=(-5.2, 0.0, 1.5)):
@@ -70,6 +87,9 @@ class Game:
                 start = self.time + TICK
                 np.testing.assert_allclose(motion.at(start), self.motion.at(start), atol=1e-5)
             self.motion = motion
+            shot, phase = self.planner.shot, self.planner.state.phase
+            assert (phase in (PlayPhase.SEARCHING, PlayPhase.SWINGING)) == (shot is not None)
+            assert (phase is PlayPhase.SWINGING) == bool(shot and shot.stroke)
             if self.planner.shot and self.planner.shot.stroke:
                 self.strokes.append(self.planner.shot.stroke)
             self.path.append(motion.at(self.time)[:, :9])
@@ -184,6 +204,13 @@ def test_a_swing_is_refused_just_where_it_passes_a_bound(game, setting, reason):
     )
     np.testing.assert_allclose(allowed.knots, motion.knots)
     assert refused == reason
+    worst = np.abs(shares[setting]).max()
+    if setting.endswith("share"):
+        joint = np.abs(shares[setting]).reshape(-1, len(arm.chain.joints)).max(axis=0).argmax()
+        assert refused.detail.startswith(arm.chain.joints[joint])
+        worst *= 100
+    needed, bound = map(float, re.findall(r"\d+\.\d+", refused.detail))
+    assert (needed, bound) == pytest.approx((worst, 0.95 * worst), rel=0.04)
 
 
 @pytest.mark.parametrize(
@@ -228,6 +255,9 @@ def test_an_arm_that_cannot_get_ready_stays_still_and_says_why(game):
     game.motion, game.home = None, game.home + 0.1
     game.run(5)
     assert "too near the body or the table" in game.planner.blocked
+    refusal = game.planner.homing_refusal
+    assert refusal.reason is RefusalReason.COLLISION
+    assert re.match(r"(paddle|right_\w+) would come \d+\.\d mm nearer", refusal.detail)
     assert not np.array(game.path)[:, 1].any()
 
 
@@ -235,13 +265,92 @@ def test_an_arm_that_was_braked_far_out_comes_home_slowly(game, monkeypatch):
     planner, joints = game.planner, len(game.planner.player.arm.chain.home)
     game.motion, game.home = None, game.home + np.pad([1.0, 0.8], (0, len(game.home) - 2))
     game.pose[0, 3] -= 0.5
-    monkeypatch.setattr(planner.search.swings, "settings", SwingSettings(zmp_shift=0.1))
+    monkeypatch.setattr(planner.swings, "settings", SwingSettings(zmp_shift=0.1))
     braked = np.array([game.home[:joints], np.zeros(joints), np.zeros(joints)])
-    assert planner.search.swings.homeward(0.0, braked, game.pose) == "too violent for the balance"
+    assert planner.swings.homeward(0.0, braked, game.pose) == "too violent for the balance"
     planner.resume_from_measured()
     game.run(300)
     assert not planner.blocked
     np.testing.assert_allclose(game.path[-1][0], planner.player.arm.chain.home, atol=1e-9)
+
+
+def test_a_refusal_is_its_reasons_text_to_programs_that_compare_strings():
+    refusal = copy.deepcopy(Refusal(RefusalReason.TOO_LATE, "by 3 ms"))
+    assert {"too late": 1}[refusal] == 1
+    assert (refusal.reason, refusal.text) == (RefusalReason.TOO_LATE, "too late: by 3 ms")
+
+
+def test_a_new_aim_changes_the_stroke_under_way(game, monkeypatch):
+    monkeypatch.setattr(game.planner.search, "aim", game.planner.search.aim)
+
+    def change(tick, ball):
+        if tick == 20:
+            game.planner.set_aim(AimSettings(net_margin=0.25))
+        return ball
+
+    game.run(70, shot(), change=change)
+    before, after = (landing(game, game.strokes[index]) for index in (0, -1))
+    assert before[HEIGHT_AT_NET] < MODEL.net_height + 0.25 < after[HEIGHT_AT_NET]
+    np.testing.assert_allclose(after[:2], TARGET, atol=0.04)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("aim.net_margin", 60), ("swing.margin", 20), ("swing.recovery", 600), ("toss.wait", 1500)],
+)
+def test_a_setting_in_the_wrong_unit_is_refused(name, value):
+    with pytest.raises(InputError, match=f"{name} is {value}"):
+        parse_flat(PlannerSettings, {name: value}, "test")
+
+
+@pytest.fixture(scope="module")
+def own_planner(humanoid):
+    return Planner(humanoid, MODEL, PlannerSettings(implementation=OWN_PLANNER))
+
+
+@pytest.mark.parametrize("y", [0.0, -0.62])
+def test_the_example_planner_returns_the_ball(own_planner, y):
+    game = Game(own_planner)
+    game.run(200, shot(y))
+    assert type(own_planner.search).__name__ == "HittingPlanePlanner"
+    np.testing.assert_allclose(landing(game, game.strokes[-1])[:2], TARGET, atol=0.06)
+
+
+def tamper(monkeypatch, planner, change):
+    plan = planner.search.plan
+
+    def tampered(situation, current):
+        found = plan(situation, current)
+        if isinstance(found, Refusal):
+            return found
+        knots = found.motion.knots.copy()
+        change(knots)
+        return dataclasses.replace(found, motion=Spline(found.motion.times, knots))
+
+    monkeypatch.setattr(planner.search, "plan", tampered)
+
+
+def test_another_planners_stroke_is_not_sent_if_it_breaks_a_limit(own_planner, monkeypatch):
+    game = Game(own_planner)
+    tamper(monkeypatch, own_planner, lambda knots: knots[1, 1].fill(30.0))
+    game.run(40, shot())
+    assert own_planner.shot.reason.reason is RefusalReason.SPEED_LIMIT
+    assert not np.array(game.path)[:, 1].any()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda knots: knots[0, 0].fill(0.0), "must begin at"),
+        (lambda knots: knots[-1, 1].fill(0.1), "must end at rest"),
+        (lambda knots: knots[1].fill(np.nan), "must be finite"),
+    ],
+)
+def test_a_stroke_that_breaks_the_protocol_is_an_error(own_planner, monkeypatch, change, message):
+    game = Game(own_planner)
+    tamper(monkeypatch, own_planner, change)
+    with pytest.raises(ValueError, match=message):
+        game.run(40, shot())
 
 
 def test_the_head_follows_the_ball(game):
