@@ -56,7 +56,7 @@ def serve_task(
     async def run(goal: ActiveGoal) -> Any:
         result = await supervised(goal)
         failed = result.code not in (Reason.DONE, Reason.CANCELED)
-        node.report(name, WARN if failed else OK, result.reason)
+        node.report(name, WARN if failed else OK, result.reason, code=result.code)
         return result
 
     serve(node, kind, name, run)

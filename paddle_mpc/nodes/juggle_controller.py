@@ -100,7 +100,14 @@ class JuggleController(Node[JuggleSettings]):
             solve_ms_p99=round(1e3 * float(p99), 3) if counts.any() else 0.0,
         )
         level = OK if ending in (Ending.DONE, Ending.CANCELLED) else WARN
-        self.report("game", level, result.reason, hits=result.bounces, p99_ms=result.solve_ms_p99)
+        self.report(
+            "game",
+            level,
+            result.reason,
+            hits=result.bounces,
+            p99_ms=result.solve_ms_p99,
+            code=result.code,
+        )
         return result
 
 

@@ -13,7 +13,7 @@ from eyehand_core.ball import load_ball_model
 from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import JointSample
 from eyehand_core.ros.actions import ActiveGoal, serve
-from eyehand_core.ros.base import ERROR, LATCHED, OK, Node, Wiring
+from eyehand_core.ros.base import ERROR, LATCHED, OK, WARN, Node, Wiring
 from eyehand_core.ros.convert import to_trajectory
 from eyehand_core.ros.guard_link import GuardLink
 from eyehand_core.ros.joints import JointFeed, ReferenceOutlet
@@ -99,6 +99,8 @@ class StrokePlanner(Node[PlannerSettings]):
         self.planner.start(targets)
         await self.until(lambda: over() or self._arm_rests())
         self._playing.publish(Bool(data=not over()))
+        if not over() and "ready pose" in self.statuses:
+            self.report("ready pose", OK, "reached")
         if toss and not over():
             release = self._time + toss.release_after
             self._toss_joints = toss.joints
@@ -114,10 +116,10 @@ class StrokePlanner(Node[PlannerSettings]):
         self.planner.stop()
         self._playing.publish(Bool(data=False))
         await self.until(lambda: self._failure() is not None or self._arm_rests())
-        message = reason or "stopped"
-        if code == Play.Result.BLOCKED and self.planner.homing_refusal:
-            message += f": {self.planner.homing_refusal.detail}"
-        self.report("play", ERROR if code else OK, message)
+        refusal = self.planner.homing_refusal if code == Play.Result.BLOCKED else None
+        if refusal:
+            self.report("ready pose", WARN, refusal.text)
+        self.report("play", ERROR if code else OK, reason or "stopped", code=code)
         returns = self.outcomes[ShotOutcome.RETURNED, ""]
         return Play.Result(code=code, reason=reason, shots=self.outcomes.total(), returns=returns)
 

@@ -8,7 +8,7 @@ from collections import Counter
 
 import numpy as np
 
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Mask
 from eyehand_core.robot.state import TICK
 from paddle_mpc.stroke.player import Player
 from paddle_mpc.stroke.protocol import Situation, Stroke, contact_for
@@ -178,7 +178,7 @@ class StrokeSearch:
         bounce_time, _ = situation.window
         return np.maximum(1 - (times - bounce_time) / BOUNCE_MEASURED_AFTER_S, 0.0)
 
-    def _clear_of_table(self, points: Array) -> Array:
+    def _clear_of_table(self, points: Array) -> Mask:
         table = self._player.table
         room = self._player.profile.paddle_radius + self.swings.settings.margin + TABLE_ROOM_M
         above = points[:, 2] > table.table_height + room

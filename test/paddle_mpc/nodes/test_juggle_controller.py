@@ -200,7 +200,7 @@ def test_disarming_ends_the_game(lab):
     task = lab.play(0)
     lab.arm(False)
     assert lab.result(task).code == Juggle.Result.GUARD_STOPPED
-    assert lab.result(lab.play(0)).reason == "the guard is not armed, or is stopped"
+    assert lab.result(lab.play(0)).reason == "the guard has stopped the robot"
     lab.arm(True)
 
 

@@ -19,7 +19,7 @@ from eyehand_sim.table_tennis.scene import add_court
 from eyehand_sim.world import compile_room, empty_room, place
 from paddle_mpc.stroke.aim import (
     FIRST_BOUNCE_X,
-    HEIGHT_AT_NET,
+    FLIGHT_TIME,
     Aim,
     Contact,
     direction,
@@ -285,12 +285,14 @@ def test_a_new_aim_changes_the_stroke_under_way(game, monkeypatch):
 
     def change(tick, ball):
         if tick == 20:
-            game.planner.set_aim(AimSettings(net_margin=0.25))
+            game.planner.set_aim(AimSettings(ground_speed=4.5))
         return ball
 
     game.run(70, shot(), change=change)
     before, after = (landing(game, game.strokes[index]) for index in (0, -1))
-    assert before[HEIGHT_AT_NET] < MODEL.net_height + 0.25 < after[HEIGHT_AT_NET]
+    for flight, stroke, speed in (before, game.strokes[0], 3.9), (after, game.strokes[-1], 4.5):
+        distance = np.linalg.norm(flight[:2] - stroke.ball[:2])
+        assert distance / flight[FLIGHT_TIME] == pytest.approx(speed, abs=0.05)
     np.testing.assert_allclose(after[:2], TARGET, atol=0.04)
 
 
