@@ -55,10 +55,7 @@ class ParameterLayers:
         if not layer:
             return ""
         try:
-            settings = parse_flat(self._kind, self.values | dict(layer), self._node)
+            parse_flat(self._kind, self.values | dict(layer), self._node)
         except InputError as error:
             return str(error).removeprefix(f"{self._node}: ")
-        for name, value in flatten(settings).items():
-            if isinstance(value, int) and abs(value) > LARGEST_INTEGER:
-                return f"{name} is {value}: expected at most {LARGEST_INTEGER}"
         return ""

@@ -4,15 +4,15 @@ from typing import Annotated, Literal
 
 import typer
 
-from eyehand.commands.run.options import RobotOption, RunOptions, run_task, with_run_options
+from eyehand.commands.run.options import RobotOption, run_command
 from eyehand.commands.run.table_tennis import ControllerOption
 from eyehand.graphs.balance import graph
+from eyehand.runs.task import Task
 from eyehand_core.errors import InputError
 
 
-@with_run_options
-def command(
-    options: RunOptions,
+def task(
+    _seed: int,
     *,
     test: Annotated[
         Literal["strokes", "push"], typer.Option(help="Practice strokes, or a push.")
@@ -22,9 +22,13 @@ def command(
     force: Annotated[float | None, typer.Option(help="The push, N; forward is positive.")] = None,
     ramp: Annotated[float | None, typer.Option(help="Its rise, s; 0 is a step.")] = None,
     robot: RobotOption = "humanoid",
-) -> None:
+) -> Task:
     """Keep a humanoid standing through practice strokes or a push."""
     if test != "push" and (force is not None or ramp is not None):
         raise InputError("--force and --ramp belong to --test push")
-    task = graph(robot, test=test, controller=controller, strokes=strokes, force=force, ramp=ramp)
-    run_task(task, options)
+    return Task(
+        graph(robot, test=test, controller=controller, strokes=strokes, force=force, ramp=ramp)
+    )
+
+
+command = run_command(task)

@@ -1,12 +1,14 @@
 """`eyehand run hanoi`."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from eyehand.commands.run.options import RobotOption, RunOptions, run_task, with_run_options
+from eyehand.commands.run.options import RobotOption, run_command
 from eyehand.graphs.hanoi import graph
+from eyehand.runs.task import Task, Verdict
 from eyehand_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,9 +29,8 @@ class Disturbance(StrEnum):
     FAR_BOARD = "far-board"
 
 
-@with_run_options
-def command(
-    options: RunOptions,
+def task(
+    _seed: int,
     *,
     disks: Annotated[int | None, typer.Option(help="How many, all on A.", show_default="3")] = None,
     start: Annotated[
@@ -39,7 +40,7 @@ def command(
     board: Annotated[str, typer.Option(help="pegs, pads, or your own toy's file.")] = "pegs",
     disturbance: Annotated[Disturbance | None, typer.Option(help="What goes wrong.")] = None,
     robot: RobotOption = "iiwa14",
-) -> None:
+) -> Task:
     """Calibrate the camera, and solve the Tower of Hanoi with an arm."""
     from eyehand_core.hanoi.toy import load_toy
 
@@ -51,10 +52,9 @@ def command(
     toy.check_count(len(pegs))
     if disks not in (None, len(pegs)):
         raise InputError(f"--start {start} places {len(pegs)} disks, but --disks is {disks}")
-    cell = graph(
-        robot, board, "".join(map(toy.peg, pegs)), toy.peg(goal), disturbance and disturbance.value
-    )
-    run_task(cell, options, ending)
+    arrangement = "".join(map(toy.peg, pegs))
+    puzzle = graph(robot, board, arrangement, toy.peg(goal), disturbance and disturbance.value)
+    return Task(puzzle, ending, _judge)
 
 
 def ending(simulation: "Simulation") -> dict[str, Any]:
@@ -70,3 +70,14 @@ def ending(simulation: "Simulation") -> dict[str, Any]:
         figures["recoveries"] = result.recoveries
         figures["planning_ms_max"] = round(1e3 * result.planning_time_max, 1)
     return figures
+
+
+def _judge(_simulation: "Simulation", result: Mapping[str, Any]) -> Verdict:
+    if result["solved"]:
+        return Verdict(True, result.get("reason") or "solved")
+    if result.get("ended_by") == "done":
+        return Verdict(False, "the arm finished, but the referee does not find the puzzle solved")
+    return Verdict(False, result.get("reason") or "not solved")
+
+
+command = run_command(task)

@@ -1,21 +1,23 @@
 """`eyehand run juggle`."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from eyehand.commands.run.options import RobotOption, RunOptions, run_task, with_run_options
+from eyehand.commands.run.options import RobotOption, run_command
 from eyehand.graphs.juggle import graph
+from eyehand.runs.task import Task, Verdict
 
 if TYPE_CHECKING:
     from eyehand.runtime.simulation import Simulation
 
+# The action's field has 32 bits.
 MOST_BOUNCES = 2**32 - 1
 
 
-@with_run_options
-def command(
-    options: RunOptions,
+def task(
+    _seed: int,
     *,
     balls: Annotated[int | None, typer.Option(min=1, max=4, help="One unless given.")] = None,
     bounces: Annotated[
@@ -29,19 +31,35 @@ def command(
         typer.Option(help="Aim this many metres from the other ball, and do not optimise."),
     ] = None,
     robot: RobotOption = "delta",
-) -> None:
+) -> Task:
     """Calibrate the cameras to the delta robot, then juggle."""
-    run_task(graph(robot, balls, bounces, apex, separation), options, summarise)
+    return Task(graph(robot, balls, bounces, apex, separation), summarise, _judge)
 
 
 def summarise(simulation: "Simulation") -> dict[str, Any]:
     """Return what the controller says of the run."""
     outcomes = simulation.starters[0].outcomes
     results = {action: outcome.result for action, outcome in outcomes.items()}
-    game, calibration = results.get("juggle"), results.get("calibrate_markers")
+    game = results.get("juggle")
+    calibration = results.get("calibrate_markers")
     last = game or calibration
     return {
         "solve_ms_p99": game.solve_ms_p99 if game else None,
         "reason": last.reason if last else None,
         "calibration_residual_m": calibration.residual if game and calibration else None,
     }
+
+
+def _judge(simulation: "Simulation", result: Mapping[str, Any]) -> Verdict:
+    """With no number of bounces to reach, a lost ball is the end that was asked for."""
+    wanted = simulation.simulator.settings.bounces
+    bounces = result["bounces"]
+    if wanted and bounces >= wanted:
+        return Verdict(True, f"made {bounces} bounces")
+    if result["ended_by"] == "stopped":
+        return Verdict(False, result["reason"] or "stopped")
+    fault = result["ended_by"].replace("_", " ")
+    return Verdict(bounces > 0 and not wanted, f"{fault} after {bounces} bounces")
+
+
+command = run_command(task)

@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import sys
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -12,29 +11,50 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich.console import Console
 
+from eyehand.runs.result import RunResult
+from eyehand.runs.task import RunSetup, Task
 from eyehand.runtime.graph import Graph
-from eyehand.runtime.overrides import Engine, on_engine, seeded
+from eyehand.runtime.layers import LARGEST_INTEGER
+from eyehand.runtime.overrides import Engine, assignments, typed_value
 from eyehand.viewer import options as viewer
+from eyehand_core.errors import RunError
 
 if TYPE_CHECKING:
+    from eyehand.runs.simulation import TaskSimulation
     from eyehand.runtime.simulation import Simulation
+    from eyehand_core.ros.process import StopRequest
 
+# Simulated seconds between updates of the progress on a terminal.
 PROGRESS_PERIOD = 1.0
+# The same where standard error is a file or a pipe.
 LOGGED_PROGRESS_PERIOD = 30.0
-
+# The exit status with `--strict` when a run has no `success`.
+NO_SUCCESS = 3
 
 RobotOption = Annotated[str, typer.Option("--robot", help="A shipped robot, or a profile's path.")]
 ConfigOption = Annotated[Path | None, typer.Option("--config", help="A YAML file of parameters.")]
-SeedOption = Annotated[int, typer.Option("--seed", min=0, help="One seed gives one result.")]
+SeedOption = Annotated[
+    int, typer.Option("--seed", min=0, max=LARGEST_INTEGER, help="One seed gives one result.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+SimOption = Annotated[Engine, typer.Option("--sim", help="The simulator.")]
+StrictOption = Annotated[bool, typer.Option("--strict", help="Exit with 3 without `success`.")]
 
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
     """The options that every task takes. The robot is not one: it belongs to the graph."""
 
-    sim: Annotated[Engine, typer.Option(help="The simulator.")] = Engine.MUJOCO
+    sim: SimOption = Engine.MUJOCO
     config: ConfigOption = None
+    parameters: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NODE.KEY=VALUE", help="Set a parameter. Repeatable."),
+    ] = None
+    use: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NODE=MODULE", help="Swap in your own module. Repeatable."),
+    ] = None
     seed: SeedOption = 0
     record: Annotated[Path | None, typer.Option(help="Write a rosbag2 bag here.")] = None
     video: Annotated[Path | None, typer.Option(help="Render the run to an MP4 file.")] = None
@@ -42,19 +62,49 @@ class RunOptions:
     host: viewer.HostOption = viewer.LOOPBACK
     port: viewer.PortOption = None
     as_json: JsonOption = False
+    strict: StrictOption = False
+
+    def setup(self) -> RunSetup:
+        """Return the options that decide the result."""
+        texts = assignments(self.parameters or (), "--set", "NODE.KEY=VALUE")
+        return RunSetup(
+            seed=self.seed,
+            sim=self.sim,
+            config=self.config,
+            parameters={name: typed_value(name, text) for name, text in texts.items()},
+            use=assignments(self.use or (), "--use", "NODE=MODULE"),
+        )
+
+
+def with_options(
+    shared: type, function: Callable[..., Any], action: Callable[..., Any]
+) -> Callable[..., None]:
+    """Return a command with the help and the keywords of `function`, and the fields of `shared`.
+
+    It calls `action` with an instance of the dataclass `shared`, and those keywords.
+    """
+    _first, *own = inspect.signature(function).parameters.values()
+    fields = inspect.signature(shared).parameters
+
+    def command(**given: Any) -> None:
+        options = shared(**{name: given.pop(name) for name in given.keys() & fields})
+        action(options, **given)
+
+    command.__doc__ = function.__doc__
+    command.__signature__ = inspect.Signature([*own, *fields.values()])  # type: ignore[attr-defined]
+    return command
 
 
 def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
     """Offer the fields of `RunOptions` as options, and pass them as the first argument."""
-    own = list(inspect.signature(command).parameters.values())[1:]
-    shared = inspect.signature(RunOptions).parameters
+    return with_options(RunOptions, command, command)
 
-    def run(**given: Any) -> None:
-        command(RunOptions(**{name: given.pop(name) for name in given.keys() & shared}), **given)
 
-    run.__doc__ = command.__doc__
-    run.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
-    return run
+def run_command(build: Callable[..., Task]) -> Callable[..., None]:
+    """Return the command that runs the task which `build` makes from a seed and its options."""
+    return with_options(
+        RunOptions, build, lambda options, **own: _run(build(options.seed, **own), options)
+    )
 
 
 def run_task(
@@ -62,36 +112,39 @@ def run_task(
     options: RunOptions,
     summarise: Callable[["Simulation"], Mapping[str, Any]] = lambda _: {},
 ) -> dict[str, Any]:
-    """Simulate until the task ends or a signal comes, then print and return the result.
+    """Simulate a graph until it ends or a signal comes, then print and return the result.
 
     `summarise` adds to the referee's figures what only the nodes know, such as a reason code.
     """
-    from eyehand.runtime.simulation import Simulation
+    return _run(Task(graph, summarise), options)
+
+
+def _run(task: Task, options: RunOptions) -> dict[str, Any]:
+    setup = options.setup()
+    address = viewer.address(options.host, options.port, view=options.view)
+
+    from eyehand.runs.simulation import TaskSimulation
     from eyehand_core.ros.process import StopRequest
 
-    shown = viewer.address(options.host, options.port, view=options.view)
-    stop, console = StopRequest(), Console(stderr=True, markup=False, highlight=False)
+    stop = StopRequest()
     with ExitStack() as stack:
-        graph = on_engine(seeded(graph, options.seed), options.sim)
-        simulation = stack.enter_context(Simulation(graph, options.config))
-        if shown:
+        simulation = stack.enter_context(TaskSimulation(task, setup))
+        view = None
+        if address:
             from eyehand.viewer.live import viewing
 
-            stack.enter_context(viewing(simulation, shown, stop))
-        _attach_files(stack, simulation, options)
-        console.print(f"To attach RViz or ros2 topic: {simulation.domain.hint}", soft_wrap=True)
-        with console.status("starting") as status:
-            while not (simulation.finished or stop):
-                simulation.run_for(PROGRESS_PERIOD, lambda: simulation.finished or bool(stop))
-                progress = f"{simulation.time:.0f} s  {simulation.simulator.progress()}"
-                status.update(progress)
-                if not console.is_terminal and simulation.time % LOGGED_PROGRESS_PERIOD < 0.5:
-                    console.print(progress)
-            simulation.wind_down()
-        result = {**simulation.result(), **summarise(simulation)}
-    if stop:
-        result["interrupted"] = True
-    sys.stdout.write((json.dumps(result) if options.as_json else _summary(result)) + "\n")
+            view = stack.enter_context(viewing(simulation, address, stop))
+        with ExitStack() as files:
+            _attach_files(files, simulation, options)
+            _complete_with_progress(simulation, stop)
+            result = simulation.result()
+        print(json.dumps(result) if options.as_json else RunResult(result), flush=True)
+        if view:
+            view.finish(result)
+    if simulation.failure:
+        raise RunError(simulation.failure)
+    if options.strict and not result["success"]:
+        raise typer.Exit(NO_SUCCESS)
     return result
 
 
@@ -106,11 +159,16 @@ def _attach_files(stack: ExitStack, simulation: "Simulation", options: RunOption
         stack.enter_context(recording(simulation, options.record))
 
 
-def _summary(result: Mapping[str, Any]) -> str:
-    def text(value: Any) -> str:
-        if isinstance(value, Mapping):
-            return ", ".join(f"{key} {text(item)}" for key, item in value.items()) or "none"
-        return "none" if value is None else f"{value:.4g}" if type(value) is float else str(value)
+def _complete_with_progress(simulation: "TaskSimulation", stop: "StopRequest") -> None:
+    console = Console(stderr=True, markup=False, highlight=False)
+    console.print(f"To attach RViz or ros2 topic: {simulation.domain.hint}", soft_wrap=True)
 
-    width = max(map(len, result))
-    return "\n".join(f"{key:<{width}}  {text(value)}" for key, value in result.items())
+    def progress() -> str:
+        return f"{simulation.time:.0f} s  {simulation.simulator.progress()}"
+
+    with console.status("starting") as status:
+        if console.is_terminal:
+            simulation.every(PROGRESS_PERIOD, lambda: status.update(progress()))
+        else:
+            simulation.every(LOGGED_PROGRESS_PERIOD, lambda: console.print(progress()))
+        simulation.complete(lambda: bool(stop))

@@ -1,16 +1,20 @@
 """`eyehand run rally`."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from eyehand.commands.run.options import RobotOption, RunOptions, run_task, with_run_options
+from eyehand.commands.run.options import RobotOption, run_command
 from eyehand.commands.run.table_tennis import CameraOption, ControllerOption, PairsOption
+from eyehand.runs.task import Task, Verdict
+
+if TYPE_CHECKING:
+    from eyehand.runtime.simulation import Simulation
 
 
-@with_run_options
-def command(
-    options: RunOptions,
+def task(
+    seed: int,
     *,
     hits: Annotated[
         int | None, typer.Option(min=1, help="Stop there.  [default: at the first fault]")
@@ -22,7 +26,7 @@ def command(
     pairs: PairsOption = "both",
     controller: ControllerOption = None,
     robot: RobotOption = "humanoid",
-) -> None:
+) -> Task:
     """A humanoid serves, and rallies with a second one or a simulated player."""
     from eyehand.graphs.rally import graph
 
@@ -33,6 +37,22 @@ def command(
         camera=camera,
         pairs=pairs,
         controller=controller,
-        aim_seed=options.seed,
+        aim_seed=seed,
     )
-    run_task(played, options)
+    return Task(played, judge=_judge)
+
+
+def _judge(simulation: "Simulation", result: Mapping[str, Any]) -> Verdict:
+    """With no number of hits to reach, a fault is the end that was asked for."""
+    wanted = simulation.simulator.settings.hits
+    hits = result["hits"]
+    if wanted and hits >= wanted:
+        return Verdict(True, f"made {hits} hits")
+    if not simulation.simulator.finished:
+        outcomes = [starter.outcomes.get("play") for starter in simulation.starters]
+        reasons = [outcome.result.reason for outcome in outcomes if outcome]
+        return Verdict(False, next(filter(None, reasons), "stopped"))
+    return Verdict(hits > 0 and not wanted, f"{result['ended_by']}, after {hits} hits")
+
+
+command = run_command(task)

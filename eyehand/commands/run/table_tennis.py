@@ -1,11 +1,14 @@
 """`eyehand run table-tennis`."""
 
+from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from eyehand.commands.run.options import RobotOption, RunOptions, run_task, with_run_options
+from eyehand.commands.run.options import RobotOption, run_command
+from eyehand.runs.task import Task, Verdict
 
 if TYPE_CHECKING:
     from eyehand.runtime.simulation import Simulation
@@ -23,9 +26,8 @@ ControllerOption = Annotated[
 ]
 
 
-@with_run_options
-def command(
-    options: RunOptions,
+def task(
+    _seed: int,
     *,
     shots: Annotated[
         int | None, typer.Option(min=1, help="How many.  [default: 20, or the whole file]")
@@ -41,7 +43,7 @@ def command(
     pairs: PairsOption = "both",
     controller: ControllerOption = None,
     robot: RobotOption = "humanoid",
-) -> None:
+) -> Task:
     """A standing humanoid returns shots from a launcher or a file."""
     from eyehand.graphs.table_tennis import graph
 
@@ -55,14 +57,29 @@ def command(
         controller=controller,
         target=target,
     )
-    run_task(played, options, _reasons)
+    return Task(played, _reasons, _judge)
 
 
 def _reasons(simulation: "Simulation") -> dict[str, Any]:
     """Return why the planner let balls go, and why it stopped early, if it did."""
-    outcomes = simulation.nodes["stroke_planner"].outcomes.most_common()
+    # A user's node in the planner's place need not count them.
+    outcomes = getattr(simulation.nodes["stroke_planner"], "outcomes", Counter()).most_common()
     play = simulation.starters[0].outcomes.get("play")
     return {
         "let_go": {reason: n for (outcome, reason), n in outcomes if outcome.name == "LET_GO"},
         "reason": (play.result.reason or None) if play else None,
     }
+
+
+def _judge(simulation: "Simulation", result: Mapping[str, Any]) -> Verdict:
+    """A missed ball is a figure. What was asked for is that all the shots are played."""
+    wanted = simulation.simulator.settings.shots
+    shots = result["shots"]
+    if not simulation.simulator.finished:
+        return Verdict(False, result["reason"] or f"stopped after {shots} shots")
+    if shots < wanted:
+        return Verdict(False, f"the file has only {shots} playable shots, not {wanted}")
+    return Verdict(True, f"returned {result['returns']} of {shots} shots")
+
+
+command = run_command(task)

@@ -1,19 +1,20 @@
 """`eyehand run walk`."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from eyehand.commands.run.options import RobotOption, RunOptions, run_task, with_run_options
+from eyehand.commands.run.options import RobotOption, run_command
 from eyehand.graphs.walk import graph
+from eyehand.runs.task import Task, Verdict
 
 if TYPE_CHECKING:
     from eyehand.runtime.simulation import Simulation
 
 
-@with_run_options
-def command(
-    options: RunOptions,
+def task(
+    _seed: int,
     *,
     to: Annotated[
         tuple[float, float, float],
@@ -24,12 +25,20 @@ def command(
         Literal["off", "full"] | None, typer.Option(help="[default: full]")
     ] = None,
     robot: RobotOption = "humanoid",
-) -> None:
+) -> Task:
     """Walk a humanoid to a goal."""
-    run_task(graph(robot, to=to, floor=floor, controller=controller), options, summarise)
+    return Task(graph(robot, to=to, floor=floor, controller=controller), summarise, _judge)
 
 
 def summarise(simulation: "Simulation") -> dict[str, Any]:
     """Return what the controller says of the walk."""
     outcome = simulation.starters[0].outcomes.get("walk")
     return {"reason": outcome.result.reason if outcome else None}
+
+
+def _judge(simulation: "Simulation", result: Mapping[str, Any]) -> Verdict:
+    outcome = simulation.starters[0].outcomes.get("walk")
+    return Verdict(bool(outcome and outcome.succeeded), result["reason"] or "did not arrive")
+
+
+command = run_command(task)

@@ -1,0 +1,1 @@
+"""Many runs of a task, over seeds and settings, with confidence intervals."""
