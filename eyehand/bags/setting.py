@@ -22,7 +22,7 @@ TASK_TOPICS = {
     "table-tennis": ("strike", "shots", "playing"),
     "juggle": ("juggle_controller/activity", "reference/juggle_controller"),
     "hanoi": ("hanoi/solving", "hanoi/board"),
-    "walk": ("walk/goals",),
+    "walk": ("walk/goals", "walk/footsteps", "zmp/desired"),
     "balance": ("stance", "zmp"),
     "ball-tracking": ("ball/tracks", "ball/prediction"),
 }

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from typing import NamedTuple
 
 import numpy as np
-from viser import ClientHandle, ViserServer
+from viser import CameraHandle, ClientHandle, ViserServer
 
 from eyehand.viewer.camera import FIELD_OF_VIEW, CameraPose, corners, fit_camera
 from eyehand.viewer.frame_builder import FrameBuilder
@@ -139,12 +139,19 @@ class Player:
                 panel_due = last_turn + PANEL_PERIOD_S
                 self._panel.show(list(self._builder.marks), self._builder.layers, self.status)
 
-    def _fit_to_window(self, client: ClientHandle) -> None:
-        if 0 < client.camera.aspect < math.inf:
-            position, target = self.camera_pose(client.camera.aspect)
-            with client.atomic():
-                client.camera.position = position
-                client.camera.look_at = target
+    async def _fit_to_window(self, client: ClientHandle) -> None:
+        """Fit the view now, and whenever the picture's shape changes, as when the panel docks."""
+        fitted_aspect = None
+
+        async def fit(camera: CameraHandle) -> None:
+            nonlocal fitted_aspect
+            if camera.aspect != fitted_aspect and 0 < camera.aspect < math.inf:
+                fitted_aspect = camera.aspect
+                with client.atomic():
+                    camera.position, camera.look_at = self.camera_pose(fitted_aspect)
+
+        client.camera.on_update(fit)
+        await fit(client.camera)
 
     def _draw(self, frame: Frame) -> None:
         picture = self._scene.picture(frame)
