@@ -2,6 +2,8 @@
 
 import html
 import json
+import math
+import time
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
@@ -25,6 +27,7 @@ _BANNER = (
 )
 _LIVE_COLOUR = "#c92a2a"
 _NOT_LIVE_COLOUR = "#495057"
+_CONFIRM_TIME_AFTER_S = 0.7  # of no typing or dragging
 # While playing, each new time would overwrite what is typed. Viser reports no focus to the server.
 _PAUSE_TO_TYPE = """
 document.addEventListener("focusin", ({target}) => {
@@ -41,6 +44,7 @@ class Panel:
         self._playhead = transport
         self._running = live
         self._ending = ""
+        self._confirm_time_at = math.inf
         self._marks: list[Mark] = []
         self._times_by_label = {START: 0.0}
         gui.configure_theme(
@@ -62,7 +66,7 @@ class Panel:
         self._go_live = gui.add_button("Live", visible=live)
         self._current_mark = gui.add_html("")
         self._legend = gui.add_html("")
-        _on(self._slider.on_update, lambda time: self._playhead.seek(time, playing=False))
+        _on(self._slider.on_update, self._scrub)
         _on(self._play.on_click, lambda _: self._playhead.toggle())
         _on(speed.on_update, self._set_speed)
         _on(steps.on_click, self._step)
@@ -81,8 +85,7 @@ class Panel:
         """Bring the controls up to date."""
         playhead = self._playhead
         self._show_banner()
-        self._slider.max = max(round(playhead.duration, 2), TICK)
-        self._slider.value = round(playhead.time, 2)
+        self._show_time()
         self._play.label = "Pause" if playhead.playing else "Play"
         self._show_marks(marks)
         keys = dict(entry for layer, entry in LEGEND.items() if layer in layers)
@@ -103,14 +106,27 @@ class Panel:
             text = f"{playhead.duration - playhead.time:.1f} s behind the run, which goes on"
         self._banner.content = _BANNER.format(colour=colour, text=html.escape(text))
 
+    def _show_time(self) -> None:
+        self._slider.max = max(round(self._playhead.duration, 2), TICK)
+        if time.monotonic() > self._confirm_time_at:
+            # An older time of ours may have reached the browser after the user's left it. Viser
+            # sends only changes, so the value is changed and changed back.
+            self._confirm_time_at = math.inf
+            self._slider.value += TICK
+        self._slider.value = round(self._playhead.time, 2)
+
     def _show_marks(self, marks: Sequence[Mark]) -> None:
         if list(marks) != self._marks:
             self._marks = list(marks)
             self._times_by_label = _by_label(marks)
             self._jump.options = [_CHOOSE, *self._times_by_label]
         now = self._playhead.time + AT_MARK_WITHIN_S
-        passed = [label for label, time in self._times_by_label.items() if time <= now]
+        passed = [label for label, start in self._times_by_label.items() if start <= now]
         self._current_mark.content = _TEXT.format(f"At: {html.escape(passed[-1])}")
+
+    def _scrub(self, seconds: float) -> None:
+        self._playhead.seek(seconds, playing=False)
+        self._confirm_time_at = time.monotonic() + _CONFIRM_TIME_AFTER_S
 
     def _set_speed(self, name: str) -> None:
         self._playhead.speed = SPEEDS[name]
@@ -139,11 +155,11 @@ class Panel:
 def _by_label(marks: Sequence[Mark]) -> dict[str, float]:
     """Return the times in order. A list's entries must differ, so each also gives its time."""
     times = {START: 0.0}
-    for time, label in sorted(marks, key=lambda mark: mark.time):
-        text = f"{label}, {time:.1f} s"
+    for mark in sorted(marks, key=lambda mark: mark.time):
+        text = f"{mark.label}, {mark.time:.1f} s"
         if text in times:
             text += f" ({len(times)})"
-        times[text] = time
+        times[text] = mark.time
     return times
 
 
