@@ -10,7 +10,7 @@ import numpy as np
 from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel, stereo_baseline
 from eyehand_core.registration import invert, transform_points
-from eyehand_sim.cameras.photographs import SheetCamera, waved_poses
+from eyehand_sim.cameras.calibration_images import SheetCamera, waved_poses
 from eyehand_sim.cameras.rig import CameraSettings, load_rig
 from stereo_vision.calibrate.board import CalibrationBoard
 from stereo_vision.calibrate.fitting import to_matrix

@@ -1,15 +1,31 @@
 """The `feet` and `body` sections of a humanoid's profile. Pairs are left, then right."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
 from eyehand_core.arrays import Array
-from eyehand_core.settings import Fraction, Positive
+from eyehand_core.settings import within
 
 SIDES = ("left", "right")
-GRAVITY = 9.81
+LEFT, RIGHT = range(2)
+GRAVITY = 9.81  # m/s^2
+# A wrench is a force (N) and then a torque (Nm).
+FORCE_X, FORCE_Y, FORCE_Z, TORQUE_X, TORQUE_Y, TORQUE_Z = range(6)
+FORCE = slice(0, 3)
+TORQUE = slice(3, 6)
+# The part of a wrench that pressure under a flat sole can make: the load, and its two moments.
+PRESSURE = slice(FORCE_Z, TORQUE_Z)
+# An IMU's reading is an orientation (x, y, z, w) and then an angular velocity (rad/s).
+IMU_XYZW = slice(0, 4)
+IMU_RATE = slice(4, 7)
+
+SwayFrequency = Annotated[float, within(0.1, 30, "Hz")]
+DampingRatio = Annotated[float, within(0.001, 1)]
+_SoleSize = Annotated[float, within(0.01, 0.6, "m")]
+_CellPlace = Annotated[float, within(-0.4, 0.4, "m")]
+_JointAngle = Annotated[float, within(-6.3, 6.3, "rad")]
 
 
 @dataclass(frozen=True)
@@ -18,14 +34,15 @@ class Feet:
 
     soles: tuple[str, str]
     """Links at the centre of each sole's underside, x forward and z up."""
-    size: tuple[Positive, Positive]
-    """A sole's length and width, m."""
-    force_range: Positive
-    """The reading at which a sensor or a cell saturates, N."""
-    torque_range: Positive = 1000.0
+    size: tuple[_SoleSize, _SoleSize]
+    """A sole's length and width."""
+    force_range: Annotated[float, within(5, 50_000, "N")]
+    """The force at which a sensor or a cell saturates."""
+    torque_range: Annotated[float, within(0.1, 5000, "Nm")] = 1000.0
+    """The torque at which a sensor saturates."""
     sensors: tuple[str, str] | None = None
     """Links in whose frames the force/torque sensors report."""
-    cells: tuple[tuple[float, float], ...] = ()
+    cells: tuple[tuple[_CellPlace, _CellPlace], ...] = ()
     """Where the force sensors lie in a sole's frame, in the order of their readings."""
     sign: tuple[Literal[1, -1], Literal[1, -1]] = (1, 1)
     """1 for a sensor that reports the floor's push on the foot, -1 for the opposite."""
@@ -52,11 +69,14 @@ class BodyProfile:
     """The links that matter to balance, and how the body rings when nothing damps it."""
 
     imu: str
+    """The link in whose frame the IMU reports."""
     chest: str
+    """The link that carries the arms and the neck."""
     head: str
-    ringing: tuple[Positive, Positive]
-    """Frequency of the free sway, forward and sideways, Hz."""
-    damping: tuple[Fraction, Fraction]
+    """The link that carries the head's cameras."""
+    ringing: tuple[SwayFrequency, SwayFrequency]
+    """Frequency of the free sway, forward and sideways."""
+    damping: tuple[DampingRatio, DampingRatio]
     """Damping ratio of the free sway, forward and sideways."""
-    free_arm: dict[str, tuple[float, float]] = field(default_factory=dict)
+    free_arm: dict[str, tuple[_JointAngle, _JointAngle]] = field(default_factory=dict)
     """Joints that may swing for balance, each with the angles between which it hits nothing."""

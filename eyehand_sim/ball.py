@@ -1,6 +1,8 @@
-"""The true ball's flight and impacts, written apart from the controllers' model on purpose.
+"""The true ball's flight and impacts.
 
-A state is nine numbers, changed in place: position (m), velocity (m/s) and spin (rad/s).
+This is deliberately separate from the controllers' ball model, so that a mistake in one cannot
+cancel out in the other. A ball's state is an array of nine, which the functions change in place:
+position (m), velocity (m/s) and spin (rad/s).
 """
 
 import math
@@ -11,10 +13,24 @@ from numba import njit
 
 from eyehand_core.arrays import Array
 
-RADIUS = 0.02
-BALL_MASS = 0.0027
-GRAVITY = 9.81
-SPIN_FADE = 0.03
+POSITION = slice(0, 3)
+VELOCITY = slice(3, 6)
+SPIN = slice(6, 9)
+X, Y, Z, VX, VY, VZ, WX, WY, WZ = range(9)
+STATE_SIZE = 9
+
+RADIUS = 0.02  # m
+BALL_MASS = 0.0027  # kg
+GRAVITY = 9.81  # m/s^2
+SPIN_FADE = 0.03  # the share of its spin that a flying ball loses in a second
+# Air density * cross-section / (2 * mass).
+DRAG_FACTOR_PER_M = 0.280
+# Air density * volume / mass.
+MAGNUS_FACTOR = 0.0149
+# A thin shell's moment of inertia is 2/3 m r^2, from which these two follow.
+ROLLING_IMPULSE_PER_SLIP = 0.4
+SPIN_PER_IMPULSE = 1.5
+# How far a seed's coefficients stray from the published ones: relative, and absolute.
 COEFFICIENT_ERROR = 0.1
 RESTITUTION_ERROR = 0.02
 
@@ -27,12 +43,19 @@ class Air(NamedTuple):
 
     @classmethod
     def drawn(cls, random: np.random.Generator) -> "Air":
-        """Return air that is off by up to 10%."""
+        """Draw random factors, each within `COEFFICIENT_ERROR` of 1."""
         return cls(*(1 + random.uniform(-COEFFICIENT_ERROR, COEFFICIENT_ERROR, 2)).tolist())
 
 
 class TrueSurface(NamedTuple):
-    """Restitution is `restitution - softening * approach speed`; `grip` is the tangential one."""
+    """How a surface returns the ball.
+
+    Attributes:
+        restitution: The normal coefficient of restitution of a very slow impact.
+        softening: How much the restitution falls with the speed of approach, s/m.
+        friction: The coefficient of sliding friction.
+        grip: The tangential coefficient of restitution, of a ball that does not slide.
+    """
 
     restitution: float
     softening: float
@@ -49,51 +72,59 @@ class TrueSurface(NamedTuple):
 
 @njit(cache=True)
 def air_acceleration(velocity: Array, spin: Array, air: Air) -> Array:
-    """Return drag and lift in m/s^2: `-0.280 Cd |v| v + 0.0149 Cm (w x v)`."""
+    """Return the acceleration by drag and Magnus lift, m/s^2.
+
+    The drag coefficient falls with speed and the lift coefficient with spin, piecewise linearly.
+    """
     speed = math.sqrt(dot(velocity, velocity))
     cd = 0.55 - 0.012 * min(max(speed - 2.5, 0.0), 5.0) - 0.004 * min(max(speed - 7.5, 0.0), 5.0)
     cm = max(0.09, 0.37 - 0.0008 * math.sqrt(dot(spin, spin)))
-    result = cross(spin, velocity)
-    for i in range(3):
-        result[i] = (
-            air.magnus * 0.0149 * cm * result[i] - air.drag * 0.280 * cd * speed * velocity[i]
-        )
-    return result
+    lift = air.magnus * MAGNUS_FACTOR * cm
+    drag = air.drag * DRAG_FACTOR_PER_M * cd * speed
+    acceleration = cross(spin, velocity)
+    for axis in range(3):
+        acceleration[axis] = lift * acceleration[axis] - drag * velocity[axis]
+    return acceleration
 
 
 @njit(cache=True)
 def fly(state: Array, duration: float, air: Air) -> None:
-    """Move on through the air for a millisecond or less, by the midpoint rule."""
-    halfway = air_acceleration(state[3:6], state[6:], air)
-    halfway[2] -= GRAVITY
-    for i in range(3):
-        halfway[i] = state[3 + i] + 0.5 * duration * halfway[i]
-    acceleration = air_acceleration(halfway, state[6:], air)
-    acceleration[2] -= GRAVITY
-    for i in range(3):
-        state[i] += duration * halfway[i]
-        state[3 + i] += duration * acceleration[i]
-        state[6 + i] *= 1.0 - SPIN_FADE * duration
+    """Integrate free flight over one short step (s), by the midpoint rule."""
+    midpoint_velocity = air_acceleration(state[VELOCITY], state[SPIN], air)
+    midpoint_velocity[Z] -= GRAVITY
+    for axis in range(3):
+        midpoint_velocity[axis] = state[VX + axis] + 0.5 * duration * midpoint_velocity[axis]
+    acceleration = air_acceleration(midpoint_velocity, state[SPIN], air)
+    acceleration[Z] -= GRAVITY
+    for axis in range(3):
+        state[X + axis] += duration * midpoint_velocity[axis]
+        state[VX + axis] += duration * acceleration[axis]
+        state[WX + axis] *= 1.0 - SPIN_FADE * duration
 
 
 @njit(cache=True)
 def rebound(state: Array, normal: Array, surface_velocity: Array, surface: TrueSurface) -> float:
-    """Apply an impact's impulse, and return the approach speed; none if that is not positive."""
-    slip = cross(normal, state[6:])
-    for i in range(3):
-        slip[i] = state[3 + i] - surface_velocity[i] + RADIUS * slip[i]
+    """Apply an impact's impulse and return the speed of approach, m/s.
+
+    A ball that is not approaching the surface is left unchanged. Impulses are per unit of mass.
+    """
+    slip = cross(normal, state[SPIN])
+    for axis in range(3):
+        slip[axis] = state[VX + axis] - surface_velocity[axis] + RADIUS * slip[axis]
     approach = -dot(slip, normal)
     if approach <= 0.0:
         return approach
-    for i in range(3):
-        slip[i] += approach * normal[i]
-    kick = (1 + max(surface.restitution - surface.softening * approach, 0.0)) * approach
-    sliding = surface.friction * kick / max(math.sqrt(dot(slip, slip)), 1e-12)
-    share = min(0.4 * (1 + surface.grip), sliding)
-    twist = cross(normal, slip)
-    for i in range(3):
-        state[3 + i] += kick * normal[i] - share * slip[i]
-        state[6 + i] += 1.5 * share * twist[i] / RADIUS
+    for axis in range(3):
+        slip[axis] += approach * normal[axis]
+    restitution = max(surface.restitution - surface.softening * approach, 0.0)
+    normal_impulse = (1 + restitution) * approach
+    # The friction impulse, as a share of the slip: the ball slides throughout, or it grips.
+    sliding = surface.friction * normal_impulse / max(math.sqrt(dot(slip, slip)), 1e-12)
+    share = min(ROLLING_IMPULSE_PER_SLIP * (1 + surface.grip), sliding)
+    torque_axis = cross(normal, slip)
+    for axis in range(3):
+        state[VX + axis] += normal_impulse * normal[axis] - share * slip[axis]
+        state[WX + axis] += SPIN_PER_IMPULSE * share * torque_axis[axis] / RADIUS
     return approach
 
 
@@ -108,6 +139,7 @@ def cross(first: Array, second: Array) -> Array:
     """Return the vector product of two 3-vectors."""
     result = np.empty(3)
     for i in range(3):
-        j, k = (i + 1) % 3, (i + 2) % 3
+        j = (i + 1) % 3
+        k = (i + 2) % 3
         result[i] = first[j] * second[k] - first[k] * second[j]
     return result

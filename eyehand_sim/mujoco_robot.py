@@ -6,37 +6,44 @@ from typing import Annotated
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-import msgspec
 import mujoco
 import numpy as np
 
 from eyehand_core.errors import InputError
 from eyehand_core.robot import Robot
-from eyehand_core.settings import NonNegative, Positive
+from eyehand_core.settings import within
 
+# Each link's true mass is within this share of the URDF's.
 MASS_ERROR = 0.05
-VISUAL_GROUP, COLLISION_GROUP = 1, 3
+VISUAL_GROUP = 1
+COLLISION_GROUP = 3  # not drawn
 MESH_FORMATS = (".stl", ".obj")
+# MuJoCo's time constant (s) and damping ratio of the constraint that couples a mimic joint.
+MIMIC_SOLREF = (0.004, 1.0)
 
 
 @dataclass(frozen=True)
 class SimulationProfile:
     """A profile's `simulation` section: the drives, which a URDF does not describe."""
 
-    armature: dict[str, NonNegative] = field(default_factory=dict)
-    """Each motor's inertia as its joint feels it, in kg m^2 (kg for a slide)."""
-    friction: dict[str, NonNegative] = field(default_factory=dict)
-    """Dry friction, in Nm or N."""
-    bandwidth_hz: Annotated[float, msgspec.Meta(gt=0, le=25)] = 25.0
-    damping_ratio: Positive = 0.71
+    armature: dict[str, Annotated[float, within(0, 100, "kg m^2 or kg")]] = field(
+        default_factory=dict
+    )
+    """Each motor's inertia, reflected to its joint."""
+    friction: dict[str, Annotated[float, within(0, 200, "Nm or N")]] = field(default_factory=dict)
+    """Each joint's dry friction."""
+    bandwidth_hz: Annotated[float, within(0.5, 25, "Hz")] = 25.0
+    """The natural frequency of the position servos."""
+    damping_ratio: Annotated[float, within(0.05, 10)] = 0.71
+    """The damping ratio of the position servos."""
     gravity_compensation: bool = False
+    """Whether the drives carry the links' weight, as a torque-controlled arm's do."""
 
 
 def robot_spec(robot: Robot, random: np.random.Generator) -> mujoco.MjSpec:
-    """Return the robot with a body for each link and an actuator for each joint, named as they.
+    """Return the robot, with a body named after each link and an actuator after each joint.
 
-    Collision geometry is in a group that is not drawn. The root has a free joint, `root`, if the
-    profile says that the base floats.
+    The root has a free joint, `root`, if the profile says that the base floats.
     """
     drives = robot.section("simulation", SimulationProfile)
     try:
@@ -53,10 +60,17 @@ def robot_spec(robot: Robot, random: np.random.Generator) -> mujoco.MjSpec:
         body.gravcomp = float(drives.gravity_compensation)
     if robot.profile.floating_base:
         spec.body(robot.root_link).add_freejoint(name="root")
+    _add_drives(spec, robot, drives)
+    return spec
+
+
+def _add_drives(spec: mujoco.MjSpec, robot: Robot, drives: SimulationProfile) -> None:
+    """Give each joint its motor, and couple each mimic joint to its leader."""
     armature = robot.per_joint(drives.armature, 0.0, "simulation.armature")
     friction = robot.per_joint(drives.friction, 0.0, "simulation.friction")
     for index, name in enumerate(robot.joints):
-        joint, effort = spec.joint(name), robot.limits.effort[index]
+        joint = spec.joint(name)
+        effort = robot.limits.effort[index]
         joint.armature = armature[index]
         joint.frictionloss += friction[index]
         joint.actfrclimited = mujoco.mjtLimited.mjLIMITED_FALSE
@@ -73,9 +87,10 @@ def robot_spec(robot: Robot, random: np.random.Generator) -> mujoco.MjSpec:
         spec.joint(name).armature = armature[robot.joints.index(mimic.leader)]
         if name not in coupled:
             coupling = spec.add_equality(type=mujoco.mjtEq.mjEQ_JOINT, name1=name)
-            coupling.name2, coupling.solref = mimic.leader, [0.004, 1.0]
-            coupling.data[:5] = [mimic.offset, mimic.multiplier, 0, 0, 0]
-    return spec
+            coupling.name2 = mimic.leader
+            coupling.solref = MIMIC_SOLREF
+            polynomial = [mimic.offset, mimic.multiplier, 0, 0, 0]
+            coupling.data[: len(polynomial)] = polynomial
 
 
 def one_line(error: Exception) -> str:
@@ -84,6 +99,7 @@ def one_line(error: Exception) -> str:
 
 
 def _mujoco_urdf(robot: Robot) -> str:
+    """Return the robot's URDF, edited so that MuJoCo reads it and keeps every link and visual."""
     root = ElementTree.fromstring(robot.urdf)
     for link in root.findall("link"):
         _replace_unreadable_visuals(link)

@@ -1,4 +1,4 @@
-"""What moves a plant's state on. This is MuJoCo's; `gazebo/physics.py` has the other."""
+"""The physics engine's interface, implemented with MuJoCo. `gazebo/physics.py` overrides it."""
 
 from typing import Literal
 
@@ -8,21 +8,26 @@ EngineName = Literal["mujoco", "gazebo"]
 
 
 class PhysicsEngine:
-    """After a step, `data` has the new positions and velocities, and the poses of its start."""
+    """Steps a MuJoCo model.
+
+    After a step, `data` holds the new joint positions and velocities, but body poses are still
+    those from the start of the step.
+    """
 
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
-        self.model, self.data = model, data
+        self.model = model
+        self.data = data
 
     def start(self) -> None:
-        """Get ready, once the plant has tuned the model and set the state."""
+        """Start the engine, once the simulator has tuned the model and set the initial state."""
 
     def step(self) -> None:
         """Simulate a millisecond, under the controls and applied forces in `data`."""
         mujoco.mj_step(self.model, self.data)
 
     def find_loads(self) -> None:
-        """Fill in `cfrc_ext` of the soles and `cfrc_int`, at the end of a tick."""
+        """Compute the soles' contact wrenches (`cfrc_ext`) and the joints' loads (`cfrc_int`)."""
         mujoco.mj_rnePostConstraint(self.model, self.data)
 
     def close(self) -> None:
-        """Free what `start` took."""
+        """Release the engine's resources."""

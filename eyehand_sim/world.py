@@ -1,4 +1,4 @@
-"""A MuJoCo world with a floor and lights, to which a plant adds its robots and props."""
+"""A MuJoCo world with a floor and lights, to which a simulator adds its robots and objects."""
 
 import logging
 import math
@@ -10,8 +10,10 @@ import mujoco
 from eyehand_core.errors import InputError, RunError
 from eyehand_sim.mujoco_robot import one_line
 
-STEP = 0.001
+STEP = 0.001  # s, of the physics
 FLOOR_FRICTION = 0.8
+# A joint velocity beyond this (rad/s or m/s) means that the integration has diverged.
+DIVERGED_VELOCITY = 1e6
 
 _EMPTY_ROOM = f"""
 <mujoco>
@@ -43,6 +45,11 @@ def empty_room() -> mujoco.MjSpec:
     return mujoco.MjSpec.from_string(_EMPTY_ROOM)
 
 
+def yawed(angle: float) -> list[float]:
+    """Return the quaternion (w, x, y, z) of a rotation about z."""
+    return [math.cos(angle / 2), 0.0, 0.0, math.sin(angle / 2)]
+
+
 def place(
     room: mujoco.MjSpec,
     part: mujoco.MjSpec,
@@ -50,13 +57,13 @@ def place(
     yaw: float = 0.0,
     prefix: str = "",
 ) -> None:
-    """Attach a robot or a prop to the room, with `prefix` before each of its names."""
-    wxyz = [math.cos(yaw / 2), 0.0, 0.0, math.sin(yaw / 2)]
-    room.attach(part, prefix=prefix, frame=room.worldbody.add_frame(pos=position, quat=wxyz))
+    """Attach a robot or an object to the room, with `prefix` before each of its names."""
+    frame = room.worldbody.add_frame(pos=position, quat=yawed(yaw))
+    room.attach(part, prefix=prefix, frame=frame)
 
 
 def compile_room(room: mujoco.MjSpec, source: object) -> tuple[mujoco.MjModel, mujoco.MjData]:
-    """Return the model and its data; `source` is blamed for what MuJoCo refuses."""
+    """Return the model and its data. An error message names `source` as the input at fault."""
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Attaching a spec with an empty prefix")
@@ -68,5 +75,5 @@ def compile_room(room: mujoco.MjSpec, source: object) -> tuple[mujoco.MjModel, m
 
 def check_stable(data: mujoco.MjData) -> None:
     """Raise `RunError` if the integration has blown up."""
-    if not abs(data.qvel).max(initial=0.0) < 1e6:
+    if not abs(data.qvel).max(initial=0.0) < DIVERGED_VELOCITY:
         raise RunError(f"the physics diverged at {data.time:.3f} s; check the robot's inertias")

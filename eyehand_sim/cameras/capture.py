@@ -10,19 +10,23 @@ from numba import njit
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
+from eyehand_core.geometry import WORLD
 from eyehand_core.images import Frame
-from eyehand_sim.cameras.film import ImageSensor
+from eyehand_sim.cameras.image_sensor import ImageSensor
 from eyehand_sim.cameras.render import NEAREST
 from eyehand_sim.cameras.rig import CameraSettings, MountedCamera, load_rig
 from eyehand_sim.gazebo.camera import GazeboFilm, GazeboRenderer
 from eyehand_sim.physics import EngineName
 
 Pixel = tuple[float, float]
-#: (u, v, score) of each detection.
 Points = list[tuple[float, float, float]]
+"""(u, v, score) of each detection."""
 
+_WORLD_BODY = 0
+# MuJoCo's geom groups that are drawn, and can so hide the ball.
 _DRAWN_GROUPS = np.array([1, 1, 1, 0, 0, 0], np.uint8)
-_LEAST_SCORE = 0.6  # for false detections too, so that the score gives nothing away
+# False detections get the same scores, so that a score does not tell them from true ones.
+_LEAST_SCORE = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +34,12 @@ class _Camera:
     true: MountedCamera
     body: int
     camera_to_body: Array
-    film: ImageSensor | GazeboFilm | None
+    sensor: ImageSensor | GazeboFilm | None
+    """What makes its frames; None if it gives detections."""
 
     def pose(self, data: mujoco.MjData) -> Array:
         """Return the transform from the optical frame to the scene."""
-        if not self.body:
+        if self.body == _WORLD_BODY:
             return self.camera_to_body
         body_to_scene = np.eye(4)
         body_to_scene[:3, :3] = data.xmat[self.body].reshape(3, 3)
@@ -64,22 +69,26 @@ class SimulatedCameras:
         engine: EngineName = "mujoco",
     ) -> None:
         self._engine = engine
-        self._model, self._settings, self._random = model, settings, random
+        self._model = model
+        self._settings = settings
+        self._random = random
         self._ball = self._body("ball")
         self._scratch = mujoco.MjData(model)
-        self._hit, self._ray = np.zeros(1, np.int32), np.zeros((2, 3))
-        #: The cameras as their drivers describe them.
+        self._hit_geom = np.zeros(1, np.int32)
+        self._ray = np.zeros((2, 3))  # its origin, and the vector from there to the ball
         self.nominal = load_rig(settings)
-        #: And where they are.
+        """The cameras as their drivers describe them."""
         self.true = [camera.mismounted(settings, random) for camera in self.nominal]
+        """The cameras at their true poses."""
         self._cameras = []
         for camera in self.true:
-            body, pose = 0, camera.camera_to_parent
-            if camera.parent != "world":
+            body = _WORLD_BODY
+            pose = camera.camera_to_parent
+            if camera.parent != WORLD:
                 body = self._body(body_prefix + camera.parent)
             elif world_to_scene is not None:
                 pose = world_to_scene @ pose
-            self._cameras.append(_Camera(camera, body, pose, self._film(camera)))
+            self._cameras.append(_Camera(camera, body, pose, self._image_sensor(camera)))
 
     def capture(
         self, time: float, data: mujoco.MjData, ball: tuple[Array, Array] | None
@@ -94,11 +103,14 @@ class SimulatedCameras:
         for camera in self._cameras:
             if self._random.random() < self._settings.lost_frames:
                 continue
-            captured[camera.true.name] = (
-                camera.film.expose(time, data, camera.pose(data), ball)
-                if camera.film
-                else self._points(camera, self._pixel(camera, data, ball[0]) if ball else None)
-            )
+            name = camera.true.name
+            if camera.sensor:
+                captured[name] = camera.sensor.expose(time, data, camera.pose(data), ball)
+            elif ball:
+                position, _ = ball
+                captured[name] = self._detections(camera, self._pixel(camera, data, position))
+            else:
+                captured[name] = self._detections(camera, None)
         return captured
 
     def true_pixels(self, data: mujoco.MjData, ball: Array) -> dict[str, Pixel | None]:
@@ -109,13 +121,15 @@ class SimulatedCameras:
     def close(self) -> None:
         """Free the renderers."""
         for camera in self._cameras:
-            if camera.film is not None:
-                camera.film.close()
+            if camera.sensor is not None:
+                camera.sensor.close()
 
     def _posed(self, data: mujoco.MjData) -> mujoco.MjData:
-        """Return the scene as it is now: after a step, its own poses are those of the start."""
+        """Return a copy with up-to-date body poses: after a step, `data` has those of its start."""
         posed = self._scratch
-        posed.qpos, posed.mocap_pos, posed.mocap_quat = data.qpos, data.mocap_pos, data.mocap_quat
+        posed.qpos = data.qpos
+        posed.mocap_pos = data.mocap_pos
+        posed.mocap_quat = data.mocap_quat
         mujoco.mj_kinematics(self._model, posed)
         if self._settings.mode == "images":
             mujoco.mj_comPos(self._model, posed)
@@ -123,32 +137,40 @@ class SimulatedCameras:
         return posed
 
     def _pixel(self, camera: _Camera, data: mujoco.MjData, ball: Array) -> Pixel | None:
-        x, y, z = _sight(data.xmat, data.xpos, camera.body, camera.camera_to_body, ball, self._ray)
+        """Return the ball's true pixel; None if it is outside the image or hidden."""
+        x, y, z = _line_of_sight(
+            data.xmat, data.xpos, camera.body, camera.camera_to_body, ball, self._ray
+        )
         pixel = camera.true.model.visible_pixel(x, y, z) if z > NEAREST else None
         if pixel is None:
             return None
-        share = mujoco.mj_ray(
-            self._model, data, self._ray[0], self._ray[1], _DRAWN_GROUPS, 1, self._ball, self._hit
+        origin = self._ray[0]
+        to_ball = self._ray[1]
+        blocked_at = mujoco.mj_ray(
+            self._model, data, origin, to_ball, _DRAWN_GROUPS, 1, self._ball, self._hit_geom
         )
-        return None if 0.0 <= share < 1.0 else pixel
+        return None if 0.0 <= blocked_at < 1.0 else pixel
 
-    def _points(self, camera: _Camera, pixel: Pixel | None) -> Points:
-        random, points, noise = self._random, [], self._settings.pixel_noise
+    def _detections(self, camera: _Camera, pixel: Pixel | None) -> Points:
+        """Return the noisy pixel, and now and then a false detection, the best score first."""
+        random = self._random
+        points = []
         if pixel:
-            u = pixel[0] + noise * random.standard_normal()
-            v = pixel[1] + noise * random.standard_normal()
+            u, v = pixel
+            u += self._settings.pixel_noise * random.standard_normal()
+            v += self._settings.pixel_noise * random.standard_normal()
             points.append((u, v, self._score()))
         if random.random() < self._settings.false_detections:
             lens = camera.true.model
             u, v = random.uniform(0, (lens.width - 1, lens.height - 1)).tolist()
             points.append((u, v, self._score()))
-            points.sort(key=lambda point: -point[2])
+            points.sort(key=lambda point: point[-1], reverse=True)
         return points
 
     def _score(self) -> float:
         return _LEAST_SCORE + (1.0 - _LEAST_SCORE) * self._random.random()
 
-    def _film(self, camera: MountedCamera) -> ImageSensor | GazeboFilm | None:
+    def _image_sensor(self, camera: MountedCamera) -> ImageSensor | GazeboFilm | None:
         if self._settings.mode != "images":
             return None
         if self._engine == "gazebo":
@@ -172,21 +194,29 @@ class SimulatedCameras:
 
 
 @njit("(f8[:, :], f8[:, :], i8, f8[:, :], f8[:], f8[:, :])", cache=True)
-def _sight(
+def _line_of_sight(
     xmat: Array, xpos: Array, body: int, camera_to_body: Array, ball: Array, ray: Array
 ) -> tuple[float, float, float]:
     """Return the ball in the optical frame, and fill `ray`: from the near plane, to the ball."""
-    x = y = z = 0.0
+    x = 0.0
+    y = 0.0
+    z = 0.0
     for i in range(3):
-        along_x = along_y = along_z = offset = 0.0
+        along_x = 0.0
+        along_y = 0.0
+        along_z = 0.0
+        offset = 0.0
         for k in range(3):
-            turn = xmat[body, 3 * i + k]
-            along_x += turn * camera_to_body[k, 0]
-            along_y += turn * camera_to_body[k, 1]
-            along_z += turn * camera_to_body[k, 2]
-            offset += turn * camera_to_body[k, 3]
-        sight = ray[1, i] = ball[i] - (offset + xpos[body, i])
-        x, y, z = x + sight * along_x, y + sight * along_y, z + sight * along_z
+            rotation = xmat[body, 3 * i + k]
+            along_x += rotation * camera_to_body[k, 0]
+            along_y += rotation * camera_to_body[k, 1]
+            along_z += rotation * camera_to_body[k, 2]
+            offset += rotation * camera_to_body[k, 3]
+        to_ball = ball[i] - (offset + xpos[body, i])
+        ray[1, i] = to_ball
+        x += to_ball * along_x
+        y += to_ball * along_y
+        z += to_ball * along_z
     for i in range(3):
         ray[1, i] *= 1.0 - NEAREST / max(z, NEAREST)
         ray[0, i] = ball[i] - ray[1, i]

@@ -20,7 +20,10 @@ _NOISE_SHIFTS = 1 << 16
 
 
 class SensorNoise:
-    """Gaussian read noise. Drawing it anew costs more than rendering, so a pool is slid along."""
+    """Gaussian read noise.
+
+    Drawing it anew costs more than rendering, so each frame takes a random window of one pool.
+    """
 
     def __init__(self, values: int, deviation: float, random: np.random.Generator) -> None:
         pool = np.rint(deviation * random.standard_normal(values + _NOISE_SHIFTS, np.float32))
@@ -37,13 +40,16 @@ class SensorNoise:
 
 
 class Lens:
-    """Makes a real camera's frames from an engine's pinhole view of `size`, which it contains."""
+    """Distorts an engine's pinhole view into a real camera's frame.
+
+    The view must have `size` (width, height) pixels, which covers the distorted frame.
+    """
 
     def __init__(self, camera: CameraModel, random: np.random.Generator, noise: float) -> None:
         self.noise = SensorNoise(3 * camera.width * camera.height, noise, random)
         pixels = np.indices((camera.width, camera.height)).T
-        #: (x/z, y/z) of each pixel's ray.
         self.rays = camera.undistort(pixels).reshape(camera.height, camera.width, 2)
+        """(x/z, y/z) of each pixel's ray."""
         focal = camera.pinhole[0]
         self.size = 2 * np.ceil(focal * np.abs(self.rays).max(axis=(0, 1)) + 1).astype(int)
         # OpenGL's rows run upward.
@@ -60,13 +66,13 @@ class Lens:
         raise NotImplementedError
 
     def bend(self, view: Frame) -> Frame:
-        """Return the BGR frame of an RGB view whose rows run upward."""
+        """Return the distorted BGR frame of a pinhole RGB view whose rows run upward."""
         bent = cv2.remap(view, self._lens, None, cv2.INTER_LINEAR)
         return np.asarray(cv2.cvtColor(bent, cv2.COLOR_RGB2BGR))
 
 
 class Renderer(Lens):
-    """Renders one camera model from any pose. MuJoCo draws a pinhole view, which is then bent.
+    """Renders one camera model from any pose. MuJoCo draws a pinhole view, which `Lens` distorts.
 
     Args:
         model: The scene. Geoms of groups 0 to 2 are drawn.
@@ -89,15 +95,17 @@ class Renderer(Lens):
         self._model = model
         self._hidden_geoms = np.flatnonzero(model.geom_bodyid == hidden_body)
         super().__init__(camera, random, noise)
-        size, focal = self.size, camera.pinhole[0]
-        self._viewport = mujoco.MjrRect(0, 0, *size)
-        self._half_height = 0.5 * size[1] / focal
-        self._color = np.empty((size[1], size[0], 3), np.uint8)
-        self._depth = np.empty((size[1], size[0]), np.float32)
+        width, height = self.size
+        focal = camera.pinhole[0]
+        self._viewport = mujoco.MjrRect(0, 0, width, height)
+        self._half_height = 0.5 * height / focal
+        self._color = np.empty((height, width, 3), np.uint8)
+        self._depth = np.empty((height, width), np.float32)
 
-        self._gl = mujoco.GLContext(*size)
+        self._gl = mujoco.GLContext(width, height)
         self._gl.make_current()
-        model.vis.global_.offwidth, model.vis.global_.offheight = size
+        model.vis.global_.offwidth = width
+        model.vis.global_.offheight = height
         model.vis.quality.offsamples = multisamples
         self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
         self._context.readDepthMap = mujoco.mjtDepthMap.mjDEPTH_ZEROFAR
@@ -110,7 +118,7 @@ class Renderer(Lens):
 
     def clean_frame(self, data: mujoco.MjData, camera_to_scene: Array) -> Frame:
         self._gl.make_current()
-        self._arrange(data, camera_to_scene)
+        self._update_scene(data, camera_to_scene)
         mujoco.mjr_render(self._viewport, self._scene, self._context)
         mujoco.mjr_readPixels(self._color, self._depth, self._viewport, self._context)
         return self.bend(self._color)
@@ -126,10 +134,12 @@ class Renderer(Lens):
         self._context.free()
         self._gl.free()
 
-    def _arrange(self, data: mujoco.MjData, camera_to_scene: Array) -> None:
+    def _update_scene(self, data: mujoco.MjData, camera_to_scene: Array) -> None:
+        """Pose the geoms and the camera, and move any hidden geoms behind the camera."""
         _, down, forward, position = camera_to_scene[:3].T
         viewer = mujoco.MjvCamera()  # it places the headlight
-        viewer.lookat, viewer.distance = position + forward, 1.0
+        viewer.lookat = position + forward
+        viewer.distance = 1.0
         viewer.azimuth = math.degrees(math.atan2(forward[1], forward[0]))
         viewer.elevation = math.degrees(math.atan2(forward[2], math.hypot(*forward[:2])))
         everything = mujoco.mjtCatBit.mjCAT_ALL
@@ -137,11 +147,15 @@ class Renderer(Lens):
             self._model, data, self._options, None, viewer, everything, self._scene
         )
         for eye in self._scene.camera:
-            eye.pos, eye.forward, eye.up = position, forward, -down
-            eye.frustum_near, eye.frustum_far = NEAREST, FARTHEST
+            eye.pos = position
+            eye.forward = forward
+            eye.up = -down
+            eye.frustum_near = NEAREST
+            eye.frustum_far = FARTHEST
             eye.frustum_top = NEAREST * self._half_height
             eye.frustum_bottom = -eye.frustum_top
-            eye.frustum_center = eye.frustum_width = 0.0
+            eye.frustum_center = 0.0
+            eye.frustum_width = 0.0
         if len(self._hidden_geoms):
             hidden = {(int(mujoco.mjtObj.mjOBJ_GEOM), geom) for geom in self._hidden_geoms}
             for geom in self._scene.geoms[: self._scene.ngeom]:

@@ -6,7 +6,6 @@ import math
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
-import msgspec
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -15,29 +14,45 @@ from eyehand_core.camera import CameraModel, as_stereo_pair, look_at
 from eyehand_core.errors import InputError, unknown_name
 from eyehand_core.paths import find_config
 from eyehand_core.registration import invert
-from eyehand_core.settings import NonNegative, Positive, Vector3, parse, read_yaml
+from eyehand_core.settings import parse, read_yaml, within
 
-Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]
-Pixels = Annotated[int, msgspec.Meta(ge=16, le=4096)]
+Probability = Annotated[float, within(0, 1)]
+Pixels = Annotated[int, within(16, 4096, "px")]
+_Place = Annotated[float, within(-30, 30, "m")]
+_AimPoint = Annotated[float, within(-1000, 1000, "m")]
+_Distortion = Annotated[float, within(-100, 100)]
 
 
 @dataclass(frozen=True)
 class CameraSettings:
-    """Which cameras are on, what they give, and how badly. Deviations are one sigma."""
+    """Which cameras are on, what they publish, and their errors, as standard deviations."""
 
-    rig: str = "table_tennis"  # a shipped rig, or a file
+    rig: str = "table_tennis"
+    """The name of a shipped rig, or a rig file."""
     mode: Literal["points", "images"] = "points"
+    """Whether the cameras publish ball detections or rendered frames."""
     pairs: tuple[str, ...] = ("hung", "head")
-    rate: Positive = 200.0  # Hz
-    latency: NonNegative = 0.010  # s
+    """The rig's stereo pairs that are on."""
+    rate: Annotated[float, within(1, 1000, "Hz")] = 200.0
+    """The frame rate."""
+    latency: Annotated[float, within(0, 0.9, "s")] = 0.010
+    """From the middle of an exposure until its message is published."""
     lost_frames: Probability = 0.02
-    mounting_error: NonNegative = 0.001  # m, along each axis
-    mounting_error_deg: NonNegative = 0.05  # about each axis
-    pixel_noise: NonNegative = 0.3  # points
-    false_detections: Probability = 0.01  # points
-    exposure: NonNegative = 0.003  # s; images
-    sensor_noise: NonNegative = 2.0  # grey levels; images
-    scenery_rate: Positive = 20.0  # Hz at which all but the ball is redrawn; images
+    """The share of the frames that is dropped."""
+    mounting_error: Annotated[float, within(0, 0.1, "m")] = 0.001
+    """The error of a camera's calibrated position, along each axis."""
+    mounting_error_deg: Annotated[float, within(0, 10, "deg")] = 0.05
+    """The error of a camera's calibrated orientation, about each axis."""
+    pixel_noise: Annotated[float, within(0, 50, "px")] = 0.3
+    """The noise on a detection, in mode `points`."""
+    false_detections: Probability = 0.01
+    """The share of the frames with a false detection, in mode `points`."""
+    exposure: Annotated[float, within(0, 0.1, "s")] = 0.003
+    """The exposure time, in mode `images`."""
+    sensor_noise: Annotated[float, within(0, 100, "grey levels")] = 2.0
+    """The read noise, in mode `images`."""
+    scenery_rate: Annotated[float, within(0.01, 1000, "Hz")] = 20.0
+    """How often everything but the ball is rendered, in mode `images`."""
 
 
 @dataclass(frozen=True)
@@ -45,13 +60,21 @@ class Pair:
     """Two equal cameras, level with each other and aimed at one point."""
 
     parent: str
-    centre: Vector3
-    aim: Vector3
-    baseline: Positive
-    field_of_view_deg: Annotated[float, msgspec.Meta(gt=1, lt=140)]
-    distortion: tuple[float, float, float, float, float]
+    """The frame that they are mounted on: `world`, or a robot's link."""
+    centre: tuple[_Place, _Place, _Place]
+    """The point halfway between them, in the parent's frame."""
+    aim: tuple[_AimPoint, _AimPoint, _AimPoint]
+    """The point at which both look, in the parent's frame."""
+    baseline: Annotated[float, within(0.01, 10, "m")]
+    """The distance between them."""
+    field_of_view_deg: Annotated[float, within(2, 139, "deg")]
+    """The horizontal field of view."""
+    distortion: tuple[_Distortion, _Distortion, _Distortion, _Distortion, _Distortion]
+    """OpenCV's k1, k2, p1, p2 and k3."""
     width: Pixels = 640
+    """The frames' width."""
     height: Pixels = 480
+    """The frames' height."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +93,7 @@ class MountedCamera:
     camera_to_parent: Array
 
     def mismounted(self, settings: CameraSettings, random: np.random.Generator) -> MountedCamera:
-        """Return the camera where it really is."""
+        """Return the camera at its true pose: the nominal one, with a random mounting error."""
         error = np.eye(4)
         turn = random.normal(0.0, math.radians(settings.mounting_error_deg), 3)
         error[:3, :3] = Rotation.from_rotvec(turn).as_matrix()
@@ -90,12 +113,17 @@ def load_rig(settings: CameraSettings) -> list[MountedCamera]:
 
 def _mount(name: str, pair: Pair) -> list[MountedCamera]:
     to_right = 0.5 * pair.baseline * look_at(pair.centre, pair.aim)[:3, 0]
-    poses = [look_at(np.add(pair.centre, side * to_right), pair.aim) for side in (-1, 1)]
+    left_pose = look_at(np.subtract(pair.centre, to_right), pair.aim)
+    right_pose = look_at(np.add(pair.centre, to_right), pair.aim)
     lens = CameraModel.from_field_of_view(
         pair.width, pair.height, pair.field_of_view_deg, pair.distortion
     )
-    models = as_stereo_pair(lens, lens, invert(poses[0]) @ poses[1])
+    left_model, right_model = as_stereo_pair(lens, lens, invert(left_pose) @ right_pose)
+
+    def mounted(camera: str, model: CameraModel, pose: Array) -> MountedCamera:
+        return MountedCamera(camera, replace(model, name=camera), pair.parent, pose)
+
     return [
-        MountedCamera(f"{name}/{side}", replace(model, name=f"{name}/{side}"), pair.parent, pose)
-        for side, model, pose in zip(("left", "right"), models, poses, strict=True)
+        mounted(f"{name}/left", left_model, left_pose),
+        mounted(f"{name}/right", right_model, right_pose),
     ]

@@ -1,1 +1,1 @@
-"""The Hanoi cell: an arm on a table, a toy, a camera, a referee, and things that go wrong."""
+"""The Hanoi cell: an arm on a table, the toy, a camera, the referee, and disturbances."""

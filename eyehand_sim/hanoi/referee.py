@@ -9,31 +9,47 @@ from eyehand_core.arrays import Array, Indices
 from eyehand_core.hanoi.profile import ArmProfile
 from eyehand_core.hanoi.toy import PEGS, Toy
 from eyehand_core.robot import Robot
-from eyehand_sim.hanoi.scene import disk_name, finger_links, yawed
+from eyehand_sim.hanoi.scene import disk_name, finger_links
+from eyehand_sim.world import yawed
 
-RESTING_SPEED = 0.005  # m/s
-SEATED = 0.002  # m from the height of a level
-ON_PAD = 0.015  # m from its centre
-BETWEEN_FINGERS = 0.015  # m from the tool point, sideways
+# A disk rests if it is slower than this, and this near to the height of a level.
+RESTING_SPEED_M_S = 0.005
+SEATED_WITHIN_M = 0.002
+ON_PAD_WITHIN_M = 0.015
+# A finger's contact is a grip if the disk is this near to the tool point, horizontally.
+GRIPPED_WITHIN_M = 0.015
+# A person lays a disk down this far from square.
+LAYING_YAW_ERROR_RAD = 0.03
+# Where a disk that is taken away goes, in the board's frame.
+OFF_THE_BOARD = (0.0, 1.0, 0.0)
 
 
 def fewest_moves(start: str, goal: str) -> int:
-    """Return the length of the shortest solution from pegs given smallest disk first."""
+    """Return the length of the shortest solution. `start` has each disk's peg, smallest first."""
     if not start:
         return 0
-    if start[-1] == goal:
-        return fewest_moves(start[:-1], goal)
-    spare = "".join(PEGS).replace(goal, "").replace(start[-1], "")
-    return fewest_moves(start[:-1], spare) + (1 << len(start) - 1)
+    smaller = start[:-1]
+    largest = start[-1]
+    if largest == goal:
+        return fewest_moves(smaller, goal)
+    [spare] = set(PEGS) - {goal, largest}
+    # Gather the smaller disks on the spare peg, move the largest, and move their tower onto it.
+    return fewest_moves(smaller, spare) + (1 << len(smaller))
 
 
 class HanoiReferee:
-    """Keeps `stacks`, the disks (from 0, bottom first) on each peg as they last came to rest."""
+    """Counts moves, illegal moves (`fouls`) and collisions.
+
+    `stacks` lists the disks on each peg as they last came to rest, bottom first. Disk 0 is the
+    smallest.
+    """
 
     def __init__(
         self, robot: Robot, toy: Toy, disks: int, model: mujoco.MjModel, data: mujoco.MjData
     ) -> None:
-        self.toy, self._model, self._data = toy, model, data
+        self.toy = toy
+        self._model = model
+        self._data = data
         self.stacks: dict[str, list[int]] = {peg: [] for peg in PEGS}
         self.moves = 0
         self.collisions: list[str] = []
@@ -50,8 +66,7 @@ class HanoiReferee:
         self._of_robot = np.isin(model.geom_bodyid, links)
         self._contacts: list[Indices] = []
         self._touching: set[tuple[int, int]] = set()
-        dofs = model.body_dofadr[self._bodies]
-        self._speeds = dofs[:, None] + np.arange(3)
+        self._translation_dofs = model.body_dofadr[self._bodies][:, None] + np.arange(3)
 
     @property
     def tool(self) -> Array:
@@ -73,33 +88,38 @@ class HanoiReferee:
 
     def lay(self, disk: int, peg: str | None, random: np.random.Generator) -> None:
         """Put a disk on a peg as a person would, a little off centre; or on the table, far off."""
-        if source := self.peg_of(disk):
+        source = self.peg_of(disk)
+        if source:
             self.stacks[source].remove(disk)
-        centre = np.array([0.0, 1.0, 0.0])
+        centre = np.array(OFF_THE_BOARD)
         if peg:
-            offset, angle = self.toy.play * math.sqrt(random.uniform()), random.uniform(0, math.tau)
+            offset = self.toy.play * math.sqrt(random.uniform())
+            angle = random.uniform(0, math.tau)
             centre = self.seat(peg, len(self.stacks[peg]))
             centre[:2] += offset * math.cos(angle), offset * math.sin(angle)
             self.stacks[peg].append(disk)
         rotation = self._board.xmat.reshape(3, 3)
-        yaw = math.atan2(rotation[1, 0], rotation[0, 0]) + random.uniform(-0.03, 0.03)
+        yaw = math.atan2(rotation[1, 0], rotation[0, 0])
+        yaw += random.uniform(-LAYING_YAW_ERROR_RAD, LAYING_YAW_ERROR_RAD)
         joint = self._data.joint(disk_name(disk))
-        joint.qpos, joint.qvel = [*(self._board.xpos + rotation @ centre), *yawed(yaw)], 0.0
+        joint.qpos = [*(self._board.xpos + rotation @ centre), *yawed(yaw)]
+        joint.qvel = 0.0
 
     def note_contacts(self) -> None:
-        """Call after each physics step."""
+        """Record the contacts, after each physics step: one may last less than a tick."""
         self._contacts.append(self._data.contact.geom.copy())
 
     def judge(self, time: float) -> None:
-        """Call after each tick."""
+        """Count the tick's collisions, and the disks that have come to rest on another peg."""
         centres = self.centres
         touched = self._judge_contacts(time, centres)
-        speeds = np.linalg.norm(self._data.qvel[self._speeds], axis=1)
+        speeds = np.linalg.norm(self._data.qvel[self._translation_dofs], axis=1)
         self.loose = set()
         for disk, centre in enumerate(centres.tolist()):
-            if (source := self.peg_of(disk)) is None:
+            source = self.peg_of(disk)
+            if source is None:
                 continue
-            still = speeds[disk] < RESTING_SPEED and disk not in touched
+            still = speeds[disk] < RESTING_SPEED_M_S and disk not in touched
             peg = self._resting_place(disk, centre) if still else None
             if peg is None:
                 self.loose.add(disk)
@@ -116,12 +136,12 @@ class HanoiReferee:
 
     def _resting_place(self, disk: int, centre: list[float]) -> str | None:
         toy = self.toy
-        within = toy.play + SEATED if toy.kind == "pegs" else ON_PAD
+        within = toy.play + SEATED_WITHIN_M if toy.kind == "pegs" else ON_PAD_WITHIN_M
         for peg, stack in self.stacks.items():
             if math.dist(centre[:2], toy.places[peg]) < within:
                 level = stack.index(disk) if disk in stack else len(stack)
                 height = toy.underside(level) + toy.disk_thickness / 2
-                return peg if abs(centre[2] - height) < SEATED else None
+                return peg if abs(centre[2] - height) < SEATED_WITHIN_M else None
         return None
 
     def _count_move(self, time: float, disk: int, source: str, target: str) -> None:
@@ -136,14 +156,17 @@ class HanoiReferee:
 
     def _judge_contacts(self, time: float, centres: Array) -> set[int]:
         """Count each new contact of the robot's that is no grip; return the disks it touches."""
-        geoms, self._contacts = np.concatenate(self._contacts), []
-        bodies = self._model.geom_bodyid[geoms[self._of_robot[geoms].any(axis=1)]]
-        pairs = {(one, other) for one, other in np.sort(bodies, axis=1).tolist()}
-        touched = {self._bodies.index(b) for pair in pairs for b in pair if b in self._bodies}
+        geom_pairs = np.concatenate(self._contacts)
+        self._contacts = []
+        involves_robot = self._of_robot[geom_pairs].any(axis=1)
+        body_pairs = self._model.geom_bodyid[geom_pairs[involves_robot]]
+        pairs = {(one, other) for one, other in np.sort(body_pairs, axis=1).tolist()}
+        in_contact = set(body_pairs.ravel().tolist())
+        touched = {disk for disk, body in enumerate(self._bodies) if body in in_contact}
         if touched:
             offsets = centres - self.tool
             nearest = int(np.linalg.norm(offsets, axis=1).argmin())
-            if math.hypot(*offsets[nearest, :2]) < BETWEEN_FINGERS:
+            if math.hypot(*offsets[nearest, :2]) < GRIPPED_WITHIN_M:
                 pairs -= {(finger, self._bodies[nearest]) for finger in self._fingers}
         for pair in sorted(pairs - self._touching):
             one, other = (self._model.body(body).name for body in pair)

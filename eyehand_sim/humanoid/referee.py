@@ -7,17 +7,20 @@ import numpy as np
 from scipy.spatial import ConvexHull
 
 from eyehand_core.arrays import Array
-from eyehand_core.humanoid import Feet
+from eyehand_core.humanoid import LEFT, RIGHT, TORQUE_Y, Feet
 from eyehand_sim.humanoid.truth import Truth
 
-SETTLED_PITCH, SETTLED_CENTRE = math.radians(0.05), 0.001
-FINAL_TIME = 1.0
-# The support polygon is worked out anew once a sole's corner has moved this far, m.
-MOVED = 2e-4
+# The body has settled once it stays this near to its final pitch and centre of mass.
+SETTLED_PITCH_RAD = math.radians(0.05)
+SETTLED_CENTRE_M = 0.001
+# The final values are the means over this time.
+FINAL_WINDOW_S = 1.0
+# The support polygon is computed anew once a sole's corner has moved this far.
+POLYGON_TOLERANCE_M = 2e-4
 
 
 class BalanceReferee:
-    """Sees a fall, and keeps the extremes since `start`, if that has been called."""
+    """Detects a fall. After `start`, it also keeps the largest departures from rest."""
 
     def __init__(self, feet: Feet) -> None:
         self._corners = feet.corners
@@ -39,13 +42,16 @@ class BalanceReferee:
         self.falls |= down
         if self.falls or not self._started or math.isnan(truth.zmp[0]):
             return
-        rest = self._rest = self._rest or truth
-        turns = rest.sole_rotations[:, :, 1] * truth.sole_rotations[:, :, 0]
+        self._rest = self._rest or truth
+        rest = self._rest
+        # The sine of a sole's turn is its x axis now, along its y axis at rest.
+        products = rest.sole_rotations[:, :, 1] * truth.sole_rotations[:, :, 0]
+        turn_sine = max(abs(x + y) for x, y, _ in products.tolist())
         changes = (
             abs(truth.pelvis_pitch - rest.pelvis_pitch),
             abs(foot_torque(truth) - foot_torque(rest)),
             math.dist(truth.zmp, rest.zmp),
-            math.asin(min(max(abs(x + y) for x, y, _ in turns.tolist()), 1.0)),
+            math.asin(min(turn_sine, 1.0)),
         )
         self._peaks = np.maximum(self._peaks, changes)
         self._margin = min(self._margin, self.margin(truth))
@@ -58,9 +64,12 @@ class BalanceReferee:
     def margin(self, truth: Truth) -> float:
         """Return how far the ZMP lies inside both soles' convex hull."""
         placed = self.corners(truth)
-        if np.abs(placed - self._placed).max() > MOVED:
-            self._placed, self._edges = placed, ConvexHull(placed).equations
-        return -float(np.max(self._edges[:, :2] @ truth.zmp + self._edges[:, 2]))
+        if np.abs(placed - self._placed).max() > POLYGON_TOLERANCE_M:
+            self._placed = placed
+            self._edges = ConvexHull(placed).equations
+        outward_normals = self._edges[:, :2]
+        offsets = self._edges[:, 2]
+        return -float(np.max(outward_normals @ truth.zmp + offsets))
 
     def result(self) -> dict[str, float | None]:
         """Return the figures under their public names."""
@@ -77,7 +86,7 @@ class BalanceReferee:
 
 def foot_torque(truth: Truth) -> float:
     """Return the two feet's summed pitch torque."""
-    return float(truth.wrenches[0, 4] + truth.wrenches[1, 4])
+    return float(truth.wrenches[LEFT, TORQUE_Y] + truth.wrenches[RIGHT, TORQUE_Y])
 
 
 def settling_time(times: Array, trace: Sequence[Truth], since: float) -> float | None:
@@ -86,10 +95,11 @@ def settling_time(times: Array, trace: Sequence[Truth], since: float) -> float |
     The final values are the last second's means. A body that strays even then has not settled.
     """
     values = np.array([[t.pelvis_pitch, t.chest_pitch, *t.centre_of_mass] for t in trace])
-    final = times > times[-1] - FINAL_TIME
+    final = times > times[-1] - FINAL_WINDOW_S
     errors = np.abs(values - values[final].mean(axis=0))
-    astray = errors[:, :2].max(axis=1) > SETTLED_PITCH
-    astray |= np.linalg.norm(errors[:, 2:], axis=1) > SETTLED_CENTRE
+    pitch_error = errors[:, :2].max(axis=1)
+    centre_error = np.linalg.norm(errors[:, 2:], axis=1)
+    astray = (pitch_error > SETTLED_PITCH_RAD) | (centre_error > SETTLED_CENTRE_M)
     if astray[final].any():
         return None
     settled = times[1:][astray[:-1]].max(initial=since)

@@ -1,8 +1,8 @@
-"""The foot sensors and the IMU, with their noise, and faults to try a controller on."""
+"""The foot sensors and the IMU, with their noise and with faults that can be injected."""
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 import mujoco
 import numpy as np
@@ -10,112 +10,158 @@ from numba import njit
 from scipy.optimize import nnls
 
 from eyehand_core.arrays import Array, Indices
-from eyehand_core.humanoid import GRAVITY, BodyProfile, Feet
+from eyehand_core.humanoid import (
+    FORCE_Z,
+    GRAVITY,
+    IMU_RATE,
+    IMU_XYZW,
+    LEFT,
+    PRESSURE,
+    RIGHT,
+    TORQUE_Y,
+    BodyProfile,
+    Feet,
+)
 from eyehand_core.robot import Robot
-from eyehand_core.settings import NonNegative
+from eyehand_core.settings import within
 from eyehand_sim.ball import cross
-from eyehand_sim.humanoid.truth import Truth, Witness
+from eyehand_sim.humanoid.truth import Truth, TruthReader
 
-# One standard deviation. The feet's are for a robot of `REFERENCE_MASS`, and scale with the mass.
-GYRO_NOISE, ATTITUDE_NOISE = 0.003, math.radians(0.02)
-FORCE_NOISE, TORQUE_NOISE, REFERENCE_MASS = 1.0, 0.05, 58.0
-GYRO_RANGE = 8.73
-# What the offset faults add: shares of the weight (N and Nm), and a pitch.
-FORCE_OFFSET, TORQUE_OFFSET, ATTITUDE_OFFSET = 0.25, 0.04, math.radians(3.0)
+# Noise is one standard deviation.
+GYRO_NOISE = 0.003  # rad/s
+ATTITUDE_NOISE_RAD = math.radians(0.02)
+# The feet's noise is that of a robot of the reference mass, and scales with the mass.
+FORCE_NOISE_N = 1.0
+TORQUE_NOISE_NM = 0.05
+REFERENCE_MASS_KG = 58.0
+GYRO_RANGE_RAD_S = 8.73
+# What the offset faults add. The first two are multiplied by the robot's weight.
+FORCE_OFFSET_SHARE = 0.25
+TORQUE_OFFSET_M = 0.04
+PITCH_OFFSET_RAD = math.radians(3.0)
+# Where several spreads of a load over the cells give the same wrench, this prefers the even one.
+_EVEN_SPREAD_WEIGHT = 1e-4
 
 SensorName = Literal["left_foot", "right_foot", "imu"]
+FaultKind = Literal["none", "silent", "nan", "saturated", "offset", "torque_offset", "reversed"]
 
 
 @dataclass(frozen=True)
 class Fault:
-    """One sensor's fault, from `start` for `duration` simulated seconds."""
+    """A fault that is injected into one sensor."""
 
-    kind: Literal["none", "silent", "nan", "saturated", "offset", "torque_offset", "reversed"] = (
-        "none"
-    )
+    kind: FaultKind = "none"
+    """What goes wrong."""
     sensor: SensorName = "left_foot"
-    start: NonNegative = 4.0
-    duration: NonNegative = 2.0
+    """The sensor that fails."""
+    start: Annotated[float, within(0, 3600, "s")] = 4.0
+    """The simulated time at which it fails."""
+    duration: Annotated[float, within(0, 3600, "s")] = 2.0
+    """The time until it works again."""
 
 
 class Sensors:
     """A foot reads a wrench, or its cells' forces. The IMU reads an xyzw attitude and its rates."""
 
-    def __init__(self, robot: Robot, witness: Witness, random: np.random.Generator) -> None:
-        self.feet = feet = robot.section("feet", Feet)
+    def __init__(self, robot: Robot, witness: TruthReader, random: np.random.Generator) -> None:
+        feet = robot.section("feet", Feet)
+        self.feet = feet
         self.fault = Fault()
-        self._witness, self._random = witness, random
-        model, prefix = witness.model, witness.prefix
-        self._imu = model.body(prefix + robot.link(robot.section("body", BodyProfile).imu)).id
-        self._frames = np.array([model.body(prefix + robot.link(s)).id for s in feet.sensors or ()])
-        scale = witness.weight / GRAVITY / REFERENCE_MASS
-        cells = len(feet.cells)
-        self._noise = scale * np.array(
-            [FORCE_NOISE] * cells or [FORCE_NOISE] * 3 + [TORQUE_NOISE] * 3
-        )
-        self._range = np.array(
-            [feet.force_range] * cells or [feet.force_range] * 3 + [feet.torque_range] * 3
-        )
-        # The last rows ask for an even spread, where several would give the same wrench.
-        self._spread = np.vstack([feet.cell_map[2:5], 1e-4 * np.eye(cells)]) if cells else None
+        self._truth_reader = witness
+        self._random = random
+
+        def body_id(link: str) -> int:
+            return int(witness.model.body(witness.prefix + robot.link(link)).id)
+
+        self._imu = body_id(robot.section("body", BodyProfile).imu)
+        self._foot_sensors = np.array([body_id(link) for link in feet.sensors or ()])
+        scale = witness.weight / GRAVITY / REFERENCE_MASS_KG
+        if feet.cells:
+            cells = len(feet.cells)
+            self._noise = scale * np.full(cells, FORCE_NOISE_N)
+            self._range = np.full(cells, feet.force_range)
+            self._spread = np.vstack([feet.cell_map[PRESSURE], _EVEN_SPREAD_WEIGHT * np.eye(cells)])
+        else:
+            self._noise = scale * np.repeat([FORCE_NOISE_N, TORQUE_NOISE_NM], 3)
+            self._range = np.repeat([feet.force_range, feet.torque_range], 3)
 
     def read(self, truth: Truth, time: float) -> dict[SensorName, Array | None]:
-        """Return each sensor's values, or nothing for one that is silent."""
-        feet = self._cells(truth) if self.feet.cells else self._wrenches(truth)
+        """Return each sensor's values, or None for one that is silent."""
+        feet = self._cell_forces(truth) if self.feet.cells else self._wrenches(truth)
         feet += self._noise * self._random.standard_normal(feet.shape)
         feet = np.minimum(np.maximum(feet, -self._range), self._range)
-        readings: dict[SensorName, Array | None]
-        readings = {"left_foot": feet[0], "right_foot": feet[1], "imu": self._attitude()}
+        readings: dict[SensorName, Array | None] = {
+            "left_foot": feet[LEFT],
+            "right_foot": feet[RIGHT],
+            "imu": self._attitude(),
+        }
         fault = self.fault
         if fault.kind != "none" and 0 <= time - fault.start < fault.duration:
-            readings[fault.sensor] = self._spoil(np.array(readings[fault.sensor]))
+            readings[fault.sensor] = self._with_fault(np.array(readings[fault.sensor]))
         return readings
 
     def _wrenches(self, truth: Truth) -> Array:
-        data, frame = self._witness.data, (self._witness.origin, self._witness.axes)
-        loads = truth.sole_positions, truth.wrenches
-        return _at_sensors(data.xpos, data.xmat, self._frames, *frame, *loads)
+        reader = self._truth_reader
+        return _at_sensors(
+            reader.data.xpos,
+            reader.data.xmat,
+            self._foot_sensors,
+            reader.origin,
+            reader.axes,
+            truth.sole_positions,
+            truth.wrenches,
+        )
 
-    def _cells(self, truth: Truth) -> Array:
-        local = np.reshape(truth.wrenches.reshape(2, 2, 3) @ truth.sole_rotations, (2, 6))
-        wanted = np.hstack([local[:, 2:5], np.zeros((2, len(self.feet.cells)))])
+    def _cell_forces(self, truth: Truth) -> Array:
+        """Return the non-negative forces on each sole's cells that add up to its wrench."""
+        in_soles = np.reshape(truth.wrenches.reshape(2, 2, 3) @ truth.sole_rotations, (2, 6))
+        wanted = np.hstack([in_soles[:, PRESSURE], np.zeros((2, len(self.feet.cells)))])
         return np.array([nnls(self._spread, row)[0] for row in wanted])
 
     def _attitude(self) -> Array:
-        model, data = self._witness.model, self._witness.data
-        wxyz, velocity = data.xquat[self._imu].copy(), np.zeros(6)
-        noise = self._random.standard_normal((2, 3))
-        mujoco.mju_quatIntegrate(wxyz, noise[0], ATTITUDE_NOISE)
-        mujoco.mj_objectVelocity(model, data, mujoco.mjtObj.mjOBJ_XBODY, self._imu, velocity, 1)
-        return np.concatenate([wxyz[1:], wxyz[:1], velocity[:3] + GYRO_NOISE * noise[1]])
+        model = self._truth_reader.model
+        data = self._truth_reader.data
+        attitude_noise, rate_noise = self._random.standard_normal((2, 3))
+        wxyz = data.xquat[self._imu].copy()
+        mujoco.mju_quatIntegrate(wxyz, attitude_noise, ATTITUDE_NOISE_RAD)
+        twist = np.zeros(6)  # MuJoCo puts the angular velocity first
+        mujoco.mj_objectVelocity(model, data, mujoco.mjtObj.mjOBJ_XBODY, self._imu, twist, 1)
+        return np.concatenate([wxyz[1:], wxyz[:1], twist[:3] + GYRO_NOISE * rate_noise])
 
-    def _spoil(self, values: Array) -> Array | None:
-        kind, weight = self.fault.kind, self._witness.weight
-        if kind == "silent":
+    def _with_fault(self, values: Array) -> Array | None:
+        if self.fault.kind == "silent":
             return None
-        if kind == "nan":
+        if self.fault.kind == "nan":
             values[-1] = math.nan
         elif self.fault.sensor == "imu":
-            self._spoil_imu(values)
-        elif kind == "saturated":
-            values[2] = self._range[2]
+            self._corrupt_imu(values)
+        else:
+            self._corrupt_foot(values)
+        return values
+
+    def _corrupt_foot(self, values: Array) -> None:
+        """Corrupt a wrench. On a sole with cells, `FORCE_Z` picks the third cell."""
+        kind = self.fault.kind
+        weight = self._truth_reader.weight
+        if kind == "saturated":
+            values[FORCE_Z] = self._range[FORCE_Z]
         elif kind == "reversed":
             values *= -1
         elif kind == "torque_offset" and not self.feet.cells:
-            values[4] += TORQUE_OFFSET * weight
+            values[TORQUE_Y] += TORQUE_OFFSET_M * weight
         else:
-            values[2] += FORCE_OFFSET * weight
-        return values
+            values[FORCE_Z] += FORCE_OFFSET_SHARE * weight
 
-    def _spoil_imu(self, values: Array) -> None:
+    def _corrupt_imu(self, values: Array) -> None:
         if self.fault.kind == "saturated":
-            values[5] = GYRO_RANGE
+            pitch_rate = IMU_RATE.start + 1
+            values[pitch_rate] = GYRO_RANGE_RAD_S
         elif self.fault.kind == "reversed":
-            values[4:] *= -1
+            values[IMU_RATE] *= -1
         else:
-            wxyz = np.roll(values[:4], 1)
-            mujoco.mju_quatIntegrate(wxyz, np.array([0.0, 1.0, 0.0]), ATTITUDE_OFFSET)
-            values[:4] = np.roll(wxyz, -1)
+            wxyz = np.roll(values[IMU_XYZW], 1)
+            mujoco.mju_quatIntegrate(wxyz, np.array([0.0, 1.0, 0.0]), PITCH_OFFSET_RAD)
+            values[IMU_XYZW] = np.roll(wxyz, -1)
 
 
 @njit("(f8[:, :], f8[:, :], i8[:], f8[:], f8[:, :], f8[:, :], f8[:, :])", cache=True)
@@ -129,7 +175,8 @@ def _at_sensors(
     wrenches: Array,
 ) -> Array:
     """Return the soles' wrenches about each sensor's origin, and in its axes."""
-    readings, lever = np.zeros((2, 6)), np.empty(3)
+    readings = np.zeros((2, 6))
+    lever = np.empty(3)
     for foot, sensor in enumerate(sensors):
         for i in range(3):
             lever[i] = soles[foot, i]
@@ -138,9 +185,9 @@ def _at_sensors(
         moment = cross(lever, wrenches[foot])
         for i in range(3):
             for j in range(3):
-                turn = 0.0
+                rotation = 0.0
                 for k in range(3):
-                    turn += axes[k, i] * xmat[sensor, 3 * k + j]
-                readings[foot, j] += wrenches[foot, i] * turn
-                readings[foot, 3 + j] += (wrenches[foot, 3 + i] + moment[i]) * turn
+                    rotation += axes[k, i] * xmat[sensor, 3 * k + j]
+                readings[foot, j] += wrenches[foot, i] * rotation
+                readings[foot, 3 + j] += (wrenches[foot, 3 + i] + moment[i]) * rotation
     return readings

@@ -6,29 +6,32 @@ from dataclasses import dataclass
 import mujoco
 import numpy as np
 from scipy.linalg import eigh, null_space
-from scipy.spatial.transform import Rotation
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
-from eyehand_core.humanoid import GRAVITY, SIDES, BodyProfile, Feet
+from eyehand_core.geometry import wxyz_of
+from eyehand_core.humanoid import GRAVITY, SIDES, BodyProfile, DampingRatio, Feet, SwayFrequency
 from eyehand_core.robot import Robot
 from eyehand_core.robot.model import RobotModel
-from eyehand_core.settings import Fraction, Positive
 from eyehand_sim.mujoco_robot import COLLISION_GROUP, SimulationProfile, robot_spec
 from eyehand_sim.servos import Servos
 from eyehand_sim.world import FLOOR_FRICTION, place
 
+# The springs between a foot and its pad: two hinges and a vertical slide.
 FLEX_AXES = {"pitch": (0, 1, 0), "roll": (1, 0, 0), "lift": (0, 0, 1)}
 # In pad masses: enough inertia for the flex's dampers to be stepped explicitly.
 FLEX_ARMATURE = {"pitch": 2.0, "roll": 1.0, "lift": 150.0}
-PAD_MASS_SHARE = 1e-3
-PAD_THICKNESS = 0.01
+PAD_MASS_SHARE = 1e-3  # of the robot's mass
+PAD_THICKNESS_M = 0.01
 # A contact far stiffer than the flex, which also leaves friction next to no creep.
 CONTACT = {"solref": [0.005, 1.0], "solimp": [0.98, 0.98, 0.001, 0.5, 2.0]}
-# The sideways stiffness is so split that a sole rolls this far toward its edge as it lifts off.
-ROLL_REACH = 0.8
+# The sideways stiffness is split between roll and lift so that, as one foot lifts off, the other's
+# centre of pressure is this share of the way to its edge.
+ROLL_REACH_SHARE = 0.8
 # Each seed's ringing is drawn from this middle share of the profile's ranges.
-SPREAD = 0.7
+DRAWN_RANGE_SHARE = 0.7
+_TUNING_ITERATIONS = 8
+_FORWARD, _SIDEWAYS = range(2)
 
 
 @dataclass(frozen=True)
@@ -38,9 +41,10 @@ class Flex:
     Without it the soles are rigid, and only the servos give way.
     """
 
-    ringing: tuple[Positive, Positive] | None = None
-    """Hz."""
-    damping: tuple[Fraction, Fraction] = (0.08, 0.10)
+    ringing: tuple[SwayFrequency, SwayFrequency] | None = None
+    """The lowest and the highest frequency."""
+    damping: tuple[DampingRatio, DampingRatio] = (0.08, 0.10)
+    """The lowest and the highest damping ratio."""
 
 
 @dataclass(frozen=True)
@@ -65,21 +69,22 @@ def add_humanoid(
     """Stand a robot in the room on two boxes, `left_pad` and `right_pad`, the size of its soles."""
     if not robot.profile.floating_base:
         raise InputError(f"{robot.path}: floating_base must be true for a humanoid")
-    feet, spec = robot.section("feet", Feet), robot_spec(robot, random)
+    feet = robot.section("feet", Feet)
+    spec = robot_spec(robot, random)
     kinematics = RobotModel(robot)
     left, right = (kinematics.pose(robot.home, sole) for sole in feet.soles)
     root = spec.body(robot.root_link)
-    root.pos = [0.0, 0.0, -left[:3, 2] @ (left + right)[:3, 3] / 2]
-    root.quat = np.roll(Rotation.from_matrix(left[:3, :3].T).as_quat(), 1)
-    _let_limbs_fold(spec, {robot.root_link, robot.link(robot.section("body", BodyProfile).chest)})
+    sole_normal = left[:3, 2]
+    root.pos = [0.0, 0.0, -sole_normal @ (left + right)[:3, 3] / 2]
+    root.quat = wxyz_of(left[:3, :3].T)
+    chest = robot.link(robot.section("body", BodyProfile).chest)
+    _exclude_adjacent_links(spec, trunk={robot.root_link, chest})
     pad_mass = PAD_MASS_SHARE * sum(body.mass for body in spec.bodies)
     for side, sole in zip(SIDES, feet.soles, strict=True):
         pad = _add_pad(spec.body(sole), f"{side}_pad", feet, pad_mass)
-        for name, axis in FLEX_AXES.items() if robot.section("flex", Flex).ringing else ():
-            kind = mujoco.mjtJoint.mjJNT_SLIDE if name == "lift" else mujoco.mjtJoint.mjJNT_HINGE
-            armature = pad_mass * FLEX_ARMATURE[name]
-            pad.add_joint(name=f"{side}_flex_{name}", type=kind, axis=axis, armature=armature)
-    # The contact solver does not see implicit damping, whose error would walk the feet round.
+        if robot.section("flex", Flex).ringing:
+            _add_flex_joints(pad, side, pad_mass)
+    # The contact solver does not see implicit damping, whose error would make the feet creep.
     for option in (room.option, spec.option):
         option.integrator = mujoco.mjtIntegrator.mjINT_EULER
         option.disableflags |= mujoco.mjtDisableBit.mjDSBL_EULERDAMP
@@ -90,7 +95,14 @@ def add_humanoid(
         room.add_pair(**pair, condim=3, friction=friction, **CONTACT)
 
 
-def _let_limbs_fold(spec: mujoco.MjSpec, trunk: set[str]) -> None:
+def _add_flex_joints(pad: mujoco.MjsBody, side: str, pad_mass: float) -> None:
+    for name, axis in FLEX_AXES.items():
+        kind = mujoco.mjtJoint.mjJNT_SLIDE if name == "lift" else mujoco.mjtJoint.mjJNT_HINGE
+        armature = pad_mass * FLEX_ARMATURE[name]
+        pad.add_joint(name=f"{side}_flex_{name}", type=kind, axis=axis, armature=armature)
+
+
+def _exclude_adjacent_links(spec: mujoco.MjSpec, trunk: set[str]) -> None:
     """Let a limb's neighbouring shapes overlap: there the joint's range is the stop."""
     solid = {body.name for body in spec.bodies if any(geom.contype for geom in body.geoms)}
     for name in sorted(solid - trunk):
@@ -107,16 +119,19 @@ def _add_pad(sole: mujoco.MjsBody, name: str, feet: Feet, mass: float) -> mujoco
     while not foot.joints:
         foot = foot.parent
     for geom in foot.find_all(mujoco.mjtObj.mjOBJ_GEOM):
-        geom.contype = geom.conaffinity = 0
+        geom.contype = 0
+        geom.conaffinity = 0
     foot.mass -= min(mass, foot.mass / 2)
-    inertia = mass * np.square([*feet.size[::-1], math.hypot(*feet.size)]) / 12
+    length, width = feet.size
+    inertia = mass * np.square([width, length, math.hypot(length, width)]) / 12
+    # A thin plate's inertia is on the edge of the triangle inequality, which MuJoCo checks.
     pad = sole.add_body(name=name, mass=mass, inertia=inertia * [1.01, 1.01, 1], ipos=[0, 0, 0])
     pad.explicitinertial = True
     pad.add_geom(
         name=name,
         type=mujoco.mjtGeom.mjGEOM_BOX,
-        size=np.array([*feet.size, PAD_THICKNESS]) / 2,
-        pos=[0, 0, PAD_THICKNESS / 2],
+        size=np.array([*feet.size, PAD_THICKNESS_M]) / 2,
+        pos=[0, 0, PAD_THICKNESS_M / 2],
         contype=0,
         conaffinity=0,
         group=COLLISION_GROUP,
@@ -133,23 +148,29 @@ def tune_flex(
 ) -> None:
     """Set the soles' springs so that the body, servos and gravity included, rings as stated."""
     robot = servos.robot
-    flex, feet = robot.section("flex", Flex), robot.section("feet", Feet)
+    flex = robot.section("flex", Flex)
+    feet = robot.section("feet", Feet)
     if flex.ringing is None:
         return
-    draws = 0.5 + SPREAD * random.uniform(-0.5, 0.5, 2)
-    frequency = 2 * math.pi * np.interp(draws[0], [0, 1], flex.ringing)
-    ratio = np.interp(draws[1], [0, 1], flex.damping)
-    joints = np.array([[model.joint(f"{prefix}{s}_flex_{a}").id for a in FLEX_AXES] for s in SIDES])
+    frequency_share, damping_share = 0.5 + DRAWN_RANGE_SHARE * random.uniform(-0.5, 0.5, 2)
+    frequency = 2 * math.pi * np.interp(frequency_share, [0, 1], flex.ringing)
+    ratio = np.interp(damping_share, [0, 1], flex.damping)
+    joints = np.array(
+        [[model.joint(f"{prefix}{side}_flex_{axis}").id for axis in FLEX_AXES] for side in SIDES]
+    )
     dofs = model.jnt_dofadr[joints]
     sway = _Sway(model, data, servos, prefix)
-    rolling = ROLL_REACH * feet.size[1] / (feet.size[1] + 2 * sway.half_stance)
+    _, sole_width = feet.size
+    rolling = ROLL_REACH_SHARE * sole_width / (sole_width + 2 * sway.half_stance)
+    # How the total stiffness against each direction of tipping is shared among the flex joints.
     shapes = np.zeros((2, model.nv))
-    shapes[0, dofs] = 0.5, 0.0, 0.0
-    shapes[1, dofs] = 0.0, rolling / 2, (1 - rolling) / (2 * sway.half_stance**2)
+    shapes[_FORWARD, dofs] = 0.5, 0.0, 0.0
+    shapes[_SIDEWAYS, dofs] = 0.0, rolling / 2, (1 - rolling) / (2 * sway.half_stance**2)
 
+    # Scale the two totals until the modes have the wanted squared frequencies.
     wanted = frequency**2 + sway.toppling
     totals = sway.inertia * wanted
-    for _ in range(8):
+    for _ in range(_TUNING_ITERATIONS):
         squares, modes = sway.modes(totals @ shapes)
         totals *= wanted / squares
     if not np.allclose(squares, wanted, rtol=0.01):
@@ -161,12 +182,19 @@ def tune_flex(
     dampers = np.maximum(missing, 0.0) / np.sum(modes**2 * shapes, axis=1)
     model.jnt_stiffness[joints] = (totals @ shapes)[dofs]
     model.dof_damping[dofs] = (dampers @ shapes)[dofs]
-    lifts = joints[:, 2]
+    # Preload the vertical springs, so that they are at zero under the robot's weight.
+    lifts = joints[:, list(FLEX_AXES).index("lift")]
     model.qpos_spring[model.jnt_qposadr[lifts]] = -sway.weight / 2 / model.jnt_stiffness[lifts]
 
 
 class _Sway:
-    """The standing robot's small vibrations, with both pads fixed. Pairs are forward, sideways."""
+    """Modal analysis of the standing robot with both pads fixed. Pairs are forward, sideways.
+
+    Attributes:
+        inertia: The rigid robot's inertia against tipping about the floor, kg m^2.
+        toppling: By how much gravity lowers each mode's squared frequency, 1/s^2.
+        servo_damping: The servos' damping on each degree of freedom.
+    """
 
     def __init__(
         self, model: mujoco.MjModel, data: mujoco.MjData, servos: Servos, prefix: str
@@ -188,7 +216,8 @@ class _Sway:
 
         self._tipping = np.zeros((2, model.nv))
         first = model.body_dofadr[root]
-        for row, axis in zip(self._tipping, pads[0].xmat.reshape(3, 3).T[[1, 0]], strict=True):
+        forward, left, _ = pads[0].xmat.reshape(3, 3).T
+        for row, axis in zip(self._tipping, (left, forward), strict=True):
             row[first : first + 3] = np.cross(axis, data.xpos[root] - origin)
             row[first + 3 : first + 6] = axis @ data.xmat[root].reshape(3, 3)
         self.inertia = np.sum(self._tipping @ self._mass * self._tipping, axis=1)
@@ -196,11 +225,13 @@ class _Sway:
         self.servo_damping = np.zeros(model.nv)
         self.servo_damping[servos.velocity_slots] = model.actuator_gainprm[servos.actuators, 0]
         drives = servos.robot.section("simulation", SimulationProfile)
-        self._servos = self.servo_damping * math.pi * drives.bandwidth_hz / drives.damping_ratio
+        self._servo_stiffness = (
+            self.servo_damping * math.pi * drives.bandwidth_hz / drives.damping_ratio
+        )
 
     def modes(self, springs: Array) -> tuple[Array, Array]:
         """Return the two tipping modes' squared frequencies without gravity, and their shapes."""
-        stiffness = self._free.T * (self._servos + springs) @ self._free
+        stiffness = self._free.T * (self._servo_stiffness + springs) @ self._free
         squares, shapes = eigh(stiffness, self._free.T @ self._mass @ self._free)
         shapes = self._free @ shapes
         nearest = np.argmax(np.abs(self._tipping @ self._mass @ shapes), axis=1)

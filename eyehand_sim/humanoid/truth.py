@@ -8,7 +8,16 @@ from numba import njit
 from numpy.typing import NDArray
 
 from eyehand_core.arrays import Array, Indices, Mask
-from eyehand_core.humanoid import GRAVITY, SIDES, BodyProfile
+from eyehand_core.humanoid import (
+    FORCE_Z,
+    GRAVITY,
+    LEFT,
+    RIGHT,
+    SIDES,
+    TORQUE_X,
+    TORQUE_Y,
+    BodyProfile,
+)
 from eyehand_core.robot import Robot
 from eyehand_sim.ball import cross
 from eyehand_sim.humanoid.soles import Stand
@@ -27,36 +36,43 @@ class Truth:
     sole_positions: Array
     sole_rotations: Array
     zmp: Array
+    """(x, y) on the floor, m."""
     centre_of_mass: Array
     pelvis_pitch: float
+    """Positive when leaning forward, rad; `chest_pitch` likewise."""
     chest_pitch: float
 
 
-class Witness:
+class TruthReader:
     """Reads one robot's truth from the simulation."""
 
     def __init__(self, robot: Robot, physics: PhysicsEngine, stand: Stand, prefix: str) -> None:
-        model = self.model = physics.model
-        self.data, self.prefix, self._physics = physics.data, prefix, physics
+        model = physics.model
+        self.model = model
+        self.data = physics.data
+        self.prefix = prefix
+        self._physics = physics
         body = robot.section("body", BodyProfile)
         links = (robot.root_link, robot.link(body.chest), robot.link(body.head))
         self._root, self._chest, head = (model.body(prefix + link).id for link in links)
         self._pads = np.array([model.body(f"{prefix}{side}_pad").id for side in SIDES])
         self.weight = float(model.body_subtreemass[self._root]) * GRAVITY
         self.origin = np.array(stand.position)
-        cos, sin = math.cos(stand.yaw), math.sin(stand.yaw)
+        cos = math.cos(stand.yaw)
+        sin = math.sin(stand.yaw)
         self.axes = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
         """The frame's axes in the world, as columns."""
-        above = self._below(self._chest) & ~self._below(head)
-        above &= model.body_weldid != model.body_weldid[self._chest]
-        self._arms = above[model.geom_bodyid]
-        self._own = self._below(self._root)[model.geom_bodyid]
-        self._own[[model.geom(f"{prefix}{side}_pad").id for side in SIDES]] = False
+        arm_bodies = self._subtree(self._chest) & ~self._subtree(head)
+        arm_bodies &= model.body_weldid != model.body_weldid[self._chest]
+        # Masks over the model's geoms.
+        self._arms = arm_bodies[model.geom_bodyid]
+        self._all_but_soles = self._subtree(self._root)[model.geom_bodyid]
+        self._all_but_soles[[model.geom(f"{prefix}{side}_pad").id for side in SIDES]] = False
         self._ground = np.zeros(model.ngeom, dtype=bool)
         self._ground[[model.geom(name).id for name in ("floor", stand.ground)]] = True
         self._not_ground = ~self._ground
 
-    def _below(self, ancestor: int) -> Mask:
+    def _subtree(self, ancestor: int) -> Mask:
         """Return which bodies are `ancestor` or hang from it."""
         below = np.arange(self.model.nbody) == ancestor
         for body in range(ancestor + 1, self.model.nbody):
@@ -65,7 +81,8 @@ class Witness:
 
     def observe(self) -> Truth:
         """Return the state at the last physics step."""
-        data, axes = self.data, self.axes
+        data = self.data
+        axes = self.axes
         self._physics.find_loads()
         centre = (data.subtree_com[self._root] - self.origin) @ axes
         positions, rotations, wrenches = _soles(
@@ -82,16 +99,18 @@ class Witness:
         )
 
     def _pitch(self, body: int) -> float:
-        return -math.asin(min(max(self.data.xmat[body, 6], -1.0), 1.0))
+        forward_axis_z = self.data.xmat[body, 6]
+        return -math.asin(min(max(forward_axis_z, -1.0), 1.0))
 
     def is_down(self) -> bool:
         """Return whether anything but a sole touches the floor."""
-        return _first_between(self.data.contact.geom, self._own, self._ground) >= 0
+        return _first_between(self.data.contact.geom, self._all_but_soles, self._ground) >= 0
 
     def arm_contact(self) -> str | None:
         """Name the bodies, if an arm or what it holds touches anything but the floor."""
         pairs = self.data.contact.geom
-        if (first := _first_between(pairs, self._arms, self._not_ground)) < 0:
+        first = _first_between(pairs, self._arms, self._not_ground)
+        if first < 0:
             return None
         one, other = (self.model.body(self.model.geom_bodyid[geom]).name for geom in pairs[first])
         return f"{one} touches {other}"
@@ -110,8 +129,13 @@ def _first_between(pairs: NDArray[np.int32], these: Mask, those: Mask) -> int:
 def _soles(
     xpos: Array, xmat: Array, loads: Array, pads: Indices, origin: Array, axes: Array, centre: Array
 ) -> tuple[Array, Array, Array]:
-    """Return the soles' positions, rotations and wrenches. MuJoCo's `loads` act about `centre`."""
-    positions, rotations, wrenches = np.zeros((2, 3)), np.zeros((2, 3, 3)), np.zeros((2, 6))
+    """Return the soles' positions, rotations and wrenches, in the frame `origin`, `axes`.
+
+    MuJoCo's `loads` are a torque about the centre of mass, `centre`, and then a force.
+    """
+    positions = np.zeros((2, 3))
+    rotations = np.zeros((2, 3, 3))
+    wrenches = np.zeros((2, 6))
     lever = np.empty(3)
     for foot, pad in enumerate(pads):
         for i in range(3):
@@ -129,10 +153,13 @@ def _soles(
 
 @njit(cache=True)
 def _zmp(positions: Array, wrenches: Array, least_load: float) -> Array:
-    zmp, load = np.zeros(2), wrenches[0, 2] + wrenches[1, 2]
-    load = load if load > least_load else math.nan
-    for foot in range(2):
+    """Return the ZMP (x, y) of the soles' wrenches; NaN unless they bear over `least_load`."""
+    load = wrenches[LEFT, FORCE_Z] + wrenches[RIGHT, FORCE_Z]
+    if not load > least_load:
+        return np.full(2, math.nan)
+    zmp = np.zeros(2)
+    for foot in (LEFT, RIGHT):
         moment = cross(positions[foot], wrenches[foot])
-        zmp[0] -= (moment[1] + wrenches[foot, 4]) / load
-        zmp[1] += (moment[0] + wrenches[foot, 3]) / load
+        zmp[0] -= (moment[1] + wrenches[foot, TORQUE_Y]) / load
+        zmp[1] += (moment[0] + wrenches[foot, TORQUE_X]) / load
     return zmp

@@ -7,25 +7,50 @@ import numpy as np
 from numba import njit
 
 from eyehand_core.arrays import Array, Indices
-from eyehand_sim.ball import BALL_MASS, GRAVITY, RADIUS, Air, TrueSurface, dot, fly, rebound
+from eyehand_sim.ball import (
+    BALL_MASS,
+    GRAVITY,
+    POSITION,
+    RADIUS,
+    STATE_SIZE,
+    VELOCITY,
+    VX,
+    VY,
+    VZ,
+    WX,
+    Air,
+    TrueSurface,
+    X,
+    Y,
+    Z,
+    dot,
+    fly,
+    rebound,
+)
 from eyehand_sim.world import STEP
 
 MOST_BALLS = 4
-FLOOR, PADDLE_RADIUS = -0.29, 0.075
+FLOOR = -0.29  # m, the floor's height under the paddle's home
+PADDLE_RADIUS = 0.075  # m
+# A ball's mode. These are plain integers because compiled code reads them.
 ABSENT, HELD, SEATED, FLYING = range(4)
 NO_HIT = -1
 
 PADDLE = TrueSurface(restitution=0.8, softening=0.0, friction=0.6, grip=0.0)
 RESTITUTION_ERROR = 0.03
-SPIN_KEPT = 0.9
-SCATTER, OFF_LEVEL, RIM_TILT = (math.radians(degrees) for degrees in (0.3, 0.1, 0.5))
-BALL_RESTITUTION = 0.85
+SPIN_KEPT = 0.9  # the share of a ball's spin that survives an impact
+# The paddle's normal scatters from hit to hit, is off level, and leans outward toward the rim of
+# the workspace.
+NORMAL_SCATTER_RAD = math.radians(0.3)
+OFF_LEVEL_RAD = math.radians(0.1)
+RIM_TILT_RAD = math.radians(0.5)
+BALL_RESTITUTION = 0.85  # between two balls
+# The ratio of sideways to upward force at which a ball rolls out of the calibration ring.
 RING_GRIP = 0.4
-"""The ratio of sideways to upward force at which a ball rolls out of the calibration ring."""
 
 
 class TrueRig(NamedTuple):
-    """This seed's truth."""
+    """The rig's true coefficients and dimensions for one seed, in SI units."""
 
     air: Air
     surface: TrueSurface
@@ -49,21 +74,23 @@ class Balls:
         self.rig = TrueRig(
             air=Air.drawn(random),
             surface=PADDLE.drawn(random, RESTITUTION_ERROR),
-            off_level=(OFF_LEVEL * math.cos(heading), OFF_LEVEL * math.sin(heading)),
+            off_level=(OFF_LEVEL_RAD * math.cos(heading), OFF_LEVEL_RAD * math.sin(heading)),
             paddle_radius=paddle_radius,
             workspace_radius=workspace_radius,
             moving_mass=mass,
         )
-        self.states = np.zeros((MOST_BALLS, 9))
+        self.states = np.zeros((MOST_BALLS, STATE_SIZE))
         self.modes = np.full(MOST_BALLS, ABSENT)
         self.collisions = 0
         self._random = random
-        self._scatter = random.normal(0.0, SCATTER, 2)
+        self._scatter = random.normal(0.0, NORMAL_SCATTER_RAD, 2)
 
     def add(self, position: Array, mode: int) -> int:
         """Bring a ball in, at rest, and return its index."""
         index = self.modes.tolist().index(ABSENT)
-        self.states[index], self.modes[index] = (*position, *np.zeros(6)), mode
+        self.states[index] = 0.0
+        self.states[index, POSITION] = position
+        self.modes[index] = mode
         return index
 
     def step(self, position: Array, velocity: Array) -> int:
@@ -80,19 +107,21 @@ class Balls:
         return struck
 
     def positions(self, earlier: float) -> Array:
-        """Return where the balls that are present were, less than a step ago."""
+        """Return where the balls that are present were `earlier` seconds ago, within a step."""
         present = self.states[self.modes != ABSENT]
-        return present[:, :3] - earlier * present[:, 3:6]
+        return present[:, POSITION] - earlier * present[:, VELOCITY]
 
     def _draw_scatter(self) -> None:
-        self._scatter = self._random.normal(0.0, SCATTER, 2)
+        self._scatter = self._random.normal(0.0, NORMAL_SCATTER_RAD, 2)
 
 
 @njit(cache=True)
 def _step(
     states: Array, modes: Indices, position: Array, velocity: Array, scatter: Array, rig: TrueRig
 ) -> tuple[int, int]:
-    struck, collisions = NO_HIT, 0
+    """Move every ball by a step. Return the ball that the paddle hit, and how many collided."""
+    struck = NO_HIT
+    collisions = 0
     for index in range(len(states)):
         ball = states[index]
         if modes[index] == SEATED and not ride(ball, velocity):
@@ -108,13 +137,13 @@ def _step(
 
 @njit(cache=True)
 def ride(ball: Array, velocity: Array) -> bool:
-    """Carry a ball with the paddle, unless the ring cannot give it that acceleration."""
-    sideways = math.hypot(velocity[0] - ball[3], velocity[1] - ball[4])
-    if sideways > RING_GRIP * (velocity[2] - ball[5] + GRAVITY * STEP):
+    """Carry a ball with the paddle; return False if the ring cannot give it that acceleration."""
+    sideways = math.hypot(velocity[X] - ball[VX], velocity[Y] - ball[VY])
+    if sideways > RING_GRIP * (velocity[Z] - ball[VZ] + GRAVITY * STEP):
         return False
     for axis in range(3):
-        ball[3 + axis] = velocity[axis]
-        ball[axis] += STEP * velocity[axis]
+        ball[VX + axis] = velocity[axis]
+        ball[X + axis] += STEP * velocity[axis]
     return True
 
 
@@ -124,8 +153,9 @@ def _fly_over_paddle(
 ) -> bool:
     """Fly for a step, with an impact at the instant at which the ball meets the face."""
     fly(ball, STEP, rig.air)
-    depth, closing = position[2] + RADIUS - ball[2], velocity[2] - ball[5]
-    offset = math.hypot(ball[0] - position[0], ball[1] - position[1])
+    depth = position[Z] + RADIUS - ball[Z]
+    closing = velocity[Z] - ball[VZ]
+    offset = math.hypot(ball[X] - position[X], ball[Y] - position[Y])
     if not 0.0 <= depth < RADIUS or closing <= 0.0 or offset > rig.paddle_radius:
         return False
     ago = min(depth / closing, STEP)
@@ -133,8 +163,8 @@ def _fly_over_paddle(
     before = ball.copy()
     rebound(ball, tilt(position, scatter, rig), velocity, rig.surface)
     for axis in range(3):
-        ball[6 + axis] *= SPIN_KEPT
-        velocity[axis] -= BALL_MASS / rig.moving_mass * (ball[3 + axis] - before[3 + axis])
+        ball[WX + axis] *= SPIN_KEPT
+        velocity[axis] -= BALL_MASS / rig.moving_mass * (ball[VX + axis] - before[VX + axis])
     fly(ball, ago, rig.air)
     return True
 
@@ -144,9 +174,9 @@ def tilt(position: Array, scatter: Array, rig: TrueRig) -> Array:
     """Return the normal of the next impact, with the paddle at `position`."""
     normal = np.ones(3)
     for axis in range(2):
-        outward = RIM_TILT * position[axis] / rig.workspace_radius
+        outward = RIM_TILT_RAD * position[axis] / rig.workspace_radius
         normal[axis] = rig.off_level[axis] + outward + scatter[axis]
-    normal[2] = math.sqrt(1.0 - normal[0] * normal[0] - normal[1] * normal[1])
+    normal[Z] = math.sqrt(1.0 - normal[X] * normal[X] - normal[Y] * normal[Y])
     return normal
 
 
@@ -157,11 +187,11 @@ def _collide(first: Array, second: Array) -> bool:
     for axis in range(3):
         apart[axis] = first[axis] - second[axis]
     squared = dot(apart, apart)
-    closing = dot(apart, second[3:6]) - dot(apart, first[3:6])
+    closing = dot(apart, second[VELOCITY]) - dot(apart, first[VELOCITY])
     if squared >= 4.0 * RADIUS * RADIUS or closing <= 0.0:
         return False
     for axis in range(3):
         kick = 0.5 * (1.0 + BALL_RESTITUTION) * closing * apart[axis] / squared
-        first[3 + axis] += kick
-        second[3 + axis] -= kick
+        first[VX + axis] += kick
+        second[VX + axis] -= kick
     return True

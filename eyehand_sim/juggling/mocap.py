@@ -1,4 +1,4 @@
-"""Motion capture: unlabelled markers, with its faults, in a frame that it tells no one."""
+"""Motion capture: noisy, unlabelled markers, in a random frame that the robot must calibrate."""
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -6,13 +6,13 @@ from scipy.spatial.transform import Rotation
 from eyehand_core.arrays import Array
 
 FRAME = "mocap"
-PERIOD = 1.0 / 120.0
-LATENCY = 0.005
-NOISE = 0.0003
-LOST_SHARE = 0.01
-GHOST_SHARE = 0.005
-GHOST_CORNERS = (-0.3, -0.3, -0.1), (0.3, 0.3, 0.7)
-FARTHEST_ORIGIN = 2.0
+PERIOD = 1.0 / 120.0  # s
+LATENCY_S = 0.005
+NOISE = 0.0003  # m, one standard deviation along each axis
+LOST_SHARE = 0.01  # of the markers
+GHOST_SHARE = 0.005  # of the frames, which have a false marker
+GHOST_CORNERS = (-0.3, -0.3, -0.1), (0.3, 0.3, 0.7)  # m, the box in `world` where it appears
+FARTHEST_ORIGIN_M = 2.0
 
 
 class MotionCapture:
@@ -20,10 +20,11 @@ class MotionCapture:
 
     def __init__(self, random: np.random.Generator) -> None:
         self.rotation = Rotation.from_quat(random.normal(size=4)).as_matrix()
-        self.origin = random.uniform(-FARTHEST_ORIGIN, FARTHEST_ORIGIN, 3)
+        self.origin = random.uniform(-FARTHEST_ORIGIN_M, FARTHEST_ORIGIN_M, 3)
         self.blind = False
         self.next_time = PERIOD
-        self._random, self._frames = random, 1
+        self._random = random
+        self._frames = 1
 
     def capture(self, balls_in_world: Array) -> Array:
         """Return the markers (n, 3) of the frame that is due at `next_time`."""

@@ -2,32 +2,36 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import PointStamped
 from std_msgs.msg import Bool
 
 from eyehand_core.humanoid import BodyProfile
 from eyehand_core.robot import load_robot
 from eyehand_core.ros.base import LATCHED, RELIABLE, Wiring
-from eyehand_core.ros.convert import seconds, set_seconds
-from eyehand_core.settings import Count, Positive
+from eyehand_core.ros.convert import seconds
+from eyehand_core.settings import within
 from eyehand_sim.ball import cross
 from eyehand_sim.humanoid.disturbances import Hoist, Lift, Push, Pusher
 from eyehand_sim.humanoid.referee import settling_time, zmp_error
 from eyehand_sim.humanoid.sensors import Fault
 from eyehand_sim.humanoid.soles import add_humanoid
 from eyehand_sim.humanoid.truth import Truth
+from eyehand_sim.nodes._truth import TrueZmpOutlet
 from eyehand_sim.nodes.pacing import simulate
 from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, VideoView
 from eyehand_sim.nodes.standing import StandingRobot
 from eyehand_sim.world import empty_room
 
-REST_BEFORE_PUSH = 3.0
-ERROR_WINDOW = 0.5
-KEPT_TIME = 60.0
+REST_BEFORE_PUSH_S = 3.0
+# The final ZMP error is the largest in a window of this length.
+ERROR_WINDOW_S = 0.5
+# The trace keeps at least this much of the past, and at most twice as much.
+KEPT_TIME_S = 60.0
+# Times that differ by less are the same tick.
+_ROUNDING_S = 1e-6
 
 
 @dataclass(frozen=True)
@@ -35,15 +39,21 @@ class BalanceSimulatorSettings(SimulatorSettings):
     """The test, and anything that goes wrong during it."""
 
     test: Literal["strokes", "push"] = "strokes"
-    strokes: Count = 1
-    stroke_duration: Positive = 1.1
-    aftermath: Positive = 10.0
-    """Seconds that the run lasts past the last stroke or the push."""
+    """What disturbs the robot: its own practice strokes, or a push."""
+    strokes: Annotated[int, within(0, 1_000_000)] = 1
+    """How many strokes to wait for."""
+    stroke_duration: Annotated[float, within(0.05, 30, "s")] = 1.1
+    """From a stroke's start to its end, from which the settling time counts."""
+    aftermath: Annotated[float, within(0.01, 3600, "s")] = 10.0
+    """How long the run lasts past the last stroke or the push."""
     shoulder: str = ""
     """The playing arm's first link, whose load on the body is reported."""
     push: Push = field(default_factory=Push)
+    """The push, if that is the test."""
     fault: Fault = field(default_factory=Fault)
+    """A sensor's fault."""
     lift: Lift = field(default_factory=Lift)
+    """A hoist's lift."""
 
 
 class BalanceSimulator(Simulator[BalanceSimulatorSettings]):
@@ -53,7 +63,8 @@ class BalanceSimulator(Simulator[BalanceSimulatorSettings]):
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
-        settings, room = self.settings, empty_room()
+        settings = self.settings
+        room = empty_room()
         robot = load_robot(settings.robot)
         add_humanoid(room, robot, self.generator())
         self.build(room)
@@ -66,21 +77,23 @@ class BalanceSimulator(Simulator[BalanceSimulatorSettings]):
         self._shoulder = (
             self.data.body(robot.link(settings.shoulder)) if settings.shoulder else None
         )
-        self._reaction = np.zeros(2)
+        self._peak_shoulder_load = np.zeros(2)
         self.trace: dict[float, Truth] = {}
-        self.start = self.end = math.inf
-        """When the disturbance begins, and when it is scheduled to end."""
+        self.start = math.inf
+        """When the disturbance begins."""
+        self.end = math.inf
+        """When it is scheduled to end."""
         self._strokes = 0
-        self._zmp, self._zmp_message = self.advertise(PointStamped, "truth/zmp"), PointStamped()
-        self._zmp_message.header.frame_id = "world"
+        self._true_zmp = TrueZmpOutlet(self)
         self.subscribe(Bool, "safety_guard/armed", self._on_armed, LATCHED)
         self.subscribe(Time, "stroke_player/started", self._on_stroke, RELIABLE)
 
     def _on_armed(self, message: Bool) -> None:
         pushing = self.settings.test == "push"
-        if message.data and self.start == math.inf and (pushing or not self.settings.strokes):
-            self.start = self.time + REST_BEFORE_PUSH
-            self.end = self.start + pushing * self.settings.push.duration
+        started_by_a_stroke = not pushing and self.settings.strokes > 0
+        if message.data and self.start == math.inf and not started_by_a_stroke:
+            self.start = self.time + REST_BEFORE_PUSH_S
+            self.end = self.start + (self.settings.push.duration if pushing else 0.0)
 
     def _on_stroke(self, message: Time) -> None:
         self._strokes += 1
@@ -94,28 +107,32 @@ class BalanceSimulator(Simulator[BalanceSimulatorSettings]):
             self._hoist.apply(time)
 
     def after_tick(self) -> None:
-        """Judge, sense and push."""
-        robot, time = self.robot, self.time
-        if time <= self.start + 1e-6 and not robot.referee.falls:
+        """Judge the tick, publish the sensors, and set the push."""
+        robot = self.robot
+        time = self.time
+        if time <= self.start + _ROUNDING_S and not robot.referee.falls:
             robot.referee.start()
         robot.after_tick()
         self._remember(robot.truth)
         if self.settings.test == "push":
-            self._pusher.apply(time - self.start + 1e-6)
+            self._pusher.apply(time - self.start + _ROUNDING_S)
         if self._shoulder and time > self.start:
-            torque, force = self._shoulder.cfrc_int.reshape(2, 3)
-            centre = self.data.subtree_com[self.model.body_rootid[self._shoulder.id]]
-            torque = torque + cross(centre - self._shoulder.xpos, force)
-            self._reaction = np.maximum(self._reaction, np.linalg.norm([force, torque], axis=1))
-        set_seconds(self._zmp_message.header.stamp, time)
-        self._zmp_message.point.x, self._zmp_message.point.y = robot.truth.zmp.tolist()
-        self._zmp.publish(self._zmp_message)
+            self._note_shoulder_load(self._shoulder)
+        self._true_zmp.publish(time, robot.truth.zmp)
         self.finished = bool(robot.referee.falls) or time >= self.end + self.settings.aftermath
+
+    def _note_shoulder_load(self, shoulder: Any) -> None:
+        """Keep the largest force and torque. MuJoCo gives the torque about the centre of mass."""
+        torque, force = shoulder.cfrc_int.reshape(2, 3)
+        centre = self.data.subtree_com[self.model.body_rootid[shoulder.id]]
+        torque = torque + cross(centre - shoulder.xpos, force)
+        load = np.linalg.norm([force, torque], axis=1)
+        self._peak_shoulder_load = np.maximum(self._peak_shoulder_load, load)
 
     def _remember(self, truth: Truth) -> None:
         self.trace[self.time] = truth
-        forgotten = min(self.time, self.end) - KEPT_TIME
-        if next(iter(self.trace)) < forgotten - KEPT_TIME:
+        forgotten = min(self.time, self.end) - KEPT_TIME_S
+        if next(iter(self.trace)) < forgotten - KEPT_TIME_S:
             self.trace = {time: kept for time, kept in self.trace.items() if time > forgotten}
 
     def violation(self) -> str | None:
@@ -133,19 +150,25 @@ class BalanceSimulator(Simulator[BalanceSimulatorSettings]):
         result = self.robot.referee.result() | {"settling_s": None, "zmp_error_final_m": None}
         if self.finished and not self.robot.referee.falls:
             over = self.end + self.settings.aftermath
-            times = np.array([time for time in self.trace if time <= over + 1e-6])
+            times = np.array([time for time in self.trace if time <= over + _ROUNDING_S])
             trace = list(self.trace.values())[: len(times)]
             result["settling_s"] = settling_time(times, trace, self.end)
-            last = self.end - self.settings.push.ramp if self.settings.test == "push" else over
-            window = np.flatnonzero(
-                np.abs(last - ERROR_WINDOW / 2 - times) < ERROR_WINDOW / 2 + 1e-6
-            )
-            error = float(np.max([zmp_error(trace[index]) for index in window], initial=0.0))
-            result["zmp_error_final_m"] = error if len(window) and math.isfinite(error) else None
+            # A push's error is taken at the end of its hold, while the force still acts.
+            until = self.end - self.settings.push.ramp if self.settings.test == "push" else over
+            result["zmp_error_final_m"] = self._largest_zmp_error(until)
         if self._shoulder and self._strokes:
-            force, torque = self._reaction.tolist()
+            force, torque = self._peak_shoulder_load.tolist()
             result |= {"shoulder_force_peak_n": force, "shoulder_torque_peak_nm": torque}
         return result
+
+    def _largest_zmp_error(self, until: float) -> float | None:
+        """Return the largest in the window before `until`; None if the robot was in the air."""
+        errors = [
+            zmp_error(truth)
+            for time, truth in self.trace.items()
+            if until - ERROR_WINDOW_S - _ROUNDING_S < time < until + _ROUNDING_S
+        ]
+        return max(errors) if errors and np.isfinite(errors).all() else None
 
 
 def main() -> None:

@@ -3,16 +3,17 @@
 import itertools
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from nav_msgs.msg import Odometry
 
 from eyehand_core.arrays import Array
 from eyehand_core.ros.base import Wiring
-from eyehand_core.ros.convert import set_seconds, set_vector
-from eyehand_core.settings import Count
+from eyehand_core.settings import within
+from eyehand_sim.ball import POSITION, VELOCITY
 from eyehand_sim.cameras.rig import CameraSettings
 from eyehand_sim.gazebo.court import add_faces, court_for
+from eyehand_sim.nodes._truth import true_ball
 from eyehand_sim.nodes.cameras import CameraDrivers
 from eyehand_sim.nodes.pacing import simulate
 from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings
@@ -29,8 +30,10 @@ class BallTrackingSettings(SimulatorSettings):
     """The simulator's parameters."""
 
     cameras: CameraSettings = HUNG_PAIR
+    """The simulated cameras."""
     ball_color: Literal["white", "orange"] = "orange"
-    shots: Count = 0
+    """The ball's colour in rendered frames."""
+    shots: Annotated[int, within(0, 1_000_000_000)] = 0
     """How many shots to send; with 0, without end."""
     shots_file: str = ""
     """Ball states to send in turn; the built-in launcher if empty."""
@@ -43,7 +46,8 @@ class BallTrackingSimulator(Simulator[BallTrackingSettings]):
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
-        settings, room = self.settings, empty_room()
+        settings = self.settings
+        room = empty_room()
         scene.add_court(room, settings.ball_color)
         if settings.sim == "gazebo":
             add_faces(room, {})
@@ -64,14 +68,17 @@ class BallTrackingSimulator(Simulator[BallTrackingSettings]):
         if self.ball is not None and self._court.follow(self.ball) == court.FLOOR:
             self.ball = None
         ball = self.ball
-        self._drawn_ball[:] = scene.OUT_OF_PLAY if ball is None else ball[:3]
-        self._cameras.after_step(time, None if ball is None else (ball[:3], ball[3:6]))
+        self._drawn_ball[:] = scene.OUT_OF_PLAY if ball is None else ball[POSITION]
+        self._cameras.after_step(time, None if ball is None else (ball[POSITION], ball[VELOCITY]))
 
     def after_tick(self) -> None:
         if self.time >= (self.shots + 0.5) * INTERVAL:
             self.finished = 0 < self.settings.shots <= self.shots
-            self.ball = None if self.finished else next(self._source).copy()
-            self.shots += not self.finished
+            if self.finished:
+                self.ball = None
+            else:
+                self.ball = next(self._source).copy()
+                self.shots += 1
         if self.ball is not None:
             self._truth.publish(true_ball(self.time, self.ball))
 
@@ -80,17 +87,6 @@ class BallTrackingSimulator(Simulator[BallTrackingSettings]):
 
     def stop(self) -> None:
         self._cameras.close()
-
-
-def true_ball(time: float, ball: Array) -> Odometry:
-    """Return a ball's state as a message, with its spin as the angular velocity."""
-    message = Odometry(child_frame_id="world")
-    message.header.frame_id = "world"
-    set_seconds(message.header.stamp, time)
-    set_vector(message.pose.pose.position, ball[:3])
-    set_vector(message.twist.twist.linear, ball[3:6])
-    set_vector(message.twist.twist.angular, ball[6:])
-    return message
 
 
 def main() -> None:

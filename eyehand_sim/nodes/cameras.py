@@ -1,4 +1,4 @@
-"""What camera drivers show of a simulated rig: calibrations, poses, and frames or detections."""
+"""A simulated rig's camera drivers: calibrations, poses, and frames or detections."""
 
 from functools import partial
 from typing import Any
@@ -20,7 +20,7 @@ from eyehand_sim.cameras.capture import Points, SimulatedCameras
 from eyehand_sim.cameras.rig import CameraSettings
 from eyehand_sim.nodes.simulator import Simulator
 
-INFO_PERIOD = 0.5  # s
+INFO_PERIOD_S = 0.5
 
 
 class CameraDrivers:
@@ -41,12 +41,15 @@ class CameraDrivers:
         self.cameras = SimulatedCameras(
             node.model, settings, node.generator(), prefix, world_to_scene, node.settings.sim
         )
-        self._node, self._settings = node, settings
-        self._next_frame = self._next_info = 0.0
-        kind, topic = (
-            (Image, "image_raw") if settings.mode == "images" else (BallCandidates, "candidates")
-        )
-        self._outlets, self._infos, self._candidates = {}, [], {}
+        self._node = node
+        self._settings = settings
+        self._next_frame = 0.0
+        self._next_info = 0.0
+        kind = Image if settings.mode == "images" else BallCandidates
+        topic = "image_raw" if settings.mode == "images" else "candidates"
+        self._outlets = {}
+        self._infos = []
+        self._candidates = {}
         mounts = []
         for camera in self.cameras.nominal:
             frame = optical_frame(camera.name)
@@ -65,7 +68,7 @@ class CameraDrivers:
         period = 1.0 / self._settings.rate
         self._next_frame = period * (int(time / period + 1e-6) + 1)
         if time >= self._next_info:
-            self._next_info = time + INFO_PERIOD
+            self._next_info = time + INFO_PERIOD_S
             for outlet, info in self._infos:
                 set_seconds(info.header.stamp, time)
                 self._node.send_at(time, outlet, info)

@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import mujoco
 import numpy as np
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Bool, Empty, Header, String
 
+from eyehand_core.arrays import Array
 from eyehand_core.camera import look_at, optical_frame
 from eyehand_core.errors import InputError
 from eyehand_core.hanoi.toy import ABSENT, PEGS, load_toy
@@ -16,20 +17,33 @@ from eyehand_core.robot import load_robot
 from eyehand_core.ros.base import LATCHED, RELIABLE, WARN, Wiring
 from eyehand_core.ros.convert import to_stamp
 from eyehand_core.ros.images import camera_info_message, image_message
-from eyehand_core.settings import NonNegative, Positive, Vector3
+from eyehand_core.settings import within
 from eyehand_sim.cameras.render import Renderer
 from eyehand_sim.gazebo.camera import GazeboRenderer
-from eyehand_sim.hanoi.mishaps import Mishaps
+from eyehand_sim.hanoi.disturbances import HanoiDisturbances
 from eyehand_sim.hanoi.referee import HanoiReferee, fewest_moves
 from eyehand_sim.hanoi.scene import LENS, cover_board, hanoi_cell, roughen_fingers
 from eyehand_sim.nodes.pacing import simulate
 from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, VideoView
 
-CAMERA_LATENCY = 0.03  # s
-CAMERA_SCATTER = 0.015  # m along each axis, of where it stands and of where it aims
-BOARD_SCATTER, BOARD_TURN = 0.05, math.radians(15.0)
-FAR = 0.33  # m more than `board_distance`
-DURING_THE_SOLVE = ("missed-grasp", "slip", "moved-disk", "taken-disk")
+CAMERA_LATENCY_S = 0.03
+# The camera's position and its aim point are each off by up to this along each axis.
+CAMERA_SCATTER_M = 0.015
+# The board lies up to this far from its nominal pose.
+BOARD_SCATTER_M = 0.05
+BOARD_TURN_RAD = math.radians(15.0)
+# The disturbance `far-board` adds this to `board_distance`, which puts the board out of reach.
+OUT_OF_REACH_M = 0.33
+# The disturbances that act during the solve. The others are there from the start.
+_SCRIPTS = {
+    "missed-grasp": HanoiDisturbances.missed_grasp,
+    "slip": HanoiDisturbances.slip,
+    "moved-disk": HanoiDisturbances.moved_disk,
+    "taken-disk": HanoiDisturbances.taken_disk,
+}
+DURING_THE_SOLVE = tuple(_SCRIPTS)
+
+_Offset = Annotated[float, within(-5, 5, "m")]
 
 
 @dataclass(frozen=True)
@@ -37,10 +51,13 @@ class HanoiSimulatorSettings(SimulatorSettings):
     """The node's parameters."""
 
     robot: str = "iiwa14"
+    """The name of a shipped robot, or a profile."""
     toy: str = "pegs"
+    """The name of a shipped toy, or a toy file."""
     start: str = "AAA"
     """Each disk's peg, smallest first."""
     goal: str = "C"
+    """The peg on which the referee expects the tower."""
     disturbance: Literal[
         "none",
         "missed-grasp",
@@ -51,11 +68,14 @@ class HanoiSimulatorSettings(SimulatorSettings):
         "hidden-board",
         "far-board",
     ] = "none"
-    board_distance: Positive = 0.58
-    camera_offset: Vector3 = (0.70, 0.0, 0.48)
-    """From the board's nominal centre."""
-    camera_aim: Vector3 = (0.0, 0.0, 0.13)
-    frame_rate: NonNegative = 0.0
+    """What goes wrong, before or during the solve."""
+    board_distance: Annotated[float, within(0.1, 3, "m")] = 0.58
+    """From the arm's base to the board's nominal centre, along x."""
+    camera_offset: tuple[_Offset, _Offset, _Offset] = (0.70, 0.0, 0.48)
+    """The camera's position, from the board's nominal centre."""
+    camera_aim: tuple[_Offset, _Offset, _Offset] = (0.0, 0.0, 0.13)
+    """The point at which the camera looks, from the board's nominal centre."""
+    frame_rate: Annotated[float, within(0, 100, "Hz")] = 0.0
     """Frames a second, besides those that `camera/trigger` asks for."""
 
 
@@ -69,17 +89,19 @@ class HanoiSimulator(Simulator[HanoiSimulatorSettings]):
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
-        settings, random = self.settings, self.generator()
+        settings = self.settings
+        random = self.generator()
         if settings.sim == "gazebo" and settings.disturbance == "slip":
             raise InputError("the disturbance slip needs MuJoCo: Gazebo's friction cannot change")
-        robot, toy = load_robot(settings.robot), load_toy(settings.toy)
+        robot = load_robot(settings.robot)
+        toy = load_toy(settings.toy)
         toy.check_count(len(settings.start))
-        self._start, self._goal = "".join(map(toy.peg, settings.start)), toy.peg(settings.goal)
-        distance = settings.board_distance + FAR * (settings.disturbance == "far-board")
-        shift, bearing = BOARD_SCATTER * math.sqrt(random.uniform()), random.uniform(0, math.tau)
-        x, y = distance + shift * math.cos(bearing), shift * math.sin(bearing)
-        place = x, y, random.uniform(-BOARD_TURN, BOARD_TURN)
-        room = hanoi_cell(robot, toy, len(self._start), place, random)
+        self._start = "".join(map(toy.peg, settings.start))
+        self._goal = toy.peg(settings.goal)
+        distance = settings.board_distance
+        if settings.disturbance == "far-board":
+            distance += OUT_OF_REACH_M
+        room = hanoi_cell(robot, toy, len(self._start), _draw_board_pose(distance, random), random)
         if settings.disturbance == "hidden-board":
             cover_board(room, toy)
         self.build(room)
@@ -90,15 +112,20 @@ class HanoiSimulator(Simulator[HanoiSimulatorSettings]):
 
         self._fewest = fewest_moves(self._start, self._goal)
         move = int(random.integers(max(self._fewest - 1, 1)))
-        self._mishaps = Mishaps(robot, self.model, self.referee, move, self.generator())
+        self._disturbances = HanoiDisturbances(
+            robot, self.model, self.referee, move, self.generator()
+        )
         self._script = iter(())
         self._accepted_at: float | None = None
         self.subscribe(Bool, "hanoi/solving", self._on_solving, LATCHED)
-        self._truth, self._told = self.advertise(String, "truth/hanoi/pegs", LATCHED), ""
+        self._truth = self.advertise(String, "truth/hanoi/pegs", LATCHED)
+        self._published_arrangement = ""
+        self._set_up_camera(np.array([distance, 0.0, self.data.body("board").xpos[2]]))
 
-        centre = np.array([distance, 0.0, self.data.body("board").xpos[2]])
-        scatter = self.generator().uniform(-CAMERA_SCATTER, CAMERA_SCATTER, (2, 3))
-        eye, aim = centre + scatter + (settings.camera_offset, settings.camera_aim)
+    def _set_up_camera(self, board_centre: Array) -> None:
+        settings = self.settings
+        scatter = self.generator().uniform(-CAMERA_SCATTER_M, CAMERA_SCATTER_M, (2, 3))
+        eye, aim = board_centre + scatter + (settings.camera_offset, settings.camera_aim)
         self.camera_to_world = look_at(eye, aim)
         self.renderer = (
             GazeboRenderer(self.model, LENS, self.generator())
@@ -125,14 +152,15 @@ class HanoiSimulator(Simulator[HanoiSimulatorSettings]):
         self.referee.note_contacts()
 
     def after_tick(self) -> None:
-        """Judge, let the mishap take its course, and take a picture if one is due."""
-        referee, known = self.referee, len(self.referee.collisions)
+        """Judge, advance the disturbance, and take a picture if one is due."""
+        referee = self.referee
+        known = len(self.referee.collisions)
         referee.judge(self.time)
         if len(referee.collisions) > known:
             self.report("contacts", WARN, referee.collisions[-1])
-        if self._told != self.arrangement:
-            self._told = self.arrangement
-            self._truth.publish(String(data=self._told))
+        if self._published_arrangement != self.arrangement:
+            self._published_arrangement = self.arrangement
+            self._truth.publish(String(data=self._published_arrangement))
         if self.time >= self._next_frame:
             self._take_picture()
         next(self._script, None)
@@ -145,7 +173,8 @@ class HanoiSimulator(Simulator[HanoiSimulatorSettings]):
 
     def result(self) -> dict[str, Any]:
         """Return the referee's figures. The duration is that of a solved puzzle only."""
-        referee, solved = self.referee, self.referee.is_solved(self._goal)
+        referee = self.referee
+        solved = self.referee.is_solved(self._goal)
         duration = max(referee.rested_at - (self._accepted_at or 0.0), 0.0)
         return {
             "solved": solved,
@@ -154,7 +183,7 @@ class HanoiSimulator(Simulator[HanoiSimulatorSettings]):
             "collisions": len(referee.collisions),
             "duration_s": round(duration, 2) if solved else None,
             "illegal_moves": len(referee.fouls),
-            "disturbances": self._mishaps.count,
+            "disturbances": self._disturbances.count,
         }
 
     def _lay_disks(self, random: np.random.Generator) -> None:
@@ -164,7 +193,9 @@ class HanoiSimulator(Simulator[HanoiSimulatorSettings]):
             stack = [disk for disk in order if self._start[disk] == tallest]
             if len(stack) < 2:
                 raise InputError("an illegal stack needs two disks on one peg")
-            order.append(order.pop(order.index(stack[-2])))
+            second_smallest = stack[-2]
+            order.remove(second_smallest)
+            order.append(second_smallest)
         for disk in order:
             self.referee.lay(disk, self._start[disk], random)
         mujoco.mj_forward(self.model, self.data)
@@ -174,7 +205,7 @@ class HanoiSimulator(Simulator[HanoiSimulatorSettings]):
         if message.data and self._accepted_at is None:
             self._accepted_at = self.time
             if self.settings.disturbance in DURING_THE_SOLVE:
-                self._script = getattr(self._mishaps, self.settings.disturbance.replace("-", "_"))()
+                self._script = _SCRIPTS[self.settings.disturbance](self._disturbances)
 
     def _on_trigger(self, _: Empty) -> None:
         self._next_frame = 0.0
@@ -184,8 +215,16 @@ class HanoiSimulator(Simulator[HanoiSimulatorSettings]):
         self._next_frame = self.time + 1 / rate if rate else math.inf
         header = Header(stamp=to_stamp(self.time), frame_id=optical_frame("camera"))
         frame = self.renderer.frame(self.data, self.camera_to_world)
-        self.send_at(self.time + CAMERA_LATENCY, self._infos, camera_info_message(LENS, header))
-        self.send_at(self.time + CAMERA_LATENCY, self._images, image_message(frame, header))
+        self.send_at(self.time + CAMERA_LATENCY_S, self._infos, camera_info_message(LENS, header))
+        self.send_at(self.time + CAMERA_LATENCY_S, self._images, image_message(frame, header))
+
+
+def _draw_board_pose(distance: float, random: np.random.Generator) -> tuple[float, float, float]:
+    """Return x, y and yaw, drawn evenly from a disc about the point `distance` along x."""
+    shift = BOARD_SCATTER_M * math.sqrt(random.uniform())
+    bearing = random.uniform(0, math.tau)
+    yaw = random.uniform(-BOARD_TURN_RAD, BOARD_TURN_RAD)
+    return distance + shift * math.cos(bearing), shift * math.sin(bearing), yaw
 
 
 def main() -> None:

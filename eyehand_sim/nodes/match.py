@@ -13,12 +13,12 @@ from eyehand_core.arrays import Array
 from eyehand_core.robot import Robot, load_robot
 from eyehand_core.robot.player import PlayerProfile
 from eyehand_core.ros.base import LATCHED, Wiring
-from eyehand_core.ros.convert import set_seconds, set_vector
-from eyehand_sim.ball import RADIUS
+from eyehand_sim.ball import POSITION, RADIUS, STATE_SIZE, VELOCITY, X
 from eyehand_sim.cameras.rig import CameraSettings
 from eyehand_sim.gazebo.court import add_faces, court_for
 from eyehand_sim.humanoid.soles import Stand, add_humanoid
 from eyehand_sim.mujoco_robot import COLLISION_GROUP
+from eyehand_sim.nodes._truth import true_ball
 from eyehand_sim.nodes.cameras import CameraDrivers
 from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, VideoView
 from eyehand_sim.nodes.standing import StandingRobot
@@ -26,10 +26,12 @@ from eyehand_sim.table_tennis import court, scene
 from eyehand_sim.table_tennis.rules import NEAR
 from eyehand_sim.world import empty_room
 
-# Further than this along x from a paddle's centre, in metres, a ball cannot meet it within a step.
-PADDLE_REACH = 0.25
+# A ball that is further than this from a paddle's centre, along x, cannot meet it within a step.
+PADDLE_REACH_M = 0.25
 # No part of a robot comes nearer to the net than this.
-ROBOTS_FROM_X = 0.6
+ROBOTS_FROM_X_M = 0.6
+# MuJoCo need not measure the distance between the ball and a link beyond this.
+_DISTANCE_CUTOFF_M = 0.01
 
 
 @dataclass(frozen=True)
@@ -37,17 +39,22 @@ class MatchSettings(SimulatorSettings):
     """The parameters of either simulator."""
 
     cameras: CameraSettings = CameraSettings()
+    """Each robot's simulated cameras."""
     ball_color: Literal["white", "orange"] = "orange"
+    """The ball's colour in rendered frames."""
 
 
-class End:
+class TableEnd:
     """One robot at its end of the table. Its `world` is the scene's, turned for the far end."""
 
     def __init__(self, robot: Robot, side: int, topics: str) -> None:
-        self.robot, self.topics = robot, topics
+        self.robot = robot
+        self.topics = topics
         self.profile = robot.section("table_tennis", PlayerProfile)
+        self.blade = self.profile.paddle_radius, self.profile.paddle_thickness
         self.prefix = "" if side == NEAR else "far_"
         self.playing = False
+        """The robot's latest word on its topic `playing`."""
         x, y, z = self.profile.stance
         ground = f"{self.prefix}platform" if z > 0 else "floor"
         self.stand = Stand((-side * x, -side * y, z), 0.0 if side == NEAR else math.pi, ground)
@@ -60,9 +67,9 @@ class End:
         add_humanoid(room, self.robot, random, self.stand, self.prefix)
         paddle = room.body(self.prefix + self.robot.link(self.profile.paddle))
         if not paddle.geoms:
-            scene.add_paddle(paddle, self.profile.paddle_radius, self.profile.paddle_thickness)
+            scene.add_paddle(paddle, *self.blade)
 
-    def connect(self, simulator: "Match[Any]") -> None:
+    def connect(self, simulator: "MatchSimulator[Any]") -> None:
         """Give the placed robot its drivers, once the world is built."""
         self.standing = StandingRobot(simulator, self.robot, self.stand, self.prefix, self.topics)
         self.cameras = CameraDrivers(
@@ -79,37 +86,32 @@ class End:
 S = TypeVar("S", bound=MatchSettings)
 
 
-class Match(Simulator[S]):
+class MatchSimulator(Simulator[S]):
     """A subclass calls `set_up`, and supplies the referee's `ball` and `judge`."""
 
     view = VideoView(target=(-0.55, 0.0, 0.8), distance=3.3, azimuth_deg=125.0, elevation_deg=-17.0)
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
-        self._truth, self._true_ball = self.advertise(Odometry, "truth/ball"), Odometry()
-        self._true_ball.header.frame_id = self._true_ball.child_frame_id = "world"
+        self._truth = self.advertise(Odometry, "truth/ball")
+        self._true_ball = Odometry()
 
     def set_up(self, topics: dict[int, str]) -> None:
         """Build the world with a robot at each of the ends, whose topics have these prefixes."""
-        robot, room = load_robot(self.settings.robot), empty_room()
-        self.ends = [End(robot, side, prefix) for side, prefix in topics.items()]
+        robot = load_robot(self.settings.robot)
+        room = empty_room()
+        self.ends = [TableEnd(robot, side, prefix) for side, prefix in topics.items()]
         for end in self.ends:
             end.place(room, self.generator())
         scene.add_court(room, self.settings.ball_color)
-        blades = {
-            end.prefix + end.profile.paddle: (
-                end.profile.paddle_radius,
-                end.profile.paddle_thickness,
-            )
-            for end in self.ends
-        }
+        blades = {end.prefix + end.profile.paddle: end.blade for end in self.ends}
         if self.settings.sim == "gazebo":
             add_faces(room, blades)
         self.build(room)
         for end in self.ends:
             end.connect(self)
         self.court = court_for(self.physics, self.generator(), list(blades.values()))
-        self.court.foresee(np.zeros(9), 1)  # Compiles it now, and not at the first ball.
+        self.court.foresee(np.zeros(STATE_SIZE), 1)  # Compiles it now, and not at the first ball.
         self._paddle_rows = list(self.court.obstacles[court.FIXED_OBSTACLES :])
         self._ball_position = self.data.mocap_pos[self.model.body("ball").mocapid[0]]
         self._ball_geom = self.model.geom("ball").id
@@ -123,7 +125,7 @@ class Match(Simulator[S]):
         raise NotImplementedError
 
     def judge(self, event: int) -> None:
-        """Take what the ball has just met."""
+        """Pass one of the court's events to the referee."""
         raise NotImplementedError
 
     @property
@@ -134,47 +136,50 @@ class Match(Simulator[S]):
     def move_ball(self, ball: Array) -> None:
         """Fly the ball for a step, against the paddles as they truly are."""
         for end, row in zip(self.ends, self._paddle_rows, strict=True):
-            x = row[0] = end.paddle_position.item(0)
-            if abs(ball.item(0) - x) < PADDLE_REACH:
-                row[: court.ROTATION] = end.paddle_position
+            paddle_x = end.paddle_position.item(X)
+            row[court.CENTRE + X] = paddle_x
+            if abs(ball.item(X) - paddle_x) < PADDLE_REACH_M:
+                row[court.CENTRE : court.ROTATION] = end.paddle_position
                 row[court.ROTATION : court.TURNING] = end.paddle.xmat
-                twist, kind = row[court.TURNING : court.HALF_SIZE], mujoco.mjtObj.mjOBJ_XBODY
+                twist = row[court.TURNING : court.HALF_SIZE]
+                kind = mujoco.mjtObj.mjOBJ_XBODY
                 mujoco.mj_objectVelocity(self.model, self.data, kind, end.paddle.id, twist, 0)
-        if event := self.court.follow(ball):
+        event = self.court.follow(ball)
+        if event != court.NOTHING:
             self.judge(event)
 
     def after_step(self, time: float) -> None:
         if self.ball is not None:
             self.move_ball(self.ball)
         ball = self.ball
-        self._ball_position[:] = scene.OUT_OF_PLAY if ball is None else ball[:3]
+        self._ball_position[:] = scene.OUT_OF_PLAY if ball is None else ball[POSITION]
         for end in self.ends:
-            end.cameras.after_step(time, None if ball is None else (ball[:3], ball[3:6]))
+            end.cameras.after_step(time, None if ball is None else (ball[POSITION], ball[VELOCITY]))
 
     def after_tick(self) -> None:
         for end in self.ends:
             end.standing.after_tick()
-        if (ball := self.ball) is not None:
-            message = self._true_ball
-            set_seconds(message.header.stamp, self.time)
-            set_vector(message.pose.pose.position, ball[:3])
-            set_vector(message.twist.twist.linear, ball[3:6])
-            set_vector(message.twist.twist.angular, ball[6:])
-            self._truth.publish(message)
-            if abs(ball[0]) > ROBOTS_FROM_X and self.touches_robot(ball):
+        ball = self.ball
+        if ball is not None:
+            self._truth.publish(true_ball(self.time, ball, self._true_ball))
+            if abs(ball[X]) > ROBOTS_FROM_X_M and self.touches_robot(ball):
                 self.judge(court.BODY)
 
     def touches_robot(self, ball: Array) -> bool:
         """Return whether the ball is on any part of a robot but a paddle, which ends its flight."""
-        apart = self.data.geom_xpos.take(self._limbs, axis=0) - ball[:3]
+        apart = self.data.geom_xpos.take(self._limbs, axis=0) - ball[POSITION]
         near = self._limbs[(apart * apart).sum(axis=1) < self._limb_reaches**2]
-        return any(
-            mujoco.mj_geomDistance(self.model, self.data, self._ball_geom, limb, 0.01, None) < 0
-            for limb in near
+        return any(self._distance_to_ball(limb) < 0 for limb in near)
+
+    def _distance_to_ball(self, geom: int) -> float:
+        ball = self._ball_geom
+        return float(
+            mujoco.mj_geomDistance(self.model, self.data, ball, geom, _DISTANCE_CUTOFF_M, None)
         )
 
     def violation(self) -> str | None:
-        return next(filter(None, (end.standing.witness.arm_contact() for end in self.ends)), None)
+        contacts = (end.standing.witness.arm_contact() for end in self.ends)
+        return next(filter(None, contacts), None)
 
     def stop(self) -> None:
         for end in self.ends:

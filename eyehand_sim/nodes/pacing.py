@@ -1,4 +1,4 @@
-"""A simulator in a process of its own: the graph's clock, no faster than the graph can follow."""
+"""Paces a simulator in a process of its own: it publishes the clock, and waits for the graph."""
 
 import json
 import os
@@ -18,15 +18,17 @@ from eyehand_core.ros.process import CAUGHT_UP, spin
 from eyehand_sim.nodes.simulator import Simulator
 
 # A controller that has had no command for this much simulated time is no longer waited for.
-SILENCE = 5 * TICK
-# Seconds of the wall clock, after which a node counts as gone until it is heard again.
-LONGEST_WAIT = 2.0
-# The same for a command, once every node has caught up.
-COMMAND_WAIT = 1.0
-REPEAT_PERIOD = 0.25
+CONTROLLER_SILENCE_S = 5 * TICK
+# After this long on the wall clock, a node counts as gone until it is heard again.
+LONGEST_WAIT = 2.0  # s
+# The longest wait for the guard's command, once every node has caught up.
+COMMAND_WAIT = 1.0  # s
+# While it waits, the clock message is sent again at this period.
+REPEAT_PERIOD = 0.25  # s
+# The speed is reported once in so many ticks, with a warning below this share of the wanted one.
 REPORT_TICKS = 300
-SLOW = 0.95
-# Kilted's and Jazzy's.
+SLOW_SHARE = 0.95
+# The variable that names Fast DDS's profiles, in Kilted and in Jazzy.
 PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 
 
@@ -40,7 +42,8 @@ class Pacer:
         """The simulated time that each node has reached, by its full name."""
         self._longest_wait = longest_wait
         self._clock: Any = None
-        self._due = self._reported_at = time.monotonic()
+        self._due = time.monotonic()
+        self._reported_at = time.monotonic()
         self._announced = False
 
     def turn(self, simulator: Simulator[Any], executor: Executor) -> None:
@@ -84,7 +87,7 @@ class Pacer:
         now = time.monotonic()
         factor = REPORT_TICKS * TICK / (now - self._reported_at)
         self._reported_at = now
-        if factor < SLOW * simulator.settings.real_time_factor:
+        if factor < SLOW_SHARE * simulator.settings.real_time_factor:
             slowed = f"this machine is too slow; the clock runs at {factor:.2f} of real time"
             simulator.report("clock", WARN, slowed, real_time_factor=factor)
         else:
@@ -94,13 +97,16 @@ class Pacer:
 def serve(executor: Executor, longest: float, waiting: Callable[[], bool]) -> None:
     """Spin while `waiting` holds, for so many seconds of the wall clock at most."""
     deadline = time.monotonic() + longest
-    while waiting() and (left := deadline - time.monotonic()) > 0:
+    while waiting():
+        left = deadline - time.monotonic()
+        if left <= 0:
+            return
         executor.spin_once(left)
 
 
 def _awaits_command(simulator: Simulator[Any]) -> bool:
     return any(
-        0 < simulator.time - heard_at < SILENCE
+        0 < simulator.time - heard_at < CONTROLLER_SILENCE_S
         for driver in simulator.drivers
         for heard_at in driver.heard_at.values()
     )
@@ -116,7 +122,8 @@ def make_room_for_images() -> None:
     It must come before the process's first node, since Fast DDS reads its profiles only once.
     """
     if not os.environ.keys() & PROFILE_VARIABLES:
-        variable = PROFILE_VARIABLES[os.environ.get("ROS_DISTRO") == "jazzy"]
+        in_kilted, in_jazzy = PROFILE_VARIABLES
+        variable = in_jazzy if os.environ.get("ROS_DISTRO") == "jazzy" else in_kilted
         os.environ[variable] = str(config_folder() / "fastdds_images.xml")
 
 

@@ -1,33 +1,36 @@
 """A rally: two robots that share nothing but the ball, or one robot and a simulated player."""
 
+import math
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 from eyehand_core.ros.base import Wiring
-from eyehand_core.settings import Count
-from eyehand_sim.nodes.match import Match, MatchSettings
+from eyehand_core.settings import within
+from eyehand_sim.nodes.match import MatchSettings, MatchSimulator
 from eyehand_sim.nodes.pacing import simulate
 from eyehand_sim.nodes.simulator import VideoView
 from eyehand_sim.table_tennis.cup import Cup
+from eyehand_sim.table_tennis.match_state import MatchPhase
 from eyehand_sim.table_tennis.rally_referee import RallyReferee
 from eyehand_sim.table_tennis.rules import FAR, NEAR
 
-# A tossed ball lies against the hand for this long, in seconds, which is no touch.
-LEAVING_TIME = 0.1
+# A tossed ball lies against the hand for this long, which does not count as touching the robot.
+LEAVING_TIME_S = 0.1
 
 
 @dataclass(frozen=True)
 class RallySettings(MatchSettings):
     """The simulator's parameters."""
 
-    hits: Count = 0
+    hits: Annotated[int, within(0, 1_000_000_000)] = 0
     """Stop after this many legal hits; with 0, at the first fault."""
     opponent: Literal["robot", "human"] = "robot"
+    """Who plays at the far end: a second robot, or a simulated player."""
 
 
-class RallySimulator(Match[RallySettings]):
+class RallySimulator(MatchSimulator[RallySettings]):
     """The robots' topics are under `near/` and `far/`. The near one serves."""
 
     Parameters = RallySettings
@@ -44,8 +47,7 @@ class RallySimulator(Match[RallySettings]):
             self.court, self.settings.hits, self.generator() if human else None
         )
         self._cup = Cup(self.model, self.data, server.robot.link(server.profile.cup))
-        self._laid = False
-        self._tossed_at: float | None = None
+        self._tossed_at = -math.inf
 
     @property
     def ball(self) -> Array | None:
@@ -55,24 +57,31 @@ class RallySimulator(Match[RallySettings]):
         self.referee.judge(event)
 
     def move_ball(self, ball: Array) -> None:
-        if self._tossed_at is None and not self._cup.carry(ball):
+        if self.referee.state.phase is MatchPhase.IN_HAND:
+            if self._cup.carry(ball):
+                return
+            self.referee.note_toss()
             self._tossed_at = self.time
-        if self._tossed_at is not None:
-            super().move_ball(ball)
+        super().move_ball(ball)
 
     def touches_robot(self, ball: Array) -> bool:
-        in_hand = self._tossed_at is None or self.time < self._tossed_at + LEAVING_TIME
-        return not in_hand and super().touches_robot(ball)
+        in_hand = self.referee.state.phase is MatchPhase.IN_HAND
+        leaving_hand = self.time < self._tossed_at + LEAVING_TIME_S
+        return not (in_hand or leaving_hand) and super().touches_robot(ball)
 
     def after_step(self, time: float) -> None:
         super().after_step(time)
-        if not self._laid and all(end.playing for end in self.ends):
-            self.referee.ball = self._cup.offer()
-            self._laid = self.ball is not None
+        if self.referee.state.phase is MatchPhase.WAITING and self._all_playing():
+            ball = self._cup.offer()
+            if ball is not None:
+                self.referee.lay(ball)
+
+    def _all_playing(self) -> bool:
+        return all(end.playing for end in self.ends)
 
     def after_tick(self) -> None:
         super().after_tick()
-        if all(end.playing for end in self.ends):
+        if self._all_playing():
             self.referee.tick()
         if self.falls:
             self.referee.end("a robot fell")

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import mujoco
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from eyehand_core.robot import Robot
 from eyehand_core.robot.state import TICK
 from eyehand_core.ros.base import WARN, Node, Outlet, Wiring
-from eyehand_core.settings import Count, NonNegative, Positive
+from eyehand_core.settings import within
 from eyehand_sim.gazebo.physics import GazeboPhysics
 from eyehand_sim.imitation import Imitation
 from eyehand_sim.nodes.driver import TICK_RATE, SimulatedDriver
@@ -27,16 +27,19 @@ class SimulatorSettings:
     """The parameters that every simulator has."""
 
     robot: str = "humanoid"
+    """The name of a shipped robot, or a profile."""
     sim: EngineName = "mujoco"
-    seed: Count = 0
-    command_delay: NonNegative = TICK
-    """Seconds from a joint sample until the command that answers it takes effect."""
+    """The physics engine."""
+    seed: Annotated[int, within(0, 2**63 - 1)] = 0
+    """The seed of all noise, model errors and shots."""
+    command_delay: Annotated[float, within(0, 0.5, "s")] = TICK
+    """From a joint sample until the command that answers it takes effect."""
     interpolate_from_desired_state: bool = True
     """As joint_trajectory_controller's parameter of that name, which the guard's stream needs."""
-    real_time_factor: Positive = 1.0
+    real_time_factor: Annotated[float, within(0.001, 1000)] = 1.0
     """The fastest that the clock runs in a process of its own."""
     imitate: Imitation = Imitation()
-    """The habits of a real driver to take on."""
+    """The behaviours of a real driver to imitate."""
 
 
 @dataclass(frozen=True)
@@ -49,11 +52,22 @@ class VideoView:
     elevation_deg: float = -15.0
 
 
+class _Delayed(NamedTuple):
+    """A sensor's message that waits out its latency. `order` breaks ties."""
+
+    due: float
+    order: int
+    publish: Callable[[], None]
+
+
 S = TypeVar("S", bound=SimulatorSettings)
 
 
 class Simulator(Node[S]):
-    """A plant's constructor calls `build` and then `drive` for each robot, and fills the hooks."""
+    """A subclass's constructor calls `build`, and then `drive` for each robot.
+
+    It overrides the hooks `after_step`, `after_tick`, `violation`, `progress` and `result`.
+    """
 
     view = VideoView()
     model: mujoco.MjModel
@@ -68,7 +82,7 @@ class Simulator(Node[S]):
         self.finished = False
         """Set by the referee when there is nothing more to see."""
         self._seeds = np.random.SeedSequence(self.settings.seed)
-        self._outbox: list[tuple[float, int, Callable[[], None]]] = []
+        self._outbox: list[_Delayed] = []  # a heap
         self._order = itertools.count()
 
     @property
@@ -104,7 +118,7 @@ class Simulator(Node[S]):
 
     def call_at(self, time: float, publish: Callable[[], None]) -> None:
         """Do as `send_at`, for a sensor that fills its message only when that is due."""
-        heapq.heappush(self._outbox, (time, next(self._order), publish))
+        heapq.heappush(self._outbox, _Delayed(time, next(self._order), publish))
 
     def after_step(self, time: float) -> None:
         """Follow each physics step; `time` is its end. Body poses are those of its start."""
@@ -138,14 +152,15 @@ class Simulator(Node[S]):
         self.ticks += 1
         self._count_violations()
         self.after_tick()
-        while self._outbox and self._outbox[0][0] <= self.time + 1e-9:
-            heapq.heappop(self._outbox)[-1]()
+        while self._outbox and self._outbox[0].due <= self.time + 1e-9:
+            heapq.heappop(self._outbox).publish()
         for driver in self.drivers:
             driver.publish(self.time)
 
     def _count_violations(self) -> None:
         found = [driver.servos.violation() for driver in self.drivers] + [self.violation()]
-        if cause := next(filter(None, found), None):
+        cause = next(filter(None, found), None)
+        if cause:
             self.limit_violations += 1
             message = f"limit violation at {self.time:.2f} s: {cause}"
             self.report("referee", WARN, message, limit_violations=self.limit_violations)

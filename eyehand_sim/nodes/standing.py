@@ -6,13 +6,13 @@ from geometry_msgs.msg import WrenchStamped
 from sensor_msgs.msg import Imu
 from std_msgs.msg import Float64MultiArray
 
-from eyehand_core.humanoid import SIDES, BodyProfile
+from eyehand_core.humanoid import FORCE, IMU_RATE, IMU_XYZW, SIDES, TORQUE, BodyProfile
 from eyehand_core.robot import Robot
 from eyehand_core.ros.convert import doubles, set_seconds, set_vector
 from eyehand_sim.humanoid.referee import BalanceReferee
-from eyehand_sim.humanoid.sensors import ATTITUDE_NOISE, GYRO_NOISE, Sensors
+from eyehand_sim.humanoid.sensors import ATTITUDE_NOISE_RAD, GYRO_NOISE, Sensors
 from eyehand_sim.humanoid.soles import ORIGIN, Stand, tune_flex
-from eyehand_sim.humanoid.truth import Witness
+from eyehand_sim.humanoid.truth import TruthReader
 from eyehand_sim.nodes.simulator import Simulator
 
 
@@ -27,26 +27,30 @@ class StandingRobot:
         prefix: str = "",
         topics: str = "",
     ) -> None:
-        model, data = simulator.model, simulator.data
+        model = simulator.model
+        data = simulator.data
         self._simulator = simulator
         self.servos = simulator.drive(robot, prefix, topics)
         tune_flex(model, data, self.servos, simulator.generator(), prefix)
-        self.witness = Witness(robot, simulator.physics, stand, prefix)
+        self.witness = TruthReader(robot, simulator.physics, stand, prefix)
         self.sensors = Sensors(robot, self.witness, simulator.generator())
         self.truth = self.witness.observe()
         feet = self.sensors.feet
         self.referee = BalanceReferee(feet)
 
-        kind, topic = (Float64MultiArray, "forces") if feet.cells else (WrenchStamped, "wrench")
+        kind = Float64MultiArray if feet.cells else WrenchStamped
+        topic = "forces" if feet.cells else "wrench"
         self._feet = [simulator.advertise(kind, f"{topics}feet/{side}/{topic}") for side in SIDES]
         self._loads = [kind(), kind()]
         for message, link in zip(self._loads, feet.sensors or (), strict=False):
             message.header.frame_id = link
-        self._imu, self._attitude = simulator.advertise(Imu, f"{topics}imu"), Imu()
+        self._imu = simulator.advertise(Imu, f"{topics}imu")
+        self._attitude = Imu()
         self._attitude.header.frame_id = robot.section("body", BodyProfile).imu
-        self._attitude.orientation_covariance[::4] = ATTITUDE_NOISE**2
-        self._attitude.angular_velocity_covariance[::4] = GYRO_NOISE**2
-        self._attitude.linear_acceleration_covariance[0] = -1.0
+        diagonal = slice(None, None, 4)
+        self._attitude.orientation_covariance[diagonal] = ATTITUDE_NOISE_RAD**2
+        self._attitude.angular_velocity_covariance[diagonal] = GYRO_NOISE**2
+        self._attitude.linear_acceleration_covariance[0] = -1.0  # There is no accelerometer.
 
     def after_tick(self) -> None:
         """Judge the tick and publish the feet and the IMU."""
@@ -61,12 +65,12 @@ class StandingRobot:
                 message.data = doubles(values)
             else:
                 set_seconds(message.header.stamp, time)
-                set_vector(message.wrench.force, values[:3])
-                set_vector(message.wrench.torque, values[3:])
+                set_vector(message.wrench.force, values[FORCE])
+                set_vector(message.wrench.torque, values[TORQUE])
             outlet.publish(message)
         if imu is not None:
             turn = self._attitude.orientation
             set_seconds(self._attitude.header.stamp, time)
-            turn.x, turn.y, turn.z, turn.w = imu[:4].tolist()
-            set_vector(self._attitude.angular_velocity, imu[4:])
+            turn.x, turn.y, turn.z, turn.w = imu[IMU_XYZW].tolist()
+            set_vector(self._attitude.angular_velocity, imu[IMU_RATE])
             self._imu.publish(self._attitude)

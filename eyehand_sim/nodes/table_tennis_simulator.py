@@ -2,38 +2,41 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from eyehand_msgs.msg import ShotReport
 
 from eyehand_core.arrays import Array
+from eyehand_core.geometry import WORLD
 from eyehand_core.ros.base import Wiring
 from eyehand_core.ros.convert import set_seconds, set_vector
-from eyehand_core.settings import Count
-from eyehand_sim.nodes.match import Match, MatchSettings
+from eyehand_core.settings import within
+from eyehand_sim.nodes.match import MatchSettings, MatchSimulator
 from eyehand_sim.nodes.pacing import simulate
 from eyehand_sim.table_tennis.court import HEIGHT
 from eyehand_sim.table_tennis.launchers import launched_shots, read_shots
 from eyehand_sim.table_tennis.rules import NEAR
 from eyehand_sim.table_tennis.shots_referee import ShotsReferee
 
+_OnTable = Annotated[float, within(-1.5, 1.5, "m")]
+
 
 @dataclass(frozen=True)
 class TableTennisSettings(MatchSettings):
     """The simulator's parameters."""
 
-    shots: Count = 0
+    shots: Annotated[int, within(0, 1_000_000_000)] = 0
     """How many shots to play; with 0, the whole file or without end."""
     shots_file: str = ""
     """Ball states to send in turn; the built-in launcher if empty."""
     serves: bool = False
     """Whether the file's rows are serves."""
-    target: tuple[float, float] = (0.8, 0.0)
-    """The point from which landing errors are measured."""
+    target: tuple[_OnTable, _OnTable] = (0.8, 0.0)
+    """The point (x, y) from which landing errors are measured."""
 
 
-class TableTennisSimulator(Match[TableTennisSettings]):
+class TableTennisSimulator(MatchSimulator[TableTennisSettings]):
     """Sends shots while the robot says that it is `playing`."""
 
     Parameters = TableTennisSettings
@@ -74,12 +77,11 @@ class TableTennisSimulator(Match[TableTennisSettings]):
     def _publish_verdict(self, shot: int, cause: str, landing: Array | None) -> None:
         report = ShotReport(shot=shot, reason=cause)
         report.outcome = ShotReport.MISSED if landing is None else ShotReport.RETURNED
-        report.header.frame_id = "world"
+        report.header.frame_id = WORLD
         set_seconds(report.header.stamp, self.time)
         set_vector(report.target, np.array([*self.settings.target, HEIGHT]))
-        set_vector(
-            report.landing, np.full(3, np.nan) if landing is None else np.append(landing, HEIGHT)
-        )
+        point = np.full(3, np.nan) if landing is None else np.append(landing, HEIGHT)
+        set_vector(report.landing, point)
         self._verdicts.publish(report)
 
 

@@ -4,47 +4,53 @@ import math
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
-import msgspec
 import mujoco
 import numpy as np
-from geometry_msgs.msg import PointStamped
 
 from eyehand_core.humanoid import Feet
 from eyehand_core.robot import load_robot
 from eyehand_core.ros.base import Wiring
-from eyehand_core.ros.convert import set_seconds
+from eyehand_core.settings import within
 from eyehand_sim.humanoid.sensors import Fault
 from eyehand_sim.humanoid.soles import add_humanoid
+from eyehand_sim.nodes._truth import TrueZmpOutlet
 from eyehand_sim.nodes.pacing import simulate
 from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, VideoView
 from eyehand_sim.nodes.standing import StandingRobot
 from eyehand_sim.walking.floor import TILE, Unevenness, lay_tiles
 from eyehand_sim.walking.referee import WalkReferee
-from eyehand_sim.world import empty_room
+from eyehand_sim.world import empty_room, yawed
 
-Distance = Annotated[float, msgspec.Meta(ge=-100, le=100)]
+Distance = Annotated[float, within(-100, 100, "m")]
+_Yaw = Annotated[float, within(-1e6, 1e6, "deg")]
 MARK_RGBA = (0.2, 1.0, 0.6, 0.8)
+# The video's camera looks at this angle to the way: from the side, and a little from ahead.
+_VIEW_ANGLE_DEG = 110
 
 
 @dataclass(frozen=True)
 class WalkSimulatorSettings(SimulatorSettings):
     """The floor, the goal by which the referee judges, and anything that goes wrong."""
 
-    to: tuple[Distance, Distance, float] | None = None
-    """x, y (m) and yaw (deg) from the start pose."""
+    to: tuple[Distance, Distance, _Yaw] | None = None
+    """The goal: x, y (m) and yaw (deg) from the start pose."""
     floor: Literal["flat", "uneven"] = "flat"
+    """The kind of floor."""
     uneven: Unevenness = field(default_factory=Unevenness)
+    """The uneven floor's tiles and slope."""
     fault: Fault = field(default_factory=Fault)
+    """A sensor's fault."""
 
 
 class WalkSimulator(Simulator[WalkSimulatorSettings]):
-    """The run is finished by a fall; the goal's end is for whoever sent it to see."""
+    """Only a fall sets `finished`. Whoever sent the goal sees when the walk has ended."""
 
     Parameters = WalkSimulatorSettings
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
-        settings, room = self.settings, empty_room()
+        settings = self.settings
+        room = empty_room()
         robot = load_robot(settings.robot)
         x, y, yaw_deg = settings.to or (0.0, 0.0, 0.0)
         goal = (x, y, math.radians(yaw_deg)) if settings.to else None
@@ -62,20 +68,19 @@ class WalkSimulator(Simulator[WalkSimulatorSettings]):
         self._tiles = np.char.startswith(geoms, TILE)
         self._soles = np.char.endswith(geoms, "_pad")
         height = float(self.data.body(robot.root_link).xpos[2])
-        across = math.degrees(math.atan2(y, x)) + 110
+        across = math.degrees(math.atan2(y, x)) + _VIEW_ANGLE_DEG
         self.view = VideoView((x / 2, y / 2, height), 3.5 * height + 0.5 * math.hypot(x, y), across)
-        self._zmp, self._zmp_message = self.advertise(PointStamped, "truth/zmp"), PointStamped()
-        self._zmp_message.header.frame_id = "world"
+        self._true_zmp = TrueZmpOutlet(self)
 
     def after_tick(self) -> None:
-        """Judge and sense."""
-        robot, touching = self.robot, self.data.contact.geom
+        """Judge the tick, and publish the sensors."""
+        robot = self.robot
         robot.after_tick()
-        on_tiles = (self._tiles[touching] & ~self._soles[touching[:, ::-1]]).any()
-        self.referee.judge(self.time, robot.truth, down=bool(robot.referee.falls or on_tiles))
-        set_seconds(self._zmp_message.header.stamp, self.time)
-        self._zmp_message.point.x, self._zmp_message.point.y = robot.truth.zmp.tolist()
-        self._zmp.publish(self._zmp_message)
+        geoms = self.data.contact.geom
+        partners = geoms[:, ::-1]
+        body_on_tiles = (self._tiles[geoms] & ~self._soles[partners]).any()
+        self.referee.judge(self.time, robot.truth, down=bool(robot.referee.falls or body_on_tiles))
+        self._true_zmp.publish(self.time, robot.truth.zmp)
         self.finished = bool(self.referee.falls)
 
     def violation(self) -> str | None:
@@ -100,7 +105,7 @@ def _mark(room: mujoco.MjSpec, goal: tuple[float, float, float], feet: Feet) -> 
         type=mujoco.mjtGeom.mjGEOM_BOX,
         size=[feet.size[0] / 20, 2 * feet.size[1], 5e-4],
         pos=[x, y, 0.0],
-        quat=[math.cos(yaw / 2), 0.0, 0.0, math.sin(yaw / 2)],
+        quat=yawed(yaw),
         rgba=MARK_RGBA,
         contype=0,
         conaffinity=0,

@@ -11,28 +11,47 @@ import numpy as np
 from numba import njit
 
 from eyehand_core.arrays import Array
-from eyehand_sim.ball import RADIUS, Air, TrueSurface, cross, dot, fly, rebound
+from eyehand_sim.ball import RADIUS, STATE_SIZE, Air, TrueSurface, X, Y, Z, cross, dot, fly, rebound
 from eyehand_sim.world import STEP
 
-LENGTH, WIDTH, HEIGHT, TOP_THICKNESS = 2.74, 1.525, 0.76, 0.025
-NET_HEIGHT, NET_OVERHANG, NET_THICKNESS = 0.1525, 0.1525, 0.004
+# The ITTF's table and net, in m. HEIGHT is that of the playing surface.
+LENGTH = 2.74
+WIDTH = 1.525
+HEIGHT = 0.76
+TOP_THICKNESS = 0.025
+NET_HEIGHT = 0.1525
+NET_OVERHANG = 0.1525
+NET_THICKNESS = 0.004
+
 TABLE_SURFACE = TrueSurface(restitution=0.98, softening=0.02, friction=0.25, grip=0.0)
 NET_SURFACE = TrueSurface(restitution=0.1, softening=0.0, friction=1.0, grip=0.0)
 RUBBER = TrueSurface(restitution=0.878, softening=0.02, friction=1.0, grip=0.4)
-NORMAL_SCATTER = math.radians(0.2)
+# The standard deviation of the table's normal from one bounce to the next.
+NORMAL_SCATTER_RAD = math.radians(0.2)
+# A contact whose normal's z is less than this is on the table's side, and is no bounce.
+LEAST_UPWARD = 0.5
+# `foresee` gives up on a ball that meets nothing for this long.
+LONGEST_FLIGHT_S = 5.0
 
-# What a step can report. Paddle i is `PADDLE + i`.
+# The events that a step reports, as plain integers for compiled code. CROSSED is a passage
+# through the net's plane, BODY is a contact with a robot, and paddle i is `PADDLE + i`.
 NOTHING, TABLE, TABLE_SIDE, NET, CROSSED, FLOOR, BODY, PADDLE = range(8)
 
-# An obstacle is a row: its pose, its motion, and its half sizes. A disc has `round` set.
-CENTRE, ROTATION, TURNING, VELOCITY, HALF_SIZE, ROUND = 0, 3, 12, 15, 18, 21
+# An obstacle is a row of `Court.obstacles`. Its parts start at these columns.
+CENTRE = 0
+ROTATION = 3  # a 3 x 3 matrix, row by row
+TURNING = 12  # angular velocity
+VELOCITY = 15
+HALF_SIZE = 18
+ROUND = 21  # 1 for a disc about its z axis, 0 for a box
+# The rows are the table, the net, and then the paddles.
+TABLE_ROW = 0
+NET_ROW = 1
 FIXED_OBSTACLES = 2
-# A touch whose normal points less upward than this is on the table's side, and no bounce.
-LEAST_UPWARD = 0.5
 
 
 class Court:
-    """Holds this seed's coefficients and the obstacles, whose paddle rows the plant keeps fresh."""
+    """This seed's coefficients, and the obstacles. The simulator updates the paddles' rows."""
 
     def __init__(self, random: np.random.Generator, paddles: list[tuple[float, float]]) -> None:
         """Draw the coefficients. `paddles` holds each blade's radius and thickness."""
@@ -42,10 +61,11 @@ class Court:
             + [RUBBER.drawn(random) for _ in paddles]
         )
         self._random = random
-        self._scatter = random.normal(0.0, NORMAL_SCATTER, 2)
+        self._scatter = random.normal(0.0, NORMAL_SCATTER_RAD, 2)
         self.obstacles = np.zeros((len(self._surfaces), ROUND + 1))
         self.obstacles[:, ROTATION:TURNING] = np.eye(3).ravel()
-        self.obstacles[:FIXED_OBSTACLES, 2] = HEIGHT - TOP_THICKNESS / 2, HEIGHT + NET_HEIGHT / 2
+        self.obstacles[TABLE_ROW, CENTRE + Z] = HEIGHT - TOP_THICKNESS / 2
+        self.obstacles[NET_ROW, CENTRE + Z] = HEIGHT + NET_HEIGHT / 2
         sizes = [
             (LENGTH, WIDTH, TOP_THICKNESS),
             (NET_THICKNESS, WIDTH + 2 * NET_OVERHANG, NET_HEIGHT),
@@ -73,17 +93,24 @@ class Court:
         return _impact(index, normals[index])
 
     def foresee(self, ball: Array, events: int) -> list[tuple[int, Array]]:
-        """Return the next events with the ball's state at each, as they will be with no paddle."""
-        empty, ball = copy.copy(self), ball.copy()
-        empty.obstacles = self.obstacles[:FIXED_OBSTACLES]
-        empty._random = copy.deepcopy(self._random)
-        seen: list[tuple[int, Array]] = []
-        while len(seen) < events and not (seen and seen[-1][0] in {FLOOR, NOTHING}):
-            seen.append((empty.step(ball, round(5.0 / STEP)), ball.copy()))
-        return seen
+        """Return up to `events` coming events, each with the ball's state, if no paddle interferes.
+
+        Neither the ball nor this court's random stream is changed.
+        """
+        without_paddles = copy.copy(self)
+        without_paddles.obstacles = self.obstacles[:FIXED_OBSTACLES]
+        without_paddles._random = copy.deepcopy(self._random)
+        ball = ball.copy()
+        coming = []
+        for _ in range(events):
+            event = without_paddles.step(ball, round(LONGEST_FLIGHT_S / STEP))
+            coming.append((event, ball.copy()))
+            if event in {FLOOR, NOTHING}:
+                break
+        return coming
 
     def _draw_scatter(self) -> None:
-        self._scatter = self._random.normal(0.0, NORMAL_SCATTER, 2)
+        self._scatter = self._random.normal(0.0, NORMAL_SCATTER_RAD, 2)
 
 
 @njit(cache=True)
@@ -96,7 +123,9 @@ def _advance(
     drag: float,
     magnus: float,
 ) -> int:
-    air, normal = Air(drag, magnus), np.empty(3)
+    """Step the ball until the first event, and return it."""
+    air = Air(drag, magnus)
+    normal = np.empty(3)
     for _ in range(most_steps):
         before = ball.copy()
         fly(ball, STEP, air)
@@ -105,47 +134,57 @@ def _advance(
             if depth <= 0.0:
                 continue
             gap = max(_gap(before, obstacles[index], 0.0, normal), 0.0)
-            when, touching = STEP * gap / (gap + depth), before.copy()
+            # Go back to the instant of contact, found by linear interpolation.
+            when = STEP * gap / (gap + depth)
+            touching = before.copy()
             fly(touching, when, air)
             _gap(touching, obstacles[index], when, normal)
             event = _impact(index, normal)
-            if index == 0:
+            if index == TABLE_ROW:
                 _tilt(normal, scatter)
-            row = surfaces[index]
-            surface = TrueSurface(row[0], row[1], row[2], row[3])
+            restitution, softening, friction, grip = surfaces[index]
+            surface = TrueSurface(restitution, softening, friction, grip)
             if rebound(touching, normal, _velocity_at(touching, obstacles[index]), surface) > 0.0:
                 fly(touching, STEP - when, air)
-                for k in range(9):
+                for k in range(STATE_SIZE):
                     ball[k] = touching[k]
                 return event
-        if ball[2] < RADIUS:
+        if ball[Z] < RADIUS:
             return FLOOR
-        if (before[0] < 0.0) != (ball[0] < 0.0):
+        if (before[X] < 0.0) != (ball[X] < 0.0):
             return CROSSED
     return NOTHING
 
 
 @njit(cache=True)
 def _impact(obstacle: int, normal: Array) -> int:
-    if obstacle == 0:
-        return TABLE if normal[2] > LEAST_UPWARD else TABLE_SIDE
-    return PADDLE + obstacle - FIXED_OBSTACLES if obstacle >= FIXED_OBSTACLES else NET
+    """Return the event of an impact on the obstacle in this row."""
+    if obstacle == TABLE_ROW:
+        return TABLE if normal[Z] > LEAST_UPWARD else TABLE_SIDE
+    if obstacle == NET_ROW:
+        return NET
+    return PADDLE + obstacle - FIXED_OBSTACLES
 
 
 @njit(cache=True)
 def _gap(ball: Array, obstacle: Array, elapsed: float, normal: Array) -> float:
-    """Return the distance from the ball's surface to the obstacle, and fill in its normal."""
-    offset, local = np.empty(3), np.zeros(3)
+    """Return the distance from the ball's surface to the obstacle, and fill in the normal there.
+
+    The obstacle is taken `elapsed` seconds on from the pose in its row.
+    """
+    offset = np.empty(3)
+    local = np.zeros(3)
     for k in range(3):
         offset[k] = ball[k] - obstacle[CENTRE + k] - elapsed * obstacle[VELOCITY + k]
     turned = cross(obstacle[TURNING:VELOCITY], offset)
     for axis in range(3):
         for k in range(3):
             local[axis] += obstacle[ROTATION + 3 * k + axis] * (offset[k] - elapsed * turned[k])
-    outside_rim = max(1.0 - obstacle[HALF_SIZE] / max(math.hypot(local[0], local[1]), 1e-12), 0.0)
+    # Reduce `local`, the ball in the obstacle's frame, to its offset from the nearest point.
+    outside_rim = max(1.0 - obstacle[HALF_SIZE] / max(math.hypot(local[X], local[Y]), 1e-12), 0.0)
     for axis in range(3):
         half = obstacle[HALF_SIZE + axis]
-        if obstacle[ROUND] and axis < 2:
+        if obstacle[ROUND] and axis != Z:
             local[axis] *= outside_rim
         else:
             local[axis] -= min(max(local[axis], -half), half)
@@ -157,6 +196,7 @@ def _gap(ball: Array, obstacle: Array, elapsed: float, normal: Array) -> float:
 
 @njit(cache=True)
 def _velocity_at(ball: Array, obstacle: Array) -> Array:
+    """Return the velocity of the obstacle's point that lies at the ball's centre."""
     lever = np.empty(3)
     for k in range(3):
         lever[k] = ball[k] - obstacle[CENTRE + k]
@@ -168,8 +208,8 @@ def _velocity_at(ball: Array, obstacle: Array) -> Array:
 
 @njit(cache=True)
 def _tilt(normal: Array, scatter: Array) -> None:
-    normal[0] += scatter[0]
-    normal[1] += scatter[1]
+    normal[X] += scatter[X]
+    normal[Y] += scatter[Y]
     length = math.sqrt(dot(normal, normal))
     for k in range(3):
         normal[k] /= length

@@ -10,37 +10,50 @@ from scipy.optimize import brentq
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 from eyehand_core.files import MEGABYTE, read_table
-from eyehand_sim.ball import Air, fly
+from eyehand_sim.ball import RADIUS, VZ, Air, X, Y, Z, fly
 from eyehand_sim.table_tennis.court import HEIGHT, LENGTH, Court
 from eyehand_sim.table_tennis.rules import FAR, foresee
 
 COLUMNS = ("x", "y", "z", "vx", "vy", "vz", "wx", "wy", "wz")
-# No ball in play passes these: metres, m/s and rad/s.
-LARGEST = np.repeat([10.0, 60.0, 2000.0], 3)
 UNITS = np.repeat(["m", "m/s", "rad/s"], 3)
+# No ball in play exceeds these, column by column.
+LARGEST = np.repeat([10.0, 60.0, 2000.0], 3)
 
-SLOWEST, FASTEST = 3.0, 10.0
-# A slow ball starts near the net, and a fast one far back and high: speeds, then x and z.
-LAUNCH_SPEEDS, LAUNCH_X, LAUNCH_Z = (3.0, 5.0, 10.0), (0.15, 1.3, 2.5), (1.15, 1.15, 1.35)
+SLOWEST_LAUNCH_M_S = 3.0
+FASTEST_LAUNCH_M_S = 10.0
+# A slow ball starts near the net, and a fast one far back and high. These are interpolated.
+LAUNCH_SPEEDS_M_S = (3.0, 5.0, 10.0)
+LAUNCH_X_M = (0.15, 1.3, 2.5)
+LAUNCH_Z_M = (1.15, 1.15, 1.35)
 
-# The recorded human shots that pass within the robot's reach, as normal distributions: speed,
-# spin (forward, topspin, up), x of the bounce, and y where the ball passes PASSING_X.
+# A shot is aimed by the y at which it passes this x, near the robot's hitting plane.
+PASSING_X = -1.45  # m
+# The recorded human shots that pass within the robot's reach, as normal distributions: speed
+# (m/s), spin about the forward, left and up axes (rad/s), x of the bounce and y at PASSING_X (m).
 HUMAN_MEAN = np.array([5.66, -1.6, 37.7, -0.8, -0.80, -0.01])
 HUMAN_DEVIATION = np.array([0.65, 20.9, 34.5, 22.5, 0.23, 0.28])
-# They are hit around this point, and the faster the further back and the lower, in (m/s)/m.
-HUMAN_STRIKE, HUMAN_STRIKE_DEVIATION_X = np.array([1.23, 0.0, 1.17]), 0.28
+# They are hit around this point, m.
+HUMAN_STRIKE = np.array([1.23, 0.0, 1.17])
+HUMAN_STRIKE_DEVIATION_X = 0.28
+# They are faster from further back and from lower down, (m/s)/m.
 SPEED_BY_PLACE = np.array([1.75, 0.0, -2.6])
-PASSING_X, WIDEST = -1.45, 0.5
+WIDEST_PASSING_Y_M = 0.5
 HUMAN_TRIES = 200
-AIMING_STEP = 0.005
+
+# The search for a shot's elevation.
+LOWEST_ELEVATION_RAD = -0.4
+HIGHEST_ELEVATION_RAD = 0.65
+ELEVATION_TOLERANCE_RAD = 2e-3
+AIMING_STEP_S = 0.005
 
 
 def read_shots(path: Path) -> Array:
     """Return a file's ball states, one a row."""
     shots = []
     for row in read_table(path, COLUMNS, 50 * MEGABYTE):
-        shots.append([row.number(column) for column in COLUMNS])
-        for column, value, largest, unit in zip(COLUMNS, shots[-1], LARGEST, UNITS, strict=True):
+        shot = [row.number(column) for column in COLUMNS]
+        shots.append(shot)
+        for column, value, largest, unit in zip(COLUMNS, shot, LARGEST, UNITS, strict=True):
             if abs(value) > largest:
                 raise InputError(f"{row.place}: {column} is {value:g}, beyond {largest:g} {unit}")
     if not shots:
@@ -51,12 +64,16 @@ def read_shots(path: Path) -> Array:
 def launched_shots(court: Court, random: np.random.Generator) -> Iterator[Array]:
     """Yield legal shots of 3 to 10 m/s, with varied spin and placement, without end."""
     while True:
-        speed = random.uniform(SLOWEST, FASTEST)
-        x, z = (np.interp(speed, LAUNCH_SPEEDS, places) for places in (LAUNCH_X, LAUNCH_Z))
-        start = np.array([x, random.uniform(-0.4, 0.4), z + random.uniform(-0.05, 0.05)])
-        spin = random.normal([0.0, 10 * speed - 20, 0.0], [15.0, 30.0, 20.0])
-        bounce_x, passing_y = random.uniform(-1.0, -0.6), random.uniform(-0.35, 0.35)
-        if (ball := _aimed(court, start, speed, spin, bounce_x, passing_y)) is not None:
+        speed = random.uniform(SLOWEST_LAUNCH_M_S, FASTEST_LAUNCH_M_S)
+        x = np.interp(speed, LAUNCH_SPEEDS_M_S, LAUNCH_X_M)
+        y = random.uniform(-0.4, 0.4)
+        z = np.interp(speed, LAUNCH_SPEEDS_M_S, LAUNCH_Z_M) + random.uniform(-0.05, 0.05)
+        mean_topspin = 10 * speed - 20  # rad/s; a faster ball needs more to land
+        spin = random.normal([0.0, mean_topspin, 0.0], [15.0, 30.0, 20.0])
+        bounce_x = random.uniform(-1.0, -0.6)
+        passing_y = random.uniform(-0.35, 0.35)
+        ball = _aimed(court, np.array([x, y, z]), speed, spin, bounce_x, passing_y)
+        if ball is not None:
             yield ball
 
 
@@ -65,7 +82,7 @@ def human_return(court: Court, position: Array, random: np.random.Generator) -> 
     for _ in range(HUMAN_TRIES):
         speed, *spin, bounce_x, passing_y = random.normal(HUMAN_MEAN, HUMAN_DEVIATION)
         speed += SPEED_BY_PLACE @ (position - HUMAN_STRIKE)
-        if abs(passing_y) < WIDEST and -LENGTH / 2 < bounce_x < 0:
+        if abs(passing_y) < WIDEST_PASSING_Y_M and -LENGTH / 2 < bounce_x < 0:
             ball = _aimed(court, position, speed, np.array(spin), bounce_x, passing_y)
             if ball is not None:
                 return ball
@@ -75,9 +92,13 @@ def human_return(court: Court, position: Array, random: np.random.Generator) -> 
 def _aimed(
     court: Court, start: Array, speed: float, spin: Array, bounce_x: float, passing_y: float
 ) -> Array | None:
-    """Return the flat shot that bounces at `bounce_x`, if it is legal. `spin` follows its axes."""
-    heading = math.atan2(passing_y - start[1], PASSING_X - start[0])
-    cosine, sine = math.cos(heading), math.sin(heading)
+    """Return the low shot that bounces at `bounce_x`, or None if there is no legal one.
+
+    `spin` is about the shot's own forward, left and up axes.
+    """
+    heading = math.atan2(passing_y - start[Y], PASSING_X - start[X])
+    cosine = math.cos(heading)
+    sine = math.sin(heading)
     axes = np.array([[cosine, -sine, 0.0], [sine, cosine, 0.0], [0.0, 0.0, 1.0]])
 
     def shot(elevation: float) -> Array:
@@ -87,13 +108,16 @@ def _aimed(
     def overshoot(elevation: float) -> float:
         return bounce_x - _landing_x(shot(elevation), court.air)
 
-    if not overshoot(-0.4) < 0 < overshoot(0.65):
+    if not overshoot(LOWEST_ELEVATION_RAD) < 0 < overshoot(HIGHEST_ELEVATION_RAD):
         return None
-    ball = shot(brentq(overshoot, -0.4, 0.65, xtol=2e-3))
+    elevation = brentq(
+        overshoot, LOWEST_ELEVATION_RAD, HIGHEST_ELEVATION_RAD, xtol=ELEVATION_TOLERANCE_RAD
+    )
+    ball = shot(elevation)
     return ball if foresee(court, ball, FAR, serve=False, clean=True).landed else None
 
 
 def _landing_x(ball: Array, air: Air) -> float:
-    while ball[2] > HEIGHT + 0.02 or ball[5] > 0:
-        fly(ball, AIMING_STEP, air)
-    return float(ball[0])
+    while ball[Z] > HEIGHT + RADIUS or ball[VZ] > 0:
+        fly(ball, AIMING_STEP_S, air)
+    return float(ball[X])

@@ -7,17 +7,22 @@ import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.robot.state import TICK
+from eyehand_sim.ball import POSITION, VZ, X, Z
 from eyehand_sim.table_tennis import court
 from eyehand_sim.table_tennis.court import HEIGHT, Court
 from eyehand_sim.table_tennis.launchers import HUMAN_STRIKE, HUMAN_STRIKE_DEVIATION_X, human_return
-from eyehand_sim.table_tennis.rules import FAR, NEAR, Hit
+from eyehand_sim.table_tennis.match_state import MatchEvent, MatchPhase, MatchState
+from eyehand_sim.table_tennis.rules import FAR, NEAR, Hit, HitterFault, ReceiverMiss
 
-SLOWEST_CROSSING = 3.0
-SERVE_TIME = 15.0
-# The player hits a ball that has bounced when it passes an x that is drawn for each hit, if it has
+# A slower ball over the net does not count as a hit.
+SLOWEST_CROSSING_M_S = 3.0
+SERVE_TIMEOUT_S = 15.0
+# The simulated player returns a ball when it passes an x that is drawn for each hit, if it has
 # risen this high by then, and at the latest when it begins to fall.
-PLAYER_LOWEST = HEIGHT + 0.25
+PLAYER_LOWEST_Z_M = HEIGHT + 0.25
 NAMES = {NEAR: "near", FAR: "far"}
+_HITTER_OF_EVENT = {court.PADDLE: NEAR, court.PADDLE + 1: FAR}
+_BEFORE_THE_SERVE = (MatchPhase.WAITING, MatchPhase.IN_HAND, MatchPhase.TOSSED)
 
 
 class RallyReferee:
@@ -25,40 +30,60 @@ class RallyReferee:
 
     def __init__(self, table: Court, wanted: int, player: np.random.Generator | None) -> None:
         """Judge until `wanted` hits, or for good if that is 0. `player` draws a human's shots."""
+        self.state = MatchState()
         self.ball: Array | None = None
         self.hits = 0
         self.ended_by = ""
-        self._court, self._wanted, self._player = table, wanted or math.inf, player
-        self._hit: Hit | None = None
+        self._court = table
+        self._wanted = wanted or math.inf
+        self._player = player
+        self._hit = Hit(NEAR, serve=True, slowest_crossing=SLOWEST_CROSSING_M_S)
         self._waited = 0.0
-        self._player_x = HUMAN_STRIKE[0]
+        self._player_x = HUMAN_STRIKE[X]
 
     @property
     def finished(self) -> bool:
         """Whether the rally is over."""
-        return bool(self.ended_by)
+        return self.state.phase is MatchPhase.OVER
+
+    def lay(self, ball: Array) -> None:
+        """Note that this ball now lies in the server's cup."""
+        self.ball = ball
+        self.state.handle(MatchEvent.BALL_LAID)
+
+    def note_toss(self) -> None:
+        """Note that the ball has left the cup."""
+        self.state.handle(MatchEvent.TOSS)
 
     def end(self, cause: str) -> None:
-        """End the rally, unless it is over already."""
+        """End the rally. The first cause stands."""
         self.ended_by = self.ended_by or cause
+        self.state.handle(MatchEvent.END)
 
     def tick(self) -> None:
-        """Let the simulated player hit if the ball is within reach, and time the serve out."""
-        hit, ball = self._hit, self.ball
+        """Time the serve out, and let the simulated player return a ball within reach."""
         self._waited += TICK
-        if hit is None and self._waited > SERVE_TIME:
-            self.end("near: no serve")
-        if self._player and hit and ball is not None and hit.hitter == NEAR and hit.landed:
-            within_reach = ball[5] < 0 or (ball[0] > self._player_x and ball[2] > PLAYER_LOWEST)
-            if within_reach and not self.finished:
-                self._play_for_human(ball, self._player)
+        if self.state.phase in _BEFORE_THE_SERVE and self._waited > SERVE_TIMEOUT_S:
+            self._lose(NEAR, HitterFault.NO_SERVE)
+        far_must_return = self.state.phase is MatchPhase.LANDED and self._hit.hitter == NEAR
+        if far_must_return and self._player and self.ball is not None:
+            self._play_for_human(self.ball, self._player)
 
     def judge(self, event: int) -> None:
-        """Take what the ball has just met."""
+        """Take one of the court's events."""
         if self.ball is None:
             return
-        if not self.finished:
-            self._judge(event, self.ball)
+        hitter = _HITTER_OF_EVENT.get(event)
+        receiver = -self._hit.hitter
+        if self.state.phase in _BEFORE_THE_SERVE:
+            if hitter == NEAR:
+                self.state.handle(MatchEvent.STRIKE)
+            else:
+                self._lose(NEAR, HitterFault.TOSS_NOT_HIT)
+        elif self.state.phase is MatchPhase.LANDED and hitter == receiver:
+            self._strike(Hit(receiver, slowest_crossing=SLOWEST_CROSSING_M_S))
+        elif not self.finished:
+            self._judge_flight(event, self.ball)
         if event in {court.FLOOR, court.BODY}:
             self.ball = None
 
@@ -66,32 +91,35 @@ class RallyReferee:
         """Return the figures under their public names."""
         return {"hits": self.hits, "ended_by": self.ended_by or "stopped"}
 
-    def _judge(self, event: int, ball: Array) -> None:
+    def _strike(self, hit: Hit) -> None:
+        self._hit = hit
+        self.state.handle(MatchEvent.STRIKE)
+
+    def _lose(self, side: int, reason: str) -> None:
+        self.end(f"{NAMES[side]}: {reason}")
+
+    def _judge_flight(self, event: int, ball: Array) -> None:
         hit = self._hit
-        hitter = {court.PADDLE: NEAR, court.PADDLE + 1: FAR}.get(event)
-        if hit is None:
-            if hitter == NEAR:
-                self._hit = Hit(NEAR, serve=True, slowest_crossing=SLOWEST_CROSSING)
-            else:
-                self.end("near: the toss was not hit")
-        elif hit.landed and hitter == -hit.hitter:
-            self._hit = Hit(-hit.hitter, slowest_crossing=SLOWEST_CROSSING)
-        else:
-            was_good = hit.landed
-            hit.judge(event, ball)
-            self.hits += hit.landed and not was_good
-            if hit.fault:
-                self.end(f"{NAMES[hit.hitter]}: {hit.fault}")
-            elif hit.missed:
-                self.end(f"{NAMES[-hit.hitter]}: {hit.missed}")
-            elif self.hits >= self._wanted:
+        hit.judge(event, ball)
+        if hit.fault:
+            self._lose(hit.hitter, hit.fault)
+        elif hit.missed:
+            self._lose(-hit.hitter, hit.missed)
+        elif hit.landed and self.state.phase is MatchPhase.IN_FLIGHT:
+            self.state.handle(MatchEvent.GOOD_BOUNCE)
+            self.hits += 1
+            if self.hits >= self._wanted:
                 self.end("reached")
 
     def _play_for_human(self, ball: Array, random: np.random.Generator) -> None:
-        shot = human_return(self._court, ball[:3], random)
-        self._player_x = random.normal(HUMAN_STRIKE[0], HUMAN_STRIKE_DEVIATION_X)
+        falling = ball[VZ] < 0
+        at_hand = ball[X] > self._player_x and ball[Z] > PLAYER_LOWEST_Z_M
+        if not (falling or at_hand):
+            return
+        shot = human_return(self._court, ball[POSITION], random)
+        self._player_x = random.normal(HUMAN_STRIKE[X], HUMAN_STRIKE_DEVIATION_X)
         if shot is None:
-            self.end("far: the player found no return")
+            self._lose(FAR, ReceiverMiss.NO_RETURN_FOUND)
         else:
             ball[:] = shot
-            self._hit = Hit(FAR)
+            self._strike(Hit(FAR))

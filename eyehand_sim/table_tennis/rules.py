@@ -1,35 +1,63 @@
 """The laws of table tennis, for one ball from one hit to the next."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 import numpy as np
 
 from eyehand_core.arrays import Array
+from eyehand_sim.ball import VELOCITY, X
 from eyehand_sim.table_tennis import court
 from eyehand_sim.table_tennis.court import Court
 
-# The two ends, as the sign of their x.
-NEAR, FAR = -1, 1
+# The table's two ends, as the sign of their x.
+NEAR = -1
+FAR = 1
+# A flight is judged by at most this many bounces, net touches and crossings.
 MOST_EVENTS = 12
+
+
+class HitterFault(StrEnum):
+    """Why a struck ball is no good ball. The texts appear in results and on `truth/shots`."""
+
+    SHORT = "short"
+    NET = "net"
+    LONG_OR_WIDE = "long or wide"
+    TOO_SLOW = "too slow"
+    SERVE_MISSED_OWN_COURT = "the serve missed its own court"
+    TOUCHED_AGAIN = "touched again before it landed"
+    NEVER_LANDED = "it never landed"
+    VOLLEY = "hit before its bounce"
+    NO_SERVE = "no serve"
+    TOSS_NOT_HIT = "the toss was not hit"
+
+
+class ReceiverMiss(StrEnum):
+    """How the receiver lost a good ball."""
+
+    NOT_HIT = "not hit"
+    HIT_THE_ROBOT = "it hit the robot"
+    NO_RETURN_FOUND = "the player found no return"
 
 
 @dataclass
 class Hit:
-    """A ball that `hitter` has sent. Feed it the court's events until `fault` or `missed` is set.
-
-    With `clean`, a ball that touches the net is at fault; a serve that does so always is.
-    """
+    """One stroke's ball. Pass `judge` the court's events until `fault` or `missed` is set."""
 
     hitter: int
+    """NEAR or FAR."""
     serve: bool = False
+    """Whether it must first bounce on the hitter's own court."""
     clean: bool = True
+    """Whether touching the net is a fault. For a serve it always is."""
     slowest_crossing: float = 0.0
+    """The least speed over the net, m/s."""
     landing: Array | None = None
     """Where it bounced on the receiver's court, which makes it a good ball."""
     fault: str = ""
-    """Why it is no good ball."""
+    """A `HitterFault`, or empty."""
     missed: str = ""
-    """Why the receiver has lost it."""
+    """A `ReceiverMiss`, or empty."""
     _own_bounces: int = field(default=0, repr=False)
 
     @property
@@ -47,30 +75,33 @@ class Hit:
         if self.fault or self.missed or event == court.NOTHING:
             return
         if self.landed:
-            self.missed = "it hit the robot" if event == court.BODY else "not hit"
+            on_robot = event == court.BODY
+            self.missed = ReceiverMiss.HIT_THE_ROBOT if on_robot else ReceiverMiss.NOT_HIT
         elif event == court.TABLE:
             self._bounce(ball)
         else:
             self.fault = self._fault_in_flight(event, ball)
 
     def _bounce(self, ball: Array) -> None:
-        own = np.sign(ball[0]) == self.hitter
-        self._own_bounces += own
-        if self._own_bounces > self.serve:
-            self.fault = "short"
-        elif not own and self._own_bounces < self.serve:
-            self.fault = "the serve missed its own court"
-        elif not own:
+        required_own_bounces = 1 if self.serve else 0
+        if np.sign(ball[X]) == self.hitter:
+            self._own_bounces += 1
+            if self._own_bounces > required_own_bounces:
+                self.fault = HitterFault.SHORT
+        elif self._own_bounces < required_own_bounces:
+            self.fault = HitterFault.SERVE_MISSED_OWN_COURT
+        else:
             self.landing = ball[:2].copy()
 
     def _fault_in_flight(self, event: int, ball: Array) -> str:
         if event == court.CROSSED:
-            return "too slow" if np.linalg.norm(ball[3:6]) < self.slowest_crossing else ""
+            too_slow = np.linalg.norm(ball[VELOCITY]) < self.slowest_crossing
+            return HitterFault.TOO_SLOW if too_slow else ""
         if event == court.NET:
-            return "net" if self.clean or self.serve else ""
-        if event >= court.BODY:
-            return "touched again before it landed"
-        return "long or wide"
+            return HitterFault.NET if self.clean or self.serve else ""
+        if event == court.BODY or event >= court.PADDLE:
+            return HitterFault.TOUCHED_AGAIN
+        return HitterFault.LONG_OR_WIDE
 
 
 def foresee(table: Court, ball: Array, hitter: int, *, serve: bool, clean: bool) -> Hit:
@@ -83,5 +114,6 @@ def play_out(table: Court, ball: Array, hit: Hit) -> Hit:
     for event, state in table.foresee(ball, MOST_EVENTS):
         if not hit.decided:
             hit.judge(event, state)
-    hit.fault = hit.fault or ("" if hit.landed else "it never landed")
+    if not hit.decided:
+        hit.fault = HitterFault.NEVER_LANDED
     return hit

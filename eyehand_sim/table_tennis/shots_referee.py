@@ -3,14 +3,32 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from eyehand_core.arrays import Array
+from eyehand_sim.ball import X
 from eyehand_sim.table_tennis import court
 from eyehand_sim.table_tennis.court import Court
-from eyehand_sim.table_tennis.rules import FAR, NEAR, Hit, foresee, play_out
+from eyehand_sim.table_tennis.match_state import MatchEvent, MatchPhase, MatchState
+from eyehand_sim.table_tennis.rules import (
+    FAR,
+    NEAR,
+    Hit,
+    HitterFault,
+    ReceiverMiss,
+    foresee,
+    play_out,
+)
 
-INTERVAL = 1.6
+INTERVAL = 1.6  # s from one shot to the next
+
+
+class ShotVerdict(NamedTuple):
+    """How a shot, counted from 1, ended: with the cause of a miss, or the return's (x, y)."""
+
+    shot: int
+    cause: str
+    landing: Array | None
 
 
 class ShotsReferee:
@@ -19,17 +37,28 @@ class ShotsReferee:
     def __init__(
         self, table: Court, source: Iterator[Array], wanted: int, target: Array, *, serves: bool
     ) -> None:
+        self.state = MatchState()
         self.ball: Array | None = None
-        self.finished = False
-        self.shots = self.skipped = self.hits = self.returns = 0
+        self.shots = 0
+        self.skipped = 0
+        self.hits = 0
+        self.returns = 0
         self.misses: Counter[str] = Counter()
-        self.verdicts: list[tuple[int, str, Array | None]] = []
-        """Not yet collected: the shot's number, the cause of its miss, and its landing."""
-        self._court, self._source, self._wanted = table, source, wanted or math.inf
-        self._target, self._serves = target, serves
-        self._hit: Hit | None = None
+        self.verdicts: list[ShotVerdict] = []
+        """Those that the caller has not yet taken out."""
+        self._court = table
+        self._source = source
+        self._wanted = wanted or math.inf
+        self._target = target
+        self._serves = serves
+        self._hit = Hit(FAR)
         self._next_launch = 0.0
         self._error_sum = 0.0
+
+    @property
+    def finished(self) -> bool:
+        """Whether the last shot has been judged."""
+        return self.state.phase is MatchPhase.OVER
 
     def tick(self, time: float, *, playing: bool) -> None:
         """Launch the next shot when it is due, if the robot is playing."""
@@ -42,23 +71,19 @@ class ShotsReferee:
 
     def close(self) -> None:
         """Take the ball out of play, but first fly a return that is in the air to its end."""
-        if self._hit and self.ball is not None:
+        if self._undecided and self.ball is not None:
             if self._hit.hitter == NEAR:
                 play_out(self._court, self.ball, self._hit)
-            self._conclude(self._hit)
+            self._conclude()
         self.ball = None
 
     def judge(self, event: int) -> None:
-        """Take what the ball has just met."""
-        hit, ball = self._hit, self.ball
-        if hit and ball is not None:
-            if event == court.PADDLE and hit.hitter == FAR:
-                self.hits += 1
-                self._hit = hit = Hit(NEAR, fault="" if hit.landed else "hit before its bounce")
+        """Take one of the court's events."""
+        if self._undecided and self.ball is not None:
+            if event == court.PADDLE and self._hit.hitter == FAR:
+                self._judge_stroke()
             else:
-                hit.judge(event, ball)
-            if hit.decided if hit.hitter == NEAR else hit.fault or hit.missed:
-                self._conclude(hit)
+                self._judge_flight(event, self.ball)
         if event in {court.FLOOR, court.BODY}:
             self.ball = None
 
@@ -73,25 +98,56 @@ class ShotsReferee:
             "misses": dict(self.misses.most_common()),
         }
 
+    @property
+    def _undecided(self) -> bool:
+        return self.state.phase in (MatchPhase.IN_FLIGHT, MatchPhase.LANDED)
+
     def _launch(self) -> None:
-        while self.shots < self._wanted and (ball := next(self._source, None)) is not None:
+        """Put the source's next playable shot in play, or end the match."""
+        while self.shots < self._wanted:
+            ball = next(self._source, None)
+            if ball is None:
+                break
             if (
-                ball[0] > 0
+                ball[X] > 0
                 and foresee(self._court, ball, FAR, serve=self._serves, clean=False).landed
             ):
-                self.ball, self._hit = ball.copy(), Hit(FAR, self._serves, clean=False)
+                self.ball = ball.copy()
                 self.shots += 1
+                self._strike(Hit(FAR, self._serves, clean=False))
                 return
             self.skipped += 1
-        self.finished = True
+        self.state.handle(MatchEvent.END)
 
-    def _conclude(self, hit: Hit) -> None:
-        self._hit = None
+    def _strike(self, hit: Hit) -> None:
+        self._hit = hit
+        self.state.handle(MatchEvent.STRIKE)
+
+    def _judge_stroke(self) -> None:
+        self.hits += 1
+        if self.state.phase is MatchPhase.LANDED:
+            self._strike(Hit(NEAR))
+        else:
+            self._hit = Hit(NEAR, fault=HitterFault.VOLLEY)
+            self._conclude()
+
+    def _judge_flight(self, event: int, ball: Array) -> None:
+        hit = self._hit
+        hit.judge(event, ball)
+        returned = hit.landed and hit.hitter == NEAR
+        if returned or hit.fault or hit.missed:
+            self._conclude()
+        elif hit.landed and self.state.phase is MatchPhase.IN_FLIGHT:
+            self.state.handle(MatchEvent.GOOD_BOUNCE)
+
+    def _conclude(self) -> None:
+        hit = self._hit
+        self.state.handle(MatchEvent.POINT_DECIDED)
         if hit.hitter == NEAR and hit.landing is not None:
             self.returns += 1
             self._error_sum += math.dist(hit.landing, self._target)
-            self.verdicts.append((self.shots, "", hit.landing))
+            self.verdicts.append(ShotVerdict(self.shots, "", hit.landing))
         else:
-            cause = hit.missed or hit.fault or "not hit"
+            cause = str(hit.missed or hit.fault or ReceiverMiss.NOT_HIT)
             self.misses[cause] += 1
-            self.verdicts.append((self.shots, cause, None))
+            self.verdicts.append(ShotVerdict(self.shots, cause, None))

@@ -5,7 +5,6 @@ import math
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-import msgspec
 import mujoco
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -13,28 +12,33 @@ from scipy.spatial.transform import Rotation
 from eyehand_core.arrays import Array
 from eyehand_core.humanoid import SIDES, Feet
 from eyehand_core.robot import Robot
+from eyehand_core.settings import within
 from eyehand_sim.humanoid.soles import CONTACT
 from eyehand_sim.physics import EngineName
 from eyehand_sim.world import FLOOR_FRICTION, compile_room
 
-TILE = "tile"
-TILE_THICKNESS = 0.1
-BODY_BIT, SOLE_BIT = 1, 2
-# The plain floor goes on beyond the tiles, this far below the lowest that one can be, m.
-CLEARANCE = 5e-4
+TILE = "tile"  # what the tiles' names start with
+TILE_THICKNESS_M = 0.1
+# MuJoCo's collision bits of the robot's links, and of its soles.
+BODY_BIT = 1
+SOLE_BIT = 2
+# The plain floor goes on beyond the tiles, this far below the lowest that a tile can be.
+CLEARANCE_M = 5e-4
+# The colours of the lowest and of the highest tile.
 SHADES = np.array([[0.34, 0.2, 0.18, 1.0], [0.62, 0.45, 0.38, 1.0]])
 
 
 @dataclass(frozen=True)
 class Unevenness:
-    """The standard conditions' uneven floor."""
+    """The uneven floor. The defaults are the standard conditions'."""
 
-    slope_deg: Annotated[float, msgspec.Meta(ge=0, le=20)] = 1.5
-    step: Annotated[float, msgspec.Meta(ge=0, le=0.05)] = 0.004
-    """The most by which two tiles' heights differ, in robot heights."""
-    tile: Annotated[float, msgspec.Meta(ge=1.5)] = 2.0
-    """A tile's side, in sole lengths."""
-    margin: Annotated[int, msgspec.Meta(ge=1, le=20)] = 4
+    slope_deg: Annotated[float, within(0, 20, "deg")] = 1.5
+    """The slope of the whole floor, in a random direction."""
+    step: Annotated[float, within(0, 0.05, "robot heights")] = 0.004
+    """The most by which two tiles' heights differ."""
+    tile: Annotated[float, within(1.5, 100, "sole lengths")] = 2.0
+    """A tile's side."""
+    margin: Annotated[int, within(1, 20, "tiles")] = 4
     """How many tiles lie to either side of the way to the goal."""
 
 
@@ -52,21 +56,24 @@ def lay_tiles(
     """
     size = np.array(robot.section("feet", Feet).size)
     height, soles = _measure(room, robot)
-    side, rise = uneven.tile * size[0], uneven.step * height
-    first = soles.mean(axis=0)
-    first += random.uniform(-0.5, 0.5, 2) * np.maximum(side - size - np.ptp(soles, axis=0), 0.0)
-    angle, start = random.uniform(0, math.tau), random.uniform()
+    side = uneven.tile * size[0]
+    rise = uneven.step * height
+    room_on_tile = np.maximum(side - size - np.ptp(soles, axis=0), 0.0)
+    first_centre = soles.mean(axis=0) + random.uniform(-0.5, 0.5, 2) * room_on_tile
+    angle = random.uniform(0, math.tau)
+    first_level = random.uniform()  # A level is a tile's height as a share of `rise`.
     axis = np.array([math.cos(angle), math.sin(angle), 0.0])
     tilt = Rotation.from_rotvec(math.radians(uneven.slope_deg) * axis)
     wxyz = np.roll(tilt.as_quat(), 1)
-    shape = _tile_shape(room, np.array([side, side, TILE_THICKNESS]) / 2, engine)
+    shape = _tile_shape(room, np.array([side, side, TILE_THICKNESS_M]) / 2, engine)
     for place in _places(way / side, uneven.margin):
-        level = random.uniform() if any(place) else start
+        column, row = place
+        level = first_level if place == (0, 0) else random.uniform()
+        x, y = first_centre + side * np.array(place)
+        top = (level - first_level) * rise
         room.worldbody.add_geom(
-            name=f"{TILE}_{place[0]}_{place[1]}",
-            pos=tilt.apply(
-                [*first + side * np.array(place), (level - start) * rise - TILE_THICKNESS / 2]
-            ),
+            name=f"{TILE}_{column}_{row}",
+            pos=tilt.apply([x, y, top - TILE_THICKNESS_M / 2]),
             quat=wxyz,
             rgba=SHADES[0] + level * (SHADES[1] - SHADES[0]),
             contype=0,
@@ -77,8 +84,10 @@ def lay_tiles(
         )
     for name in SIDES:
         room.geom(f"{name}_pad").contype = SOLE_BIT
-    floor, root = room.geom("floor"), room.body(robot.root_link)
-    floor.pos, floor.quat = tilt.apply([0.0, 0.0, -start * rise - CLEARANCE]), wxyz
+    floor = room.geom("floor")
+    root = room.body(robot.root_link)
+    floor.pos = tilt.apply([0.0, 0.0, -first_level * rise - CLEARANCE_M])
+    floor.quat = wxyz
     root.pos = tilt.apply(np.array(root.pos))
     root.quat = np.roll((tilt * Rotation.from_quat(np.roll(root.quat, -1))).as_quat(), 1)
 
@@ -101,7 +110,9 @@ def _measure(room: mujoco.MjSpec, robot: Robot) -> tuple[float, Array]:
     model, data = compile_room(room.copy(), robot.path)
     mujoco.mj_kinematics(model, data)
     own = model.geom_bodyid > 0
-    reach = np.sum(np.abs(data.geom_xmat[own, 6:]) * model.geom_aabb[own, 3:], axis=1)
+    vertical_in_geoms = data.geom_xmat[own, 6:]
+    half_sizes = model.geom_aabb[own, 3:]
+    reach = np.sum(np.abs(vertical_in_geoms) * half_sizes, axis=1)
     height = np.max(data.geom_xpos[own, 2] + reach) - data.body("left_pad").xpos[2]
     for name, angle in zip(robot.joints, robot.home, strict=True):
         data.joint(name).qpos = angle

@@ -2,32 +2,45 @@
 
 import cmath
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from eyehand_core.arrays import Array
-from eyehand_core.humanoid import Feet
+from eyehand_core.humanoid import FORCE_Z, LEFT, RIGHT, Feet
 from eyehand_sim.humanoid.truth import AIRBORNE_SHARE, Truth
 
 # A foot has made a step if it rose by this many sole lengths while it bore no load.
 LEAST_LIFT = 0.04
 
 
+@dataclass
+class _FootContact:
+    """When and at what height a foot last bore load, and whether it has been lifted since."""
+
+    time: float = 0.0
+    height: float = math.inf
+    lifted: bool = False
+
+
 class WalkReferee:
-    """`goal` is x, y and yaw from the first pose that it is shown, if there is a goal."""
+    """Counts steps and falls. `goal` is x, y (m) and yaw (rad) from the start pose, or None."""
 
     def __init__(self, goal: tuple[float, float, float] | None, feet: Feet, weight: float) -> None:
-        self._goal, self._least_load = goal, AIRBORNE_SHARE * weight
+        self._goal = goal
+        self._least_load = AIRBORNE_SHARE * weight
         self._half_size = np.array(feet.size) / 2
         self.feet_overlap = False
         self._start: tuple[complex, complex] | None = None
         self._least_lift = LEAST_LIFT * feet.size[0]
-        self._last_loaded = [(0.0, math.inf)] * 2  # time and height
-        self._lifted = [False, False]
-        self._first_lift, self._last_landing = math.inf, -math.inf
-        self.falls = self.steps = 0
-        self.point, self.yaw = 0j, 0.0
-        """Midway between the soles, from the start pose: x + iy, and the heading."""
+        self._contacts = [_FootContact(), _FootContact()]
+        self._first_lift = math.inf
+        self._last_landing = -math.inf
+        self.falls = 0
+        self.steps = 0
+        self.point = 0j
+        """x + iy midway between the soles, in the frame of the start pose."""
+        self.yaw = 0.0
 
     def judge(self, time: float, truth: Truth, *, down: bool) -> None:
         """Take in one tick. Nothing counts after a fall."""
@@ -36,22 +49,34 @@ class WalkReferee:
             return
         point = complex(*truth.sole_positions[:, :2].mean(axis=0))
         forward = complex(*truth.sole_rotations[:, :2, 0].sum(axis=0))
-        origin, ahead = self._start = self._start or (point, forward / abs(forward))
-        self.point, self.yaw = (point - origin) / ahead, cmath.phase(forward / ahead)
+        if self._start is None:
+            self._start = point, forward / abs(forward)
+        origin, ahead = self._start
+        self.point = (point - origin) / ahead
+        self.yaw = cmath.phase(forward / ahead)
         self.feet_overlap = _overlap(truth, self._half_size)
-        for foot, load in enumerate(truth.wrenches[:, 2].tolist()):
-            height, (since, floor) = truth.sole_positions[foot, 2], self._last_loaded[foot]
-            if load <= self._least_load:
-                self._lifted[foot] |= bool(height - floor > self._least_lift)
-                continue
-            if self._lifted[foot]:
-                self.steps += 1
-                self._first_lift, self._last_landing = min(self._first_lift, since), time
-            self._last_loaded[foot], self._lifted[foot] = (time, height), False
+        loads = truth.wrenches[:, FORCE_Z].tolist()
+        heights = truth.sole_positions[:, 2].tolist()
+        for contact, load, height in zip(self._contacts, loads, heights, strict=True):
+            if load > self._least_load:
+                self._bear_load(contact, time, height)
+            elif height - contact.height > self._least_lift:
+                contact.lifted = True
+
+    def _bear_load(self, contact: _FootContact, time: float, height: float) -> None:
+        if contact.lifted:
+            self.steps += 1
+            self._first_lift = min(self._first_lift, contact.time)
+            self._last_landing = time
+        contact.time = time
+        contact.height = height
+        contact.lifted = False
 
     def result(self) -> dict[str, float | None]:
         """Return the figures under their public names. Without a goal, speed is from the start."""
-        gained, error, turn = abs(self.point), None, None
+        gained = abs(self.point)
+        error = None
+        turn = None
         if self._goal:
             x, y, yaw = self._goal
             error = abs(self.point - complex(x, y))
@@ -67,7 +92,8 @@ class WalkReferee:
 
 
 def _overlap(truth: Truth, half_size: Array) -> bool:
-    """Return whether the soles overlap from above: whether no edge of either parts them."""
+    """Return whether the soles overlap from above, by the separating axis test."""
     axes = truth.sole_rotations[:, :2, :2].transpose(0, 2, 1).reshape(4, 2)
-    apart = np.abs(axes @ (truth.sole_positions[0, :2] - truth.sole_positions[1, :2]))
-    return bool((apart < np.abs(axes @ axes.T) @ np.concatenate([half_size, half_size])).all())
+    apart = np.abs(axes @ (truth.sole_positions[LEFT, :2] - truth.sole_positions[RIGHT, :2]))
+    extents = np.abs(axes @ axes.T) @ np.concatenate([half_size, half_size])
+    return bool((apart < extents).all())

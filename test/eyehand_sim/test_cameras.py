@@ -27,7 +27,8 @@ SCENE = """
   <body name="ball" mocap="true"><geom size="0.02" material="glow"/></body>
 </worldbody></mujoco>
 """
-OPEN, BEHIND_SCREEN = np.array([-0.3, -0.4, 1.0]), np.array([-0.7, 0.5, 1.13])
+OPEN = np.array([-0.3, -0.4, 1.0])
+BEHIND_SCREEN = np.array([-0.7, 0.5, 1.13])
 AT_REST = np.zeros(3)
 HUNG = CameraSettings(pairs=("hung",), lost_frames=0.0, false_detections=0.0)
 FILMING = replace(HUNG, mode="images")
@@ -129,7 +130,8 @@ class Gallery(Simulator):
 
     def predict(self, offset):
         path = BallPrediction(step=0.005, deviations=[0.002] * 60)
-        path.header.stamp, path.header.frame_id = to_stamp(self.time), "world"
+        path.header.stamp = to_stamp(self.time)
+        path.header.frame_id = "world"
         for time in self.time + 0.005 * np.arange(20):
             path.states.extend([*(OPEN + offset + time * self.velocity), *self.velocity, 0, 0, 0])
         self.predictions.publish(path)

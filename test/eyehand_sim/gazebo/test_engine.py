@@ -15,7 +15,7 @@ from eyehand_sim.gazebo.physics import GazeboPhysics
 from eyehand_sim.gazebo.process import GazeboProcess
 from eyehand_sim.gazebo.shapes import add
 from eyehand_sim.humanoid.soles import ORIGIN, add_humanoid
-from eyehand_sim.humanoid.truth import Witness
+from eyehand_sim.humanoid.truth import TruthReader
 from eyehand_sim.servos import STEPS_PER_TICK, Servos
 from eyehand_sim.table_tennis import court, scene
 from eyehand_sim.world import compile_room, empty_room
@@ -91,7 +91,7 @@ def test_rigid_soles_carry_the_weight_under_the_centre_of_mass():
     add_humanoid(room, robot, np.random.default_rng(0))
     model, data = compile_room(room, "")
     physics, servos = GazeboPhysics(model, data), Servos(robot, model, data)
-    witness = Witness(robot, physics, ORIGIN, "")
+    witness = TruthReader(robot, physics, ORIGIN, "")
     servos.begin_tick(0.0)
     for step in range(50 * STEPS_PER_TICK):
         servos.actuate(step % STEPS_PER_TICK)

@@ -16,7 +16,7 @@ from eyehand_sim.humanoid.disturbances import Push, Pusher
 from eyehand_sim.humanoid.referee import BalanceReferee, settling_time
 from eyehand_sim.humanoid.sensors import Sensors
 from eyehand_sim.humanoid.soles import ORIGIN, Stand, add_humanoid, tune_flex
-from eyehand_sim.humanoid.truth import Truth, Witness
+from eyehand_sim.humanoid.truth import Truth, TruthReader
 from eyehand_sim.physics import PhysicsEngine
 from eyehand_sim.servos import STEPS_PER_TICK, Servos
 from eyehand_sim.world import compile_room, empty_room
@@ -24,12 +24,13 @@ from eyehand_sim.world import compile_room, empty_room
 
 class Plant:
     def __init__(self, robot, seed=0, stand=ORIGIN, prefix=""):
-        random, room = np.random.default_rng(seed), empty_room()
+        random = np.random.default_rng(seed)
+        room = empty_room()
         add_humanoid(room, robot, random, stand, prefix)
         self.model, self.data = compile_room(room, robot.path)
         self.servos = Servos(robot, self.model, self.data, prefix)
         tune_flex(self.model, self.data, self.servos, random, prefix)
-        self.witness = Witness(robot, PhysicsEngine(self.model, self.data), stand, prefix)
+        self.witness = TruthReader(robot, PhysicsEngine(self.model, self.data), stand, prefix)
         self.sensors = Sensors(robot, self.witness, random)
         self.chest = prefix + robot.sections["body"]["chest"]
 
@@ -79,7 +80,8 @@ def test_the_humanoid_rings_as_stated(humanoid, seed, axis):
 def test_ishuros_ankles_are_stiff_and_damped(ishuro):
     plant = Plant(ishuro, 1)
     ankle = ishuro.joints.index("left_ankle_pitch")
-    before, angle = plant.rest(), plant.servos.position[ankle]
+    before = plant.rest()
+    angle = plant.servos.position[ankle]
     after = list(plant.run(1.0, Push(2.0)))[-1]
     torque = after.wrenches[0, 4] - before.wrenches[0, 4]
     assert abs(torque / (plant.servos.position[ankle] - angle)) > 300
@@ -103,7 +105,8 @@ def test_the_robots_have_the_published_size(name, joints, mass):
 
 @pytest.mark.parametrize(("force", "falls"), [(5.5, False), (7.5, True)])
 def test_ishuro_falls_where_statics_says(ishuro, force, falls):
-    plant, referee = Plant(ishuro), BalanceReferee(ishuro.section("feet", Feet))
+    plant = Plant(ishuro)
+    referee = BalanceReferee(ishuro.section("feet", Feet))
     referee.start()
     for truth in plant.run(3.5, Push(force, ramp=1.5)):
         referee.judge(truth, down=plant.witness.is_down())
@@ -115,8 +118,10 @@ def test_ishuro_falls_where_statics_says(ishuro, force, falls):
 def test_measured_and_model_zmp_follow_the_true_one(name, force, swing):
     """With a turned robot, a sideways push and a swinging arm, from noisy sensors."""
     robot = load_robot(name)
-    plant, biped = Plant(robot, 3, Stand((1.0, 0.5, 0.0), np.pi), "far/"), Biped(robot)
-    estimator, push = StanceEstimator(biped), Push(force, ramp=0.5, height=0.7, direction_deg=30.0)
+    plant = Plant(robot, 3, Stand((1.0, 0.5, 0.0), np.pi), "far/")
+    biped = Biped(robot)
+    estimator = StanceEstimator(biped)
+    push = Push(force, ramp=0.5, height=0.7, direction_deg=30.0)
     plant.rest(0.5)
     knots = np.zeros((3, 3, len(robot.joints)))
     knots[:, 0] = robot.home
@@ -124,12 +129,14 @@ def test_measured_and_model_zmp_follow_the_true_one(name, force, swing):
     motion = Spline(np.array([0.6, 1.1, 1.6]), knots)
     (controller,) = plant.servos.controllers.values()
     controller.receive(0.5, list(robot.joints), motion, knots[0, :2])
-    true, estimates = [], []
+    true = []
+    estimates = []
     for truth in plant.run(1.5, push):
         left, right, imu = plant.sensors.read(truth, 0.0).values()
         rotation = np.zeros(9)
         mujoco.mju_quat2Mat(rotation, np.roll(imu[:4], 1))
-        attitude, feet = Attitude(rotation.reshape(3, 3), imu[4:]), np.array([left, right])
+        attitude = Attitude(rotation.reshape(3, 3), imu[4:])
+        feet = np.array([left, right])
         joints = plant.servos.position, plant.servos.velocity
         estimates.append(estimator.estimate(0.0, *joints, attitude, feet))
         true.append(truth.zmp - truth.sole_positions[:, :2].mean(axis=0))
@@ -137,7 +144,8 @@ def test_measured_and_model_zmp_follow_the_true_one(name, force, swing):
     assert np.ptp(true, axis=0).min() > 0.008
     assert np.abs([estimate.zmp for estimate in estimates] - true).max() < 0.0015
 
-    errors, blind = [], []
+    errors = []
+    blind = []
     direction = -np.array([np.cos(np.pi / 6), np.sin(np.pi / 6), 0.0])
     for tick in range(10, 140, 10):
         rate = (estimates[tick + 8].momentum - estimates[tick - 8].momentum) / (16 * TICK)

@@ -62,10 +62,8 @@ def test_the_calibration_ring_holds_a_ball_only_in_gentle_motion(balls, accelera
 
 
 def test_motion_capture_has_its_stated_faults():
-    capture, truth = (
-        mocap.MotionCapture(np.random.default_rng(0)),
-        np.array([[5.0, 0, 0], [-5, 0, 0]]),
-    )
+    capture = mocap.MotionCapture(np.random.default_rng(0))
+    truth = np.array([[5.0, 0, 0], [-5, 0, 0]])
     frames = [(capture.capture(truth) - capture.origin) @ capture.rotation for _ in range(6000)]
     markers = np.vstack(frames)
     real = markers[np.abs(markers[:, 0]) > 4]

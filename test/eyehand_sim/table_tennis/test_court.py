@@ -24,7 +24,8 @@ def table():
 
 def hold_paddle(table, centre, speed=0.0):
     row = table.obstacles[-1]
-    row[: court.ROTATION], row[court.VELOCITY] = centre, speed
+    row[: court.ROTATION] = centre
+    row[court.VELOCITY] = speed
     row[court.ROTATION : court.TURNING] = [0, 0, 1, 0, 1, 0, -1, 0, 0]
 
 
@@ -38,7 +39,9 @@ def test_an_impact_keeps_angular_momentum_about_the_contact_and_gains_no_energy(
     )
 
     def invariants():
-        velocity, spin, inertia = ball[3:6], ball[6:], 2 / 3 * RADIUS**2
+        velocity = ball[3:6]
+        spin = ball[6:]
+        inertia = 2 / 3 * RADIUS**2
         energy = velocity @ velocity + inertia * spin @ spin
         return inertia * spin + RADIUS * np.cross(normal, velocity), energy
 
@@ -50,7 +53,8 @@ def test_an_impact_keeps_angular_momentum_about_the_contact_and_gains_no_energy(
 
 
 def test_the_true_flight_agrees_with_the_controllers_separate_model():
-    true, modelled = GOOD_SHOT.copy(), GOOD_SHOT.copy()
+    true = GOOD_SHOT.copy()
+    modelled = GOOD_SHOT.copy()
     for _ in range(400):
         fly(true, 0.001, Air())
         modelled = step(modelled, 0.001, BallModel().coefficients)
@@ -124,7 +128,8 @@ def test_the_launcher_sends_legal_shots_of_3_to_10_m_s_with_spin(table):
 
 
 def test_the_simulated_player_has_the_spread_of_the_recorded_shots(table, shared_data):
-    random, recorded = np.random.default_rng(2), read_shots(shared_data / "shots/reachable.csv")
+    random = np.random.default_rng(2)
+    recorded = read_shots(shared_data / "shots/reachable.csv")
     played = np.array([human_return(table, shot[:3], random) for shot in recorded[:150]])
     spread = recorded[:, 3:].std(axis=0)
     assert np.all(np.abs(played[:, 3:].mean(axis=0) - recorded[:, 3:].mean(axis=0)) < 0.4 * spread)

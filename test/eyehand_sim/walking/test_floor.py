@@ -20,7 +20,9 @@ FEET = Feet(("left", "right"), (0.24, 0.14), 100.0, sensors=("left", "right"))
     ("name", "height", "sole"), [("humanoid", 1.65, 0.24), ("ishuro", 0.853, 0.137)]
 )
 def test_the_uneven_floor_is_that_of_the_standard_conditions(name, height, sole):
-    robot, room, random = load_robot(name), empty_room(), np.random.default_rng(1)
+    robot = load_robot(name)
+    room = empty_room()
+    random = np.random.default_rng(1)
     add_humanoid(room, robot, random)
     lay_tiles(room, robot, Unevenness(), np.array([2.0, -1.0]), random, "gazebo")
     model, data = compile_room(room, name)
@@ -41,7 +43,8 @@ def test_the_uneven_floor_is_that_of_the_standard_conditions(name, height, sole)
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_sole_across_a_tiles_edge_rests_on_both_of_its_sides(seed, humanoid):
-    room, random = empty_room(), np.random.default_rng(seed)
+    room = empty_room()
+    random = np.random.default_rng(seed)
     add_humanoid(room, humanoid, random)
     lay_tiles(room, humanoid, Unevenness(slope_deg=0, step=0, margin=1), np.zeros(2), random)
     sole = room.worldbody.add_body(name="sole")
@@ -64,7 +67,8 @@ def test_a_sole_across_a_tiles_edge_rests_on_both_of_its_sides(seed, humanoid):
 
 def truth(left, right, loads=(50, 50)):
     wrenches = np.outer(loads, [0, 0, 1, 0, 0, 0])
-    positions, rotations = np.array([[*left, 0], [*right, 0]]), np.array([np.eye(3)] * 2)
+    positions = np.array([[*left, 0], [*right, 0]])
+    rotations = np.array([np.eye(3)] * 2)
     positions[:, 2] = [0.02 * (load == 0) for load in loads]
     return SimpleNamespace(wrenches=wrenches, sole_positions=positions, sole_rotations=rotations)
 

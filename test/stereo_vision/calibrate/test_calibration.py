@@ -14,7 +14,7 @@ from eyehand.commands.cli import application
 from eyehand_core.camera import camera_yaml, load_camera, stereo_pose
 from eyehand_core.errors import InputError
 from eyehand_core.registration import transform_points
-from eyehand_sim.cameras.photographs import SheetCamera, waved_poses
+from eyehand_sim.cameras.calibration_images import SheetCamera, waved_poses
 from eyehand_sim.cameras.rig import CameraSettings, load_rig
 from stereo_vision.calibrate.board import BoardSighting, CalibrationBoard
 from stereo_vision.calibrate.fitting import to_matrix

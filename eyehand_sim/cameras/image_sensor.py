@@ -1,7 +1,8 @@
-"""High-speed frames of a ball: traced anew for each frame, over scenery that is redrawn less often.
+"""High-speed frames with a motion-blurred ball.
 
-A software OpenGL cannot draw 200 frames a second, let alone several instants of each exposure.
-The ball covers few pixels, so its smear is ray-traced, and tested against the scenery's depth.
+Software OpenGL cannot render 200 frames a second, let alone several instants of each exposure. So
+the scenery is rendered at a lower rate. The ball covers few pixels: it is ray-traced into every
+frame, and tested against the scenery's depth.
 """
 
 import math
@@ -14,9 +15,12 @@ from eyehand_core.camera import CameraModel
 from eyehand_core.images import Frame
 from eyehand_sim.cameras.render import NEAREST, Renderer
 
-AMBIENT = 0.75  # the share of the ball's light that does not come from above
-STILL = 0.002  # m; scenery that moved less than this is not redrawn
-_INSTANTS = (np.arange(8) + 0.5) / 8 - 0.5  # across the exposure
+# The share of the ball's light that does not come from above.
+AMBIENT_LIGHT_SHARE = 0.75
+# Scenery that has moved less than this is not rendered again.
+REDRAW_AFTER_MOVING_M = 0.002
+# The instants at which the ball is traced, as shares of the exposure from its middle.
+_INSTANTS = (np.arange(8) + 0.5) / 8 - 0.5
 
 
 class ImageSensor:
@@ -43,14 +47,20 @@ class ImageSensor:
         exposure: float,
         scenery_period: float,
     ) -> None:
-        self._renderer = Renderer(model, camera, random, noise, 0, ball_body)
-        self._camera, self._exposure, self._scenery_period = camera, exposure, scenery_period
+        self._renderer = Renderer(
+            model, camera, random, noise, multisamples=0, hidden_body=ball_body
+        )
+        self._camera = camera
+        self._exposure = exposure
+        self._scenery_period = scenery_period
         rays = np.dstack([self._renderer.rays, np.ones((camera.height, camera.width))])
         self._directions = rays / np.linalg.norm(rays, axis=2, keepdims=True)
         sphere = model.body_geomadr[ball_body]
         material = model.geom_matid[sphere]
         rgba = model.mat_rgba[material] if material >= 0 else model.geom_rgba[sphere]
-        self._bgr, self._radius = 255.0 * rgba[2::-1], float(model.geom_size[sphere, 0])
+        red, green, blue, _ = rgba
+        self._bgr = 255.0 * np.array([blue, green, red])
+        self._radius = float(model.geom_size[sphere, 0])
         self._scenery_geoms = model.geom_bodyid != ball_body
         self._scenery = np.zeros((camera.height, camera.width, 3), np.uint8)
         self._drawn_at = -math.inf
@@ -63,13 +73,12 @@ class ImageSensor:
         camera_to_scene: Array,
         ball_in_scene: tuple[Array, Array] | None,
     ) -> Frame:
-        """Return the frame whose exposure is centred on `time`, given position and velocity."""
+        """Return the frame whose exposure is centred on `time`.
+
+        `ball_in_scene` is the ball's position and velocity, or None while there is no ball.
+        """
         if abs(time - self._drawn_at) >= self._scenery_period - 1e-9:
-            gaze = camera_to_scene[:3, 3] + camera_to_scene[:3, 2]
-            places = np.vstack([data.geom_xpos[self._scenery_geoms], gaze])
-            if np.abs(places - self._drawn_places).max() > STILL:
-                self._scenery = self._renderer.clean_frame(data, camera_to_scene)
-                self._drawn_at, self._drawn_places = time, places
+            self._redraw_if_moved(time, data, camera_to_scene)
         frame = self._scenery.copy()
         if ball_in_scene is not None:
             position, velocity = ball_in_scene
@@ -83,12 +92,21 @@ class ImageSensor:
         """Free the renderer."""
         self._renderer.close()
 
+    def _redraw_if_moved(self, time: float, data: mujoco.MjData, camera_to_scene: Array) -> None:
+        point_ahead = camera_to_scene[:3, 3] + camera_to_scene[:3, 2]
+        places = np.vstack([data.geom_xpos[self._scenery_geoms], point_ahead])
+        if np.abs(places - self._drawn_places).max() > REDRAW_AFTER_MOVING_M:
+            self._scenery = self._renderer.clean_frame(data, camera_to_scene)
+            self._drawn_at = time
+            self._drawn_places = places
+
     def _trace_ball(self, frame: Frame, centres: Array, up: Array) -> None:
         """Blend in the mean of the ball's pictures at these centres, in the optical frame."""
         bounds = self._bounds(centres)
         if bounds is None:
             return
         directions = self._directions[bounds]
+        # Each array below is indexed by row, column and instant.
         along = directions @ centres.T
         miss_squared = np.maximum((centres**2).sum(axis=1) - along**2, 0.0)
         pixel_size = along / self._camera.pinhole[0]
@@ -96,18 +114,20 @@ class ImageSensor:
         distance = along - np.sqrt(np.maximum(self._radius**2 - miss_squared, 0.0))
         cover *= distance * directions[..., 2:] < self._renderer.depth(*bounds)[..., None]
         normal_up = (distance * (directions @ up)[..., None] - centres @ up) / self._radius
-        light = AMBIENT + (1.0 - AMBIENT) * np.clip(normal_up, 0.0, 1.0)
+        light = AMBIENT_LIGHT_SHARE + (1.0 - AMBIENT_LIGHT_SHARE) * np.clip(normal_up, 0.0, 1.0)
         frame[bounds] = np.rint(
             frame[bounds] * (1.0 - cover.mean(axis=2, keepdims=True))
             + (cover * light).mean(axis=2, keepdims=True) * self._bgr
         )
 
     def _bounds(self, centres: Array) -> tuple[slice, slice] | None:
-        """Return the rows and columns that the smear may touch."""
+        """Return the rows and columns that the blurred ball may cover; None if out of view."""
         depth = centres[:, 2].min()
-        if depth < NEAREST + self._radius or self._camera.visible_pixel(*centres[4]) is None:
+        middle = centres[len(centres) // 2]
+        if depth < NEAREST + self._radius or self._camera.visible_pixel(*middle) is None:
             return None
         pixels = self._camera.project(centres[[0, -1]])
+        # Off the optical axis a sphere's image is longer than its radius suggests.
         margin = 1.5 * self._camera.pinhole[0] * self._radius / depth + 2.0
         left, top = np.maximum(pixels.min(axis=0) - margin, 0).astype(int)
         right, bottom = (pixels.max(axis=0) + margin + 1).astype(int)

@@ -1,4 +1,4 @@
-"""What can go wrong during a solve. Each happens once, at a moment that the seed picks."""
+"""Disturbances during a solve. Each happens once, at a moment that the seed picks."""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -12,12 +12,17 @@ from eyehand_core.robot import Robot
 from eyehand_sim.hanoi.referee import HanoiReferee
 from eyehand_sim.hanoi.scene import roughen_fingers
 
-AT_DISK = 0.012  # m from the tool point to a disk's centre
-AWAY = 0.03  # m
-SLIPPERY = 1e-4
-LATEST_SLIP = 0.04  # m under the top of the peg, so that the disk does not fly off it
+# The hand is at a disk, or has left it, with the tool point this far from the disk's centre.
+AT_DISK_M = 0.012
+LEFT_DISK_M = 0.03
+SLIPPERY_FRICTION = 1e-4
+# A disk slips no higher than this under the top of its peg, so that it stays on the peg.
+SLIP_BELOW_TOP_M = 0.04
+EARLIEST_SLIP_LIFT_M = 0.005
+STALLED_FORCE_SHARE = 1e-6
 
 Script = Iterator[None]
+"""A generator that is advanced once a tick."""
 
 
 def _until(condition: Callable[[], bool]) -> Script:
@@ -25,8 +30,11 @@ def _until(condition: Callable[[], bool]) -> Script:
         yield
 
 
-class Mishaps:
-    """Each script is a generator, to be advanced once a tick. It strikes during move `move`."""
+class HanoiDisturbances:
+    """Makes a `Script` for each disturbance, which acts once the robot has made `move` moves.
+
+    `count` is how many disturbances have happened.
+    """
 
     def __init__(
         self,
@@ -36,8 +44,11 @@ class Mishaps:
         move: int,
         random: np.random.Generator,
     ) -> None:
-        self._robot, self._model, self._referee = robot, model, referee
-        self._move, self._random = move, random
+        self._robot = robot
+        self._model = model
+        self._referee = referee
+        self._move = move
+        self._random = random
         self.count = 0
 
     def missed_grasp(self) -> Script:
@@ -45,21 +56,22 @@ class Mishaps:
         yield from self._until_at_disk()
         drive = self._model.actuator(self._robot.section("gripper", Gripper).joint)
         strength = drive.forcerange.copy()
-        drive.forcerange = strength * 1e-6
+        drive.forcerange = strength * STALLED_FORCE_SHARE
         self.count += 1
-        yield from _until(lambda: self._distances().min() > AWAY)
+        yield from _until(lambda: self._distances().min() > LEFT_DISK_M)
         drive.forcerange = strength
 
     def slip(self) -> Script:
         """Take the fingers' friction away, part of the way up the peg."""
         yield from self._until_at_disk()
-        referee, disk = self._referee, int(self._distances().argmin())
-        low = referee.centres[disk, 2] + 0.005
-        height = self._random.uniform(low, max(low, referee.toy.top - LATEST_SLIP))
+        referee = self._referee
+        disk = int(self._distances().argmin())
+        low = referee.centres[disk, 2] + EARLIEST_SLIP_LIFT_M
+        height = self._random.uniform(low, max(low, referee.toy.top - SLIP_BELOW_TOP_M))
         yield from _until(lambda: referee.centres[disk, 2] > height)
-        roughen_fingers(self._robot, self._model, SLIPPERY)
+        roughen_fingers(self._robot, self._model, SLIPPERY_FRICTION)
         self.count += 1
-        yield from _until(lambda: self._distances()[disk] > AWAY)
+        yield from _until(lambda: self._distances()[disk] > LEFT_DISK_M)
         roughen_fingers(self._robot, self._model)
 
     def moved_disk(self) -> Script:
@@ -79,7 +91,8 @@ class Mishaps:
         """Take a resting disk off the board, which the arm cannot put right."""
         while not self.count:
             yield from self._until_hand_leaves()
-            if tops := [stack[-1] for stack in self._resting_stacks().values() if stack]:
+            tops = [stack[-1] for stack in self._resting_stacks().values() if stack]
+            if tops:
                 self._lay(tops[self._random.integers(len(tops))], None)
 
     def _lay(self, disk: int, peg: str | None) -> None:
@@ -93,13 +106,16 @@ class Mishaps:
         self.count += 1
 
     def _resting_stacks(self) -> dict[str, list[int]]:
-        loose, stacks = self._referee.loose, self._referee.stacks
+        loose = self._referee.loose
+        stacks = self._referee.stacks
         return {peg: [disk for disk in stacks[peg] if disk not in loose] for peg in PEGS}
 
     def _distances(self) -> np.ndarray:
+        """Return the distance from the tool point to each disk's centre."""
         return np.asarray(np.linalg.norm(self._referee.centres - self._referee.tool, axis=1))
 
     def _until_hand_leaves(self) -> Script:
+        """Wait until the hand rises above the pegs: with its disk, or at random after the move."""
         referee = self._referee
         yield from self._until_at_disk()
         if self._random.integers(2):
@@ -111,4 +127,4 @@ class Mishaps:
         """Wait for the chosen move, and for the open hand to come down on its disk."""
         referee = self._referee
         yield from _until(lambda: referee.moves >= self._move and referee.tool[2] > referee.toy.top)
-        yield from _until(lambda: self._distances().min() < AT_DISK)
+        yield from _until(lambda: self._distances().min() < AT_DISK_M)

@@ -1,0 +1,67 @@
+"""The phases of a table-tennis match, and every transition between them.
+
+    WAITING -> IN_HAND -> TOSSED -> IN_FLIGHT <-> LANDED
+
+A launcher's shot goes from WAITING straight to IN_FLIGHT. A decided point leads back to WAITING,
+and the match can end in any phase.
+"""
+
+from enum import Enum, auto
+
+
+class MatchPhase(Enum):
+    """Where the ball is in the course of a point."""
+
+    WAITING = auto()
+    """No ball is in play."""
+    IN_HAND = auto()
+    """The ball lies in the server's cup."""
+    TOSSED = auto()
+    """It has left the cup, and has not been struck."""
+    IN_FLIGHT = auto()
+    """It has been struck, and has not yet bounced on the receiver's court."""
+    LANDED = auto()
+    """It has bounced on the receiver's court, and the receiver must return it."""
+    OVER = auto()
+    """The match has ended."""
+
+
+class MatchEvent(Enum):
+    """What moves a match on."""
+
+    BALL_LAID = auto()
+    TOSS = auto()
+    STRIKE = auto()
+    GOOD_BOUNCE = auto()
+    POINT_DECIDED = auto()
+    END = auto()
+
+
+TRANSITIONS: dict[tuple[MatchPhase, MatchEvent], MatchPhase] = {
+    (MatchPhase.WAITING, MatchEvent.BALL_LAID): MatchPhase.IN_HAND,
+    (MatchPhase.WAITING, MatchEvent.STRIKE): MatchPhase.IN_FLIGHT,
+    (MatchPhase.IN_HAND, MatchEvent.TOSS): MatchPhase.TOSSED,
+    (MatchPhase.TOSSED, MatchEvent.STRIKE): MatchPhase.IN_FLIGHT,
+    (MatchPhase.IN_FLIGHT, MatchEvent.GOOD_BOUNCE): MatchPhase.LANDED,
+    (MatchPhase.IN_FLIGHT, MatchEvent.POINT_DECIDED): MatchPhase.WAITING,
+    (MatchPhase.LANDED, MatchEvent.STRIKE): MatchPhase.IN_FLIGHT,
+    (MatchPhase.LANDED, MatchEvent.POINT_DECIDED): MatchPhase.WAITING,
+    **{(phase, MatchEvent.END): MatchPhase.OVER for phase in MatchPhase},
+}
+
+
+class MatchState:
+    """The present phase, which only `handle` changes."""
+
+    def __init__(self) -> None:
+        self._phase = MatchPhase.WAITING
+
+    @property
+    def phase(self) -> MatchPhase:
+        return self._phase
+
+    def handle(self, event: MatchEvent) -> None:
+        """Make the event's transition. An event that cannot occur now is a referee's bug."""
+        if (self._phase, event) not in TRANSITIONS:
+            raise RuntimeError(f"{event.name} cannot occur in the phase {self._phase.name}")
+        self._phase = TRANSITIONS[self._phase, event]
