@@ -6,45 +6,57 @@ roll, since two feet on the floor allow nothing else.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
+from balance_control.axes import FORWARD, POSITION, SIDEWAYS, X, Y
 from balance_control.biped import Biped
-from balance_control.law import PlannedMotion, SignedGain, Stance, Tolerance
+from balance_control.law import PlannedMotion, Stance, TimeConstant
 from balance_control.zmp import measured_zmp
 from eyehand_core.arrays import Array
+from eyehand_core.humanoid import FORCE_Z
+from eyehand_core.kinematics import ANGULAR
+from eyehand_core.settings import within
 
+# With less of the weight on the feet, the measured ZMP is too noisy to follow.
 LEAST_LOAD_SHARE = 0.2
+
+_Proportional = Annotated[float, within(-1e3, 1e3, "rad/m")]
+_Integral = Annotated[float, within(-1e3, 1e3, "rad/(m s)")]
+_Derivative = Annotated[float, within(-1e3, 1e3, "rad s/m")]
 
 
 @dataclass(frozen=True)
 class PidGains:
     """Pairs are forward and sideways. A positive gain leans away from the error."""
 
-    proportional: tuple[SignedGain, SignedGain] = (-0.1, -0.1)
-    """rad/m. Negative, the ankle first gives way to the error, which damps the ringing."""
-    integral: tuple[SignedGain, SignedGain] = (0.5, 0.5)
-    """rad/(m s)."""
-    derivative: tuple[SignedGain, SignedGain] = (0.0, 0.0)
-    """rad s/m."""
-    filter_time: Tolerance = 0.15
-    """Time constant of the low-pass filter on the error, s."""
-    most_lean: Tolerance = 0.25
-    """rad."""
+    proportional: tuple[_Proportional, _Proportional] = (-0.1, -0.1)
+    """Forward and sideways. Negative, the ankle first gives way, which damps the ringing."""
+    integral: tuple[_Integral, _Integral] = (0.5, 0.5)
+    """Forward and sideways. It sets how fast the robot leans into a lasting push."""
+    derivative: tuple[_Derivative, _Derivative] = (0.0, 0.0)
+    """Forward and sideways."""
+    filter_time: TimeConstant = 0.15
+    """The time constant of the low-pass filter on the ZMP's error."""
+    most_lean: Annotated[float, within(1e-4, 1, "rad")] = 0.25
+    """The largest lean that is commanded."""
 
 
 class Pid:
-    """A PID in increments: its one state is its clamped output, so it cannot wind up or jump."""
+    """A PID in velocity form: it integrates its clamped output, so it cannot wind up or jump."""
 
     def __init__(self, gains: PidGains, period: float) -> None:
-        self.gains, self._period = gains, period
+        self.gains = gains
+        self._period = period
         self.output = np.zeros(2)
         self._error = np.zeros(2)
         self._rate = np.zeros(2)
 
     def step(self, error: Array) -> Array:
         """Advance `output` by one period, and return its rate."""
-        gains, period = self.gains, self._period
+        gains = self.gains
+        period = self._period
         change = (error - self._error) * -np.expm1(-period / gains.filter_time)
         self._error += change
         increment = (
@@ -63,7 +75,9 @@ class AnklePidLaw:
     """Holds the ZMP at the soles' centre by the ankles alone."""
 
     def __init__(self, biped: Biped, gains: PidGains, period: float) -> None:
-        self._biped, self._gains, self._period = biped, gains, period
+        self._biped = biped
+        self._gains = gains
+        self._period = period
         self._least_load = LEAST_LOAD_SHARE * biped.weight
         self._joints_per_lean = self._lean_directions()
         self.restart()
@@ -73,16 +87,21 @@ class AnklePidLaw:
         biped = self._biped
         directions = np.zeros((2, len(biped.robot.joints)))
         for leg in biped.legs:
-            axes = biped.screws[leg[-2:], 3:]
-            pitch, roll = np.argmax(np.abs(axes[:, [1, 0]]), axis=0)
-            directions[0, leg[-2 + pitch]] = 1 / axes[pitch, 1]
-            sideways = np.linalg.lstsq(biped.screws[leg].T, np.eye(6)[1], rcond=None)[0]
-            directions[1, leg] = -sideways / (sideways[-2 + roll] * axes[roll, 0])
+            ankle = leg[-2:]
+            axes = biped.screws[ankle, ANGULAR:]
+            pitch = np.argmax(np.abs(axes[:, Y]))
+            roll = np.argmax(np.abs(axes[:, X]))
+            directions[FORWARD, ankle[pitch]] = 1 / axes[pitch, Y]
+            # The joint speeds that move the sole sideways and keep it level.
+            sideways = np.linalg.lstsq(biped.screws[leg].T, np.eye(6)[Y], rcond=None)[0]
+            ankle_roll = sideways[-2:][roll] * axes[roll, X]
+            directions[SIDEWAYS, leg] = -sideways / ankle_roll
         return directions
 
     def tune(self, gains: PidGains) -> None:
         """Change the gains."""
-        self._gains = self._pid.gains = gains
+        self._gains = gains
+        self._pid.gains = gains
 
     def restart(self) -> None:
         """Forget everything, and stand at rest in the home pose."""
@@ -91,8 +110,9 @@ class AnklePidLaw:
     def step(self, stance: Stance, strokes: Sequence[PlannedMotion]) -> Array:
         """Return all joints' positions and velocities for two ticks ahead."""
         del strokes
-        error = measured_zmp(stance.ground) if stance.ground[2] > self._least_load else np.zeros(2)
+        loaded = stance.ground[FORCE_Z] > self._least_load
+        error = measured_zmp(stance.ground) if loaded else np.zeros(2)
         rate = self._pid.step(error)
         motion: Array = np.array([self._pid.output, rate]) @ self._joints_per_lean
-        motion[0] += self._biped.robot.home
+        motion[POSITION] += self._biped.robot.home
         return motion

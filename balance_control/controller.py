@@ -1,4 +1,4 @@
-"""Runs one balance law, and makes every start, stop and hand-over smooth."""
+"""Runs one balance law, and blends every start, stop and hand-over so that no command jumps."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,10 +7,11 @@ from typing import Literal
 import numpy as np
 
 from balance_control.ankle_pid import AnklePidLaw, PidGains
+from balance_control.axes import ACCELERATION, POSITION
 from balance_control.biped import OWNER, Biped
 from balance_control.full.law import FullGains, FullLaw
 from balance_control.impedance import ImpedanceGains, ImpedanceLaw
-from balance_control.law import Law, PlannedMotion, Stance
+from balance_control.law import LEAD_TICKS, Law, PlannedMotion, Stance, at_rest
 from balance_control.walking.footing import FootingGains
 from balance_control.walking.gait import Gait
 from balance_control.walking.walker import Walker
@@ -20,11 +21,17 @@ from eyehand_core.trajectory import Spline
 
 LawName = Literal["off", "impedance", "zmp", "full"]
 
-BRAKING_SHARE = 0.5  # of the acceleration limits
-STOP_TIME = 0.1  # s, the least that a stop takes
-START_TIME, START_SPEED = 1.5, 0.3  # s and rad/s, of the glide into the law's pose
-SETTLED = 0.02  # rad
-HANDOVER_TIME, HANDOVER_SPEED = 0.25, 1.0  # the same between the law's and a stroke's free arm
+# A stop uses this share of the acceleration limits, and takes at least this long.
+BRAKING_SHARE = 0.5
+STOP_TIME_S = 0.1
+# The blend into the law's pose takes at least this long, and is no faster on average than this.
+START_TIME_S = 1.5
+START_SPEED_RAD_S = 0.3
+# Likewise for the free arm's blend between the law and a planned motion, such as a toss.
+HANDOVER_TIME_S = 0.25
+HANDOVER_SPEED_RAD_S = 1.0
+# A blend of less than this does not keep the robot from walking.
+SETTLED_RAD = 0.02
 
 
 @dataclass(frozen=True)
@@ -32,18 +39,22 @@ class Gains:
     """Each law's gains."""
 
     impedance: ImpedanceGains = field(default_factory=ImpedanceGains)
+    """The gains of the controller `impedance`."""
     zmp: PidGains = field(default_factory=PidGains)
+    """The gains of the controller `zmp`."""
     full: FullGains = field(default_factory=FullGains)
+    """The gains of the controller `full` while the robot stands."""
     stepping: FullGains = field(default_factory=FullGains)
-    """Those of `full` while the robot walks."""
+    """The gains of the controller `full` while the robot walks."""
     footing: FootingGains = field(default_factory=FootingGains)
+    """The foot impedance while the robot walks."""
 
 
 class StillLaw:
     """`off`: the legs and the free arm hold the home pose."""
 
     def __init__(self, biped: Biped) -> None:
-        self._motion = np.array([biped.robot.home, np.zeros_like(biped.robot.home)])
+        self._motion = at_rest(biped.robot.home)
 
     def restart(self) -> None:
         """There is nothing to forget."""
@@ -65,11 +76,12 @@ class StandingController:
     ) -> None:
         robot = biped.robot
         self.joints = robot.indices(robot.owned_by(OWNER))
-        self._gains, self._period = gains, period
-        self._home = np.array([robot.home, np.zeros_like(robot.home)])
+        self._gains = gains
+        self._period = period
+        self._home = at_rest(robot.home)
         self._braking = BRAKING_SHARE * robot.limits.acceleration
-        self._arm = np.zeros(len(robot.joints), dtype=bool)
-        self._arm[np.setdiff1d(self.joints, biped.legs)] = True
+        self._is_free_arm = np.zeros(len(robot.joints), dtype=bool)
+        self._is_free_arm[np.setdiff1d(self.joints, biped.legs)] = True
         self.law: Law
         if name == "full":
             self.law = FullLaw(biped, gains.full, period)
@@ -87,8 +99,12 @@ class StandingController:
             self.walker = Walker(biped, full, gait, gains.footing, period)
             self._tune_walking(gains)
             self.walker.warm_up()
-        self._glides: list[Spline] = []
-        self._lent = self._engaged = False
+        self._blends: list[Spline] = []
+        """Offsets from the law's command, each fading to zero."""
+        # What made the last command.
+        self._law_running = False
+        self._walker_running = False
+        self._arm_follows_plan = False
         self.follow(robot.home)
 
     def tune(self, gains: Gains) -> None:
@@ -110,85 +126,91 @@ class StandingController:
             self.walker.modifier.footing.tune(gains.footing)
 
     def follow(self, positions: Array) -> None:
-        """Rest where the joints are, as long as nothing that is commanded would move them."""
-        self._command = np.array([positions, np.zeros_like(positions)])
-        self._running = False
+        """Set the command to the measured positions, at rest, while the guard is disarmed."""
+        self._command = at_rest(positions)
+        self._law_running = False
         if self.walker and self.walker.moving:
             self.walker.restart(positions)
 
     def hold(self, time: float = 0.0) -> None:
-        """Brake to rest and stay there. A step in the air at `time` is first put down, blindly."""
+        """Brake to rest and stay there. A foot in the air is first put down, without feedback."""
         if self.walker and self.walker.moving:
             self.walker.halt()
-            if self._running and self.walker.moving:
+            if self._law_running and self.walker.moving:
                 self.coast(time)
                 return
         position, velocity = self._command
-        change = self._period / max(self._period, *(np.abs(velocity) / self._braking))
-        slower = velocity * (1 - change)
+        stopping_time = max(self._period, *(np.abs(velocity) / self._braking))
+        slower = velocity * (1 - self._period / stopping_time)
         self._command = np.array([position + self._period / 2 * (velocity + slower), slower])
-        self._running = False
+        self._law_running = False
 
     def coast(self, time: float) -> None:
         """Walk on for a tick without sensors."""
         assert self.walker is not None
-        self._command = self._glided(self.walker.step(time, None, []), time)
+        self._command = self._blended(self.walker.step(time, None, []), time)
 
     @property
     def settled(self) -> bool:
-        """Whether the law runs, and the glide into its pose is as good as over."""
-        left = (np.abs(glide.knots[0, 0, self.joints]).max() for glide in self._glides)
-        return self._running and max(left, default=0.0) < SETTLED
+        """Whether the law runs, and no large blend into its pose is under way."""
+        offsets = (np.abs(blend.knots[0, POSITION, self.joints]).max() for blend in self._blends)
+        return self._law_running and max(offsets, default=0.0) < SETTLED_RAD
 
     def balance(self, stance: Stance, strokes: Sequence[PlannedMotion]) -> None:
-        """Advance the law. A stroke of the free arm is performed as it is planned."""
-        time = stance.time + 2 * self._period
+        """Advance the law. A motion that is planned for the free arm is performed as planned."""
+        time = stance.time + LEAD_TICKS * self._period
         walker = self.walker if self.walker and self.walker.engaged else None
-        if not self._running:
+        if not self._law_running:
             self.law.restart()
             if walker:
-                walker.restart(self._command[0])
-            self._lent = False
-        wanted = (
-            walker.step(stance.time, stance, strokes) if walker else self.law.step(stance, strokes)
-        )
-        wanted = wanted.copy()
-        if not self._running or bool(walker) != self._engaged:
-            offset = self._coasting() - (wanted if walker else self._home)
-            self._glides = [self._glide(time, offset, START_TIME, START_SPEED)]
-        lent = False
-        for stroke in strokes:
-            if stroke.free_arm:
-                wanted[:, stroke.joints], lent = stroke.motion.at(time)[:2], True
-        wanted = self._glided(wanted, stance.time)
-        if lent != self._lent:
-            offset = self._arm * (self._coasting() - wanted)
-            self._glides.append(self._glide(time, offset, HANDOVER_TIME, HANDOVER_SPEED))
+                walker.restart(self._command[POSITION])
+            self._arm_follows_plan = False
+        if walker:
+            wanted = walker.step(stance.time, stance, strokes).copy()
+        else:
+            wanted = self.law.step(stance, strokes).copy()
+        if not self._law_running or bool(walker) != self._walker_running:
+            offset = self._extrapolated() - (wanted if walker else self._home)
+            self._blends = [self._blend(time, offset, START_TIME_S, START_SPEED_RAD_S)]
+
+        arm_plans = [stroke for stroke in strokes if stroke.free_arm]
+        for plan in arm_plans:
+            wanted[:, plan.joints] = plan.motion.at(time)[:ACCELERATION]
+        wanted = self._blended(wanted, stance.time)
+        if bool(arm_plans) != self._arm_follows_plan:
+            offset = self._is_free_arm * (self._extrapolated() - wanted)
+            self._blends.append(self._blend(time, offset, HANDOVER_TIME_S, HANDOVER_SPEED_RAD_S))
             wanted += offset
-        self._command, self._running, self._lent, self._engaged = wanted, True, lent, bool(walker)
 
-    def _glided(self, wanted: Array, stance_time: float) -> Array:
+        self._command = wanted
+        self._law_running = True
+        self._walker_running = bool(walker)
+        self._arm_follows_plan = bool(arm_plans)
+
+    def _blended(self, wanted: Array, stance_time: float) -> Array:
         """Return a command with the offsets that are still fading."""
-        time = stance_time + 2 * self._period
-        self._glides = [glide for glide in self._glides if glide.end > time]
-        return sum((glide.at(time)[:2] for glide in self._glides), wanted.copy())
+        time = stance_time + LEAD_TICKS * self._period
+        self._blends = [blend for blend in self._blends if blend.end > time]
+        return sum((blend.at(time)[:ACCELERATION] for blend in self._blends), wanted.copy())
 
-    def _coasting(self) -> Array:
+    def _extrapolated(self) -> Array:
         """Return the command that continues the last one."""
         position, velocity = self._command
         return np.array([position + self._period * velocity, velocity])
 
-    def _glide(self, time: float, offset: Array, least: float, speed: float) -> Spline:
-        """Return the fading of an offset in position and velocity."""
-        knots = np.zeros((2, 3, offset.shape[1]))
-        knots[0, :2] = offset
-        duration = max(least, float(np.abs(offset[0, self.joints]).max()) / speed)
-        return Spline(np.array([time, time + duration]), knots)
+    def _blend(self, time: float, offset: Array, least_time: float, speed: float) -> Spline:
+        """Return a spline that takes an offset in position and velocity to zero."""
+        start = np.vstack([offset, np.zeros(offset.shape[1])])
+        duration = max(least_time, float(np.abs(offset[POSITION, self.joints]).max()) / speed)
+        return Spline(np.array([time, time + duration]), np.array([start, np.zeros_like(start)]))
 
     def reference(self, time: float) -> Spline:
         """Return the owned joints' state two ticks after `time`, and a stop from there."""
-        start, knots = time + 2 * self._period, np.zeros((2, 2, len(self.joints)))
-        position, velocity = knots[0] = self._command.take(self.joints, axis=1)
-        stop = max(STOP_TIME, *(np.abs(velocity) / self._braking[self.joints]).tolist())
-        knots[1, 0] = position + stop / 2 * velocity
+        start = time + LEAD_TICKS * self._period
+        state = self._command.take(self.joints, axis=1)
+        position, velocity = state
+        stop = max(STOP_TIME_S, *(np.abs(velocity) / self._braking[self.joints]).tolist())
+        knots = np.zeros((2, *state.shape))
+        knots[0] = state
+        knots[1, POSITION] = position + stop / 2 * velocity
         return Spline(np.array([start, start + stop]), knots)

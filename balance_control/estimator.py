@@ -9,14 +9,18 @@ from dataclasses import dataclass
 import numpy as np
 import pinocchio as pin
 
-from balance_control.biped import Biped
+from balance_control.axes import RPY, XYZ, X
+from balance_control.biped import ROOT_NQ, ROOT_NV, Biped
 from balance_control.law import Stance
 from balance_control.zmp import measured_zmp, support_polygon
 from eyehand_core.arrays import Array, Mask
 from eyehand_core.errors import InputError
+from eyehand_core.humanoid import FORCE_Z, LEFT, RIGHT
+from eyehand_core.kinematics import ANGULAR
 from eyehand_core.robot.state import JointSample
 
-LOADED_SHARE = 0.03  # of the weight
+# A foot counts as loaded above this share of the weight.
+LOADED_SHARE = 0.03
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ class Estimate:
     @property
     def zmp(self) -> Array | None:
         """The measured ZMP (x, y); there is none with both feet unloaded."""
-        carried = self.loaded.any() and self.stance.ground[2] > 0
+        carried = self.loaded.any() and self.stance.ground[FORCE_Z] > 0
         return measured_zmp(self.stance.ground) if carried else None
 
 
@@ -61,19 +65,24 @@ class JointSpeeds:
         self._last: JointSample | None = None
 
     def update(self, sample: JointSample) -> Array:
-        """Return the speeds at the sample's time."""
-        last, self._last = self._last, sample
-        if last is None or not 0 < (gap := sample.time - last.time) < 2 * self._period:
+        """Return the speeds at the sample's time; after a gap, the driver's own."""
+        last = self._last
+        self._last = sample
+        if last is None:
+            return sample.velocity
+        gap = sample.time - last.time
+        if not 0 < gap < 2 * self._period:
             return sample.velocity
         return (sample.position - last.position) / gap + (sample.velocity - last.velocity) / 2
 
 
 class StanceEstimator:
-    """It keeps no state from tick to tick."""
+    """Turns one tick's readings into an `Estimate`. It keeps no state from tick to tick."""
 
     def __init__(self, biped: Biped) -> None:
         self._biped = biped
-        feet, home = biped.feet, biped.robot.home
+        feet = biped.feet
+        home = biped.robot.home
         self._head = biped.kinematics.frame(biped.body.head)
         self._imu = biped.kinematics.frame(biped.body.imu)
         to_sole = [feet.cell_map] * 2
@@ -83,7 +92,8 @@ class StanceEstimator:
         self._to_sole = np.array(to_sole) * np.array(feet.sign)[:, None, None]
         self._upright = pin.SE3(biped.home_root.rotation.T, np.zeros(3))
         self._least_load = LOADED_SHARE * biped.weight
-        self.estimate(0.0, home, np.zeros_like(home), None, np.zeros(self._to_sole[:, 0].shape))
+        no_load = np.zeros(self._to_sole[:, 0].shape)
+        self.estimate(0.0, home, np.zeros_like(home), None, no_load)  # Warms up the first tick.
 
     def _fixed(self, link: str, base: str) -> pin.SE3:
         """Return the pose of `link` in `base`, to which it must be fixed."""
@@ -98,37 +108,40 @@ class StanceEstimator:
     ) -> Estimate:
         """Combine one tick's readings. Without an IMU, the soles are taken to lie flat."""
         biped = self._biped
-        model, data = biped.model, biped.data
-        q, v = biped.kinematics.configuration(positions), biped.velocity(np.zeros(6), velocities)
+        model = biped.model
+        data = biped.data
+        # First everything is found against the root link, which is held still at the origin.
+        q = biped.kinematics.configuration(positions)
+        v = biped.velocity(np.zeros(6), velocities)
         pin.forwardKinematics(model, data, q, v)
-        left, right, head = (
-            pin.updateFramePlacement(model, data, frame) for frame in (*biped.soles, self._head)
-        )
+        left, right = (pin.updateFramePlacement(model, data, sole) for sole in biped.soles)
+        head = pin.updateFramePlacement(model, data, self._head)
         wrenches = (self._to_sole @ feet[:, :, None])[:, :, 0]
-        loaded = wrenches[:, 2] > self._least_load
-        floor, slide = self._floor([left, right], loaded)
-        rotation, turning, heading = floor.rotation.T, -slide[3:], None
-        if imu is not None:
-            mounted = pin.updateFramePlacement(model, data, self._imu).rotation
-            own_rate = pin.getFrameVelocity(model, data, self._imu, pin.LOCAL).angular
-            rotation, turning = imu.rotation @ mounted.T, mounted @ (imu.rate - own_rate)
-            x, y, _ = rotation @ floor.rotation[:, 0]
-            heading = math.atan2(y, x)
-            rotation = pin.rpy.rpyToMatrix(0.0, 0.0, -heading) @ rotation
+        loaded = wrenches[:, FORCE_Z] > self._least_load
+        floor, floor_twist = self._floor([left, right], loaded)
+
+        if imu is None:
+            rotation = floor.rotation.T
+            turning = -floor_twist[ANGULAR:]
+            heading = None
+        else:
+            rotation, turning, heading = self._root_attitude(imu, floor)
         root = pin.SE3(rotation, -rotation @ floor.translation)
-        v[:3], v[3:6] = pin.skew(floor.translation) @ turning - slide[:3], turning
-        q[:7] = pin.SE3ToXYZQUAT(root)
+        q[:ROOT_NQ] = pin.SE3ToXYZQUAT(root)
+        v[:ANGULAR] = pin.skew(floor.translation) @ turning - floor_twist[:ANGULAR]
+        v[ANGULAR:ROOT_NV] = turning
         centre, momentum = biped.momentum(q, v)
 
         soles = [root * left, root * right]
-        ground = soles[0].dualAction @ wrenches[0] + soles[1].dualAction @ wrenches[1]
+        ground = soles[LEFT].dualAction @ wrenches[LEFT] + soles[RIGHT].dualAction @ wrenches[RIGHT]
         poses = np.empty((3, 6))
         for pose, frame in zip(poses, (*soles, root * self._upright), strict=True):
-            pose[:3], pose[3:] = frame.translation, pin.rpy.matrixToRpy(frame.rotation)
+            pose[XYZ] = frame.translation
+            pose[RPY] = pin.rpy.matrixToRpy(frame.rotation)
         return Estimate(
-            stance=Stance(time, wrenches, ground, centre, momentum[3:], poses),
+            stance=Stance(time, wrenches, ground, centre, momentum[ANGULAR:], poses),
             root=root,
-            root_twist=v[:6],
+            root_twist=v[:ROOT_NV],
             head=root * head,
             soles=soles,
             momentum=momentum,
@@ -136,18 +149,32 @@ class StanceEstimator:
             imu_heading=heading,
         )
 
+    def _root_attitude(self, imu: Attitude, floor: pin.SE3) -> tuple[Array, Array, float | None]:
+        """Return the root link's rotation and angular velocity, and the stance frame's heading."""
+        model = self._biped.model
+        data = self._biped.data
+        imu_to_root = pin.updateFramePlacement(model, data, self._imu).rotation
+        rate_by_joints = pin.getFrameVelocity(model, data, self._imu, pin.LOCAL).angular
+        root_to_world = imu.rotation @ imu_to_root.T
+        turning = imu_to_root @ (imu.rate - rate_by_joints)
+        x, y, _ = root_to_world @ floor.rotation[:, X]
+        heading = math.atan2(y, x)
+        return pin.rpy.rpyToMatrix(0.0, 0.0, -heading) @ root_to_world, turning, heading
+
     def _floor(self, soles: list[pin.SE3], loaded: Mask) -> tuple[pin.SE3, Array]:
         """Return the stance frame's pose and twist against the root link, in the root's axes.
 
         A foot that alone bears load carries the frame.
         """
-        biped, axes = self._biped, pin.LOCAL_WORLD_ALIGNED
+        biped = self._biped
+        axes = pin.LOCAL_WORLD_ALIGNED
         twists = [pin.getFrameVelocity(biped.model, biped.data, s, axes).np for s in biped.soles]
-        if loaded[0] == loaded[1]:
-            return pin.SE3.Interpolate(*soles, 0.5), (twists[0] + twists[1]) / 2
-        foot = int(loaded[1])
-        floor, twist = soles[foot] * biped.home_soles[foot].inverse(), twists[foot]
-        twist[:3] += np.cross(twist[3:], floor.translation - soles[foot].translation)
+        if loaded[LEFT] == loaded[RIGHT]:
+            return pin.SE3.Interpolate(*soles, 0.5), (twists[LEFT] + twists[RIGHT]) / 2
+        foot = RIGHT if loaded[RIGHT] else LEFT
+        floor = soles[foot] * biped.home_soles[foot].inverse()
+        twist = twists[foot]
+        twist[:ANGULAR] += np.cross(twist[ANGULAR:], floor.translation - soles[foot].translation)
         return floor, twist
 
     def support(self, estimate: Estimate) -> Array:

@@ -1,20 +1,29 @@
-"""What every balance law reads and gives."""
+"""What every balance law takes in and gives out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Protocol
 
-import msgspec
 import numpy as np
 
 from balance_control.planar import Pose
 from eyehand_core.arrays import Array, Indices
+from eyehand_core.settings import within
 from eyehand_core.trajectory import Spline
 
+# A command takes effect this many ticks after the sample that it answers.
+LEAD_TICKS = 2
+
 # Far wider than any robot needs, yet narrow enough that no law's arithmetic overflows.
-Gain = Annotated[float, msgspec.Meta(ge=1e-4, le=1e7)]
-SignedGain = Annotated[float, msgspec.Meta(ge=-1e3, le=1e3)]
-Tolerance = Annotated[float, msgspec.Meta(ge=1e-4, le=100)]
+Gain = Annotated[float, within(1e-4, 1e7, "SI units")]
+SignedGain = Annotated[float, within(-1e3, 1e3, "SI units")]
+Tolerance = Annotated[float, within(1e-4, 100, "SI units")]
+
+Metres = Annotated[float, within(1e-4, 1, "m")]
+Radians = Annotated[float, within(1e-4, 3.2, "rad")]
+TimeConstant = Annotated[float, within(1e-4, 5, "s")]
+Bandwidth = Annotated[float, within(0.01, 100, "rad/s")]
+Share = Annotated[float, within(0.001, 1)]
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,7 @@ class Stance:
     ground: Array
     """The floor's total force, and its torque about the origin."""
     centre_of_mass: Array
+    """(x, y, z), m."""
     angular_momentum: Array
     """About the origin."""
     poses: Array = field(default_factory=lambda: np.zeros((3, 6)))
@@ -38,6 +48,11 @@ class Stance:
         """Return where a sole is in `world`."""
         x, y, *_, yaw = self.poses[foot].tolist()
         return self.place.then(Pose(complex(x, y), yaw))
+
+    @classmethod
+    def blank(cls) -> "Stance":
+        """Return a stance of zeros, with which a first call compiles a law's loops."""
+        return cls(0.0, np.zeros((2, 6)), np.zeros(6), np.zeros(3), np.zeros(3))
 
 
 @dataclass(frozen=True)
@@ -61,3 +76,8 @@ class Law(Protocol):
 
         The next tick's motion is on its way to the servos already.
         """
+
+
+def at_rest(positions: Array) -> Array:
+    """Return the positions and velocities, shaped (2, joint), of joints that stand still."""
+    return np.array([positions, np.zeros_like(positions)])

@@ -39,8 +39,10 @@ class PracticeStroke:
 def plan_stroke(robot: Robot, stroke: PracticeStroke) -> Spline:
     """Return the stroke for all the robot's joints, from time 0."""
     kinematics = RobotModel(robot)
-    model, data = kinematics.model, kinematics.data
-    frame, joints = kinematics.frame(stroke.link), robot.indices(stroke.joints)
+    model = kinematics.model
+    data = kinematics.data
+    frame = kinematics.frame(stroke.link)
+    joints = robot.indices(stroke.joints)
 
     def linearise(positions: Array) -> tuple[Array, Array]:
         q = kinematics.configuration(positions)
@@ -54,7 +56,8 @@ def plan_stroke(robot: Robot, stroke: PracticeStroke) -> Spline:
     line[1, :2, 0] += stroke.length, stroke.speed
     times = np.linspace(0.0, stroke.out_time, KNOTS_OUT)
     knots = np.zeros((KNOTS_OUT + 2, 3, len(robot.joints)))
-    positions, damping = robot.home.copy(), DAMPING * np.eye(len(joints))
+    positions = robot.home.copy()
+    damping = DAMPING * np.eye(len(joints))
     chain = [
         model.names[joint] for joint in list(model.supports[model.frames[frame].parentJoint])[1:]
     ]
@@ -69,13 +72,15 @@ def plan_stroke(robot: Robot, stroke: PracticeStroke) -> Spline:
         if np.linalg.norm(point - reached) > REACHED:
             raise InputError(f"stroke: {stroke.link} cannot reach {np.round(point, 2).tolist()}")
         inverse = np.linalg.pinv(jacobian)
-        knot[0], knot[1, joints] = positions, inverse @ velocity
+        knot[0] = positions
+        knot[1, joints] = inverse @ velocity
         bending = (linearise(positions + INSTANT * knot[1])[1] - jacobian) / INSTANT
         knot[2, joints] = inverse @ (acceleration - bending @ knot[1, joints])
     # The follow-through turns straight into the way back.
     follow_through = FOLLOW_THROUGH_SHARE * stroke.back_time
     position, speed, _ = knots[-3]
-    knots[-2, 0], knots[-2, 2] = position + 0.6 * follow_through * speed, -speed / follow_through
+    knots[-2, 0] = position + 0.6 * follow_through * speed
+    knots[-2, 2] = -speed / follow_through
     knots[-1] = knots[0]
     back = stroke.out_time + np.array([follow_through, stroke.back_time])
     motion = Spline(np.append(times, back), knots)
@@ -84,7 +89,8 @@ def plan_stroke(robot: Robot, stroke: PracticeStroke) -> Spline:
 
 
 def _check_limits(robot: Robot, motion: Spline) -> None:
-    states, limits = motion.sample(np.linspace(0.0, motion.end, 200)), robot.limits
+    states = motion.sample(np.linspace(0.0, motion.end, 200))
+    limits = robot.limits
     excesses = {
         "range": np.maximum(limits.lower - states[:, 0], states[:, 0] - limits.upper),
         "speed limit": np.abs(states[:, 1]) - limits.velocity,

@@ -53,12 +53,15 @@ def _turn(matrix: Array, v: Triple) -> Triple:
 @njit(cache=True)
 def _move(pose: Array, screw: Array, angle: float, moved: Array) -> None:
     """Write the screw as `pose` carries it into `moved`, and then move `pose` along it."""
-    axis, slide = _turn(pose, triple(screw, 3)), _turn(pose, triple(screw, 0))
+    axis = _turn(pose, triple(screw, 3))
+    slide = _turn(pose, triple(screw, 0))
     offset = cross((pose[0, 3], pose[1, 3], pose[2, 3]), axis)
     for row in range(3):
-        moved[row], moved[3 + row] = slide[row] + offset[row], axis[row]
+        moved[row] = slide[row] + offset[row]
+        moved[3 + row] = axis[row]
     sliding = abs(axis[0]) + abs(axis[1]) + abs(axis[2]) < 0.5
-    sine, versine = angle if sliding else math.sin(angle), 1 - math.cos(angle)
+    sine = angle if sliding else math.sin(angle)
+    versine = 1 - math.cos(angle)
     for column in range(4):
         x, y, z = cross(axis, (pose[0, column], pose[1, column], pose[2, column]))
         once = (x + moved[0], y + moved[1], z + moved[2]) if column == 3 else (x, y, z)
@@ -71,7 +74,9 @@ def _move(pose: Array, screw: Array, angle: float, moved: Array) -> None:
 def _identities(count: int) -> Array:
     poses = np.zeros((count, 3, 4))
     for index in range(count):
-        poses[index, 0, 0] = poses[index, 1, 1] = poses[index, 2, 2] = 1.0
+        poses[index, 0, 0] = 1.0
+        poses[index, 1, 1] = 1.0
+        poses[index, 2, 2] = 1.0
     return poses
 
 
@@ -88,11 +93,16 @@ def moments(
 ) -> Array:
     """Return, for each row of angles, the links' summed `mass * centre` and angular momentum."""
     count = len(masses)
-    poses, twists, screw = _identities(count + 1), np.zeros((count + 1, 6)), np.zeros(6)
+    poses = _identities(count + 1)
+    twists = np.zeros((count + 1, 6))
+    screw = np.zeros(6)
     sums = np.zeros((len(angles), 6))
     for sample in range(len(angles)):
         for link in range(count):
-            parent, joint, pose, twist = parents[link], joints[link], poses[link], twists[link]
+            parent = parents[link]
+            joint = joints[link]
+            pose = poses[link]
+            twist = twists[link]
             for row in range(3):
                 for column in range(4):
                     pose[row, column] = poses[parent, row, column]
@@ -100,7 +110,8 @@ def moments(
             for row in range(6):
                 twist[row] = twists[parent, row] + screw[row] * speeds[sample, joint]
             x, y, z = _turn(pose, triple(centres[link], 0))
-            centre, turning = (x + pose[0, 3], y + pose[1, 3], z + pose[2, 3]), triple(twist, 3)
+            centre = (x + pose[0, 3], y + pose[1, 3], z + pose[2, 3])
+            turning = triple(twist, 3)
             x, y, z = cross(turning, centre)
             orbit = cross(centre, (x + twist[0], y + twist[1], z + twist[2]))
             spin = _turn(pose, _turn(inertias[link], _turn(pose.T, turning)))
@@ -117,7 +128,8 @@ def reach(screws: Array, angles: Array, target: Array, twist: Array, damping: Ar
     Both come from `J' (J J' + diag(damping))^-1`, which stays bounded at a singularity.
     """
     count = len(angles)
-    pose, columns = _identities(1)[0], np.zeros((count, 6))
+    pose = _identities(1)[0]
+    columns = np.zeros((count, 6))
     for joint in range(count):
         _move(pose, screws[joint], angles[joint], columns[joint])
     system = np.zeros((6, 8))
@@ -130,7 +142,8 @@ def reach(screws: Array, angles: Array, target: Array, twist: Array, damping: Ar
     for row in range(3):
         system[row, 6] = target[row, 3] - pose[row, 3] - swept[row]
     for row in range(6):
-        system[row, row], system[row, 7] = damping[row], twist[row]
+        system[row, row] = damping[row]
+        system[row, 7] = twist[row]
         for other in range(6):
             for joint in range(count):
                 system[row, other] += columns[joint, row] * columns[joint, other]

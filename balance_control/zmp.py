@@ -3,18 +3,19 @@
 import numpy as np
 from scipy.spatial import ConvexHull
 
+from balance_control.axes import XY, X, Y
 from eyehand_core.arrays import Array, Mask
-from eyehand_core.humanoid import GRAVITY
+from eyehand_core.humanoid import FORCE_Z, GRAVITY, TORQUE_X, TORQUE_Y
 
 
 def tipping(moment: Array) -> Array:
     """Turn a moment about x and y into the directions (forward, left) in which it tips a body."""
-    return np.array([moment[1], -moment[0]])
+    return np.array([moment[Y], -moment[X]])
 
 
 def measured_zmp(ground: Array) -> Array:
     """Return the ZMP (x, y) from the floor's force and its torque about the origin."""
-    return np.array([-ground[4], ground[3]]) / float(ground[2])
+    return np.array([-ground[TORQUE_Y], ground[TORQUE_X]]) / float(ground[FORCE_Z])
 
 
 def model_zmp(mass: float, centre_of_mass: Array, momentum_rate: Array, outside: Array) -> Array:
@@ -32,5 +33,5 @@ def model_zmp(mass: float, centre_of_mass: Array, momentum_rate: Array, outside:
 
 def support_polygon(corners: Array, loaded: Mask) -> Array:
     """Return the hull (x, y), anticlockwise, of the loaded soles' corners (sole, corner, xyz)."""
-    points = corners[loaded, :, :2].reshape(-1, 2)
+    points = corners[loaded, :, XY].reshape(-1, 2)
     return points[ConvexHull(points).vertices] if len(points) else points

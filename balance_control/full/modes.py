@@ -11,19 +11,31 @@ from collections.abc import Sequence
 import numpy as np
 import pinocchio as pin
 
+from balance_control.axes import PITCH, POSITION, ROLL, VELOCITY, YAW, X, Y, Z
 from balance_control.biped import OWNER, Biped
-from balance_control.law import PlannedMotion
+from balance_control.law import PlannedMotion, at_rest
 from balance_control.screws import moments
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
+from eyehand_core.kinematics import TRANSLATION
 
-SHIFT, TILT, TURN, SWING = slice(0, 2), slice(2, 4), slice(4, 5), slice(5, None)
-CENTRE, TIPPING, SPIN = slice(0, 2), slice(2, 4), 4
+# The modes.
+SHIFT = slice(0, 2)
+TILT = slice(2, 4)
+TURN = slice(4, 5)
+SWING = slice(5, None)
+ATTITUDE = slice(TILT.start, TURN.stop)
+# The parts of an effect.
+CENTRE = slice(0, 2)
+TIPPING = slice(2, 4)
+SPIN = 4
 EFFECTS = 5
 
+# The pelvis's travel.
 MOST_SHIFT = 0.35  # in pelvis heights
-MOST_TILT = 0.12  # rad
-MOST_TURN = 0.3  # rad
+MOST_TILT_RAD = 0.12
+MOST_TURN_RAD = 0.3
+# One mode may use this share of a joint's speed and acceleration limits.
 LIMIT_SHARE = 0.7
 
 
@@ -36,28 +48,34 @@ class Modes:
         self.arm = robot.indices(biped.body.free_arm)
         self.count = SWING.start + len(self.arm)
         self._home = biped.configuration(biped.home_root, robot.home)
-        self._pelvis, self._arm_home = biped.home_root.translation.copy(), robot.home[self.arm]
+        self._pelvis = biped.home_root.translation.copy()
+        self._arm_home = robot.home[self.arm]
         self._upper_links = biped.upper_links()
-        self._at_rest: tuple[object, Array] = None, np.zeros(0)
+        self._resting_pose: object = None
+        self._resting_effect = np.zeros(0)
+        # From a linear and an angular momentum to an effect.
         self._to_effect = np.zeros((6, EFFECTS))
-        self._to_effect[[0, 1], [0, 1]] = 1 / biped.mass
-        self._to_effect[[4, 3, 5], [2, 3, 4]] = np.array([1, -1, 1]) / biped.weight
+        self._to_effect[[X, Y], CENTRE] = np.eye(2) / biped.mass
+        self._to_effect[[PITCH, ROLL], TIPPING] = np.diag([1, -1]) / biped.weight
+        self._to_effect[YAW, SPIN] = 1 / biped.weight
         rates = [self._rates(mode) for mode in np.eye(self.count)]
         self.effect = np.column_stack([self._linear_effect(*rate) for rate in rates])
         gearing = np.abs([velocities for _, velocities in rates])
         self.top_speed = LIMIT_SHARE / np.max(gearing / robot.limits.velocity, axis=1)
         self.top_acceleration = LIMIT_SHARE / np.max(gearing / robot.limits.acceleration, axis=1)
-        pelvis = np.array([MOST_SHIFT * biped.height] * 2 + [MOST_TILT] * 2 + [MOST_TURN])
+        pelvis = np.array([MOST_SHIFT * biped.height] * 2 + [MOST_TILT_RAD] * 2 + [MOST_TURN_RAD])
         self.lower, self.upper = np.vstack([np.outer(pelvis, [-1, 1]), self._arm_travel()]).T
 
     def _arm_travel(self) -> Array:
         robot = self._biped.robot
         travel = np.zeros((len(self.arm), 2))
         for row, (name, (lower, upper)) in enumerate(self._biped.body.free_arm.items()):
-            joint, place = self.arm[row], f"{robot.path}: body: free_arm: {name}"
+            joint = self.arm[row]
+            place = f"{robot.path}: body: free_arm: {name}"
             if name not in robot.owned_by(OWNER) or joint in self._biped.legs:
                 raise InputError(f"{place} is not an arm joint that {OWNER} owns")
-            home, limits = robot.home[joint], robot.limits
+            home = robot.home[joint]
+            limits = robot.limits
             if not limits.lower[joint] <= lower <= home <= upper <= limits.upper[joint]:
                 raise InputError(
                     f"{place} must include home ({home:g}) and keep the joint's limits"
@@ -67,10 +85,11 @@ class Modes:
 
     def _rates(self, velocity: Array) -> tuple[Array, Array]:
         """Return the root's twist and the joints' velocities for modes moving through home."""
-        motion = np.array([self._biped.robot.home, np.zeros_like(self._biped.robot.home)])
+        motion = at_rest(self._biped.robot.home)
         self.to_joints(np.array([np.zeros(self.count), velocity]), motion)
-        twist = np.array([[*velocity[SHIFT], 0.0], velocity[2:5]]) @ self._biped.home_root.rotation
-        return twist.ravel(), motion[1]
+        in_stance = np.array([[*velocity[SHIFT], 0.0], velocity[ATTITUDE]])
+        twist = in_stance @ self._biped.home_root.rotation
+        return twist.ravel(), motion[VELOCITY]
 
     def _linear_effect(self, twist: Array, velocities: Array) -> Array:
         biped = self._biped
@@ -78,13 +97,17 @@ class Modes:
         return momentum @ self._to_effect
 
     def to_joints(self, state: Array, motion: Array) -> None:
-        """Bring `motion`, the joints' positions and velocities, from nearby to the modes'."""
+        """Update `motion`, the joints' positions and velocities, to the modes' `state`.
+
+        It takes one Newton step, so `motion` must be near already.
+        """
         target, twist = _floor_from_pelvis(state, self._pelvis)
         for foot, leg in enumerate(self._biped.legs):
-            step, motion[1, leg] = self._biped.reach(foot, motion[0], target, twist)
-            motion[0, leg] += step
-        motion[0, self.arm] = self._arm_home + state[0, SWING]
-        motion[1, self.arm] = state[1, SWING]
+            step, speeds = self._biped.reach(foot, motion[POSITION], target, twist)
+            motion[POSITION, leg] += step
+            motion[VELOCITY, leg] = speeds
+        motion[POSITION, self.arm] = self._arm_home + state[POSITION, SWING]
+        motion[VELOCITY, self.arm] = state[VELOCITY, SWING]
 
     def stroke_effect(self, strokes: Sequence[PlannedMotion], times: Array) -> Array:
         """Return the strokes' effect at the given times, but for a constant centre of mass."""
@@ -92,17 +115,20 @@ class Modes:
             return self._effect_of(strokes, times)
         # An upper body at rest, as between strokes and through a walk, is worked out once.
         pose = len(times), [(s.joints.tobytes(), s.motion.knots.tobytes()) for s in strokes]
-        if pose != self._at_rest[0]:
-            self._at_rest = pose, self._effect_of(strokes, times)
-        return self._at_rest[1]
+        if pose != self._resting_pose:
+            self._resting_pose = pose
+            self._resting_effect = self._effect_of(strokes, times)
+        return self._resting_effect
 
     def _effect_of(self, strokes: Sequence[PlannedMotion], times: Array) -> Array:
         home = self._biped.robot.home
-        motion = np.zeros((2, len(times), len(home)))
-        motion[0] = home
+        angles = np.zeros((len(times), len(home)))  # from home
+        speeds = np.zeros_like(angles)
         for stroke in strokes:
-            motion[:, :, stroke.joints] = stroke.motion.sample(times)[:, :2].transpose(1, 0, 2)
-        return moments(*self._upper_links, motion[0] - home, motion[1]) @ self._to_effect
+            states = stroke.motion.sample(times)
+            angles[:, stroke.joints] = states[:, POSITION] - home[stroke.joints]
+            speeds[:, stroke.joints] = states[:, VELOCITY]
+        return moments(*self._upper_links, angles, speeds) @ self._to_effect
 
 
 def _floor_from_pelvis(state: Array, pelvis: Array) -> tuple[Array, Array]:
@@ -110,12 +136,14 @@ def _floor_from_pelvis(state: Array, pelvis: Array) -> tuple[Array, Array]:
 
     The pelvis sinks as it shifts, on a sphere about the feet, so that the knees keep their bend.
     """
-    (x, y), (speed_x, speed_y) = state[:2, SHIFT].tolist()
-    height = float(pelvis[2])
+    x, y = state[POSITION, SHIFT].tolist()
+    speed_x, speed_y = state[VELOCITY, SHIFT].tolist()
+    height = float(pelvis[Z])
     position = pelvis + np.array([x, y, -(x * x + y * y) / (2 * height)])
     velocity = (speed_x, speed_y, -(x * speed_x + y * speed_y) / height)
-    back = pin.exp3(-state[0, 2:5])
+    back = pin.exp3(-state[POSITION, ATTITUDE])
     target = np.empty((3, 4))
-    target[:, :3], target[:, 3] = back, pelvis - back @ position
-    turning = back @ state[1, 2:5]
+    target[:, :TRANSLATION] = back
+    target[:, TRANSLATION] = pelvis - back @ position
+    turning = back @ state[VELOCITY, ATTITUDE]
     return target, -np.concatenate([back @ velocity + pin.skew(pelvis) @ turning, turning])

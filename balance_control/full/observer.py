@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from balance_control.axes import XY
 from balance_control.law import Stance
 from balance_control.zmp import tipping
 from eyehand_core.arrays import Array
+from eyehand_core.humanoid import TORQUE
 
 
 class PushObserver:
@@ -15,7 +17,8 @@ class PushObserver:
     """
 
     def __init__(self, weight: float, period: float) -> None:
-        self._weight, self._period = weight, period
+        self._weight = weight
+        self._period = period
         self.momentum = np.zeros(2)
         self.push = np.zeros(2)
         self.zmp = np.zeros(2)
@@ -24,14 +27,15 @@ class PushObserver:
     def update(self, stance: Stance, bandwidth: float) -> None:
         """Take in one tick. Both of the error's poles lie at `bandwidth`, in rad/s."""
         measured = tipping(stance.angular_momentum) / self._weight
-        self.zmp = tipping(stance.ground[3:]) / -self._weight
-        imbalance = stance.centre_of_mass[:2] - self.zmp
+        self.zmp = tipping(stance.ground[TORQUE]) / -self._weight
+        imbalance = stance.centre_of_mass[XY] - self.zmp
         if self._imbalance is None:
-            self.momentum, self.push = measured, -imbalance
+            self.momentum = measured
+            self.push = -imbalance
         else:
             pole = np.exp(-bandwidth * self._period)
             self.momentum += self._period * (self.push + (imbalance + self._imbalance) / 2)
-            surprise = measured - self.momentum
-            self.momentum += (1 - pole**2) * surprise
-            self.push += (1 - pole) ** 2 / self._period * surprise
+            innovation = measured - self.momentum
+            self.momentum += (1 - pole**2) * innovation
+            self.push += (1 - pole) ** 2 / self._period * innovation
         self._imbalance = imbalance

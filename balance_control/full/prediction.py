@@ -16,14 +16,20 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
 
+from balance_control.axes import ACCELERATION, POSITION, VELOCITY, Z
 from balance_control.biped import Biped
 from balance_control.full.modes import CENTRE, EFFECTS, SHIFT, SPIN, TILT, TIPPING, Modes
 from eyehand_core.arrays import Array
 
-# In ticks of 10 ms, and stretched for other periods. The first two knots are past changing.
+# All three are in control ticks.
 HORIZON = 150
+# The accelerations are linear between these. Two are commanded already, and the last is 0.
 KNOTS = np.array([0, 1, 2, 4, 7, 11, 16, 22, 29, 38, 49, 63, 80, 100, 125, HORIZON])
+_FIXED_KNOTS = 3
+# The stroke's effect is sampled at these.
 PREVIEW = np.array([0, 2, 4, 7, 10, 14, 18, 23, 29, 36, 44, 54, 66, 82, 110])
+# From a tip (forward, left) to a roll and a pitch.
+_TIP_TO_TILT = np.array([[0, -1], [1, 0]])
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,7 @@ class Prediction:
     """Signals shaped (tick, axis or mode, variable)."""
 
     known: int
+    """How many of the variables are known."""
     zmp: Array
     yaw_torque: Array
     """Divided by the weight, m."""
@@ -52,13 +59,20 @@ def known(sway: Array, modes: Array, preview: Array) -> Array:
 
 def predict(biped: Biped, modes: Modes, period: float, firmness: Array) -> Prediction:
     """Build the prediction for a support that is `firmness` times as stiff as both feet."""
-    sizes = [6, 4 * modes.count, len(PREVIEW) * EFFECTS, (len(KNOTS) - 3) * modes.count]
-    sway, start, preview, chosen = np.split(np.eye(sum(sizes)), np.cumsum(sizes)[:-1])
-    sway, start = sway.reshape(3, 2, -1), start.reshape(4, modes.count, -1)
-    knots = [*start[2:], *chosen.reshape(-1, *start.shape[1:]), np.zeros(start.shape[1:])]
+    known_sizes = [3 * 2, 4 * modes.count, len(PREVIEW) * EFFECTS]  # the arguments of `known`
+    variables = np.eye(sum(known_sizes) + (len(KNOTS) - _FIXED_KNOTS) * modes.count)
+    sway, start, preview, chosen = np.split(variables, np.cumsum(known_sizes))
+    sway = sway.reshape(3, 2, -1)
+    start = start.reshape(4, modes.count, -1)
+    knots = [
+        *start[ACCELERATION:],
+        *chosen.reshape(-1, *start.shape[1:]),
+        np.zeros(start.shape[1:]),
+    ]
     acceleration = _interpolate(KNOTS, np.array(knots))
-    velocity = start[1] + cumulative_trapezoid(acceleration, dx=period, axis=0, initial=0)
-    position = start[0] + cumulative_trapezoid(velocity, dx=period, axis=0, initial=0)
+    velocity = start[VELOCITY] + cumulative_trapezoid(acceleration, dx=period, axis=0, initial=0)
+    position = start[POSITION] + cumulative_trapezoid(velocity, dx=period, axis=0, initial=0)
+    # This makes the trapezoidal rule exact for a piecewise linear acceleration.
     position -= period**2 / 12 * (acceleration - acceleration[0])
     stroke = _interpolate(PREVIEW, preview.reshape(len(PREVIEW), EFFECTS, -1))
 
@@ -71,8 +85,10 @@ def predict(biped: Biped, modes: Modes, period: float, firmness: Array) -> Predi
     departure = position.copy()
     at_rest = -np.linalg.solve(modes.effect[CENTRE, SHIFT], bias + stroke[-1, CENTRE])
     departure[:, SHIFT] += biped.height * tip - at_rest
-    departure[:, TILT] += np.array([[0, -1], [1, 0]]) @ tip
-    return Prediction(sum(sizes[:3]), zmp, yaw_torque, position, velocity, acceleration, departure)
+    departure[:, TILT] += _TIP_TO_TILT @ tip
+    return Prediction(
+        sum(known_sizes), zmp, yaw_torque, position, velocity, acceleration, departure
+    )
 
 
 def _interpolate(ticks: Array, values: Array) -> Array:
@@ -85,16 +101,19 @@ def _sway(
     biped: Biped, period: float, firmness: Array, start: Array, centre: Array, momentum: Array
 ) -> tuple[Array, Array, Array]:
     """Return the ZMP and `s` under the joints' motion, and the part of `e` that stays constant."""
-    height = biped.home_centre_of_mass()[2]
+    height = biped.home_centre_of_mass()[Z]
     inertia = biped.tipping_inertia()[:, None] / biped.weight
     stiffness = (firmness * biped.sway_stiffness())[:, None] / biped.weight
     decay = 2 * np.pi * np.multiply(biped.body.ringing, biped.body.damping)[:, None]
-    damping, spring = 2 * decay * inertia * firmness[:, None], stiffness - height
+    damping = 2 * decay * inertia * firmness[:, None]
+    spring = stiffness - height
 
-    tip, rate = np.empty_like(centre), np.empty_like(centre)
-    rate[0] = (start[0] - momentum[0]) / inertia
-    tip[0] = (start[2] - damping * rate[0]) / stiffness
-    bias = start[1] - height * tip[0] - centre[0]
+    tip = np.empty_like(centre)
+    rate = np.empty_like(centre)
+    start_momentum, start_centre, start_zmp = start
+    rate[0] = (start_momentum - momentum[0]) / inertia
+    tip[0] = (start_zmp - damping * rate[0]) / stiffness
+    bias = start_centre - height * tip[0] - centre[0]
     # The trapezoidal rule, which adds no damping of its own.
     drag = period / 2 * (damping + spring * period / 2)
     for tick in range(HORIZON):

@@ -5,7 +5,9 @@ from numba import njit
 
 from eyehand_core.arrays import Array
 
+# A fixed count, so that every tick takes the same time and a seeded run repeats exactly.
 ITERATIONS = 25
+# Over-relaxation, between 1 and 2, speeds up the splitting's convergence.
 RELAXATION = 1.6
 
 
@@ -23,7 +25,9 @@ class BoundedLeastSquares:
             cost[known:, known:], np.hstack([cost[known:, :known], bounded[:, known:].T])
         )
         unbounded = np.vstack([np.eye(known), -solved[:, :known]])
-        self._rows, self._wanted = bounded @ unbounded, wanted @ unbounded
+        self._rows = bounded @ unbounded
+        self._wanted = wanted @ unbounded
+        # How far each bounded row moves under a unit multiplier on each.
         mobility = bounded[:, known:] @ solved[:, known:]
         pull = np.linalg.inv(mobility + np.diag(np.diag(mobility)) / 2)
         self._follow = np.ascontiguousarray(mobility @ pull)
@@ -42,6 +46,7 @@ class BoundedLeastSquares:
 
 @njit(cache=True)
 def _within(lower: Array, upper: Array) -> bool:
+    """Return whether the unbounded optimum keeps all bounds, which are given relative to it."""
     for row in range(len(lower)):  # noqa: SIM110 - Numba compiles no generators
         if not lower[row] <= 0 <= upper[row]:
             return False
@@ -52,7 +57,8 @@ def _within(lower: Array, upper: Array) -> bool:
 def _iterate(follow: Array, yielding: Array, lower: Array, upper: Array, state: Array) -> Array:
     """Run Douglas-Rachford splitting on the rows' departure from their unbounded optimum."""
     count = len(state)
-    pull, inside = np.zeros(count), np.zeros(count)
+    pull = np.zeros(count)
+    inside = np.zeros(count)
     if _within(lower, upper):
         state[:] = 0.0
         return pull

@@ -1,7 +1,7 @@
-"""The owner of the legs and the free arm."""
+"""Commands the legs and the free arm, to keep the robot's balance and to walk."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from eyehand_msgs.action import Walk
@@ -10,31 +10,32 @@ from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory
 
 from balance_control.biped import OWNER, Biped
-from balance_control.controller import Gains, LawName
-from balance_control.controller import StandingController as Controller
+from balance_control.controller import Gains, LawName, StandingController
 from balance_control.estimator import LOADED_SHARE
 from balance_control.full.law import FullLaw
 from balance_control.law import PlannedMotion, Stance
-from balance_control.nodes._linger import linger
-from balance_control.nodes._walking import WalkRefusal, WalkServer
+from balance_control.nodes._shutdown import spin_while_stepping
+from balance_control.nodes._walk_server import WalkRefusal, WalkServer
 from balance_control.planar import Pose
 from balance_control.walking.gait import Gait
 from eyehand_core.errors import InputError
 from eyehand_core.guard.guard import LARGEST_VALUE
 from eyehand_core.guard.trajectory import TAKE_OVER_TIME
+from eyehand_core.humanoid import FORCE_Z
 from eyehand_core.robot import Robot, load_robot
 from eyehand_core.robot.state import TICK
 from eyehand_core.ros.base import ERROR, LATCHED, OK, RELIABLE, WARN, Node, Wiring
 from eyehand_core.ros.convert import from_trajectory, seconds
 from eyehand_core.ros.joints import ReferenceOutlet
 from eyehand_core.ros.process import spin
-from eyehand_core.settings import Positive
+from eyehand_core.settings import within
 
 # After a gap this long the guard has braked, and the joints are not where they were commanded.
-LONGEST_GAP = 4.5 * TICK
-REPORT_PERIOD = 0.5
-# A walk goes on blindly once a stance is late, and ends if none comes for this long.
-LATE, LONGEST_SILENCE = 1.9 * TICK, 0.1
+LONGEST_GAP_S = 4.5 * TICK
+REPORT_PERIOD_S = 0.5
+# A walk goes on without feedback once a stance is this late, and halts after a longer silence.
+LATE_STANCE_S = 1.9 * TICK
+LONGEST_SILENCE_S = 0.1
 SILENT = "nothing arrives from zmp_estimator"
 
 
@@ -43,19 +44,25 @@ class BalanceSettings(Gains):
     """The node's parameters. The gains may be changed while the robot stands."""
 
     robot: str = "humanoid"
+    """The name of a shipped robot, or a profile."""
     controller: LawName = "full"
+    """The balance law."""
     walking: bool = False
     """Whether to serve `walk` and `cmd_vel`."""
     gait: Gait = field(default_factory=Gait)
-    cmd_vel_timeout: Positive = 0.5
-    """Seconds of silence on `cmd_vel` after which the robot stops."""
+    """The steps' sizes and timing."""
+    cmd_vel_timeout: Annotated[float, within(0.02, 10, "s")] = 0.5
+    """The silence on `cmd_vel` after which the robot stops."""
 
 
 class PlanFeed:
     """The latest usable motion on a topic that may move only the `allowed` joints."""
 
     def __init__(self, node: Node[Any], robot: Robot, topic: str, allowed: set[str]) -> None:
-        self._node, self._robot, self._topic, self._allowed = node, robot, topic, allowed
+        self._node = node
+        self._robot = robot
+        self._topic = topic
+        self._allowed = allowed
         self._free_arm = allowed <= set(robot.owned_by(OWNER))
         self._names: list[str] = []
         self._joints = robot.indices([])
@@ -66,11 +73,12 @@ class PlanFeed:
 
     def fresh(self, time: float) -> PlannedMotion | None:
         """Return the motion, unless its sender has gone silent."""
-        return self._stroke if abs(time - self._stamp) < LONGEST_GAP else None
+        return self._stroke if abs(time - self._stamp) < LONGEST_GAP_S else None
 
     def _on_message(self, message: JointTrajectory) -> None:
         try:
-            self._stroke, self._stamp = self._read(message), seconds(message.header.stamp)
+            self._stroke = self._read(message)
+            self._stamp = seconds(message.header.stamp)
         except ValueError as fault:
             self._stroke = None
             self._node.report(self._topic, WARN, f"ignored, as {fault}")
@@ -80,12 +88,11 @@ class PlanFeed:
 
     def _read(self, message: JointTrajectory) -> PlannedMotion:
         if message.joint_names != self._names:
-            if strays := set(message.joint_names) - self._allowed:
-                raise ValueError(f"it may not move {min(strays)}")
-            self._names, self._joints = (
-                message.joint_names,
-                self._robot.indices(message.joint_names),
-            )
+            forbidden = set(message.joint_names) - self._allowed
+            if forbidden:
+                raise ValueError(f"it may not move {min(forbidden)}")
+            self._names = message.joint_names
+            self._joints = self._robot.indices(message.joint_names)
         motion = from_trajectory(message)
         if not np.abs(motion.knots).max(initial=0.0) < LARGEST_VALUE:
             raise ValueError("it holds NaN or an absurdly large value")
@@ -96,20 +103,25 @@ class BalanceController(Node[BalanceSettings]):
     """Answers each `stance` with a reference."""
 
     Parameters = BalanceSettings
+    LIVE = ("impedance", "zmp", "full", "stepping", "footing", "cmd_vel_timeout")
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
         self._biped = Biped(load_robot(self.settings.robot))
         gait = self.settings.gait if self.settings.walking else None
-        self.controller = Controller(
+        self.controller = StandingController(
             self._biped, self.settings.controller, self.settings, TICK, gait
         )
         self._outlet = ReferenceOutlet(self, self._biped.robot, OWNER)
         self._commanding_from = np.inf
-        self._state = self._fault = ""
-        self._stopped, self._least_load = False, 0.0
+        """When the guard starts to follow the references; infinite while it is disarmed."""
+        self._reported_state = ""
+        self._fault = ""
+        self._stopped = False
+        self._lighter_foot_load = 0.0
         robot = self._biped.robot
-        owned, legs = set(self._outlet.joints), {robot.joints[i] for i in self._biped.legs.flat}
+        owned = set(self._outlet.joints)
+        legs = {robot.joints[i] for i in self._biped.legs.flat}
         self._plans = [
             PlanFeed(self, robot, "reference/stroke_planner", set(robot.joints) - owned),
             PlanFeed(self, robot, "toss", owned - legs),
@@ -117,12 +129,13 @@ class BalanceController(Node[BalanceSettings]):
         self.reset()
         self.subscribe(Bool, "safety_guard/armed", self._on_armed, LATCHED)
         self.subscribe(StanceMessage, "stance", self._on_stance)
-        self.every(REPORT_PERIOD, self._report)
+        self.every(REPORT_PERIOD_S, self._report)
         self._server: WalkServer | None = None
-        if walker := self.controller.walker:
+        walker = self.controller.walker
+        if walker:
             self._server = WalkServer(self, walker, self._obstacle, self._ready)
             self.subscribe(Bool, "safety_guard/stopped", self._on_stopped, LATCHED)
-            self.every(TICK, self._watch)
+            self.every(TICK, self._bridge_silence)
 
     def reconfigure(self, settings: BalanceSettings) -> None:
         """Take new gains."""
@@ -135,13 +148,19 @@ class BalanceController(Node[BalanceSettings]):
 
     def reset(self) -> None:
         """Forget the last tick."""
-        self._time = self._heard_at = self._watched = -np.inf
-        self._interrupted = np.inf
+        self._time = -np.inf
+        """The stamp of the last tick that was answered."""
+        self._heard_at = -np.inf
+        """When the last stance arrived."""
+        self._bridging = False
+        """Whether a tick has been answered without a stance since then."""
+        self._interrupted_at = np.inf
+        """The stamp of the tick at which a gap broke off a walk."""
 
     def stop(self) -> None:
         """Put the swing foot down first."""
         self._stopped = True
-        linger(self, self._walking)
+        spin_while_stepping(self, self._walking)
 
     def _on_armed(self, message: Bool) -> None:
         self._commanding_from = self.now() + TAKE_OVER_TIME if message.data else np.inf
@@ -150,33 +169,38 @@ class BalanceController(Node[BalanceSettings]):
         self._stopped = message.data
 
     def _on_stance(self, message: StanceMessage) -> None:
-        time, controller = seconds(message.header.stamp), self.controller
+        time = seconds(message.header.stamp)
+        controller = self.controller
         self._heard_at = self.now()
+        self._bridging = False
         if self._walking() and time < self._time + TICK / 2:
-            return  # It came so late that `_watch` has answered for it.
-        gap, self._time = time - self._time, time
+            return  # It came so late that `_bridge_silence` has answered for it.
+        gap = time - self._time
+        self._time = time
         if len(message.joint_positions) != len(self._biped.robot.joints):
-            self._enter(ERROR, "holding: zmp_estimator runs another robot")
+            self._report_state(ERROR, "holding: zmp_estimator runs another robot")
             return
-        stance, self._fault = _stance(time, message), message.fault
-        if self._commanding_from == np.inf or not 0 <= gap < LONGEST_GAP:
-            self._interrupted = time if self._walking() else self._interrupted
+        stance = _stance(time, message)
+        self._fault = message.fault
+        if self._commanding_from == np.inf or not 0 <= gap < LONGEST_GAP_S:
+            if self._walking():
+                self._interrupted_at = time
             controller.follow(np.array(message.joint_positions))
-            self._enter(OK, "waiting for the guard")
+            self._report_state(OK, "waiting for the guard")
         elif time < self._commanding_from:
             controller.hold(time)
         elif message.fault:
             controller.hold(time)
-            self._enter(ERROR, f"holding: {message.fault}")
+            self._report_state(ERROR, f"holding: {message.fault}")
         else:
             if self._stopped and controller.walker:
                 controller.walker.halt()
-            strokes = [stroke for plan in self._plans if (stroke := plan.fresh(time))]
-            controller.balance(stance, strokes)
-            self._enter(OK, "walking" if self._walking() else "balancing")
+            strokes = [plan.fresh(time) for plan in self._plans]
+            controller.balance(stance, [stroke for stroke in strokes if stroke])
+            self._report_state(OK, "walking" if self._walking() else "balancing")
         self._outlet.send(time, controller.reference(time))
         if self._server:
-            self._least_load = min(stance.wrenches[:, 2].tolist())
+            self._lighter_foot_load = min(stance.wrenches[:, FORCE_Z].tolist())
             self._server.update(time, stance)
 
     def _walking(self) -> bool:
@@ -185,16 +209,17 @@ class BalanceController(Node[BalanceSettings]):
     def _ready(self) -> bool:
         return self._walking() or self.controller.settled
 
-    def _watch(self) -> None:
+    def _bridge_silence(self) -> None:
         """Keep a walk going through a short silence of the stances, and end it in a long one."""
         silence = self.now() - self._heard_at
-        if not (self._server and self._walking() and silence > LATE):
+        if not (self._server and self._walking() and silence > LATE_STANCE_S):
             return
-        self._time += TICK * (1 + (self._watched != self._heard_at))
-        self._watched = self._heard_at
-        if silence > LONGEST_SILENCE:
+        # By the time that a silence is noticed, two ticks have passed.
+        self._time += TICK if self._bridging else 2 * TICK
+        self._bridging = True
+        if silence > LONGEST_SILENCE_S:
             self.controller.hold(self._time)
-            self._enter(ERROR, f"holding: {SILENT}")
+            self._report_state(ERROR, f"holding: {SILENT}")
         else:
             self.controller.coast(self._time)
         self._outlet.send(self._time, self.controller.reference(self._time))
@@ -207,24 +232,24 @@ class BalanceController(Node[BalanceSettings]):
             return WalkRefusal(codes.GUARD_STOPPED, "the guard has stopped the robot")
         if self._commanding_from == np.inf:
             return WalkRefusal(codes.GUARD_STOPPED, "the guard is not armed")
-        if self.now() - self._heard_at > LONGEST_SILENCE:
+        if self.now() - self._heard_at > LONGEST_SILENCE_S:
             return WalkRefusal(codes.SENSOR_FAULT, SILENT)
-        if self._interrupted == self._time:
+        if self._interrupted_at == self._time:
             return WalkRefusal(codes.SENSOR_FAULT, "the control ticks were held up in mid-step")
-        if not self._walking() and self._least_load < LOADED_SHARE * self._biped.weight:
+        if not self._walking() and self._lighter_foot_load < LOADED_SHARE * self._biped.weight:
             cause = f": {self._fault}" if self._fault else ""
             return WalkRefusal(codes.NOT_STANDING, f"the robot does not stand on both feet{cause}")
         return WalkRefusal(codes.SENSOR_FAULT, self._fault) if self._fault else None
 
-    def _enter(self, level: bytes, state: str) -> None:
-        if state != self._state:
-            self._state = state
+    def _report_state(self, level: bytes, state: str) -> None:
+        if state != self._reported_state:
+            self._reported_state = state
             self.report("state", level, state)
 
     def _report(self) -> None:
         law = self.controller.law
-        if self.now() - self._time > REPORT_PERIOD:
-            self._enter(ERROR, f"holding: {SILENT}")
+        if self.now() - self._time > REPORT_PERIOD_S:
+            self._report_state(ERROR, f"holding: {SILENT}")
         elif isinstance(law, FullLaw):
             forward, left = np.round(law.observer.push * self._biped.weight, 2)
             self.report("push", OK, "outside moment, Nm", forward=forward, left=left)

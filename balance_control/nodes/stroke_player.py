@@ -1,6 +1,7 @@
 """Stands in for the stroke planner: holds the upper body, and plays practice strokes."""
 
 from dataclasses import dataclass, field
+from typing import Annotated
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -13,13 +14,14 @@ from eyehand_core.ros.base import Node, Wiring
 from eyehand_core.ros.convert import to_stamp
 from eyehand_core.ros.joints import JointFeed, ReferenceOutlet, on_enabled
 from eyehand_core.ros.process import spin
-from eyehand_core.settings import Count, Positive
+from eyehand_core.settings import within
 from eyehand_core.trajectory import Spline
 
 OWNER = "stroke_planner"
-APPROACH_TIME = 2.5
-# A stroke is told no sooner than a planner could tell it, so that balance gets no early warning.
-NOTICE = 2 * TICK
+# The time that the move to the stroke's start takes.
+APPROACH_TIME_S = 2.5
+# A stroke is sent no earlier than a planner could send it, so that balance gets no early warning.
+NOTICE_S = 2 * TICK
 
 
 @dataclass(frozen=True)
@@ -27,15 +29,18 @@ class StrokePlayerSettings:
     """The node's parameters."""
 
     robot: str = "humanoid"
-    strokes: Count = 0
-    """How many to play each time that the guard is armed."""
-    period: Positive = 1.6
-    rest: Positive = 3.5
-    """Seconds in the ready pose before the first."""
+    """The name of a shipped robot, or a profile."""
+    strokes: Annotated[int, within(0, 1_000_000)] = 0
+    """How many strokes to play each time that the guard is armed."""
+    period: Annotated[float, within(0.1, 120, "s")] = 1.6
+    """From the start of one stroke to that of the next."""
+    rest: Annotated[float, within(0.001, 120, "s")] = 3.5
+    """The time in the ready pose before the first stroke."""
     stroke: PracticeStroke = field(default_factory=PracticeStroke)
+    """The stroke's path and timing."""
 
     def __post_init__(self) -> None:
-        if self.period < self.stroke.out_time + self.stroke.back_time + NOTICE:
+        if self.period < self.stroke.out_time + self.stroke.back_time + NOTICE_S:
             raise ValueError(f"period is {self.period:g} s, shorter than a stroke")
 
 
@@ -52,27 +57,32 @@ class StrokePlayer(Node[StrokePlayerSettings]):
         if self.settings.strokes:
             self._stroke = plan_stroke(robot, self.settings.stroke)
         self._knots = self._stroke.knots[:, :, robot.indices(self._outlet.joints)]
-        self._armed, self._next_start = False, np.inf
+        self._enabled = False
+        self._next_start = np.inf
         self._motion: Spline | None = None
-        self._left = 0
+        self._strokes_left = 0
         self._started = self.advertise(Time, "~/started")
         on_enabled(self, self._on_enabled)
         JointFeed(self, self._outlet.joints, self._on_tick)
 
     def _on_enabled(self, enabled: bool) -> None:
-        self._armed, self._motion = enabled, None
+        self._enabled = enabled
+        self._motion = None
 
     def _on_tick(self, sample: JointSample) -> None:
         if self._outlet.held:
             self._motion = None
-        start, here = sample.time + NOTICE, Spline.at_rest(sample.time, sample.position)
-        if self._armed and self._motion is None:
-            times = start + TAKE_OVER_TIME + np.array([0.0, APPROACH_TIME])
+        start = sample.time + NOTICE_S
+        here = Spline.at_rest(sample.time, sample.position)
+        if self._enabled and self._motion is None:
+            times = start + TAKE_OVER_TIME + np.array([0.0, APPROACH_TIME_S])
             self._motion = Spline(times, np.array([here.knots[0], self._knots[0]]))
-            self._next_start, self._left = times[1] + self.settings.rest, self.settings.strokes
-        if self._motion and self._left and start > self._next_start - TICK / 2:
+            self._next_start = self._motion.end + self.settings.rest
+            self._strokes_left = self.settings.strokes
+        if self._motion and self._strokes_left and start > self._next_start - TICK / 2:
             self._motion = Spline(start + self._stroke.times, self._knots)
-            self._next_start, self._left = start + self.settings.period, self._left - 1
+            self._next_start = start + self.settings.period
+            self._strokes_left = self._strokes_left - 1
             self._started.publish(to_stamp(start))
         self._outlet.send(sample.time, self._motion.since(sample.time) if self._motion else here)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Annotated
 
 import numpy as np
 import pinocchio as pin
@@ -12,28 +13,36 @@ from sensor_msgs.msg import Imu
 from std_msgs.msg import Bool, Float64MultiArray, String
 from tf2_msgs.msg import TFMessage
 
+from balance_control.axes import XY
 from balance_control.biped import Biped
 from balance_control.estimator import Estimate, JointSpeeds, StanceEstimator
 from balance_control.health import UNCHECKED, SensorMonitor, SensorReading, Tolerances
-from balance_control.nodes._linger import linger
+from balance_control.nodes._shutdown import spin_while_stepping
 from balance_control.odometry import LegOdometry, bearing_shares
 from balance_control.slip import SlipWatch
 from balance_control.zmp import model_zmp
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 from eyehand_core.geometry import WORLD
-from eyehand_core.humanoid import SIDES
+from eyehand_core.humanoid import IMU_XYZW, LEFT, RIGHT, SIDES, TORQUE_Z
 from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import TICK, JointSample
 from eyehand_core.ros.base import ERROR, LATCHED, OK, Node, Outlet, Wiring
 from eyehand_core.ros.convert import doubles, seconds, set_seconds, set_vector, vector
 from eyehand_core.ros.joints import JointFeed
 from eyehand_core.ros.process import spin
-from eyehand_core.settings import Positive, Vector3
+from eyehand_core.settings import within
 
-PUSH_TIMEOUT = 0.1
-POLYGON_PERIOD = 0.5
+# An `external_wrench` counts for this long.
+PUSH_TIMEOUT_S = 0.1
+# The support polygon is published at this period, and when a foot's loading changes.
+POLYGON_PERIOD_S = 0.5
+# The odometry trusts both feet equally while the robot stands.
 EVEN_SHARES = np.full(2, 0.5)
+# What an IMU's driver puts in a covariance's first element when it has no such reading.
+_NOT_PROVIDED = -1
+
+_Coordinate = Annotated[float, within(-100, 100, "m")]
 
 
 @dataclass(frozen=True)
@@ -41,36 +50,44 @@ class ZmpEstimatorSettings:
     """The node's parameters."""
 
     robot: str = "humanoid"
-    stand: Vector3 = (0.0, 0.0, 0.0)
+    """The name of a shipped robot, or a profile."""
+    stand: tuple[_Coordinate, _Coordinate, _Coordinate] = (0.0, 0.0, 0.0)
     """The point of the floor under the root link at home, in `world`."""
-    heading: float = 0.0
-    """The way that the feet point in `world`, rad."""
-    model_period: Positive = 0.05
-    """Seconds between the messages on `zmp/model`."""
+    heading: Annotated[float, within(-6.3, 6.3, "rad")] = 0.0
+    """The way that the feet point in `world`."""
+    model_period: Annotated[float, within(0.001, 5, "s")] = 0.05
+    """The time between the messages on `zmp/model`."""
     imu_heading: bool = True
     """Whether the IMU's yaw tells turns and slips. If not, turns come from the legs."""
     tolerances: Tolerances = field(default_factory=Tolerances)
+    """What still counts as a sound sensor."""
 
 
 class ZmpEstimator(Node[ZmpEstimatorSettings]):
     """Answers each joint sample, with the newest reading of every other sensor."""
 
     Parameters = ZmpEstimatorSettings
+    LIVE = ("stand", "heading", "model_period", "imu_heading", "tolerances")
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
-        self._biped = biped = Biped(load_robot(self.settings.robot))
+        biped = Biped(load_robot(self.settings.robot))
+        self._biped = biped
         self._estimator = StanceEstimator(biped)
         self._legs: LegOdometry | None = None
+        """None until the robot first steps."""
         self._stepping = False
-        self._stance, self._stances = Stance(), self.advertise(Stance, "stance")
-        self._zmp, self._model_zmp = (self.advertise(PointStamped, t) for t in ("zmp", "zmp/model"))
+        self._stance = Stance()
+        self._stances = self.advertise(Stance, "stance")
+        self._zmp = self.advertise(PointStamped, "zmp")
+        self._model_zmp = self.advertise(PointStamped, "zmp/model")
         self._polygon = self.advertise(PolygonStamped, "support_polygon")
         self._place(self.settings)
         self._odometries = self.advertise(Odometry, "body/odometry")
         self._tf = self.advertise(TFMessage, "tf")
         self._interlock = self.advertise(String, "interlock", LATCHED)
-        self._point, self._odometry = PointStamped(), Odometry(child_frame_id=biped.robot.root_link)
+        self._point = PointStamped()
+        self._odometry = Odometry(child_frame_id=biped.robot.root_link)
         links = (biped.robot.root_link, biped.body.head)
         self._frames = TFMessage(transforms=[TransformStamped(child_frame_id=n) for n in links])
         # One header for all, so that a tick sets one stamp.
@@ -78,8 +95,13 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         self._header.frame_id = WORLD
         for message in (self._odometry, *self._frames.transforms):
             message.header = self._header
-        self._stance.header.stamp, self._stance.header.frame_id = self._header.stamp, "stance"
+        self._stance.header.stamp = self._header.stamp
+        self._stance.header.frame_id = "stance"
         self.reset()
+        self._subscribe_to_sensors()
+
+    def _subscribe_to_sensors(self) -> None:
+        biped = self._biped
         for foot, side in enumerate(SIDES):
             if biped.feet.cells:
                 self.subscribe(
@@ -107,19 +129,20 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
 
     def _move_to(self, stance_in_world: pin.SE3) -> None:
         self._to_world = stance_in_world
-        yaw = pin.rpy.matrixToRpy(stance_in_world.rotation)[2]
-        self._stance.place[:] = *stance_in_world.translation[:2], yaw
+        _, _, yaw = pin.rpy.matrixToRpy(stance_in_world.rotation)
+        self._stance.place[:] = *stance_in_world.translation[XY], yaw
 
     def stop(self) -> None:
         """Serve the balance controller until its step has ended."""
-        linger(self, lambda: self._stepping)
+        spin_while_stepping(self, lambda: self._stepping)
 
     def reset(self) -> None:
         """Forget every reading."""
         self._feet: list[SensorReading | None] = [None, None]
         self._imu: SensorReading | None = None
         self._push = SensorReading(-np.inf, np.zeros(6))
-        self._speeds, self._slips = JointSpeeds(TICK), SlipWatch()
+        self._speeds = JointSpeeds(TICK)
+        self._slips = SlipWatch()
         self._monitor = SensorMonitor(self._biped, self.settings.tolerances, TICK)
         self._modelled: Estimate | None = None
         self._support: tuple[float, ...] = ()
@@ -141,16 +164,21 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         self._push = _wrench(message)
 
     def _on_imu(self, message: Imu) -> None:
-        turn, rate = message.orientation, message.angular_velocity
+        turn = message.orientation
+        rate = message.angular_velocity
         values = np.array([turn.x, turn.y, turn.z, turn.w, rate.x, rate.y, rate.z])
-        if message.orientation_covariance[0] == -1:
-            values[:4] = 0.0
+        if message.orientation_covariance[0] == _NOT_PROVIDED:
+            values[IMU_XYZW] = 0.0
         self._imu = SensorReading(seconds(message.header.stamp), values)
 
     def _on_tick(self, sample: JointSample) -> None:
-        time, monitor = sample.time, self._monitor
-        feet = np.array([monitor.check_foot(foot, self._feet[foot], time) for foot in (0, 1)])
-        imu, speeds = monitor.check_imu(self._imu, time), self._speeds.update(sample)
+        time = sample.time
+        monitor = self._monitor
+        feet = np.array(
+            [monitor.check_foot(foot, self._feet[foot], time) for foot in (LEFT, RIGHT)]
+        )
+        imu = monitor.check_imu(self._imu, time)
+        speeds = self._speeds.update(sample)
         estimate = self._estimator.estimate(time, sample.position, speeds, imu, feet)
         set_seconds(self._header.stamp, time)
         monitor.walked = self._legs is not None
@@ -161,40 +189,49 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
             self._follow_slips(estimate)
         self._publish_stance(estimate, sample, fault)
         self._publish_pose(estimate)
-        if not self._stance.fault and (zmp := estimate.zmp) is not None:
+        zmp = estimate.zmp
+        if not fault and zmp is not None:
             self._publish_point(self._zmp, zmp)
-        # Momenta cannot be compared across a change of support, which moves the stance frame.
-        if self._legs and self._modelled and (self._modelled.loaded != estimate.loaded).any():
-            self._modelled = None
-        last = self._modelled = self._modelled or estimate
-        if time - last.stance.time > self.settings.model_period - TICK / 2:
-            self._modelled = estimate
-            if not self._stance.fault:
-                self._publish_model(estimate, last)
-        support = (time // POLYGON_PERIOD, *estimate.loaded.tolist())
+        self._update_model(estimate)
+        support = (time // POLYGON_PERIOD_S, *estimate.loaded.tolist())
         if support != self._support:
             self._support = support
             self._publish_polygon(estimate)
 
+    def _update_model(self, estimate: Estimate) -> None:
+        """Publish the model's ZMP once in each `model_period`."""
+        last = self._modelled
+        # Momenta cannot be compared across a change of support, which moves the stance frame.
+        if last is None or (self._legs and (last.loaded != estimate.loaded).any()):
+            self._modelled = estimate
+        elif estimate.stance.time - last.stance.time > self.settings.model_period - TICK / 2:
+            self._modelled = estimate
+            if not self._stance.fault:
+                self._publish_model(estimate, last)
+
     def _follow_legs(self, legs: LegOdometry, estimate: Estimate, *, sound: bool) -> None:
         shares = bearing_shares(estimate, sound=sound) if self._stepping else EVEN_SHARES
         legs.update(estimate, shares, by_imu=self._stepping and self.settings.imu_heading)
-        turn = pin.rpy.rpyToMatrix(0.0, 0.0, legs.place[3])
-        self._move_to(self._start * pin.SE3(turn, legs.place[:3]))
+        *position, yaw = legs.place
+        turn = pin.rpy.rpyToMatrix(0.0, 0.0, yaw)
+        self._move_to(self._start * pin.SE3(turn, np.array(position)))
 
     def _follow_slips(self, estimate: Estimate) -> None:
-        twist = estimate.stance.ground.item(5) / self._biped.weight
-        if turn := self._slips.update(estimate.stance.time, twist, estimate.imu_heading):
+        twist = estimate.stance.ground.item(TORQUE_Z) / self._biped.weight
+        turn = self._slips.update(estimate.stance.time, twist, estimate.imu_heading)
+        if turn:
             self._start = self._start * pin.SE3(pin.rpy.rpyToMatrix(0.0, 0.0, turn), np.zeros(3))
             self._move_to(self._start)
 
     def _publish_stance(self, estimate: Estimate, sample: JointSample, fault: str) -> None:
-        message, stance = self._stance, estimate.stance
+        message = self._stance
+        stance = estimate.stance
         if fault != message.fault:
             message.fault = fault
             self._interlock.publish(String(data=fault))
             self.report("sensors", ERROR if fault else OK, fault or "sound")
-        message.wrenches[:], message.ground[:] = stance.wrenches.ravel(), stance.ground
+        message.wrenches[:] = stance.wrenches.ravel()
+        message.ground[:] = stance.ground
         message.centre_of_mass[:] = stance.centre_of_mass
         message.angular_momentum[:] = stance.angular_momentum
         message.poses[:] = stance.poses.ravel()
@@ -202,11 +239,13 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         self._stances.publish(message)
 
     def _publish_pose(self, estimate: Estimate) -> None:
-        pose, twist = self._odometry.pose.pose, self._odometry.twist.twist
+        pose = self._odometry.pose.pose
+        twist = self._odometry.twist.twist
         for frame, placement in zip(
             self._frames.transforms, (estimate.root, estimate.head), strict=True
         ):
-            place, turn = frame.transform.translation, frame.transform.rotation
+            place = frame.transform.translation
+            turn = frame.transform.rotation
             values = pin.SE3ToXYZQUAT(self._to_world * placement).tolist()
             place.x, place.y, place.z, turn.x, turn.y, turn.z, turn.w = values
         root = self._frames.transforms[0].transform
@@ -231,17 +270,19 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
 
     def _publish_model(self, estimate: Estimate, last: Estimate) -> None:
         """Publish the model's mean ZMP since an earlier estimate."""
-        now, before = estimate.stance, last.stance
+        now = estimate.stance
+        before = last.stance
         rate = (estimate.momentum - last.momentum) / (now.time - before.time)
         outside = np.zeros(6)
-        if abs(now.time - self._push.time) < PUSH_TIMEOUT:
+        if abs(now.time - self._push.time) < PUSH_TIMEOUT_S:
             outside = self._to_world.inverse().dualAction @ self._push.values
         centre = (now.centre_of_mass + before.centre_of_mass) / 2
         self._publish_point(self._model_zmp, model_zmp(self._biped.mass, centre, rate, outside))
 
 
 def _wrench(message: WrenchStamped) -> SensorReading:
-    force, torque = message.wrench.force, message.wrench.torque
+    force = message.wrench.force
+    torque = message.wrench.torque
     values = np.array([force.x, force.y, force.z, torque.x, torque.y, torque.z])
     return SensorReading(seconds(message.header.stamp), values)
 

@@ -10,19 +10,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
-import msgspec
-
 from balance_control.planar import Pose, wrap
+from eyehand_core.humanoid import LEFT, RIGHT
+from eyehand_core.settings import within
 
-Length = Annotated[float, msgspec.Meta(ge=0.005, le=2)]
-Duration = Annotated[float, msgspec.Meta(ge=0.05, le=2)]
+Length = Annotated[float, within(0.005, 2, "m")]
+Duration = Annotated[float, within(0.05, 2, "s")]
 Footprints = tuple[Pose, Pose]
 Course = Callable[[Pose], Pose]
 """From the present centre to the move that the next step should make, in that centre's frame."""
 
+# The sign of y on each foot's own side.
 OUTWARD = (1, -1)
-# A move smaller than this is not worth a step, m and rad.
-NEAR, ALIGNED = 0.002, 0.004
+# A move smaller than both of these is not worth a step.
+NEGLIGIBLE_MOVE_M = 0.002
+NEGLIGIBLE_TURN_RAD = 0.004
 
 
 @dataclass(frozen=True)
@@ -30,20 +32,23 @@ class Gait:
     """The largest step in each direction, and every step's timing."""
 
     forward: Length = 0.25
-    """m."""
+    """The largest step forward. One beyond the legs' reach is refused at the start."""
     backward: Length = 0.16
+    """The largest step backward."""
     sideways: Length = 0.14
-    turn: Annotated[float, msgspec.Meta(ge=0.02, le=1)] = 0.55
-    """rad."""
+    """The largest step sideways."""
+    turn: Annotated[float, within(0.02, 1, "rad")] = 0.55
+    """The largest turn in one step."""
     gap: Length = 0.03
-    """The least room between the soles, m."""
+    """The least room between the soles."""
     lift: Length = 0.03
-    """How high the swing foot rises, m."""
-    crouch: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.03
-    """How far the pelvis sinks below home, m."""
+    """How high the swing foot rises."""
+    crouch: Annotated[float, within(0, 1, "m")] = 0.03
+    """How far the pelvis sinks below home."""
     swing_time: Duration = 0.5
+    """The time on one foot. Lengthen it if the guard reports joints held back."""
     transfer_time: Duration = 0.2
-    """Seconds on both feet between two swings."""
+    """The time on both feet between two swings."""
 
     @property
     def step_time(self) -> float:
@@ -62,7 +67,9 @@ class GaitPlanner:
     """For soles of a `size` whose centres stand `spacing` apart at rest."""
 
     def __init__(self, gait: Gait, size: tuple[float, float], spacing: float) -> None:
-        self.gait, self._size, self._spacing = gait, size, spacing
+        self.gait = gait
+        self._size = size
+        self._spacing = spacing
 
     def footprint(self, foot: int, centre: Pose) -> Pose:
         """Return where a foot stands about a centre."""
@@ -73,13 +80,19 @@ class GaitPlanner:
 
         def course(centre: Pose) -> Pose:
             move = centre.to(goal)
-            distance, gait = abs(move.point), self.gait
-            least, best = self._count(move), move
-            for length in (gait.forward, -gait.backward) if distance > gait.forward else ():
+            distance = abs(move.point)
+            gait = self.gait
+            if distance <= gait.forward:
+                return move
+            least = self._count(move)
+            best = move
+            for length in (gait.forward, -gait.backward):
                 turn = cmath.phase(move.point / length)
                 turns = abs(turn) + abs(wrap(move.yaw - turn))
-                if (count := distance / abs(length) + 2 * turns / gait.turn) <= least + 1e-9:
-                    least, best = count, Pose(length * max(math.cos(turn), 0.0) ** 2, turn)
+                count = distance / abs(length) + 2 * turns / gait.turn
+                if count <= least + 1e-9:
+                    least = count
+                    best = Pose(length * max(math.cos(turn), 0.0) ** 2, turn)
             return best
 
         return course
@@ -87,6 +100,7 @@ class GaitPlanner:
     def along(self, velocity: complex, turning: float) -> Course:
         """Return the course that keeps a velocity in the robot's frame, and a rate of turn."""
         stride = velocity * self.gait.step_time
+        # Only every second step goes sideways or turns, so it must go twice as far.
         move = Pose(complex(stride.real, 2 * stride.imag), 2 * turning * self.gait.step_time)
         return lambda _: move
 
@@ -98,22 +112,35 @@ class GaitPlanner:
         A `foot` that is given steps next, if only on the spot.
         """
         if foot is None:
-            moves = [self._count(feet[f].to(self._step(feet, f, course)[0])) for f in (0, 1)]
-            if all(_negligible(course(self.footprint(1 - f, feet[f]))) for f in (0, 1)):
+            centres = self.footprint(RIGHT, feet[LEFT]), self.footprint(LEFT, feet[RIGHT])
+            if all(_negligible(course(centre)) for centre in centres):
                 return
-            foot = int(moves[1] > moves[0] + 1e-9)
+            foot = self._first_foot(feet, course)
         while True:
             pose, last = self._step(feet, foot, course)
             yield Footstep(foot, pose)
             if last:
                 return
-            feet, foot = (feet[0], pose) if foot else (pose, feet[1]), 1 - foot
+            feet = (pose, feet[RIGHT]) if foot == LEFT else (feet[LEFT], pose)
+            foot = 1 - foot
+
+    def _first_foot(self, feet: Footprints, course: Course) -> int:
+        """Return the foot whose step would go further; in a tie, the left."""
+
+        def gain(foot: int) -> float:
+            pose, _ = self._step(feet, foot, course)
+            return self._count(feet[foot].to(pose))
+
+        return RIGHT if gain(RIGHT) > gain(LEFT) + 1e-9 else LEFT
 
     def _step(self, feet: Footprints, foot: int, course: Course) -> tuple[Pose, bool]:
         """Return a foot's next place, and whether that ends the walk."""
-        support, gait, outward = feet[1 - foot], self.gait, OUTWARD[foot]
+        support = feet[1 - foot]
+        gait = self.gait
+        outward = OUTWARD[foot]
         centre = self.footprint(foot, support)
-        if _negligible(move := course(centre)):
+        move = course(centre)
+        if _negligible(move):
             return self.footprint(foot, centre), True
         length = gait.forward if move.point.real > 0 else gait.backward
         ahead = min(max(move.point.real / length, -1.0), 1.0)
@@ -133,7 +160,8 @@ class GaitPlanner:
         length, width = self._size
         gap = min(self.gait.gap, self._spacing - width)
         offset = support.to(pose)
-        cos, sin = math.cos(offset.yaw), abs(math.sin(offset.yaw))
+        cos = math.cos(offset.yaw)
+        sin = abs(math.sin(offset.yaw))
         needed = (width + width * cos + length * sin) / 2 + gap
         seen_from_support = outward * offset.point.imag
         seen_from_foot = -outward * pose.to(support).point.imag
@@ -142,7 +170,9 @@ class GaitPlanner:
 
     def _count(self, move: Pose) -> float:
         """Return about how many steps a move takes without a change of course."""
-        gait, (x, y) = self.gait, (move.point.real, move.point.imag)
+        gait = self.gait
+        x = move.point.real
+        y = move.point.imag
         ahead = max(x / gait.forward, -x / gait.backward)
         return ahead + 2 * abs(y) / gait.sideways + 2 * abs(move.yaw) / gait.turn
 
@@ -154,4 +184,4 @@ def stay(centre: Pose) -> Pose:
 
 
 def _negligible(move: Pose) -> bool:
-    return abs(move.point) < NEAR and abs(move.yaw) < ALIGNED
+    return abs(move.point) < NEGLIGIBLE_MOVE_M and abs(move.yaw) < NEGLIGIBLE_TURN_RAD

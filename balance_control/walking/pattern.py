@@ -17,29 +17,38 @@ from numba import njit
 from scipy.interpolate import CubicHermiteSpline
 from scipy.linalg import solve_discrete_are
 
+from balance_control.axes import ACCELERATION, BODY, POSITION, VELOCITY, YAW, X, Y, Z
 from balance_control.planar import Pose
 from balance_control.walking.gait import Footprints, Footstep, Gait
 from eyehand_core.arrays import Array
-from eyehand_core.humanoid import GRAVITY
+from eyehand_core.humanoid import GRAVITY, LEFT, RIGHT
 
-# The axes of a pose, and the rows of a posture. The body's x and y are the centre of mass's.
-X, Y, Z, ROLL, PITCH, YAW = range(6)
-BODY = 2
-# A timeline has a row for each tick: a posture, and then the right foot's share of the weight.
-SHARE, CROUCH = 18, 6 * BODY + Z
+# The timeline has a row for each tick: the left sole's, the right sole's and the body's pose, and
+# then the right foot's share of the weight. The body's x and y are the centre of mass's.
+POSE_SIZE = 6
+RIGHT_SOLE = POSE_SIZE * RIGHT
+CROUCH = POSE_SIZE * BODY + Z
+SHARE = 3 * POSE_SIZE
+EVEN_SHARE = 0.5
 
-# Seconds.
-PREVIEW_TIME = 1.6
-NOTICE_TIME, SHIFT_TIME = 0.4, 0.5  # before the first step: the ZMP waits, and then moves
-DWELL_TIME, RETURN_TIME = 0.25, 0.6  # in a halt: it stays on one foot, and then goes back
-REST_TIME = 0.6
+PREVIEW_TIME_S = 1.6
+# The weight of the squared jerk against the ZMP's squared error.
 JERK_COST = 1e-7
-# Shares of a swing: by when the foot is over its place, and the knots of its height.
+# Before the first step the ZMP waits, so that the preview can act, and then moves to one foot.
+NOTICE_TIME_S = 0.4
+SHIFT_TIME_S = 0.5
+# In a halt it dwells on one foot, and then returns to the middle.
+DWELL_TIME_S = 0.25
+RETURN_TIME_S = 0.6
+# At the end of a walk the pelvis rises from its crouch in this time.
+REST_TIME_S = 0.6
+# The swing foot is over its place after this share of the swing.
 TRAVEL_SHARE = 0.88
+# Its height as a Hermite spline: shares of the swing, heights in lifts, and slopes.
 HEIGHT_KNOTS = ([0.0, 0.38, 0.8, 1.0], [0.0, 1.0, 0.2, 0.0], [0.0, 0.0, -1.4, -0.6])
 
 
-class Moment(NamedTuple):
+class PatternSample(NamedTuple):
     """The pattern at one tick. Points and the momentum are complex."""
 
     posture: Array
@@ -55,7 +64,7 @@ class Moment(NamedTuple):
 
     def footprint(self, foot: int) -> Pose:
         """Return the pose of the floor under a sole."""
-        return _footprint(self.posture[0, foot].tolist())
+        return _footprint(self.posture[POSITION, foot].tolist())
 
 
 class Preview(NamedTuple):
@@ -73,16 +82,20 @@ class Preview(NamedTuple):
 def design_preview(height: float, leg_moment: float, period: float) -> Preview:
     """Return the controller that minimises the squares of the ZMP's error and of the jerk."""
     lag = height / GRAVITY - 2 * leg_moment
-    drift = np.array([[1, period, period**2 / 2], [0, 1, period], [0, 0, 1]])
-    push, output = np.array([period**3 / 6, period**2 / 2, period]), np.array([1.0, 0.0, -lag])
-    cost = solve_discrete_are(drift, push[:, None], np.outer(output, output), [[JERK_COST]])
-    effort = JERK_COST + push @ cost @ push
-    feedback = push @ cost @ drift / effort
-    gains, echo = np.empty(round(PREVIEW_TIME / period)), output
+    transition = np.array([[1, period, period**2 / 2], [0, 1, period], [0, 0, 1]])
+    control = np.array([period**3 / 6, period**2 / 2, period])
+    output = np.array([1.0, 0.0, -lag])
+    cost = solve_discrete_are(transition, control[:, None], np.outer(output, output), [[JERK_COST]])
+    effort = JERK_COST + control @ cost @ control
+    feedback = control @ cost @ transition / effort
+    closed_loop = transition - np.outer(control, feedback)
+    gains = np.empty(round(PREVIEW_TIME_S / period))
+    response = output
     for tick in range(len(gains)):
-        gains[tick], echo = push @ echo / effort, echo @ (drift - np.outer(push, feedback))
+        gains[tick] = control @ response / effort
+        response = response @ closed_loop
     # The last target stands for all that follow it.
-    gains[-1] += feedback[0] - gains.sum()
+    gains[-1] += feedback[POSITION] - gains.sum()
     return Preview(gains, feedback, lag, leg_moment / lag, period)
 
 
@@ -93,7 +106,8 @@ class PatternGenerator:
     """
 
     def __init__(self, gait: Gait, height: float, leg_moment: float, period: float) -> None:
-        self._gait, self._period = gait, period
+        self._gait = gait
+        self._period = period
         self._preview = design_preview(height, leg_moment, period)
         phase = np.linspace(0, 1, self._ticks(gait.swing_time) + 1)[1:]
         travel = np.minimum(phase / TRAVEL_SHARE, 1.0)
@@ -106,13 +120,17 @@ class PatternGenerator:
         """Stand at rest on the given footprints."""
         self._rows = np.zeros((2, SHARE + 1))
         for foot, (point, yaw) in enumerate(feet):
-            self._rows[:, 6 * foot + np.array([X, Y, YAW])] = point.real, point.imag, yaw
-        self._rows[:, SHARE] = 0.5
-        self.tick = self._pause = self._end = 0
+            self._rows[:, POSE_SIZE * foot + np.array([X, Y, YAW])] = point.real, point.imag, yaw
+        self._rows[:, SHARE] = EVEN_SHARE
+        self.tick = 0
         self._first = -1
-        """`_rows` runs from this tick to `_end`, where the robot rests."""
+        """The tick of the timeline's first row."""
+        self._end = 0
+        """The tick of its last row, where the robot rests."""
+        self._pause = 0
+        """The tick at which an ending walk comes to rest, before any that follows."""
         self.coming: list[tuple[int, Footstep]] = []
-        rest = (0.5 + self._preview.coupling) * (feet[0].point + feet[1].point)
+        rest = (0.5 + self._preview.coupling) * (feet[LEFT].point + feet[RIGHT].point)
         self._cart = np.array([rest, 0, 0], dtype=complex)
 
     @property
@@ -127,63 +145,77 @@ class PatternGenerator:
         That step is the one in the air, or else the next. No foot must follow a walk's last step.
         """
         row = self._rows[(self._landing if self.coming else self._end) - self._first].tolist()
-        feet = _footprint(row[:6]), _footprint(row[6:12])
-        return feet, 1 - self.coming[0][1].foot if self._under_way else None
+        feet = _footprint(row), _footprint(row[RIGHT_SOLE:])
+        if not self._under_way:
+            return feet, None
+        _, step = self.coming[0]
+        return feet, 1 - step.foot
 
     def plan(self, steps: Sequence[Footstep]) -> None:
         """Replace what follows `bound`. A walk that is ending comes to rest before the next."""
-        gait, under_way = self._gait, self._under_way
+        gait = self._gait
+        under_way = self._under_way
         if len(self.coming) < 2:
             self._pause = self._end
         self._cut(self._landing if under_way else self._pause, len(steps))
         self.coming = self.coming[:1]
         if steps and not under_way:
-            self._shift(0.5, NOTICE_TIME, 0.0)
+            self._shift(EVEN_SHARE, NOTICE_TIME_S, 0.0)
         for step in steps:
-            self._shift(1 - step.foot, gait.transfer_time if under_way else SHIFT_TIME, gait.crouch)
+            self._shift(
+                1 - step.foot, gait.transfer_time if under_way else SHIFT_TIME_S, gait.crouch
+            )
             self.coming.append((self._end, step))
-            last, (point, yaw) = self._end - self._first, step.pose
+            last = self._end - self._first
+            point, yaw = step.pose
             _swing(self._rows[last:], step.foot, point, yaw, self._travel, self._height)
             self._end += len(self._travel)
             under_way = True
         if under_way:
-            self._shift(0.5, gait.transfer_time, gait.crouch)
-            self._shift(0.5, REST_TIME, 0.0)
+            self._shift(EVEN_SHARE, gait.transfer_time, gait.crouch)
+            self._shift(EVEN_SHARE, REST_TIME_S, 0.0)
 
     def halt(self) -> None:
         """Put down the foot that is in the air, and lift no other."""
         if not self.coming:
             return
-        gait, (lift, step), under_way = self._gait, self.coming[0], self._under_way
-        if self.tick < lift:
-            self._cut(lift)
+        gait = self._gait
+        under_way = self._under_way
+        lift_off, step = self.coming[0]
+        if self.tick < lift_off:
+            self._cut(lift_off)
             self.coming = []
-            self._shift(1 - step.foot, DWELL_TIME, gait.crouch)
+            self._shift(1 - step.foot, DWELL_TIME_S, gait.crouch)
         else:
             self._cut(self._landing)
             self.coming = self.coming[:1]
-            share = step.foot if under_way else 0.5
+            share = step.foot if under_way else EVEN_SHARE
             self._shift(share, gait.transfer_time, gait.crouch)
-            self._shift(share, DWELL_TIME, gait.crouch)
-        self._shift(0.5, RETURN_TIME, gait.crouch)
-        self._shift(0.5, REST_TIME, 0.0)
+            self._shift(share, DWELL_TIME_S, gait.crouch)
+        self._shift(EVEN_SHARE, RETURN_TIME_S, gait.crouch)
+        self._shift(EVEN_SHARE, REST_TIME_S, 0.0)
 
-    def advance(self) -> Moment:
+    def advance(self) -> PatternSample:
         """Move on by a tick."""
         self.tick += 1
         if self.coming and self.tick >= self._landing:
             del self.coming[0]
         rows = self._rows[min(self.tick - 1, self._end) - self._first : self._end - self._first + 1]
-        return Moment(*_advance(rows, self._cart, *self._preview))
+        return PatternSample(*_advance(rows, self._cart, *self._preview))
 
     @property
     def _landing(self) -> int:
-        return self.coming[0][0] + len(self._travel)
+        """The tick at which the next step touches down."""
+        lift_off, _ = self.coming[0]
+        return lift_off + len(self._travel)
 
     @property
     def _under_way(self) -> bool:
         """Whether another step follows the next without a pause."""
-        return len(self.coming) > 1 and not self._landing < self._pause < self.coming[1][0]
+        if len(self.coming) < 2:
+            return False
+        following_lift_off, _ = self.coming[1]
+        return not self._landing < self._pause < following_lift_off
 
     def _ticks(self, time: float) -> int:
         return max(round(time / self._period), 1)
@@ -192,14 +224,17 @@ class PatternGenerator:
         """Keep the timeline from now to a tick, with room for some steps, a start and an end."""
         start = min(self.tick, self._end) - self._first
         kept = self._rows[start : max(last - self._first, start) + 1]
-        pauses = NOTICE_TIME + SHIFT_TIME + DWELL_TIME + RETURN_TIME + REST_TIME
+        pauses = NOTICE_TIME_S + SHIFT_TIME_S + DWELL_TIME_S + RETURN_TIME_S + REST_TIME_S
         room = self._ticks(pauses) + (steps + 1) * (self._ticks(self._gait.step_time) + 2)
         self._rows = np.empty((len(kept) + room, SHARE + 1))
         self._rows[: len(kept)] = kept
-        self._first, self._end = self.tick, self.tick + len(kept) - 1
+        self._first = self.tick
+        self._end = self.tick + len(kept) - 1
 
     def _shift(self, share: float, time: float, crouch: float) -> None:
-        last, ticks = self._end - self._first, self._ticks(time)
+        """Append `time` seconds on both feet, which end at the right foot's `share` and a crouch."""
+        last = self._end - self._first
+        ticks = self._ticks(time)
         _shift(self._rows[last : last + ticks + 1], float(share), float(crouch))
         self._end += ticks
 
@@ -214,9 +249,9 @@ def _shift(rows: Array, share: float, crouch: float) -> None:
     for tick in range(1, len(rows)):
         for column in range(SHARE):
             rows[tick, column] = rows[0, column]
-        left = 1 - tick / (len(rows) - 1)
-        rows[tick, SHARE] = share + left * (rows[0, SHARE] - share)
-        eased = left**3 * (10 + left * (6 * left - 15))
+        to_go = 1 - tick / (len(rows) - 1)
+        rows[tick, SHARE] = share + to_go * (rows[0, SHARE] - share)
+        eased = to_go**3 * (10 + to_go * (6 * to_go - 15))  # minimum jerk
         rows[tick, CROUCH] = eased * (rows[0, CROUCH] + crouch) - crouch
 
 
@@ -229,34 +264,41 @@ def _swing(
         for column in range(SHARE + 1):
             rows[tick, column] = rows[0, column]
         for axis, end in ((X, point.real), (Y, point.imag), (YAW, float(yaw))):
-            rows[tick, 6 * foot + axis] += travel[tick - 1] * (end - rows[0, 6 * foot + axis])
-        rows[tick, 6 * foot + Z] = height[tick - 1]
+            column = POSE_SIZE * foot + axis
+            rows[tick, column] += travel[tick - 1] * (end - rows[0, column])
+        rows[tick, POSE_SIZE * foot + Z] = height[tick - 1]
 
 
 @njit(cache=True)
 def _advance(
     rows: Array, cart: Array, gains: Array, feedback: Array, lag: float, coupling: float, dt: float
 ) -> tuple[Array, complex, complex, float, float]:
-    """Move the cart from the first row's tick to the next, and return that `Moment`."""
+    """Move the cart from the first row's tick to the next, and return that sample."""
     last = len(rows) - 1
     jerk = -(feedback[0] * cart[0] + feedback[1] * cart[1] + feedback[2] * cart[2])
     for ahead, gain in enumerate(gains):
         row = rows[min(1 + ahead, last)]
-        left, right = complex(row[X], row[Y]), complex(row[6 + X], row[6 + Y])
+        left = complex(row[X], row[Y])
+        right = complex(row[RIGHT_SOLE + X], row[RIGHT_SOLE + Y])
         jerk += gain * (left + row[SHARE] * (right - left) + coupling * (left + right))
-    cart[0] += dt * (cart[1] + dt * (cart[2] / 2 + dt * jerk / 6))
-    cart[1] += dt * (cart[2] + dt * jerk / 2)
-    cart[2] += dt * jerk
+    cart[POSITION] += dt * (cart[VELOCITY] + dt * (cart[ACCELERATION] / 2 + dt * jerk / 6))
+    cart[VELOCITY] += dt * (cart[ACCELERATION] + dt * jerk / 2)
+    cart[ACCELERATION] += dt * jerk
 
-    before, now, after = rows[0], rows[min(1, last)], rows[min(2, last)]
+    before = rows[0]
+    now = rows[min(1, last)]
+    after = rows[min(2, last)]
     posture = np.empty((2, 3, 6))
     for column in range(SHARE):
-        posture[0, column // 6, column % 6] = now[column]
-        posture[1, column // 6, column % 6] = (after[column] - before[column]) / (2 * dt)
+        part, axis = divmod(column, POSE_SIZE)
+        posture[POSITION, part, axis] = now[column]
+        posture[VELOCITY, part, axis] = (after[column] - before[column]) / (2 * dt)
     for order, poses in enumerate(posture):
-        feet = complex(poses[0, X] + poses[1, X], poses[0, Y] + poses[1, Y])
+        feet = complex(poses[LEFT, X] + poses[RIGHT, X], poses[LEFT, Y] + poses[RIGHT, Y])
         centre = cart[order] - coupling * feet
-        poses[BODY, X], poses[BODY, Y] = centre.real, centre.imag
-        poses[BODY, YAW] = (poses[0, YAW] + poses[1, YAW]) / 2
-    zmp = complex(posture[0, BODY, X], posture[0, BODY, Y]) - lag * cart[2]
-    return posture, zmp, lag * cart[1], now[SHARE], (after[SHARE] - before[SHARE]) / (2 * dt)
+        poses[BODY, X] = centre.real
+        poses[BODY, Y] = centre.imag
+        poses[BODY, YAW] = (poses[LEFT, YAW] + poses[RIGHT, YAW]) / 2
+    zmp = complex(posture[POSITION, BODY, X], posture[POSITION, BODY, Y]) - lag * cart[ACCELERATION]
+    share_rate = (after[SHARE] - before[SHARE]) / (2 * dt)
+    return posture, zmp, lag * cart[VELOCITY], now[SHARE], share_rate

@@ -1,4 +1,4 @@
-"""The four layers in turn, once a tick, and what changes their course."""
+"""Runs the four layers of walking once a tick, and takes goals, velocities and stops."""
 
 import itertools
 import math
@@ -8,22 +8,30 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pinocchio as pin
 
+from balance_control.axes import BODY, POSITION, YAW, Z
 from balance_control.biped import Biped
 from balance_control.full.law import FullLaw
-from balance_control.law import PlannedMotion, Stance
+from balance_control.law import LEAD_TICKS, PlannedMotion, Stance
 from balance_control.planar import Pose, midway
 from balance_control.walking.footing import FootingGains
 from balance_control.walking.gait import Course, Footprints, Footstep, Gait, GaitPlanner, stay
 from balance_control.walking.modifier import Modifier
-from balance_control.walking.pattern import BODY, PREVIEW_TIME, YAW, PatternGenerator, Z
+from balance_control.walking.pattern import PREVIEW_TIME_S, PatternGenerator
 from balance_control.walking.trajectory import TrajectoryGenerator
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
+from eyehand_core.humanoid import LEFT, RIGHT
 
-LEAD = 2  # ticks from a stance to the command that answers it
-CONFORMING_TIME = 1.5  # s for which the feet yield to the floor after a restart
-# A walk that ends this far from its goal, m and rad, is corrected so many times.
-MISSED_BY, TURNED_BY, CORRECTIONS = 0.02, 0.035, 2
+# After a restart the feet yield to the floor for this long.
+CONFORMING_TIME_S = 1.5
+# A walk that ends further than this from its goal sets off again, so many times at most.
+GOAL_TOLERANCE_M = 0.02
+GOAL_TOLERANCE_RAD = 0.035
+CORRECTIONS = 2
+# The legs must reach each step with the centre of mass these shares of the way between the feet.
+_CHECKED_SHARES = (0.3, 0.7)
+# The last steps of a walk are not replanned, or slipping feet would chase the goal for ever.
+_FINAL_STEPS = 2
 
 
 class Walker:
@@ -35,19 +43,19 @@ class Walker:
     def __init__(
         self, biped: Biped, law: FullLaw | None, gait: Gait, gains: FootingGains, period: float
     ) -> None:
-        self._biped, self._period = biped, period
-        spacing = 2 * float(biped.home_soles[0].translation[1])
-        self.planner = GaitPlanner(gait, biped.feet.size, spacing)
+        self._biped = biped
+        self._period = period
+        self.planner = GaitPlanner(gait, biped.feet.size, 2 * biped.half_stance)
         self._trajectory = TrajectoryGenerator(biped, period)
-        self._home = self.planner.footprint(0, Pose()), self.planner.footprint(1, Pose())
+        self._home = self.planner.footprint(LEFT, Pose()), self.planner.footprint(RIGHT, Pose())
         self._check_reach()
         leg_moment = self._trajectory.leg_moment(_posture(self._home, gait.crouch))
-        height = float(biped.home_centre_of_mass()[2]) - gait.crouch
+        height = float(biped.home_centre_of_mass()[Z]) - gait.crouch
         self.pattern = PatternGenerator(gait, height, leg_moment, period)
         self.modifier = Modifier(biped, law, gains, gait.lift, period) if law else None
         self._arm = biped.robot.indices(biped.body.free_arm)
         self._arm_at_home = self._trajectory.motion[:, self._arm]
-        self._planned = math.ceil(PREVIEW_TIME / gait.step_time) + 1
+        self._steps_in_preview = math.ceil(PREVIEW_TIME_S / gait.step_time) + 1
         self.engaged = False
         self.steps = 0
         """Touch-downs so far."""
@@ -57,9 +65,8 @@ class Walker:
 
     def warm_up(self) -> None:
         """Compile the loops with the start of a walk, so that no real tick has to wait for it."""
-        stance = Stance(0.0, np.zeros((2, 6)), np.zeros(6), np.zeros(3), np.zeros(3))
         self.go(Pose(1.0))
-        self.step(0.0, stance, [])
+        self.step(0.0, Stance.blank(), [])
         self._stand(self._home, np.zeros((2, 3)))
         self.engaged = False
 
@@ -73,9 +80,9 @@ class Walker:
             "turn": Pose(0j, gait.turn),
         }
         for name, move in moves.items():
-            step = next(self.planner.steps(self._home, lambda _, move=move: move, 0))  # type: ignore[misc]
-            for share in (0.3, 0.7):
-                feet = step.pose, self._home[1]
+            step = next(self.planner.steps(self._home, lambda _, move=move: move, LEFT))  # type: ignore[misc]
+            for share in _CHECKED_SHARES:
+                feet = step.pose, self._home[RIGHT]
                 if not self._trajectory.settle(_posture(feet, gait.crouch, share)):
                     raise InputError(
                         f"gait.{name} is {getattr(gait, name):g}, beyond the reach of "
@@ -85,110 +92,138 @@ class Walker:
     def _stand(self, feet: Footprints, offsets: Array) -> None:
         self.pattern.restart(feet)
         self.revision += 1
-        self._moments = deque([self.pattern.advance()] * (LEAD + 1), LEAD + 1)
-        self._trajectory.settle(self._moments[0].posture)
+        self._samples = deque([self.pattern.advance()] * (LEAD_TICKS + 1), LEAD_TICKS + 1)
+        """The pattern from the time of the last stance to that of the last command."""
+        self._trajectory.settle(self._samples[0].posture)
         if self.modifier:
             self.modifier.restart(offsets)
         self._goal: Pose | None = None
         self._course: Course = stay
-        self._changed, self._conforming, self._corrections = False, 0, 0
+        self._needs_plan = False
+        self._conforming_ticks = 0
+        self._corrections_left = 0
         self._time = math.inf
         self._anchor = Pose(), Pose()
         """One place, in `world` and in the pattern's frame."""
 
     def restart(self, positions: Array) -> None:
         """Stand at rest, with the feet as these joint positions have them."""
-        biped, soles = self._biped, np.zeros((2, 6))
+        biped = self._biped
+        soles = np.zeros((2, 6))
         for sole, link in zip(soles, biped.feet.soles, strict=True):
             pose = biped.home_root * pin.SE3(biped.kinematics.pose(positions, link))
             sole[:] = *pose.translation, *pin.rpy.matrixToRpy(pose.rotation)
         soles[:, Z] -= soles[:, Z].mean()
         left, right = (Pose(complex(x, y), yaw) for x, y, *_, yaw in soles.tolist())
         self._stand((left, right), soles[:, Z:YAW])
-        self._conforming = round(CONFORMING_TIME / self._period)
+        self._conforming_ticks = round(CONFORMING_TIME_S / self._period)
 
     @property
     def moving(self) -> bool:
         """Whether a walk is under way, or about to start."""
-        return self._changed or self.pattern.moving
+        return self._needs_plan or self.pattern.moving
 
     @property
     def zmp(self) -> complex:
         """The desired ZMP in `world`, at the last stance."""
-        return self._to_world(Pose(self._moments[0].zmp)).point
+        return self._to_world(Pose(self._samples[0].zmp)).point
 
     def footsteps(self, most: int) -> list[Footstep]:
         """Return the coming steps in `world`; to a goal, also those that are not yet scheduled."""
         steps = [step for _, step in self.pattern.coming]
-        if self._goal is not None and len(steps) > self._planned:
+        if self._goal is not None and len(steps) > self._steps_in_preview:
             steps[1:] = itertools.islice(self._following(), most - 1)
         return [Footstep(foot, self._to_world(pose)) for foot, pose in steps[:most]]
 
     def go(self, goal: Pose) -> None:
         """Walk to a goal."""
-        self._goal, self._changed, self.engaged = goal, True, True
-        self._corrections = CORRECTIONS
+        self._goal = goal
+        self._needs_plan = True
+        self.engaged = True
+        self._corrections_left = CORRECTIONS
 
     def steer(self, velocity: complex, turning: float) -> None:
         """Walk on at a velocity in the robot's frame, or as near to it as the gait allows."""
-        self._changed |= self._goal is not None or self._course is stay
-        self._goal, self._course, self.engaged = None, self.planner.along(velocity, turning), True
+        # A change of velocity waits for the next lift-off; anything else is planned at once.
+        if self._goal is not None or self._course is stay:
+            self._needs_plan = True
+        self._goal = None
+        self._course = self.planner.along(velocity, turning)
+        self.engaged = True
 
     def stop(self) -> None:
         """Finish the step that is due, and set the other foot beside it."""
-        self._goal, self._course, self._changed = None, stay, self.pattern.moving
+        self._goal = None
+        self._course = stay
+        self._needs_plan = self.pattern.moving
 
     def halt(self) -> None:
         """Put down the foot that is in the air, and lift no other."""
-        self._goal, self._course, self._changed = None, stay, False
-        self.revision += len(self.pattern.coming) > 1
+        self._goal = None
+        self._course = stay
+        self._needs_plan = False
+        if len(self.pattern.coming) > 1:
+            self.revision += 1
         self.pattern.halt()
 
     def step(self, time: float, stance: Stance | None, strokes: Sequence[PlannedMotion]) -> Array:
         """Return all joints' positions and velocities for two ticks ahead.
 
-        Without a stance that can be trusted, it follows the pattern blindly.
+        Without a stance that can be trusted, it follows the pattern without feedback.
         """
-        pattern = self.pattern
-        ticks, self._time = round(max((time - self._time) / self._period, 1)), time
+        ticks = round(max((time - self._time) / self._period, 1))
+        self._time = time
         for _ in range(ticks):
-            lifting = bool(pattern.coming) and pattern.coming[0][0] == pattern.tick
-            # Once the end is in sight it stays put, or slipping feet would chase it for ever.
-            if stance and (self._changed or (lifting and len(pattern.coming) > 2)):
-                self._plan(stance)
-            before, was_moving = len(pattern.coming), pattern.moving
-            self._moments.append(pattern.advance())
-            if stance and was_moving and not pattern.moving:
-                self._correct(stance)
-            landed = before - len(pattern.coming)
-            self.steps += landed
-            self.revision += landed
-        now, ahead = self._moments[0], self._moments[-1]
-        posture, motion = ahead.posture, self._trajectory.motion
+            self._advance_pattern(stance)
+        now = self._samples[0]
+        ahead = self._samples[-1]
+        posture = ahead.posture
         if self.modifier:
-            self._conforming = max(self._conforming - ticks, 0)
-            stepping = pattern.moving or self._conforming > 0
+            self._conforming_ticks = max(self._conforming_ticks - ticks, 0)
+            stepping = self.pattern.moving or self._conforming_ticks > 0
             posture, arm = self.modifier.step(stance, strokes, now, ahead, stepping=stepping)
-            motion[:, self._arm] = self._arm_at_home + arm
+            self._trajectory.motion[:, self._arm] = self._arm_at_home + arm
         return self._trajectory.follow(posture)
 
+    def _advance_pattern(self, stance: Stance | None) -> None:
+        pattern = self.pattern
+        if stance and (self._needs_plan or self._lifts_off_mid_walk()):
+            self._plan(stance)
+        steps_before = len(pattern.coming)
+        was_moving = pattern.moving
+        self._samples.append(pattern.advance())
+        if stance and was_moving and not pattern.moving:
+            self._correct(stance)
+        landed = steps_before - len(pattern.coming)
+        self.steps += landed
+        self.revision += landed
+
+    def _lifts_off_mid_walk(self) -> bool:
+        if len(self.pattern.coming) <= _FINAL_STEPS:
+            return False
+        lift_off, _ = self.pattern.coming[0]
+        return lift_off == self.pattern.tick
+
     def _plan(self, stance: Stance) -> None:
-        now = self._moments[0]
-        support = int(now.share > 0.5)
+        now = self._samples[0]
+        support = RIGHT if now.share > 0.5 else LEFT
         self._anchor = stance.footprint(support), now.footprint(support)
         if self._goal is not None:
             world, own = self._anchor
             self._course = self.planner.toward(own.then(world.to(self._goal)))
-        self.pattern.plan(list(itertools.islice(self._following(), self._planned)))
-        self.revision += self._changed
-        self._changed = False
+        self.pattern.plan(list(itertools.islice(self._following(), self._steps_in_preview)))
+        if self._needs_plan:
+            self.revision += 1
+        self._needs_plan = False
 
     def _correct(self, stance: Stance) -> None:
         """Set off again if the feet have slipped in the last steps, which are not replanned."""
-        if self._goal is not None and self._corrections:
-            miss = midway(stance.footprint(0), stance.footprint(1)).to(self._goal)
-            self._changed |= abs(miss.point) > MISSED_BY or abs(miss.yaw) > TURNED_BY
-            self._corrections -= 1
+        if self._goal is not None and self._corrections_left:
+            miss = midway(stance.footprint(LEFT), stance.footprint(RIGHT)).to(self._goal)
+            self._needs_plan |= (
+                abs(miss.point) > GOAL_TOLERANCE_M or abs(miss.yaw) > GOAL_TOLERANCE_RAD
+            )
+            self._corrections_left -= 1
 
     def _following(self) -> Iterator[Footstep]:
         feet, foot = self.pattern.bound
@@ -201,8 +236,9 @@ class Walker:
 
 def _posture(feet: Footprints, crouch: float, share: float = 0.5) -> Array:
     """Return a posture at rest, with the centre of mass a share of the way to the right foot."""
-    centre = Pose(feet[0].point + share * (feet[1].point - feet[0].point), midway(*feet).yaw)
+    left, right = feet
+    centre = Pose(left.point + share * (right.point - left.point), midway(left, right).yaw)
     posture = np.zeros((2, 3, 6))
-    posture[0] = [[point.real, point.imag, 0, 0, 0, yaw] for point, yaw in (*feet, centre)]
-    posture[0, BODY, Z] = -crouch
+    posture[POSITION] = [[point.real, point.imag, 0, 0, 0, yaw] for point, yaw in (*feet, centre)]
+    posture[POSITION, BODY, Z] = -crouch
     return posture

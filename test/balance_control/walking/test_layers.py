@@ -6,12 +6,13 @@ import numpy as np
 import pinocchio as pin
 import pytest
 
+from balance_control.axes import BODY, Z
 from balance_control.controller import Gains, StandingController
 from balance_control.law import Stance
 from balance_control.planar import Pose
 from balance_control.walking.footing import Footing, FootingGains
 from balance_control.walking.gait import Footstep, Gait
-from balance_control.walking.pattern import BODY, PatternGenerator, Z
+from balance_control.walking.pattern import PatternGenerator
 from balance_control.walking.trajectory import TrajectoryGenerator
 from balance_control.walking.walker import Walker
 from eyehand_core.errors import InputError
@@ -86,7 +87,8 @@ def test_a_walk_that_is_ending_rests_before_the_next_however_often_it_is_replann
 
 
 def test_the_legs_place_the_soles_and_the_centre_of_mass_at_the_stated_speeds(biped):
-    trajectory, moments = TrajectoryGenerator(biped, TICK), play(pattern(), 230)
+    trajectory = TrajectoryGenerator(biped, TICK)
+    moments = play(pattern(), 230)
     assert trajectory.settle(moments[0].posture)
     motions = np.array([trajectory.follow(moment.posture).copy() for moment in moments])
     speeds = np.gradient(motions[:, 0], TICK, axis=0)
@@ -104,12 +106,16 @@ def test_the_legs_place_the_soles_and_the_centre_of_mass_at_the_stated_speeds(bi
 
 @pytest.mark.parametrize("floor", [0.006, -0.006])
 def test_a_foot_takes_up_an_early_or_a_late_floor(floor):
-    gains, weight = FootingGains(), 570.0
-    footing, loads, lowest = Footing(gains, weight, GAIT.lift, TICK), [0.0, 0.0], []
+    gains = FootingGains()
+    weight = 570.0
+    footing = Footing(gains, weight, GAIT.lift, TICK)
+    loads = [0.0, 0.0]
+    lowest = []
     generator = pattern([Footstep(0, Pose(0.25 + 0.09j))])
     play(generator, 110)
     for moment in play(generator):
-        asked, excess = weight * (1 - moment.share), np.zeros((2, 3))
+        asked = weight * (1 - moment.share)
+        excess = np.zeros((2, 3))
         excess[:, 0] = loads[-2] - asked, asked - loads[-2]
         measured = np.array([loads[-2], weight - loads[-2]])
         left, right = footing.step(moment, measured, excess, np.zeros((2, 3)))[0, :BODY, Z]

@@ -1,4 +1,4 @@
-"""Staying alive, after a signal, until the robot stands on both feet."""
+"""Delays a node's shutdown, after a signal, until the robot stands on both feet."""
 
 import time
 from collections.abc import Callable
@@ -7,11 +7,12 @@ from typing import Any
 from eyehand_core.robot.state import TICK
 from eyehand_core.ros.base import Node
 
-LONGEST = 3.0  # s of the wall clock, since a simulated one may have stopped
+# On the wall clock, since a simulated one may have stopped.
+LONGEST_DELAY_S = 3.0
 
 
-def linger(node: Node[Any], stepping: Callable[[], bool]) -> None:
+def spin_while_stepping(node: Node[Any], stepping: Callable[[], bool]) -> None:
     """Serve the node's callbacks while the robot steps. In lock-step the runner sees to that."""
-    deadline = time.monotonic() + LONGEST
+    deadline = time.monotonic() + LONGEST_DELAY_S
     while not node.scheduler and stepping() and time.monotonic() < deadline:
         node.executor.spin_once(TICK)

@@ -1,7 +1,8 @@
-"""The balance controller's face to those who want the robot to walk."""
+"""The balance controller's interface for walking: the action `walk`, and the topic `cmd_vel`."""
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from eyehand_msgs.action import Walk
@@ -13,14 +14,18 @@ from balance_control.law import Stance
 from balance_control.planar import Pose, midway
 from balance_control.walking.walker import Walker
 from eyehand_core.geometry import WORLD
+from eyehand_core.humanoid import LEFT, RIGHT
 from eyehand_core.ros.actions import ActiveGoal, serve
 from eyehand_core.ros.base import LATCHED, OK, WARN, Node
 from eyehand_core.ros.convert import set_seconds
 
-FARTHEST = 10_000.0  # m
+# A goal or a velocity beyond this, in SI units, is taken for a mistake.
+LARGEST_REQUEST = 10_000.0
+# How many footsteps `walk/footsteps` shows.
 SHOWN_STEPS = 16
-# A velocity below these is a stop, m/s and rad/s.
-CRAWL, DRIFT = 0.01, 0.02
+# A velocity below both of these is a stop.
+LEAST_SPEED_M_S = 0.01
+LEAST_TURN_RATE_RAD_S = 0.02
 
 
 class WalkRefusal(NamedTuple):
@@ -43,22 +48,29 @@ class WalkServer:
         obstacle: Callable[[], WalkRefusal | None],
         ready: Callable[[], bool],
     ) -> None:
-        self._node, self._walker, self._obstacle, self._ready = node, walker, obstacle, ready
+        self._node = node
+        self._walker = walker
+        self._obstacle = obstacle
+        self._ready = ready
         self._stance: Stance | None = None
         self._goal: ActiveGoal | None = None
         self._steered_at: float | None = None
-        self._stepping, self._shown = False, walker.revision
-        self._steppings = node.advertise(Bool, "stepping", LATCHED)
-        self._steppings.publish(Bool(data=False))
+        """When the velocity that is being followed arrived."""
+        self._stepping = False
+        self._shown_revision = walker.revision
+        self._stepping_outlet = node.advertise(Bool, "stepping", LATCHED)
+        self._stepping_outlet.publish(Bool(data=False))
         self._footsteps = node.advertise(PoseArray, "walk/footsteps")
-        self._zmps, self._zmp = node.advertise(PointStamped, "zmp/desired"), PointStamped()
+        self._zmp_outlet = node.advertise(PointStamped, "zmp/desired")
+        self._zmp = PointStamped()
         self._zmp.header.frame_id = WORLD
         node.subscribe(Twist, "cmd_vel", self._on_velocity)
         serve(node, Walk, "walk", self._execute, exclusive=False)
 
     def update(self, time: float, stance: Stance | None) -> None:
         """Follow a tick: stop a velocity that has gone silent, and show the plan."""
-        walker, self._stance = self._walker, stance or self._stance
+        walker = self._walker
+        self._stance = stance or self._stance
         timeout = self._node.settings.cmd_vel_timeout
         if self._steered_at is not None and self._node.now() - self._steered_at > timeout:
             self._steered_at = None
@@ -66,35 +78,48 @@ class WalkServer:
             self._node.report("cmd_vel", WARN, "silent: the robot stops")
         if walker.moving != self._stepping:
             self._stepping = walker.moving
-            self._steppings.publish(Bool(data=self._stepping))
+            self._stepping_outlet.publish(Bool(data=self._stepping))
         if self._stepping:
             set_seconds(self._zmp.header.stamp, time)
             zmp = walker.zmp
-            self._zmp.point.x, self._zmp.point.y = zmp.real, zmp.imag
-            self._zmps.publish(self._zmp)
-        if walker.revision != self._shown:
-            self._shown = walker.revision
+            self._zmp.point.x = zmp.real
+            self._zmp.point.y = zmp.imag
+            self._zmp_outlet.publish(self._zmp)
+        if walker.revision != self._shown_revision:
+            self._shown_revision = walker.revision
             self._show_footsteps()
 
     def _show_footsteps(self) -> None:
         message = PoseArray(header=self._zmp.header)
         for _, (point, yaw) in self._walker.footsteps(SHOWN_STEPS):
             pose = PoseMessage()
-            pose.position.x, pose.position.y = point.real, point.imag
-            pose.orientation.z, pose.orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
+            pose.position.x = point.real
+            pose.position.y = point.imag
+            pose.orientation.z = math.sin(yaw / 2)
+            pose.orientation.w = math.cos(yaw / 2)
             message.poses.append(pose)
         self._footsteps.publish(message)
 
     def _on_velocity(self, message: Twist) -> None:
-        x, y, turning = message.linear.x, message.linear.y, message.angular.z
+        x = message.linear.x
+        y = message.linear.y
+        turning = message.angular.z
         obstacle = self._obstacle()
-        refusal = obstacle.reason if obstacle else "a walk goal is under way" if self._goal else ""
-        if not math.hypot(x, y, turning) < FARTHEST:
+        if not math.hypot(x, y, turning) < LARGEST_REQUEST:
             refusal = f"({x:g}, {y:g}, {turning:g}) is not a finite, sane velocity"
-        self._node.report(
-            "cmd_vel", WARN if refusal else OK, f"ignored: {refusal}" if refusal else "followed"
-        )
-        if refusal or (math.hypot(x, y) < CRAWL and abs(turning) < DRIFT):
+        elif obstacle:
+            refusal = obstacle.reason
+        elif self._goal:
+            refusal = "a walk goal is under way"
+        else:
+            refusal = ""
+        if refusal:
+            self._node.report("cmd_vel", WARN, f"ignored: {refusal}")
+        else:
+            self._node.report("cmd_vel", OK, "followed")
+
+        if refusal or (math.hypot(x, y) < LEAST_SPEED_M_S and abs(turning) < LEAST_TURN_RATE_RAD_S):
+            # At an obstacle the controller has halted the walk already.
             if self._steered_at is not None and not obstacle:
                 self._walker.stop()
             self._steered_at = None
@@ -103,27 +128,32 @@ class WalkServer:
             self._walker.steer(complex(x, y), turning)
 
     async def _execute(self, goal: ActiveGoal) -> Any:
-        request, walker = goal.request, self._walker
-        if refusal := _bad(request) or self._obstacle():
+        request = goal.request
+        walker = self._walker
+        refusal = _check_request(request) or self._obstacle()
+        if refusal:
             return Walk.Result(code=refusal.code, reason=refusal.reason)
         target = Pose(complex(request.x, request.y), math.remainder(request.yaw, math.tau))
-        target = self._here().then(target) if request.relative else target
-        self._goal, self._steered_at, first = goal, None, walker.steps
+        if request.relative:
+            target = self._here().then(target)
+        self._goal = goal
+        self._steered_at = None
+        steps_before = walker.steps
 
         def progress() -> dict[str, Any]:
             point, yaw = self._here().to(target)
-            return {"steps": walker.steps - first, "distance": abs(point), "turn": abs(yaw)}
+            return {"steps": walker.steps - steps_before, "distance": abs(point), "turn": abs(yaw)}
+
+        def stepped_or_ended(steps: int) -> bool:
+            return walker.steps > steps or not walker.moving or bool(self._ending(goal))
 
         await self._node.until(lambda: self._ready() or bool(self._ending(goal)))
-        if not (ending := self._ending(goal)):
+        ending = self._ending(goal)
+        if not ending:
             walker.go(target)
         while walker.moving and not ending:
             steps = walker.steps
-            await self._node.until(
-                lambda steps=steps: (  # type: ignore[misc]
-                    walker.steps > steps or not walker.moving or bool(self._ending(goal))
-                )
-            )
+            await self._node.until(partial(stepped_or_ended, steps))
             if walker.steps > steps:
                 goal.feedback(Walk.Feedback(**progress()))
             ending = self._ending(goal)
@@ -144,13 +174,13 @@ class WalkServer:
 
     def _here(self) -> Pose:
         stance = self._stance
-        return midway(stance.footprint(0), stance.footprint(1)) if stance else Pose()
+        return midway(stance.footprint(LEFT), stance.footprint(RIGHT)) if stance else Pose()
 
 
-def _bad(request: Any) -> WalkRefusal | None:
+def _check_request(request: Any) -> WalkRefusal | None:
     for name in ("x", "y", "yaw"):
         value = getattr(request, name)
-        if not abs(value) <= FARTHEST:
-            cause = f"beyond {FARTHEST:g}" if math.isfinite(value) else "not a finite number"
+        if not abs(value) <= LARGEST_REQUEST:
+            cause = f"beyond {LARGEST_REQUEST:g}" if math.isfinite(value) else "not a finite number"
             return WalkRefusal(Walk.Result.BAD_GOAL, f"the goal's {name} is {value:g}, {cause}")
     return None
