@@ -7,11 +7,11 @@ import numpy as np
 import pinocchio as pin
 
 from balance_control.axes import PITCH, ROLL, Y, Z
-from balance_control.screws import Links, reach
+from balance_control.momentum import Links
 from eyehand_core.arrays import Array, Indices
 from eyehand_core.errors import InputError
 from eyehand_core.humanoid import GRAVITY, LEFT, BodyProfile, Feet
-from eyehand_core.kinematics import ANGULAR, BASE
+from eyehand_core.kinematics import ANGULAR, BASE, inverse_kinematics_step
 from eyehand_core.robot import Robot
 from eyehand_core.robot.model import RobotModel
 
@@ -110,7 +110,7 @@ class Biped:
         """
         leg = self.legs[foot]
         angles = positions[leg] - self._leg_homes[foot]
-        return reach(self._leg_screws[foot], angles, target, twist, self._damping)
+        return inverse_kinematics_step(self._leg_screws[foot], angles, target, twist, self._damping)
 
     def upper_links(self) -> Links:
         """Return the links that are not of the legs. A mimic joint is taken to stand still."""

@@ -14,7 +14,7 @@ import pinocchio as pin
 from balance_control.axes import PITCH, POSITION, ROLL, VELOCITY, YAW, X, Y, Z
 from balance_control.biped import OWNER, Biped
 from balance_control.law import PlannedMotion, at_rest
-from balance_control.screws import moments
+from balance_control.momentum import moments
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 from eyehand_core.kinematics import TRANSLATION

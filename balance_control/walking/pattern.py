@@ -232,7 +232,7 @@ class PatternGenerator:
         self._end = self.tick + len(kept) - 1
 
     def _shift(self, share: float, time: float, crouch: float) -> None:
-        """Append `time` seconds on both feet, which end at the right foot's `share` and a crouch."""
+        """Append `time` seconds on both feet, ending at the right foot's `share` and a crouch."""
         last = self._end - self._first
         ticks = self._ticks(time)
         _shift(self._rows[last : last + ticks + 1], float(share), float(crouch))
