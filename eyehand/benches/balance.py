@@ -7,7 +7,7 @@ from eyehand.graphs.balance import graph
 from eyehand.runtime.simulation import Simulation
 
 STROKES = 10
-LONGEST_RUN = 60.0
+LONGEST_RUN = 60.0  # simulated seconds
 
 
 def measure() -> list[Timing]:

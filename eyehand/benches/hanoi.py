@@ -16,18 +16,21 @@ from hanoi_planner.motion.planner import MotionPlanner, MoveRequest
 from hanoi_planner.motion.timing import TimedPath
 from hanoi_planner.puzzle import Move, solve, with_disk_on
 
-BOARD_CENTRE = (0.58, 0.0, 0.015)
+BOARD_CENTRE = (0.58, 0.0, 0.015)  # m, in the arm's base
+FIRST_OPENING_M = 0.08
 
 
 def measure() -> list[Timing]:
     """Time each of the 63 moves of six disks."""
     arm = GraspingArm(load_robot("iiwa14"))
     planner = MotionPlanner(arm)
-    selector, stopwatch = GraspSelector(planner), Stopwatch()
+    selector = GraspSelector(planner)
+    stopwatch = Stopwatch()
 
     def plan(board: PuzzleBoard, move: Move, start: Array, opening: float) -> tuple[Array, float]:
         grasp = selector.select(board, move, start, opening)
-        height, rest = selector.travel_height(board), board.without(move.disk)
+        height = selector.travel_height(board)
+        rest = board.without(move.disk)
         for request in (
             MoveRequest(selector.above(grasp, board, move.source), height, board),
             MoveRequest(grasp.taking(board), height, board),
@@ -41,8 +44,10 @@ def measure() -> list[Timing]:
 
     pose = np.eye(4)
     pose[:3, 3] = BOARD_CENTRE
-    board, state = PuzzleBoard(load_toy("pegs"), pose, "AAAAAA"), (arm.home, 0.08)
+    board = PuzzleBoard(load_toy("pegs"), pose, "AAAAAA")
+    posture = arm.home
+    opening = FIRST_OPENING_M
     for move in solve(board.arrangement, "C"):
-        state = stopwatch.wrap(plan)(board, move, *state)
+        posture, opening = stopwatch.wrap(plan)(board, move, posture, opening)
         board = replace(board, arrangement=with_disk_on(board.arrangement, move.disk, move.target))
     return [stopwatch.timing("Hanoi: plan one move", "grasp, four motions, collision checks")]

@@ -16,8 +16,11 @@ from eyehand_core.robot.state import TICK
 from paddle_mpc.ilqg import Model, Solver, examples
 
 BOUNCES = 40
-LONGEST_START = 30.0
-HORIZON, MOST_ITERATIONS, SOLVES = 60, 100, 500
+LONGEST_START = 30.0  # simulated seconds until the first bounce
+HORIZON = 60  # steps
+MOST_ITERATIONS = 100
+SOLVES = 500
+# The share by which two solvers' costs may differ, if they have found the same optimum.
 SAME_COST = 1e-6
 
 # The paddle's three slides, brought to rest; and Crocoddyl's own unicycle, with its weights.
@@ -25,7 +28,8 @@ TRANSITION = np.eye(6) + TICK * np.eye(6, k=3)
 ACTUATION = np.vstack([0.5 * TICK**2 * np.eye(3), TICK * np.eye(3)])
 SLIDE_WEIGHTS = np.repeat([100.0, 1.0, 0.01], 3)
 SLIDE_START = np.array([0.1, -0.1, 0.05, 0.0, 0.2, 0.4])
-UNICYCLE_PERIOD, UNICYCLE_WEIGHTS = 0.1, np.array([100.0, 100.0, 100.0, 1.0, 1.0])
+UNICYCLE_PERIOD = 0.1  # s
+UNICYCLE_WEIGHTS = np.array([100.0, 100.0, 100.0, 1.0, 1.0])
 UNICYCLE_START = np.array([-1.0, -1.0, 1.0])
 
 
@@ -33,11 +37,11 @@ def measure() -> list[Timing]:
     """Time a control step in the running graph, then cold solves of two fixed-horizon problems."""
     slides = examples.linear(TRANSITION, ACTUATION, SLIDE_WEIGHTS)
     unicycle = examples.unicycle(UNICYCLE_PERIOD, UNICYCLE_WEIGHTS)
-    peers = _peer_models()
+    peer_slides, peer_unicycle = _peer_models()
     return [
         _control_step(),
-        *_compare("paddle LQR", *slides, SLIDE_START, peers[0]),
-        *_compare("unicycle", *unicycle, UNICYCLE_START, peers[1]),
+        *_compare("paddle LQR", *slides, SLIDE_START, peer_slides),
+        *_compare("unicycle", *unicycle, UNICYCLE_START, peer_unicycle),
     ]
 
 

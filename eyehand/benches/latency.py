@@ -28,47 +28,57 @@ class _Probe:
     The two legs then add up to the shortest way through the graph.
     """
 
-    def __init__(self, fleet: NodeProcesses) -> None:
-        self.seeing, self.acting, self.whole = Stopwatch(), Stopwatch(), Stopwatch()
-        self._fleet, simulator = fleet, fleet.simulator
-        self._filmed: float | None = None
-        self._predicted: float | None = None
-        self._stamp = self._released = 0.0
+    def __init__(self, processes: NodeProcesses) -> None:
+        self.seeing = Stopwatch()
+        self.acting = Stopwatch()
+        self.whole = Stopwatch()
+        self._processes = processes
+        self._frames_sent_at: float | None = None
+        self._seeing_time: float | None = None
+        self._frames_stamp = 0.0
+        self._state_sent_at = 0.0
+        simulator = processes.simulator
         for outlet in simulator.outlets:
             if outlet.topic.endswith("image_raw"):
-                outlet.publish = partial(self._film, outlet.publish)
+                outlet.publish = partial(self._send_frame, outlet.publish)
             elif outlet.topic == "/joint_states":
-                outlet.publish = partial(self._release, outlet.publish)
+                outlet.publish = partial(self._send_state, outlet.publish)
         [controller] = simulator.drivers[0].servos.controllers
         simulator.subscribe(BallPrediction, "ball/prediction", self._on_prediction)
         simulator.subscribe(JointTrajectory, f"{controller}/joint_trajectory", self._on_command)
 
-    def _film(self, publish: Any, frame: Any) -> None:
-        if self._filmed is None:
-            self._filmed, self._predicted = time.perf_counter(), None
-            self._stamp = seconds(frame.header.stamp)
+    def _send_frame(self, publish: Any, frame: Any) -> None:
+        if self._frames_sent_at is None:
+            self._frames_sent_at = time.perf_counter()
+            self._seeing_time = None
+            self._frames_stamp = seconds(frame.header.stamp)
         publish(frame)
 
     def _on_prediction(self, message: BallPrediction) -> None:
-        if self._filmed is not None and seconds(message.header.stamp) > self._stamp - TICK / 2:
-            self._predicted = time.perf_counter() - self._filmed
+        if (
+            self._frames_sent_at is not None
+            and seconds(message.header.stamp) > self._frames_stamp - TICK / 2
+        ):
+            self._seeing_time = time.perf_counter() - self._frames_sent_at
 
-    def _release(self, publish: Any, state: Any) -> None:
-        simulator, deadline = self._fleet.simulator, time.perf_counter() + PREDICTION_WAIT
-        in_play = self._filmed is not None and simulator.ball is not None
-        while in_play and self._predicted is None and time.perf_counter() < deadline:
+    def _send_state(self, publish: Any, state: Any) -> None:
+        simulator = self._processes.simulator
+        deadline = time.perf_counter() + PREDICTION_WAIT
+        in_play = self._frames_sent_at is not None and simulator.ball is not None
+        while in_play and self._seeing_time is None and time.perf_counter() < deadline:
             simulator.executor.spin_once(PREDICTION_WAIT / 10)
-        self._filmed, self._released = None, time.perf_counter()
+        self._frames_sent_at = None
+        self._state_sent_at = time.perf_counter()
         publish(state)
 
     def _on_command(self, message: JointTrajectory) -> None:
-        answers = seconds(message.header.stamp) > self._fleet.time - TICK / 2
-        if answers and self._predicted is not None:
-            acting = time.perf_counter() - self._released
-            self.seeing.seconds.append(self._predicted)
+        answers = seconds(message.header.stamp) > self._processes.time - TICK / 2
+        if answers and self._seeing_time is not None:
+            acting = time.perf_counter() - self._state_sent_at
+            self.seeing.seconds.append(self._seeing_time)
             self.acting.seconds.append(acting)
-            self.whole.seconds.append(self._predicted + acting)
-            self._predicted = None
+            self.whole.seconds.append(self._seeing_time + acting)
+            self._seeing_time = None
 
 
 def measure() -> list[Timing]:
@@ -76,10 +86,10 @@ def measure() -> list[Timing]:
     match = graph(shots=SHOTS, camera="images", pairs="hung")
     assert match.simulator is not None
     plant = dataclasses.replace(match.simulator, parameters={"cameras": {"rate": 1 / TICK}})
-    with NodeProcesses(dataclasses.replace(match, simulator=plant)) as fleet:
-        probe = _Probe(fleet)
-        while not fleet.simulator.finished:
-            fleet.step()
+    with NodeProcesses(dataclasses.replace(match, simulator=plant)) as processes:
+        probe = _Probe(processes)
+        while not processes.simulator.finished:
+            processes.step()
     return [
         probe.seeing.timing("latency: frames to prediction", "wall clock; 3 processes"),
         probe.acting.timing("latency: joint state to command", "wall clock; 4 processes"),

@@ -7,7 +7,7 @@ from eyehand.graphs.table_tennis import graph
 from eyehand.runtime.simulation import Simulation
 
 SHOTS = 25
-START_UP = 3.0
+START_UP = 3.0  # simulated seconds that are not timed
 
 
 def measure() -> list[Timing]:

@@ -25,12 +25,16 @@ from stereo_vision.track.belief import Mounting
 from stereo_vision.track.sensing import SensorFrame
 from stereo_vision.track.tracker import MultiBallTracker, TrackerSettings, warm_up
 
-SHOTS, EMPTY_FRAMES = 8, 20
+SHOTS = 8
+EMPTY_FRAMES = 20  # before each shot
+SHOT_PERIOD_S = 10.0
 BATCH = 150  # pairs rendered ahead, so that neither contender shares its caches with the renderer
-BASELINE_STRIDE = 3
+BASELINE_STRIDE = 3  # the slow baseline is timed on one pair in so many
 LAST_X = -1.3  # m; a shot is followed up to here
 CAMERAS = CameraSettings(mode="images", pairs=("hung",), lost_frames=0.0)
-WINDOW_REACH, PIXEL_NOISE, MOUNTING = 0.08, 0.35, Mounting(shift=0.001, turn=0.001)
+WINDOW_REACH = 0.08  # m around the expected ball
+PIXEL_NOISE = 0.35  # px
+MOUNTING = Mounting(shift=0.001, turn=0.001)
 ORANGE = np.array([5, 120, 100]), np.array([25, 255, 255])  # hue, saturation and value
 FARTHEST_OFF = 0.05  # m; a faster answer that is wrong does not count
 
@@ -42,21 +46,25 @@ class Pipeline:
         detector = Detector("orange", most=3, least_score=0.3)
         detector.warm_up()
         warm_up()
-        self._cameras, self._streams = cameras, [FrameStream(detector) for _ in cameras]
+        self._cameras = cameras
+        self._streams = [FrameStream(detector) for _ in cameras]
         self._tracker = MultiBallTracker(BallModel(), [MOUNTING] * len(cameras), TrackerSettings())
         self.path: Path | None = None
 
     def see(self, time: float, pictures: list[Picture]) -> None:
         """Take a pair of frames, and predict a second of the flight."""
         for index, (camera, picture) in enumerate(zip(self._cameras, pictures, strict=True)):
-            pose, lens, window = camera.camera_to_parent, camera.model, None
+            pose = camera.camera_to_parent
+            lens = camera.model
+            window = None
             if self.path is not None:
-                state = self.path.states[0]
-                offset = state[:3] + state[3:6] / CAMERAS.rate - pose[:3, 3]
+                position, velocity, _spin = self.path.states[0].reshape(3, 3)
+                offset = position + velocity / CAMERAS.rate - pose[:3, 3]
                 expected = Expectation(
                     offset @ pose[:3, :3], WINDOW_REACH, self._tracker.model.radius
                 )
-                if (window := expected.window(lens)) is None:
+                window = expected.window(lens)
+                if window is None:
                     continue
             found = self._streams[index].search(picture, time, window)
             rays = lens.undistort([(candidate.u, candidate.v) for candidate in found])
@@ -84,16 +92,23 @@ def search_whole_frames(cameras: list[MountedCamera], pictures: list[Picture]) -
 
 def measure() -> list[Timing]:
     """Time both on the same rendered shots, for the pairs in which a ball is being tracked."""
-    room, random = empty_room(), np.random.default_rng(0)
+    room = empty_room()
+    random = np.random.default_rng(0)
     scene.add_court(room, "orange")
     model, data = compile_room(room, "the court")
     rig = SimulatedCameras(model, CAMERAS, random)
-    pipeline, ours, baseline, errors = Pipeline(rig.nominal), Stopwatch(), Stopwatch(), []
+    pipeline = Pipeline(rig.nominal)
+    ours = Stopwatch()
+    baseline = Stopwatch()
+    errors = []
     threads = cv2.getNumThreads()
     cv2.setNumThreads(0)  # Other threads' work would not be counted.
     try:
         frames = _frames(random)
-        while batch := [_captured(rig, data, *frame) for frame in itertools.islice(frames, BATCH)]:
+        while True:
+            batch = [_captured(rig, data, *frame) for frame in itertools.islice(frames, BATCH)]
+            if not batch:
+                break
             tracked = []
             for time, ball, pictures in batch:
                 if ball is None or pipeline.path is None:
@@ -129,11 +144,16 @@ def _error(path: Path | None, ball: Array) -> float:
 
 def _frames(random: np.random.Generator) -> Iterator[tuple[float, Array | None]]:
     """Yield each frame's time and the ball, which is absent for a while before each shot."""
-    table, period = court.Court(random, []), 1.0 / CAMERAS.rate
+    table = court.Court(random, [])
+    period = 1.0 / CAMERAS.rate
     for shot, ball in enumerate(itertools.islice(launched_shots(table, random), SHOTS)):
         for frame in itertools.count():
-            if ball[0] < LAST_X or ball[2] < court.HEIGHT:
+            x, _, z = ball[:3]
+            if x < LAST_X or z < court.HEIGHT:
                 break
-            yield 10.0 * shot + frame * period, None if frame < EMPTY_FRAMES else ball.copy()
+            yield (
+                SHOT_PERIOD_S * shot + frame * period,
+                None if frame < EMPTY_FRAMES else ball.copy(),
+            )
             for _ in range(round(period / STEP) if frame >= EMPTY_FRAMES else 0):
                 table.step(ball)

@@ -6,8 +6,8 @@ from eyehand.benches.timing import Stopwatch, Timing
 from eyehand.graphs.walk import graph
 from eyehand.runtime.simulation import Simulation
 
-GOAL = (2.0, 0.5, 45.0)
-LONGEST_RUN = 60.0
+GOAL = (2.0, 0.5, 45.0)  # m, m, deg
+LONGEST_RUN = 60.0  # simulated seconds
 
 
 def measure() -> list[Timing]:
