@@ -48,6 +48,13 @@ def simulated_cameras(camera: CameraMode, pairs: CameraPairs) -> dict[str, objec
     return {"cameras": {"mode": camera, "pairs": _pairs(pairs)}}
 
 
+def check_target(target: tuple[float, float]) -> None:
+    """Refuse a target that is off the far court."""
+    fault = Targets(target).fault(BallModel())
+    if fault:
+        raise InputError(fault)
+
+
 def graph(
     robot: str = "humanoid",
     *,
@@ -60,9 +67,7 @@ def graph(
     target: tuple[float, float] = DEFAULT_TARGET,
 ) -> Graph:
     """Return the graph. Without `shots` it plays a whole file, or 20 of the launcher's."""
-    fault = Targets(target).fault(BallModel())
-    if fault:
-        raise InputError(fault)
+    check_target(target)
     if serves and not shots_file:
         raise InputError("serves come from a file: give a shots file too")
     options = given(shots=shots, shots_file=shots_file and str(shots_file.absolute()))

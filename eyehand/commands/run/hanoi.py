@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from eyehand.commands.run.options import RobotOption, run_command
+from eyehand.commands.run.options import RobotOption, naming, run_command
 from eyehand.graphs.hanoi import graph
 from eyehand.runs.task import Task, Verdict
 from eyehand_core.errors import InputError
@@ -44,16 +44,21 @@ def task(
     """Calibrate the camera, and solve the Tower of Hanoi with an arm."""
     from eyehand_core.hanoi.toy import load_toy
 
-    toy = load_toy(board)
+    with naming("--board"):
+        toy = load_toy(board)
     if start is None:
-        toy.check_count(DEFAULT_DISKS if disks is None else disks)
+        with naming("--disks"):
+            toy.check_count(DEFAULT_DISKS if disks is None else disks)
         start = "A" * (disks or DEFAULT_DISKS)
     pegs = start.replace(",", "").replace(" ", "")
-    toy.check_count(len(pegs))
+    with naming("--start"):
+        toy.check_count(len(pegs))
+        arrangement = "".join(map(toy.peg, pegs))
     if disks not in (None, len(pegs)):
         raise InputError(f"--start {start} places {len(pegs)} disks, but --disks is {disks}")
-    arrangement = "".join(map(toy.peg, pegs))
-    puzzle = graph(robot, board, arrangement, toy.peg(goal), disturbance and disturbance.value)
+    with naming("--goal"):
+        goal = toy.peg(goal)
+    puzzle = graph(robot, board, arrangement, goal, disturbance and disturbance.value)
     return Task(puzzle, ending, _judge)
 
 

@@ -2,8 +2,8 @@
 
 import inspect
 import json
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,7 +17,7 @@ from eyehand.runtime.graph import Graph
 from eyehand.runtime.layers import LARGEST_INTEGER
 from eyehand.runtime.overrides import Engine, assignments, typed_value
 from eyehand.viewer import options as viewer
-from eyehand_core.errors import RunError
+from eyehand_core.errors import InputError, RunError
 
 if TYPE_CHECKING:
     from eyehand.runs.simulation import TaskSimulation
@@ -74,6 +74,15 @@ class RunOptions:
             parameters={name: typed_value(name, text) for name, text in texts.items()},
             use=assignments(self.use or (), "--use", "NODE=MODULE"),
         )
+
+
+@contextmanager
+def naming(option: str) -> Iterator[None]:
+    """Start the message of any `InputError` in the block with the option that caused it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{option}: {error}") from None
 
 
 def with_options(

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from eyehand.commands.run.options import RobotOption, run_command
+from eyehand.commands.run.options import RobotOption, naming, run_command
 from eyehand.runs.task import Task, Verdict
+from eyehand_core.errors import InputError
 
 if TYPE_CHECKING:
     from eyehand.runtime.simulation import Simulation
@@ -45,8 +46,12 @@ def task(
     robot: RobotOption = "humanoid",
 ) -> Task:
     """A standing humanoid returns shots from a launcher or a file."""
-    from eyehand.graphs.table_tennis import graph
+    from eyehand.graphs.table_tennis import check_target, graph
 
+    with naming("--target"):
+        check_target(target)
+    if serves and not shots_file:
+        raise InputError("--serves: serves come from a file; give --shots-file too")
     played = graph(
         robot,
         shots=shots,

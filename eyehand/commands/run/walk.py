@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from eyehand.commands.run.options import RobotOption, run_command
+from eyehand.commands.run.options import RobotOption, naming, run_command
 from eyehand.graphs.walk import graph
 from eyehand.runs.task import Task, Verdict
 
@@ -27,7 +27,9 @@ def task(
     robot: RobotOption = "humanoid",
 ) -> Task:
     """Walk a humanoid to a goal."""
-    return Task(graph(robot, to=to, floor=floor, controller=controller), summarise, _judge)
+    with naming("--to"):
+        walk = graph(robot, to=to, floor=floor, controller=controller)
+    return Task(walk, summarise, _judge)
 
 
 def summarise(simulation: "Simulation") -> dict[str, Any]:

@@ -56,6 +56,9 @@ def test_every_public_name_is_documented(request):
     ("words", "cause"),
     [
         ("juggle --apex -1", "^--apex is -1.0: expected"),
+        ("table-tennis --target 9 9", "^--target: .* off the far court"),
+        ("walk --to 900 0 0", "^--to: .* within 100 m"),
+        ("hanoi --goal Z", "^--goal: unknown peg 'Z'"),
         ("balance --test push --ramp -1", "^--ramp is -1.0: expected"),
         ("balance --set safety_guard.speed_scale=2", "^safety_guard.speed_scale is '2': expected"),
         ("balance --set safety_guard.speed_scal=1", "did you mean 'speed_scale'"),
@@ -142,7 +145,7 @@ def test_a_users_node_that_raises_ends_in_a_safe_stop_and_the_bag_names_it(tmp_p
     with pytest.raises(RunError, match=r"stroke_player .* ZeroDivisionError.*mine.py, line 7"):
         eyehand.run("balance", use={"stroke_player": module}, record=tmp_path / "bag")
     with Bag(tmp_path / "bag") as bag:
-        assert setting_of(bag).parameter("stroke_player", "replaced_by", None) == str(module)
+        assert setting_of(bag).parameter("stroke_player", "replaced_by", "") == str(module)
     figures = eyehand.analyse_bag(tmp_path / "bag").figures
     assert (figures["success"], figures["falls"], figures["limit_violations"]) == (False, 0, 0)
 
