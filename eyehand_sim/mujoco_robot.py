@@ -1,5 +1,6 @@
 """A robot's URDF as a MuJoCo specification, with this seed's masses."""
 
+import itertools
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
@@ -61,6 +62,7 @@ def robot_spec(robot: Robot, random: np.random.Generator) -> mujoco.MjSpec:
     if robot.profile.floating_base:
         spec.body(robot.root_link).add_freejoint(name="root")
     _add_drives(spec, robot, drives)
+    _exclude_linkage_contacts(spec, robot)
     return spec
 
 
@@ -91,6 +93,16 @@ def _add_drives(spec: mujoco.MjSpec, robot: Robot, drives: SimulationProfile) ->
             coupling.solref = MIMIC_SOLREF
             polynomial = [mimic.offset, mimic.multiplier, 0, 0, 0]
             coupling.data[: len(polynomial)] = polynomial
+
+
+def _exclude_linkage_contacts(spec: mujoco.MjSpec, robot: Robot) -> None:
+    """Let a linkage's bars overlap at the pins that a URDF cannot state. Two fingers still meet."""
+    for leader in sorted({mimic.leader for mimic in robot.mimics.values()}):
+        followers = [name for name, mimic in robot.mimics.items() if mimic.leader == leader]
+        if len(followers) > 1:
+            links = [spec.joint(name).parent for name in (leader, *followers)]
+            for one, other in itertools.combinations(links, 2):
+                spec.add_exclude(bodyname1=one.name, bodyname2=other.name)
 
 
 def one_line(error: Exception) -> str:
