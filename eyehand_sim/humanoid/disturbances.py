@@ -6,6 +6,7 @@ from typing import Annotated
 import mujoco
 import numpy as np
 
+from eyehand_core.arrays import Array
 from eyehand_core.settings import within
 from eyehand_sim.ball import cross
 
@@ -57,10 +58,14 @@ class Pusher:
         angle = np.radians(push.direction_deg)
         self._direction = np.array([np.cos(angle), np.sin(angle), 0.0])
 
+    def force(self, elapsed: float) -> Array:
+        """Return the force in `world`, `elapsed` seconds after the push's start."""
+        return self._push.at(elapsed) * self._direction
+
     def apply(self, elapsed: float) -> None:
         """Set the force for the coming physics steps."""
         trunk = self._trunk
-        force = self._push.at(elapsed) * self._direction
+        force = self.force(elapsed)
         lever = trunk.xpos + trunk.xmat.reshape(3, 3) @ self._point - trunk.xipos
         trunk.xfrc_applied = np.concatenate([force, cross(lever, force)])
 

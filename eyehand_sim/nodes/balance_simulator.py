@@ -6,12 +6,14 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from builtin_interfaces.msg import Time
+from geometry_msgs.msg import WrenchStamped
 from std_msgs.msg import Bool
 
+from eyehand_core.geometry import WORLD
 from eyehand_core.humanoid import BodyProfile
 from eyehand_core.robot import load_robot
 from eyehand_core.ros.base import LATCHED, RELIABLE, Wiring
-from eyehand_core.ros.convert import seconds
+from eyehand_core.ros.convert import seconds, set_seconds, set_vector
 from eyehand_core.settings import within
 from eyehand_sim.ball import cross
 from eyehand_sim.humanoid.disturbances import Hoist, Lift, Push, Pusher
@@ -85,6 +87,9 @@ class BalanceSimulator(Simulator[BalanceSimulatorSettings]):
         """When it is scheduled to end."""
         self._strokes = 0
         self._true_zmp = TrueZmpOutlet(self)
+        self._true_push = self.advertise(WrenchStamped, "truth/push")
+        self._push_message = WrenchStamped()
+        self._push_message.header.frame_id = WORLD
         self.subscribe(Bool, "safety_guard/armed", self._on_armed, LATCHED)
         self.subscribe(Time, "stroke_player/started", self._on_stroke, RELIABLE)
 
@@ -115,11 +120,17 @@ class BalanceSimulator(Simulator[BalanceSimulatorSettings]):
         robot.after_tick()
         self._remember(robot.truth)
         if self.settings.test == "push":
-            self._pusher.apply(time - self.start + _ROUNDING_S)
+            self._push(time - self.start + _ROUNDING_S)
         if self._shoulder and time > self.start:
             self._note_shoulder_load(self._shoulder)
         self._true_zmp.publish(time, robot.truth.zmp)
         self.finished = bool(robot.referee.falls) or time >= self.end + self.settings.aftermath
+
+    def _push(self, elapsed: float) -> None:
+        self._pusher.apply(elapsed)
+        set_seconds(self._push_message.header.stamp, self.time)
+        set_vector(self._push_message.wrench.force, self._pusher.force(elapsed))
+        self._true_push.publish(self._push_message)
 
     def _note_shoulder_load(self, shoulder: Any) -> None:
         """Keep the largest force and torque. MuJoCo gives the torque about the centre of mass."""
