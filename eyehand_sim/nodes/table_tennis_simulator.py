@@ -16,6 +16,7 @@ from eyehand_sim.nodes.match import MatchSettings, MatchSimulator
 from eyehand_sim.nodes.pacing import simulate
 from eyehand_sim.table_tennis.court import HEIGHT
 from eyehand_sim.table_tennis.launchers import launched_shots, read_shots
+from eyehand_sim.table_tennis.playability import require_playable
 from eyehand_sim.table_tennis.rules import NEAR
 from eyehand_sim.table_tennis.shots_referee import ShotsReferee
 
@@ -46,9 +47,12 @@ class TableTennisSimulator(MatchSimulator[TableTennisSettings]):
         settings = self.settings
         recorded = read_shots(Path(settings.shots_file)) if settings.shots_file else None
         self.set_up({NEAR: ""})
-        source = (
-            launched_shots(self.court, self.generator()) if recorded is None else iter(recorded)
-        )
+        if recorded is None:
+            source = launched_shots(self.court, self.generator())
+        else:
+            path = Path(settings.shots_file)
+            require_playable(self.court, recorded, path, serves=settings.serves)
+            source = iter(recorded)
         self.referee = ShotsReferee(
             self.court, source, settings.shots, np.array(settings.target), serves=settings.serves
         )
@@ -67,6 +71,9 @@ class TableTennisSimulator(MatchSimulator[TableTennisSettings]):
         self.finished = self.referee.finished or bool(self.falls)
         while self.referee.verdicts:
             self._publish_verdict(*self.referee.verdicts.pop(0))
+        for row, reason in self.referee.skips:
+            self.get_logger().warning(f"skipped the shot in row {row}: {reason}")
+        self.referee.skips.clear()
 
     def progress(self) -> str:
         return f"{self.referee.returns} of {self.referee.shots} shots returned"

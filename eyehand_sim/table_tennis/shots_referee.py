@@ -6,17 +6,16 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from eyehand_core.arrays import Array
-from eyehand_sim.ball import X
 from eyehand_sim.table_tennis import court
 from eyehand_sim.table_tennis.court import Court
 from eyehand_sim.table_tennis.match_state import MatchEvent, MatchPhase, MatchState
+from eyehand_sim.table_tennis.playability import skip_reason
 from eyehand_sim.table_tennis.rules import (
     FAR,
     NEAR,
     Hit,
     HitterFault,
     ReceiverMiss,
-    foresee,
     play_out,
 )
 
@@ -44,8 +43,11 @@ class ShotsReferee:
         self.hits = 0
         self.returns = 0
         self.misses: Counter[str] = Counter()
+        self.skip_reasons: Counter[str] = Counter()
         self.verdicts: list[ShotVerdict] = []
         """Those that the caller has not yet taken out."""
+        self.skips: list[tuple[int, str]] = []
+        """Likewise, each skipped shot's place in the source, counted from 1, and the reason."""
         self._court = table
         self._source = source
         self._wanted = wanted or math.inf
@@ -92,6 +94,7 @@ class ShotsReferee:
         return {
             "shots": self.shots,
             "skipped_shots": self.skipped,
+            "skipped_by_reason": dict(self.skip_reasons.most_common()),
             "hits": self.hits,
             "returns": self.returns,
             "landing_error_mean_m": self._error_sum / self.returns if self.returns else None,
@@ -108,15 +111,15 @@ class ShotsReferee:
             ball = next(self._source, None)
             if ball is None:
                 break
-            if (
-                ball[X] > 0
-                and foresee(self._court, ball, FAR, serve=self._serves, clean=False).landed
-            ):
+            reason = skip_reason(self._court, ball, serve=self._serves)
+            if not reason:
                 self.ball = ball.copy()
                 self.shots += 1
                 self._strike(Hit(FAR, self._serves, clean=False))
                 return
             self.skipped += 1
+            self.skip_reasons[reason] += 1
+            self.skips.append((self.shots + self.skipped, reason))
         self.state.handle(MatchEvent.END)
 
     def _strike(self, hit: Hit) -> None:
