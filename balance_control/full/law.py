@@ -60,29 +60,41 @@ class FullGains:
     """The first six are tolerances: departures that count as equally bad. Smaller is stricter."""
 
     zmp: Metres = 0.035
-    """The tolerance on the ZMP's distance from the soles' centre. Smaller is stricter."""
+    """The tolerance on the ZMP's distance from the soles' centre: about 0.15 sole lengths.
+
+    Lower it for more margin, at the price of more pelvis motion.
+    """
     yaw_torque: Metres = 0.05
     """The tolerance on the floor's torque about the vertical, divided by the weight."""
     shift: Metres = 0.01
-    """The tolerance on the pelvis's distance from where it will rest."""
+    """The tolerance on the pelvis's distance from where it will rest.
+
+    Raise it, with `shift_time`, if the legs are restless or the robot is mainly pushed.
+    """
     tilt: Radians = 0.002
-    """The tolerance on the pelvis's roll and pitch."""
+    """The tolerance on the pelvis's roll and pitch. Raise it if the hips buzz."""
     turn: Radians = 0.01
-    """The tolerance on the pelvis's yaw."""
+    """The tolerance on the pelvis's yaw. Raise it if the hips buzz."""
     swing: Radians = 0.6
-    """The tolerance on the free arm's joints' distance from home."""
+    """The tolerance on the free arm's joints' distance from home. Lower it for a calmer arm."""
     shift_time: TimeConstant = 0.07
     """About how long a shift of the pelvis takes; longer is smoother."""
     tilt_time: TimeConstant = 0.03
-    """About how long a change of the pelvis's roll, pitch or yaw takes."""
+    """About how long a change of the pelvis's attitude takes. Raise it if the hips buzz."""
     swing_time: TimeConstant = 0.12
     """About how long a swing of the free arm takes."""
     observer_bandwidth: Bandwidth = 10.0
-    """How fast the estimate of the outside force follows."""
+    """How fast the estimate of the outside force follows.
+
+    Raise it to meet pushes sooner; lower it if the ZMP is noisy at rest.
+    """
     support: Share = 0.65
     """The share of the way to the soles' edge that the ZMP may go."""
     friction: Annotated[float, within(0.001, 3)] = 0.45
-    """The floor's friction coefficient that is relied on against yaw."""
+    """The floor's friction coefficient that is relied on against yaw.
+
+    Lower it, and `yaw_torque`, if the feet turn on the floor.
+    """
 
 
 class _Bound(NamedTuple):

@@ -11,6 +11,7 @@ from geometry_msgs.msg import Pose as PoseMessage
 from std_msgs.msg import Bool
 
 from balance_control.law import Stance
+from balance_control.nodes._cmd_vel import VelocityFeed
 from balance_control.planar import Pose, midway
 from balance_control.walking.walker import Walker
 from eyehand_core.geometry import WORLD
@@ -18,8 +19,9 @@ from eyehand_core.humanoid import LEFT, RIGHT
 from eyehand_core.ros.actions import ActiveGoal, serve
 from eyehand_core.ros.base import LATCHED, OK, WARN, Node
 from eyehand_core.ros.convert import set_seconds
+from eyehand_core.ros.guard_link import GuardLink
 
-# A goal or a velocity beyond this, in SI units, is taken for a mistake.
+# A goal beyond this, in m or rad, is taken for a mistake.
 LARGEST_REQUEST = 10_000.0
 # How many footsteps `walk/footsteps` shows.
 SHOWN_STEPS = 16
@@ -45,6 +47,7 @@ class WalkServer:
         self,
         node: Node[Any],
         walker: Walker,
+        guard: GuardLink,
         obstacle: Callable[[], WalkRefusal | None],
         ready: Callable[[], bool],
     ) -> None:
@@ -64,8 +67,9 @@ class WalkServer:
         self._zmp_outlet = node.advertise(PointStamped, "zmp/desired")
         self._zmp = PointStamped()
         self._zmp.header.frame_id = WORLD
-        node.subscribe(Twist, "cmd_vel", self._on_velocity)
-        serve(node, Walk, "walk", self._execute, exclusive=False)
+        VelocityFeed(node, self._on_velocity)
+        execute = guard.supervise(self._execute, Walk.Result.GUARD_STOPPED)
+        serve(node, Walk, "walk", execute, exclusive=False)
 
     def update(self, time: float, stance: Stance | None) -> None:
         """Follow a tick: stop a velocity that has gone silent, and show the plan."""
@@ -100,13 +104,13 @@ class WalkServer:
             message.poses.append(pose)
         self._footsteps.publish(message)
 
-    def _on_velocity(self, message: Twist) -> None:
-        x = message.linear.x
-        y = message.linear.y
-        turning = message.angular.z
+    def _on_velocity(self, twist: Twist, fault: str) -> None:
+        x = twist.linear.x
+        y = twist.linear.y
+        turning = twist.angular.z
         obstacle = self._obstacle()
-        if not math.hypot(x, y, turning) < LARGEST_REQUEST:
-            refusal = f"({x:g}, {y:g}, {turning:g}) is not a finite, sane velocity"
+        if fault:
+            refusal = fault
         elif obstacle:
             refusal = obstacle.reason
         elif self._goal:

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 import numpy as np
 from eyehand_msgs.action import Walk
 from eyehand_msgs.msg import Stance as StanceMessage
-from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory
 
 from balance_control.biped import OWNER, Biped
@@ -24,8 +23,9 @@ from eyehand_core.guard.trajectory import TAKE_OVER_TIME
 from eyehand_core.humanoid import FORCE_Z
 from eyehand_core.robot import Robot, load_robot
 from eyehand_core.robot.state import TICK
-from eyehand_core.ros.base import ERROR, LATCHED, OK, RELIABLE, WARN, Node, Wiring
+from eyehand_core.ros.base import ERROR, OK, RELIABLE, WARN, Node, Wiring
 from eyehand_core.ros.convert import from_trajectory, seconds
+from eyehand_core.ros.guard_link import GuardLink
 from eyehand_core.ros.joints import ReferenceOutlet
 from eyehand_core.ros.process import spin
 from eyehand_core.settings import within
@@ -53,6 +53,8 @@ class BalanceSettings(Gains):
     """The steps' sizes and timing."""
     cmd_vel_timeout: Annotated[float, within(0.02, 10, "s")] = 0.5
     """The silence on `cmd_vel` after which the robot stops."""
+    enable_stamped_cmd_vel: bool = False
+    """Whether `cmd_vel` carries TwistStamped, as from Nav2 in Kilted, rather than Twist."""
 
 
 class PlanFeed:
@@ -117,7 +119,7 @@ class BalanceController(Node[BalanceSettings]):
         """When the guard starts to follow the references; infinite while it is disarmed."""
         self._reported_state = ""
         self._fault = ""
-        self._stopped = False
+        self._shutting_down = False
         self._lighter_foot_load = 0.0
         robot = self._biped.robot
         owned = set(self._outlet.joints)
@@ -127,19 +129,18 @@ class BalanceController(Node[BalanceSettings]):
             PlanFeed(self, robot, "toss", owned - legs),
         ]
         self.reset()
-        self.subscribe(Bool, "safety_guard/armed", self._on_armed, LATCHED)
+        self._guard = GuardLink(self, self._on_guard_change)
         self.subscribe(StanceMessage, "stance", self._on_stance)
         self.every(REPORT_PERIOD_S, self._report)
         self._server: WalkServer | None = None
         walker = self.controller.walker
         if walker:
-            self._server = WalkServer(self, walker, self._obstacle, self._ready)
-            self.subscribe(Bool, "safety_guard/stopped", self._on_stopped, LATCHED)
+            self._server = WalkServer(self, walker, self._guard, self._obstacle, self._ready)
             self.every(TICK, self._bridge_silence)
 
     def reconfigure(self, settings: BalanceSettings) -> None:
         """Take new gains."""
-        for name in ("robot", "controller", "walking", "gait"):
+        for name in ("robot", "controller", "walking", "gait", "enable_stamped_cmd_vel"):
             if getattr(settings, name) != getattr(self.settings, name):
                 raise InputError(f"{name} is read only when the node starts")
         if self._walking():
@@ -159,14 +160,15 @@ class BalanceController(Node[BalanceSettings]):
 
     def stop(self) -> None:
         """Put the swing foot down first."""
-        self._stopped = True
+        self._shutting_down = True
         spin_while_stepping(self, self._walking)
 
-    def _on_armed(self, message: Bool) -> None:
-        self._commanding_from = self.now() + TAKE_OVER_TIME if message.data else np.inf
-
-    def _on_stopped(self, message: Bool) -> None:
-        self._stopped = message.data
+    def _on_guard_change(self, _enabled: bool) -> None:
+        # A stop leaves the legs to this node, which needs them to stand and to finish a step.
+        if not self._guard.armed:
+            self._commanding_from = np.inf
+        elif self._commanding_from == np.inf:
+            self._commanding_from = self.now() + TAKE_OVER_TIME
 
     def _on_stance(self, message: StanceMessage) -> None:
         time = seconds(message.header.stamp)
@@ -193,7 +195,7 @@ class BalanceController(Node[BalanceSettings]):
             controller.hold(time)
             self._report_state(ERROR, f"holding: {message.fault}")
         else:
-            if self._stopped and controller.walker:
+            if controller.walker and (self._guard.refusal or self._shutting_down):
                 controller.walker.halt()
             strokes = [plan.fresh(time) for plan in self._plans]
             controller.balance(stance, [stroke for stroke in strokes if stroke])
@@ -228,10 +230,10 @@ class BalanceController(Node[BalanceSettings]):
     def _obstacle(self) -> WalkRefusal | None:
         """Return why the robot may not start to walk, or go on."""
         codes = Walk.Result
-        if self._stopped:
-            return WalkRefusal(codes.GUARD_STOPPED, "the guard has stopped the robot")
-        if self._commanding_from == np.inf:
-            return WalkRefusal(codes.GUARD_STOPPED, "the guard is not armed")
+        if self._guard.refusal:
+            return WalkRefusal(codes.GUARD_STOPPED, self._guard.refusal)
+        if self._shutting_down:
+            return WalkRefusal(codes.GUARD_STOPPED, "balance_controller is shutting down")
         if self.now() - self._heard_at > LONGEST_SILENCE_S:
             return WalkRefusal(codes.SENSOR_FAULT, SILENT)
         if self._interrupted_at == self._time:

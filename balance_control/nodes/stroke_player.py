@@ -12,7 +12,8 @@ from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import TICK, JointSample
 from eyehand_core.ros.base import Node, Wiring
 from eyehand_core.ros.convert import to_stamp
-from eyehand_core.ros.joints import JointFeed, ReferenceOutlet, on_enabled
+from eyehand_core.ros.guard_link import GuardLink
+from eyehand_core.ros.joints import JointFeed, ReferenceOutlet
 from eyehand_core.ros.process import spin
 from eyehand_core.settings import within
 from eyehand_core.trajectory import Spline
@@ -62,7 +63,7 @@ class StrokePlayer(Node[StrokePlayerSettings]):
         self._motion: Spline | None = None
         self._strokes_left = 0
         self._started = self.advertise(Time, "~/started")
-        on_enabled(self, self._on_enabled)
+        GuardLink(self, self._on_enabled)
         JointFeed(self, self._outlet.joints, self._on_tick)
 
     def _on_enabled(self, enabled: bool) -> None:
@@ -82,7 +83,7 @@ class StrokePlayer(Node[StrokePlayerSettings]):
         if self._motion and self._strokes_left and start > self._next_start - TICK / 2:
             self._motion = Spline(start + self._stroke.times, self._knots)
             self._next_start = start + self.settings.period
-            self._strokes_left = self._strokes_left - 1
+            self._strokes_left -= 1
             self._started.publish(to_stamp(start))
         self._outlet.send(sample.time, self._motion.since(sample.time) if self._motion else here)
 

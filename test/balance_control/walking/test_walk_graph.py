@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 from eyehand_msgs.action import Walk
-from geometry_msgs.msg import Twist
+from geometry_msgs.msg import Twist, TwistStamped
 from std_srvs.srv import SetBool
 
 from eyehand.commands.run.options import on_engine, seeded
@@ -16,6 +16,7 @@ from eyehand.runtime.simulation import Simulation
 from eyehand_core.errors import InputError
 from eyehand_core.ros.actions import Caller
 from eyehand_core.ros.base import Node, NoSettings
+from eyehand_core.ros.convert import to_stamp
 from eyehand_sim.humanoid.sensors import Fault
 
 pytestmark = pytest.mark.nodes
@@ -29,7 +30,7 @@ class Operator(Node):
     def __init__(self, wiring):
         super().__init__(wiring)
         self.caller = Caller(self, Walk, "walk")
-        self.velocities = self.advertise(Twist, "cmd_vel")
+
         self.stopper = self.create_client(SetBool, "safety_guard/stop")
         self.feedback = []
 
@@ -41,10 +42,12 @@ class Operator(Node):
 
 
 @contextmanager
-def operated(robot="humanoid"):
-    with Simulation(seeded(graph(robot), 5)) as simulation:
+def operated(robot="humanoid", config=None):
+    with Simulation(seeded(graph(robot), 5), config) as simulation:
         operator = simulation.add(NodeSpec("operator"), {}, Operator)
         operator.other = Caller(operator, Walk, "walk")
+        stamped = simulation.nodes["balance_controller"].settings.enable_stamped_cmd_vel
+        operator.velocities = operator.advertise(TwistStamped if stamped else Twist, "cmd_vel")
         simulation.connect()
         yield simulation, operator
         assert simulation.result()["falls"] == simulation.result()["limit_violations"] == 0
@@ -92,6 +95,7 @@ def test_ishuro_reaches_a_goal_on_the_uneven_floor_and_knows_where_it_is():
 
 def test_goals_are_refused_replaced_and_cancelled():
     with operated() as (simulation, operator):
+        simulation.run_for(0.1)  # The guard's first heartbeat shows that it is there.
         refused = ended(simulation, operator.send(1.0))
         assert (refused.code, refused.reason) == (CODES.GUARD_STOPPED, "the guard is not armed")
         arm(simulation)
@@ -110,13 +114,18 @@ def test_goals_are_refused_replaced_and_cancelled():
         assert [feedback.steps for feedback in operator.feedback][:2] == [1, 2]
 
 
-def test_it_follows_a_velocity_until_that_goes_silent():
-    with operated() as (simulation, operator):
+@pytest.mark.parametrize("stamped", [False, True])
+def test_it_follows_a_velocity_until_that_goes_silent(stamped, tmp_path):
+    config = tmp_path / "config.yaml"
+    config.write_text(f"balance_controller: {{enable_stamped_cmd_vel: {stamped}}}")
+    with operated(config=config) as (simulation, operator):
         arm(simulation)
         referee, twist = simulation.simulator.referee, Twist()
         twist.linear.x = -0.15
         for _ in range(6):
-            operator.velocities.publish(twist)
+            with_stamp = TwistStamped(twist=twist)
+            with_stamp.header.stamp = to_stamp(simulation.time)
+            operator.velocities.publish(with_stamp if stamped else twist)
             simulation.run_for(0.2)
         walker = simulation.nodes["balance_controller"].controller.walker
         simulation.run_for(5.0, lambda: not walker.moving)
