@@ -14,11 +14,16 @@ def package_share(package: str) -> Path:
 
     The ament prefixes come first, then this Python's own, where wheels put their data.
     """
-    prefixes = [Path(p) for p in os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep) if p]
-    prefixes += [Path(sys.prefix), *Path(__file__).parents[1:5]]
+    sourced = os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
+    prefixes = [Path(prefix) for prefix in sourced if prefix]
+    prefixes.append(Path(sys.prefix))
+    # Up from <prefix>/lib/python3.x/site-packages, for an installation by --user or --target.
+    prefixes += Path(__file__).parents[1:5]
+    # Where the wheels of robot descriptions put theirs.
     prefixes += [Path(entry, "cmeel.prefix") for entry in sys.path]
     for prefix in prefixes:
-        if (share := prefix / "share" / package).is_dir():
+        share = prefix / "share" / package
+        if share.is_dir():
             return share
     raise InputError(f"the package {package!r} is not installed")
 

@@ -16,6 +16,7 @@ class PublisherSettings:
     """The node's parameters."""
 
     files: tuple[str, ...] = ()
+    """The saved poses, each a YAML file that names its parent and child frames."""
 
 
 class CalibrationPublisher(Node[PublisherSettings]):
@@ -26,7 +27,9 @@ class CalibrationPublisher(Node[PublisherSettings]):
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
         poses = [SavedPose.load(Path(file).expanduser()) for file in self.settings.files]
-        entries = [transform_message(p.parent, p.child, p.child_to_parent) for p in poses]
+        entries = [
+            transform_message(pose.parent, pose.child, pose.child_to_parent) for pose in poses
+        ]
         self.advertise(TFMessage, "tf_static", STATIC_QOS).publish(TFMessage(transforms=entries))
         self.report("poses", OK, ", ".join(f"{pose.child} in {pose.parent}" for pose in poses))
 

@@ -12,6 +12,10 @@ TICK = 0.01
 """Seconds between control steps. A command takes effect one tick after the sample behind it."""
 OTHER_CLOCK = 3600.0
 """Stamps this many seconds from a node's time come from another clock; no delay explains them."""
+# Samples this far apart are those of a driver at the tick's own rate, however their stamps jitter.
+SHORTEST_TICK_GAP_S = 0.75 * TICK
+# In ticks. It keeps a stamp that lies on a tick from being rounded into the tick before.
+TICK_ROUNDING = 1e-4
 
 
 @dataclass(frozen=True)
@@ -34,14 +38,18 @@ class JointGatherer:
         self.joints = tuple(joints)
         self._slots = {name: slot for slot, name in enumerate(joints)}
         self._names: Sequence[str] = ()
-        self._sources = self._targets = np.zeros(0, dtype=np.intp)
+        # Where our joints stand in a message with those names, and where in `joints`.
+        self._sources = np.zeros(0, dtype=np.intp)
+        self._targets = np.zeros(0, dtype=np.intp)
+        # The positions and the velocities gathered so far, with NaN for those yet to come.
         self._state = np.full((2, len(joints)), np.nan)
         self._previous: JointSample | None = None
 
     @property
     def missing(self) -> list[str]:
         """The joints that the next sample still waits for."""
-        return [self.joints[slot] for slot in np.flatnonzero(~np.isfinite(self._state[0]))]
+        positions, _ = self._state
+        return [self.joints[slot] for slot in np.flatnonzero(~np.isfinite(positions))]
 
     def add(
         self,
@@ -54,23 +62,35 @@ class JointGatherer:
         if len(position) != len(names):
             return None
         if names != self._names:
-            pairs = [(i, self._slots[name]) for i, name in enumerate(names) if name in self._slots]
-            self._names = list(names)
-            self._sources, self._targets = np.array(pairs, dtype=np.intp).reshape(-1, 2).T
-        previous, state = self._previous, self._state
-        state[0][self._targets] = np.asarray(position)[self._sources]
+            self._locate(names)
+        previous = self._previous
+        positions, velocities = self._state
+        positions[self._targets] = np.asarray(position)[self._sources]
         if len(velocity) == len(names):
-            state[1][self._targets] = np.asarray(velocity)[self._sources]
-        gap = time - previous.time if previous else math.inf
-        if not math.isfinite(sum(state.ravel().tolist())):
+            velocities[self._targets] = np.asarray(velocity)[self._sources]
+        # A sum of Python floats is the cheapest test for any NaN or infinity.
+        if not math.isfinite(sum(self._state.ravel().tolist())):
             if self.missing:
                 return None
-            moved = (state[0] - previous.position) / gap if previous and gap > 0 else 0.0
-            state[1] = np.where(np.isfinite(state[1]), state[1], moved)
-        self._previous, self._state = JointSample(time, state[0], state[1]), state * math.nan
-        same_tick = previous is not None and _tick(time) == _tick(previous.time)
-        return None if same_tick and gap < 0.75 * TICK else self._previous
+            differenced: Array | float = 0.0
+            if previous and time > previous.time:
+                differenced = (positions - previous.position) / (time - previous.time)
+            velocities[:] = np.where(np.isfinite(velocities), velocities, differenced)
+        self._previous = JointSample(time, positions, velocities)
+        self._state = self._state * math.nan
+        return self._previous if previous is None or starts_tick(time, previous.time) else None
+
+    def _locate(self, names: Sequence[str]) -> None:
+        ours = [index for index, name in enumerate(names) if name in self._slots]
+        self._names = list(names)
+        self._sources = np.array(ours, dtype=np.intp)
+        self._targets = np.array([self._slots[names[index]] for index in ours], dtype=np.intp)
+
+
+def starts_tick(time: float, previous_time: float) -> bool:
+    """Return whether a driver's sample is the first of a control tick, given the one before."""
+    return time - previous_time >= SHORTEST_TICK_GAP_S or _tick(time) != _tick(previous_time)
 
 
 def _tick(time: float) -> int:
-    return math.floor(time / TICK + 1e-4)
+    return math.floor(time / TICK + TICK_ROUNDING)

@@ -24,7 +24,8 @@ def frame_from_message(message: Image | CompressedImage) -> Frame:
         encoding = message.format.partition(";")[0]
         if not (encoding.startswith("bayer") and frame.ndim == 2):
             return frame
-        height, width = frame.shape  # image_transport compresses a Bayer mosaic as it is
+        # image_transport compresses a Bayer mosaic as it is, and it has been decoded to 8 bits.
+        height, width = frame.shape
         mosaic = encoding.removesuffix("16").removesuffix("8") + "8"
         return unpack_image(frame.tobytes(), width, height, width, mosaic)
     return unpack_image(
@@ -39,7 +40,8 @@ def frame_from_message(message: Image | CompressedImage) -> Frame:
 
 def image_message(frame: Frame, header: Header) -> Image:
     """Return a `mono8` or `bgr8` message of the frame."""
-    message = Image(header=header, height=frame.shape[0], width=frame.shape[1])
+    height, width = frame.shape[:2]
+    message = Image(header=header, height=height, width=width)
     message.encoding = "mono8" if frame.ndim == 2 else "bgr8"
     message.step = frame[0].size
     data = array.array("B")  # any other type is checked byte by byte

@@ -4,7 +4,7 @@ import operator
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from geometry_msgs.msg import Transform, TransformStamped
@@ -16,9 +16,12 @@ from eyehand_core.geometry import pose_of
 from eyehand_core.ros.base import Node
 from eyehand_core.ros.convert import placed, seconds, set_rotation, set_seconds, set_vector
 
-KEPT_FOR = 1.0  # s
+# How far back a moving frame's pose is known.
+KEPT_FOR_S = 1.0
+# It ends the search for a root among frames whose parents run in a circle.
 DEEPEST_TREE = 100
-STAMP_TOLERANCE = 1e-6  # s
+# A time that has been through a float and a stamp still finds its own sample.
+STAMP_TOLERANCE_S = 1e-6
 
 STATIC_QOS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 MOVING_QOS = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -43,14 +46,28 @@ def transform_message(
 
 def _between(before: Transform, after: Transform, share: float) -> Array:
     """Return the pose a share of the way from one transform to the next."""
-    first, second = (
-        [q.x, q.y, q.z, q.w, p.x, p.y, p.z]
-        for q, p in ((before.rotation, before.translation), (after.rotation, after.translation))
-    )
-    if sum(map(operator.mul, first[:4], second[:4])) < 0.0:
-        second[:4] = map(operator.neg, second[:4])
-    values = [one + share * (other - one) for one, other in zip(first, second, strict=True)]
-    return pose_of(values[4:], values[:4])
+    start_xyz, start_xyzw = _components(before)
+    end_xyz, end_xyzw = _components(after)
+    # A quaternion and its negative are one rotation: take the nearer.
+    if sum(map(operator.mul, start_xyzw, end_xyzw)) < 0.0:
+        end_xyzw = [-value for value in end_xyzw]
+    return pose_of(_blend(start_xyz, end_xyz, share), _blend(start_xyzw, end_xyzw, share))
+
+
+def _components(transform: Transform) -> tuple[list[float], list[float]]:
+    """Return plain lists, which at this size are faster than arrays."""
+    position = transform.translation
+    rotation = transform.rotation
+    return [position.x, position.y, position.z], [rotation.x, rotation.y, rotation.z, rotation.w]
+
+
+def _blend(start: list[float], end: list[float], share: float) -> list[float]:
+    return [one + share * (other - one) for one, other in zip(start, end, strict=True)]
+
+
+class _Answer(NamedTuple):
+    time: float
+    pose: Array
 
 
 @dataclass
@@ -61,15 +78,17 @@ class _Link:
     fixed: Array | None = None
     times: list[float] = field(default_factory=list)
     transforms: list[Transform] = field(default_factory=list)
-    last_asked: tuple[float, Array] | None = None
+    last_asked: _Answer | None = None
 
     def add(self, time: float, transform: Transform) -> None:
-        if self.times and time < self.times[-1] - KEPT_FOR:  # The clock has jumped back.
-            self.times, self.transforms, self.last_asked = [], [], None
+        if self.times and time < self.times[-1] - KEPT_FOR_S:  # The clock has jumped back.
+            self.times.clear()
+            self.transforms.clear()
+            self.last_asked = None
         index = bisect_left(self.times, time)
         self.times.insert(index, time)
         self.transforms.insert(index, transform)
-        expired = bisect_left(self.times, time - KEPT_FOR) - 1
+        expired = bisect_left(self.times, time - KEPT_FOR_S) - 1
         if expired > 0:
             del self.times[:expired], self.transforms[:expired]
 
@@ -77,11 +96,11 @@ class _Link:
         if self.fixed is not None:
             return self.fixed
         time = self.times[-1] if time is None else time
-        if self.last_asked is None or self.last_asked[0] != time:
-            index = bisect_left(self.times, time - STAMP_TOLERANCE)
+        if self.last_asked is None or self.last_asked.time != time:
+            index = bisect_left(self.times, time - STAMP_TOLERANCE_S)
             if index == len(self.times):
                 return None
-            if self.times[index] <= time + STAMP_TOLERANCE:
+            if self.times[index] <= time + STAMP_TOLERANCE_S:
                 pose = pose_matrix(self.transforms[index])
             elif index == 0:
                 return None
@@ -89,8 +108,8 @@ class _Link:
                 start, end = self.times[index - 1 : index + 1]
                 before, after = self.transforms[index - 1 : index + 1]
                 pose = _between(before, after, (time - start) / (end - start))
-            self.last_asked = time, pose
-        return self.last_asked[1]
+            self.last_asked = _Answer(time, pose)
+        return self.last_asked.pose
 
 
 class TransformBuffer:
@@ -113,10 +132,12 @@ class TransformBuffer:
     def add(self, transforms: Iterable[TransformStamped]) -> None:
         """Take in poses of moving frames."""
         for entry in transforms:
-            child, parent = entry.child_frame_id.lstrip("/"), entry.header.frame_id.lstrip("/")
+            child = entry.child_frame_id.lstrip("/")
+            parent = entry.header.frame_id.lstrip("/")
             link = self._links.get(child)
             if link is None or link.parent != parent or link.fixed is not None:
-                link = self._links[child] = _Link(parent)
+                link = _Link(parent)
+                self._links[child] = link
                 self._reshape()
             link.add(seconds(entry.header.stamp), entry.transform)
 
@@ -162,7 +183,8 @@ class TransformBuffer:
     def _route(self, target: str, source: str) -> tuple[list[_Link], list[_Link]] | None:
         """Return the links from `source` up to the common ancestor, and down to `target`."""
         if (target, source) not in self._routes:
-            up, down = self._ancestry(source), self._ancestry(target)
+            up = self._ancestry(source)
+            down = self._ancestry(target)
             common = next((frame for frame in up if frame in down), None)
             self._routes[target, source] = None
             if common is not None:
