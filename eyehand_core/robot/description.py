@@ -98,12 +98,13 @@ def load_robot(name_or_path: str) -> Robot:
     path = find_config("robot", name_or_path)
     content = read_yaml(path)
     valid = [field.name for field in dataclasses.fields(Profile)] + list(SECTIONS)
-    if strays := [name for name in content if name not in valid]:
+    strays = [name for name in content if name not in valid]
+    if strays:
         raise InputError(f"{path}: {unknown_name('setting', strays[0], valid)}")
     sections = {name: content.pop(name) for name in SECTIONS if name in content}
     profile = parse(Profile, content, path)
     try:
-        root = urdf.read_urdf(resolve(profile.urdf, path.parent))
+        root = urdf.read_urdf(resolve(profile.urdf, path.parent), profile.xacro_arguments)
         return _assemble(path, profile, sections, root)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
@@ -111,30 +112,9 @@ def load_robot(name_or_path: str) -> Robot:
 
 def _assemble(path: Path, profile: Profile, sections: dict[str, Any], root: Element) -> Robot:
     urdf.add_frames(root, profile.frames)
-    moving = {j.attrib["name"]: j for j in root.findall("joint") if j.get("type") != "fixed"}
-    for name in _matching(list(moving), profile.locked_joints, "locked_joints"):
-        moving.pop(name).set("type", "fixed")
-    mimics = {
-        name: Mimic(
-            mimic.get("joint", ""), float(mimic.get("multiplier", 1)), float(mimic.get("offset", 0))
-        )
-        for name, joint in moving.items()
-        if (mimic := joint.find("mimic")) is not None
-    }
-    driven = {name: joint for name, joint in moving.items() if name not in mimics}
+    driven, mimics = _moving_joints(root, profile.locked_joints)
     joints = tuple(driven)
-    for name, follower in mimics.items():
-        if follower.leader not in driven:
-            raise InputError(f"mimic {name!r}: {unknown_name('joint', follower.leader, joints)}")
     limits = _limits(driven, profile)
-    home = _spread(joints, profile.home, np.clip(0.0, limits.lower, limits.upper), "home")
-    for name, value, lower, upper in zip(joints, home, limits.lower, limits.upper, strict=True):
-        if not lower <= value <= upper:
-            raise InputError(f"home: {name} is {value:g}, outside {lower:g} to {upper:g}")
-    patterns = {name: controller.joints for name, controller in profile.controllers.items()}
-    groups = _partition(joints, patterns, "controllers")
-    if idle := [name for name in joints if not any(name in group for group in groups.values())]:
-        raise InputError(f"controllers: none drives {idle[0]!r}; add it to one or to locked_joints")
     return Robot(
         path=path,
         profile=profile,
@@ -145,19 +125,71 @@ def _assemble(path: Path, profile: Profile, sections: dict[str, Any], root: Elem
         joints=joints,
         mimics=mimics,
         limits=limits,
-        home=home,
-        controllers={n: Controller(c.type, groups[n]) for n, c in profile.controllers.items()},
+        home=_home(joints, limits, profile.home),
+        controllers=_controllers(joints, profile.controllers),
         owners=_partition(joints, profile.owners, "owners"),
     )
 
 
+def _moving_joints(
+    root: Element, locked: Iterable[str]
+) -> tuple[dict[str, Element], dict[str, Mimic]]:
+    """Fix the locked joints, and return the others: those that are driven, and those that mimic."""
+    moving = {
+        joint.attrib["name"]: joint
+        for joint in root.findall("joint")
+        if joint.get("type") != "fixed"
+    }
+    for name in _matching(list(moving), locked, "locked_joints"):
+        moving.pop(name).set("type", "fixed")
+    driven = {}
+    mimics = {}
+    for name, joint in moving.items():
+        mimic = joint.find("mimic")
+        if mimic is None:
+            driven[name] = joint
+        else:
+            mimics[name] = Mimic(
+                leader=mimic.get("joint", ""),
+                multiplier=float(mimic.get("multiplier", 1)),
+                offset=float(mimic.get("offset", 0)),
+            )
+    for name, follower in mimics.items():
+        if follower.leader not in driven:
+            raise InputError(f"mimic {name!r}: {unknown_name('joint', follower.leader, driven)}")
+    return driven, mimics
+
+
+def _home(joints: Sequence[str], limits: Limits, given: Mapping[str, float]) -> Array:
+    home = _spread(joints, given, np.clip(0.0, limits.lower, limits.upper), "home")
+    for name, value, lower, upper in zip(joints, home, limits.lower, limits.upper, strict=True):
+        if not lower <= value <= upper:
+            raise InputError(f"home: {name} is {value:g}, outside {lower:g} to {upper:g}")
+    return home
+
+
+def _controllers(joints: Sequence[str], given: Mapping[str, Controller]) -> dict[str, Controller]:
+    """Return the controllers with their patterns expanded, having checked that none is left out."""
+    patterns = {name: controller.joints for name, controller in given.items()}
+    groups = _partition(joints, patterns, "controllers")
+    for joint in joints:
+        if not any(joint in group for group in groups.values()):
+            raise InputError(
+                f"controllers: none drives {joint!r}; add it to one or to locked_joints"
+            )
+    return {name: Controller(given[name].type, group) for name, group in groups.items()}
+
+
 def _limits(driven: Mapping[str, Element], profile: Profile) -> Limits:
     def stated(name: str) -> Array:
-        return np.array([float(urdf.attribute(j, "limit", name, "0")) for j in driven.values()])
+        texts = [urdf.attribute(joint, "limit", name, "0") for joint in driven.values()]
+        return np.array([float(text) for text in texts])
 
-    joints, given = tuple(driven), profile.limits
+    joints = tuple(driven)
+    given = profile.limits
+    continuous = [joint.get("type") == "continuous" for joint in driven.values()]
     ranges = np.column_stack([stated("lower"), stated("upper")])
-    ranges[[joint.get("type") == "continuous" for joint in driven.values()]] = -math.inf, math.inf
+    ranges[continuous] = (-math.inf, math.inf)
     lower, upper = _spread(joints, given.position, ranges, "limits.position").T.copy()
     limits = Limits(
         lower,
@@ -183,13 +215,15 @@ def _matching(joints: Sequence[str], patterns: Iterable[str], place: str) -> tup
     """Return the joints that the patterns name, in the patterns' order."""
     matched: list[str] = []
     for pattern in patterns:
-        if not (found := fnmatch.filter(joints, pattern)):
+        found = fnmatch.filter(joints, pattern)
+        if not found:
             raise InputError(f"{place}: {unknown_name('joint', pattern, joints)}")
         matched += found
     return tuple(dict.fromkeys(matched))
 
 
 def _spread(joints: Sequence[str], patterns: Mapping[str, Any], values: Array, place: str) -> Array:
+    """Write each pattern's value into `values`, at the joints that it names."""
     for pattern, value in patterns.items():
         values[[joints.index(name) for name in _matching(joints, [pattern], place)]] = value
     return values

@@ -4,17 +4,27 @@ Joints are named by shell patterns such as `*_wrist_*`; where two match, the lat
 """
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from eyehand_core.settings import Positive, Vector3
+from eyehand_core.settings import within
+
+# Two turns either way, so that a position in degrees is refused.
+JointPosition = Annotated[float, within(-13.0, 13.0, "rad or m")]
+JointSpeed = Annotated[float, within(0.001, 60.0, "rad/s or m/s")]
+JointAcceleration = Annotated[float, within(0.01, 2000.0, "rad/s^2 or m/s^2")]
+JointEffort = Annotated[float, within(0.001, 20_000.0, "Nm or N")]
+Offset = Annotated[float, within(-5.0, 5.0, "m")]
+Angle = Annotated[float, within(-6.3, 6.3, "rad")]
 
 
 @dataclass(frozen=True)
 class Controller:
-    """A ros2_control controller: joint_trajectory_controller, or forward effort or position."""
+    """One of the robot's ros2_control controllers."""
 
     type: Literal["trajectory", "effort", "position"]
+    """A joint_trajectory_controller, or a forward command controller of efforts or positions."""
     joints: tuple[str, ...]
+    """In the controller's own order."""
 
 
 @dataclass(frozen=True)
@@ -22,18 +32,25 @@ class ExtraFrame:
     """A massless link added to the URDF, such as a tool's tip."""
 
     parent: str
-    xyz: Vector3 = (0.0, 0.0, 0.0)
-    rpy: Vector3 = (0.0, 0.0, 0.0)
+    """The link to which it is fixed."""
+    xyz: tuple[Offset, Offset, Offset] = (0.0, 0.0, 0.0)
+    """Its origin in the parent's frame."""
+    rpy: tuple[Angle, Angle, Angle] = (0.0, 0.0, 0.0)
+    """Its roll, pitch and yaw about the parent's axes, as in a URDF."""
 
 
 @dataclass(frozen=True)
 class LimitOverrides:
-    """Limits that the URDF cannot state (acceleration) or that a lab wants otherwise."""
+    """Limits that the URDF cannot state, or that a lab wants otherwise."""
 
-    acceleration: dict[str, Positive]
-    position: dict[str, tuple[float, float]] = field(default_factory=dict)
-    velocity: dict[str, Positive] = field(default_factory=dict)
-    effort: dict[str, Positive] = field(default_factory=dict)
+    acceleration: dict[str, JointAcceleration]
+    """Every joint needs one."""
+    position: dict[str, tuple[JointPosition, JointPosition]] = field(default_factory=dict)
+    """The lower and the upper limit, in place of the URDF's."""
+    velocity: dict[str, JointSpeed] = field(default_factory=dict)
+    """In place of the URDF's."""
+    effort: dict[str, JointEffort] = field(default_factory=dict)
+    """In place of the URDF's."""
 
 
 @dataclass(frozen=True)
@@ -43,18 +60,25 @@ class Profile:
     urdf: str
     """A URDF or xacro file: a path from the profile, or a `package://` address."""
     limits: LimitOverrides
+    """What the guard holds each joint to."""
     controllers: dict[str, Controller]
+    """By name. Together they drive every joint that is not locked and mimics no other."""
     owners: dict[str, tuple[str, ...]]
     """The joints that each node may command."""
     format: Literal[1] = 1
+    """The version of this file's layout."""
     floating_base: bool = False
-    home: dict[str, float] = field(default_factory=dict)
+    """Whether the robot stands free."""
+    home: dict[str, JointPosition] = field(default_factory=dict)
     """Where a simulation starts; zero unless given."""
     locked_joints: tuple[str, ...] = ()
     """Joints of the URDF to treat as fixed at zero."""
     frames: dict[str, ExtraFrame] = field(default_factory=dict)
+    """Links to add to the URDF, by name."""
     parameters: dict[str, Any] = field(default_factory=dict)
     """Node parameters that suit this robot, by node name."""
+    xacro_arguments: dict[str, str | bool | int | float] = field(default_factory=dict)
+    """Values for a xacro file's `xacro:arg` elements, such as `ur_type: ur5e`."""
 
 
 # Each of these is parsed by the package that needs it, through `Robot.section`.

@@ -1,6 +1,7 @@
 """Reading a URDF or xacro file, and finding its faults before a physics library trips on them."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,10 @@ from eyehand_core.files import MEGABYTE, open_text
 from eyehand_core.paths import resolve
 from eyehand_core.robot.profile import ExtraFrame
 
+LARGEST_FILE = 20 * MEGABYTE
 JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed")
+# How the ament index, which xacro asks for each `$(find ...)`, words its failure.
+MISSING_PACKAGE = re.compile(r"package '([^']+)' not found")
 INERTIA = ("ixx", "ixy", "ixz", "iyy", "iyz", "izz")
 # For each element, how many numbers each attribute holds, and whether it must be there.
 NUMBERS = {
@@ -39,19 +43,18 @@ class Mimic:
     offset: float
 
 
-def read_urdf(path: Path) -> Element:
+def read_urdf(path: Path, xacro_arguments: Mapping[str, object] | None = None) -> Element:
     """Return the checked `robot` element, with macros expanded and meshes as `file://` paths."""
-    with open_text(path, 20 * MEGABYTE) as file:
+    with open_text(path, LARGEST_FILE) as file:
         text = file.read()
     try:
         root = ElementTree.fromstring(text)
     except ElementTree.ParseError as error:
         raise InputError(f"{path}: not XML: {error}") from None
     if "xmlns:xacro" in text:
-        try:
-            root = ElementTree.fromstring(xacro.process_file(str(path)).toxml())
-        except (xacro.XacroException, RecursionError) as error:
-            raise InputError(f"{path}: {' '.join(str(error).split())}") from None
+        root = _expand_xacro(path, xacro_arguments or {})
+    elif xacro_arguments:
+        raise InputError(f"xacro_arguments: {path} is a plain URDF, which takes none")
     try:
         _check_robot(root)
         for mesh in root.iter("mesh"):
@@ -59,6 +62,24 @@ def read_urdf(path: Path) -> Element:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return root
+
+
+def _expand_xacro(path: Path, arguments: Mapping[str, object]) -> Element:
+    # xacro reads `true` and `false` only in lower case.
+    words = {
+        name: str(value).lower() if isinstance(value, bool) else str(value)
+        for name, value in arguments.items()
+    }
+    try:
+        return ElementTree.fromstring(xacro.process_file(str(path), mappings=words).toxml())
+    except (xacro.XacroException, RecursionError) as error:
+        problem = " ".join(str(error).split())
+    missing = MISSING_PACKAGE.search(problem)
+    if missing:
+        problem = f"the package {missing[1]!r} is not installed, or its workspace is not sourced"
+    elif "AMENT_PREFIX_PATH" in problem:
+        problem = "it includes files of other packages, so source the workspace that holds them"
+    raise InputError(f"{path}: {problem}")
 
 
 def add_frames(root: Element, frames: Mapping[str, ExtraFrame]) -> None:
@@ -73,7 +94,8 @@ def add_frames(root: Element, frames: Mapping[str, ExtraFrame]) -> None:
         joint = SubElement(root, "joint", name=f"{name}_mount", type="fixed")
         SubElement(joint, "parent", link=frame.parent)
         SubElement(joint, "child", link=name)
-        xyz, rpy = (" ".join(map(str, values)) for values in (frame.xyz, frame.rpy))
+        xyz = " ".join(map(str, frame.xyz))
+        rpy = " ".join(map(str, frame.rpy))
         SubElement(joint, "origin", xyz=xyz, rpy=rpy)
 
 
@@ -119,16 +141,23 @@ def _check_tree(root: Element) -> None:
         if child in parents:
             raise InputError(f"link {child!r} is the child of two joints")
         parents[child] = attribute(joint, "parent", "link")
-    if len(roots := root_links(root)) != 1:
+    roots = root_links(root)
+    if len(roots) != 1:
         raise InputError(f"expected one root link, found {len(roots)}: {', '.join(roots[:5])}")
-    rooted = set(roots)
-    for link in links:
-        chain: dict[str, None] = {}
+    _check_no_loop(parents, roots[0])
+
+
+def _check_no_loop(parents: Mapping[str, str], root_link: str) -> None:
+    """Follow each link's parents up to a link that is known to hang from the root."""
+    rooted = {root_link}
+    for link in parents:
+        chain = set()
         ancestor = link
         while ancestor not in rooted:
             if ancestor in chain:
                 raise InputError(f"link {ancestor!r} is its own ancestor")
-            chain[ancestor], ancestor = None, parents[ancestor]
+            chain.add(ancestor)
+            ancestor = parents[ancestor]
         rooted.update(chain)
 
 
@@ -137,7 +166,8 @@ def _check_joint(joint: Element, links: Mapping[str, None]) -> None:
     if joint.get("type") not in JOINT_TYPES:
         raise InputError(f"{place}: {unknown_name('type', joint.get('type'), JOINT_TYPES)}")
     for end in ("parent", "child"):
-        if (link := attribute(joint, end, "link")) not in links:
+        link = attribute(joint, end, "link")
+        if link not in links:
             raise InputError(f"{place}: {unknown_name(f'{end} link', link, links)}")
     limited = attribute(joint, "limit", "effort") and attribute(joint, "limit", "velocity")
     if joint.get("type") in {"revolute", "prismatic"} and not limited:

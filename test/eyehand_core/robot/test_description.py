@@ -44,9 +44,48 @@ def test_a_continuous_joint_has_correct_kinematics(tmp_path):
     np.testing.assert_allclose(tip, [reach * np.cos(spin), reach * np.sin(spin), -np.sin(lift)])
 
 
+def test_a_xacro_file_takes_the_profile_s_arguments(tmp_path):
+    macros = """<robot name="turret" xmlns:xacro="http://www.ros.org/wiki/xacro">
+      <xacro:arg name="speed" default="2"/><xacro:arg name="lamp" default="false"/>
+      <xacro:if value="$(arg lamp)">
+        <link name="lamp"/>
+        <joint name="on" type="fixed"><parent link="base"/><child link="lamp"/></joint>
+      </xacro:if>"""
+    text = URDF.replace('<robot name="turret">', macros).replace('"2"/>\n', '"$(arg speed)"/>\n')
+    (tmp_path / "turret.urdf").write_text(text.replace('default="$(arg speed)"', 'default="2"'))
+    profile = tmp_path / "turret.yaml"
+
+    profile.write_text(PROFILE + "xacro_arguments: {speed: 0.5, lamp: true}")
+    robot = load_robot(str(profile))
+    assert (robot.limits.velocity.tolist(), "lamp" in robot.links) == ([0.5, 0.5], True)
+    profile.write_text(PROFILE)
+    robot = load_robot(str(profile))
+    assert (robot.limits.velocity.tolist(), "lamp" in robot.links) == ([2, 2], False)
+
+
+@pytest.mark.parametrize(
+    ("sourced", "cause"),
+    [(True, "the package 'no_description' is not installed"), (False, "source the workspace")],
+)
+def test_a_xacro_file_that_includes_a_missing_package_says_so(
+    tmp_path, monkeypatch, sourced, cause
+):
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path) if sourced else "")
+    including = """<robot xmlns:xacro="http://www.ros.org/wiki/xacro" name="turret">
+      <xacro:include filename="$(find no_description)/arm.xacro"/>"""
+    with pytest.raises(InputError, match=cause):
+        turret(tmp_path, '<robot name="turret">', including)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
+        ("home: {lift: 0.5}", "home: {spin: 90}", "home.spin is 90: expected -13 to 13 rad"),
+        ("xyz: [1, 0, 0]", "xyz: [191, 0, 0]", "xyz is .*: expected -5 to 5 m"),
+        ("xyz: [1, 0, 0]", "rpy: [0, 90, 0]", "rpy is .*: expected -6.3 to 6.3 rad"),
+        ("limits: {", "limits: {velocity: {lift: 85}, ", "expected 0.001 to 60 rad/s"),
+        ("limits: {", "limits: {position: {lift: [-170, 170]}, ", "expected -13 to 13 rad"),
+        ("home:", "xacro_arguments: {size: 2}\nhome:", "a plain URDF, which takes none"),
         ("</robot>", "", "turret.urdf: not XML: .*line 10"),
         ('<child link="boom"/>', '<child link="bom"/>', "joint 'lift'.*did you mean 'boom'"),
         ('xyz="1 0 0"', 'xyz="1,0,0"', "joint 'lift': <origin> xyz is '1,0,0'"),
