@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from eyehand_core.camera import CameraModel
+from eyehand_core.errors import InputError
 
 
 def camera_from_message(message: Any, name: str = "") -> CameraModel:
     """Return the model of the images as they are streamed, after any cropping and binning.
 
     Raises:
-        InputError: The camera is uncalibrated, or its calibration is impossible.
+        InputError: The camera is uncalibrated, or its calibration or region is impossible.
     """
     sensor = CameraModel(
         message.width,
@@ -24,7 +25,17 @@ def camera_from_message(message: Any, name: str = "") -> CameraModel:
         np.array(message.p, dtype=float).reshape(3, 4),
         name or message.header.frame_id or "camera",
     )
-    across, down, region = max(message.binning_x, 1), max(message.binning_y, 1), message.roi
+    region = message.roi
+    width = region.width or sensor.width
+    height = region.height or sensor.height
+    if region.x_offset + width > sensor.width or region.y_offset + height > sensor.height:
+        raise InputError(
+            f"{sensor.name}: the region of interest, {width} x {height} at ({region.x_offset}, "
+            f"{region.y_offset}), does not lie within the {sensor.width} x {sensor.height} sensor"
+        )
+    # How many of the sensor's pixels make one of the image's; a driver that bins none may say 0.
+    across = max(message.binning_x, 1)
+    down = max(message.binning_y, 1)
     sensor_to_image = np.array(
         [
             [1 / across, 0, (0.5 - region.x_offset) / across - 0.5],
@@ -34,8 +45,9 @@ def camera_from_message(message: Any, name: str = "") -> CameraModel:
     )
     return replace(
         sensor,
-        width=(region.width or sensor.width) // across,
-        height=(region.height or sensor.height) // down,
+        width=width // across,
+        height=height // down,
         matrix=sensor_to_image @ sensor.matrix,
         projection=sensor_to_image @ sensor.projection,
+        cropped=(width, height) != (sensor.width, sensor.height),
     )
