@@ -7,6 +7,8 @@ import pytest
 import yaml
 
 import eyehand.graphs
+from eyehand.drivers.attach import attach
+from eyehand.drivers.rviz import rviz_remappings
 from eyehand.launching.plan import displays
 from eyehand.runtime.graph import configure
 from eyehand_core.paths import config_folder
@@ -24,6 +26,24 @@ TYPES = {
     "RobotModel": "String",
 }
 SLOW_TO_START = ("ball_detector", "stroke_planner", "juggle_controller", "trajectory_predictor")
+
+
+@pytest.mark.parametrize("path", sorted(config_folder().glob("rviz/*")), ids=lambda path: path.stem)
+def test_a_layout_s_view_can_be_turned(path):
+    # RViz drops its default tools on loading a layout, and starts with the first that it lists.
+    tools = yaml.safe_load(path.read_text())["Visualization Manager"]["Tools"]
+    assert tools[0] == {"Class": "rviz_default_plugins/MoveCamera"}
+
+
+def test_rviz_reads_a_driver_s_topics_and_transforms(tmp_path):
+    (tmp_path / "camera.yaml").write_text("topics: {camera/image_raw: /colour/image_raw}")
+    graph = importlib.import_module("eyehand.graphs.hanoi").graph()
+    node = attach(graph, f"ros2_control,{tmp_path / 'camera.yaml'}").nodes[0]
+
+    rules = dict(rviz_remappings(node.remappings))
+
+    assert rules["camera/image_raw"] == "/colour/image_raw"
+    assert (rules["/tf"], rules["/tf_static"]) == ("eyehand/tf", "tf_static")
 
 
 @pytest.mark.parametrize("task", TASKS)
