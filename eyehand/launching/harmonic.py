@@ -8,13 +8,14 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import SubElement
 
-from eyehand.commands.run.options import with_ball_model
-from eyehand.drivers.calibration import PUBLISHER
-from eyehand.drivers.profile import merged
+from eyehand.drivers.calibration import PUBLISHER, with_parameters
 from eyehand.runtime.graph import Graph, NodeSpec
+from eyehand.runtime.overrides import with_ball_model
+from eyehand_core.dds import image_environment
 from eyehand_core.errors import InputError
 from eyehand_core.paths import config_folder, package_share
 from eyehand_core.robot import Robot, load_robot
+from eyehand_core.robot.state import TICK
 
 TASKS = ("table-tennis", "balance", "juggle", "hanoi")
 FILES = ("world.sdf", "bridge.yaml", "controllers.yaml")
@@ -26,9 +27,23 @@ PACKAGES = (
     "joint_state_broadcaster",
     "joint_trajectory_controller",
     "forward_command_controller",
+    "topic_tools",
 )
 SPAWNER = "spawner"
 PLUGINS = "GZ_SIM_SYSTEM_PLUGIN_PATH"
+# By itself the spawner waits 5 s for a switch, 10 s for an answer and for ever for the manager.
+# But Gazebo stands still while its cameras compile shaders, and has no manager if its plugin fails.
+SPAWNER_TIMEOUT_S = 120
+SPAWNER_TIMEOUTS = ("--controller-manager-timeout", "--service-call-timeout", "--switch-timeout")
+# Gazebo's clock, at every step of 1 ms. Only the controllers follow it: at that rate it would load
+# every Python node, so `/clock` repeats it once a control tick.
+STEP_CLOCK = "/gazebo/clock"
+GUARD_PARAMETERS = {
+    # The guard's usual 4 ms, after a clock that may be a tick and a step behind.
+    "command_latency": 0.015,
+    # gz_ros2_control closes a tenth of a joint's error at each step.
+    "driver_lag": 0.01,
+}
 
 
 @dataclass(frozen=True)
@@ -40,6 +55,7 @@ class Program:
     arguments: tuple[str, ...] = ()
     parameters: Mapping[str, str] = field(default_factory=dict)
     remappings: Mapping[str, str] = field(default_factory=dict)
+    environment: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -56,8 +72,9 @@ class Harmonic:
             raise InputError(f"sim:=harmonic has no world for {graph.task}; use sim:=gazebo")
         folder = folder or config_folder() / "gazebo" / graph.task.replace("-", "_")
         robot = load_robot(graph.robot)
-        if missing := [name for name in FILES if not (folder / name).is_file()]:
-            raise InputError(f"world:={folder}: it has no {missing[0]}; `eyehand world` writes one")
+        for name in FILES:
+            if not (folder / name).is_file():
+                raise InputError(f"world:={folder}: it has no {name}; `eyehand world` writes one")
         if f'<model name="{robot.name}"' not in (folder / "world.sdf").read_text(errors="replace"):
             raise InputError(
                 f"{folder} does not hold the robot {robot.name}; run `eyehand world {graph.task} "
@@ -67,7 +84,8 @@ class Harmonic:
 
     def adapted(self, graph: Graph) -> Graph:
         """Return the graph for this world's sensors, and for a ball that no air slows."""
-        nodes, goals = list(graph.nodes), graph.goals
+        nodes = with_parameters(graph.nodes, {"safety_guard": GUARD_PARAMETERS})
+        goals = graph.goals
         if graph.task == "table-tennis":
             if not any(node.name == "ball_detector" for node in nodes):
                 raise InputError("sim:=harmonic has only real cameras: add camera:=images")
@@ -76,29 +94,18 @@ class Harmonic:
         elif graph.task == "juggle":
             markers = {"markers": "pose", "marker_frame": "mocap"}
             saved = {"file": str(self.folder / "markers.yaml")}
-            given: dict[str, Mapping[str, object]] = {
-                "ball_tracker": markers,
-                "juggle_controller": {"calibration": markers | saved},
-            }
-            nodes = [
-                replace(n, parameters=merged(n.parameters, given.get(n.name, {}))) for n in nodes
-            ]
+            calibration = {"calibration": markers | saved}
+            nodes = with_parameters(
+                nodes, {"ball_tracker": markers, "juggle_controller": calibration}
+            )
             goals = tuple(goal for goal in goals if goal.action != "calibrate_markers")
         return with_ball_model(replace(graph, nodes=tuple(nodes), goals=goals), "ball_in_vacuum")
 
     @property
     def command(self) -> list[str]:
         """Gazebo's command line, to be run in `folder`, where the plugin looks for its YAML."""
-        return [
-            "gz",
-            "sim",
-            "-s",
-            "-r",
-            "--headless-rendering",
-            "--force-version",
-            "8",
-            "world.sdf",
-        ]
+        running_server = ["gz", "sim", "-s", "-r", "--headless-rendering"]
+        return [*running_server, "--force-version", "8", "world.sdf"]
 
     @staticmethod
     def check_installed() -> None:
@@ -107,7 +114,8 @@ class Harmonic:
         if missing or not shutil.which("gz"):
             raise InputError(
                 f"sim:=harmonic needs {', '.join(missing) or 'gz'}; install ros-jazzy-ros-gz, "
-                "ros-jazzy-gz-ros2-control and ros-jazzy-ros2-controllers, or use sim:=gazebo"
+                "ros-jazzy-gz-ros2-control, ros-jazzy-ros2-controllers and ros-jazzy-topic-tools, "
+                "or use sim:=gazebo"
             )
 
     @staticmethod
@@ -122,6 +130,8 @@ class Harmonic:
     def programs(self) -> list[Program]:
         """Return the nodes that join Gazebo to ours."""
         controllers = ("joint_state_broadcaster", *self.robot.controllers)
+        timeouts = [f"{option}={SPAWNER_TIMEOUT_S}" for option in SPAWNER_TIMEOUTS]
+        throttling = ("messages", STEP_CLOCK, f"{1 / TICK:g}", "/clock")
         return [
             # Only for the controller manager's sake: our nodes hang the robot's links themselves.
             Program(
@@ -133,32 +143,40 @@ class Harmonic:
             Program(
                 "ros_gz_bridge",
                 "parameter_bridge",
-                (),
-                {"config_file": str(self.folder / "bridge.yaml")},
+                parameters={"config_file": str(self.folder / "bridge.yaml")},
+                remappings={"/clock": STEP_CLOCK},
+                environment=image_environment(),
             ),
-            Program("controller_manager", SPAWNER, controllers),
+            # On simulated time it would wait for the clock that it is to publish.
+            Program(
+                "topic_tools",
+                "throttle",
+                arguments=(*throttling, "--ros-args", "-p", "use_wall_clock:=true"),
+            ),
+            Program("controller_manager", SPAWNER, arguments=(*controllers, *timeouts)),
         ]
 
     def description(self) -> str:
         """Return the URDF with a `ros2_control` element, which also starts the joints at home."""
-        robot, root = self.robot, ElementTree.fromstring(self.robot.urdf)
+        robot = self.robot
+        root = ElementTree.fromstring(robot.urdf)
         for stated in root.findall("ros2_control"):
             root.remove(stated)
         system = SubElement(root, "ros2_control", name=robot.name, type="system")
-        SubElement(
-            SubElement(system, "hardware"), "plugin"
-        ).text = "gz_ros2_control/GazeboSimSystem"
+        plugin = SubElement(SubElement(system, "hardware"), "plugin")
+        plugin.text = "gz_ros2_control/GazeboSimSystem"
         home = dict(zip(robot.joints, robot.home.tolist(), strict=True))
-        home |= {name: m.multiplier * home[m.leader] + m.offset for name, m in robot.mimics.items()}
-        kinds = {joint: c.type for c in robot.controllers.values() for joint in c.joints}
+        for name, mimic in robot.mimics.items():
+            home[name] = mimic.multiplier * home[mimic.leader] + mimic.offset
+        commanded = {
+            joint: "effort" if controller.type == "effort" else "position"
+            for controller in robot.controllers.values()
+            for joint in controller.joints
+        }
         for name, position in home.items():
             joint = SubElement(system, "joint", name=name)
-            if name in kinds:
-                SubElement(
-                    joint,
-                    "command_interface",
-                    name="effort" if kinds[name] == "effort" else "position",
-                )
+            if name in commanded:
+                SubElement(joint, "command_interface", name=commanded[name])
             state = SubElement(joint, "state_interface", name="position")
             SubElement(state, "param", name="initial_value").text = str(position)
             SubElement(joint, "state_interface", name="velocity")

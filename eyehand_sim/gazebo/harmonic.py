@@ -209,7 +209,9 @@ class _Rig:
             "filename": "libgz_ros2_control-system.so",
             "name": "gz_ros2_control::GazeboSimROS2ControlPlugin",
         }
-        add(self._model, "plugin", {"parameters": "controllers.yaml"}, **plugin)
+        # The launch thins `/clock` for our nodes. The controllers need the time of every step.
+        content = {"parameters": "controllers.yaml", "ros": {"remapping": "/clock:=/gazebo/clock"}}
+        add(self._model, "plugin", content, **plugin)
 
     def _add_balance_sensors(self) -> None:
         robot, scene = self._robot, self._scene

@@ -64,9 +64,8 @@ def test_the_world_the_description_and_the_controllers_agree(task):
     assert {joint.get("name") for joint in joints} == moving
     offered = {(j.get("name"), c.get("name")) for j in joints for c in j.iter("command_interface")}
     nodes = yaml.safe_load((shipped(task) / "controllers.yaml").read_text())
-    spawned = [
-        nodes[name]["ros__parameters"] for name in plan.harmonic.programs()[-1].arguments[1:]
-    ]
+    words = plan.harmonic.programs()[-1].arguments[1:]
+    spawned = [nodes[name]["ros__parameters"] for name in words if not name.startswith("--")]
     assert offered == {
         (joint, values.get("interface_name") or values["command_interfaces"][0])
         for values in spawned
@@ -74,6 +73,44 @@ def test_the_world_the_description_and_the_controllers_agree(task):
     }
     bridge = yaml.safe_load((shipped(task) / "bridge.yaml").read_text())
     assert {entry["gz_topic_name"] for entry in bridge} >= {t.text for t in sdf.iter("topic")}
+
+
+def programs(task="hanoi"):
+    harmonic = make_plan(GRAPHS[task](), Options(sim="harmonic")).harmonic
+    return {program.executable: program for program in harmonic.programs()}
+
+
+@pytest.mark.parametrize("task", GRAPHS)
+def test_the_controllers_get_the_time_of_each_step_and_our_nodes_that_of_each_tick(task):
+    started = programs(task)
+    fast = started["parameter_bridge"].remappings["/clock"]
+    assert started["throttle"].arguments[:4] == ("messages", fast, "100", "/clock")
+    assert "use_wall_clock:=true" in started["throttle"].arguments
+    sdf = ElementTree.parse(shipped(task) / "world.sdf")
+    assert [rule.text for rule in sdf.iterfind(".//plugin/ros/remapping")] == [f"/clock:={fast}"]
+
+
+@pytest.mark.parametrize(
+    ("distribution", "variable"),
+    [("jazzy", "FASTRTPS_DEFAULT_PROFILES_FILE"), ("kilted", "FASTDDS_DEFAULT_PROFILES_FILE")],
+)
+def test_the_bridge_gets_room_for_images_unless_the_user_has_a_profile(
+    monkeypatch, distribution, variable
+):
+    monkeypatch.setattr(os, "environ", {"ROS_DISTRO": distribution})
+    profile = str(config_folder() / "fastdds_images.xml")
+    assert programs()["parameter_bridge"].environment == {variable: profile}
+    os.environ[variable] = "mine.xml"
+    assert not programs()["parameter_bridge"].environment
+
+
+def test_the_spawner_outwaits_a_gazebo_that_is_slow_to_start():
+    options = [word for word in programs()["spawner"].arguments if word.startswith("--")]
+    assert options == [
+        "--controller-manager-timeout=120",
+        "--service-call-timeout=120",
+        "--switch-timeout=120",
+    ]
 
 
 @pytest.mark.parametrize(
