@@ -4,13 +4,22 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from eyehand.drivers.profile import NAMED, DriverProfile, driver_paths, load_driver, merged
+from eyehand.drivers.profile import (
+    NAMED,
+    DriverProfile,
+    driver_paths,
+    load_driver,
+    merged,
+    shipped_joint_names,
+)
 from eyehand.runtime.graph import Graph, NodeSpec, node_names
 from eyehand_core.errors import InputError, unknown_name
 from eyehand_core.robot import Robot, load_robot
 from eyehand_core.settings import flatten, parse_flat
 
 GRIPPER_ADAPTER = NodeSpec("eyehand_core.nodes.gripper_adapter")
+# At which a simulated gripper publishes states of its own, unless the profile gives a rate.
+USUAL_GRIPPER_RATE_HZ = 30.0
 
 
 def attach(graph: Graph, names: str, *, imitated: bool = False) -> Graph:
@@ -19,18 +28,22 @@ def attach(graph: Graph, names: str, *, imitated: bool = False) -> Graph:
     If `imitated`, the simulator takes on the drivers' names and habits too.
     """
     driver = load_driver(names)
-    if strays := [node for node in driver.parameters if node not in node_names()]:
-        raise InputError(f"{names}: parameters: {unknown_name('node', strays[0], node_names())}")
+    for name in driver.parameters:
+        if name not in node_names():
+            raise InputError(f"{names}: parameters: {unknown_name('node', name, node_names())}")
     nodes = list(graph.nodes)
+    namespaces = robot_namespaces(graph)
     if graph.robot:
-        _check_robot(driver, names, load_robot(graph.robot), robot_namespaces(graph))
+        robot = load_robot(graph.robot)
+        driver = replace(driver, joints=_joints_to_rename(driver, names, robot))
+        _check_names_differ(driver, names, robot, namespaces)
     if GRIPPER_ADAPTER.name in driver.parameters:
         if not graph.robot:
             raise InputError(f"{names}: the {graph.task} graph has no gripper to drive")
-        nodes += [replace(GRIPPER_ADAPTER, namespace=space) for space in robot_namespaces(graph)]
+        nodes += [replace(GRIPPER_ADAPTER, namespace=namespace) for namespace in namespaces]
     simulator = graph.simulator
     if imitated and simulator:
-        if driver.simulation is None or robot_namespaces(graph) not in ([], [""]):
+        if driver.simulation is None or namespaces not in ([], [""]):
             raise InputError(f"driver:={names} needs sim:=none: the simulator cannot imitate it")
         simulator = _attached(simulator, driver, names, {"imitate": _habits(driver)})
     nodes = [_attached(node, driver, names, driver.parameters.get(node.name, {})) for node in nodes]
@@ -45,6 +58,7 @@ def robot_namespaces(graph: Graph) -> list[str]:
 def _attached(
     node: NodeSpec, driver: DriverProfile, names: str, given: Mapping[str, Any]
 ) -> NodeSpec:
+    """Return a node with the driver's names, and with the parameters `given`."""
     if given:
         parse_flat(node.load().Parameters, flatten(given), f"{names}: {node.name}")
     onward = {ours: driver.topics.get(name, name) for ours, name in node.remappings.items()}
@@ -60,25 +74,51 @@ def _attached(
 
 
 def _habits(driver: DriverProfile) -> dict[str, Any]:
+    """Return the simulator's `imitate` parameters."""
     habits: dict[str, Any] = {}
-    if rate := driver.rates.get("joint_states"):
-        habits["rate"] = round(rate)
-    if (given := driver.parameters.get(GRIPPER_ADAPTER.name)) is not None:
+    if "joint_states" in driver.rates:
+        habits["rate"] = round(driver.rates["joint_states"])
+    if GRIPPER_ADAPTER.name in driver.parameters:
+        given = driver.parameters[GRIPPER_ADAPTER.name]
         adapter = parse_flat(GRIPPER_ADAPTER.load().Parameters, given, GRIPPER_ADAPTER.name)
-        habits |= {"gripper_action": adapter.action, "gripper_type": adapter.type}
+        habits["gripper_action"] = adapter.action
+        habits["gripper_type"] = adapter.type
+        if adapter.own_states:
+            habits["gripper_rate"] = driver.rates.get("gripper/joint_states", USUAL_GRIPPER_RATE_HZ)
     return habits | (driver.simulation or {})
 
 
-def _check_robot(driver: DriverProfile, names: str, robot: Robot, namespaces: list[str]) -> None:
-    """Refuse a mapping that is meant for another robot, or that gives two things one name."""
-    if strays := [joint for joint in driver.joints if joint not in robot.joints]:
-        problem = unknown_name("joint", strays[0], robot.joints)
-        raise InputError(f"{names}: joints: for the robot {robot.name}, {problem}")
-    commands = [
-        f"{name}/{'joint_trajectory' if controller.type == 'trajectory' else 'commands'}"
-        for name, controller in robot.controllers.items()
-    ]
-    topics = [driver.topic(t, space) for space in namespaces for t in ("joint_states", *commands)]
-    for kind, theirs in (("joint", list(map(driver.joint, robot.joints))), ("topic", topics)):
-        if twice := [name for name in theirs if theirs.count(name) > 1]:
-            raise InputError(f"{names}: two of our {kind}s would both be {twice[0]!r}")
+def _joints_to_rename(driver: DriverProfile, names: str, robot: Robot) -> dict[str, str]:
+    """Return the entries of `joints` that this robot needs, and refuse any meant for another.
+
+    A shipped entry renames a shipped robot's joint. The driver's own URDF has the new name already.
+    """
+    needed = {}
+    for ours, theirs in driver.joints.items():
+        if ours in robot.joints:
+            needed[ours] = theirs
+        elif theirs not in robot.joints:
+            problem = unknown_name("joint", ours, robot.joints)
+            raise InputError(f"{names}: joints: for the robot {robot.name}, {problem}")
+        elif (ours, theirs) not in shipped_joint_names():
+            raise InputError(
+                f"{names}: joints: for the robot {robot.name}, unknown joint {ours!r}; it has "
+                f"{theirs!r}, so turn the entry round, or drop it if the driver has that name too"
+            )
+    return needed
+
+
+def _check_names_differ(
+    driver: DriverProfile, names: str, robot: Robot, namespaces: list[str]
+) -> None:
+    """Refuse a profile that gives two joints, or two of the robots' own topics, one name."""
+    our_topics = ["joint_states"]
+    for name, controller in robot.controllers.items():
+        ending = "joint_trajectory" if controller.type == "trajectory" else "commands"
+        our_topics.append(f"{name}/{ending}")
+    topics = [driver.topic(topic, namespace) for namespace in namespaces for topic in our_topics]
+    joints = [driver.joint(joint) for joint in robot.joints]
+    for kind, theirs in (("joint", joints), ("topic", topics)):
+        for name in theirs:
+            if theirs.count(name) > 1:
+                raise InputError(f"{names}: two of our {kind}s would both be {name!r}")

@@ -1,14 +1,14 @@
 """A driver's profile: its names for our topics and joints, and what else it takes to use it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from eyehand_core.errors import InputError, unknown_name
-from eyehand_core.paths import find_config
-from eyehand_core.settings import Positive, parse, read_yaml
+from eyehand_core.paths import config_folder, find_config
+from eyehand_core.settings import parse, read_yaml, within
 
 TOPIC_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 # The last part of the name of each topic that a driver can stand behind.
@@ -18,7 +18,7 @@ ENDINGS = (
     *("image_raw", "compressed", "camera_info", "trigger", "candidates", "markers"),
 )
 
-# What every node is told of a driver, as its parameters `driver.*`.
+# The parts of a profile that every node is told, as its parameters `driver.*`.
 NAMED = ("topics", "joints", "rates")
 
 
@@ -27,9 +27,12 @@ class DriverProfile:
     """One profile, or several combined. The keys of each mapping are our names."""
 
     format: Literal[1] = 1
+    """The version of the file's layout."""
     topics: dict[str, str] = field(default_factory=dict)
+    """The driver's name for each topic. A relative one lies in the robot's namespace."""
     joints: dict[str, str] = field(default_factory=dict)
-    rates: dict[str, Positive] = field(default_factory=dict)
+    """The driver's name for each joint that the robot's URDF names otherwise."""
+    rates: dict[str, Annotated[float, within(1.0, 10_000.0, "Hz")]] = field(default_factory=dict)
     """Messages a second that the driver publishes when it is well."""
     parameters: dict[str, dict[str, Any]] = field(default_factory=dict)
     """By node. Those of nodes that a graph lacks are passed over; `gripper_adapter` is added."""
@@ -37,12 +40,8 @@ class DriverProfile:
     """How a simulator imitates the driver, if one can."""
 
     def __post_init__(self) -> None:
-        for place, topics in {
-            "topics": [*self.topics, *self.topics.values()],
-            "rates": self.rates,
-        }.items():
-            if bad := [topic for topic in topics if not TOPIC_NAME.fullmatch(topic)]:
-                raise ValueError(f"{place}: {bad[0][:80]!r} is not a valid topic name")
+        _check_topic_names("topics", [*self.topics, *self.topics.values()])
+        _check_topic_names("rates", self.rates)
         for topic in (*self.topics, *self.rates):
             folder, slash, ending = topic.rpartition("/")
             if ending not in ENDINGS:
@@ -63,6 +62,12 @@ class DriverProfile:
     def joint(self, ours: str) -> str:
         """Return the driver's name for one of our joints."""
         return self.joints.get(ours, ours)
+
+
+def _check_topic_names(place: str, topics: Iterable[str]) -> None:
+    for topic in topics:
+        if not TOPIC_NAME.fullmatch(topic):
+            raise ValueError(f"{place}: {topic[:80]!r} is not a valid topic name")
 
 
 def full_name(name: str, namespace: str) -> str:
@@ -88,23 +93,36 @@ def load_driver(names: str) -> DriverProfile:
             raise InputError(f"{path}: the file is empty")
         imitable &= parse(DriverProfile, content, path).simulation is not None
         combined = merged(combined, content)
-    return parse(DriverProfile, combined if imitable else combined | {"simulation": None}, names)
+    if not imitable:
+        combined["simulation"] = None
+    return parse(DriverProfile, combined, names)
+
+
+def shipped_joint_names() -> set[tuple[str, str]]:
+    """Return each pair of our name and a driver's for a joint, from all the shipped profiles."""
+    paths = (config_folder() / "drivers").glob("*.yaml")
+    return {pair for path in paths for pair in load_driver(str(path)).joints.items()}
 
 
 def merged(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
     """Return nested mappings laid one over the other."""
-    return dict(below) | {
-        key: merged(below[key], value)
-        if isinstance(value, Mapping) and isinstance(below.get(key), Mapping)
-        else value
-        for key, value in above.items()
-    }
+    result = dict(below)
+    for key, value in above.items():
+        if isinstance(value, Mapping) and isinstance(below.get(key), Mapping):
+            result[key] = merged(below[key], value)
+        else:
+            result[key] = value
+    return result
 
 
 def driver_of(parameters: Mapping[str, Any]) -> DriverProfile:
     """Return the names that a node's parameters `driver.*` hold, such as those in a bag."""
 
     def under(prefix: str) -> Any:
-        return {n.removeprefix(prefix): v for n, v in parameters.items() if n.startswith(prefix)}
+        return {
+            name.removeprefix(prefix): value
+            for name, value in parameters.items()
+            if name.startswith(prefix)
+        }
 
     return DriverProfile(**{kind: under(f"driver.{kind}.") for kind in NAMED})

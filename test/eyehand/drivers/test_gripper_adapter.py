@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pytest
 from rclpy.action import ActionServer, GoalResponse
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64MultiArray, String
+from std_msgs.msg import Bool, Float64MultiArray, String
 
 from eyehand.doctor.survey import GraphSurvey
 from eyehand.runtime.graph import NodeSpec
@@ -78,6 +78,41 @@ def test_a_stream_becomes_a_few_goals_that_end_at_its_last_position(lockstep, st
     assert hand.interlocks[-1] == ""
     served = lockstep.add(NodeSpec("doctor"), {}, GraphSurvey).actions()
     assert served == {"/gripper_controller/gripper_cmd": f"control_msgs/action/{name}"}
+
+
+def test_a_hand_that_queues_goals_gets_one_for_each_motion_and_none_after_a_stop(lockstep, start):
+    hand = start(type="GripperCommand", preempts=False)
+    armed = hand.advertise(Bool, "safety_guard/armed", LATCHED)
+    stopped = hand.advertise(Bool, "safety_guard/stopped", LATCHED)
+    goals, finished = [], []
+
+    async def execute(handle):
+        goals.append(handle.request.command.position)
+        await hand.until(lambda: len(finished) >= len(goals))
+        handle.succeed()
+        hand.wake()
+        return actions.GripperCommand.Result()
+
+    name = "gripper_controller/gripper_cmd"
+    ActionServer(hand, actions.GripperCommand, name, execute)
+    hand.every(0.01, lambda: None)
+    lockstep.connect()
+    lockstep.tick(lambda: armed.publish(Bool(data=True)))
+
+    command(lockstep, hand, [0.04 - 0.001 * step for step in range(20)] + [0.02] * 20)
+    assert goals == [0.02]
+    command(lockstep, hand, [0.025] * 20 + [0.03] * 20)
+    assert goals == [0.02]
+    finished += [True] * 3
+    command(lockstep, hand, [0.03] * 20)
+    assert goals == [0.02, 0.03]
+
+    command(lockstep, hand, [0.029, 0.028])
+    lockstep.tick(lambda: stopped.publish(Bool(data=True)))
+    command(lockstep, hand, [0.028] * 20)
+    lockstep.tick(lambda: stopped.publish(Bool(data=False)))
+    command(lockstep, hand, [0.028] * 20)
+    assert goals == [0.02, 0.03]
 
 
 def test_a_rejection_raises_the_interlock_and_nonsense_is_not_passed_on(lockstep, start):

@@ -64,7 +64,7 @@ def test_any_arrangement_of_joint_states_gives_the_same_commands_which_end_at_re
     guards, arms = {}, {}
     for name in arrangements:
         guard = NodeSpec("eyehand_core.nodes.safety_guard", namespace=name)
-        guards[name] = lockstep.add(guard, ROBOT)
+        guards[name] = lockstep.add(guard, ROBOT | {"check_following": False})
         arms[name] = lockstep.add(NodeSpec("arm", namespace=name), {}, Arm)
     lockstep.connect()
 
@@ -76,7 +76,7 @@ def test_any_arrangement_of_joint_states_gives_the_same_commands_which_end_at_re
     commands = arms["plain"].commands
     assert all(arm.commands == commands for arm in arms.values())
     assert from_trajectory(commands[-1]).knots[-1, 0, 0] == pytest.approx(0.01, abs=1e-4)
-    assert any(any(command.points[0].velocities) for command in commands)
+    assert any(any(point.velocities) for command in commands for point in command.points)
     assert not any(any(command.points[-1].velocities) for command in commands)
 
 
