@@ -53,7 +53,6 @@ class Pilot:
         velocity = self.paddle.start_velocity
         if self._rest_place is None:
             self._rest_place = self._workspace.rest_place(position, velocity)
-        self._still_ticks = (
-            self._still_ticks + 1 if math.hypot(*velocity) < RESTING_SPEED_M_S else 0
-        )
+        still = math.hypot(*velocity) < RESTING_SPEED_M_S
+        self._still_ticks = self._still_ticks + 1 if still else 0
         return self._workspace.servo(self._rest_place - position, -velocity)

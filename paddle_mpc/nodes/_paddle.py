@@ -50,9 +50,8 @@ class PaddleDrive:
         if self._activity:
             return result(code=result.BUSY, reason=f"the robot is {self._doing}")
         if not self.pilot:
-            return result(
-                code=result.NOT_READY, reason=self.guard.refusal or "no joint states come"
-            )
+            reason = self.guard.refusal or "no joint states come"
+            return result(code=result.NOT_READY, reason=reason)
         return None
 
     async def perform(

@@ -74,12 +74,12 @@ class JuggleController(Node[JuggleSettings]):
         juggler = Juggler(self.settings.play, paddle.rig, paddle.workspace, goal.request.bounces)
         self.juggler = juggler
         reported = 0
-        counts = np.zeros(TIME_BINS, dtype=int)
+        step_times = _StepTimes()
 
         def after_step(duration: float) -> None:
             nonlocal reported
             if juggler.estimator.balls:
-                counts[min(int(duration / TIME_BIN_S), TIME_BINS - 1)] += 1
+                step_times.add(duration)
             if juggler.estimator.hits > reported:
                 reported = juggler.estimator.hits
                 goal.feedback(_feedback(juggler, duration))
@@ -92,12 +92,11 @@ class JuggleController(Node[JuggleSettings]):
         self.report("game", OK, "playing")
         await paddle.perform(juggler, "juggling", ended, after_step)
         ending = juggler.end(Ending.GUARD_STOPPED)
-        p99 = TIME_BIN_S * (1 + np.searchsorted(np.cumsum(counts), 0.99 * counts.sum()))
         result = Juggle.Result(
             code=int(ending),
             reason=REASONS[ending],
             bounces=juggler.estimator.hits,
-            solve_ms_p99=round(1e3 * float(p99), 3) if counts.any() else 0.0,
+            solve_ms_p99=round(1e3 * step_times.quantile(0.99), 3),
         )
         level = OK if ending in (Ending.DONE, Ending.CANCELLED) else WARN
         self.report(
@@ -109,6 +108,23 @@ class JuggleController(Node[JuggleSettings]):
             code=result.code,
         )
         return result
+
+
+class _StepTimes:
+    """A histogram of the control steps' processor times, in s."""
+
+    def __init__(self) -> None:
+        self._counts = np.zeros(TIME_BINS, dtype=int)
+
+    def add(self, duration: float) -> None:
+        self._counts[min(int(duration / TIME_BIN_S), TIME_BINS - 1)] += 1
+
+    def quantile(self, share: float) -> float:
+        """Return the upper edge of the bin that holds it, or 0 if no step was counted."""
+        if not self._counts.any():
+            return 0.0
+        index = np.searchsorted(np.cumsum(self._counts), share * self._counts.sum())
+        return TIME_BIN_S * (int(index) + 1)
 
 
 def _feedback(juggler: Juggler, duration: float) -> Juggle.Feedback:
