@@ -64,7 +64,8 @@ class GuardLink:
     ) -> None:
         self._node = node
         self._on_enabled = on_enabled
-        self._armed = False
+        self._armed: bool | None = None
+        """None until the guard has said."""
         self._stopped = False
         self._heartbeat = Heartbeat(node, "safety_guard", GUARD_DEAD_AFTER_BEATS, self._tell)
         node.subscribe(Bool, "safety_guard/armed", self._on_armed, LATCHED)
@@ -73,7 +74,7 @@ class GuardLink:
     @property
     def armed(self) -> bool:
         """Whether the guard is alive and commands the robot. It may be stopped all the same."""
-        return self._armed and not self._heartbeat.lost
+        return bool(self._armed) and not self._heartbeat.lost
 
     @property
     def refusal(self) -> str:
@@ -82,9 +83,9 @@ class GuardLink:
             return "the guard is dead or frozen: safety_guard's heartbeat has stopped"
         if self._stopped:
             return "the guard has stopped the robot"
-        if self._armed:
-            return ""
-        return "the guard is not armed" if self._heartbeat.beats else "the guard is not running"
+        if self._armed is None:
+            return "the guard is not running"
+        return "" if self._armed else "the guard is not armed"
 
     def supervise(self, execute: Execute, code: int) -> Execute:
         """Return `execute`, whose failures get `code` and name the guard if that has died.
