@@ -13,6 +13,11 @@ import cv2
 import numpy as np
 import pytest
 
+from eyehand.viewer.frame_builder import FrameBuilder
+from eyehand.viewer.options import Address
+from eyehand.viewer.player import showing
+from eyehand.viewer.scene import ViewerScene
+from eyehand.viewer.scene_spec import SceneSpec
 from eyehand.viewer.server import serving
 from eyehand_core.errors import InputError
 
@@ -114,6 +119,28 @@ def test_a_bag_plays_offline_with_no_ros(match, page):
         clock.press_sequentially("2.05", delay=150)
         page.get_by_role("button", name="Forward").dispatch_event("click")
         eventually(lambda: clock.input_value() == "2.06")
+
+
+def test_a_live_view_says_so_and_then_how_the_run_ended(page, message):
+    spec = SceneSpec("balance", None)
+    builder = FrameBuilder(spec, ["/zmp"], 0.0)
+    for tick in range(102):
+        builder.take("/zmp", message("geometry_msgs/msg/PointStamped"), tick / 100)
+    with showing(ViewerScene(spec), builder, "run", Address(port=0), live=True) as (player, url):
+        page.add_init_script(ON_DEMAND)
+        page.goto(url)
+        status = page.get_by_role("status")
+        status.filter(has_text="Live").wait_for()
+        page.locator("input[inputmode]").focus()
+        page.get_by_role("button", name="Play").wait_for()
+        page.get_by_role("button", name="Previous").dispatch_event("click")
+        status.filter(has_text="1.0 s behind").wait_for()
+
+        player.end("The run failed: <b>fell</b>")
+
+        status.filter(has_text="The run failed: <b>fell</b>").wait_for()
+        page.get_by_role("button", name="Play").dispatch_event("click")
+        eventually(lambda: page.locator("input[inputmode]").input_value() == "1.01")
 
 
 def test_a_port_that_is_taken_is_refused_at_once():
