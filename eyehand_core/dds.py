@@ -4,14 +4,14 @@ import os
 
 from eyehand_core.paths import config_folder
 
-PROFILE_VARIABLE = "FASTDDS_DEFAULT_PROFILES_FILE"
-JAZZY_PROFILE_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+# Kilted's, and Jazzy's.
+PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 
 
 def image_environment() -> dict[str, str]:
     """Return the variable that gives shared memory room for frames, unless the user has set it."""
-    if PROFILE_VARIABLE in os.environ or JAZZY_PROFILE_VARIABLE in os.environ:
+    if os.environ.keys() & PROFILE_VARIABLES:
         return {}
-    on_jazzy = os.environ.get("ROS_DISTRO") == "jazzy"
-    variable = JAZZY_PROFILE_VARIABLE if on_jazzy else PROFILE_VARIABLE
+    on_kilted, on_jazzy = PROFILE_VARIABLES
+    variable = on_jazzy if os.environ.get("ROS_DISTRO") == "jazzy" else on_kilted
     return {variable: str(config_folder() / "fastdds_images.xml")}

@@ -17,6 +17,7 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from eyehand.drivers.rviz import rviz_remappings
 from eyehand.launching.arguments import Arguments
 from eyehand.launching.harmonic import SPAWNER, Harmonic
 from eyehand.launching.launch_private import running_signal_manager
@@ -177,7 +178,7 @@ class Supervisor:
                     | {"use_sim_time": True}
                 ],
                 remappings=list(program.remappings.items()),
-                additional_env=self._environment,
+                additional_env=self._environment | dict(program.environment),
                 **shared(program.executable),
             )
             for program in world.programs()
@@ -221,7 +222,7 @@ def _rviz(plan: Plan, environment: dict[str, str]) -> Node:
         arguments=["-d", str(layout)] if layout.exists() else ["-f", "world"],
         parameters=[{"use_sim_time": shown.parameters["use_sim_time"]}],
         namespace=shown.namespace or None,
-        remappings=[(f"/{name}", shown.remappings.get(name, name)) for name in ("tf", "tf_static")],
+        remappings=rviz_remappings(shown.remappings),
         additional_env=environment,
         prefix=STOP_WITH_PARENT,
     )

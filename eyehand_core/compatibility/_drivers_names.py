@@ -6,4 +6,5 @@ MOVED: dict[str, str] = {
     "eyehand_core.nodes.gripper_adapter:STATE_LIFE": "eyehand_core.nodes.gripper_adapter:STATE_LIFE_S",
     "eyehand_core.nodes.transforms:KEPT_FOR": "eyehand_core.ros.transforms:KEPT_FOR_S",
     "eyehand_core.nodes.transforms:STAMP_TOLERANCE": "eyehand_core.ros.transforms:STAMP_TOLERANCE_S",
+    "eyehand_sim.nodes.pacing:PROFILE_VARIABLES": "eyehand_core.dds:PROFILE_VARIABLES",
 }

@@ -10,7 +10,7 @@ from rclpy.executors import Executor
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Header
 
-from eyehand_core.paths import config_folder
+from eyehand_core.dds import image_environment
 from eyehand_core.robot.state import TICK
 from eyehand_core.ros.base import OK, WARN
 from eyehand_core.ros.convert import seconds, to_stamp
@@ -28,8 +28,6 @@ REPEAT_PERIOD = 0.25  # s
 # The speed is reported once in so many ticks, with a warning below this share of the wanted one.
 REPORT_TICKS = 300
 SLOW_SHARE = 0.95
-# The variable that names Fast DDS's profiles, in Kilted and in Jazzy.
-PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 
 
 class Pacer:
@@ -121,10 +119,7 @@ def make_room_for_images() -> None:
 
     It must come before the process's first node, since Fast DDS reads its profiles only once.
     """
-    if not os.environ.keys() & PROFILE_VARIABLES:
-        in_kilted, in_jazzy = PROFILE_VARIABLES
-        variable = in_jazzy if os.environ.get("ROS_DISTRO") == "jazzy" else in_kilted
-        os.environ[variable] = str(config_folder() / "fastdds_images.xml")
+    os.environ.update(image_environment())
 
 
 def simulate(kind: type[Simulator[Any]]) -> None:
