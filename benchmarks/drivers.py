@@ -13,6 +13,9 @@ if __name__ == "__main__":
     command_line.add_argument("task", choices=TASKS)
     command_line.add_argument("driver")
     command_line.add_argument("--config")
+    command_line.add_argument("--robot")
     arguments = command_line.parse_args()
     options = TASKS[arguments.task] | {"driver": arguments.driver, "config": arguments.config}
+    if arguments.robot:
+        options["robot"] = arguments.robot
     run(arguments.task, Experiment(arguments.task, [FIRST_SEED], options), arguments)

@@ -6,3 +6,4 @@ topics:
 parameters:
   ball_tracker: {markers: point_cloud, marker_frame: mocap}
   juggle_controller: {calibration: {markers: point_cloud, marker_frame: mocap}}
+simulation: {markers: point_cloud}

@@ -1,9 +1,10 @@
-# Unlabelled markers as a PoseArray, as from a Vicon receiver. Not tried on hardware.
-# For a driver that gives millimetres, set both marker_scale to 0.001.
+# A Vicon system's unlabelled markers, through motion_capture_tracking with `type: vicon`.
+# Not tried on hardware. That driver gives metres, in a frame that it calls `world`, which is not
+# the robot's and so is renamed here.
 format: 1
 topics:
-  markers: /vicon/unlabeled_markers
+  markers: /pointCloud
 parameters:
-  ball_tracker: {markers: pose_array, marker_scale: 1.0}
-  juggle_controller: {calibration: {markers: pose_array, marker_scale: 1.0}}
-simulation: {}
+  ball_tracker: {markers: point_cloud, marker_frame: mocap}
+  juggle_controller: {calibration: {markers: point_cloud, marker_frame: mocap}}
+simulation: {markers: point_cloud}

@@ -7,16 +7,15 @@ from typing import Annotated, Any
 
 import mujoco
 import numpy as np
-from geometry_msgs.msg import Pose, PoseArray
+from geometry_msgs.msg import PoseArray
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
-from eyehand_core.arrays import Array
 from eyehand_core.geometry import WORLD
 from eyehand_core.guard.effort import Workspace
 from eyehand_core.robot import load_robot
 from eyehand_core.ros.base import LATCHED, SENSOR, Wiring
-from eyehand_core.ros.convert import set_seconds, set_vector
+from eyehand_core.ros.markers import MARKER_TYPES, markers_message
 from eyehand_core.settings import within
 from eyehand_sim.ball import POSITION, RADIUS, Z
 from eyehand_sim.gazebo.juggling import GazeboBalls, add_face
@@ -90,7 +89,9 @@ class JuggleSimulator(Simulator[JuggleSimulatorSettings]):
         self._saw_hit = False
         self._ended_at = math.inf
 
-        self._markers = self.advertise(PoseArray, "markers", SENSOR)
+        self._markers = self.advertise(
+            MARKER_TYPES[self.settings.imitate.markers], "markers", SENSOR
+        )
         self._truth = self.advertise(PoseArray, "truth/balls")
         self.subscribe(String, "juggle_controller/activity", self._on_activity, LATCHED)
         self._serve_trigger(
@@ -106,9 +107,8 @@ class JuggleSimulator(Simulator[JuggleSimulatorSettings]):
         stamp = self.capture.next_time
         if stamp <= time:
             markers = self.capture.capture(self.balls.positions(time - stamp))
-            self.send_at(
-                stamp + mocap.LATENCY_S, self._markers, _poses(markers, mocap.FRAME, stamp)
-            )
+            message = markers_message(self.settings.imitate.markers, markers, mocap.FRAME, stamp)
+            self.send_at(stamp + mocap.LATENCY_S, self._markers, message)
 
     def after_tick(self) -> None:
         balls = self.balls
@@ -124,7 +124,9 @@ class JuggleSimulator(Simulator[JuggleSimulatorSettings]):
             present = (balls.modes != ABSENT)[:, None]
             self.data.mocap_pos[:] = np.where(present, balls.states[:, POSITION], OUT_OF_SIGHT)
             mujoco.mj_kinematics(self.model, self.data)
-            self._truth.publish(_poses(balls.positions(0.0), WORLD, self.time))
+            self._truth.publish(
+                markers_message("pose_array", balls.positions(0.0), WORLD, self.time)
+            )
 
     def violation(self) -> str | None:
         if not self._workspace.contains(self._position):
@@ -185,15 +187,6 @@ def _draw_legs(room: mujoco.MjSpec, radius: float) -> None:
         rod = room.add_tendon(width=0.005, rgba=(0.7, 0.72, 0.75, 1.0))
         for body, end in ((room.worldbody, (x, y, FLOOR)), (paddle, (0.1 * x, 0.1 * y, -0.06))):
             rod.wrap_site(body.add_site(name=f"{body.name}_leg_{leg}", pos=end).name)
-
-
-def _poses(points: Array, frame: str, time: float) -> PoseArray:
-    message = PoseArray(poses=[Pose() for _ in points])
-    message.header.frame_id = frame
-    set_seconds(message.header.stamp, time)
-    for pose, point in zip(message.poses, points, strict=True):
-        set_vector(pose.position, point)
-    return message
 
 
 def main() -> None:

@@ -190,10 +190,9 @@ def test_a_delta_calibrates_on_point_clouds_and_at_1_khz_juggles_from_that_file(
         assert simulation.result()["bounces"] == 2
 
     reading = calibrated(juggle.graph(bounces=4, calibrate=False), tmp_path)
-    topics |= {"markers": "/vicon/unlabeled_markers"}
-    with Simulation(
-        with_plant(attach(reading, "forcedimension,vicon"), topics, rate=1000)
-    ) as simulation:
+    topics |= {"markers": "/pointCloud"}
+    graph = attach(reading, "forcedimension,vicon")
+    with Simulation(with_plant(graph, topics, rate=1000, markers="point_cloud")) as simulation:
         stamps = tapped(simulation)
         simulation.run_for(8.0, lambda: simulation.simulator.referee.ended_by)
 

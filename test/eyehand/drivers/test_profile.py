@@ -37,7 +37,7 @@ def test_profiles_combine_and_the_later_one_counts(tmp_path):
     driver = load_driver(f"LBR, vicon,{tmp_path / 'mine.yaml'}")
 
     assert (driver.joint("joint_a1"), driver.joint("joint_a7")) == ("lbr_A1", "wrist")
-    assert driver.topic("markers") == "/vicon/unlabeled_markers"
+    assert driver.topic("markers") == "/pointCloud"
     assert driver.topic("imu", "far") == "/far/imu"
 
 
@@ -62,6 +62,8 @@ def test_every_node_carries_the_names_and_a_users_file_overrides_the_profile(tmp
         ("joints: {joint_a1: a, joint_a2: a}", "both joint_a1 and joint_a2 are 'a'"),
         ("joints: {joint_a1: joint_a2}", "would both be 'joint_a2'"),
         ("joints: {lbr_A1: joint_a1}", "unknown joint 'lbr_A1'"),
+        ("joints: {joint_a9: lbr_A1}", "unknown joint 'joint_a9'"),
+        ("rates: {joint_states: 0.002}", "expected 1 to 10000 Hz"),
         ("parameters: {arm_movr: {}}", "did you mean 'arm_mover'"),
         ("parameters: {arm_mover: {tracking: {pase: 1}}}", "did you mean 'tracking.pace'"),
     ],
