@@ -100,6 +100,11 @@ class Guard:
         ]
 
     @property
+    def command_delay(self) -> float:
+        """Seconds from a sample until the command that answers it at once takes effect."""
+        return splice_time(0.0, self.settings.command_latency, self.driver_period)
+
+    @property
     def balancing(self) -> bool:
         """Whether a balance controller's reference is at hand."""
         return BALANCER in self._references

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from std_msgs.msg import Bool, Empty, Float64MultiArray, String
+from std_msgs.msg import Bool, Empty, Float64, Float64MultiArray, String
 from std_srvs.srv import SetBool
 from trajectory_msgs.msg import JointTrajectory
 
@@ -67,8 +67,9 @@ class SafetyGuard(Node[GuardSettings]):
             "armed": self.advertise(Bool, "~/armed", LATCHED),
             "stopped": self.advertise(Bool, "~/stopped", LATCHED),
             "held": self.advertise(String, "~/held", LATCHED),
+            "command_delay": self.advertise(Float64, "~/command_delay", LATCHED),
         }
-        self._announced: dict[str, bool | str] = {}
+        self._announced: dict[str, bool | str | float] = {}
         heartbeat = self.advertise(Empty, "~/heartbeat")
 
         self._feed = JointFeed(self, robot.joints, self._announcing(self.supervisor.on_sample))
@@ -151,17 +152,18 @@ class SafetyGuard(Node[GuardSettings]):
         return call
 
     def _announce(self) -> None:
-        state: dict[str, bool | str] = {
+        state: dict[str, bool | str | float] = {
             "armed": self.guard.armed,
             "stopped": bool(self.guard.machine.halt_reason),
             "held": " ".join(sorted(self.guard.held)),
+            "command_delay": self.guard.command_delay,
         }
         if state == self._announced:
             return
         for topic, value in state.items():
             if value != self._announced.get(topic):
-                kind = String if isinstance(value, str) else Bool
-                self._state_outlets[topic].publish(kind(data=value))
+                outlet = self._state_outlets[topic]
+                outlet.publish(outlet.publisher.msg_type(data=value))
         self._announced = state
 
     def _on_reference(self, owner: str, message: JointTrajectory) -> None:

@@ -3,8 +3,9 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from std_msgs.msg import Bool, Empty
+from std_msgs.msg import Bool, Empty, Float64
 
+from eyehand_core.robot.state import TICK
 from eyehand_core.ros.actions import ActiveGoal
 from eyehand_core.ros.base import LATCHED, Node
 
@@ -62,6 +63,8 @@ class GuardLink:
     def __init__(
         self, node: Node[Any], on_enabled: Callable[[bool], None] = lambda _: None
     ) -> None:
+        self.command_delay = TICK
+        """Seconds from a joint sample until the reference that answers it takes effect."""
         self._node = node
         self._on_enabled = on_enabled
         self._armed: bool | None = None
@@ -70,6 +73,7 @@ class GuardLink:
         self._heartbeat = Heartbeat(node, "safety_guard", GUARD_DEAD_AFTER_BEATS, self._tell)
         node.subscribe(Bool, "safety_guard/armed", self._on_armed, LATCHED)
         node.subscribe(Bool, "safety_guard/stopped", self._on_stopped, LATCHED)
+        node.subscribe(Float64, "safety_guard/command_delay", self._on_command_delay, LATCHED)
 
     @property
     def armed(self) -> bool:
@@ -116,6 +120,9 @@ class GuardLink:
         if message.data != self._stopped:
             self._stopped = message.data
             self._tell()
+
+    def _on_command_delay(self, message: Float64) -> None:
+        self.command_delay = message.data
 
     def _tell(self) -> None:
         self._on_enabled(not self.refusal)
