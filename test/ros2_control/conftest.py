@@ -29,7 +29,7 @@ def mock_robots(tmp_path, monkeypatch):
 @pytest.fixture
 def mock_arm(mock_robots, tmp_path):
     """A function that takes the controllers' rate, and gives a `MockArm` that is yet to start."""
-    return lambda rate=100: mock_robots["MockArm"](tmp_path, rate)
+    return lambda rate=100, **options: mock_robots["MockArm"](tmp_path, rate, **options)
 
 
 @pytest.fixture

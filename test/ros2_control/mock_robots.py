@@ -49,7 +49,7 @@ POLL_S = 0.02
 RESTING_SPEED_RAD_S = 1e-6
 
 
-def robot_description(robot, positions, commanded):
+def robot_description(robot, positions, commanded, *, blocked=False):
     """Return a robot's URDF with mock hardware, which takes the `commanded` interfaces."""
     urdf = ElementTree.fromstring(robot.urdf)
     system = ElementTree.SubElement(urdf, "ros2_control", name="mock", type="system")
@@ -58,6 +58,7 @@ def robot_description(robot, positions, commanded):
     # It then works out the velocity from the commanded positions.
     dynamics = ElementTree.SubElement(hardware, "param", name="calculate_dynamics")
     dynamics.text = "true" if "position" in commanded else "false"
+    ElementTree.SubElement(hardware, "param", name="disable_commands").text = str(blocked).lower()
     for name, position in zip(robot.joints, positions, strict=True):
         joint = ElementTree.SubElement(system, "joint", name=name)
         for interface in commanded:
@@ -291,8 +292,8 @@ class MockRobot(ExitStack):
 class MockArm(MockRobot):
     """An iiwa at home, with the controllers of the driver profile `ros2_control`."""
 
-    def __init__(self, folder, rate):
-        urdf = robot_description(IIWA, IIWA.home, ("position", "velocity"))
+    def __init__(self, folder, rate, *, blocked=False):
+        urdf = robot_description(IIWA, IIWA.home, ("position", "velocity"), blocked=blocked)
         super().__init__(folder, rate, urdf, {ARM: TRAJECTORY_TYPE, GRIPPER: FORWARD_TYPE})
         self.parameters[ARM] = {
             "joints": ARM_JOINTS,

@@ -1,4 +1,4 @@
-"""The guard arms only on a controller that is active, and stops when it no longer is."""
+"""The guard arms only on a controller that is active, and stops when the robot does not answer."""
 
 ARM = "joint_trajectory_controller"
 OTHERS = ("joint_state_broadcaster", "forward_position_controller")
@@ -67,3 +67,18 @@ def test_a_controller_deactivated_in_mid_motion_ends_in_a_named_stop(mock_arm):
         resumed = arm.take_output().positions[2:]
         assert len(resumed) > 50
         assert abs(resumed - resumed[0]).max() < 1e-6
+
+
+def test_hardware_that_does_not_follow_ends_in_a_stop_that_names_a_joint(mock_arm):
+    with mock_arm(blocked=True) as arm:
+        arm.start()
+        arm.spawn()
+        arm.launch()
+        arm.record()
+        arm.arm()
+        assert arm.result_of(arm.move((0.45, 0.35, 0.2))).result.code != 0
+        arm.wait(1.5)
+
+        stops = [text for text in arm.complaints if text.startswith("safety_guard: stop")]
+        assert any("joint_a" in text for text in stops), arm.complaints
+        assert arm.take_output().ends_at_rest

@@ -33,10 +33,13 @@ def play_killed_guard(arm):
     arm.wait(BRAKING_TIME_S)
 
 
-@pytest.mark.parametrize("rate", [100, 225, 500, 1000])
-def test_moves_a_stop_and_a_killed_guard_keep_every_limit(mock_arm, rate):
+@pytest.mark.parametrize(
+    ("rate", "state_rate"), [(100, 100), (225, 225), (500, 500), (1000, 1000), (1000, 100)]
+)
+def test_moves_a_stop_and_a_killed_guard_keep_every_limit(mock_arm, rate, state_rate):
     outputs = {}
     with mock_arm(rate) as arm:
+        arm.parameters["joint_state_broadcaster"] = {"update_rate": state_rate}
         arm.start()
         arm.spawn()
         arm.launch()
