@@ -58,11 +58,14 @@ def read_yaml(path: Path) -> dict[str, Any]:
 def _syntax_problem(path: Path, text: str, error: yaml.MarkedYAMLError) -> str:
     if "nesting depth" in str(error.problem):  # libyaml looks ahead, and has a limit of its own.
         return f"{path}: nested deeper than {MOST_NESTING} levels"
-    if error.problem_mark is None:
+    lines = text.splitlines()
+    if error.problem_mark is None or not lines:
         return f"{path}: {error.problem}"
-    line = error.problem_mark.line
-    content = "".join(text.splitlines()[line : line + 1])[:_LONGEST_QUOTE]
-    return f"{path}, line {line + 1}: {error.problem}" + (f", in {content!r}" if content else "")
+    number = min(error.problem_mark.line + 1, len(lines))  # The text's end counts as a new line.
+    for earlier, line in enumerate(lines[:number], start=1):
+        if "\N{NO-BREAK SPACE}" in line.partition("#")[0]:
+            return f"{path}, line {earlier}: a no-break space; type a plain one in its place"
+    return f"{path}, line {number}: {error.problem}, in {lines[number - 1][:_LONGEST_QUOTE]!r}"
 
 
 def _check_limits(path: Path, values: int, depth: int) -> None:

@@ -180,5 +180,5 @@ def _stacked(rows: Mapping[int, NDArray[Any]], count: int) -> NDArray[Any]:
     widest = np.result_type(*{array.dtype for array in rows.values()})
     padded = np.full(shape, "", widest) if widest.kind == "U" else np.full(shape, np.nan)
     for row, array in rows.items():
-        padded[row, *map(slice, array.shape)] = array
+        padded[row, ...][tuple(map(slice, array.shape))] = array
     return padded

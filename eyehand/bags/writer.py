@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Final
 
 import msgspec
 from rclpy.qos import QoSProfile
@@ -19,7 +20,7 @@ from eyehand_core.errors import InputError, RunError
 from eyehand_core.ros.base import LATCHED
 
 FOREVER = interfaces.QosTime(9223372036, 854775807)  # 2^63 - 1 ns: RMW's infinite duration
-_BAG_VERSION = 8  # the newest that every release of Jazzy reads
+_BAG_VERSION: Final = 8  # the newest that every release of Jazzy reads
 
 
 def check_destination(path: Path) -> None:

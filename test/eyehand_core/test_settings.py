@@ -58,7 +58,8 @@ ALIAS_BOMB = "a0: &a0 [1, 1]\n" + "".join(
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"a: 1\nb: [\n", "line 3"),
+        (b"a: 1\nb: [\n", r"line 2: .*, in 'b: \['"),
+        (b"a:\xc2\xa01\nb: 2\n", "line 1: a no-break space"),
         (b"a: 1\na: 2\n", "line 2: 'a' is given twice"),
         (b"- 1\n", "name: value"),
         (b"a: " + b"[" * 5000, "nested deeper"),
@@ -67,7 +68,7 @@ ALIAS_BOMB = "a0: &a0 [1, 1]\n" + "".join(
         (b"#" * (1 << 21), "limit of 1 MB"),
         (b"a:\n\tb: 1\n", r"line 2: .*, in '\\tb: 1'"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_file_is_named(tmp_path, content, message):
     (tmp_path / "bad.yaml").write_bytes(content)
