@@ -10,7 +10,7 @@ import numpy as np
 
 import eyehand
 
-*known, unseen = eyehand.read_flights(sys.argv[1])
+unseen, *known = eyehand.read_flights(sys.argv[1])
 fit = eyehand.fit_ball_model(known)
 print(fit)
 print(eyehand.flight_spin(unseen, fit.model))

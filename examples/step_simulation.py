@@ -14,7 +14,7 @@ def note_speeds(state):
 
 with eyehand.simulate("balance", robot="humanoid", strokes=1) as simulation:
     simulation.listen("joint_states", note_speeds)
-    while simulation.time < 5.0:
+    while simulation.time < 8.0:
         simulation.step()
     print(f"falls after {simulation.time} s: {simulation.result()['falls']}")
 

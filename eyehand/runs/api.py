@@ -46,7 +46,10 @@ def run(
         RunError: The simulator, or a module given to `use`, failed.
     """
     from eyehand.bags.recording import recording
+    from eyehand.bags.writer import check_destination
 
+    if record:
+        check_destination(Path(record))
     bag = _Bag(record) if record or tables else None
     with ExitStack() as stack:
         simulation = stack.enter_context(simulate(task, **options))

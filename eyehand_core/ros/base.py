@@ -168,7 +168,7 @@ class Node(rclpy.node.Node, Generic[P]):
         declared = super().describe_parameter(name)
         if not hasattr(self, "settings"):  # rclpy asks too, while the parameters are declared.
             return declared
-        info = _parameter_infos(self.Parameters).get(name)
+        info = self._parameter_infos.get(name)
         if not info:
             return declared
         value = flatten(self.settings).get(name)
@@ -268,6 +268,10 @@ class Node(rclpy.node.Node, Generic[P]):
             future.set_result(None)
             self.wake()
 
+    @functools.cached_property
+    def _parameter_infos(self) -> dict[str, ParameterInfo]:
+        return {info.name: info for info in describe_parameters(self.Parameters())}
+
     def _user_code(self) -> str:
         replacement = self.get_parameter_or(REPLACED_BY).value
         return str(getattr(self.settings, IMPLEMENTATION, "") or replacement or "")
@@ -349,8 +353,3 @@ def _from_ros(value: Any) -> Any:
     if isinstance(value, array.array):
         return list(value)
     return [] if value == NO_ITEMS else value
-
-
-@functools.cache
-def _parameter_infos(kind: type) -> dict[str, ParameterInfo]:
-    return {info.name: info for info in describe_parameters(kind())}

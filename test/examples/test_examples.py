@@ -34,7 +34,7 @@ def test_run_task(script):
 @pytest.mark.long
 def test_step_simulation(script):
     printed = script("step_simulation.py")
-    assert "falls after 5.0 s: 0" in printed
+    assert "falls after 8.0 s: 0" in printed
     speed, limit = map(float, re.search(r"([\d.]+) of ([\d.]+) rad/s", printed).groups())
     assert 1 < speed < limit
 

@@ -131,6 +131,10 @@ def run_task(
 def _run(task: Task, options: RunOptions) -> dict[str, Any]:
     setup = options.setup()
     address = viewer.address(options.host, options.port, view=options.view)
+    if options.record:
+        from eyehand.bags.writer import check_destination
+
+        check_destination(options.record)
 
     from eyehand.runs.simulation import TaskSimulation
     from eyehand_core.ros.process import StopRequest

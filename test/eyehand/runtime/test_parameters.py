@@ -82,7 +82,6 @@ def test_a_change_is_taken_or_refused_with_its_cause(node, name, value, refusal)
     assert (node.settings == before) is (bool(refusal) or name == "balls")
 
 
-@pytest.mark.xfail(reason="some nodes' settings are not described yet")
 def test_every_parameter_has_a_description_and_every_number_a_range():
     lacking = []
     for name, kind in reference.node_classes().items():
