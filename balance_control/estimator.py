@@ -32,7 +32,7 @@ class Attitude:
 
 
 @dataclass(frozen=True)
-class Estimate:
+class StanceEstimate:
     """Poses and vectors are in the stance frame."""
 
     stance: Stance
@@ -77,7 +77,7 @@ class JointSpeeds:
 
 
 class StanceEstimator:
-    """Turns one tick's readings into an `Estimate`. It keeps no state from tick to tick."""
+    """Turns one tick's readings into an `StanceEstimate`. It keeps no state from tick to tick."""
 
     def __init__(self, biped: Biped) -> None:
         self._biped = biped
@@ -105,7 +105,7 @@ class StanceEstimator:
 
     def estimate(
         self, time: float, positions: Array, velocities: Array, imu: Attitude | None, feet: Array
-    ) -> Estimate:
+    ) -> StanceEstimate:
         """Combine one tick's readings. Without an IMU, the soles are taken to lie flat."""
         biped = self._biped
         model = biped.model
@@ -138,7 +138,7 @@ class StanceEstimator:
         for pose, frame in zip(poses, (*soles, root * self._upright), strict=True):
             pose[XYZ] = frame.translation
             pose[RPY] = pin.rpy.matrixToRpy(frame.rotation)
-        return Estimate(
+        return StanceEstimate(
             stance=Stance(time, wrenches, ground, centre, momentum[ANGULAR:], poses),
             root=root,
             root_twist=v[:ROOT_NV],
@@ -177,7 +177,7 @@ class StanceEstimator:
         twist[:ANGULAR] += np.cross(twist[ANGULAR:], floor.translation - soles[foot].translation)
         return floor, twist
 
-    def support(self, estimate: Estimate) -> Array:
+    def support(self, estimate: StanceEstimate) -> Array:
         """Return the corners (x, y) of the support polygon: none with both feet unloaded."""
         corners = self._biped.feet.corners
         placed = [corners @ sole.rotation.T + sole.translation for sole in estimate.soles]

@@ -10,7 +10,7 @@ import pinocchio as pin
 
 from balance_control.axes import FORWARD, XY, Y, Z
 from balance_control.biped import Biped
-from balance_control.estimator import Attitude, Estimate
+from balance_control.estimator import Attitude, StanceEstimate
 from eyehand_core.arrays import Array
 from eyehand_core.humanoid import (
     FORCE_Z,
@@ -171,7 +171,7 @@ class SensorMonitor:
             return None
         return now
 
-    def verdict(self, estimate: Estimate) -> str:
+    def verdict(self, estimate: StanceEstimate) -> str:
         """Return the current fault, or nothing. A fault outlasts its cause by `recovery`."""
         found = "; ".join(self._found) or self._implausible(estimate)
         if self._found:
@@ -188,7 +188,7 @@ class SensorMonitor:
             self._fault = ""
         return self._fault
 
-    def _implausible(self, estimate: Estimate) -> str:
+    def _implausible(self, estimate: StanceEstimate) -> str:
         """Check readings that each look sound against each other and against the model."""
         stance = estimate.stance
         weight = self._biped.weight
@@ -215,7 +215,7 @@ class SensorMonitor:
         wrong_torque = self._wrong_torque(estimate, flat=self._firm_for > RINGING_TIME_S)
         return wrong_weight or wrong_torque
 
-    def _wrong_weight(self, estimate: Estimate, *, flat: bool) -> str:
+    def _wrong_weight(self, estimate: StanceEstimate, *, flat: bool) -> str:
         """Find a load that neither gravity nor the motion explains. Its moment tells the foot."""
         stance = estimate.stance
         weight = self._biped.weight
@@ -246,7 +246,7 @@ class SensorMonitor:
                 return f"{FOOT_SENSORS[foot]} has a torque offset"
         return ""
 
-    def _wrong_torque(self, estimate: Estimate, *, flat: bool) -> str:
+    def _wrong_torque(self, estimate: StanceEstimate, *, flat: bool) -> str:
         """Find soles that lie flat, yet seem tilted or bear torques that their flex does not."""
         torques = np.zeros((2, 2))
         tilts = np.zeros((2, 2))

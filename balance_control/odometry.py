@@ -5,7 +5,7 @@ import cmath
 import numpy as np
 
 from balance_control.axes import SOLES, XYZ, YAW, X, Y, Z
-from balance_control.estimator import Estimate
+from balance_control.estimator import StanceEstimate
 from balance_control.planar import wrap
 from eyehand_core.arrays import Array
 from eyehand_core.humanoid import FORCE_Z
@@ -21,7 +21,7 @@ class LegOdometry:
         self._last_soles: list[list[float]] | None = None
         self._last_heading: float | None = None
 
-    def update(self, estimate: Estimate, shares: Array, *, by_imu: bool) -> None:
+    def update(self, estimate: StanceEstimate, shares: Array, *, by_imu: bool) -> None:
         """Take in a tick, weighting each foot by its share. With `by_imu`, the IMU gives turns."""
         soles = estimate.stance.poses[SOLES].tolist()
         heading = estimate.imu_heading
@@ -44,7 +44,7 @@ class LegOdometry:
         self.place[_PLACE_YAW] += turn
 
 
-def bearing_shares(estimate: Estimate, *, sound: bool) -> Array:
+def bearing_shares(estimate: StanceEstimate, *, sound: bool) -> Array:
     """Return each foot's share of the load, or all for the lower if the sensors are not sound."""
     loads = estimate.stance.wrenches[:, FORCE_Z] * estimate.loaded
     if sound and estimate.loaded.any():

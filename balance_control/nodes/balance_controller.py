@@ -140,9 +140,6 @@ class BalanceController(Node[BalanceSettings]):
 
     def reconfigure(self, settings: BalanceSettings) -> None:
         """Take new gains."""
-        for name in ("robot", "controller", "walking", "gait", "enable_stamped_cmd_vel"):
-            if getattr(settings, name) != getattr(self.settings, name):
-                raise InputError(f"{name} is read only when the node starts")
         if self._walking():
             raise InputError("parameters cannot change while the robot walks")
         self.controller.tune(settings)

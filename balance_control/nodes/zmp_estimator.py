@@ -15,14 +15,13 @@ from tf2_msgs.msg import TFMessage
 
 from balance_control.axes import XY
 from balance_control.biped import Biped
-from balance_control.estimator import Estimate, JointSpeeds, StanceEstimator
+from balance_control.estimator import JointSpeeds, StanceEstimate, StanceEstimator
 from balance_control.health import UNCHECKED, SensorMonitor, SensorReading, Tolerances
 from balance_control.nodes._shutdown import spin_while_stepping
 from balance_control.odometry import LegOdometry, bearing_shares
 from balance_control.slip import SlipWatch
 from balance_control.zmp import model_zmp
 from eyehand_core.arrays import Array
-from eyehand_core.errors import InputError
 from eyehand_core.geometry import WORLD
 from eyehand_core.humanoid import IMU_XYZW, LEFT, RIGHT, SIDES, TORQUE_Z
 from eyehand_core.robot import load_robot
@@ -115,9 +114,7 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         JointFeed(self, biped.robot.joints, self._on_tick)
 
     def reconfigure(self, settings: ZmpEstimatorSettings) -> None:
-        """Take any change but that of the robot."""
-        if settings.robot != self.settings.robot:
-            raise InputError("robot is read only when the estimator starts")
+        """Take new tolerances, or a new place in `world`."""
         self._monitor.tolerances = settings.tolerances
         if (settings.stand, settings.heading) != (self.settings.stand, self.settings.heading):
             self._place(settings)
@@ -144,7 +141,7 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         self._speeds = JointSpeeds(TICK)
         self._slips = SlipWatch()
         self._monitor = SensorMonitor(self._biped, self.settings.tolerances, TICK)
-        self._modelled: Estimate | None = None
+        self._modelled: StanceEstimate | None = None
         self._support: tuple[float, ...] = ()
         self._stance.fault = UNCHECKED
         self._interlock.publish(String(data=UNCHECKED))
@@ -198,7 +195,7 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
             self._support = support
             self._publish_polygon(estimate)
 
-    def _update_model(self, estimate: Estimate) -> None:
+    def _update_model(self, estimate: StanceEstimate) -> None:
         """Publish the model's ZMP once in each `model_period`."""
         last = self._modelled
         # Momenta cannot be compared across a change of support, which moves the stance frame.
@@ -209,21 +206,21 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
             if not self._stance.fault:
                 self._publish_model(estimate, last)
 
-    def _follow_legs(self, legs: LegOdometry, estimate: Estimate, *, sound: bool) -> None:
+    def _follow_legs(self, legs: LegOdometry, estimate: StanceEstimate, *, sound: bool) -> None:
         shares = bearing_shares(estimate, sound=sound) if self._stepping else EVEN_SHARES
         legs.update(estimate, shares, by_imu=self._stepping and self.settings.imu_heading)
         *position, yaw = legs.place
         turn = pin.rpy.rpyToMatrix(0.0, 0.0, yaw)
         self._move_to(self._start * pin.SE3(turn, np.array(position)))
 
-    def _follow_slips(self, estimate: Estimate) -> None:
+    def _follow_slips(self, estimate: StanceEstimate) -> None:
         twist = estimate.stance.ground.item(TORQUE_Z) / self._biped.weight
         turn = self._slips.update(estimate.stance.time, twist, estimate.imu_heading)
         if turn:
             self._start = self._start * pin.SE3(pin.rpy.rpyToMatrix(0.0, 0.0, turn), np.zeros(3))
             self._move_to(self._start)
 
-    def _publish_stance(self, estimate: Estimate, sample: JointSample, fault: str) -> None:
+    def _publish_stance(self, estimate: StanceEstimate, sample: JointSample, fault: str) -> None:
         message = self._stance
         stance = estimate.stance
         if fault != message.fault:
@@ -238,7 +235,7 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         message.joint_positions = doubles(sample.position)
         self._stances.publish(message)
 
-    def _publish_pose(self, estimate: Estimate) -> None:
+    def _publish_pose(self, estimate: StanceEstimate) -> None:
         pose = self._odometry.pose.pose
         twist = self._odometry.twist.twist
         for frame, placement in zip(
@@ -261,14 +258,14 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         set_vector(self._point.point, self._to_world.act(np.array([*point, 0.0])))
         outlet.publish(self._point)
 
-    def _publish_polygon(self, estimate: Estimate) -> None:
+    def _publish_polygon(self, estimate: StanceEstimate) -> None:
         polygon = PolygonStamped(header=self._header)
         for corner in self._estimator.support(estimate):
             x, y, z = self._to_world.act(np.array([*corner, 0.0])).tolist()
             polygon.polygon.points.append(Point32(x=x, y=y, z=z))
         self._polygon.publish(polygon)
 
-    def _publish_model(self, estimate: Estimate, last: Estimate) -> None:
+    def _publish_model(self, estimate: StanceEstimate, last: StanceEstimate) -> None:
         """Publish the model's mean ZMP since an earlier estimate."""
         now = estimate.stance
         before = last.stance

@@ -69,7 +69,11 @@ class Footing:
         dampers = np.ones(6)  # Those of x, y and yaw are not used.
         dampers[Z:YAW] = damping
         # The spring changes with the contact, so `_step` adds it as a force.
-        foot = FootImpedance(tuple(dampers * LAG_S), tuple(dampers), tuple(np.zeros(6)))
+        foot = FootImpedance(
+            mass=tuple((dampers * LAG_S).tolist()),
+            damping=tuple(dampers.tolist()),
+            stiffness=(0.0,) * 6,
+        )
         steps = discretise(foot, self._period)[Z:YAW].copy()
         contact = gains.contact * self._weight
         sag = self._weight / gains.stiffness[OFFSET_HEIGHT]
@@ -131,8 +135,9 @@ def _step(
             force = excess[foot, axis] + damping[axis] * drive
             if offset * force > 0 and abs(offset) > largest_offset:
                 force = 0.0
-            for order, row in enumerate(steps[axis]):
-                state[order, foot, axis] = row[0] * offset + row[1] * rate + row[2] * force
+            for order in (POSITION, VELOCITY):
+                by_offset, by_rate, by_force = steps[axis, order]
+                state[order, foot, axis] = by_offset * offset + by_rate * rate + by_force * force
                 posture[order, foot, Z + axis] += state[order, foot, axis]
         # A leg sinks under its load, so it reaches further by as much.
         posture[POSITION, foot, Z] -= sag * (shares[foot] - 0.5)

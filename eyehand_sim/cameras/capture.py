@@ -30,7 +30,7 @@ _LEAST_SCORE = 0.6
 
 
 @dataclass(frozen=True, eq=False)
-class _Camera:
+class _PlacedCamera:
     true: MountedCamera
     body: int
     camera_to_body: Array
@@ -88,7 +88,7 @@ class SimulatedCameras:
                 body = self._body(body_prefix + camera.parent)
             elif world_to_scene is not None:
                 pose = world_to_scene @ pose
-            self._cameras.append(_Camera(camera, body, pose, self._image_sensor(camera)))
+            self._cameras.append(_PlacedCamera(camera, body, pose, self._image_sensor(camera)))
 
     def capture(
         self, time: float, data: mujoco.MjData, ball: tuple[Array, Array] | None
@@ -136,7 +136,7 @@ class SimulatedCameras:
             mujoco.mj_camlight(self._model, posed)
         return posed
 
-    def _pixel(self, camera: _Camera, data: mujoco.MjData, ball: Array) -> Pixel | None:
+    def _pixel(self, camera: _PlacedCamera, data: mujoco.MjData, ball: Array) -> Pixel | None:
         """Return the ball's true pixel; None if it is outside the image or hidden."""
         x, y, z = _line_of_sight(
             data.xmat, data.xpos, camera.body, camera.camera_to_body, ball, self._ray
@@ -151,7 +151,7 @@ class SimulatedCameras:
         )
         return None if 0.0 <= blocked_at < 1.0 else pixel
 
-    def _detections(self, camera: _Camera, pixel: Pixel | None) -> Points:
+    def _detections(self, camera: _PlacedCamera, pixel: Pixel | None) -> Points:
         """Return the noisy pixel, and now and then a false detection, the best score first."""
         random = self._random
         points = []

@@ -9,6 +9,7 @@ import numpy as np
 from eyehand_core.hanoi.profile import Gripper
 from eyehand_core.hanoi.toy import PEGS
 from eyehand_core.robot import Robot
+from eyehand_sim.ball import Z
 from eyehand_sim.hanoi.referee import HanoiReferee
 from eyehand_sim.hanoi.scene import roughen_fingers
 
@@ -66,9 +67,9 @@ class HanoiDisturbances:
         yield from self._until_at_disk()
         referee = self._referee
         disk = int(self._distances().argmin())
-        low = referee.centres[disk, 2] + EARLIEST_SLIP_LIFT_M
+        low = referee.centres[disk, Z] + EARLIEST_SLIP_LIFT_M
         height = self._random.uniform(low, max(low, referee.toy.top - SLIP_BELOW_TOP_M))
-        yield from _until(lambda: referee.centres[disk, 2] > height)
+        yield from _until(lambda: referee.centres[disk, Z] > height)
         roughen_fingers(self._robot, self._model, SLIPPERY_FRICTION)
         self.count += 1
         yield from _until(lambda: self._distances()[disk] > LEFT_DISK_M)
@@ -121,10 +122,10 @@ class HanoiDisturbances:
         if self._random.integers(2):
             moves = referee.moves
             yield from _until(lambda: referee.moves > moves)
-        yield from _until(lambda: referee.tool[2] > referee.toy.top + referee.toy.disk_thickness)
+        yield from _until(lambda: referee.tool[Z] > referee.toy.top + referee.toy.disk_thickness)
 
     def _until_at_disk(self) -> Script:
         """Wait for the chosen move, and for the open hand to come down on its disk."""
         referee = self._referee
-        yield from _until(lambda: referee.moves >= self._move and referee.tool[2] > referee.toy.top)
+        yield from _until(lambda: referee.moves >= self._move and referee.tool[Z] > referee.toy.top)
         yield from _until(lambda: self._distances().min() < AT_DISK_M)

@@ -9,6 +9,7 @@ from eyehand_core.arrays import Array, Indices
 from eyehand_core.hanoi.profile import ArmProfile
 from eyehand_core.hanoi.toy import PEGS, Toy
 from eyehand_core.robot import Robot
+from eyehand_sim.ball import Z
 from eyehand_sim.hanoi.scene import disk_name, finger_links
 from eyehand_sim.world import yawed
 
@@ -141,7 +142,7 @@ class HanoiReferee:
             if math.dist(centre[:2], toy.places[peg]) < within:
                 level = stack.index(disk) if disk in stack else len(stack)
                 height = toy.underside(level) + toy.disk_thickness / 2
-                return peg if abs(centre[2] - height) < SEATED_WITHIN_M else None
+                return peg if abs(centre[Z] - height) < SEATED_WITHIN_M else None
         return None
 
     def _count_move(self, time: float, disk: int, source: str, target: str) -> None:

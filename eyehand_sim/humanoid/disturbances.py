@@ -8,7 +8,7 @@ import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.settings import within
-from eyehand_sim.ball import cross
+from eyehand_sim.ball import Z, cross
 
 HOIST_HEIGHT_M = 0.03
 # The hoist takes up the weight in the first half of this time, and lifts in the second.
@@ -53,7 +53,7 @@ class Pusher:
     def __init__(self, push: Push, data: mujoco.MjData, trunk: str) -> None:
         self._push = push
         self._trunk = data.body(trunk)
-        above = np.array([0, 0, push.height - self._trunk.xpos[2]])
+        above = np.array([0, 0, push.height - self._trunk.xpos[Z]])
         self._point = above @ self._trunk.xmat.reshape(3, 3)
         angle = np.radians(push.direction_deg)
         self._direction = np.array([np.cos(angle), np.sin(angle), 0.0])
@@ -107,8 +107,7 @@ class Hoist:
         raised = np.clip(halves - 1, 0, 1)
         error = np.zeros(model.nv)
         mujoco.mj_differentiatePos(model, error, 1.0, data.qpos, self._home)
-        vertical = dofs[2]
-        error[vertical] += HOIST_HEIGHT_M * raised
+        error[dofs[Z]] += HOIST_HEIGHT_M * raised
         acceleration = np.zeros(model.nv)
         acceleration[dofs] = HOIST_FREQUENCY_RAD_S * (
             HOIST_FREQUENCY_RAD_S * error[dofs] - 2 * data.qvel[dofs]

@@ -47,7 +47,7 @@ FaultKind = Literal["none", "silent", "nan", "saturated", "offset", "torque_offs
 
 
 @dataclass(frozen=True)
-class Fault:
+class SensorFault:
     """A fault that is injected into one sensor."""
 
     kind: FaultKind = "none"
@@ -66,7 +66,7 @@ class Sensors:
     def __init__(self, robot: Robot, witness: TruthReader, random: np.random.Generator) -> None:
         feet = robot.section("feet", Feet)
         self.feet = feet
-        self.fault = Fault()
+        self.fault = SensorFault()
         self._truth_reader = witness
         self._random = random
 

@@ -13,6 +13,7 @@ from eyehand_core.geometry import wxyz_of
 from eyehand_core.humanoid import GRAVITY, SIDES, BodyProfile, DampingRatio, Feet, SwayFrequency
 from eyehand_core.robot import Robot
 from eyehand_core.robot.model import RobotModel
+from eyehand_sim.ball import Z
 from eyehand_sim.mujoco_robot import COLLISION_GROUP, SimulationProfile, robot_spec
 from eyehand_sim.servos import Servos
 from eyehand_sim.world import FLOOR_FRICTION, place
@@ -221,7 +222,7 @@ class _Sway:
             row[first : first + 3] = np.cross(axis, data.xpos[root] - origin)
             row[first + 3 : first + 6] = axis @ data.xmat[root].reshape(3, 3)
         self.inertia = np.sum(self._tipping @ self._mass * self._tipping, axis=1)
-        self.toppling = self.weight * (data.subtree_com[root] - origin)[2] / self.inertia
+        self.toppling = self.weight * (data.subtree_com[root] - origin)[Z] / self.inertia
         self.servo_damping = np.zeros(model.nv)
         self.servo_damping[servos.velocity_slots] = model.actuator_gainprm[servos.actuators, 0]
         drives = servos.robot.section("simulation", SimulationProfile)

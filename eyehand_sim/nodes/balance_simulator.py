@@ -15,10 +15,10 @@ from eyehand_core.robot import load_robot
 from eyehand_core.ros.base import LATCHED, RELIABLE, Wiring
 from eyehand_core.ros.convert import seconds, set_seconds, set_vector
 from eyehand_core.settings import within
-from eyehand_sim.ball import cross
+from eyehand_sim.ball import Z, cross
 from eyehand_sim.humanoid.disturbances import Hoist, Lift, Push, Pusher
 from eyehand_sim.humanoid.referee import settling_time, zmp_error
-from eyehand_sim.humanoid.sensors import Fault
+from eyehand_sim.humanoid.sensors import SensorFault
 from eyehand_sim.humanoid.soles import add_humanoid
 from eyehand_sim.humanoid.truth import Truth
 from eyehand_sim.nodes._truth import TrueZmpOutlet
@@ -52,7 +52,7 @@ class BalanceSimulatorSettings(SimulatorSettings):
     """The playing arm's first link, whose load on the body is reported."""
     push: Push = field(default_factory=Push)
     """The push, if that is the test."""
-    fault: Fault = field(default_factory=Fault)
+    fault: SensorFault = field(default_factory=SensorFault)
     """A sensor's fault."""
     lift: Lift = field(default_factory=Lift)
     """A hoist's lift."""
@@ -72,7 +72,7 @@ class BalanceSimulator(Simulator[BalanceSimulatorSettings]):
         self.build(room)
         self.robot = StandingRobot(self, robot)
         self.robot.sensors.fault = settings.fault
-        height = float(self.data.body(robot.root_link).xpos[2])
+        height = float(self.data.body(robot.root_link).xpos[Z])
         self.view = VideoView((0.0, 0.0, height), 3.5 * height)
         self._pusher = Pusher(settings.push, self.data, robot.section("body", BodyProfile).chest)
         self._hoist = Hoist(settings.lift, self.model, self.data, robot.root_link)

@@ -18,9 +18,10 @@ from eyehand_core.ros.base import LATCHED, RELIABLE, WARN, Wiring
 from eyehand_core.ros.convert import to_stamp
 from eyehand_core.ros.images import camera_info_message, image_message
 from eyehand_core.settings import within
+from eyehand_sim.ball import Z
 from eyehand_sim.cameras.render import Renderer
 from eyehand_sim.gazebo.camera import GazeboRenderer
-from eyehand_sim.hanoi.disturbances import HanoiDisturbances
+from eyehand_sim.hanoi.disturbances import HanoiDisturbances, Script
 from eyehand_sim.hanoi.referee import HanoiReferee, fewest_moves
 from eyehand_sim.hanoi.scene import LENS, cover_board, hanoi_cell, roughen_fingers
 from eyehand_sim.nodes.pacing import simulate
@@ -115,12 +116,12 @@ class HanoiSimulator(Simulator[HanoiSimulatorSettings]):
         self._disturbances = HanoiDisturbances(
             robot, self.model, self.referee, move, self.generator()
         )
-        self._script = iter(())
+        self._script: Script = iter(())
         self._accepted_at: float | None = None
         self.subscribe(Bool, "hanoi/solving", self._on_solving, LATCHED)
         self._truth = self.advertise(String, "truth/hanoi/pegs", LATCHED)
         self._published_arrangement = ""
-        self._set_up_camera(np.array([distance, 0.0, self.data.body("board").xpos[2]]))
+        self._set_up_camera(np.array([distance, 0.0, self.data.body("board").xpos[Z]]))
 
     def _set_up_camera(self, board_centre: Array) -> None:
         settings = self.settings

@@ -11,7 +11,8 @@ from eyehand_core.humanoid import Feet
 from eyehand_core.robot import load_robot
 from eyehand_core.ros.base import Wiring
 from eyehand_core.settings import within
-from eyehand_sim.humanoid.sensors import Fault
+from eyehand_sim.ball import Z
+from eyehand_sim.humanoid.sensors import SensorFault
 from eyehand_sim.humanoid.soles import add_humanoid
 from eyehand_sim.nodes._truth import TrueZmpOutlet
 from eyehand_sim.nodes.pacing import simulate
@@ -38,7 +39,7 @@ class WalkSimulatorSettings(SimulatorSettings):
     """The kind of floor."""
     uneven: Unevenness = field(default_factory=Unevenness)
     """The uneven floor's tiles and slope."""
-    fault: Fault = field(default_factory=Fault)
+    fault: SensorFault = field(default_factory=SensorFault)
     """A sensor's fault."""
 
 
@@ -67,7 +68,7 @@ class WalkSimulator(Simulator[WalkSimulatorSettings]):
         geoms = [self.model.geom(geom).name for geom in range(self.model.ngeom)]
         self._tiles = np.char.startswith(geoms, TILE)
         self._soles = np.char.endswith(geoms, "_pad")
-        height = float(self.data.body(robot.root_link).xpos[2])
+        height = float(self.data.body(robot.root_link).xpos[Z])
         across = math.degrees(math.atan2(y, x)) + _VIEW_ANGLE_DEG
         self.view = VideoView((x / 2, y / 2, height), 3.5 * height + 0.5 * math.hypot(x, y), across)
         self._true_zmp = TrueZmpOutlet(self)

@@ -13,6 +13,7 @@ from eyehand_core.arrays import Array
 from eyehand_core.humanoid import SIDES, Feet
 from eyehand_core.robot import Robot
 from eyehand_core.settings import within
+from eyehand_sim.ball import Z
 from eyehand_sim.humanoid.soles import CONTACT
 from eyehand_sim.physics import EngineName
 from eyehand_sim.world import FLOOR_FRICTION, compile_room
@@ -113,7 +114,7 @@ def _measure(room: mujoco.MjSpec, robot: Robot) -> tuple[float, Array]:
     vertical_in_geoms = data.geom_xmat[own, 6:]
     half_sizes = model.geom_aabb[own, 3:]
     reach = np.sum(np.abs(vertical_in_geoms) * half_sizes, axis=1)
-    height = np.max(data.geom_xpos[own, 2] + reach) - data.body("left_pad").xpos[2]
+    height = np.max(data.geom_xpos[own, Z] + reach) - data.body("left_pad").xpos[Z]
     for name, angle in zip(robot.joints, robot.home, strict=True):
         data.joint(name).qpos = angle
     mujoco.mj_kinematics(model, data)

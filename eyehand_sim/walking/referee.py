@@ -8,6 +8,7 @@ import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.humanoid import FORCE_Z, LEFT, RIGHT, Feet
+from eyehand_sim.ball import X, Z
 from eyehand_sim.humanoid.truth import AIRBORNE_SHARE, Truth
 
 # A foot has made a step if it rose by this many sole lengths while it bore no load.
@@ -48,7 +49,7 @@ class WalkReferee:
         if self.falls:
             return
         point = complex(*truth.sole_positions[:, :2].mean(axis=0))
-        forward = complex(*truth.sole_rotations[:, :2, 0].sum(axis=0))
+        forward = complex(*truth.sole_rotations[:, :2, X].sum(axis=0))
         if self._start is None:
             self._start = point, forward / abs(forward)
         origin, ahead = self._start
@@ -56,7 +57,7 @@ class WalkReferee:
         self.yaw = cmath.phase(forward / ahead)
         self.feet_overlap = _overlap(truth, self._half_size)
         loads = truth.wrenches[:, FORCE_Z].tolist()
-        heights = truth.sole_positions[:, 2].tolist()
+        heights = truth.sole_positions[:, Z].tolist()
         for contact, load, height in zip(self._contacts, loads, heights, strict=True):
             if load > self._least_load:
                 self._bear_load(contact, time, height)

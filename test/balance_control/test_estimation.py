@@ -16,14 +16,16 @@ from eyehand_core.robot.state import TICK, JointSample
 
 
 def estimate(biped, feet, positions=None):
-    home, estimator = biped.robot.home, StanceEstimator(biped)
+    home = biped.robot.home
+    estimator = StanceEstimator(biped)
     positions = home if positions is None else positions
     result = estimator.estimate(0.0, positions, 0 * home, None, np.array(feet, dtype=float))
     return result, estimator.support(result)
 
 
 def test_an_ankle_sensor_above_the_sole_gives_the_point_of_pressure(biped):
-    force, point = np.array([30.0, -20.0, 300.0]), np.array([0.07, 0.03, -0.09])
+    force = np.array([30.0, -20.0, 300.0])
+    point = np.array([0.07, 0.03, -0.09])
     wrench = np.append(force, np.cross(point, force))
     result, polygon = estimate(biped, [wrench, wrench])
     assert result.zmp == pytest.approx([0.07 - 0.025, 0.03])
@@ -32,7 +34,8 @@ def test_an_ankle_sensor_above_the_sole_gives_the_point_of_pressure(biped):
 
 @pytest.mark.parametrize(("foot", "side"), [(0, 1), (1, -1)])
 def test_one_loaded_foot_carries_the_zmp_and_the_polygon(biped, foot, side):
-    feet, positions = np.zeros((2, 6)), biped.robot.home.copy()
+    feet = np.zeros((2, 6))
+    positions = biped.robot.home.copy()
     feet[foot, 2] = 570.0
     positions[biped.legs[1 - foot, 2:5]] += [-0.3, 0.6, -0.3]
     result, polygon = estimate(biped, feet, positions)
@@ -57,18 +60,24 @@ def test_the_model_zmp_is_the_papers_sum_over_links():
     random = np.random.default_rng(0)
     masses, inertias = random.uniform(0.5, 2, (2, 5))
     places, accelerations, spin_rates = random.normal(size=(3, 5, 3))
-    forces, push, height = masses[:, None] * accelerations, 6.0, 0.686
+    forces = masses[:, None] * accelerations
+    push = 6.0
+    height = 0.686
     moment = np.cross(places, forces) + inertias[:, None] * spin_rates
     loads = masses * (accelerations[:, 2] + GRAVITY)
     paper = loads @ places[:, 0] - forces[:, 0] @ places[:, 2] - inertias @ spin_rates[:, 1]
-    rate, centre = np.append(forces.sum(0), moment.sum(0)), masses @ places / masses.sum()
+    rate = np.append(forces.sum(0), moment.sum(0))
+    centre = masses @ places / masses.sum()
     zmp = model_zmp(masses.sum(), centre, rate, np.array([push, 0, 0, 0, push * height, 0]))
     assert zmp[0] == pytest.approx((paper + push * height) / loads.sum())
 
 
 def test_the_roots_twist_is_the_derivative_of_its_pose(biped):
-    estimator, home, instant = StanceEstimator(biped), biped.robot.home, 1e-6
-    speeds, rate = np.zeros(len(home)), np.array([0.2, -0.3, 0.0])
+    estimator = StanceEstimator(biped)
+    home = biped.robot.home
+    instant = 1e-6
+    speeds = np.zeros(len(home))
+    rate = np.array([0.2, -0.3, 0.0])
     speeds[biped.legs[:, 2:5]] = [0.4, -0.5, 0.2]
     before, after = (
         estimator.estimate(
@@ -92,10 +101,13 @@ def test_joint_speeds_are_exact_under_even_acceleration():
 
 
 def test_the_observer_finds_a_push_from_the_momentum_that_it_adds():
-    observer, weight, push = PushObserver(500.0, TICK), 500.0, np.array([0.03, -0.01])
+    observer = PushObserver(500.0, TICK)
+    weight = 500.0
+    push = np.array([0.03, -0.01])
     for time in TICK * np.arange(150):
         forward, left = weight * push * time
-        ground, momentum = np.array([0, 0, weight, 0, 0, 0]), np.array([-left, forward, 0])
+        ground = np.array([0, 0, weight, 0, 0, 0])
+        momentum = np.array([-left, forward, 0])
         observer.update(Stance(time, None, ground, np.array([0, 0, 0.8]), momentum), 10.0)
     assert observer.push == pytest.approx(push, abs=1e-5)
 

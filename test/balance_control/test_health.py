@@ -7,7 +7,8 @@ from eyehand_core.robot.state import TICK
 
 
 def verdict(biped, feet, stamp=0.0, ticks=1, walked=False):
-    monitor, home = SensorMonitor(biped, Tolerances(), TICK), biped.robot.home
+    monitor = SensorMonitor(biped, Tolerances(), TICK)
+    home = biped.robot.home
     monitor.walked = walked
     estimate = StanceEstimator(biped).estimate(0.0, home, np.zeros_like(home), None, feet)
     for _ in range(ticks):
@@ -40,8 +41,10 @@ def test_an_offset_is_found_on_a_foot_in_the_air(biped, axis, offset, fault):
 
 @pytest.mark.parametrize(("rocked", "lasting", "found"), [(0, 20, 1), (1, 20, 0), (1, 50, 1)])
 def test_soles_that_have_just_rocked_are_judged_once_they_are_still(biped, rocked, lasting, found):
-    monitor, home = SensorMonitor(biped, Tolerances(), TICK), biped.robot.home
-    estimator, feet = StanceEstimator(biped), np.zeros((3, 2, 6))
+    monitor = SensorMonitor(biped, Tolerances(), TICK)
+    home = biped.robot.home
+    estimator = StanceEstimator(biped)
+    feet = np.zeros((3, 2, 6))
     feet[:, :, 2] = biped.weight * np.array([[0.5, 0.5], [0.95, 0.05], [0.5, 0.5]])
     feet[2, 1, 4] = 0.04 * biped.weight
     for loads in feet[[0] * 20 + [1] * rocked + [2] * lasting]:

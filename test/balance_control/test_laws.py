@@ -22,7 +22,8 @@ from eyehand_core.trajectory import Spline
 
 def stance(biped, time=0.0, extra=0.0, zmp=(0.0, 0.0)):
     """Return the home pose at rest, with an extra wrench on each sole and the ZMP moved."""
-    centre, weight = biped.home_centre_of_mass(), biped.weight
+    centre = biped.home_centre_of_mass()
+    weight = biped.weight
     share = 0.5 + np.array([0.5, -0.5]) * centre[1] / 0.09
     wrenches = np.outer(weight * share, [0, 0, 1, 0, -centre[0], 0]) + extra
     x, y = centre[:2] + zmp
@@ -41,7 +42,8 @@ def test_each_axis_of_a_foot_follows_the_continuous_response(biped, axis):
     law = ImpedanceLaw(biped, ImpedanceGains(selection, foot, foot), TICK)
     at_ankle = np.full(6, 20.0)
     at_sole = pin.SE3(np.eye(3), np.array([-0.025, 0, 0.09])).dualAction @ at_ankle
-    loaded, times = stance(biped, extra=at_sole), TICK * np.arange(61)
+    loaded = stance(biped, extra=at_sole)
+    times = TICK * np.arange(61)
     moved = [displacement(biped, law.step(loaded, [])[0], "left_foot") for _ in times[1:]]
     _, response = signal.step(([20.0], [80.0, 600.0, 9000.0]), T=times)
     assert np.abs(moved - np.outer(response[1:], selection)).max() < 0.01 * response.max()
@@ -61,7 +63,8 @@ def test_a_straight_knee_gives_no_wild_speed(humanoid, biped, force):
     home = humanoid.home.copy()
     home[biped.legs] *= 1e-3
     straight = Biped(dataclasses.replace(humanoid, home=home))
-    law, loaded = ImpedanceLaw(straight, ImpedanceGains((True,) * 6), TICK), np.eye(6)[2] * force
+    law = ImpedanceLaw(straight, ImpedanceGains((True,) * 6), TICK)
+    loaded = np.eye(6)[2] * force
     motion = np.array([law.step(stance(straight, extra=loaded), []).copy() for _ in range(100)])
     assert np.all(np.abs(np.diff(motion[:, 0], axis=0)) / TICK <= humanoid.limits.velocity)
     assert np.abs(motion[:, 1]).max() < 3.01
@@ -71,7 +74,8 @@ def test_a_straight_knee_gives_no_wild_speed(humanoid, biped, force):
 def test_the_pid_matches_its_continuous_form():
     pid = Pid(PidGains((0.5, 0.5), (2.0, 2.0), (0.02, 0.02), 0.1, 10.0), TICK)
     times = TICK * np.arange(200)
-    errors, outputs = 0.01 * np.sin(3 * times), []
+    errors = 0.01 * np.sin(3 * times)
+    outputs = []
     for error in errors:
         pid.step(np.full(2, error))
         outputs.append(pid.output[0])
@@ -101,7 +105,8 @@ def test_the_ankles_lean_the_body_away_from_the_error_on_flat_feet(biped, axis):
 
 
 def test_the_modes_move_the_pelvis_and_leave_the_feet(biped):
-    modes, instant = Modes(biped), 1e-6
+    modes = Modes(biped)
+    instant = 1e-6
     state = np.random.default_rng(0).uniform(-0.04, 0.04, (2, modes.count))
     motions = []
     for time in (0.0, instant):
@@ -116,15 +121,18 @@ def test_the_modes_move_the_pelvis_and_leave_the_feet(biped):
 
 
 def test_a_strokes_effect_is_pinocchios(biped):
-    robot, modes = biped.robot, Modes(biped)
+    robot = biped.robot
+    modes = Modes(biped)
     joints = np.setdiff1d(np.arange(len(robot.joints)), biped.legs)
     knots = np.random.default_rng(1).uniform(-1, 1, (2, 2, len(joints)))
-    stroke, times = PlannedMotion(joints, Spline(np.array([0.0, 1.0]), knots)), np.linspace(0, 1, 5)
+    stroke = PlannedMotion(joints, Spline(np.array([0.0, 1.0]), knots))
+    times = np.linspace(0, 1, 5)
     expected = []
     for position, velocity, _ in stroke.motion.sample(times):
         motion = np.array([robot.home, 0 * robot.home])
         motion[:, joints] = position, velocity
-        q, v = biped.configuration(biped.home_root, motion[0]), biped.velocity(0, motion[1])
+        q = biped.configuration(biped.home_root, motion[0])
+        v = biped.velocity(0, motion[1])
         centre, momentum = biped.momentum(q, v)
         expected.append([*centre[:2], *(momentum[[4, 3, 5]] * [1, -1, 1] / biped.weight)])
     errors = modes.stroke_effect([stroke], times) - expected
@@ -135,8 +143,12 @@ def test_a_strokes_effect_is_pinocchios(biped):
 @pytest.mark.parametrize("seed", range(3))
 def test_the_solver_reaches_the_penalised_optimum(seed):
     random = np.random.default_rng(seed)
-    root, bounded, known = random.normal(size=(20, 9)), random.normal(size=(4, 9)), np.full(3, 3.0)
-    cost, bound, firmness = root.T @ root, np.full(4, 0.3), np.full(4, 10.0)
+    root = random.normal(size=(20, 9))
+    bounded = random.normal(size=(4, 9))
+    known = np.full(3, 3.0)
+    cost = root.T @ root
+    bound = np.full(4, 0.3)
+    firmness = np.full(4, 10.0)
     solver = BoundedLeastSquares(cost, bounded, np.eye(9)[3:], 3, firmness)
     weights = firmness / np.diag(bounded[:, 3:] @ np.linalg.solve(cost[3:, 3:], bounded[:, 3:].T))
 
@@ -181,7 +193,8 @@ def test_a_law_glides_in_from_another_pose(biped, name):
 
 
 def test_a_toss_is_performed_exactly(biped):
-    robot, controller = biped.robot, StandingController(biped, "full", Gains(), TICK)
+    robot = biped.robot
+    controller = StandingController(biped, "full", Gains(), TICK)
     joints = robot.indices(["left_shoulder_pitch", "left_shoulder_roll", "left_elbow"])
     knots = np.zeros((2, 3, 3))
     knots[:, 0] = robot.home[joints] + [[0, 0, 0], [-0.6, 0.1, -0.5]]
@@ -194,9 +207,12 @@ def test_a_toss_is_performed_exactly(biped):
 
 
 def test_the_practice_stroke_is_the_stated_one(humanoid, biped):
-    motion, model, data = plan_stroke(humanoid, PracticeStroke()), biped.model, biped.data
+    motion = plan_stroke(humanoid, PracticeStroke())
+    model = biped.model
+    data = biped.data
     shoulder = model.getJointId("right_shoulder_pitch")
-    paddles, arms = [], []
+    paddles = []
+    arms = []
     for positions in motion.sample(np.array([0.0, 0.4 - 1e-6, 0.4, 1.1]))[:, 0]:
         paddles.append(biped.kinematics.pose(positions, "paddle")[:3, 3])
         pin.centerOfMass(model, data, biped.kinematics.configuration(positions))

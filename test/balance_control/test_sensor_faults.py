@@ -8,7 +8,7 @@ from eyehand.runtime.simulation import Simulation
 from eyehand_core.robot.state import TICK
 from eyehand_core.ros.base import ERROR, OK
 from eyehand_sim.humanoid.disturbances import Hoist, Lift
-from eyehand_sim.humanoid.sensors import Fault
+from eyehand_sim.humanoid.sensors import SensorFault
 
 pytestmark = pytest.mark.nodes
 
@@ -30,7 +30,8 @@ def state(simulation):
 
 def commands(simulation, duration, until=lambda: False):
     """Run on, and return the commanded positions of each tick."""
-    controller, end = simulation.nodes["balance_controller"].controller, simulation.time + duration
+    controller = simulation.nodes["balance_controller"].controller
+    end = simulation.time + duration
     positions = [controller.reference(0.0).knots[0, 0]]
     while simulation.time < end and not until():
         simulation.step()
@@ -73,12 +74,12 @@ def assert_calm_return(simulation):
 )
 def test_a_fault_holds_the_pose_and_is_named(standing, sensor, kind):
     sensors = standing.simulator.robot.sensors
-    sensors.fault = Fault(kind, sensor, standing.time, 100.0)
+    sensors.fault = SensorFault(kind, sensor, standing.time, 100.0)
     standing.run_for(1.0, lambda: state(standing).level == ERROR)
     standing.run_for(0.1)
     held = commands(standing, 0.3)
     message = state(standing).message
-    sensors.fault = Fault()
+    sensors.fault = SensorFault()
     assert message.startswith(f"holding: {NAMES[sensor]}")
     assert CAUSES.get(kind, "offset") in message
     assert np.ptp(held, axis=0).max() == 0

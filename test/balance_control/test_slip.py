@@ -13,8 +13,10 @@ from eyehand_core.robot.state import TICK
 
 @pytest.mark.parametrize("seed", range(5))
 def test_slips_add_up_while_flex_drift_and_jumps_at_rest_do_not(seed):
-    random, watch = np.random.default_rng(seed), SlipWatch()
-    slipped = found = 0.0
+    random = np.random.default_rng(seed)
+    watch = SlipWatch()
+    slipped = 0.0
+    found = 0.0
     error = math.pi - 0.01  # The IMU's yaw wraps around during the test.
     for stroke in range(40):
         slip = random.choice([0.0, 0.0, 0.02, -0.03])
@@ -39,7 +41,8 @@ def test_a_spell_in_which_the_imu_failed_tells_nothing():
 @pytest.mark.nodes
 def test_the_estimated_pose_turns_with_a_robot_that_is_wrenched_round():
     with Simulation(graph()) as simulation:
-        robot, estimator = simulation.simulator.robot, simulation.nodes["zmp_estimator"]
+        robot = simulation.simulator.robot
+        estimator = simulation.nodes["zmp_estimator"]
         pelvis = simulation.simulator.data.body(robot.servos.robot.root_link)
         simulation.run_for(1.0)
         for torque, duration in ((90.0, 0.12), (0.0, 1.5)):

@@ -8,7 +8,8 @@ from scipy.optimize import linprog
 from balance_control.planar import Pose
 from balance_control.walking.gait import OUTWARD, Gait, GaitPlanner, stay
 
-SIZE, SPACING = (0.24, 0.14), 0.18
+SIZE = (0.24, 0.14)
+SPACING = 0.18
 GAIT = Gait()
 PLANNER = GaitPlanner(GAIT, SIZE, SPACING)
 HOME = PLANNER.footprint(0, Pose()), PLANNER.footprint(1, Pose())
@@ -16,7 +17,8 @@ HOME = PLANNER.footprint(0, Pose()), PLANNER.footprint(1, Pose())
 
 def walk(course, most=200):
     """Return the footprints after each step."""
-    feet, trail = list(HOME), [HOME]
+    feet = list(HOME)
+    trail = [HOME]
     for foot, pose in itertools.islice(PLANNER.steps(HOME, course), most):
         feet[foot] = pose
         trail.append(tuple(feet))

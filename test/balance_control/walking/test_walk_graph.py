@@ -17,7 +17,7 @@ from eyehand_core.errors import InputError
 from eyehand_core.ros.actions import Caller
 from eyehand_core.ros.base import Node, NoSettings
 from eyehand_core.ros.convert import to_stamp
-from eyehand_sim.humanoid.sensors import Fault
+from eyehand_sim.humanoid.sensors import SensorFault
 
 pytestmark = pytest.mark.nodes
 
@@ -81,7 +81,8 @@ def test_ishuro_reaches_a_goal_on_the_uneven_floor_and_knows_where_it_is():
         latest = {}
         simulation.taps.append(latest.__setitem__)
         simulation.run_for(15.0, lambda: simulation.finished)
-        result, walk = simulation.result(), simulation.starters[0].outcomes["walk"].result
+        result = simulation.result()
+        walk = simulation.starters[0].outcomes["walk"].result
         place = latest["/body/odometry"].pose.pose.position
         true = simulation.simulator.data.body("pelvis").xpos
     assert result["falls"] == result["limit_violations"] == 0
@@ -99,7 +100,8 @@ def test_goals_are_refused_replaced_and_cancelled():
         refused = ended(simulation, operator.send(1.0))
         assert (refused.code, refused.reason) == (CODES.GUARD_STOPPED, "the guard is not armed")
         arm(simulation)
-        first, referee = operator.send(3.0), simulation.simulator.referee
+        first = operator.send(3.0)
+        referee = simulation.simulator.referee
         into_step(simulation, 1)
         refused = ended(simulation, operator.send(1.0, math.nan, caller=operator.other))
         assert (refused.code, refused.reason[:19]) == (CODES.BAD_GOAL, "the goal's y is nan")
@@ -120,7 +122,8 @@ def test_it_follows_a_velocity_until_that_goes_silent(stamped, tmp_path):
     config.write_text(f"balance_controller: {{enable_stamped_cmd_vel: {stamped}}}")
     with operated(config=config) as (simulation, operator):
         arm(simulation)
-        referee, twist = simulation.simulator.referee, Twist()
+        referee = simulation.simulator.referee
+        twist = Twist()
         twist.linear.x = -0.15
         for _ in range(6):
             with_stamp = TwistStamped(twist=twist)
@@ -135,12 +138,14 @@ def test_it_follows_a_velocity_until_that_goes_silent(stamped, tmp_path):
 
 def stall_stances(simulation):
     """Hold back two stances, and then deliver each a tick late for a while."""
-    outlet, queue = simulation.nodes["zmp_estimator"]._stances, []
+    outlet = simulation.nodes["zmp_estimator"]._stances
+    queue = []
     publish = outlet.publish
     outlet.publish = lambda message: queue.append(copy.deepcopy(message))
     simulation.run_for(0.02)
     for _ in range(20):
-        late, queue[:] = list(queue), []
+        late = list(queue)
+        queue[:] = []
         simulation.tick(lambda late=late: [*map(publish, late), simulation.simulator.advance()])
     outlet.publish = publish
 
@@ -163,9 +168,12 @@ def test_late_stances_do_not_end_a_walk_and_a_stop_puts_the_swing_foot_down():
 def test_a_failed_sensor_puts_the_swing_foot_down_and_the_next_walk_starts_from_there():
     with operated() as (simulation, operator):
         arm(simulation)
-        task, referee = operator.send(3.0), simulation.simulator.referee
+        task = operator.send(3.0)
+        referee = simulation.simulator.referee
         into_step(simulation, 2)
-        simulation.simulator.robot.sensors.fault = Fault("nan", "left_foot", simulation.time, 2.2)
+        simulation.simulator.robot.sensors.fault = SensorFault(
+            "nan", "left_foot", simulation.time, 2.2
+        )
         result = ended(simulation, task)
         assert (result.code, result.reason[:16]) == (CODES.SENSOR_FAULT, "left foot sensor")
         assert referee.steps == 2
