@@ -7,7 +7,7 @@ import numpy as np
 
 from eyehand_core.arrays import Array, Mask
 from eyehand_core.robot import Limits
-from eyehand_core.robot.state import JointSample
+from eyehand_core.robot.state import TICK, JointSample
 from eyehand_core.trajectory import Spline
 
 WIDEST_MARGIN = 0.02
@@ -32,6 +32,8 @@ class Demand:
     """Seconds by which the command takes effect later than one tick after the sample."""
     measured: bool = True
     """False if the joint states have failed, and the sample is an old one with a new time."""
+    command_delay: float = TICK
+    """The usual time from a sample until the command that answers it takes effect."""
 
 
 class Channel(Protocol):

@@ -63,6 +63,11 @@ class Workspace:
             )
         return workspace
 
+    def ticks_until_force_acts(self, command_delay: float) -> int:
+        """Return `delay_ticks`, unless the guard knows of a delay of several ticks."""
+        ticks = round(command_delay / TICK)
+        return max(ticks, self.delay_ticks) if ticks > 1 else self.delay_ticks
+
     def contains(self, position: Array, margin: float = 0.0) -> bool:
         """Whether a position is at least `margin` inside."""
         x, y, z = position.tolist()
@@ -103,7 +108,7 @@ class EffortChannel:
         self._workspace = Workspace.of(robot, joints)
         limits = robot.limits[robot.indices(joints)]
         self._top_speed = SPEED_SHARE * float(limits.velocity.min())
-        self._on_the_way = deque([np.zeros(3)] * self._workspace.delay_ticks)
+        self._on_the_way = deque[Array]()
         """The forces that have been sent and do not act yet, oldest first."""
         self._expected: JointSample | None = None
         self._force: Array = np.zeros(3)
@@ -112,6 +117,7 @@ class EffortChannel:
 
     def step(self, sample: JointSample, demand: Demand) -> Array:
         """Return the force to send."""
+        self._set_delay(self._workspace.ticks_until_force_acts(demand.command_delay))
         present = self._estimate(sample, measured=demand.measured)
         position, velocity = present
         for force in self._on_the_way:
@@ -132,6 +138,12 @@ class EffortChannel:
     def release(self) -> Array:
         """Leave no force, since the driver keeps its last command for ever."""
         return np.zeros(3)
+
+    def _set_delay(self, ticks: int) -> None:
+        while len(self._on_the_way) < ticks:
+            self._on_the_way.append(self._force)
+        while len(self._on_the_way) > ticks:
+            self._on_the_way.popleft()
 
     def _estimate(self, sample: JointSample, *, measured: bool) -> tuple[Array, Array]:
         """Return position and velocity, from what the forces should have done if not `measured`.

@@ -77,7 +77,8 @@ class ForceFollowing:
         assert not isinstance(command, Spline)
         ticks = round(WINDOW / TICK)
         # A force shows in the samples from the tick after the one in which it begins to act.
-        not_yet_felt = 1 + self._workspace.delay_ticks + round(settings.driver_lag / TICK)
+        delay = self._workspace.ticks_until_force_acts(settings.command_latency + TICK / 2)
+        not_yet_felt = 1 + delay + round(settings.driver_lag / TICK)
         self._samples.append(sample)
         self._forces = [command, *self._forces[: not_yet_felt + ticks - 1]]
         if len(self._forces) < not_yet_felt + ticks:

@@ -113,6 +113,16 @@ class Guard:
         """Start from the measured pose, or raise `ValueError` with the reason not to."""
         if self.armed:
             return
+        self.check_at_rest(now, sample)
+        for name, controller in self.robot.controllers.items():
+            self._channels[name] = CHANNELS[controller.type](self.robot, controller.joints)
+            if self.settings.check_following and controller.type in FOLLOWING_CHECKS:
+                check = FOLLOWING_CHECKS[controller.type](self.robot, controller.joints)
+                self._following_checks[name] = check
+        self.machine.arm()
+
+    def check_at_rest(self, now: float, sample: JointSample | None) -> None:
+        """Raise `ValueError` unless the robot is known to rest within its limits."""
         if sample is None or now - sample.time > self.settings.state_timeout:
             raise ValueError("no fresh joint states")
         limits = self.robot.limits
@@ -124,12 +134,6 @@ class Guard:
         for fault, joints in faults.items():
             if joints.any():
                 raise ValueError(f"{self.robot.joints[int(np.argmax(joints))]} {fault}")
-        for name, controller in self.robot.controllers.items():
-            self._channels[name] = CHANNELS[controller.type](self.robot, controller.joints)
-            if self.settings.check_following and controller.type in FOLLOWING_CHECKS:
-                check = FOLLOWING_CHECKS[controller.type](self.robot, controller.joints)
-                self._following_checks[name] = check
-        self.machine.arm()
 
     def disarm(self) -> dict[str, Spline | Array]:
         """Stop commanding, and return a last command for each controller that needs one."""
@@ -214,6 +218,7 @@ class Guard:
                 speed_scale=self.settings.speed_scale,
                 lateness=lateness,
                 measured=measured,
+                command_delay=self.command_delay,
             )
             commands[name] = channel.step(own_sample, demand)
             if check := self._following_checks.get(name):

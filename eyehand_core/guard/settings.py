@@ -5,6 +5,9 @@ from typing import Annotated
 
 from eyehand_core.settings import within
 
+LONGEST_LATENCY = 0.1
+LONGEST_LAG = 0.3
+
 
 @dataclass(frozen=True)
 class GuardSettings:
@@ -22,11 +25,13 @@ class GuardSettings:
     """The guard does not arm while a joint moves faster than this."""
     speed_scale: Annotated[float, within(0.001, 1.0)] = 1.0
     """The share of each speed limit to allow. A humanoid needs its legs' speed to balance."""
-    command_latency: Annotated[float, within(0.0, 0.1, "s")] = 0.004
+    command_latency: Annotated[float, within(0.0, LONGEST_LATENCY, "s")] = 0.004
     """The longest that a command takes from the guard to its controller."""
-    driver_lag: Annotated[float, within(0.0, 0.3, "s")] = 0.0
+    driver_lag: Annotated[float, within(0.0, LONGEST_LAG, "s")] = 0.0
     """How far the measured motion lags behind the controller's set point."""
     following_tolerance: Annotated[float, within(0.001, 0.5, "rad")] = 0.03
     """How far a joint may be from its recent commands before the guard stops the robot."""
     check_following: bool = True
     """False for recorded joint states, which cannot answer a command. Never on a robot."""
+    calibration_file: str = ""
+    """Where measured delays are kept. They raise `command_latency` and `driver_lag`."""

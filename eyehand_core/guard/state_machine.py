@@ -1,10 +1,8 @@
 """The guard's states, and every transition between them.
 
-             arm                 stand_down                   both feet down
-DISARMED ---------> ARMED or STOPPED ----------> FINISHING_STEP --------------> BRAKING
-    ^             (stop and release              (only in mid-step)                |
-    |              switch between them)                                            |
-    +------------------------------- disarm, from any state <----------------------+
+    DISARMED -> (MEASURING ->) ARMED <-> STOPPED -> (FINISHING_STEP ->) BRAKING -> DISARMED
+
+`ARMED` stands down as `STOPPED` does, and `disarm` leads to `DISARMED` from any state.
 """
 
 from enum import Enum, auto
@@ -20,6 +18,8 @@ class GuardState(Enum):
 
     DISARMED = auto()
     """No command goes out."""
+    MEASURING = auto()
+    """The guard moves one joint a little, to time its commands. Then it arms."""
     ARMED = auto()
     """Every joint follows its owner, within the limits."""
     STOPPED = auto()
@@ -53,9 +53,14 @@ class StateMachine:
         """Why the task may not move even if the guard commands the robot, or nothing."""
         return "the guard is disarming" if self.standing_down else self.stop_reason
 
+    def measure(self) -> None:
+        """Start to time the commands, which a latched stop forbids like any other motion."""
+        if self.state is GuardState.DISARMED and not self.stop_reason:
+            self.state = GuardState.MEASURING
+
     def arm(self) -> None:
-        """Start to command the robot."""
-        if self.state is GuardState.DISARMED:
+        """Start to follow the owners."""
+        if self.state in (GuardState.DISARMED, GuardState.MEASURING):
             self.state = GuardState.STOPPED if self.stop_reason else GuardState.ARMED
 
     def stop(self, reason: str) -> None:

@@ -5,9 +5,13 @@ import math
 from enum import Enum, auto
 from typing import Protocol
 
+import numpy as np
+
 from eyehand_core.arrays import Array
+from eyehand_core.guard.delay_probe import Delays, Probe, ProbeError, probe_delays
 from eyehand_core.guard.guard import BALANCER, Guard, Reference
 from eyehand_core.guard.sample_check import StateCheck
+from eyehand_core.guard.state_machine import GuardState
 from eyehand_core.robot.state import TICK, JointSample
 from eyehand_core.trajectory import Spline
 
@@ -46,6 +50,9 @@ class Surroundings(Protocol):
     def count_sources(self, owner: str) -> int:
         """Return how many publishers an owner's reference has."""
 
+    def take_delays(self, delays: Delays) -> None:
+        """Put measured delays into the guard's settings, and keep them."""
+
 
 class Supervisor:
     """Commands each tick as soon as every live owner has answered it, or else at the next.
@@ -64,6 +71,7 @@ class Supervisor:
         self._machine = guard.machine
         self._node = surroundings
         self._disarming_report = (Severity.OK, "disarmed")
+        self._probe: Probe | None = None
         self._held: dict[str, str] = {}
         self._reported_as_followed: set[str] = set()
         self._forget_the_past()
@@ -87,22 +95,31 @@ class Supervisor:
 
     def arm(self) -> None:
         """Arm, or raise `ValueError` with the reason not to."""
-        if self._machine.standing_down:
-            raise ValueError("still braking")
-        if self.guard.armed:
+        if self._machine.state in (GuardState.ARMED, GuardState.STOPPED):
             return
-        now = self._node.now()
-        for owner, until in self._rivalled_until.items():
-            if now < until:
-                raise ValueError(f"two sources publish reference/{owner}")
-        if refusal := self._joint_state_fault() or self.interlock:
-            raise ValueError(refusal)
-        self.guard.arm(now, self._sample)
+        self._check_ready()
+        self.guard.arm(self._node.now(), self._sample)
         self._node.diagnose("state", Severity.OK, "armed")
+
+    def measure_and_arm(self) -> None:
+        """Time the commands and then arm, or raise `ValueError` with the reason not to."""
+        guard = self.guard
+        if guard.armed:
+            raise ValueError("it is armed; disarm it first")
+        if self._machine.stop_reason:
+            raise ValueError(f"{self._machine.stop_reason}; release the stop first")
+        self._check_ready()
+        guard.check_at_rest(self._node.now(), self._sample)
+        self._machine.measure()
+        self._unanswered = False
+        self._probe = probe_delays(guard.robot, guard.settings, guard.driver_period)
+        next(self._probe)
+        self._node.diagnose("state", Severity.OK, "measuring the command delay")
 
     def stop(self, severity: Severity, reason: str) -> None:
         """Latch the stop, unless it is latched."""
         if not self._machine.stop_reason:
+            self._abandon_probe(severity, f"disarmed: {reason}")
             self._machine.stop(reason)
             self._node.diagnose("stop", severity, reason)
 
@@ -115,6 +132,7 @@ class Supervisor:
 
     def stand_down(self, severity: Severity, message: str) -> None:
         """Disarm, once a walking robot stands on both feet and a force-driven one is braked."""
+        self._abandon_probe(severity, message)
         if self.guard.armed and not self._machine.standing_down:
             self._disarming_report = (severity, message)
             self._machine.stand_down(self._node.now(), stepping=self._in_mid_step())
@@ -127,6 +145,7 @@ class Supervisor:
 
     def disarm(self, severity: Severity, message: str) -> None:
         """Disarm at once."""
+        self._abandon_probe(severity, message)
         self._samples_distrusted = False
         if self.guard.armed:
             self._node.send(self._node.now(), self.guard.disarm())
@@ -143,6 +162,9 @@ class Supervisor:
             self._give_up_on_joint_states(sample.time)
         # A simulated clock comes just after the samples of its tick.
         self._sample_came_at = min(max(now, sample.time), now + TICK)
+        if self._probe:
+            self._advance_probe(self._probe, sample, now)
+            return
         overdue = previous is not None and not self.guard.has_answers(previous.time)
         self._expire_references(sample.time)
         self._unanswered = sample.time > self._commanded_for
@@ -175,6 +197,8 @@ class Supervisor:
         now = self._node.now()
         sample = self._sample
         silence = now - self._sample_came_at
+        if self._probe and silence > self.guard.settings.state_latency + TICK:
+            self._abandon_probe(Severity.ERROR, "disarmed: the joint states stopped")
         if self.guard.armed and sample and silence > SILENCE:
             if silence > self.guard.settings.state_timeout:
                 self._give_up_on_joint_states(now)
@@ -184,6 +208,49 @@ class Supervisor:
                 self._command(dataclasses.replace(sample, time=tick), measured=False)
         self._disarm_when_ready()
         self._timer_came_at = now
+
+    def _check_ready(self) -> None:
+        if self._machine.standing_down:
+            raise ValueError("still braking")
+        if self._probe:
+            raise ValueError("still measuring the command delay")
+        for owner, until in self._rivalled_until.items():
+            if self._node.now() < until:
+                raise ValueError(f"two sources publish reference/{owner}")
+        if refusal := self._joint_state_fault() or self.interlock:
+            raise ValueError(refusal)
+
+    def _advance_probe(self, probe: Probe, sample: JointSample, now: float) -> None:
+        try:
+            # A simulated clock comes just after the samples of its tick.
+            self._node.send(sample.time, probe.send((sample, max(now, sample.time))))
+        except ProbeError as error:
+            self._abandon_probe(Severity.ERROR, f"disarmed: no delay was measured, as {error}")
+        except StopIteration as finished:
+            self._node.take_delays(finished.value)
+            self._arm_after_probe()
+
+    def _arm_after_probe(self) -> None:
+        self._probe = None
+        try:
+            self.arm()
+        except ValueError as refusal:
+            self._machine.disarm()
+            self._node.diagnose("state", Severity.ERROR, f"disarmed: {refusal}")
+
+    def _abandon_probe(self, severity: Severity, message: str) -> None:
+        """Leave no force behind. A step of a trajectory controller's ends at rest by itself."""
+        if not self._probe:
+            return
+        self._probe = None
+        self._machine.disarm()
+        zeros: dict[str, Spline | Array] = {
+            name: np.zeros(len(controller.joints))
+            for name, controller in self.guard.robot.controllers.items()
+            if controller.type == "effort"
+        }
+        self._node.send(self._node.now(), zeros)
+        self._node.diagnose("state", severity, message)
 
     def _in_mid_step(self) -> bool:
         return self.stepping and self.guard.balancing

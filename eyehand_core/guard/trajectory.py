@@ -87,7 +87,7 @@ class TrajectoryChannel:
         sample_us = round(sample.time * MICROSECONDS)
         splice_us = TICK_US * (round((sample.time + demand.lateness) / TICK) + 1)
         if self._take_over is None:
-            self._origin_us = splice_us + round(TAKE_OVER_TIME * MICROSECONDS) - 2 * TICK_US
+            self._origin_us = TICK_US * (round((sample.time + TAKE_OVER_TIME) / TICK) - 1)
             at_rest = np.array([[sample.position, np.zeros_like(sample.position)]])
             self._take_over = Spline(np.array([self._origin_us / MICROSECONDS]), at_rest)
             self._sent = Spline(np.zeros(1), at_rest)

@@ -3,14 +3,18 @@
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from rclpy.parameter import Parameter
 from std_msgs.msg import Bool, Empty, Float64, Float64MultiArray, String
-from std_srvs.srv import SetBool
+from std_srvs.srv import SetBool, Trigger
 from trajectory_msgs.msg import JointTrajectory
 
 from eyehand_core.arrays import Array
+from eyehand_core.errors import InputError
+from eyehand_core.guard.delay_probe import Delays, UnstampedSpline
 from eyehand_core.guard.guard import Guard, Reference
 from eyehand_core.guard.settings import GuardSettings
 from eyehand_core.guard.state_machine import BRAKING_TIME, STEP_TIME, GuardState
@@ -88,9 +92,13 @@ class SafetyGuard(Node[GuardSettings]):
             self._watchdog = Heartbeat(self, WATCHDOG, WATCHDOG_DEAD_AFTER_BEATS, on_change)
         self.create_service(SetBool, "~/arm", self._announcing(self._on_arm))
         self.create_service(SetBool, "~/stop", self._announcing(self._on_stop))
+        self.create_service(Trigger, "~/measure_delay", self._announcing(self._on_measure_delay))
         self.every(TICK, self._announcing(self.supervisor.on_timer))
         self.every(HEARTBEAT_PERIOD, partial(heartbeat.publish, Empty()))
         self.every(REVIEW_PERIOD, self._announcing(self._review))
+        self._calibration_file = Path(self.settings.calibration_file).expanduser()
+        if self._calibration_file.is_file():
+            self._allow_for(Delays.load(self._calibration_file))
         self._announce()
         self.report("state", OK, "disarmed")
 
@@ -120,7 +128,11 @@ class SafetyGuard(Node[GuardSettings]):
                 self._commands[name].publish(Float64MultiArray(data=doubles(command)))
             elif command is not self._last_trajectories.get(name):
                 self._last_trajectories[name] = command
-                self._commands[name].publish(self._trajectory_message(name, command, stamp))
+                message = self._trajectory_message(name, command, stamp)
+                self._commands[name].publish(message)
+                # A link this slow is a network, and one lost message can make the set point jump.
+                if self.guard.armed and self.settings.command_latency > TICK:
+                    self._commands[name].publish(message)
 
     def diagnose(self, subject: str, severity: Severity, message: str) -> None:
         self.report(subject, LEVELS[severity], message)
@@ -131,9 +143,27 @@ class SafetyGuard(Node[GuardSettings]):
     def count_sources(self, owner: str) -> int:
         return self.count_publishers(self.resolve_topic_name(f"reference/{owner}"))
 
+    def take_delays(self, delays: Delays) -> None:
+        self._allow_for(delays)
+        found = {"command_latency": delays.command_latency, "driver_lag": delays.driver_lag}
+        try:
+            if self.settings.calibration_file:
+                delays.save(self._calibration_file)
+        except InputError as error:
+            self.report("delay", WARN, f"measured, but not saved: {error}", **found)
+        else:
+            self.report("delay", OK, "measured", **found)
+
+    def _allow_for(self, delays: Delays) -> None:
+        latency = max(self.settings.command_latency, delays.command_latency)
+        lag = max(self.settings.driver_lag, delays.driver_lag)
+        self.set_parameters_atomically(
+            [Parameter("command_latency", value=latency), Parameter("driver_lag", value=lag)]
+        )
+
     def _trajectory_message(self, name: str, command: Spline, stamp: float) -> JointTrajectory:
         """Return a command with its times on the whole microseconds that they stand for."""
-        stamp_us = round(stamp * MICROSECONDS)
+        stamp_us = 0 if isinstance(command, UnstampedSpline) else round(stamp * MICROSECONDS)
         from_start = (np.round(command.times * MICROSECONDS) - stamp_us) / MICROSECONDS
         message = self._trajectories[name]
         to_trajectory(message.joint_names, Spline(from_start, command.knots), 0.0, message)
@@ -196,14 +226,26 @@ class SafetyGuard(Node[GuardSettings]):
             return SetBool.Response(success=True, message=self._disarm_on_request())
         try:
             if not self.guard.armed:
-                self._activity.find_listeners()
-                _refuse(self._activity.fault() or self._graph_fault())
-                self.guard.driver_period = self._feed.driver_period
+                self._check_graph()
             self.supervisor.arm()
         except ValueError as refusal:
             return SetBool.Response(message=str(refusal))
         stopped = self.guard.machine.state is GuardState.STOPPED
         return SetBool.Response(success=True, message="armed, but stopped" if stopped else "armed")
+
+    def _on_measure_delay(self, _request: Trigger.Request, _: Trigger.Response) -> Trigger.Response:
+        try:
+            self._check_graph()
+            self.supervisor.measure_and_arm()
+        except ValueError as refusal:
+            return Trigger.Response(message=str(refusal))
+        return Trigger.Response(success=True, message="measuring; it arms in about two seconds")
+
+    def _check_graph(self) -> None:
+        """Raise `ValueError` unless the guard alone commands controllers that are active."""
+        self._activity.find_listeners()
+        _refuse(self._activity.fault() or self._graph_fault())
+        self.guard.driver_period = self._feed.driver_period
 
     def _disarm_on_request(self) -> str:
         if self.guard.machine.standing_down:

@@ -2,8 +2,9 @@ import pytest
 
 from eyehand_core.guard.state_machine import BRAKING_TIME, STEP_TIME, GuardState, StateMachine
 
-DISARMED, ARMED, STOPPED, FINISHING_STEP, BRAKING = GuardState
+DISARMED, MEASURING, ARMED, STOPPED, FINISHING_STEP, BRAKING = GuardState
 EVENTS = {
+    "measure": StateMachine.measure,
     "arm": StateMachine.arm,
     "stop": lambda machine: machine.stop("on request"),
     "release": StateMachine.release,
@@ -16,6 +17,7 @@ EVENTS = {
 }
 WAYS_THERE = {
     DISARMED: [],
+    MEASURING: ["measure"],
     ARMED: ["arm"],
     STOPPED: ["arm", "stop"],
     FINISHING_STEP: ["arm", "stand down in mid-step"],
@@ -23,6 +25,8 @@ WAYS_THERE = {
 }
 TRANSITIONS = {
     (DISARMED, "arm"): ARMED,
+    (DISARMED, "measure"): MEASURING,
+    (MEASURING, "arm"): ARMED,
     (ARMED, "stop"): STOPPED,
     (ARMED, "stand down at rest"): BRAKING,
     (ARMED, "stand down in mid-step"): FINISHING_STEP,
@@ -53,6 +57,10 @@ def test_every_event_in_every_state(state):
 def test_a_stop_outlasts_disarming_until_it_is_released(state):
     assert after(*WAYS_THERE[state], "stop", "disarm", "arm").state is STOPPED
     assert after(*WAYS_THERE[state], "stop", "release", "disarm", "arm").state is ARMED
+
+
+def test_a_stop_forbids_measuring():
+    assert after("stop", "measure").state is DISARMED
 
 
 def test_the_task_is_halted_in_every_commanding_state_but_armed():
