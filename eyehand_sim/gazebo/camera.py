@@ -12,13 +12,16 @@ import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel
+from eyehand_core.geometry import wxyz_of
 from eyehand_core.images import Frame
 from eyehand_sim.cameras.render import FARTHEST, NEAREST, Lens
 from eyehand_sim.gazebo import sdf
-from eyehand_sim.gazebo.process import LONGEST_SILENCE, GazeboProcess
+from eyehand_sim.gazebo.process import LONGEST_SILENCE_S, GazeboProcess
 from eyehand_sim.gazebo.shapes import add
 
 CAMERA = "camera_mount"
+# As a sensor's `update_rate`.
+EVERY_STEP = 0
 # Gazebo's cameras look along x, with z up.
 SENSOR_TO_OPTICAL = np.array([[0.0, -1.0, 0.0], [0.0, 0.0, -1.0], [1.0, 0.0, 0.0]])
 
@@ -47,29 +50,39 @@ class GazeboRenderer(Lens):
     ) -> None:
         super().__init__(camera, random, noise)
         self._process = GazeboProcess()
-        scene, world = sdf.SdfWriter(model, self._process.folder), sdf.new_world()
+        scene = sdf.SdfWriter(model, self._process.folder)
+        world = sdf.new_world()
         sdf.add_rendering(world)
         self._links = scene.links
         for body in scene.links:
             scene.add_visuals(sdf.add_static(world, scene.name(body)), body)
         width, height = self.size.tolist()
-        sensor = camera_sensor("image", width, height, camera.pinhole[0], rate=0)
+        focal, _, _, _ = camera.pinhole
+        sensor = camera_sensor("image", width, height, focal, rate=EVERY_STEP)
         add(sdf.add_static(world, CAMERA), "sensor", sensor, name="camera", type="camera")
         models = [*map(scene.name, scene.links), CAMERA]
         self._process.start(world, models=models, sensors=[("image", "/image")])
 
     def clean_frame(self, data: mujoco.MjData, camera_to_scene: Array) -> Frame:
         poses = np.hstack([data.xpos[self._links], data.xquat[self._links]]).tolist()
-        wxyz = np.zeros(4)
-        mujoco.mju_mat2Quat(wxyz, (camera_to_scene[:3, :3] @ SENSOR_TO_OPTICAL).ravel())
+        wxyz = wxyz_of(camera_to_scene[:3, :3] @ SENSOR_TO_OPTICAL)
         poses.append([*camera_to_scene[:3, 3].tolist(), *wxyz.tolist()])
-        # The room stays where it is.
-        placements = dict(list(enumerate(poses))[1:])
-        deadline = time.monotonic() + LONGEST_SILENCE
-        while not (pixels := self._process.step(placements=placements, sensing=True)[1][0]):
+        placements = dict(enumerate(poses))
+        del placements[sdf.WORLD_BODY]
+        width, height = self.size
+        rows = np.frombuffer(self._draw(placements), np.uint8).reshape(height, width, 3)
+        # `bend` takes the bottom row first, as OpenGL gives it.
+        return self.bend(rows[::-1])
+
+    def _draw(self, placements: dict[int, list[float]]) -> bytes:
+        """Step until the sensor answers, which at first it does not."""
+        deadline = time.monotonic() + LONGEST_SILENCE_S
+        while True:
+            _, [pixels] = self._process.step(placements=placements, sensing=True)
+            if pixels:
+                return pixels
             if time.monotonic() > deadline:
                 self._process.fail("its camera gives no frames; is Mesa's EGL installed?")
-        return self.bend(np.frombuffer(pixels, np.uint8).reshape(*self.size[::-1], 3)[::-1])
 
     def close(self) -> None:
         self._process.close()

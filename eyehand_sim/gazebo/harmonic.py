@@ -15,6 +15,7 @@ import yaml
 from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel, look_at, optical_frame
 from eyehand_core.errors import InputError
+from eyehand_core.geometry import WORLD
 from eyehand_core.hanoi.profile import ArmProfile
 from eyehand_core.hanoi.toy import load_toy
 from eyehand_core.humanoid import SIDES, BodyProfile, Feet
@@ -36,10 +37,15 @@ from eyehand_sim.table_tennis import scene as hall
 from eyehand_sim.table_tennis.court import NET_SURFACE, RUBBER, TABLE_SURFACE
 from eyehand_sim.world import STEP, compile_room, empty_room, place
 
-BOARD_DISTANCE, HANOI_DISKS, HANOI_FRAME_RATE = 0.58, 3, 10.0
-HANOI_EYE, HANOI_AIM = (1.28, 0.0, 0.495), (0.58, 0.0, 0.145)
-# Where a table-tennis ball lies until it is struck.
+# The Hanoi cell as the built-in simulator sets it up by default, with heights from the table.
+BOARD_DISTANCE_M = 0.58
+HANOI_DISKS = 3
+HANOI_EYE = (1.28, 0.0, 0.495)
+HANOI_AIM = (0.58, 0.0, 0.145)
+HANOI_FRAME_RATE_HZ = 10.0
+# Where a table-tennis ball lies until it is struck, and half the side of the cube under it.
 TEE = (1.5, 0.0, 1.15)
+TEE_HALF_SIZE_M = 0.002
 CONTROLLER_TYPES = {
     "trajectory": "joint_trajectory_controller/JointTrajectoryController",
     "position": "forward_command_controller/ForwardCommandController",
@@ -58,12 +64,13 @@ BRIDGED_TYPES = {
 def write_folder(task: str, robot: Robot, folder: Path) -> None:
     """Fill an empty folder. The robot's masses are those of seed 0."""
     rig = _Rig(robot, folder)
-    {
+    builders = {
         "table-tennis": rig.table_tennis,
         "balance": rig.balance,
         "juggle": rig.juggle,
         "hanoi": rig.hanoi,
-    }[task]()
+    }
+    builders[task]()
     (folder / "world.sdf").write_text(sdf.to_text(rig.world), encoding="utf-8")
     _write_yaml(folder / "bridge.yaml", rig.bridge)
     _write_yaml(folder / "controllers.yaml", controllers(robot))
@@ -79,15 +86,14 @@ def controllers(robot: Robot) -> dict[str, Any]:
     }
     for name, controller in robot.controllers.items():
         manager[name] = {"type": CONTROLLER_TYPES[controller.type]}
-        nodes[name] = {"joints": list(controller.joints)} | (
-            {
-                "command_interfaces": ["position"],
-                "state_interfaces": ["position", "velocity"],
-                "interpolate_from_desired_state": True,
-            }
-            if controller.type == "trajectory"
-            else {"interface_name": controller.type}
-        )
+        values: dict[str, Any] = {"joints": list(controller.joints)}
+        if controller.type == "trajectory":
+            values["command_interfaces"] = ["position"]
+            values["state_interfaces"] = ["position", "velocity"]
+            values["interpolate_from_desired_state"] = True
+        else:
+            values["interface_name"] = controller.type
+        nodes[name] = values
     return {name: {"ros__parameters": values} for name, values in nodes.items()}
 
 
@@ -95,8 +101,10 @@ class _Rig:
     """Each public method builds one task's `world` and `bridge`."""
 
     def __init__(self, robot: Robot, folder: Path) -> None:
-        self._robot, self._folder = robot, folder
-        self._room, self._random = empty_room(), np.random.default_rng(0)
+        self._robot = robot
+        self._folder = folder
+        self._room = empty_room()
+        self._random = np.random.default_rng(0)
         systems = ("user-commands", "scene-broadcaster", "apply-link-wrench", "forcetorque", "imu")
         self.world = sdf.new_world(*systems, real_time_factor=1.0)
         self.bridge: list[dict[str, str]] = []
@@ -108,18 +116,21 @@ class _Rig:
         self._add_balance_sensors()
 
     def table_tennis(self) -> None:
-        room, player = self._room, self._robot.section("table_tennis", PlayerProfile)
-        if player.stance[2] > 0:
+        room = self._room
+        player = self._robot.section("table_tennis", PlayerProfile)
+        _, _, platform_height = player.stance
+        if platform_height > 0:
             hall.add_platform(room, "platform", player.stance)
-        self._stand(Stand(player.stance, 0.0, "platform" if player.stance[2] > 0 else "floor"))
-        blade = player.paddle_radius, player.paddle_thickness
-        if not (paddle := room.body(self._robot.link(player.paddle))).geoms:
+        self._stand(Stand(player.stance, 0.0, "platform" if platform_height > 0 else "floor"))
+        blade = (player.paddle_radius, player.paddle_thickness)
+        paddle = room.body(self._robot.link(player.paddle))
+        if not paddle.geoms:
             hall.add_paddle(paddle, *blade)
         hall.add_court(room, "orange")
         court.add_faces(room, {player.paddle: blade})
-        under = np.subtract(TEE, (0, 0, RADIUS + 0.002))
+        under = np.subtract(TEE, (0, 0, RADIUS + TEE_HALF_SIZE_M))
         room.worldbody.add_geom(
-            name="tee", type=GEOM.mjGEOM_BOX, size=[0.002] * 3, pos=under, **UNSEEN
+            name="tee", type=GEOM.mjGEOM_BOX, size=[TEE_HALF_SIZE_M] * 3, pos=under, **UNSEEN
         )
         faces = court.constant_surfaces([TABLE_SURFACE, NET_SURFACE, RUBBER])
         surfaces = {f"face_{index}": surface for index, surface in enumerate(faces)}
@@ -129,7 +140,8 @@ class _Rig:
         settings = CameraSettings()
         (self._folder / "cameras").mkdir()
         for camera in load_rig(settings):
-            pose, frame = camera.camera_to_parent, optical_frame(camera.name)
+            pose = camera.camera_to_parent
+            frame = optical_frame(camera.name)
             self._add_camera(camera.name, camera.model, camera.parent, pose, settings.rate)
             saved = SavedPose.of(pose, camera.parent, frame, 0.0)
             (self._folder / "cameras" / f"{frame}.yaml").write_text(saved.text())
@@ -149,16 +161,18 @@ class _Rig:
         _write_yaml(self._folder / "markers.yaml", frame | {"residual": 0.0})
 
     def hanoi(self) -> None:
-        toy, robot = load_toy("pegs"), self._robot
-        self._room = cell.hanoi_cell(robot, toy, HANOI_DISKS, (BOARD_DISTANCE, 0, 0), self._random)
+        robot = self._robot
+        toy = load_toy("pegs")
+        board_place = (BOARD_DISTANCE_M, 0, 0)
+        self._room = cell.hanoi_cell(robot, toy, HANOI_DISKS, board_place, self._random)
         board = self._room.body("board").pos + np.array([0, 0, toy.disk_thickness / 2])
         for level, disk in enumerate(reversed(range(HANOI_DISKS))):
             self._room.body(cell.disk_name(disk)).pos = board + toy.seat("A", level)
         self._write_models({})
         sdf.add_rendering(self.world)
         table = np.array([0, 0, robot.section("arm", ArmProfile).table_height])
-        pose, lens = look_at(table + HANOI_EYE, table + HANOI_AIM), cell.LENS
-        self._add_camera("camera", lens, "world", pose, HANOI_FRAME_RATE)
+        pose = look_at(table + HANOI_EYE, table + HANOI_AIM)
+        self._add_camera("camera", cell.LENS, WORLD, pose, HANOI_FRAME_RATE_HZ)
 
     def _stand(self, stand: Stand) -> None:
         """Add the humanoid on rigid soles: DART's own springs are wrong where there is contact."""
@@ -179,7 +193,8 @@ class _Rig:
         ball = [model.body("ball").id] if "ball" in surfaces else []
         model.body_pos[ball] = 0.0
         bounces = sdf.Bounces(ball, {model.geom(name).id: each for name, each in surfaces.items()})
-        self._scene = scene = sdf.SdfWriter(model, self._folder, bounces)
+        scene = sdf.SdfWriter(model, self._folder, bounces)
+        self._scene = scene
         for root in np.unique(model.body_rootid).tolist():
             element = scene.add_physical(self.world, root, drawn=True)
             if scene.name(root) == self._robot.root_link:
@@ -196,12 +211,13 @@ class _Rig:
         robot = self._robot
         self._model.set("name", robot.name)
         for name in (*robot.joints, *robot.mimics):
-            if (joint := self._model.find(f"joint[@name='{name}']")) is None:
+            joint = self._model.find(f"joint[@name='{name}']")
+            if joint is None:
                 raise InputError(
                     f"{robot.path}: Harmonic needs the joint {name} and its link to differ in name"
                 )
             (driven,) = robot.indices([robot.mimics[name].leader if name in robot.mimics else name])
-            axis = joint.findall("axis")[0]
+            [axis] = joint.findall("axis")
             limit = next(axis.iter("limit")) if model.joint(name).limited else add(axis, "limit")
             add(limit, "effort", robot.limits.effort[driven])
             add(limit, "velocity", robot.limits.velocity[driven])
@@ -214,33 +230,37 @@ class _Rig:
         add(self._model, "plugin", content, **plugin)
 
     def _add_balance_sensors(self) -> None:
-        robot, scene = self._robot, self._scene
+        robot = self._robot
         for side, link in zip(SIDES, robot.section("feet", Feet).sensors or (), strict=True):
-            # Gazebo gives the torque about the joint's origin, so that goes where the sensor is.
-            joint = self._model.findall(f"joint[@name='{side}_pad_skin_joint']")[0]
-            add_pose(
-                joint, scene.pose(scene.model.body(link).id, scene.model.body(f"{side}_pad").id)
-            )
-            joint.findall("sensor/force_torque/frame")[0].text = "sensor"
-            topic = joint.findall("sensor/topic")[0].text = f"/feet/{side}/wrench"
-            add(joint.findall("sensor")[0], "gz_frame_id", link)
-            self._bridge("Wrench", topic)
+            self._add_foot_sensor(side, link)
         rates = {axis: {"noise": {"stddev": GYRO_NOISE}} for axis in "xyz"}
         link = robot.link(robot.section("body", BodyProfile).imu)
         content = {"topic": "/imu", "update_rate": 1 / TICK, "always_on": True, "gz_frame_id": link}
-        sensor = self._mount(
-            link, np.eye(4), content | {"imu": {"angular_velocity": rates}}, "imu", "imu"
-        )
+        content["imu"] = {"angular_velocity": rates}
+        sensor = self._mount(link, np.eye(4), content, name="imu", kind="imu")
         for noise in sensor.iter("noise"):
             noise.set("type", "gaussian")
         self._bridge("IMU", "/imu")
 
+    def _add_foot_sensor(self, side: str, link: str) -> None:
+        """Move a sole's force-torque sensor to the URDF's link, and bridge it."""
+        scene = self._scene
+        topic = f"/feet/{side}/wrench"
+        [joint] = self._model.findall(f"joint[@name='{side}_pad_skin_joint']")
+        [sensor] = joint.findall("sensor")
+        # Gazebo gives the torque about the joint's origin, so that goes where the sensor is.
+        add_pose(joint, scene.pose(scene.model.body(link).id, scene.model.body(f"{side}_pad").id))
+        for path, text in {"force_torque/frame": "sensor", "topic": topic}.items():
+            [element] = sensor.findall(path)
+            element.text = text
+        add(sensor, "gz_frame_id", link)
+        self._bridge("Wrench", topic)
+
     def _add_camera(
         self, name: str, lens: CameraModel, parent: str, pose: Array, rate: float
     ) -> None:
-        content = camera_sensor(
-            f"/{name}/image_raw", lens.width, lens.height, lens.pinhole[0], rate
-        )
+        focal, _, _, _ = lens.pinhole
+        content = camera_sensor(f"/{name}/image_raw", lens.width, lens.height, focal, rate)
         content["gz_frame_id"] = optical_frame(name)
         turned = pose.copy()
         turned[:3, :3] = pose[:3, :3] @ SENSOR_TO_OPTICAL

@@ -19,11 +19,14 @@ from eyehand_core.errors import RunError
 from eyehand_sim.gazebo import sdf
 
 SERVER = Path(__file__).with_name("server.py")
+# A model that the server moves at the start, to see whether the physics runs.
 PROBE = "physics_probe"
 BINDINGS = "lib/python3.11/site-packages/gz"
-# Seconds. The first frame needs shaders compiled, in software and perhaps on a busy machine.
-LONGEST_SILENCE = 120.0
+# The first frame needs shaders compiled, in software and perhaps on a busy machine.
+LONGEST_SILENCE_S = 120.0
 STOP_WITH_PARENT = ("setpriv", "--pdeathsig", "KILL")
+# One that Gazebo's Python reads, however new ours is.
+PICKLE_PROTOCOL = 4
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -70,7 +73,7 @@ class GazeboProcess:
         sdf.add_static(world, PROBE)
         path.write_text(sdf.to_text(world), encoding="utf-8")
         self.socket, theirs = socket.socketpair()
-        self.socket.settimeout(LONGEST_SILENCE)
+        self.socket.settimeout(LONGEST_SILENCE_S)
         python = self._prefix / "bin" / "python"
         with theirs, (self.folder / "log").open("wb") as log:
             # In a session of its own, a terminal's Ctrl-C leaves it to run the robot to rest.
@@ -84,6 +87,7 @@ class GazeboProcess:
                 start_new_session=True,
             )
         self._replies = self.socket.makefile("rb")
+        # They run in reverse order.
         for release in (self.socket.close, self._replies.close, self._child.wait, self._child.kill):
             self._owned.callback(release)
         layout = {"models": models, "joints": joints, "sensors": sensors, "probe": PROBE}
@@ -112,13 +116,12 @@ class GazeboProcess:
         Returns:
             The joints' positions and velocities and the watched states in one list; the messages.
         """
-        return self._ask(
-            (efforts, wrenches or {}, resets or {}, placements or {}, watched, sensing)
-        )
+        request = (efforts, wrenches or {}, resets or {}, placements or {}, watched, sensing)
+        return self._ask(request)
 
     def _ask(self, request: Any) -> Any:
         try:
-            self.socket.sendall(pickle.dumps(request, 4))
+            self.socket.sendall(pickle.dumps(request, PICKLE_PROTOCOL))
             reply = pickle.load(self._replies)
         except TimeoutError:
             self.fail(f"it has not answered for {self.socket.gettimeout():.0f} s")

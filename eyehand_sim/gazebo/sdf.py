@@ -5,7 +5,7 @@ are fixed to it merged in. Springs, dampers and drives are left to `drives.py`.
 """
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree import ElementTree
@@ -14,20 +14,26 @@ from xml.etree.ElementTree import Element
 import mujoco
 import numpy as np
 
-from eyehand_core.arrays import Array, Indices, Mask
-from eyehand_core.errors import InputError
+from eyehand_core.arrays import Array
+from eyehand_core.geometry import WORLD
 from eyehand_core.robot.state import TICK
-from eyehand_sim.ball import BALL_MASS, RADIUS, TrueSurface
+from eyehand_sim.ball import BALL_MASS, GRAVITY, TrueSurface
+from eyehand_sim.gazebo.ball import INERTIA_KG_M2
+from eyehand_sim.gazebo.collisions import collision_masks
 from eyehand_sim.gazebo.shapes import add, add_pose, looks, shape
+from eyehand_sim.world import STEP
 
-FREE, SLIDE = mujoco.mjtJoint.mjJNT_FREE, mujoco.mjtJoint.mjJNT_SLIDE
+FREE = mujoco.mjtJoint.mjJNT_FREE
+SLIDE = mujoco.mjtJoint.mjJNT_SLIDE
+WORLD_BODY = 0
+# MuJoCo draws the geoms of this group and of those before it.
 LAST_DRAWN_GROUP = 2
-# Collision bits: for the balls and what they bounce from, and for the soles and their ground.
-BALL_BIT, SOLE_BIT, FIRST_OTHER_BIT, LAST_BIT = 1, 2, 4, 1 << 15
-# DART needs every link to have some mass, in kg, and some inertia, in kg m^2.
-LEAST_MASS, LEAST_INERTIA = 1e-5, 1e-9
+# DART needs every link to have some mass and some inertia.
+LEAST_MASS_KG = 1e-5
+LEAST_INERTIA_KG_M2 = 1e-9
 # Ogre's ambient and direct light that give a level face its own colour, as MuJoCo's lights do.
-AMBIENT, SUN = 1.0, 0.6
+AMBIENT = 1.0
+SUN = 0.6
 
 
 @dataclass
@@ -48,9 +54,9 @@ def system(name: str) -> dict[str, str]:
 def new_world(*systems: str, real_time_factor: float = 0.0) -> Element:
     """Return a lit world with DART at 1 ms, and only the named systems besides."""
     world = add(Element("sdf"), "world", name="eyehand")
-    pace = {"max_step_size": 0.001, "real_time_factor": real_time_factor}
+    pace = {"max_step_size": STEP, "real_time_factor": real_time_factor}
     add(world, "physics", pace, name="dart", type="dart")
-    add(world, "gravity", [0, 0, -9.81])
+    add(world, "gravity", [0, 0, -GRAVITY])
     add(world, "gz:policies", {"include_server_config_plugins": False})
     for name in ("physics", *systems):
         add(world, "plugin", **system(name))
@@ -87,7 +93,9 @@ class SdfWriter:
     """Writes a model's bodies, with every joint at zero. Meshes and textures go into `folder`."""
 
     def __init__(self, model: mujoco.MjModel, folder: Path, bounces: Bounces | None = None) -> None:
-        self.model, self._folder, self._bounces = model, folder, bounces or Bounces()
+        self.model = model
+        self._folder = folder
+        self._bounces = bounces or Bounces()
         self._data = mujoco.MjData(model)
         mujoco.mj_kinematics(model, self._data)
         self.soles = find_soles(model)
@@ -95,15 +103,15 @@ class SdfWriter:
         self.link_of = np.arange(model.nbody)
         """For each body, the one into whose link it is merged."""
         for body, parent in enumerate(model.body_parentid):
-            if parent and not model.body_jntnum[body] and body not in self.soles:
+            if parent != WORLD_BODY and not model.body_jntnum[body] and body not in self.soles:
                 self.link_of[body] = self.link_of[parent]
         self.links: list[int] = np.unique(self.link_of).tolist()
         """The bodies that become links; the world is the first."""
-        self._masks = _collision_masks(model, self._bounces.surfaces)
+        self._masks = collision_masks(model, self._bounces.surfaces)
 
     def name(self, body: int) -> str:
         """Return the name of a body's link, and of its model if it heads one."""
-        return "room" if body == 0 else self.model.body(body).name or f"body_{body}"
+        return "room" if body == WORLD_BODY else self.model.body(body).name or f"body_{body}"
 
     def add_physical(self, world: Element, root: int, *, drawn: bool = False) -> Element:
         """Add the model of a child of the world, or of the world's own geoms."""
@@ -122,11 +130,11 @@ class SdfWriter:
             if body != root:
                 self._add_joints(element, body)
             elif len(links) > 1 and not model.body_jntnum[root]:
-                _add_joint(element, "mount", "fixed", "world", self.name(root))
+                _add_joint(element, "mount", "fixed", WORLD, self.name(root))
+                # A base that is bolted down gets no collision shapes.
                 continue
-            self._add_collisions(
-                self._add_skin(element, body) if body in self.soles else link, body
-            )
+            colliding = self._add_skin(element, body) if body in self.soles else link
+            self._add_collisions(colliding, body)
         return element
 
     def add_visuals(self, link: Element, body: int) -> None:
@@ -134,17 +142,19 @@ class SdfWriter:
         for geom, pose in self._geoms(body):
             if self.model.geom_group[geom] <= LAST_DRAWN_GROUP:
                 content = looks(self.model, geom, self._folder)
+                # A sticker is drawn as the top face of its box.
                 if "pbr" in content["material"]:
                     pose[:3, 3] += pose[:3, 2] * self.model.geom_size[geom, 2]
                 add_pose(add(link, "visual", content, name=f"visual_{geom}"), pose)
 
-    def pose(self, body: int, within: int = 0) -> Array:
+    def pose(self, body: int, within: int = WORLD_BODY) -> Array:
         """Return a body's 4 x 4 pose in another's frame."""
         data = self._data
         return self._relative(data.xpos[body], data.xmat[body], within)
 
     def _relative(self, position: Array, rotation: Array, body: int) -> Array:
-        pose, axes = np.eye(4), self._data.xmat[body].reshape(3, 3)
+        axes = self._data.xmat[body].reshape(3, 3)
+        pose = np.eye(4)
         pose[:3, :3] = axes.T @ rotation.reshape(3, 3)
         pose[:3, 3] = (position - self._data.xpos[body]) @ axes
         return pose
@@ -168,15 +178,17 @@ class SdfWriter:
 
     def _add_inertial(self, link: Element, body: int) -> None:
         if body in self._bounces.balls:
-            _add_inertial(link, BALL_MASS, np.zeros(3), 2 / 3 * BALL_MASS * RADIUS**2 * np.eye(3))
+            _add_inertial(link, BALL_MASS, np.zeros(3), INERTIA_KG_M2 * np.eye(3))
             return
-        parts, data = np.flatnonzero(self.link_of == body), self._data
+        data = self._data
+        parts = np.flatnonzero(self.link_of == body)
         masses = self.model.body_mass[parts]
         poses = np.array([self._relative(data.xipos[p], data.ximat[p], body) for p in parts])
-        centre = masses @ poses[:, :3, 3] / max(masses.sum(), LEAST_MASS)
+        centre = masses @ poses[:, :3, 3] / max(masses.sum(), LEAST_MASS_KG)
         inertia = np.zeros((3, 3))
         for mass, moments, pose in zip(masses, self.model.body_inertia[parts], poses, strict=True):
-            axes, lever = pose[:3, :3], pose[:3, 3] - centre
+            axes = pose[:3, :3]
+            lever = pose[:3, 3] - centre
             inertia += axes * moments @ axes.T
             inertia += mass * (lever @ lever * np.eye(3) - np.outer(lever, lever))
         _add_inertial(link, masses.sum(), centre, inertia)
@@ -200,11 +212,8 @@ class SdfWriter:
             axis = add(added, "axis", {"xyz": model.jnt_axis[joint]})
             add(axis, "dynamics", {"friction": friction})
             if model.jnt_limited[joint]:
-                add(
-                    axis,
-                    "limit",
-                    dict(zip(("lower", "upper"), model.jnt_range[joint], strict=True)),
-                )
+                lower, upper = model.jnt_range[joint]
+                add(axis, "limit", {"lower": lower, "upper": upper})
             parent = child
 
     def _add_skin(self, element: Element, sole: int) -> Element:
@@ -220,7 +229,8 @@ class SdfWriter:
     def _add_collisions(self, link: Element, body: int) -> None:
         for geom, pose in self._geoms(body):
             if self._masks[geom]:
-                plain = TrueSurface(0.0, 0.0, self.model.geom_friction[geom, 0], 0.0)
+                sliding, _, _ = self.model.geom_friction[geom]
+                plain = TrueSurface(restitution=0.0, softening=0.0, friction=sliding, grip=0.0)
                 restitution, _, friction, _ = self._bounces.surfaces.get(geom, plain)
                 surface = {
                     "friction": {"ode": {"mu": friction, "mu2": friction}},
@@ -249,33 +259,8 @@ def _add_joint(element: Element, name: str, kind: str, parent: str, child: str) 
 
 
 def _add_inertial(link: Element, mass: float, centre: Array, inertia: Array) -> None:
-    inertia = inertia + LEAST_INERTIA * np.eye(3)
+    inertia = inertia + LEAST_INERTIA_KG_M2 * np.eye(3)
     entries = itertools.combinations_with_replacement(range(3), 2)
     moments = {f"i{'xyz'[row]}{'xyz'[column]}": inertia[row, column] for row, column in entries}
-    content = {"pose": [*centre, 0, 0, 0], "mass": max(mass, LEAST_MASS), "inertia": moments}
+    content = {"pose": [*centre, 0, 0, 0], "mass": max(mass, LEAST_MASS_KG), "inertia": moments}
     add(link, "inertial", content)
-
-
-def _collision_masks(model: mujoco.MjModel, bouncing: Mapping[int, TrueSurface]) -> list[int]:
-    """Return a mask for each geom, such that two share a bit if and only if they collide."""
-    masks = np.zeros(model.ngeom, dtype=int)
-    masks[list(bouncing)] |= BALL_BIT
-    masks[np.append(model.pair_geom1, model.pair_geom2)] |= SOLE_BIT
-    kinds = np.column_stack([model.geom_contype, model.geom_conaffinity])
-    # Shapes of one model never meet in Gazebo, nor do two that are fixed.
-    owners = np.where(model.body_weldid, model.body_rootid, 0)[model.geom_bodyid]
-    groups: list[tuple[Indices, Mask]] = []
-    for kind in np.unique(kinds, axis=0):
-        members = (kinds == kind).all(axis=1)
-        if kind[0] & kind[1]:
-            groups.append((kind, members))
-        else:
-            groups += [(kind, members & (owners == owner)) for owner in np.unique(owners[members])]
-    bit = FIRST_OTHER_BIT
-    for (kind, these), (other, those) in itertools.combinations_with_replacement(groups, 2):
-        if (kind & other[::-1]).any():
-            if bit > LAST_BIT:
-                raise InputError("the scene has too many disks for Gazebo's 16 collision bits")
-            masks[these | those] |= bit
-            bit <<= 1
-    return masks.tolist()

@@ -19,8 +19,17 @@ from gz.msgs11.wrench_pb2 import Wrench
 from gz.sim9 import Joint, Link, Model, TestFixture, World, world_entity
 from gz.transport14 import Node
 
-# Seconds for which a sensor that has yet to say anything is waited for; rendering starts late.
-FIRST_WAIT = 0.05
+# For a sensor that has yet to say anything; rendering starts late.
+FIRST_WAIT = 0.05  # s
+STAMP_TOLERANCE_S = 1e-6
+PICKLE_PROTOCOL = 4
+# A model's state, as in state.py, which this script cannot import.
+POSE = slice(0, 7)
+VELOCITY = slice(7, 10)
+SPIN = slice(10, 13)
+# Gazebo counts its steps from 1.
+FIRST_STEP = 1
+UNTIL_STOPPED = 0
 
 
 class Sensor:
@@ -39,7 +48,8 @@ class Sensor:
             except queue.Empty:
                 return None
             self._heard = True
-            if message.header.stamp.sec + 1e-9 * message.header.stamp.nsec > time - 1e-6:
+            stamp = message.header.stamp
+            if stamp.sec + 1e-9 * stamp.nsec > time - STAMP_TOLERANCE_S:
                 break
         if isinstance(message, Image):
             return message.data
@@ -65,10 +75,10 @@ class Server:
     def before_step(self, info: Any, world: Any) -> None:
         """Serve one request. Nothing may be raised into Gazebo."""
         try:
-            if info.iterations == 1:
+            if info.iterations == FIRST_STEP:
                 self._find_entities(world)
                 self._send(None)
-            elif info.iterations == 2 and self._probe.world_pose(world).z() == 0:
+            elif info.iterations == FIRST_STEP + 1 and self._probe.world_pose(world).z() == 0:
                 self._send("it runs without physics")
             else:
                 self._send(self._state(world, (info.sim_time - info.dt).total_seconds()))
@@ -83,17 +93,18 @@ class Server:
         return pickle.load(self._channel)
 
     def _send(self, reply: Any) -> None:
-        self._channel.write(pickle.dumps(reply, 4))
+        self._channel.write(pickle.dumps(reply, PICKLE_PROTOCOL))
         self._channel.flush()
 
     def _find_entities(self, world: Any) -> None:
         def model(name: str) -> Any:
             return Model(World(world_entity(world)).model_by_name(world, name))
 
-        for name, joint in self.layout["joints"]:
-            self._joints.append(Joint(model(name).joint_by_name(world, joint)))
-            self._joints[-1].enable_position_check(world, True)
-            self._joints[-1].enable_velocity_check(world, True)
+        for model_name, joint_name in self.layout["joints"]:
+            joint = Joint(model(model_name).joint_by_name(world, joint_name))
+            joint.enable_position_check(world, True)
+            joint.enable_velocity_check(world, True)
+            self._joints.append(joint)
         self._models = [model(name) for name in self.layout["models"]]
         self._links = [Link(each.canonical_link(world)) for each in self._models]
         for each, link in zip(self._models, self._links, strict=True):
@@ -125,11 +136,14 @@ class Server:
         watched: list[int],
         sensing: bool,
     ) -> None:
-        self._watched, self._sensing = watched, sensing
+        self._watched = watched
+        self._sensing = sensing
         for joint, effort in zip(self._joints, efforts, strict=True):
             joint.set_force(world, [effort])
         for index, wrench in wrenches.items():
-            self._links[index].add_world_wrench(world, Vector3d(*wrench[:3]), Vector3d(*wrench[3:]))
+            force = Vector3d(*wrench[:3])
+            torque = Vector3d(*wrench[3:])
+            self._links[index].add_world_wrench(world, force, torque)
         for index, (position, velocity) in joint_resets.items():
             self._joints[index].reset_position(world, [position])
             self._joints[index].reset_velocity(world, [velocity])
@@ -139,11 +153,11 @@ class Server:
         self._placed = set(placements)
         for index, state in placements.items():
             link = self._links[index]
-            self._models[index].set_world_pose_cmd(world, Pose3d(*state[:7]))
-            if state[7:]:
+            self._models[index].set_world_pose_cmd(world, Pose3d(*state[POSE]))
+            if state[VELOCITY]:
                 to_link = link.world_pose(world).rot().rotate_vector_reverse
-                link.set_linear_velocity(world, to_link(Vector3d(*state[7:10])))
-                link.set_angular_velocity(world, to_link(Vector3d(*state[10:])))
+                link.set_linear_velocity(world, to_link(Vector3d(*state[VELOCITY])))
+                link.set_angular_velocity(world, to_link(Vector3d(*state[SPIN])))
 
 
 def main() -> None:
@@ -152,7 +166,9 @@ def main() -> None:
     fixture = TestFixture(server.layout["world"])
     fixture.on_pre_update(server.before_step)
     fixture.finalize()
-    fixture.server().run(True, 0, False)
+    blocking = True
+    paused = False
+    fixture.server().run(blocking, UNTIL_STOPPED, paused)
     os._exit(1)
 
 

@@ -10,12 +10,16 @@ import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
+from eyehand_core.geometry import xyzw_of
 
 GEOM = mujoco.mjtGeom
 # For a geom that MuJoCo neither draws, weighs nor collides.
 UNSEEN = {"group": 4, "contype": 0, "conaffinity": 0, "mass": 0.0}
 # Gazebo takes colours as linear light, and MuJoCo as what the screen shows.
 GAMMA = 2.2
+# MuJoCo's id of a material or a texture that is not there.
+NONE = -1
+_STL_HEADER = bytes(80)
 _UNIT_SQUARE = """\
 v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nvn 0 0 1
 f 1/1/1 2/2/1 3/3/1\nf 1/1/1 3/3/1 4/4/1
@@ -29,21 +33,24 @@ def add(parent: Element, tag: str, content: Any = None, /, **attributes: str) ->
     if isinstance(content, dict):
         for child, value in content.items():
             add(element, child, value)
-    elif isinstance(content, str | bool):
-        element.text = content if isinstance(content, str) else str(content).lower()
+    elif isinstance(content, str):
+        element.text = content
+    elif isinstance(content, bool):
+        element.text = str(content).lower()
     elif content is not None:
-        element.text = " ".join(
-            f"{round(float(number), 12) + 0:.9g}" for number in np.ravel(content)
-        )
+        element.text = " ".join(map(_number_text, np.ravel(content)))
     return element
+
+
+def _number_text(number: float) -> str:
+    """Return nine digits, without rounding noise. Adding zero turns -0 into 0."""
+    return f"{round(float(number), 12) + 0:.9g}"
 
 
 def add_pose(parent: Element, pose: Array) -> None:
     """Add a 4 x 4 pose, unless it is the identity."""
     if not np.allclose(pose, np.eye(4), rtol=0, atol=1e-12):
-        wxyz = np.zeros(4)
-        mujoco.mju_mat2Quat(wxyz, pose[:3, :3].ravel())
-        add(parent, "pose", [*pose[:3, 3], *np.roll(wxyz, -1)], rotation_format="quat_xyzw")
+        add(parent, "pose", [*pose[:3, 3], *xyzw_of(pose)], rotation_format="quat_xyzw")
 
 
 def shape(model: mujoco.MjModel, geom: int, folder: Path) -> dict[str, Any]:
@@ -69,16 +76,19 @@ def shape(model: mujoco.MjModel, geom: int, folder: Path) -> dict[str, Any]:
 def looks(model: mujoco.MjModel, geom: int, folder: Path) -> dict[str, Any]:
     """Return the content of a geom's `visual`. A textured one is a sticker: a thin box's top."""
     material = model.geom_matid[geom]
-    texture = (
-        model.mat_texid[material, mujoco.mjtTextureRole.mjTEXROLE_RGB] if material >= 0 else -1
-    )
-    rgba = model.mat_rgba[material] if material >= 0 else model.geom_rgba[geom]
+    if material == NONE:
+        texture = NONE
+        rgba = model.geom_rgba[geom]
+    else:
+        texture = model.mat_texid[material, mujoco.mjtTextureRole.mjTEXROLE_RGB]
+        rgba = model.mat_rgba[material]
+    opacity = float(rgba[3])
     colour = np.round([*rgba[:3].astype(float) ** GAMMA, 1.0], 4)
     paint: dict[str, Any] = {"ambient": colour, "diffuse": colour}
     content = {"geometry": shape(model, geom, folder), "material": paint, "cast_shadows": False}
-    if rgba[3] < 1:
-        content["transparency"] = round(1 - float(rgba[3]), 4)
-    if texture >= 0:
+    if opacity < 1:
+        content["transparency"] = round(1 - opacity, 4)
+    if texture != NONE:
         picture = model.texture(texture)
         cv2.imwrite(str(folder / f"{picture.name}.png"), picture.data[..., ::-1])
         (folder / "sticker.obj").write_text(_UNIT_SQUARE)
@@ -90,11 +100,13 @@ def looks(model: mujoco.MjModel, geom: int, folder: Path) -> dict[str, Any]:
 
 def _write_mesh(model: mujoco.MjModel, mesh: int, folder: Path) -> str:
     """Write a binary STL, and return its name."""
-    faces = model.mesh_face[model.mesh_faceadr[mesh] :][: model.mesh_facenum[mesh]]
+    first_face = model.mesh_faceadr[mesh]
+    faces = model.mesh_face[first_face : first_face + model.mesh_facenum[mesh]]
+    corners = model.mesh_vert[model.mesh_vertadr[mesh] + faces]
     facets = np.zeros(len(faces), _FACET)
-    corners = facets["corners"] = model.mesh_vert[model.mesh_vertadr[mesh] + faces]
+    facets["corners"] = corners
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     facets["normal"] = normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-20)
     name = f"mesh_{mesh}.stl"
-    (folder / name).write_bytes(bytes(80) + len(faces).to_bytes(4, "little") + facets.tobytes())
+    (folder / name).write_bytes(_STL_HEADER + len(faces).to_bytes(4, "little") + facets.tobytes())
     return name
