@@ -153,7 +153,7 @@ class Distribution(setuptools.Distribution):
 setuptools.setup(
     distclass=Distribution,
     packages=setuptools.find_packages(SOURCE, include=[*PACKAGES, *(f"{p}.*" for p in PACKAGES)]),
-    package_data={"": ["*.css", "*.html", "*.js"]},
+    package_data={"": ["*.css", "*.html", "*.js", "py.typed"]},
     data_files=data_files(),
     setup_requires=build_requirements(),
     python_requires=">=3.11",

@@ -26,6 +26,11 @@ for module in (eyehand, eyehand_msgs):
 require((prefix / "share/ament_index/resource_index/packages/eyehand").exists(), "not in the index")
 for path in [*CHECKOUT.glob("config/**/*.*"), *CHECKOUT.glob("launch/*.py")]:
     require((prefix / "share/eyehand" / path.relative_to(CHECKOUT)).exists(), f"no {path.name}")
+installed = Path(eyehand.__file__).parents[1]
+for package in (path.parent for path in CHECKOUT.glob("*/__init__.py")):
+    for path in package.rglob("*.*"):
+        name = path.relative_to(CHECKOUT)
+        require("__pycache__" in name.parts or (installed / name).exists(), f"no {name}")
 
 refusal = subprocess.run(
     [prefix / "lib/eyehand/safety_guard", "--ros-args", "-p", "robot:=humanoud"],
