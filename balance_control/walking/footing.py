@@ -66,12 +66,12 @@ class Footing:
     def tune(self, gains: FootingGains) -> None:
         """Change the gains."""
         damping = np.divide(gains.stiffness, gains.bandwidth)
-        dampers = np.ones(6)  # Those of x, y and yaw are not used.
-        dampers[Z:YAW] = damping
+        height, roll, pitch = damping.tolist()
+        dampers = (1.0, 1.0, height, roll, pitch, 1.0)  # Those of x, y and yaw are not used.
         # The spring changes with the contact, so `_step` adds it as a force.
         foot = FootImpedance(
-            mass=tuple((dampers * LAG_S).tolist()),
-            damping=tuple(dampers.tolist()),
+            mass=tuple(np.multiply(dampers, LAG_S).tolist()),
+            damping=dampers,
             stiffness=(0.0,) * 6,
         )
         steps = discretise(foot, self._period)[Z:YAW].copy()
