@@ -13,7 +13,7 @@ from eyehand_core.arrays import Array
 from eyehand_core.hanoi.toy import PEGS
 
 PATH_STEP_S = 0.02  # between the points of a drawn prediction
-LONGEST_LAG_S = 0.1  # A stamp further in the past is of another clock.
+LONGEST_LAG_S = 0.1  # A stamp further off is of another clock.
 NO_PEG = -1
 # How long a layer is drawn after its message, in seconds: a little longer than the topic's period.
 _ONE_TICK = 0.015
@@ -39,9 +39,12 @@ class TopicLayers(NamedTuple):
 
 
 def lag_of(message: Any, time: float) -> float:
-    """Return how long before `time` a message was stamped; zero if its clock is another."""
+    """Return how long before `time` a message was stamped; zero if its clock is another.
+
+    It is negative where a recorder got a simulator's message before the `/clock` of its tick.
+    """
     lag = time - seconds(message.header.stamp)
-    return lag if 0 < lag < LONGEST_LAG_S else 0.0
+    return lag if abs(lag) < LONGEST_LAG_S else 0.0
 
 
 def predicted_path(prediction: Any) -> Array:
@@ -66,7 +69,7 @@ def _support(support: Any, _: float) -> Layers:
 
 
 def _tracks(tracks: Any, time: float) -> Layers:
-    """Carry each ball's estimate forward to the present."""
+    """Carry each ball's estimate to the present."""
     lag = lag_of(tracks, time)
     balls = sorted(tracks.balls, key=lambda ball: ball.id)
     return {"balls": [ball.position + lag * ball.velocity for ball in balls]}
@@ -103,8 +106,9 @@ def _arm_goal(entry: Any, _: float) -> Layers:
     return {"pegs": _pegs(goal["board"]["pegs"]), "held": held}
 
 
-def _true_ball(odometry: Any, _: float) -> Layers:
-    return {"true_balls": xyz(odometry.pose.pose.position)}
+def _true_ball(odometry: Any, time: float) -> Layers:
+    velocity = xyz(odometry.twist.twist.linear)
+    return {"true_balls": xyz(odometry.pose.pose.position) + lag_of(odometry, time) * velocity}
 
 
 def _true_balls(balls: Any, _: float) -> Layers:

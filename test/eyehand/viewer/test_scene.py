@@ -223,3 +223,17 @@ def test_the_delta_s_arms_join_its_base_to_its_paddle(paddle):
         assert shoulder == pytest.approx(place(picture, f"robot/motor{number}@"))
         assert elbow == pytest.approx(also_elbow)
         assert math.dist(wrist, paddle) == pytest.approx(0.065)
+
+
+@pytest.mark.parametrize("lag", [-0.01, 0.02])
+def test_the_true_and_the_tracked_ball_are_drawn_at_one_time(message, lag):
+    cache = LayerCache(SceneSpec("ball-tracking", None))
+    header = {"stamp": {"sec": 5}}
+    ball = {"velocity": [4.0, 0, 0]}
+    twist = {"twist": {"linear": {"x": 4.0}}}
+    tracks = message("eyehand_msgs/msg/BallTracks", header=header, balls=[ball])
+    truth = message("nav_msgs/msg/Odometry", header=header, twist=twist)
+    cache.take("/ball/tracks", tracks, 5 + lag, 0.0)
+    cache.take("/truth/ball", truth, 5 + lag, 0.0)
+    for layer in ("balls", "true_balls"):
+        assert cache.frame(0.0)[layer] == pytest.approx([4 * lag, 0, 0])
