@@ -202,7 +202,8 @@ def test_a_foreign_bag_replays_and_no_driver_hears_it(foreign, tmp_path):
         "/parameter_events"
     }
     assert (result["task"], result["lock_step"]) == ("balance", False)
-    assert result["topics"][THEIR_COMMANDS].replayed == 40
+    commands = result["topics"][THEIR_COMMANDS]
+    assert commands.replayed == commands.recorded > 20
     assert result["commands_identical"], summarise(result)
 
 
