@@ -6,7 +6,7 @@ import math
 import pkgutil
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +27,18 @@ FORMAT = 1
 """The version of the JSON's layout."""
 SUMMED_FIGURES = ("hits", "falls")
 """With several robots, the task's figure is the sum of theirs."""
+ENDING_FIGURES = ("success", "reason", "ended_by")
+"""With several robots, the task's figure is that of the first robot that has one."""
 LONGEST_ROBOT_NAME = 40
 """Characters of a namespace that go into the names of its tables."""
 SENSORS_ALONE = (
     "The bag holds no task's topics. `eyehand replay BAG --record NEW` runs the nodes on its "
     "sensors, and makes a bag that does."
+)
+
+PARTLY_READ = (
+    "A part of the bag is lost. The referee's figures are of the whole run, and all other figures, "
+    "tables and charts are of the part that could be read."
 )
 
 OnProgress = Callable[[float], None]
@@ -52,6 +59,10 @@ class Analysis:
     """The overview of the topics, and then the task's section for each robot."""
     parameters: Mapping[str, Mapping[str, Any]]
     """Each node's parameters, as far as the bag holds them."""
+    referee: dict[str, Any] = field(default_factory=dict)
+    """Those of `figures` that `eyehand run` noted in the bag. They are of the whole run."""
+    estimated: dict[str, Any] = field(default_factory=dict)
+    """The figures from the messages that were read, also those that the referee's replace."""
 
     @property
     def tables(self) -> dict[str, Table]:
@@ -68,8 +79,31 @@ class Analysis:
         head = {"format": FORMAT, "bag": str(self.path), **self.facts}
         # The figures come from the bag, and must not replace the keys that describe it.
         figures = {name: value for name, value in self.figures.items() if name not in head}
-        topics = self.tables["topics"].by_first_column()
-        return head | figures | {"losses": self.losses, "notes": self.notes, "topics": topics}
+        tail = {
+            "referee_keys": list(self.referee),
+            "estimated": self.estimated,
+            "losses": self.losses,
+            "notes": self.notes,
+            "topics": self.tables["topics"].by_first_column(),
+        }
+        return head | figures | tail
+
+    def figures_by_source(self) -> dict[str, dict[str, Any]]:
+        """Return the figures that are known, under headings that say where they come from."""
+        if self.losses:
+            estimates_heading = "From the part of the bag that could be read"
+            estimates = self.estimated
+        else:
+            estimates_heading = "From the bag's messages"
+            estimates = {
+                key: value for key, value in self.figures.items() if key not in self.referee
+            }
+        groups = {"The whole run, by the referee": self.referee, estimates_heading: estimates}
+        return {
+            heading: {key: value for key, value in figures.items() if value is not None}
+            for heading, figures in groups.items()
+            if figures
+        }
 
 
 def analyse_bag(
@@ -105,11 +139,26 @@ def analyse(bag: Bag, setting: Setting, on_progress: OnProgress = lambda _: None
         common.notes.append(SENSORS_ALONE)
     facts = _facts(bag, setting, traffic, has_task=bool(of_task))
     if of_task:
+        # A bag's messages can show a failure. Only a referee can rule out a broken limit.
+        figures.setdefault("success", None)
+        figures.setdefault("reason", None)
         figures["limit_violations"] = None
         figures["simulated_s"] = traffic.end if facts["simulated"] else None
         figures["real_time_factor"] = None
-    figures = _plain(figures | (bag.result or {}) | common.figures)
-    return Analysis(bag.path, facts, figures, bag.losses, [common, *of_task], setting.parameters)
+    referee = _plain(bag.result or {})
+    estimated = _plain(figures | common.figures)
+    if referee and bag.losses:
+        common.notes.insert(0, PARTLY_READ)
+    return Analysis(
+        bag.path,
+        facts,
+        _plain(figures | referee | common.figures),
+        bag.losses,
+        [common, *of_task],
+        setting.parameters,
+        referee,
+        estimated,
+    )
 
 
 def _section_classes(task: str | None) -> list[type[Section]]:
@@ -172,8 +221,9 @@ def _task_figures(sections: Sequence[Section], of_task: Sequence[Findings]) -> d
         for key in SUMMED_FIGURES:
             if isinstance(findings.figures.get(key), int):
                 figures[key] = figures.get(key, 0) + findings.figures[key]
-        if "ended_by" in findings.figures:
-            figures["ended_by"] = figures.get("ended_by") or findings.figures["ended_by"]
+        for key in ENDING_FIGURES:
+            if key in findings.figures and figures.get(key) is None:
+                figures[key] = findings.figures[key]
     return figures
 
 

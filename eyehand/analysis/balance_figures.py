@@ -19,7 +19,6 @@ CONTROLLER_COLOURS = {"off": GREY, "impedance": ORANGE, "zmp": GREEN, "full": BL
 SWING_OUT_S = (0.0, 0.4)
 SWING_BACK_S = (0.4, 1.1)
 MOST_SHADED_STROKES = 12
-CM_PER_M = 100
 LINE_WIDTH_PT = 1.2
 WRENCH_LABELS = ("force x, N", "force y, N", "force z, N", "roll, Nm", "pitch, Nm", "yaw, Nm")
 

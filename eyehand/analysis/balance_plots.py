@@ -8,12 +8,12 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from eyehand.analysis.balance_figures import (
-    CM_PER_M,
     BalanceTrace,
     foot_loads,
     push_responses,
     sway,
 )
+from eyehand.analysis.standing.charts import CM_PER_M
 from eyehand.graphs.balance import graph
 from eyehand.runtime.graph import Graph
 from eyehand.runtime.overrides import seeded

@@ -25,6 +25,8 @@ GREY = "#8a8f98"
 PURPLE = "#8a4fc7"
 BLACK = "#1c2330"
 
+FELL = "the robot fell"
+
 Trace = dict[str, Any]
 """One curve, set of points or set of bars, as Plotly takes it."""
 Level = Literal["good", "warning", "error"]
@@ -95,6 +97,11 @@ class Findings:
     charts: list[Chart | Picture] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
+
+
+def ending_figures(failure: str | None, otherwise: str | None = None) -> dict[str, Any]:
+    """Return `success` and `reason`, given what failed, if the bag shows that anything did."""
+    return {"success": False if failure else None, "reason": failure or otherwise}
 
 
 def line(name: str, x: ArrayLike, y: ArrayLike, colour: str | None = None, **more: Any) -> Trace:

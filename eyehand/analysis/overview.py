@@ -26,6 +26,8 @@ OCCASIONAL_TOPICS = (
     "/truth/ball",
 )
 """The endings of topics that have no steady rate, so that a silence is no gap."""
+WALL_CLOCK_TOPICS = ("/rosout", "/parameter_events")
+"""ROS stamps these by the wall clock even in a simulation."""
 TOPIC_COLUMNS = (
     "topic",
     "type",
@@ -69,12 +71,18 @@ def overview(traffic: Traffic, diagnostics: Diagnostics, events: Sequence[Event]
 
 def _notes(traffic: Traffic, diagnostics: Diagnostics) -> list[str]:
     notes = []
-    apart = sum(flow.on_other_clock for flow in traffic.flows.values())
-    if apart:
-        notes.append(
-            f"The stamps of {apart} topics are not on the recorder's clock, so their latency is "
-            "unknown. Record a simulation with --use-sim-time."
-        )
+    on_other_clock = [
+        name
+        for name, flow in sorted(traffic.flows.items())
+        if flow.on_other_clock and not name.endswith(WALL_CLOCK_TOPICS)
+    ]
+    if on_other_clock:
+        first, *others = on_other_clock
+        topics = f"{first} and {len(others)} more topics" if others else first
+        note = f"The stamps of {topics} are not on the recorder's clock, and give no latency."
+        if diagnostics.bag.run is None:
+            note += " If this is a simulation, give `ros2 bag record` --use-sim-time."
+        notes.append(note)
     if traffic.jumps_back:
         notes.append(f"The recorder's clock jumps back {traffic.jumps_back} times.")
     if diagnostics.left_out:

@@ -3,43 +3,55 @@
 import base64
 import hashlib
 import html
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Sequence
 from importlib.resources import files
-from typing import Any
-
-import msgspec
-import numpy as np
+from itertools import chain
+from typing import Any, NamedTuple
 
 from eyehand.analysis.analysis import Analysis
+from eyehand.analysis.export import as_csv, table_prefixes
 from eyehand.analysis.findings import Chart, Findings, Picture, Table
-from eyehand.analysis.text import as_csv, printable, shown
-from eyehand.drivers.profile import merged
+from eyehand.analysis.plotly_json import plotly_json
+from eyehand.analysis.text import flat_figures, printable, shown
 
 TABLE_BYTES = 1 << 20
 """What a table may add to the page, and as much again for its CSV file."""
+LONGEST_SENTENCE = 1000
+"""Characters of a note or a caption."""
+LONGEST_UNWRAPPED = 24
+"""A cell or a figure of more characters is prose, and may take several lines."""
 JUDGES = {
     "referee": "The results are those of the simulation's referee.",
     "robot": "The bag holds no referee's figures: the results are estimated from its topics.",
 }
 
 
+class _Part(NamedTuple):
+    """One bag's findings in a section of the page."""
+
+    findings: Findings
+    prefix: str = ""
+    """What the names of its tables start with."""
+    label: str = ""
+    """Which of two bags it is; empty if there is one."""
+
+
 def render(analyses: Sequence[Analysis], comparison: Findings | None = None) -> str:
-    """Return the page. Two bags stand side by side, under their comparison."""
-    sources = files("plotly") / "package_data/plotly.min.js", files(__package__) / "report.js"
-    scripts = [source.read_text("utf-8") for source in sources]
-    hashes = (_base64(hashlib.sha256(script.encode()).digest()) for script in scripts)
-    allowed = " ".join(f"'sha256-{digest}'" for digest in hashes)
-    policy = (
-        f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; img-src data: blob:"
-    )
-    title = _text(" and ".join(one.path.absolute().name for one in analyses))
+    """Return the page. Two bags' charts stand side by side, under their comparison."""
+    ours = files(__package__)
+    scripts = [
+        (files("plotly") / "package_data/plotly.min.js").read_text("utf-8"),
+        (ours / "report.js").read_text("utf-8"),
+    ]
+    title = _text(" and ".join(analysis.path.absolute().name for analysis in analyses))
     return "\n".join(
         [
             '<!doctype html><html lang="en"><head><meta charset="utf-8">',
-            f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
+            f'<meta http-equiv="Content-Security-Policy" content="{_security_policy(scripts)}">',
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
             f'<title>{title}: eyehand report</title><link rel="icon" href="data:,">',
-            f"<style>{(files(__package__) / 'report.css').read_text('utf-8')}</style></head>",
+            f"<style>{(ours / 'report.css').read_text('utf-8')}</style></head>",
             f"<body><h1>{title}</h1>",
             *_body(analyses, comparison),
             *(f"<script>{script}</script>" for script in scripts),
@@ -48,109 +60,129 @@ def render(analyses: Sequence[Analysis], comparison: Findings | None = None) -> 
     )
 
 
-def _body(analyses: Sequence[Analysis], comparison: Findings | None) -> Iterator[str]:
-    if comparison:
-        yield f'<h2>{comparison.title}</h2><div class="grid">'
-        yield from _contents(comparison)
-        yield "</div>"
-    yield _columns([[_head(one, named=bool(comparison))] for one in analyses])
-    ordered = ([*one.sections[1:], one.sections[0]] for one in analyses)
-    sections = [{section.title: section for section in own} for own in ordered]
-    for title in dict.fromkeys(title for own in sections for title in own):
-        yield f"<h2>{_text(title)}</h2>"
-        yield _columns([list(_contents(own[title])) if title in own else [] for own in sections])
-
-
-def _columns(columns: Sequence[Sequence[str]]) -> str:
-    cells = "".join(f'<div class="grid">{"".join(column)}</div>' for column in columns)
-    return f'<div class="columns">{cells}</div>'
-
-
-def _head(analysis: Analysis, *, named: bool) -> str:
-    facts = analysis.facts
-    words = [
-        f"{facts['messages']:,} messages in {shown(facts['recorded_s'])} s",
-        *(shown(facts[name]) for name in ("task", "robot") if facts[name]),
-        *(["simulated"] if facts["simulated"] else []),
-    ]
-    parts = [f"<h2>{_text(analysis.path)}</h2>"] if named else []
-    parts.append(f"<p>{_text(' · '.join(words))}. {JUDGES.get(facts['judged_by'], '')}</p>")
-    parts += [f'<p class="loss">Lost: {_prose(loss)}</p>' for loss in analysis.losses]
-    if not named:
-        figures = "".join(
-            f"<div><dt>{_text(name)}</dt><dd>{_text(value)}</dd></div>"
-            for name, value in analysis.figures.items()
-            if value is not None
-        )
-        parts.append(f"<dl>{figures}</dl>")
-    return f'<header class="wide">{"".join(parts)}</header>'
-
-
-def _contents(section: Findings) -> Iterator[str]:
-    yield from (f'<p class="note wide">{_prose(note)}</p>' for note in section.notes)
-    for chart in section.charts:
-        yield _picture(chart) if isinstance(chart, Picture) else _chart(chart)
-    yield from (_table(table) for table in section.tables if table.rows)
-
-
-def _picture(picture: Picture) -> str:
-    source = f"data:image/png;base64,{_base64(picture.png)}"
-    return f'<figure><img alt="{_text(picture.title)}" src="{source}"></figure>'
-
-
-def _chart(chart: Chart) -> str:
-    layout = {
-        "height": 340,
-        "margin": {"l": 56, "r": 32, "t": 8, "b": 48},
-        "modebar": {"orientation": "v"},
-        "font": {"family": "system-ui, sans-serif", "size": 12},
-        "hovermode": "closest",
-        "legend": {"orientation": "h", "y": 1.0, "yanchor": "bottom"},
-        "xaxis": {"title": {"text": chart.x}, "zeroline": False},
-        "yaxis": {"title": {"text": chart.y}, "zeroline": False, "automargin": True}
-        | ({"scaleanchor": "x"} if chart.to_scale else {}),
-    }
-    figure = _for_plotly({"data": chart.traces, "layout": merged(layout, chart.layout)})
-    data = msgspec.json.encode(figure).decode().replace("<", "\\u003c")
+def _security_policy(scripts: Iterable[str]) -> str:
+    """Allow only these scripts to run, and nothing to be fetched."""
+    digests = (_base64(hashlib.sha256(script.encode()).digest()) for script in scripts)
+    allowed = " ".join(f"'sha256-{digest}'" for digest in digests)
     return (
-        f'<figure class="{"wide" * chart.wide}"><h3>{_text(chart.title)}</h3>'
-        f'<div class="chart"><script type="application/json">{data}</script></div>'
+        f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; img-src data: blob:"
+    )
+
+
+def _body(analyses: Sequence[Analysis], comparison: Findings | None) -> list[str]:
+    body = []
+    parts_by_title: dict[str, list[_Part]] = {}
+    for prefix, analysis in zip(table_prefixes(analyses), analyses, strict=True):
+        label = f"{prefix.removesuffix('_')}: {analysis.path.absolute().name}" if prefix else ""
+        body.append(_header(analysis, label))
+        for findings in analysis.sections:
+            parts_by_title.setdefault(findings.title, []).append(_Part(findings, prefix, label))
+    if comparison:
+        body.append(_section([_Part(comparison)]))
+    else:
+        body += map(_tiles, analyses)
+    overview, *of_tasks = parts_by_title.values()
+    return body + [_section(parts) for parts in (*of_tasks, overview)]
+
+
+def _header(analysis: Analysis, label: str) -> str:
+    facts = analysis.facts
+    words = [f"{facts['messages']:,} messages in {shown(facts['recorded_s'])} s"]
+    words += [shown(facts[name]) for name in ("task", "robot") if facts[name]]
+    if facts["simulated"]:
+        words.append("simulated")
+    name = f"<strong>{_text(label)}</strong> · " if label else ""
+    description = f"{name}{_text(' · '.join(words))}. {JUDGES.get(facts['judged_by'], '')}"
+    losses = "".join(f'<p class="loss">Lost: {_prose(loss)}</p>' for loss in analysis.losses)
+    return f"<header><p>{description}</p>{losses}</header>"
+
+
+def _tiles(analysis: Analysis) -> str:
+    groups = []
+    for heading, figures in analysis.figures_by_source().items():
+        tiles = "".join(
+            f"<div><dt>{_text(name)}</dt>{_cell('dd', value)}</div>"
+            for name, value in flat_figures(figures).items()
+        )
+        groups.append(
+            f'<section class="figures"><h3>{_text(heading)}</h3><dl>{tiles}</dl></section>'
+        )
+    return "".join(groups)
+
+
+def _section(parts: Sequence[_Part]) -> str:
+    """Return the notes, the charts and the tables. Those of one name follow each other."""
+    notes = []
+    charts_by_title: dict[str, list[str]] = {}
+    tables_by_name: dict[str, list[str]] = {}
+    for part in parts:
+        source = f"{_text(part.label)}: " if part.label else ""
+        notes += [f'<p class="note">{source}{_prose(note)}</p>' for note in part.findings.notes]
+        for chart in part.findings.charts:
+            charts_by_title.setdefault(chart.title, []).append(_figure(chart, part.label))
+        for table in part.findings.tables:
+            if table.rows:
+                tables_by_name.setdefault(table.name, []).append(_table(table, part))
+    if len(parts) > 1:
+        charts = [
+            f'<div class="grid pair">{"".join(pair)}</div>' for pair in charts_by_title.values()
+        ]
+    else:
+        charts = ['<div class="grid">', *chain(*charts_by_title.values()), "</div>"]
+    heading = f"<h2>{_text(parts[0].findings.title)}</h2>"
+    return "".join([heading, *notes, *charts, *chain(*tables_by_name.values())])
+
+
+def _figure(chart: Chart | Picture, label: str) -> str:
+    heading = f"<h3>{_text(chart.title)} <small>{_text(label)}</small></h3>"
+    if isinstance(chart, Picture):
+        source = f"data:image/png;base64,{_base64(chart.png)}"
+        return f'<figure>{heading}<img alt="{_text(chart.title)}" src="{source}"></figure>'
+    return (
+        f'<figure class="{"wide" if chart.wide else ""}">{heading}'
+        f'<div class="chart"><script type="application/json">{plotly_json(chart)}</script></div>'
         f"<figcaption>{_prose(chart.caption)}</figcaption></figure>"
     )
 
 
-def _for_plotly(value: Any) -> Any:
-    """Plotly reads tags in any label, so all strings but our own templates are escaped."""
-    if isinstance(value, Mapping):
-        given = {key: item for key, item in value.items() if item is not None}
-        return {k: v if k == "hovertemplate" else _for_plotly(v) for k, v in given.items()}
-    if isinstance(value, np.ndarray | np.generic):
-        return np.asarray(value).round(5).tolist()
-    if isinstance(value, list | tuple):
-        return [_for_plotly(item) for item in value]
-    if isinstance(value, float):
-        return round(value, 5)
-    return html.escape(printable(value), quote=False) if isinstance(value, str) else value
-
-
-def _table(table: Table) -> str:
-    rows, size = [], 0
-    for row in table.rows:
-        rows.append("<tr>" + "".join(f"<td>{_text(value)}" for value in row))
-        if (size := size + len(rows[-1].encode())) > TABLE_BYTES:
-            break
-    content = as_csv(table).encode("utf-8-sig")
-    name, link = _text(table.name), f"data:text/csv;base64,{_base64(content)}"
-    export = f'<a download="{name}.csv" href="{link}">CSV</a>'
+def _table(table: Table, part: _Part) -> str:
+    rows = _rows_that_fit(table)
+    content = as_csv(table).encode()
+    name = _text(part.prefix + table.name)
     if len(content) > TABLE_BYTES or len(rows) < len(table.rows):
         export = f"<small>{len(rows):,} of {len(table.rows):,} rows; --csv writes all</small>"
-    head = "".join(f"<th>{_text(column)}</th>" for column in table.columns)
+    else:
+        export = f'<a download="{name}.csv" href="data:text/csv;base64,{_base64(content)}">CSV</a>'
+    title = _text(table.name.replace("_", " ").capitalize())
+    head = "".join(map(_column_heading, table.columns))
     return (
-        f'<section class="{"wide" * (len(table.columns) > 4)}">'
-        f"<h3>{name.replace('_', ' ').capitalize()} {export}</h3>"
+        f'<section class="table"><h3>{title} <small>{_text(part.label)}</small> {export}</h3>'
         f'<div class="scroll"><table id="{name}"><thead><tr>{head}</thead>'
         f"<tbody>{''.join(rows)}</tbody></table></div></section>"
     )
+
+
+def _column_heading(name: str) -> str:
+    """Let the name break between its words, though not before a unit's letters."""
+    breakable = re.sub(r"_(?=[a-z]{3})", "_<wbr>", _text(name))
+    return f"<th>{breakable}</th>"
+
+
+def _rows_that_fit(table: Table) -> list[str]:
+    rows = []
+    size = 0
+    for values in table.rows:
+        row = "<tr>" + "".join(_cell("td", value) for value in values)
+        rows.append(row)
+        size += len(row.encode())
+        if size > TABLE_BYTES:
+            break
+    return rows
+
+
+def _cell(tag: str, value: Any) -> str:
+    attribute = ' class="prose"' if len(shown(value)) > LONGEST_UNWRAPPED else ""
+    return f"<{tag}{attribute}>{_text(value)}</{tag}>"
 
 
 def _text(value: Any) -> str:
@@ -158,7 +190,7 @@ def _text(value: Any) -> str:
 
 
 def _prose(text: str) -> str:
-    return html.escape(printable(text[:1000]))
+    return html.escape(printable(text[:LONGEST_SENTENCE]))
 
 
 def _base64(data: bytes) -> str:

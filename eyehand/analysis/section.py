@@ -4,7 +4,7 @@ import json
 import struct
 from collections.abc import Callable
 from enum import StrEnum
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from eyehand.analysis.findings import Findings
 from eyehand.bags.reader import Bag, Message
@@ -25,6 +25,14 @@ class ActionEvent(StrEnum):
     CANCEL = "cancel"
     FEEDBACK = "feedback"
     RESULT = "result"
+
+
+class Status(NamedTuple):
+    """One of a node's diagnostics. The node repeats it every second, for as long as it holds."""
+
+    is_ok: bool
+    message: str
+    values: dict[str, str]
 
 
 class Section:
@@ -71,6 +79,17 @@ class Section:
 
         self.listen(f"{action}/goals", relay)
         self.listen(f"{action}/progress", relay)
+
+    def listen_to_status(self, name: str, callback: Callable[[float, Status], None]) -> None:
+        """Call back with the time and each diagnostic that is named `<node>: <subject>`."""
+
+        def relay(time: float, diagnostics: Any) -> None:
+            for status in diagnostics.status:
+                if status.name == name:
+                    values = {pair.key: pair.value for pair in status.values}
+                    callback(time, Status(not status.level, status.message, values))
+
+        self.listen("diagnostics", relay)
 
     def elapsed(self, message: Message) -> float:
         """Return the seconds from the bag's start until a message was received."""

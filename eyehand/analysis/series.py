@@ -1,6 +1,7 @@
 """Signals that a section keeps for the whole length of a bag."""
 
 from array import array
+from typing import Self
 
 import numpy as np
 
@@ -13,6 +14,14 @@ class Series:
     def __init__(self, width: int) -> None:
         self._width = width
         self._values = array("d")
+
+    @classmethod
+    def of(cls, times: Array, values: Array) -> Self:
+        """Return the series that has a row of `values` for each time."""
+        rows = np.column_stack([times, values])
+        series = cls(rows.shape[1])
+        series._values.extend(rows.ravel().tolist())
+        return series
 
     def __len__(self) -> int:
         return len(self._values) // self._width

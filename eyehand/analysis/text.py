@@ -1,7 +1,5 @@
-"""Findings as plain text: the summary for a terminal, and CSV."""
+"""Findings as plain text, for a terminal."""
 
-import csv
-import io
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,9 +7,14 @@ from typing import Any
 from eyehand.analysis.analysis import Analysis
 from eyehand.analysis.findings import Findings, Table
 
-FORMULA_STARTS = ("=", "+", "-", "@")
 MOST_LINES = 12
+"""Of one table in a summary."""
 LONGEST_CELL = 200
+"""Characters."""
+FIXED_POINT_RANGE = (100, 1e12)
+"""Numbers of this size get two decimals, and all others four significant digits."""
+MISS_COLUMNS = ("shot", "time_s", "cause", "evidence")
+TOPIC_COLUMNS = ("topic", "messages", "rate_hz", "gaps")
 
 
 def shown(value: Any) -> str:
@@ -21,62 +24,73 @@ def shown(value: Any) -> str:
     if value is None or (isinstance(value, float) and not math.isfinite(value)):
         return "-"
     if isinstance(value, float):
-        return f"{value:.2f}" if 100 <= abs(value) < 1e12 else f"{value:.4g}"
+        least, most = FIXED_POINT_RANGE
+        return f"{value:.2f}" if least <= abs(value) < most else f"{value:.4g}"
     text = str(value)
     return printable(text if len(text) <= LONGEST_CELL else f"{text[: LONGEST_CELL - 1]}…")
 
 
 def printable(text: str) -> str:
     """Return the text with each control character as its escape."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+    return "".join(letter if letter.isprintable() else ascii(letter).strip("'") for letter in text)
+
+
+def flat_figures(figures: Mapping[str, Any]) -> dict[str, Any]:
+    """Return figures with each robot's own as `<robot>.<figure>`. A tally stays one figure."""
+    flat = {}
+    for name, value in figures.items():
+        is_of_robot = isinstance(value, Mapping) and "success" in value
+        if is_of_robot:
+            flat |= {f"{name}.{key}": item for key, item in value.items() if item is not None}
+        else:
+            flat[name] = value
+    return flat
 
 
 def summary(analysis: Analysis) -> str:
     """Return the figures, the shots that were missed, and the notes."""
-    figures = {"bag": analysis.path, **analysis.facts, **analysis.figures}
-    parts = [_aligned([[key, value] for key, value in figures.items() if value is not None])]
+    facts = {"bag": analysis.path, **analysis.facts}
+    parts = [_aligned([(name, value) for name, value in facts.items() if value is not None])]
+    for heading, figures in analysis.figures_by_source().items():
+        parts.append(f"{heading}:\n{_aligned(list(flat_figures(figures).items()))}")
     for table in analysis.tables.values():
         if "cause" in table.columns:
-            columns = ("shot", "time_s", "cause", "evidence")
-            rows = [[row[table.columns.index(name)] for name in columns] for row in table.rows]
-            if missed := [row for row in rows if row[2]]:
-                parts.append(_shortened(Table(table.name, columns, missed)))
+            misses = [row for row in table.records() if row["cause"]]
+            if misses:
+                parts.append(_excerpt(_narrowed(table.name, misses, MISS_COLUMNS)))
     if not analysis.facts["task"]:
-        topics = analysis.tables["topics"]
-        columns = ("topic", "messages", "rate_hz", "gaps")
-        rows = [[row[topics.columns.index(name)] for name in columns] for row in topics.rows]
-        parts.append(_shortened(Table(topics.name, columns, rows)))
-    remarks = [f"lost: {loss}" for loss in analysis.losses] + [f"note: {n}" for n in analysis.notes]
-    return "\n\n".join(filter(None, [*parts, "\n".join(map(printable, remarks))]))
+        topics = analysis.tables["topics"].records()
+        parts.append(_excerpt(_narrowed("topics", topics, TOPIC_COLUMNS)))
+    remarks = [f"lost: {loss}" for loss in analysis.losses]
+    remarks += [f"note: {note}" for note in analysis.notes]
+    if remarks:
+        parts.append("\n".join(map(printable, remarks)))
+    return "\n\n".join(parts)
 
 
 def comparison_summary(comparison: Findings) -> str:
-    """Return the figures side by side, and the start of each other table."""
-    figures, *others = comparison.tables
-    parts = [_aligned([figures.columns, *(r for r in figures.rows if r[1:3] != [None, None])])]
-    parts += [_shortened(table) for table in others if table.rows]
-    return "\n\n".join([*parts, *(f"note: {note}" for note in comparison.notes)])
+    """Return the figures side by side, the start of each other table, and the notes."""
+    figures, *changes = comparison.tables
+    known = [
+        list(row.values())
+        for row in figures.records()
+        if row["first"] is not None or row["second"] is not None
+    ]
+    parts = [_aligned([figures.columns, *known])]
+    parts += [_excerpt(table) for table in changes if table.rows]
+    if comparison.notes:
+        parts.append("\n".join(printable(f"note: {note}") for note in comparison.notes))
+    return "\n\n".join(parts)
 
 
-def as_csv(table: Table) -> str:
-    """Return a table in which no spreadsheet will take a text for a formula."""
-    output = io.StringIO()
-    csv.writer(output).writerows(map(_cell, row) for row in (table.columns, *table.rows))
-    return output.getvalue()
+def _narrowed(name: str, records: list[dict[str, Any]], columns: Sequence[str]) -> Table:
+    return Table(name, columns, [[record[column] for column in columns] for record in records])
 
 
-def _cell(value: Any) -> Any:
-    if isinstance(value, float):
-        return f"{value:.9g}" if math.isfinite(value) else ""
-    if value is None or isinstance(value, int):
-        return value
-    text = printable(str(value))
-    return f"'{text}" if text.lstrip().startswith(FORMULA_STARTS) else text
-
-
-def _shortened(table: Table) -> str:
-    more = len(table.rows) - MOST_LINES
-    return _aligned([table.columns, *table.rows[:MOST_LINES]]) + f"\nand {more} more" * (more > 0)
+def _excerpt(table: Table) -> str:
+    text = f"{shown(table.name)}:\n{_aligned([table.columns, *table.rows[:MOST_LINES]])}"
+    left_out = len(table.rows) - MOST_LINES
+    return f"{text}\nand {left_out} more" if left_out > 0 else text
 
 
 def _aligned(rows: Sequence[Sequence[Any]]) -> str:

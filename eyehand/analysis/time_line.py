@@ -1,14 +1,18 @@
 """The chart of a whole bag: events, each topic's rate, and latencies, over one time axis."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from eyehand.analysis.findings import (
+    BLACK,
+    BLUE,
     GREEN,
     LONGEST_TOOLTIP,
     ORANGE,
+    PURPLE,
     RED,
     Chart,
     Event,
@@ -19,15 +23,18 @@ from eyehand.analysis.traffic import Flow, Gaps, Traffic
 from eyehand_core.arrays import Array
 
 LEVEL_COLOURS = {"good": GREEN, "warning": ORANGE, "error": RED}
+CURVE_COLOURS = (BLUE, ORANGE, GREEN, PURPLE, BLACK, RED)
+CURVE_DASHES = ("solid", "dot")
+"""With the colours, these give each latency curve a look of its own."""
 # What one chart can show and stay legible. The tables hold the rest.
 MOST_TOPICS = 60
 MOST_LANES = 20
-MOST_LATENCY_CURVES = 12
+MOST_LATENCY_CURVES = len(CURVE_COLOURS) * len(CURVE_DASHES)
 MOST_EVENTS = 4000
 LONGEST_LABEL = 44
 
 ROW_HEIGHT_PX = 17
-LATENCY_HEIGHT_PX = 170
+LATENCY_HEIGHT_PX = 230
 PANEL_SPACING_PX = 22
 MARGINS_PX = 110
 # Plotly's names of the upper panels' axes. The latencies are on its first.
@@ -35,8 +42,9 @@ TOPIC_AXIS = "y2"
 EVENT_AXIS = "y3"
 
 CAPTION = (
-    "From the top: events and diagnostics; each topic's rate, darkest at its highest, with "
-    "gaps in red; the largest latency from stamp to recorder. Drag to zoom."
+    "From the top: events and diagnostics (green: good, orange: warning, red: error); each "
+    "topic's rate, darkest at its highest, with gaps in red; the largest latency from stamp to "
+    "recorder. Drag to zoom."
 )
 
 
@@ -116,9 +124,10 @@ def _latency_curves(flows: Sequence[Flow], bin_times: Array) -> list[Trace]:
     timed = [flow for flow in flows if flow.latencies.counts and not flow.on_other_clock]
     slowest = sorted(timed, key=lambda flow: -np.nanmax(flow.delays))[:MOST_LATENCY_CURVES]
     curves = []
-    for flow in slowest:
+    for flow, (dash, colour) in zip(slowest, product(CURVE_DASHES, CURVE_COLOURS), strict=False):
         delays_ms = 1e3 * flow.delays[: len(bin_times)]
-        curves.append(line(_label(flow.topic.name), bin_times, delays_ms, connectgaps=True))
+        name = _label(flow.topic.name)
+        curves.append(line(name, bin_times, delays_ms, colour, dash=dash, connectgaps=True))
     return curves
 
 

@@ -12,3 +12,12 @@ TRACKING = Cause.TRACKING.value
 
 LET_GO = ReportedOutcome.LET_GO.value
 RETURNED = ReportedOutcome.RETURNED.value
+
+# The columns of the array in which the balance section kept its signals.
+WRENCHES = slice(0, 12)
+TORQUE_Y = [4, 10]
+CENTRE = slice(12, 14)
+PITCH = 14
+ZMP = slice(15, 17)
+
+FORMULA_STARTS = ("=", "+", "-", "@")

@@ -1,32 +1,39 @@
 """Balance: the papers' plots, and their figures by the robot's own sensors."""
 
-import io
 import math
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
-from eyehand.analysis.findings import Event, Findings, Picture, Table
+from eyehand.analysis.findings import FELL, Event, Findings, Table, ending_figures
 from eyehand.analysis.section import Section
 from eyehand.analysis.series import Series
-from eyehand.bags.fields import seconds, xyzw
+from eyehand.analysis.standing import charts
+from eyehand.analysis.standing.push import FoundPush, felt_force, find_push
+from eyehand.analysis.standing.signals import FINAL_S, REST_S, Peaks, StanceSignals, fused_pitch
+from eyehand.bags.fields import seconds
 from eyehand.bags.reader import Bag
 from eyehand.bags.setting import Setting
 from eyehand_core.arrays import Array
-from eyehand_core.robot.state import TICK
 
-RESULTS = (
-    *("falls", "sway_peak_deg", "settling_s", "foot_torque_peak_nm", "zmp_excursion_m"),
-    *("zmp_margin_min_m", "zmp_error_final_m", "yaw_drift_deg"),
+RESULT_KEYS = (
+    "falls",
+    "sway_peak_deg",
+    "settling_s",
+    "foot_torque_peak_nm",
+    "zmp_excursion_m",
+    "zmp_margin_min_m",
+    "zmp_error_final_m",
+    "yaw_drift_deg",
 )
-# Seconds: shown around the strokes, of rest before them, of a stroke, and for a final value.
-BEFORE, AFTER, REST, STROKE, FINAL = 0.3, 2.5, 0.2, 1.1, 1.0
-# The sensors' noise is as large as these bands, so they are applied to a mean over some ticks.
-SETTLED_PITCH, SETTLED_CENTRE, SMOOTHED_TICKS = math.radians(0.05), 0.001, 15
-FALLEN_PITCH = math.radians(20)
-TORQUE_Y = [4, 10]
-WRENCHES, CENTRE, PITCH, ZMP = slice(0, 12), slice(12, 14), 14, slice(15, 17)
+STROKE_S = 1.1
+"""The length of a practice stroke."""
+SHOWN_BEFORE_S = 0.3
+SHOWN_AFTER_S = 2.5
+FALLEN_TILT_RAD = math.radians(20)
+FEWEST_SAMPLES = 3
+FEWEST_CORNERS = 3
 
 
 class Balance(Section):
@@ -36,146 +43,172 @@ class Balance(Section):
 
     def __init__(self, bag: Bag, setting: Setting, namespace: str) -> None:
         super().__init__(bag, setting, namespace)
-        self._stances, self._poses, self._zmps, self._pushes = map(Series, (15, 3, 3, 2))
-        self._strokes: list[float] = []
+        # Until `finish`, the series and the strokes are timed by their stamps.
+        self._wrenches = Series(1 + 12)
+        self._floor_force = Series(1 + 2)
+        self._centre_of_mass = Series(1 + 2)
+        self._pitch_and_rate = Series(1 + 2)
+        self._zmp = Series(1 + 2)
+        self._applied_force = Series(1 + 2)
+        self._stroke_starts: list[float] = []
+        self._clock_offset = 0.0
+        """What must be added to a stamp to give seconds from the bag's start."""
+        self._armed_at: float | None = None
         self._support = np.zeros((0, 2))
-        self._armed: float | None = None
-        self._offset = 0.0
+        self._fell = False
         self.listen("stance", self._on_stance)
         self.listen("body/odometry", self._on_body)
-        self.listen("zmp", lambda _, m: self._zmps.add(_time(m), m.point.x, m.point.y))
-        self.listen("external_wrench", lambda _, m: self._pushes.add(_time(m), m.wrench.force.x))
+        self.listen("zmp", self._on_zmp)
+        self.listen("truth/push" if self.has("truth/push") else "external_wrench", self._on_push)
         self.listen("support_polygon", self._on_support)
-        self.listen("stroke_player/started", lambda _, m: self._strokes.append(seconds(m)))
+        self.listen("stroke_player/started", self._on_stroke)
         self.listen("safety_guard/armed", self._on_armed)
 
     def finish(self) -> Findings:
-        found = Findings("Balance", dict.fromkeys(RESULTS))
-        stances, poses, zmps = self._stances.rows, self._poses.rows, self._zmps.rows
-        if min(map(len, (stances, poses, zmps, self._support))) < 3:
-            found.notes.append("The bag holds too little of zmp_estimator's topics for the plots.")
-            return found
-        times = stances[:, 0]
-        start = self._strokes[0] if self._strokes else max(self._armed or 0.0, times[0]) + BEFORE
-        others = [_resampled(times, poses, 1), *(_resampled(times, zmps, axis) for axis in (1, 2))]
-        kept = times >= min(start - BEFORE, times[-3])
-        times, signals = times[kept], np.column_stack([stances[:, 1:], *others])[kept]
-        signals[:, ZMP] -= (centre := (self._support.min(axis=0) + self._support.max(axis=0)) / 2)
-        fell = bool(poses[:, 2].max() > FALLEN_PITCH)
-        found.figures |= self._figures(times, signals, self._support - centre, fell=fell)
-        found.charts += self._pictures(times - start, signals, start, fell=fell)
-        ends = [*self._strokes[1:], math.inf]
-        rows = []
-        for number, (begin, end) in enumerate(zip(self._strokes, ends, strict=False), start=1):
-            if len(own := signals[slice(*np.searchsorted(times, [begin - REST, end]))]):
-                time = begin + self._offset
-                rows.append([number, time, *_peaks(own)])
-                found.events.append(Event("strokes", time, time + STROKE, f"stroke {number}"))
-        columns = ("stroke", "time_s", "sway_peak_deg", "foot_torque_peak_nm", "zmp_excursion_m")
-        found.tables.append(Table("strokes", columns, rows))
-        return found
+        findings = Findings("Balance", dict.fromkeys(RESULT_KEYS))
+        samples = min(len(self._wrenches), len(self._pitch_and_rate), len(self._zmp))
+        if samples < FEWEST_SAMPLES or not len(self._support):
+            findings.notes.append("The bag holds too little of zmp_estimator's topics for plots.")
+            return findings
+        centre = (self._support.min(axis=0) + self._support.max(axis=0)) / 2
+        support = self._support - centre
+        signals = self._signals(centre, findings.notes)
+        latest_start = signals.times[-FEWEST_SAMPLES]
+        signals = signals.between(min(self._armed_at or -math.inf, latest_start), math.inf)
 
-    def _figures(self, times: Array, signals: Array, hull: Array, *, fell: bool) -> dict[str, Any]:
-        names = "sway_peak_deg", "foot_torque_peak_nm", "zmp_excursion_m"
-        figures: dict[str, Any] = dict(zip(names, _peaks(signals), strict=True))
-        edges = np.roll(hull, -1, axis=0) - hull
-        inward = edges[:, ::-1] * [-1, 1] / np.linalg.norm(edges, axis=1, keepdims=True)
-        inward *= -np.sign(np.sum(inward * hull, axis=1, keepdims=True))
-        margins = (signals[:, ZMP] @ inward.T).min(axis=0) - np.sum(inward * hull, axis=1)
-        figures |= {"falls": int(fell), "zmp_margin_min_m": float(margins.min())}
-        if self._strokes and not fell and times[-1] > self._strokes[-1] + STROKE + FINAL:
-            final, end = times > times[-1] - FINAL, self._strokes[-1] + STROKE
-            errors = signals[:, CENTRE.start : PITCH + 1]
-            errors = uniform_filter1d(errors - errors[final].mean(axis=0), SMOOTHED_TICKS, axis=0)
-            astray = (abs(errors[:, 2]) > SETTLED_PITCH) | (
-                np.hypot(*errors.T[:2]) > SETTLED_CENTRE
+        strokes = self._strokes()
+        findings.events += strokes
+        if not strokes:
+            self._add_push(findings, signals.times[0])
+        disturbances = findings.events
+        start = disturbances[0].start - SHOWN_BEFORE_S if disturbances else -math.inf
+        signals = signals.between(min(start, latest_start), math.inf)
+        findings.figures |= self._figures(signals, support, disturbances)
+        findings.tables.append(_strokes_table(signals, strokes))
+
+        end = strokes[-1].end + SHOWN_AFTER_S if strokes else math.inf
+        shown = signals.between(-math.inf, max(end, signals.times[FEWEST_SAMPLES - 1]))
+        findings.charts += charts.stance_charts(shown, support, disturbances)
+        return findings
+
+    def _signals(self, soles_centre: Array, notes: list[str]) -> StanceSignals:
+        stamps = self._wrenches.times
+        pitch, pitch_rate = self._pitch_and_rate.at(stamps).T
+        if pitch_rate.any():
+            pitch = fused_pitch(stamps, pitch, pitch_rate)
+        else:
+            notes.append("body/odometry has no angular rate, so sway includes the IMU's noise.")
+        return StanceSignals(
+            times=stamps + self._clock_offset,
+            wrenches=self._wrenches.values.reshape(-1, 2, 6),
+            pitch=pitch,
+            zmp=self._zmp.at(stamps) - soles_centre,
+            centre_of_mass=self._centre_of_mass.values,
+        )
+
+    def _strokes(self) -> list[Event]:
+        starts = [stamp + self._clock_offset for stamp in self._stroke_starts]
+        return [
+            Event("strokes", start, start + STROKE_S, f"stroke {number}")
+            for number, start in enumerate(starts, start=1)
+        ]
+
+    def _add_push(self, findings: Findings, since: float) -> None:
+        """Add the outside force's chart, and the push if one shows."""
+        applied = Series.of(
+            self._applied_force.times + self._clock_offset, self._applied_force.values
+        )
+        felt = Series(1 + 2)
+        push: FoundPush | None = None
+        times = self._floor_force.times + self._clock_offset
+        floor_force = self._floor_force.values[times >= since]
+        # Load cells under the soles measure no level force.
+        if floor_force.any():
+            force, noise = felt_force(floor_force)
+            felt = Series.of(times[times >= since], force)
+            push = find_push(felt.times, felt.values, noise)
+        if len(applied):
+            push = find_push(applied.times, applied.values)
+        if push:
+            findings.figures["push_n"] = push.force
+            findings.events.append(Event("push", push.start, push.end, f"{push.force:.3g} N"))
+        if len(felt) or len(applied):
+            findings.charts.append(charts.push_chart(felt, applied, findings.events))
+        else:
+            findings.notes.append(
+                "A push cannot be shown: the feet measure no level force, and the bag has no "
+                "external_wrench."
             )
-            settled = times[astray].max(initial=end) - end
-            figures["settling_s"] = None if astray[final].any() else round(float(settled), 2)
-            figures["zmp_error_final_m"] = float(np.hypot(*signals[final, ZMP].mean(axis=0)))
+
+    def _figures(
+        self, signals: StanceSignals, support: Array, disturbances: list[Event]
+    ) -> dict[str, Any]:
+        figures: dict[str, Any] = {
+            "falls": int(self._fell),
+            **signals.peaks()._asdict(),
+            "zmp_margin_min_m": signals.least_zmp_margin(support),
+            **ending_figures(FELL if self._fell else None),
+        }
+        if disturbances and not self._fell and signals.times[-1] > disturbances[-1].end + FINAL_S:
+            figures["settling_s"] = signals.settling_time(since=disturbances[-1].end)
+            # For a push the referee takes this error under the force, which is another figure.
+            if self._stroke_starts:
+                figures["zmp_error_final_m"] = signals.final_zmp_error()
         return figures
 
-    def _pictures(self, times: Array, signals: Array, start: float, *, fell: bool) -> list[Picture]:
-        from eyehand.analysis import balance_figures as papers
-
-        strokes = [stroke - start for stroke in self._strokes]
-        shown = times < (strokes[-1] + STROKE + AFTER if strokes else math.inf)
-        times, signals, pushes = times[shown], signals[shown], self._pushes.rows
-        size = papers.CM_PER_M * np.ptp(self._support, axis=0)
-        feet = self.setting.robot and self.setting.robot.sections.get("feet")
-        width = papers.CM_PER_M * feet["size"][1] if feet else size[1] / 2
-        run = papers.BalanceTrace(
-            times=times,
-            wrenches=signals[:, WRENCHES].reshape(-1, 2, 6),
-            pitch_deg=np.degrees(signals[:, PITCH] - _at_rest(signals)[PITCH]),
-            zmp=papers.CM_PER_M * signals[:, ZMP],
-            centre_of_mass=papers.CM_PER_M * signals[:, CENTRE],
-            push=_resampled(times + start, pushes, 1) if len(pushes) else None,
-            soles=np.outer([1, -1], [0.0, size[1] - width]) / 2,
-            sole_size=np.array([size[0], width]),
-            fell=fell,
-            strokes=strokes,
-        )
-        law = self.parameter("balance_controller", "controller", "full")
-        runs = {law if law in papers.CONTROLLER_COLOURS else "full": run}
-        drawings = {
-            "The floor's load on each foot, as measured": lambda t: papers.foot_loads(runs, t),
-            "Pitch and ZMP, as estimated": lambda t: papers.sway(runs, t),
-            "ZMP and centre of mass (dashed: the soles' edges)": lambda t: papers.push_responses(
-                [runs], t
-            ),
-        }
-        return [Picture(title, _png(draw(title))) for title, draw in drawings.items()]
-
     def _on_stance(self, time: float, stance: Any) -> None:
-        self._offset = time - _time(stance)
-        if math.isfinite(stance.wrenches.sum() + stance.centre_of_mass.sum()):
-            self._stances.add(_time(stance), *stance.wrenches.tolist(), *stance.centre_of_mass[:2])
+        stamp = seconds(stance.header.stamp)
+        self._clock_offset = time - stamp
+        force_x, force_y, *_ = stance.ground.tolist()
+        centre_x, centre_y, _ = stance.centre_of_mass.tolist()
+        wrenches = stance.wrenches.tolist()
+        if math.isfinite(sum([force_x, force_y, centre_x, centre_y, *wrenches])):
+            self._wrenches.add(stamp, *wrenches)
+            self._floor_force.add(stamp, force_x, force_y)
+            self._centre_of_mass.add(stamp, centre_x, centre_y)
 
     def _on_body(self, _: float, odometry: Any) -> None:
-        x, y, z, w = xyzw(odometry.pose.pose.orientation).tolist()
-        pitch, tilt = math.asin(2 * (w * y - x * z)), math.acos(1 - 2 * (x * x + y * y))
-        if math.isfinite(pitch):
-            self._poses.add(_time(odometry), pitch, tilt)
+        turn = odometry.pose.pose.orientation
+        pitch = math.asin(2 * (turn.w * turn.y - turn.x * turn.z))
+        tilt = math.acos(1 - 2 * (turn.x * turn.x + turn.y * turn.y))
+        pitch_rate = odometry.twist.twist.angular.y
+        if math.isfinite(pitch + pitch_rate):
+            self._pitch_and_rate.add(seconds(odometry.header.stamp), pitch, pitch_rate)
+            self._fell |= tilt > FALLEN_TILT_RAD
+
+    def _on_zmp(self, _: float, zmp: Any) -> None:
+        self._zmp.add(seconds(zmp.header.stamp), zmp.point.x, zmp.point.y)
+
+    def _on_push(self, _: float, push: Any) -> None:
+        force = push.wrench.force
+        if math.isfinite(force.x + force.y):
+            self._applied_force.add(seconds(push.header.stamp), force.x, force.y)
+
+    def _on_stroke(self, _: float, start: Any) -> None:
+        self._stroke_starts.append(seconds(start))
 
     def _on_support(self, _: float, support: Any) -> None:
         """Keep the polygon of both soles, from before anything disturbs the robot."""
-        if len(support.polygon.points) > 2 and not (len(self._support) and self._armed):
-            corners = np.array([[point.x, point.y] for point in support.polygon.points])
-            self._support = corners if np.isfinite(corners).all() else self._support
+        if len(self._support) and self._armed_at is not None:
+            return
+        corners = np.array([[point.x, point.y] for point in support.polygon.points])
+        if len(corners) >= FEWEST_CORNERS and np.isfinite(corners).all():
+            self._support = corners
 
     def _on_armed(self, time: float, armed: Any) -> None:
-        if armed.data and self._armed is None:
-            self._armed = time - self._offset
+        if armed.data and self._armed_at is None:
+            self._armed_at = time
 
 
-def _time(message: Any) -> float:
-    return seconds(message.header.stamp)
-
-
-def _resampled(times: Array, rows: Array, column: int) -> Array:
-    return np.interp(times, rows[:, 0], rows[:, column])
-
-
-def _at_rest(signals: Array) -> Array:
-    return signals[: round(REST / TICK)].mean(axis=0)
-
-
-def _peaks(signals: Array) -> tuple[float, float, float]:
-    """Return the largest changes from rest: of pitch, of the summed torque, and of the ZMP."""
-    changes = signals[:, [PITCH, *TORQUE_Y, ZMP.start, ZMP.start + 1]]
-    pitch, left, right, x, y = (changes - _at_rest(changes)).T
-    return (
-        math.degrees(abs(pitch).max()),
-        float(abs(left + right).max()),
-        float(np.hypot(x, y).max()),
-    )
-
-
-def _png(figure: Any) -> bytes:
-    output = io.BytesIO()
-    figure.savefig(output, format="png", dpi=120)
-    return output.getvalue()
+def _strokes_table(signals: StanceSignals, strokes: list[Event]) -> Table:
+    """Return the peaks from the rest before each stroke until the next begins."""
+    starts = [stroke.start for stroke in strokes]
+    rows = []
+    for number, (start, next_start) in enumerate(pairwise([*starts, math.inf]), start=1):
+        of_stroke = signals.between(start - REST_S, next_start)
+        if len(of_stroke.times):
+            rows.append([number, start, *of_stroke.peaks()])
+    return Table("strokes", ("stroke", "time_s", *Peaks._fields), rows)
 
 
 SECTION = Balance

@@ -17,10 +17,11 @@ from eyehand.analysis.findings import (
     Level,
     Table,
     dots,
+    ending_figures,
     line,
     quantile,
 )
-from eyehand.analysis.section import ActionEvent, Section
+from eyehand.analysis.section import ActionEvent, Section, Status
 from eyehand.analysis.series import Series
 from eyehand.analysis.window import KEPT_TIME_S, MessageWindow
 from eyehand.bags.fields import seconds
@@ -43,6 +44,18 @@ ENDINGS = (
 )
 """The names of the `Juggle` action's codes, in their order."""
 GOOD_ENDINGS = ("bounces", "cancelled")
+GAME_STATUS = "juggle_controller: game"
+"""The diagnostic that says how the last game ended."""
+ENDING_OF_TEXT = {
+    "made the hits asked for": "bounces",
+    "cancelled": "cancelled",
+    "no ball came that could be hit": "no_ball",
+    "the markers of every ball were lost": "markers_lost",
+    "a ball left the workspace": "ball_left",
+    "the solver diverged": "solver_diverged",
+    "the guard disarmed or stopped the robot": "guard_stopped",
+}
+"""For bags of the first release, in which that diagnostic has a text and no code."""
 PLAYING_ACTIVITY = "juggling"
 """What the controller's `activity` says during a game."""
 LONGEST_UNSEEN_S = 0.02
@@ -120,6 +133,8 @@ class Juggling(Section):
         self._joints = MessageWindow(bag, KEPT_JOINT_STATES // KEPT_TIME_S)
         self._playing = True
         self._game_start = 0.0
+        self._unreported_end: float | None = None
+        """When the last game ended, until its diagnostic has come."""
         self._balls: dict[int, TrackedBall] = {}
         """The latest state of each track, the least recently seen first."""
         self._rising: dict[int, Bounce] = {}
@@ -130,7 +145,10 @@ class Juggling(Section):
         self.listen_raw("joint_states", self._joints.add)
         self.listen("ball/tracks", self._on_tracks)
         self.listen("juggle_controller/activity", self._on_activity)
-        self.listen_to_action("juggle", self._on_action)
+        if self.has("juggle/progress"):
+            self.listen_to_action("juggle", self._on_action)
+        else:
+            self.listen_to_status(GAME_STATUS, self._on_game_status)
 
     def finish(self) -> Findings:
         last_ended = self._games and self._games[-1].start_s >= self._game_start
@@ -160,10 +178,12 @@ class Juggling(Section):
         ]
         off_centre = np.hypot(self._column("on_paddle_x_m"), self._column("on_paddle_y_m"))
         of_feedback = quantile(self._solve_times_ms.values, 0.99)
+        reason = last_game.reason if last_game else None
+        failed = last_game is not None and last_game.ended_by not in GOOD_ENDINGS
         return {
             "bounces": len(counted),
             "ended_by": last_game.ended_by if last_game else None,
-            "reason": last_game.reason if last_game else None,
+            **ending_figures(reason if failed else None, otherwise=reason),
             "solve_ms_p99": last_game.solve_ms_p99 if last_game else of_feedback,
             "apex_median_m": quantile(self._column("apex_m"), 0.5),
             "off_centre_median_m": quantile(off_centre, 0.5),
@@ -177,17 +197,9 @@ class Juggling(Section):
         labels = [f"bounce {bounce.bounce}, ball {bounce.ball}" for bounce in self._bounces]
         profile = self.setting.robot.sections if self.setting.robot else {}
         apexes = dots("apex", column("time_s"), column("apex_m"), BLUE, labels)
-        step_times, durations = self._solve_times_ms.rows.T
         return [
             Chart("Apexes", "time, s", "height, m", [apexes]),
-            Chart(
-                "Solve times",
-                "time, s",
-                "ms",
-                [dots("step", step_times, durations, BLUE)],
-                "The processor time of the control step in which each hit was seen.",
-                layout={"yaxis": {"rangemode": "tozero"}},
-            ),
+            *self._solve_time_charts(),
             _contact_map(
                 "Contact points on the paddle",
                 (column("on_paddle_x_m"), column("on_paddle_y_m")),
@@ -204,10 +216,42 @@ class Juggling(Section):
             ),
         ]
 
+    def _solve_time_charts(self) -> list[Chart]:
+        """Return no chart for a bag without the goal log, which holds the times."""
+        if not len(self._solve_times_ms):
+            return []
+        times, durations = self._solve_times_ms.rows.T
+        steps = dots("step", times, durations, BLUE)
+        caption = "The processor time of the control step in which each hit was seen."
+        layout = {"yaxis": {"rangemode": "tozero"}}
+        return [Chart("Solve times", "time, s", "ms", [steps], caption, layout=layout)]
+
     def _on_activity(self, time: float, activity: Any) -> None:
-        self._playing = activity.data == PLAYING_ACTIVITY
-        if self._playing:
+        if activity.data == PLAYING_ACTIVITY:
+            self._playing = True
             self._game_start = time
+            self._unreported_end = None
+        elif self._playing:
+            self._playing = False
+            self._unreported_end = time
+
+    def _on_game_status(self, _: float, status: Status) -> None:
+        if self._unreported_end is None or "hits" not in status.values:
+            return
+        if "code" in status.values:
+            ending = ENDINGS[int(status.values["code"])]
+        else:
+            ending = ENDING_OF_TEXT[status.message]
+        game = Game(
+            start_s=self._game_start,
+            end_s=self._unreported_end,
+            bounces=int(status.values["hits"]),
+            ended_by=ending,
+            reason=status.message,
+            solve_ms_p99=float(status.values["p99_ms"]),
+        )
+        self._games.append(game)
+        self._unreported_end = None
 
     def _on_action(self, time: float, event: str, content: dict[str, Any]) -> None:
         if event == ActionEvent.FEEDBACK:
@@ -241,7 +285,10 @@ class Juggling(Section):
         if self._playing and before and was_falling and now.climb > SLOWEST_HIT_M_S:
             self._rising[track] = self._bounce(track, before, now, clock_offset)
             self._bounces.append(self._rising[track])
-        if track in self._rising and now.climb > 0:
+        if now.climb <= 0:
+            # The apex is past. A later rise is another bounce's, even after the game.
+            self._rising.pop(track, None)
+        elif track in self._rising:
             self._rising[track].apex_m = now.height + now.climb**2 / (2 * GRAVITY)
 
     def _bounce(

@@ -6,16 +6,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eyehand.analysis.findings import (
+    BLACK,
     BLUE,
+    FELL,
     GREEN,
     GREY,
     ORANGE,
+    PURPLE,
     Chart,
     Event,
     Findings,
     Level,
     Table,
     dots,
+    ending_figures,
     line,
     quantile,
 )
@@ -98,6 +102,7 @@ class Walking(Section):
         return Findings(
             "Walking",
             self._figures(),
+            notes=[] if self._goal else ["The bag holds no goal, so its errors are unknown."],
             charts=[self._footsteps_chart(), self._zmp_chart()],
             tables=[Table("steps", STEP_COLUMNS, [tuple(step) for step in self._steps])],
             events=steps + self._goal_events,
@@ -123,7 +128,16 @@ class Walking(Section):
             "goal_error_deg": heading_error,
             "speed_m_s": speed,
             "zmp_tracking_p95_m": quantile(np.linalg.norm(zmp_errors, axis=1), 0.95),
+            **self._ending(),
         }
+
+    def _ending(self) -> dict[str, Any]:
+        if self._fell:
+            return ending_figures(FELL)
+        if not self._goal_events:
+            return ending_figures(None)
+        last = self._goal_events[-1]
+        return ending_figures(None if last.level == "good" else last.text, otherwise=last.text)
 
     def _footsteps_chart(self) -> Chart:
         zmp_x, zmp_y = self._zmp.values.T
@@ -137,18 +151,18 @@ class Walking(Section):
             y = [step.y_m for step in self._steps if step.foot == side]
             traces.append(dots(f"{side} foot", x, y, colour, symbol="square"))
         if self._goal:
-            traces.append(dots("goal", [self._goal.x], [self._goal.y], symbol="x"))
+            traces.append(dots("goal", [self._goal.x], [self._goal.y], colour=BLACK, symbol="x"))
         return Chart("Footsteps", "x, m", "y, m", traces, "By the robot's odometry.", to_scale=True)
 
     def _zmp_chart(self) -> Chart:
-        traces = []
-        for name, zmp, dash in (
-            ("measured", self._zmp, None),
-            ("desired", self._desired_zmp, "dot"),
-        ):
-            x, y = zmp.values.T
-            traces.append(line(f"{name} x", zmp.times, x, BLUE, dash=dash))
-            traces.append(line(f"{name} y", zmp.times, y, ORANGE, dash=dash))
+        measured_x, measured_y = self._zmp.values.T
+        desired_x, desired_y = self._desired_zmp.values.T
+        traces = [
+            line("measured x", self._zmp.times, measured_x, BLUE),
+            line("desired x", self._desired_zmp.times, desired_x, BLACK, dash="dot"),
+            line("measured y", self._zmp.times, measured_y, ORANGE),
+            line("desired y", self._desired_zmp.times, desired_y, PURPLE, dash="dot"),
+        ]
         return Chart("ZMP and its pattern", "time, s", "m", traces)
 
     def _on_zmp(self, time: float, zmp: Any) -> None:

@@ -4,7 +4,7 @@ import math
 from collections import deque
 from collections.abc import Iterator
 
-from eyehand.analysis.shots.flight import Sample, X, Z
+from eyehand.analysis.shots.flight import Sample, X, Y, Z
 
 INCOMING_SPEED_M_S = 0.8
 """Toward the robot, for a ball to start an approach."""
@@ -22,7 +22,7 @@ LONGEST_APPROACH_S = 4.0
 RETURN_OVER_AFTER_S = 1.4
 """From a ball's last incoming sample until its return has landed."""
 SAME_BALL_WITHIN_M = 0.35
-"""Along the table, from where an approach's ball should be."""
+"""Along and across the table, from where an approach's ball should be."""
 UNSEEN_SPEED_FACTOR = 1.3
 """A ball may fly this much faster than it was last tracked, as topspin speeds it up."""
 DUPLICATE_WITHIN_M = 1.0
@@ -92,7 +92,9 @@ class Approaches:
             and 0 < sample.time - self._netted_at < RETURN_OVER_AFTER_S
         )
         in_play = sample.position[X] > LAST_START_X_M and sample.position[Z] > self._lowest_start
-        return speed_toward_robot > INCOMING_SPEED_M_S and in_play and not rebounds_off_net
+        # A ball that flies more across the table than along it is a stray one.
+        is_incoming = speed_toward_robot > max(INCOMING_SPEED_M_S, abs(sample.velocity[Y]))
+        return is_incoming and in_play and not rebounds_off_net
 
     def _pop_oldest(self) -> Approach:
         """Take out the oldest approach with its duplicates, and return the longest of them.
@@ -108,10 +110,16 @@ class Approaches:
 def _continues(sample: Sample, last: Sample) -> bool:
     """Return whether a sample can be of the ball that was at `last`."""
     unseen = sample.time - last.time
-    last_x = last.position[X]
-    furthest_x = last_x + UNSEEN_SPEED_FACTOR * unseen * last.velocity[X]
-    on_its_way = furthest_x - SAME_BALL_WITHIN_M < sample.position[X] < last_x + SAME_BALL_WITHIN_M
-    return unseen < LONGEST_UNSEEN_S and on_its_way
+    if unseen >= LONGEST_UNSEEN_S:
+        return False
+    for axis in (X, Y):
+        start = last.position[axis]
+        furthest = start + UNSEEN_SPEED_FACTOR * unseen * last.velocity[axis]
+        low = min(start, furthest) - SAME_BALL_WITHIN_M
+        high = max(start, furthest) + SAME_BALL_WITHIN_M
+        if not low < sample.position[axis] < high:
+            return False
+    return True
 
 
 def _starts_beside(approach: Approach, other: Approach) -> bool:

@@ -29,8 +29,9 @@ HARMFUL_SEVERITY = 1.0
 """An error that is more severe loses the ball by itself."""
 CONTRIBUTING_SEVERITY = 0.5
 """An error that is more severe names a miss that nothing else explains."""
+# A `ShotReport` has no code for the planner's reason, only a text. These are two of them.
 PLANNER_TOO_LATE = "too late"
-"""The reason in a `ShotReport` for a ball that left the planner no time."""
+PLANNER_LOST_SIGHT = "lost from sight"
 
 
 class Cause(StrEnum):
@@ -95,12 +96,23 @@ class Evidence:
     """The paddle by the encoders, against the paddle by the joints' commands."""
     sway: Error = Error()
     """The commanded paddle on the body as it stood, against the planned hit."""
+    planned: bool = False
+    """Whether the planner had a stroke for it at any time."""
+
+    @property
+    def let_go(self) -> bool:
+        """Whether the planner says that it made no stroke."""
+        return bool(self.reason) and not self.swung
 
 
 def cause_of(ball: Evidence) -> Diagnosis:
     """Return the first thing that failed, on the way from the cameras to the landing."""
-    if ball.landing:
-        return _sight(ball) or _error_at_strike(ball, HARMFUL_SEVERITY) or _bad_return(ball.landing)
+    if ball.landing and not ball.let_go:
+        return (
+            _sight(ball)
+            or _error_at_strike(ball, HARMFUL_SEVERITY)
+            or _bad_return(ball.landing, stroke_is_known=ball.tracking.metres >= 0)
+        )
     if ball.swung:
         return (
             _sight(ball)
@@ -109,7 +121,10 @@ def cause_of(ball: Evidence) -> Diagnosis:
             or _error_at_strike(ball, CONTRIBUTING_SEVERITY)
             or UNEXPLAINED
         )
-    return _reach(ball) or _sight(ball) or _short_notice(ball) or _given_up(ball)
+    cause, explanation = _reach(ball) or _sight(ball) or _short_notice(ball) or _given_up(ball)
+    if ball.landing:
+        explanation += "; with no stroke, it rebounded off the robot"
+    return Diagnosis(cause, explanation)
 
 
 def _reach(ball: Evidence) -> Diagnosis | None:
@@ -125,12 +140,21 @@ def _sight(ball: Evidence) -> Diagnosis | None:
     if ball.latency > LONGEST_LATENCY_S:
         text = f"its track reached the planner {_ms(ball.latency)} after the frames"
         return Diagnosis(Cause.LATE, text)
-    if ball.blind > LONGEST_BLIND_S:
+    if ball.blind > LONGEST_BLIND_S and not _refused_in_plain_sight(ball):
         text = f"it was lost from sight {_ms(ball.blind)} before it arrived"
         return Diagnosis(Cause.NOT_SEEN, text)
     if ball.warning < SHORTEST_WARNING_S and ball.first_seen_x < PAST_THE_NET_X_M:
         return Diagnosis(Cause.NOT_SEEN, f"it was first seen {_ms(ball.warning)} before it arrived")
     return None
+
+
+def _refused_in_plain_sight(ball: Evidence) -> bool:
+    """Return whether the planner had long enough to find a stroke before the ball was hidden.
+
+    Such a ball often vanishes because it flies into the robot, which is the effect of the miss.
+    """
+    refused = ball.let_go and not ball.planned and ball.reason != PLANNER_LOST_SIGHT
+    return refused and ball.warning - ball.blind > SHORTEST_WARNING_S
 
 
 def _short_notice(ball: Evidence) -> Diagnosis | None:
@@ -174,14 +198,16 @@ def _error_at_strike(ball: Evidence, least_severity: float) -> Diagnosis | None:
     return None
 
 
-def _bad_return(landing: ReturnLanding) -> Diagnosis:
+def _bad_return(landing: ReturnLanding, *, stroke_is_known: bool) -> Diagnosis:
     x, y = landing.point
+    stroke = "a sound stroke" if stroke_is_known else "a stroke that the bag does not show"
     if landing.fault in (Fault.LONG, Fault.WIDE):
-        text = f"a sound stroke sent it to x = {x:.2f} m, y = {y:.2f} m"
-        return Diagnosis(Cause(landing.fault), text)
+        return Diagnosis(Cause(landing.fault), f"{stroke} sent it to x = {x:.2f} m, y = {y:.2f} m")
     if x < 0:
-        return Diagnosis(Cause.NET, f"a sound stroke left it {_cm(-x)} short of the net")
-    return Diagnosis(Cause.NET, f"a sound stroke gave it {_cm(landing.net_clearance)} over the net")
+        return Diagnosis(Cause.NET, f"{stroke} left it {_cm(-x)} short of the net")
+    if landing.net_clearance < 0:
+        return Diagnosis(Cause.NET, f"{stroke} left it {_cm(-landing.net_clearance)} too low")
+    return Diagnosis(Cause.NET, f"{stroke} gave it only {_cm(landing.net_clearance)} over the net")
 
 
 def _cm(metres: float) -> str:

@@ -97,6 +97,7 @@ def causes_chart(shots: Sequence[AnalysedShot]) -> Chart:
     layout = {
         "xaxis": {"range": [0, 1.05 * most], "dtick": 1 if most < MOST_UNIT_TICKS else None},
         "yaxis": {"autorange": "reversed"},
+        "showlegend": False,
     }
     return Chart("Causes of the misses", "balls", "", [bars], layout=layout)
 
@@ -173,7 +174,7 @@ def _error_curves(times: Array, shots: Sequence[AnalysedShot], errors: Array) ->
         if shot.cause and np.isfinite(of_shot).any() and len(traces) < MOST_MISSES_DRAWN:
             curve = line("misses", times, 1e3 * of_shot, RED, opacity=0.35, legendgroup="misses")
             traces.append(curve | {"showlegend": not traces, "text": shot_label(number, shot)})
-    for name, share, dash in (("median", 0.5, None), ("90%", 0.9, "dash")):
+    for name, share, colour, dash in (("median", 0.5, BLUE, None), ("90%", 0.9, BLACK, "dash")):
         values = np.array([quantile(at_one_time, share) for at_one_time in errors.T], float)
-        traces.append(line(name, times, 1e3 * values, BLUE, dash=dash))
+        traces.append(line(name, times, 1e3 * values, colour, dash=dash))
     return traces

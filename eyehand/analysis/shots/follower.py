@@ -12,7 +12,7 @@ import numpy as np
 from eyehand.analysis.section import Section, stamp_of
 from eyehand.analysis.shots.approaches import Approach, Approaches
 from eyehand.analysis.shots.flight import Sample
-from eyehand.analysis.shots.hindsight import AnalysedShot, Hindsight
+from eyehand.analysis.shots.hindsight import AnalysedShot, Hindsight, Outcome
 from eyehand.analysis.shots.paddle import PaddleKinematics
 from eyehand.analysis.shots.unseen import SHORTEST_GLIMPSE_S, glimpses, untracked_shots
 from eyehand.analysis.window import MessageWindow
@@ -57,6 +57,10 @@ class BallFollower:
 
     def __init__(self, section: Section, table: BallModel) -> None:
         self.fell = False
+        self.tracked_any = False
+        """Whether any ball was tracked, whichever way it flew."""
+        self.cut_short = 0
+        """The legal balls that were still on their way when play or the bag ended."""
         self._section = section
         self._windows: list[MessageWindow] = []
         self._shots: list[TimedShot] = []
@@ -150,6 +154,7 @@ class BallFollower:
         if ball.unseen_for < LONGEST_UNSEEN_S and not ball.carried:
             state = np.concatenate([ball.position, ball.velocity, ball.spin], dtype=float)
             if np.isfinite(state).all():
+                self.tracked_any = True
                 self._search_cameras(stamp)
                 self._searched_until = stamp
                 learned = ball.coefficients.astype(float)
@@ -200,6 +205,8 @@ class BallFollower:
         has_arrived = shot.time < self._now
         if has_arrived and (not shot.cause or self._was_playing(shot.time)):
             self._shots.append(TimedShot(shot, self._clock_offset))
+        elif shot.outcome is not Outcome.ILLEGAL:
+            self.cut_short += 1
 
     def _check_tilt(self) -> None:
         found = self._body.latest(self._now, JUDGING_PERIOD_S)

@@ -11,6 +11,8 @@ from eyehand.analysis.shots import causes
 from eyehand.analysis.shots.approaches import Approach, Approaches
 from eyehand.analysis.shots.causes import Cause, Evidence
 from eyehand.analysis.shots.flight import (
+    OUT_OF_PLAY_X_M,
+    PAST_THE_NET_X_M,
     POSITION,
     STATE_SIZE,
     XY,
@@ -143,10 +145,12 @@ class Hindsight:
         shot.target = xyz(strike.target)[XY] if strike else None
 
         outgoing = self._return(flight, shot.time)
+        if ball.let_go:
+            outgoing = self._rebound(shot, flight, approach[-1]) or outgoing
         netted = flight.net_clearance < 0 and approach[-1].position[X] > STOPPED_BY_NET_X_M
         if outgoing:
             ball.landing = landing(outgoing, self.table)
-            shot.outcome = Outcome.OUT if ball.landing.fault else Outcome.RETURNED
+            shot.outcome = _failed_outcome(ball) if ball.landing.fault else Outcome.RETURNED
         elif netted or not playable:
             shot.outcome = Outcome.ILLEGAL
 
@@ -170,7 +174,8 @@ class Hindsight:
             if report.outcome == ReportedOutcome.LET_GO
         ]
         swung = strike is not None and all(report.shot != strike.shot for report in let_go)
-        return strike, Evidence(swung, reason=let_go[-1].reason if let_go else "")
+        reason = let_go[-1].reason if let_go else ""
+        return strike, Evidence(swung, reason=reason, planned=strike is not None)
 
     def _passing(self, flight: RecordedFlight, playable: slice, ball: Evidence) -> float:
         """Return when the ball passed the robot, and note how near it came and the body's shift."""
@@ -206,6 +211,17 @@ class Hindsight:
                     last_time = sample.time
                     last_position = sample.position
         return outgoing if len(outgoing) >= RETURN_FEWEST_SAMPLES else []
+
+    def _rebound(self, shot: AnalysedShot, flight: RecordedFlight, last: Sample) -> list[Sample]:
+        """Return the samples of a ball that was let go and came back from where it was `last`.
+
+        That can be any part of the robot. If so, its time there becomes the shot's.
+        """
+        at_the_robot = OUT_OF_PLAY_X_M < last.position[X] < PAST_THE_NET_X_M
+        outgoing = self._return(flight, last.time) if at_the_robot else []
+        if outgoing:
+            shot.time = last.time
+        return outgoing
 
     def _add_sight(self, shot: AnalysedShot, flight: RecordedFlight) -> None:
         """Note how early, how promptly and how much of the time the ball was tracked."""
@@ -265,9 +281,14 @@ class Hindsight:
                 point = xyz(verdict.landing)[XY]
                 ball.landing = ball.landing._replace(point=point, fault=Fault.NONE)
         elif ball.landing:
-            shot.outcome = Outcome.OUT
+            shot.outcome = _failed_outcome(ball)
         elif shot.outcome is Outcome.ILLEGAL:
             shot.outcome = Outcome.LET_GO
+
+
+def _failed_outcome(ball: Evidence) -> Outcome:
+    """Return the outcome of a ball that came back from the robot, and not onto the far court."""
+    return Outcome.LET_GO if ball.let_go else Outcome.OUT
 
 
 def _predicted_position(prediction: Any, time: float) -> list[float]:

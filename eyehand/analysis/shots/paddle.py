@@ -11,7 +11,7 @@ import numpy as np
 from eyehand.analysis.window import MessageWindow
 from eyehand.bags.fields import placement, seconds, xyz, xyzw
 from eyehand.drivers.profile import DriverProfile
-from eyehand.viewer.figure import Figure
+from eyehand.viewer.robot_geometry import RobotGeometry
 from eyehand_core.arrays import Array
 from eyehand_core.robot import Robot
 from eyehand_core.robot.player import PlayerProfile
@@ -101,10 +101,10 @@ class PaddleKinematics:
         self._joint_indices |= {driver.joint(name): i for i, name in enumerate(robot.joints)}
         self._needed_joints = robot.indices(robot.owned_by("stroke_planner"))
 
-        figure = Figure(robot)
+        geometry = RobotGeometry(robot)
         paddle_link = robot.link(robot.section("table_tennis", PlayerProfile).paddle)
-        self._paddle_pose = figure.chain(paddle_link)
-        at_home = figure.poses(robot.home, np.eye(4))
+        self._paddle_pose = geometry.chain(paddle_link)
+        at_home = geometry.poses(robot.home, np.eye(4))
         arm = np.array([origin_of(at_home[link]) for link in _arm_links(robot, paddle_link)])
         self._shoulder_in_root = arm[-1]
         self._arm_length = float(np.linalg.norm(np.diff(arm, axis=0), axis=1).sum())

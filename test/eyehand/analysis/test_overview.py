@@ -1,4 +1,5 @@
 import csv
+import json
 import os
 
 import numpy as np
@@ -52,6 +53,17 @@ def test_stamps_of_another_clock_give_no_latency(make_bag, analysed):
     analysis = analysed(make_bag(stream("/simulated", np.arange(1, 3, 0.1), 1.7e9)))
     assert analysis.as_json()["topics"]["/simulated"]["latency_median_ms"] is None
     assert "not on the recorder's clock" in analysis.notes[0]
+
+
+def test_only_a_foreign_bag_is_told_to_use_simulated_time(make_bag, analysed):
+    run = {"format": 1, "task": "ball-tracking", "simulated": True, "robot": None, "parameters": {}}
+    description = (1, "/eyehand/run", "std_msgs/msg/String", {"data": json.dumps(run)})
+    log = (1, "/rosout", "rcl_interfaces/msg/Log", {"stamp": 1.7e9})
+    marker = (1, "/marker", POINT, {"header": {"stamp": 1.7e9}})
+
+    assert analysed(make_bag([description, log])).notes == []
+    assert "--use-sim-time" not in analysed(make_bag([description, marker])).notes[0]
+    assert "--use-sim-time" in analysed(make_bag([marker])).notes[0]
 
 
 def test_a_diagnostic_lasts_until_it_changes(make_bag, analysed):

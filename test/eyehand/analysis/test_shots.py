@@ -6,11 +6,13 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from eyehand.analysis.comparison import compare
+from eyehand.analysis.shots.approaches import Approaches
 from eyehand.analysis.shots.causes import Evidence, cause_of
-from eyehand.analysis.shots.flight import Sample, landing
+from eyehand.analysis.shots.flight import Fault, ReturnLanding, Sample, landing
 from eyehand.analysis.shots.paddle import Error
 from eyehand.analysis.shots.unseen import skipped_beats
 from eyehand.bags.fields import seconds, xyzw
+from eyehand.bags.reader import Bag
 from eyehand_core.ball import BallModel
 from eyehand_core.errors import InputError
 
@@ -35,6 +37,7 @@ def test_the_sample_gives_its_results_causes_and_tables(sample, eyehand, tmp_pat
     assert figures.keys() > RESULT_KEYS | {"limit_violations", "simulated_s", "real_time_factor"}
     assert [figures[key] for key in ("shots", "hits", "returns", "falls")] == [3, 2, 1, 0]
     assert figures["landing_error_mean_m"] < 0.15
+    assert (tmp_path / "sample.report.html").is_file()
     assert (figures["judged_by"], figures["losses"], figures["notes"]) == ("robot", [], [])
     with (tmp_path / "tables/shots.csv").open(newline="") as file:
         assert [row["cause"] for row in csv.DictReader(file)] == CAUSES
@@ -110,6 +113,11 @@ def test_an_earlier_failure_in_the_chain_takes_the_blame(foreign, analysed, chan
         ({"warning": 0.2, "first_seen_x": -1.0}, "not seen"),
         ({"swung": True, "blind": 0.3, "prediction": Error(0.2)}, "not seen"),
         ({"early_error": 0.3}, "mispredicted"),
+        ({"reason": "too late"}, "late"),
+        ({"reason": "out of reach", "blind": 0.2}, "out of reach"),
+        ({"reason": "out of reach", "blind": 0.2, "planned": True}, "not seen"),
+        ({"reason": "out of reach", "blind": 0.4}, "not seen"),
+        ({"reason": "lost from sight", "blind": 0.2}, "not seen"),
         ({"body_shift": 0.2, "early_error": 0.3}, "sway"),
         ({"swung": True, "prediction": Error(0.06), "tracking": Error(0.1)}, "tracking error"),
         ({"swung": True, "sway": Error(0.06), "tracking": Error(0.1)}, "sway"),
@@ -147,6 +155,105 @@ def test_only_a_launchers_rhythm_tells_of_a_ball_that_nothing_saw():
     assert skipped_beats([0, 1.6, 3.5, 6.7, 8.0, 9.6]) == []
 
 
+def let_third_go(topic, message):
+    if topic == "/strike" and in_third_shot(message):
+        return None
+    if topic == "/shots" and message.shot == 2:
+        message.shot = 3
+        message.outcome = 3
+        message.reason = "out of reach"
+        message.header.stamp.sec += 1
+    return topic, message
+
+
+def test_a_ball_that_was_let_go_and_rebounded_is_blamed_on_no_stroke(foreign, analysed):
+    analysis = analysed(foreign(let_third_go), "humanoid")
+
+    third = analysis.tables["shots"].records()[2]
+    assert (third["outcome"], third["cause"]) == ("let go", "out of reach")
+    assert third["evidence"].endswith("with no stroke, it rebounded off the robot")
+    assert analysis.figures["let_go"] == {"out of reach": 1}
+
+
+def test_a_stroke_is_called_sound_only_if_the_bag_shows_it():
+    short = ReturnLanding(np.array([-0.46, 0.0]), Fault.NET, np.nan)
+    unmeasured = dataclasses.replace(SEEN_WELL, swung=True, landing=short)
+    measured = dataclasses.replace(unmeasured, tracking=Error(0.002))
+
+    assert cause_of(measured) == ("net", "a sound stroke left it 46 cm short of the net")
+    assert "sound" not in cause_of(unmeasured).explanation
+
+
+def test_a_stray_track_is_no_part_of_the_next_ball():
+    def track(start, y, velocity):
+        for time in np.arange(0, 0.06, 0.01):
+            state = np.array([*([1.2, y, 1.0] + time * np.array(velocity)), *velocity, 0, 0, 0])
+            yield Sample(start + time, start + time, state, np.zeros(5))
+
+    approaches = Approaches(table_height=0.76)
+    sideways = track(0.0, -0.5, (-1, -3, 0))
+    beside_the_table = track(0.1, -1.5, (-2, 0, 0))
+    for sample in (*sideways, *beside_the_table, *track(0.5, 0.0, (-4, 0, 0))):
+        approaches.add(sample)
+
+    assert [approach[0].time for approach, _ in approaches.over(np.inf)] == [0.1, 0.5]
+
+
+def test_a_bag_says_why_play_stopped_early(make_bag, analysed):
+    status = {"level": 2, "name": "stroke_planner: play", "message": "the guard is not armed"}
+    entries = [
+        (1, "/playing", "std_msgs/msg/Bool", {"data": False}),
+        (1, "/diagnostics", "diagnostic_msgs/msg/DiagnosticArray", {"status": [status]}),
+    ]
+    found = analysed(make_bag(entries)).as_json()
+    assert (found["success"], found["reason"]) == (False, "the guard is not armed")
+
+
+@pytest.fixture
+def rally(sample, make_bag):
+    """The sample's robot at the far end. The near one serves, and sees only balls that leave."""
+
+    def make(name, change=lambda topic, message: (topic, message), serve_outcome=0):
+        report = {"shot": 1, "outcome": serve_outcome, "reason": "long or wide"}
+        leaving = {"header": {"stamp": 1.0}, "balls": [{"velocity": [4, 0, 1]}]}
+        entries = [
+            (0.5, "/near/toss", "trajectory_msgs/msg/JointTrajectory", {}),
+            (1.0, "/near/ball/tracks", "eyehand_msgs/msg/BallTracks", leaving),
+            (1.5, "/near/shots", "eyehand_msgs/msg/ShotReport", report),
+        ]
+        with Bag(sample) as bag:
+            for raw in bag.messages(set(bag.topics) - {"/eyehand/run"}):
+                topic, message = change(raw.topic.name, bag.decode(raw))
+                entries.append((raw.time / 1e9, f"/far{topic}", raw.topic.type, message))
+        return make_bag(entries, name)
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("outcome", "hits", "ended_by"), [(0, 1, None), (1, 0, "serve: long or wide")]
+)
+def test_a_serve_counts_though_no_ball_comes_back(rally, analysed, outcome, hits, ended_by):
+    analysis = analysed(rally("rally.mcap", serve_outcome=outcome), "humanoid")
+
+    near = analysis.figures["near"]
+    assert (near["hits"], near["ended_by"]) == (hits, ended_by)
+    assert not any("camera" in note for note in analysis.notes)
+
+
+def test_two_rallies_list_their_changed_shots(rally, analysed):
+    first = analysed(rally("first.mcap"), "humanoid")
+    second = analysed(rally("second.mcap", turn_body), "humanoid")
+    tables = {table.name: table.rows for table in compare(first, second).tables}
+    assert tables["changed_shots"] == [["far 3", "wide", "sway"]]
+
+
+def test_a_comparison_says_that_nothing_changed(sample, eyehand):
+    text = eyehand("analyze", sample, sample)
+    for words in ("No parameter changed", "No topic's rate changed", "No shot that both bags hold"):
+        assert words in text
+
+
 def test_two_bags_are_compared(sample, foreign, eyehand):
     both = eyehand("analyze", sample, foreign(turn_body), "--robot", "humanoid", "--json")
     assert both["comparison"]["causes.sway"] == {"first": 0, "second": 1, "change": 1}
@@ -160,35 +267,3 @@ def test_a_node_that_one_bag_lacks_buries_no_changed_parameter(sample, analysed)
     second = dataclasses.replace(one, parameters={"guard": {"scale": 0.5}})
     tables = {table.name: table.rows for table in compare(first, second).tables}
     assert tables["changed_parameters"] == [["guard.scale", 1.0, 0.5]]
-
-
-def test_the_report_draws_sorts_and_exports_offline(sample, eyehand, page, tmp_path):
-    assert eyehand("analyze", sample).endswith("report: sample.report.html\n")
-    page.context.set_offline(True)
-
-    page.goto((tmp_path / "sample.report.html").as_uri())
-
-    page.wait_for_selector(".chart .heatmaplayer image")
-    assert page.locator(".chart.js-plotly-plot").count() == 5
-    assert page.locator("figure:has-text('Landing map') .scatterlayer .point").count() == 3
-    page.click("#shots th:has-text('time_s')")
-    assert page.inner_text("#shots tbody tr td:nth-child(4)") == "wide"
-    with page.expect_download() as download:
-        page.click("a[download='shots.csv']")
-    assert "mispredicted" in download.value.path().read_text("utf-8-sig")
-
-
-@pytest.mark.nodes
-@pytest.mark.long
-def test_the_robots_own_view_of_a_fresh_run_agrees_with_the_referee(eyehand, make_bag, analysed):
-    from eyehand.bags.reader import Bag
-
-    result = eyehand("run", "table-tennis", "--shots", 1, "--record", "bag", "--json")
-    figures = eyehand("analyze", "bag", "--json")
-    with Bag(make_bag([]).with_name("bag")) as bag:
-        own = [m for m in bag.messages() if not m.topic.name.startswith("/truth/")]
-    blind = analysed(make_bag([(m.time / 1e9, m.topic.name, m.topic.type, m.data) for m in own]))
-
-    assert {key: figures[key] for key in RESULT_KEYS} == {key: result[key] for key in RESULT_KEYS}
-    for key in RESULT_KEYS:
-        assert blind.figures[key] == pytest.approx(result[key], abs=0.01)

@@ -17,6 +17,12 @@ def action(time, name, event, **fields):
     return time, topic, STRING, {"data": json.dumps({"event": event, "fields": fields})}
 
 
+def diagnostic(time, name, level, message, **values):
+    pairs = [{"key": key, "value": str(value)} for key, value in values.items()]
+    status = {"name": name, "level": level, "message": message, "values": pairs}
+    return time, "/diagnostics", "diagnostic_msgs/msg/DiagnosticArray", {"status": [status]}
+
+
 def test_juggling_finds_the_apexes_the_contacts_and_the_end(make_bag, analysed):
     period, entries = 2 * np.sqrt(2 * 0.5 / 9.81), []
     for time in np.arange(0.1, 3.8 * period, 1 / 120):
@@ -49,6 +55,62 @@ def test_juggling_finds_the_apexes_the_contacts_and_the_end(make_bag, analysed):
         2.5,
     ]
     assert "Contact points on the paddle" in render([analysis])
+
+
+def test_a_bounce_after_the_game_is_not_the_last_hits_apex(make_bag, analysed):
+    entries = []
+    start = 0.0
+    for apex in (0.52, 0.52, 0.33):
+        period = 2 * np.sqrt(2 * apex / 9.81)
+        for time in np.arange(0.004, period, 1 / 120):
+            climb = 9.81 * (period / 2 - time)
+            ball = {"position": [0, 0, apex - climb**2 / 19.62], "velocity": [0, 0, climb]}
+            tracks = header(start + time) | {"balls": [ball]}
+            entries.append((start + time, "/ball/tracks", "eyehand_msgs/msg/BallTracks", tracks))
+        start += period
+    entries += [
+        (0.0, "/juggle_controller/activity", STRING, {"data": "juggling"}),
+        (0.8, "/juggle_controller/activity", STRING, {"data": "idle"}),
+    ]
+
+    (bounce,) = analysed(make_bag(entries)).tables["bounces"].records()
+
+    assert bounce["apex_m"] == pytest.approx(0.52)
+
+
+@pytest.mark.parametrize("code", [{"code": 5}, {}], ids=["today's", "of the first release"])
+def test_without_a_goal_log_a_games_end_is_in_the_diagnostics(make_bag, analysed, code):
+    ending = "juggle_controller: game", 1, "a ball left the workspace"
+    entries = [
+        (0, "/juggle_controller/activity", STRING, {"data": "juggling"}),
+        (3, "/juggle_controller/activity", STRING, {"data": "idle"}),
+        *(diagnostic(time, *ending, hits=7, p99_ms=1.5, **code) for time in (3, 4)),
+    ]
+
+    analysis = analysed(make_bag(entries))
+
+    assert analysis.tables["games"].rows == [[0, 3, 7, "ball_left", ending[2], 1.5]]
+    assert analysis.figures["success"] is False
+
+
+def test_without_a_goal_log_hanoi_counts_only_the_arms_moves(make_bag, analysed):
+    by_the_arm = ["AA-", "-A-", "BA-"]
+    by_hand = ["BC-"]
+    slipped_back = ["-C-", "BC-"]
+    boards = enumerate([*by_the_arm, *by_hand, *slipped_back], start=1)
+    entries = [
+        (0, "/hanoi/solving", "std_msgs/msg/Bool", {"data": True}),
+        *((t, "/hanoi/board", "eyehand_msgs/msg/HanoiBoard", {"pegs": pegs}) for t, pegs in boards),
+        diagnostic(6, "hanoi_sequencer: setback", 1, "disk 1 slipped", recoveries=1),
+        (7, "/hanoi/solving", "std_msgs/msg/Bool", {"data": False}),
+        diagnostic(7, "hanoi_sequencer: solve_hanoi", 1, "it keeps slipping", code=12),
+    ]
+
+    analysis = analysed(make_bag(entries))
+
+    assert analysis.tables["moves"].rows == [[1, 1, 3, 1, "A", "B", 0, None]]
+    expected = {"solved": False, "moves": 1, "recoveries": 1, "ended_by": "grasp_failed"}
+    assert {key: analysis.figures[key] for key in expected} == expected
 
 
 def test_hanoi_lists_the_moves_and_counts_each_retry_once(make_bag, analysed):
@@ -126,7 +188,65 @@ def test_balance_measures_a_known_sway_and_draws_the_papers_plots(make_bag, anal
     }
     assert {key: analysis.figures[key] for key in expected} == pytest.approx(expected, abs=1e-3)
     assert analysis.figures["settling_s"] == pytest.approx(0.5, abs=0.06)
-    assert [picture.png[1:4] for picture in analysis.sections[1].charts] == [b"PNG"] * 3
+    titles = {chart.title for chart in analysis.sections[1].charts}
+    assert titles > {
+        "Pitch",
+        "ZMP",
+        "Centre of mass",
+        "ZMP over the soles",
+        "Roll torque on each foot",
+    }
+
+
+def standing(pitch_deg=np.zeros_like, push=np.zeros_like):
+    """Nine seconds of a robot whose sensors are as noisy as the simulated humanoid's."""
+    random = np.random.default_rng(1)
+    times = np.arange(0.01, 9, 0.01)
+    pitches = np.radians(pitch_deg(times) + random.normal(0, 0.02, len(times)))
+    rates = np.radians(np.gradient(pitch_deg(times), times) + random.normal(0, 0.17, len(times)))
+    floor_forces = random.normal(0, 1.7, (len(times), 2)) - np.outer(push(times), [0.6, 0.8])
+    corners = [{"x": 0.12 * x, "y": 0.16 * y} for x, y in ((1, 1), (-1, 1), (-1, -1), (1, -1))]
+    support = {"polygon": {"points": corners}}
+    entries = [(0, "/support_polygon", "geometry_msgs/msg/PolygonStamped", support)]
+    for time, pitch, rate, force in zip(times, pitches, rates, floor_forces, strict=True):
+        stance = {"ground": [*force, 560, 0, 0, 0]}
+        body = {
+            "pose": {"pose": {"orientation": {"y": np.sin(pitch / 2), "w": np.cos(pitch / 2)}}},
+            "twist": {"twist": {"angular": {"y": rate}}},
+        }
+        entries += [
+            (time, "/stance", "eyehand_msgs/msg/Stance", header(time) | stance),
+            (time, "/zmp", "geometry_msgs/msg/PointStamped", header(time)),
+            (time, "/body/odometry", "nav_msgs/msg/Odometry", header(time) | body),
+        ]
+    return entries
+
+
+def test_a_sway_as_small_as_the_imus_noise_is_measured(make_bag, analysed):
+    def pitch_deg(times):
+        return 0.03 * np.sin(2 * np.pi * np.clip(times - 2, 0, 1))
+
+    stroke = (2, "/stroke_player/started", "builtin_interfaces/msg/Time", {"sec": 2})
+    analysis = analysed(make_bag([*standing(pitch_deg), stroke]))
+
+    (row,) = analysis.tables["strokes"].records()
+    assert row["sway_peak_deg"] == pytest.approx(0.03, abs=0.008)
+    assert analysis.figures["sway_peak_deg"] == pytest.approx(0.03, abs=0.008)
+
+
+def test_a_push_is_found_from_the_feet_alone(make_bag, analysed):
+    entries = standing(push=lambda times: 10.0 * ((times > 2) & (times < 6)))
+
+    balance = analysed(make_bag(entries)).sections[1]
+
+    (push,) = balance.events
+    assert (push.start, push.end) == pytest.approx((2, 6), abs=0.15)
+    assert balance.figures["push_n"] == pytest.approx(10, abs=0.6)
+    assert balance.charts[0].title == "Push"
+
+
+def test_the_force_sensors_noise_is_no_push(make_bag, analysed):
+    assert analysed(make_bag(standing())).sections[1].events == []
 
 
 @pytest.mark.parametrize("sign", ["playing", "hanoi/solving", "juggle_controller/activity", "zmp"])

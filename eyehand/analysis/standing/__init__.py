@@ -1,0 +1,1 @@
+"""How a standing robot bore strokes or a push, by its own sensors."""
