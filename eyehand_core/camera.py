@@ -18,15 +18,18 @@ import yaml
 from numpy.typing import ArrayLike
 
 from eyehand_core.arrays import Array
+from eyehand_core.camera_formats import camera_document
 from eyehand_core.errors import InputError
-from eyehand_core.settings import read_yaml
 
-# How many coefficients each of ROS's distortion models may have.
+# How many coefficients each of ROS's distortion models may have. The first two are one
+# formula, and drivers use either name for it.
 COEFFICIENT_COUNTS = {
-    "plumb_bob": (0, 4, 5),
-    "rational_polynomial": (8,),
+    "plumb_bob": (0, 4, 5, 8),
+    "rational_polynomial": (4, 5, 8),
     "equidistant": (4,),
 }
+# Drivers and OpenCV pad a model's coefficients with zeros to one of these lengths.
+PADDED_COUNTS = (5, 8, 12, 14)
 LONGEST_BASELINE_M = 10.0  # a longer one was almost surely written in millimetres
 _UNTIL_CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-6)
 
@@ -86,9 +89,13 @@ class CameraModel:
                 f"the known ones are {', '.join(COEFFICIENT_COUNTS)}"
             )
         counts = COEFFICIENT_COUNTS[self.distortion_model]
+        most = max(counts)
+        if len(self.distortion) in PADDED_COUNTS and not self.distortion[most:].any():
+            object.__setattr__(self, "distortion", self.distortion[:most])
         if len(self.distortion) not in counts:
+            allowed = " or ".join(str(count) for count in counts if count)
             raise InputError(
-                f"{self.name}: {self.distortion_model} takes {counts[-1]} distortion "
+                f"{self.name}: {self.distortion_model} takes {allowed} distortion "
                 f"coefficients, not {len(self.distortion)}"
             )
 
@@ -268,8 +275,8 @@ def look_at(position: ArrayLike, target: ArrayLike) -> Array:
 
 
 def load_camera(path: Path) -> CameraModel:
-    """Read a camera YAML as ROS's `camera_calibration` writes it."""
-    document = read_yaml(path)
+    """Read a camera's calibration: ROS's YAML or `ost.txt`, OpenCV's file, or Kalibr's."""
+    document = camera_document(path)
 
     def numbers(key: str, *shape: int, default: ArrayLike | None = None) -> Array:
         entry = document.get(key, default)

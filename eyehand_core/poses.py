@@ -8,6 +8,7 @@ import numpy as np
 import yaml
 
 from eyehand_core.arrays import Array
+from eyehand_core.camera_formats import read_calibration_file
 from eyehand_core.errors import InputError
 from eyehand_core.geometry import pose_of, xyzw_of
 from eyehand_core.settings import parse, read_yaml, within
@@ -86,7 +87,7 @@ def find_poses(folder: Path) -> dict[Path, SavedPose]:
     """Return the poses among a folder's files, having checked that they make a tree."""
     poses: dict[Path, SavedPose] = {}
     for path in calibration_files(folder):
-        content = read_yaml(path)
+        content = read_calibration_file(path)
         is_pose = any(key in content for key in ("parent", "child", "rotation_xyzw"))
         if is_pose:
             poses[path] = parse(SavedPose, content, path)

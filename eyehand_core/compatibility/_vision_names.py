@@ -49,7 +49,7 @@ MOVED: dict[str, str] = {
     "stereo_vision.predict.fit:UNBOUNDED": "stereo_vision.predict.fit:UNBOUNDED_M",
     "stereo_vision.predict.fit:V_SPAN": "stereo_vision.predict.table:BOUNCE_SPAN_S",
     "stereo_vision.predict.fit:V_SPEED": "stereo_vision.predict.table:BOUNCE_SPEED_M_S",
-    "stereo_vision.predict.flights:CURVATURE_SPAN": "stereo_vision.predict.flights:CURVATURE_SPAN_S",
+    "stereo_vision.predict.flights:CURVATURE_SPAN": "stereo_vision.predict.gravity:CURVATURE_SPAN_S",
     "stereo_vision.predict.flights:FARTHEST": "stereo_vision.predict.flights:FARTHEST_M",
     "stereo_vision.predict.flights:FASTEST_BALL": "stereo_vision.predict.flights:FASTEST_BALL_M_S",
     "stereo_vision.predict.flights:LEAST_NOISE": "stereo_vision.predict.flights:LEAST_NOISE_M",

@@ -100,7 +100,10 @@ class CalibrationBoard:
     def find(self, frame: Frame) -> BoardSighting | None:
         """Return the corners in a picture, or None if it shows too little of the board."""
         grey = to_grey(frame)
-        return self._find_charuco(grey) if self.dictionary else self._find_chessboard(grey)
+        if not self.dictionary:
+            return self._find_chessboard(grey)
+        # A board that is engraved, or shown on a screen, is often white on black.
+        return self._find_charuco(grey) or self._find_charuco(np.invert(grey))
 
     @cached_property
     def _corners(self) -> Array:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -75,14 +76,14 @@ def _check_result(result: StereoCalibration) -> None:
     if rightward < -abs(downward):
         raise InputError(
             f"the baseline comes out as {-baseline:.4f} m: left and right are swapped "
-            "(left is as seen from behind the cameras)"
+            "(left is as seen from behind the cameras); give them in the other order"
         )
 
 
 def _pair_up(left: Views, right: Views, board: CalibrationBoard) -> dict[str, SightingPair]:
     """Match images by name, apart from the word `left` or `right` in it."""
-    left_names = _names_by_moment(left, "left")
-    right_names = _names_by_moment(right, "right")
+    left_names = _names_by_moment(left, "left", "right")
+    right_names = _names_by_moment(right, "right", "left")
     pairs = {}
     for moment, name in (right_names | left_names).items():
         in_left = left.images.get(left_names.get(moment, ""))
@@ -94,8 +95,11 @@ def _pair_up(left: Views, right: Views, board: CalibrationBoard) -> dict[str, Si
     return pairs
 
 
-def _names_by_moment(views: Views, side: str) -> dict[str, str]:
-    return {name.lower().rpartition(".")[0].replace(side, ""): name for name in views.images}
+def _names_by_moment(views: Views, side: str, other_side: str) -> dict[str, str]:
+    """Key the images by name without their side, which is the other if the user swapped them."""
+    stems = {name: Path(name).stem.lower() for name in views.images}
+    word = side if any(side in stem for stem in stems.values()) else other_side
+    return {stem.replace(word, ""): name for name, stem in stems.items()}
 
 
 def _numbered_like(

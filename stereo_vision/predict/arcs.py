@@ -58,7 +58,7 @@ class Arc:
     @property
     def duration(self) -> float:
         """From the first sample to the last, in s."""
-        return float(self.samples.times[-1] - self.samples.times[0])
+        return self.samples.duration
 
     @property
     def noise(self) -> Array:

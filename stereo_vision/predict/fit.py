@@ -1,6 +1,6 @@
 """Learns a rig's ball model from its flights."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -8,16 +8,20 @@ import numpy as np
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
 from eyehand_core.ball.model import save_ball_model
+from eyehand_core.ball.physics import Z
 from eyehand_core.errors import InputError
+from eyehand_core.settings import parse
 from stereo_vision.predict import population
 from stereo_vision.predict.arcs import Arc, ArcFitter
 from stereo_vision.predict.flights import LEAST_NOISE_M, Flight, Report, measurement_noise
 from stereo_vision.predict.kinds import find_kinds
-from stereo_vision.predict.table import above_table, with_table
+from stereo_vision.predict.table import above_table, find_bounce_level
 
 UNBOUNDED_M = 1e6  # the side of a table without edges
 SHORTEST_ARC_S = 0.15  # that says anything of the model
 PASSES = 3  # of splitting the flights into arcs, each under a better model
+# Of the upward turns on a level. If the impact law explains fewer, they are catches and throws.
+LEAST_BOUNCE_SHARE = 0.1
 ERROR_SPAN_S = 0.08  # over which residuals are averaged to see how much they have in common
 
 
@@ -70,7 +74,37 @@ def with_noise(model: BallModel, noise: Array) -> BallModel:
 
 def fit_model(flights: list[Flight], report: Report) -> Fit:
     """Return the model that best explains the flights, and report those that it cannot."""
-    usual = with_table(BallModel(), flights, report)
+    level = find_bounce_level(flights)
+    if level is None:
+        return _fit_from(_usual_without_bounces(flights, report), flights, report)
+    usual = BallModel()
+    problems: list[str] = []
+    on_level = replace(usual, table_height=level.height - usual.radius)
+    fit = _fit_from(on_level, flights, problems.append)
+    if fit.bounces < LEAST_BOUNCE_SHARE * level.turns:
+        report(
+            f"the balls turn upward near z = {level.height:.2f} m, but as if caught and thrown; "
+            "so the model has no table"
+        )
+        return _fit_from(replace(usual, table_length=0.0), flights, report)
+    for problem in problems:
+        report(problem)
+    return fit
+
+
+def _usual_without_bounces(flights: list[Flight], report: Report) -> BallModel:
+    """Return the standard model, without its table if balls pass below that."""
+    usual = BallModel()
+    lowest = np.percentile(np.concatenate([flight.positions[:, Z] for flight in flights]), 1)
+    if lowest < usual.table_height:
+        report("no flight bounces, so the model has no table")
+        return replace(usual, table_length=0.0)
+    report(f"no flight bounces, so the table keeps its usual height, {usual.table_height} m")
+    return usual
+
+
+def _fit_from(usual: BallModel, flights: list[Flight], report: Report) -> Fit:
+    """Fit a model that keeps `usual`'s values wherever the flights say nothing."""
     model = with_noise(population.widened(with_unbounded_table(usual)), measurement_noise(flights))
     for _ in range(PASSES):
         fitter = ArcFitter(model)
@@ -88,6 +122,7 @@ def fit_model(flights: list[Flight], report: Report) -> Fit:
         table_length=usual.table_length,
         table_width=usual.table_width,
     )
+    parse(BallModel, asdict(model), "the flights give an implausible model")
     for flight, found in zip(flights, by_flight, strict=True):
         if not found:
             report(

@@ -9,10 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from eyehand_core.arrays import Array
-from eyehand_core.ball import BallModel
-from eyehand_core.ball.physics import Z
 from eyehand_core.errors import InputError
 from eyehand_core.files import read_table, write_table
+from stereo_vision.predict.gravity import check_gravity, slopes
 
 COLUMNS = ("flight", "t", "x", "y", "z")
 FEWEST_SAMPLES = 5
@@ -20,7 +19,6 @@ LONGEST_INTERVAL_S = 0.15  # between samples; a longer one is in milliseconds or
 LONGEST_GAP_S = 2.0  # from a sample to the nearest other; farther off, its stamp is broken
 FARTHEST_M = 1e8  # beyond this a coordinate is a logger's placeholder
 FASTEST_BALL_M_S = 60.0  # twice the hardest smash
-CURVATURE_SPAN_S = 0.06  # between the samples that give an acceleration
 MOST_REPEATED_TIMES = 0.2  # the share of a flight's samples
 MOST_ROWS_REPORTED = 20
 LEAST_NOISE_M = 2e-4  # the model itself is no better than this
@@ -40,6 +38,11 @@ class Flight:
 
     def __len__(self) -> int:
         return len(self.times)
+
+    @property
+    def duration(self) -> float:
+        """From the first sample to the last, in s."""
+        return float(self.times[-1] - self.times[0])
 
     def __getitem__(self, samples: slice | np.ndarray) -> "Flight":
         return Flight(self.name, self.times[samples], self.positions[samples])
@@ -91,18 +94,29 @@ def usable_flights(flights: Iterable[Flight], source: object, report: Report) ->
     """
     usable = []
     problems = []
+    hidden = 0
     for flight in flights:
+        seen = _without_zeros(flight)
+        hidden += len(flight) - len(seen)
         try:
-            usable.append(_checked(flight))
+            usable.append(_checked(seen))
         except InputError as error:
             problems.append(f"{source}: flight {flight.name[:60]!r} {error}")
     if not usable:
         others = f" (none of the {len(problems)} flights can be used)" if len(problems) > 1 else ""
         raise InputError(problems[0] + others if problems else f"{source}: it holds no samples")
-    _check_gravity(usable, source)
+    check_gravity(usable, measurement_noise(usable), source, report)
+    if hidden:
+        report(f"{source}: {hidden} samples at exactly 0, 0, 0 are left out, as a hidden marker's")
     for problem in problems:
         report(f"{problem}; it is left out")
     return usable
+
+
+def _without_zeros(flight: Flight) -> Flight:
+    """Drop the zeros that motion capture writes for a hidden marker. One may be a real start."""
+    is_zero = ~flight.positions.any(axis=1)
+    return flight[~is_zero] if is_zero.sum() > 1 else flight
 
 
 def _checked(flight: Flight) -> Flight:
@@ -123,7 +137,7 @@ def _checked(flight: Flight) -> Flight:
             f"has a sample every {interval:.3g} s: t must be in seconds, not milliseconds or frames"
         )
     ordered = _without_strays(ordered)
-    velocities, _ = _slopes(ordered)
+    velocities, _ = slopes(ordered)
     speed = float(np.linalg.norm(np.median(np.abs(velocities), axis=0)))
     if not speed <= FASTEST_BALL_M_S:
         unit = "millimetres" if speed > 15 * FASTEST_BALL_M_S else "millimetres or centimetres"
@@ -139,43 +153,6 @@ def _without_strays(flight: Flight) -> Flight:
     if len(kept) < FEWEST_SAMPLES:
         raise InputError(f"has too few samples within {FARTHEST_M:g} m and {LONGEST_GAP_S:g} s")
     return kept
-
-
-def _slopes(flight: Flight) -> tuple[Array, Array]:
-    """Return velocities and accelerations, from samples far enough apart to rise above noise."""
-    interval = np.median(np.diff(flight.times))
-    stride = int(np.clip(CURVATURE_SPAN_S / interval, 1, (len(flight) - 1) // 3))
-    times = flight.times[:, None]
-    positions = flight.positions
-    velocities = (positions[stride:] - positions[:-stride]) / (times[stride:] - times[:-stride])
-    spans = 0.5 * (times[2 * stride :] - times[: -2 * stride])
-    before = velocities[:-stride]
-    after = velocities[stride:]
-    return 0.5 * (before + after), (after - before) / spans
-
-
-def _check_gravity(flights: list[Flight], source: object) -> None:
-    """Refuse flights whose acceleration, less the usual drag, is not about that of a fall."""
-    model = BallModel()
-    falls = []
-    for flight in flights:
-        if flight.times[-1] - flight.times[0] > 2.0 * CURVATURE_SPAN_S:
-            velocities, accelerations = _slopes(flight)
-            drag = model.drag * np.linalg.norm(velocities, axis=1, keepdims=True) * velocities
-            falls.append(np.median(accelerations + drag, axis=0))
-    if not falls:
-        return
-    fall = np.median(falls, axis=0)
-    if -2.5 * model.gravity < fall[Z] < -0.4 * model.gravity:
-        return
-    axis = int(np.argmax(np.abs(fall)))
-    if 0.5 * model.gravity < abs(fall[axis]) < 2.5 * model.gravity:
-        up = f"{'-' if fall[axis] > 0 else '+'}{'xyz'[axis]}"
-        raise InputError(f"{source}: the up axis is {up}, by the way the balls fall; it must be +z")
-    raise InputError(
-        f"{source}: the balls accelerate at {fall[Z]:.3g} m/s^2 along z, where a fall gives "
-        f"{-model.gravity}: t must be in seconds, and x, y and z in metres with z up"
-    )
 
 
 def measurement_noise(flights: list[Flight]) -> Array:

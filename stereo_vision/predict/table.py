@@ -1,47 +1,59 @@
 """Finds the table in measured flights, before there is a model to fit them with."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import label, median_filter
+from scipy.ndimage import find_objects, label, median_filter
 
 from eyehand_core.ball import BallModel
 from eyehand_core.ball.physics import Z
-from stereo_vision.predict.flights import Flight, Report
+from stereo_vision.predict.flights import Flight
 
 # A bounce falls and then rises for at least this long, and this fast.
 BOUNCE_SPAN_S = 0.04
 BOUNCE_SPEED_M_S = 0.6
 TABLE_BAND_M = 0.04  # bounces within it are on one surface
 LEAST_TABLE_SUPPORT = 0.6  # of the bounces on the busiest level, which may be the floor
+LONGEST_STAY_S = 0.25  # within the band; a ball that stays longer rolls or lies there
 _MEDIAN_WINDOW = 5  # samples
 
 
-def with_table(model: BallModel, flights: list[Flight], report: Report) -> BallModel:
-    """Return the model with its table near the highest level on which many flights bounce."""
+@dataclass(frozen=True)
+class BounceLevel:
+    """A level at which balls turn from falling to rising: a table, or a juggler's hands."""
+
+    height: float
+    """Of the ball's centre, in m."""
+    turns: int
+    """How often they do."""
+
+
+def find_bounce_level(flights: list[Flight]) -> BounceLevel | None:
+    """Return the highest level at which many flights turn upward, if any flight does."""
     heights = np.sort([height for flight in flights for height in _bounce_heights(flight)])
     if not len(heights):
-        lowest = np.percentile(np.concatenate([flight.positions[:, Z] for flight in flights]), 1)
-        if lowest < model.table_height:
-            report("no flight bounces, so the model has no table")
-            return replace(model, table_length=0.0)
-        report(f"no flight bounces, so the table keeps its usual height, {model.table_height} m")
-        return model
+        return None
     support = np.searchsorted(heights, heights + TABLE_BAND_M) - np.arange(len(heights))
     highest = np.flatnonzero(support > LEAST_TABLE_SUPPORT * support.max())[-1]
     band = heights[np.abs(heights - heights[highest]) < TABLE_BAND_M]
     # The lowest sample of a bounce lies a little above the contact, hence a low percentile.
-    return replace(model, table_height=float(np.percentile(band, 20)) - model.radius)
+    return BounceLevel(float(np.percentile(band, 20)), len(band))
 
 
 def above_table(flight: Flight, model: BallModel) -> Flight:
-    """Leave out falls past the table's edge, which would bounce on the unbounded plane."""
+    """Leave out where the ball lies on the table, and where it falls past the table's edge.
+
+    The fitted plane has no edges, and would explain both as bounces.
+    """
     if not model.table_length:
         return flight
     heights = median_filter(flight.positions[:, Z], _MEDIAN_WINDOW) - model.table_height
     low_stretches, _ = label(heights < model.radius + TABLE_BAND_M)
     is_falling_past = np.isin(low_stretches, low_stretches[heights < -TABLE_BAND_M])
-    return flight[~is_falling_past]
+    is_lying = np.zeros(len(flight), bool)
+    for (stretch,) in find_objects(low_stretches):
+        is_lying[stretch] = flight[stretch].duration > LONGEST_STAY_S
+    return flight[~(is_falling_past | is_lying)]
 
 
 def _bounce_heights(flight: Flight) -> list[float]:
