@@ -191,6 +191,22 @@ class ArcFitter:
         covariance = np.asarray(np.linalg.inv(information), float)
         return Arc(samples, parameters, mode, covariance, residuals, inliers, bounces)
 
+    def cost(self, flight: Flight, arcs: list[Arc]) -> float:
+        """Return -2 log of the flight's likelihood under the model, by which models compare.
+
+        It is Laplace's approximation about the arcs. A sample on none of them is an outlier.
+        """
+        outlier_cost = OUTLIER_DISTANCE**2
+        cost = len(flight) * (outlier_cost + 2.0 * np.log(self._noise).sum())
+        for arc in arcs:
+            distances = np.square(arc.residuals[arc.inliers] / self._noise).sum(axis=1)
+            prior_mean, prior_information = self._prior_about(arc.parameters)
+            offset = arc.parameters - prior_mean
+            _, log_narrowing = np.linalg.slogdet(prior_information @ arc.covariance)
+            cost += (distances - outlier_cost).sum() + offset @ prior_information @ offset
+            cost -= log_narrowing
+        return float(cost)
+
     def _prior_about(self, guess: Array) -> tuple[Array, Array]:
         """Return the prior's mean and information matrix, for a shot that starts like `guess`."""
         spin_mean, spin_covariance = self.model.spin.along(guess[VELOCITY])

@@ -1,6 +1,8 @@
 """Learns a rig's ball model from its flights."""
 
+import math
 from dataclasses import asdict, dataclass, replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -16,12 +18,19 @@ from stereo_vision.predict.arcs import Arc, ArcFitter
 from stereo_vision.predict.flights import LEAST_NOISE_M, Flight, Report, measurement_noise
 from stereo_vision.predict.kinds import find_kinds
 from stereo_vision.predict.table import above_table, find_bounce_level
+from stereo_vision.track.belief import SPIN
 
 UNBOUNDED_M = 1e6  # the side of a table without edges
 SHORTEST_ARC_S = 0.15  # that says anything of the model
 PASSES = 3  # of splitting the flights into arcs, each under a better model
 # Of the upward turns on a level. If the impact law explains fewer, they are catches and throws.
 LEAST_BOUNCE_SHARE = 0.1
+# How lift levels off with spin varies among balls. If heavy spin shows it, these shares of the
+# literature's `magnus_fade` are tried on some flights, and one must be clearly better to be taken.
+FADE_SHARES = (1.0, 0.5, 0.0)
+HEAVY_SPIN_RAD_S = 150.0
+MOST_FLIGHTS_TRIED = 24
+DECISIVE_COST = 20.0
 ERROR_SPAN_S = 0.08  # over which residuals are averaged to see how much they have in common
 
 
@@ -105,15 +114,12 @@ def _usual_without_bounces(flights: list[Flight], report: Report) -> BallModel:
 
 def _fit_from(usual: BallModel, flights: list[Flight], report: Report) -> Fit:
     """Fit a model that keeps `usual`'s values wherever the flights say nothing."""
-    model = with_noise(population.widened(with_unbounded_table(usual)), measurement_noise(flights))
-    for _ in range(PASSES):
-        fitter = ArcFitter(model)
-        by_flight = [_long_arcs(fitter, flight) for flight in flights]
-        arcs = [arc for found in by_flight for arc in found]
-        if not arcs:
-            raise InputError(f"no flight flies like a ball for {SHORTEST_ARC_S} s or longer")
-        model, arcs = population.learn(model, arcs, usual, population.RIG_FREEDOM)
-        model = with_noise(model, _noise(arcs))
+    model, by_flight = _learn(usual, flights)
+    if _has_heavy_spin(by_flight):
+        likeliest = _with_likeliest_fade(usual, list(compress(flights, by_flight)))
+        if likeliest != usual:
+            model, by_flight = _learn(likeliest, flights)
+    arcs = [arc for found in by_flight for arc in found]
     deviations = replace(model.deviations, samples_per_error=_samples_per_error(arcs))
     model = replace(model, deviations=deviations)
     model = replace(
@@ -132,6 +138,42 @@ def _fit_from(usual: BallModel, flights: list[Flight], report: Report) -> Fit:
     inliers = np.concatenate([arc.inliers for arc in arcs])
     bounces = sum(arc.bounces for arc in arcs)
     return Fit(model, sum(map(bool, by_flight)), bounces, 1.0 - float(inliers.mean()))
+
+
+def _learn(usual: BallModel, flights: list[Flight]) -> tuple[BallModel, list[list[Arc]]]:
+    """Return the model, with an unbounded table, and each flight's arcs under it."""
+    model = with_noise(population.widened(with_unbounded_table(usual)), measurement_noise(flights))
+    for _ in range(PASSES):
+        fitter = ArcFitter(model)
+        by_flight = [_long_arcs(fitter, flight) for flight in flights]
+        arcs = [arc for found in by_flight for arc in found]
+        if not arcs:
+            raise InputError(f"no flight flies like a ball for {SHORTEST_ARC_S} s or longer")
+        model, arcs = population.learn(model, arcs, usual, population.RIG_FREEDOM)
+        model = with_noise(model, _noise(arcs))
+    refitted = iter(arcs)
+    return model, [[next(refitted) for _ in found] for found in by_flight]
+
+
+def _has_heavy_spin(by_flight: list[list[Arc]]) -> bool:
+    spins = [np.linalg.norm(arc.parameters[SPIN]) for found in by_flight for arc in found]
+    return bool(np.percentile(spins, 90) > HEAVY_SPIN_RAD_S)
+
+
+def _with_likeliest_fade(usual: BallModel, flights: list[Flight]) -> BallModel:
+    """Return `usual` with the `magnus_fade` under which the flights are likeliest.
+
+    Under a wrong one, the spin that the air shows is not the spin that the bounce shows. The fit
+    would put that down to scatter at the bounce, and find too little friction.
+    """
+    some = flights[:: math.ceil(len(flights) / MOST_FLIGHTS_TRIED)]
+    candidates = [replace(usual, magnus_fade=share * usual.magnus_fade) for share in FADE_SHARES]
+    costs = []
+    for candidate in candidates:
+        model, by_flight = _learn(candidate, some)
+        costs.append(sum(map(ArcFitter(model).cost, some, by_flight)))
+    best = int(np.argmin(costs))
+    return candidates[best] if costs[best] < costs[0] - DECISIVE_COST else usual
 
 
 def _long_arcs(fitter: ArcFitter, flight: Flight) -> list[Arc]:
