@@ -11,7 +11,11 @@ if TYPE_CHECKING:
     from stereo_vision.predict.flights import Flight
 
 TracksArgument = Annotated[
-    Path, typer.Argument(metavar="TRACKS", help="A bag, or a CSV of flight,t,x,y,z (s, m, z up).")
+    Path,
+    typer.Argument(
+        metavar="TRACKS",
+        help="A CSV of flight,t,x,y,z (s, m, z up), a motion-capture export, or a bag.",
+    ),
 ]
 TopicOption = Annotated[
     str | None,
@@ -41,7 +45,7 @@ def load_flights(
     driver: str | None = None,
     config: Path | None = None,
 ) -> "list[Flight]":
-    """Return the usable flights of a CSV file or a bag, and warn of the others."""
+    """Return the usable flights of a file or a bag, and warn of the others."""
     from eyehand.flights.reading import read_flights
 
     return read_flights(path, topic=topic, robot=robot, driver=driver, config=config, report=warn)

@@ -1,4 +1,4 @@
-"""Reads measured flights from a CSV file or a bag."""
+"""Reads measured flights from a CSV file, a motion-capture export or a bag."""
 
 import warnings
 from pathlib import Path
@@ -8,6 +8,7 @@ from eyehand.bags.flights import flights_in
 from eyehand.bags.layout import is_bag
 from eyehand.bags.reader import Bag
 from eyehand.bags.setting import setting_of
+from eyehand.flights.motion_capture import export_format, exported_flights
 from eyehand_core.errors import InputError
 from stereo_vision.predict.flights import Flight, Report, usable_flights
 from stereo_vision.predict.flights import read_flights as read_csv_flights
@@ -22,10 +23,11 @@ def read_flights(
     config: Path | None = None,
     report: Report = warnings.warn,
 ) -> list[Flight]:
-    """Return the usable flights of a CSV file or a bag.
+    """Return the usable flights of a CSV file, a motion-capture export or a bag.
 
     Args:
-        path: A bag, or a CSV file with the columns flight, t, x, y and z (s, m, z up).
+        path: A bag; a CSV file with the columns flight, t, x, y and z (s, m, z up); or markers as
+            Motive, Vicon or Qualisys export them.
         topic: A bag's topic of positions. By default its markers, or else a stereo pair.
         robot: The robot's name or profile, for a bag that does not state it.
         driver: The driver profile that names a bag's topics.
@@ -39,7 +41,10 @@ def read_flights(
     if not is_bag(path):
         if topic or robot or driver or config:
             raise InputError(f"{path}: --topic, --robot, --driver and --config are only for bags")
-        return read_csv_flights(path, report)
+        exported_as = export_format(path)
+        if exported_as is None:
+            return read_csv_flights(path, report)
+        return usable_flights(exported_flights(path, exported_as, report), path, report)
     with Bag(path) as bag:
         setting = setting_of(bag, robot, driver, config)
         has_table = setting.parameter("ball_tracker", "table", setting.task != "juggle")

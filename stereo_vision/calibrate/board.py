@@ -30,6 +30,9 @@ _LEAST_BREADTH = 0.15  # squares², the corners' variance across their longest a
 # Whether a white square's column plus its row is odd (1) or even (0).
 _BLACK_FIRST = 1
 _WHITE_FIRST = 0
+_QUICK_SEARCH = cv2.CALIB_CB_ADAPTIVE_THRESH | cv2.CALIB_CB_FAST_CHECK
+_FULL_SEARCH = cv2.CALIB_CB_ADAPTIVE_THRESH | cv2.CALIB_CB_NORMALIZE_IMAGE
+_LARGEST_FULL_SEARCH_PX = 800  # on a larger picture with no board it can take a minute
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,11 +157,8 @@ class CalibrationBoard:
         return None
 
     def _find_chessboard(self, grey: Frame) -> BoardSighting | None:
-        flags = cv2.CALIB_CB_ADAPTIVE_THRESH | cv2.CALIB_CB_FAST_CHECK
-        found, corners = cv2.findChessboardCorners(
-            grey, (self.columns - 1, self.rows - 1), None, flags
-        )
-        if not found:
+        corners = _chessboard_corners(grey, (self.columns - 1, self.rows - 1))
+        if corners is None:
             return None
         unordered = np.reshape(corners, (self.rows - 1, self.columns - 1, 2)).astype(float)
         grid = self._in_printed_order(unordered, grey)
@@ -193,6 +193,17 @@ class CalibrationBoard:
             return None
         breadth = np.linalg.eigvalsh(np.cov(self._corners[ids].T)).min()
         return BoardSighting(ids, pixels[sound]) if breadth > _LEAST_BREADTH else None
+
+
+def _chessboard_corners(grey: Frame, inner_corners: tuple[int, int]) -> Array | None:
+    """Return rough pixels. The quick search misses dim, small and strongly distorted boards."""
+    found, corners = cv2.findChessboardCorners(grey, inner_corners, None, _QUICK_SEARCH)
+    if found:
+        return corners
+    scale = min(1.0, _LARGEST_FULL_SEARCH_PX / max(grey.shape))
+    small = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    found, corners = cv2.findChessboardCorners(small, inner_corners, None, _FULL_SEARCH)
+    return (corners + 0.5) / scale - 0.5 if found else None
 
 
 def _homography(places: Array, outlines: Array) -> tuple[Array, float]:

@@ -23,7 +23,9 @@ from stereo_vision.calibrate.fitting import (
 FEWEST_SHARED = 5  # views that both cameras have
 
 # The parts of the vector of unknowns.
-_LENS_SIZE = 8  # fx, fy, cx, cy, k1, k2, p1, p2; k3 only overfits an ordinary lens
+# A lens is fx, fy, cx, cy and four coefficients: k1 to k4 of a fisheye, or else k1, k2, p1 and p2,
+# since k3 only overfits an ordinary lens.
+_LENS_SIZE = 8
 _LEFT_LENS = slice(0, _LENS_SIZE)
 _RIGHT_LENS = slice(_LENS_SIZE, 2 * _LENS_SIZE)
 _LEFT_TO_RIGHT = slice(_RIGHT_LENS.stop, _RIGHT_LENS.stop + POSE_SIZE)
@@ -153,8 +155,7 @@ class Bundle:
 
 
 def _lens_of(camera: CameraModel) -> Array:
-    k1, k2, p1, p2, *_ = camera.coefficients
-    return np.array([*camera.pinhole, k1, k2, p1, p2])
+    return np.array([*camera.pinhole, *camera.coefficients][:_LENS_SIZE])
 
 
 def _with_lens(camera: CameraModel, lens: Array) -> CameraModel:
@@ -163,4 +164,5 @@ def _with_lens(camera: CameraModel, lens: Array) -> CameraModel:
     cx = min(max(cx, 1.0), camera.width - 1.0)
     cy = min(max(cy, 1.0), camera.height - 1.0)
     matrix = Pinhole(abs(fx), abs(fy), cx, cy).matrix
-    return replace(camera, matrix=matrix, distortion=np.array([*distortion, 0.0]))
+    unfitted = np.zeros(len(camera.distortion) - len(distortion))
+    return replace(camera, matrix=matrix, distortion=np.append(distortion, unfitted))

@@ -12,13 +12,12 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from eyehand_core.camera import CameraModel, as_stereo_pair
 from eyehand_core.errors import InputError
 from stereo_vision.calibrate.board import BoardSighting, CalibrationBoard
 from stereo_vision.calibrate.bundle import Bundle, SightingPair, StereoCalibration
-from stereo_vision.calibrate.fitting import without_outliers
+from stereo_vision.calibrate.fitting import locate, reprojection, without_outliers
 from stereo_vision.calibrate.views import Report, Views
 
 SIDES = ("left", "right")
@@ -29,6 +28,7 @@ LARGEST_ERROR_PX = 1.0
 LOOSEST_FOCAL_LENGTH = 0.01  # one standard deviation, as a share
 SHORTEST_BASELINE_M = 0.005
 _GUESSED_FIELD_OF_VIEW_DEG = 60.0
+_FISHEYE_FIELDS_OF_VIEW_DEG = range(60, 270, 10)  # across the image's width
 _REGIONS = [
     ["top left", "top", "top right"],
     ["left", "centre", "right"],
@@ -37,17 +37,20 @@ _REGIONS = [
 
 
 def calibrate_stereo(
-    left: Views, right: Views, board: CalibrationBoard, report: Report
+    left: Views, right: Views, board: CalibrationBoard, report: Report, fisheye: bool = False
 ) -> StereoCalibration:
-    """Calibrate from two cameras' views, or refuse them with advice."""
+    """Calibrate from two cameras' views, or refuse them with advice.
+
+    The lenses are ROS's `equidistant` if `fisheye`, and otherwise `plumb_bob`.
+    """
     pairs = _pair_up(left, right, board)
     if len(pairs) > MOST_VIEWS:
         report(f"using {MOST_VIEWS} of the {len(pairs)} views, evenly spaced")
         names = np.array(list(pairs))[np.linspace(0, len(pairs) - 1, MOST_VIEWS).astype(int)]
         pairs = {str(name): pairs[name] for name in names}
     lenses = [
-        _first_lens("left", left, [seen for seen, _ in pairs.values() if seen], board),
-        _first_lens("right", right, [seen for _, seen in pairs.values() if seen], board),
+        _first_lens("left", left, [seen for seen, _ in pairs.values() if seen], board, fisheye),
+        _first_lens("right", right, [seen for _, seen in pairs.values() if seen], board, fisheye),
     ]
     result = without_outliers(
         lambda names: Bundle(lenses, {name: pairs[name] for name in names}, board).adjust(),
@@ -62,7 +65,8 @@ def calibrate_stereo(
 def _check_result(result: StereoCalibration) -> None:
     result.residuals.require(
         LARGEST_ERROR_PX,
-        "check that images of one name show one moment, and hold a flat, stiff board still",
+        "check that images of one name show one moment, and hold a flat, stiff board still; "
+        "a very wide lens needs --fisheye",
     )
     if result.focal_deviation > LOOSEST_FOCAL_LENGTH:
         raise InputError(
@@ -114,7 +118,7 @@ def _numbered_like(
 
 
 def _first_lens(
-    side: str, views: Views, seen: list[BoardSighting], board: CalibrationBoard
+    side: str, views: Views, seen: list[BoardSighting], board: CalibrationBoard, fisheye: bool
 ) -> CameraModel:
     """Calibrate one camera alone, and check that its views are worth going on with."""
     if len(seen) < FEWEST_VIEWS:
@@ -125,6 +129,8 @@ def _first_lens(
     size = (views.width, views.height)
     cells = np.clip(3 * np.vstack([view.pixels for view in seen]) // size, 0, 2).astype(int)
     covered = {_REGIONS[row][column] for column, row in cells}
+    if fisheye:  # Its image circle often leaves the corners dark.
+        covered |= {"top left", "top right", "bottom left", "bottom right"}
     missing = [region for row in _REGIONS for region in row if region not in covered]
     if len(missing) > 1:
         raise InputError(
@@ -132,19 +138,47 @@ def _first_lens(
             "add views there, or the lens distortion is guesswork"
         )
     guess = CameraModel.from_field_of_view(*size, _GUESSED_FIELD_OF_VIEW_DEG, name=side)
-    _, matrix, distortion, turns, _ = cv2.calibrateCamera(
-        [board.points[view.ids].astype(np.float32) for view in seen],
-        [view.pixels.astype(np.float32) for view in seen],
-        size,
-        guess.matrix.copy(),
-        np.zeros(5),
-        flags=cv2.CALIB_USE_INTRINSIC_GUESS | cv2.CALIB_FIX_K3 | cv2.CALIB_FIX_PRINCIPAL_POINT,
-    )
-    normals = Rotation.from_rotvec(np.reshape(turns, (-1, 3))).apply([0.0, 0.0, 1.0])
+    lens = (_fisheye_lens if fisheye else _ordinary_lens)(guess, seen, board)
+    boards_to_camera = [locate(lens, board.points[view.ids], view.pixels) for view in seen]
+    normals = np.array([pose[:3, 2] for pose in boards_to_camera])
     tilt = math.degrees(math.acos(min((normals @ normals.T).min(), 1.0)))
     if tilt < LEAST_TILT_DEG:
         raise InputError(
             f"the board's tilt varies by only {tilt:.0f} degrees in the {side} camera, which "
             "leaves the focal length open; tilt it by 30 to 45 degrees in several directions"
         )
+    return lens
+
+
+def _ordinary_lens(
+    guess: CameraModel, seen: list[BoardSighting], board: CalibrationBoard
+) -> CameraModel:
+    _, matrix, distortion, _, _ = cv2.calibrateCamera(
+        [board.points[view.ids].astype(np.float32) for view in seen],
+        [view.pixels.astype(np.float32) for view in seen],
+        (guess.width, guess.height),
+        guess.matrix.copy(),
+        np.zeros(5),
+        flags=cv2.CALIB_USE_INTRINSIC_GUESS | cv2.CALIB_FIX_K3 | cv2.CALIB_FIX_PRINCIPAL_POINT,
+    )
     return replace(guess, matrix=np.asarray(matrix), distortion=np.ravel(distortion))
+
+
+def _fisheye_lens(
+    guess: CameraModel, seen: list[BoardSighting], board: CalibrationBoard
+) -> CameraModel:
+    """Return the centred, ideal fisheye whose focal length explains the views best."""
+
+    def lens(field_of_view_deg: float) -> CameraModel:
+        focal = guess.width / math.radians(field_of_view_deg)
+        matrix = guess.pinhole._replace(fx=focal, fy=focal).matrix
+        return replace(guess, matrix=matrix, distortion=np.zeros(4), distortion_model="equidistant")
+
+    def typical_error(camera: CameraModel) -> float:
+        errors = []
+        for view in seen:
+            board_to_camera = locate(camera, board.points[view.ids], view.pixels)
+            errors.append(np.abs(reprojection(camera, board, board_to_camera, view)).mean())
+        return float(np.median(errors))
+
+    return min(map(lens, _FISHEYE_FIELDS_OF_VIEW_DEG), key=typical_error)

@@ -84,6 +84,11 @@ def test_what_a_file_leaves_out_keeps_its_default(tmp_path):
         ("format: 1\ndrag: 130", "drag is 130"),
         ("format: 1\nradius: 20", "radius is 20"),
         ("format: 1\ntable_height: 760", "table_height is 760"),
+        ("format: 1\ntable: {restitution: 50}", "table.restitution is 50"),
+        ("format: 1\npaddle: {friction: 80}", "paddle.friction is 80"),
+        ("format: 1\ntable_length: 274", "table_length is 274"),
+        ("format: 1\nnet_height: 15.25", "net_height is 15.25"),
+        ("format: 1\ndeviations: {position: [2, 2, 2]}", "deviations.position"),
     ],
 )
 def test_a_bad_model_is_refused_by_name(tmp_path, text, cause):

@@ -14,6 +14,7 @@ from eyehand_core.camera import (
     stereo_pose,
 )
 from eyehand_core.errors import InputError
+from eyehand_core.poses import find_poses
 
 LENS = CameraModel.from_field_of_view(640, 480, 60, (-0.17, 0.03, 0.002, -0.001, 0.0))
 LENSES = [
@@ -86,7 +87,7 @@ def test_a_wrong_baseline_is_named(factor, swap, cause):
         ("image_width: 640", "image_width: wide", "image_width"),
         ("plumb_bob", "fisheye", "equidistant"),
         ("camera_matrix", "matrix", "no camera_matrix"),
-        ("-0.17, ", "-0.17, 0.1, ", "5 distortion coefficients, not 6"),
+        ("-0.17, ", "-0.17, 0.1, ", "5 or 8 distortion coefficients, not 6"),
         ("-0.17", ".nan", "NaN"),
         (str(LENS.pinhole[0]), "0", "not calibrated"),
     ],
@@ -105,3 +106,71 @@ def test_real_calibrations_have_their_baselines(shared_data, rig, baseline):
     folder = shared_data / "camera_info" / rig
     pair = load_camera(folder / "left.yaml"), load_camera(folder / "right.yaml")
     assert stereo_baseline(*pair) == pytest.approx(baseline, abs=5e-5)
+
+
+@pytest.mark.parametrize(
+    ("camera", "name", "count"),
+    [
+        (LENS, "plumb_bob", 8),
+        (LENS, "rational_polynomial", 5),
+        (LENSES[2], "plumb_bob", 8),
+        (LENSES[2], "rational_polynomial", 14),
+        (LENSES[3], "equidistant", 5),
+    ],
+)
+def test_coefficients_as_drivers_pad_and_name_them_give_the_same_rays(camera, name, count):
+    padded = np.pad(camera.distortion, (0, count - len(camera.distortion)))
+    stated = replace(camera, distortion=padded, distortion_model=name)
+    np.testing.assert_allclose(stated.undistort([[20, 30]]), camera.undistort([[20, 30]]))
+    np.testing.assert_allclose(stated.project([0.4, 0.3, 1.0]), camera.project([0.4, 0.3, 1.0]))
+
+
+def write_as_opencv(path):
+    storage = cv2.FileStorage(str(path), cv2.FILE_STORAGE_WRITE)
+    storage.write("image_width", 640)
+    storage.write("image_height", 480)
+    storage.write("camera_matrix", LENS.matrix)
+    storage.write("distortion_coefficients", LENS.distortion[:, None])
+    storage.release()
+
+
+def write_as_ost(path):
+    def lines(values):
+        return "\n".join(" ".join(map(str, row)) for row in np.atleast_2d(values).tolist())
+
+    path.write_text(
+        "# oST version 5.0 parameters\n\n[image]\n\nwidth\n640\n\nheight\n480\n\n[narrow_stereo]\n"
+        f"\ncamera matrix\n{lines(LENS.matrix)}\n\ndistortion\n{lines(LENS.distortion)}\n"
+        f"\nrectification\n{lines(np.eye(3))}\n\nprojection\n{lines(LENS.projection)}\n"
+    )
+
+
+def write_as_kalibr(path):
+    path.write_text(
+        f"cam0:\n  camera_model: pinhole\n  intrinsics: {list(LENS.pinhole)}\n"
+        f"  distortion_model: radtan\n  distortion_coeffs: {LENS.distortion[:4].tolist()}\n"
+        "  resolution: [640, 480]\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("camera.yml", write_as_opencv),
+        ("camera.xml", write_as_opencv),
+        ("ost.txt", write_as_ost),
+        ("camchain.yaml", write_as_kalibr),
+    ],
+)
+def test_other_tools_files_give_the_same_camera_unless_cut(tmp_path, name, write):
+    path = tmp_path / name
+    write(path)
+    camera = load_camera(path)
+    assert (camera.width, camera.height) == (640, 480)
+    assert camera.pinhole + camera.coefficients == pytest.approx(LENS.pinhole + LENS.coefficients)
+    assert not find_poses(tmp_path)
+
+    text = path.read_text()
+    path.write_text(text[: text.index("319.5")])
+    with pytest.raises(InputError, match=name):
+        load_camera(path)

@@ -21,6 +21,9 @@ def command(
     square: options.Square = options.SQUARE,
     chessboard: options.Chessboard = False,
     dictionary: options.Dictionary = options.DICTIONARY,
+    fisheye: Annotated[
+        bool, typer.Option("--fisheye", help="Fit the equidistant model, for very wide lenses.")
+    ] = False,
 ) -> None:
     """Calibrate a stereo pair. Images of the same name must show the same moment."""
     from eyehand_core.camera import stereo_baseline
@@ -40,7 +43,7 @@ def command(
         record_views({left: left_folder, right: right_folder}, board, views, options.note)
     left_views = read_views(left_folder, board, options.note)
     right_views = read_views(right_folder, board, options.note)
-    result = calibrate_stereo(left_views, right_views, board, options.note)
+    result = calibrate_stereo(left_views, right_views, board, options.note, fisheye)
     save_stereo(result, out, frames)
     for camera in (result.left, result.right):
         fx, fy, cx, cy = camera.pinhole

@@ -69,14 +69,14 @@ def saved_pose(path):
     return to_matrix(np.concatenate([turn, saved["translation"]]))
 
 
-def projected(camera, boards, noise=0.1):
+def projected(camera, boards, noise=0.1, lens=LENS, side=""):
     """Views without rendering, for the cases in which only the geometry matters."""
     random, images = np.random.default_rng(0), {}
     for number, board in enumerate(boards):
-        pixels = LENS.project(transform_points(np.linalg.inv(camera) @ board, BOARD.points))
+        pixels = lens.project(transform_points(np.linalg.inv(camera) @ board, BOARD.points))
         ids = np.flatnonzero(((pixels > 0) & (pixels < (640, 480))).all(axis=1))
         pixels = random.normal(pixels[ids], noise)
-        images[f"{number}.png"] = BoardSighting(ids, pixels) if len(ids) > 12 else None
+        images[f"{side}{number}.png"] = BoardSighting(ids, pixels) if len(ids) > 12 else None
     return Views(640, 480, images)
 
 
@@ -159,6 +159,40 @@ def test_a_pair_that_is_not_simultaneous_is_dropped():
     result = calibrate_stereo(projected(LEFT, HELD), projected(RIGHT, late), BOARD, notes.append)
     assert [note.partition(":")[0] for note in notes] == ["4.png"]
     assert_close(result.right_to_left, np.linalg.inv(LEFT) @ RIGHT, 0.01, 0.4)
+
+
+def test_swapped_folders_calibrate_in_the_order_that_is_advised():
+    named_left = projected(RIGHT, HELD, side="left")
+    named_right = projected(LEFT, HELD, side="right")
+    with pytest.raises(InputError, match="in the other order"):
+        calibrate_stereo(named_left, named_right, BOARD, print)
+    result = calibrate_stereo(named_right, named_left, BOARD, print)
+    assert_close(result.right_to_left, np.linalg.inv(LEFT) @ RIGHT, 0.01, 0.4)
+
+
+def test_a_pair_of_fisheyes_is_calibrated():
+    matrix = LENS.pinhole._replace(fx=240.0, fy=240.0).matrix
+    distortion = np.array([-0.02, 0.004, 0.0, 0.0])
+    lens = replace(LENS, matrix=matrix, distortion=distortion, distortion_model="equidistant")
+    right_to_left = to_matrix(np.array([0.0, 0.02, 0.0, 0.1, 0.0, 0.0]))
+    boards = waved_poses(lens, (0.9, 1.3), 16, np.random.default_rng(0))
+    views = [projected(camera, boards, lens=lens) for camera in (np.eye(4), right_to_left)]
+    result = calibrate_stereo(*views, BOARD, print, fisheye=True)
+    assert result.left.pinhole == pytest.approx(lens.pinhole, abs=1.5)
+    assert result.left.distortion_model == "equidistant"
+    assert_close(result.right_to_left, right_to_left, 0.003, 0.4)
+
+
+def test_a_white_on_black_board_has_the_same_corners(photographer):
+    frame = photographer.photograph(to_matrix(np.array([2.8, 0.2, 0, 0, 0, 1.6])))
+    np.testing.assert_allclose(BOARD.find(255 - frame).pixels, BOARD.find(frame).pixels)
+
+
+def test_a_dim_chessboard_is_found():
+    board = CalibrationBoard(8, 5, 0.1, None)
+    photographer = SheetCamera(board.sheet("a1"), LENS, np.random.default_rng(0))
+    frame = photographer.photograph(to_matrix(np.array([2.8, 0.2, 0, 0, 0, 1.6])))
+    np.testing.assert_allclose(board.find(frame // 6).pixels, board.find(frame).pixels, atol=0.2)
 
 
 def untilted(board):

@@ -1,13 +1,15 @@
 """Fitting and predicting flights that the simulator's own physics made, and measured ones."""
 
 import csv
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from eyehand.commands.cli import application
-from eyehand_core.ball import BallModel, load_ball_model
+from eyehand.flights.estimation import fit_ball_model, flight_spin, predict_flight
+from eyehand_core.ball import BallModel, advance, load_ball_model
 from eyehand_core.errors import InputError
 from eyehand_sim.ball import Air, TrueSurface
 from eyehand_sim.flights import Venue
@@ -122,6 +124,101 @@ def test_wrong_units_and_axes_are_named(change, cause, samples):
     changed = [Flight(f.name, *change(f.times, f.positions)) for f in flights]
     with pytest.raises(InputError, match=cause):
         usable_flights(changed, "tracks.csv", pytest.fail)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [(lambda p: p[:, [0, 2, 1]], "up axis is +y"), (lambda p: p / 0.3048, "feet"), (np.copy, None)],
+)
+def test_flights_of_a_tenth_of_a_second_are_warned_of_only_if_wrong(change, cause):
+    notes = []
+    flights = [flight[:17] for flight in measured(true_flights(6))]
+    usable_flights(
+        [Flight(f.name, f.times, change(f.positions)) for f in flights], "", notes.append
+    )
+    assert [cause in note for note in notes] == ([True] if cause else [])
+
+
+def test_a_rising_ball_in_feet_is_refused():
+    start = [0.0, 0.0, 0.0, 5.0, 0.0, 3.5, 0.0, 0.0, 0.0]
+    feet = VENUE.flight(start, TIMES[:25], np.random.default_rng(0))[:, :3] / 0.3048
+    with pytest.raises(InputError, match="look like feet"):
+        usable_flights([Flight("lob", TIMES[:25], feet)], "tracks.csv", pytest.fail)
+
+
+def test_zeros_for_a_hidden_marker_are_left_out():
+    notes, (flight,) = [], measured(true_flights(1))
+    flight.positions[np.arange(120) % 3 > 0] = 0.0
+    (kept,) = usable_flights([flight], "tracks.csv", notes.append)
+    assert np.array_equal(kept.positions, flight.positions[::3])
+    assert "80 samples at exactly 0, 0, 0" in notes[0]
+
+
+def test_a_ball_at_rest_does_not_bounce():
+    flights = measured(true_flights(6))
+    lying = [Flight("rest", np.arange(300) / 150, np.tile([5.0, 5.0, -0.28], (300, 1)))]
+    notes = []
+    with_rest = fit_ball_model(flights + 7 * measured(lying), notes.append)
+    assert with_rest.bounces == fit_model(flights, pytest.fail).bounces
+    assert with_rest.flights == 6
+    assert "'rest'" in notes[0]
+
+
+@pytest.mark.parametrize("hand_height", [0.6, 1.1])
+def test_a_jugglers_hands_are_no_table(hand_height):
+    times = np.arange(450) / 150
+    phase = times % 0.95
+    in_hand = phase - 0.8
+    thrown = 0.5 * 9.81 * phase * (0.8 - phase)
+    caught = -0.4 * 9.81 * in_hand * (1.0 - in_hand / 0.15)
+    x = np.where(in_hand < 0.0, 0.5 * phase, 0.4 * (1.0 - in_hand / 0.15))
+    z = hand_height + np.where(in_hand < 0.0, thrown, caught)
+    notes = []
+    fit = fit_model(measured([Flight("1", times, np.column_stack([x, 0 * x, z]))]), notes.append)
+    assert fit.model.table_length == 0.0
+    assert "caught and thrown" in notes[0]
+
+
+def test_heavy_spin_on_a_ball_of_another_lift_gives_the_true_friction():
+    truth = replace(BallModel(), magnus=0.0028, magnus_fade=0.0005)
+    random, flights = np.random.default_rng(0), []
+    for number in range(16):
+        spin = random.normal((0.0, 60.0, 0.0), (120.0, 180.0, 120.0))
+        states = [np.array([-1.1, 0.0, 1.08, random.uniform(4.0, 6.0), 0.0, 0.0, *spin])]
+        for _ in TIMES[1:75]:
+            states.append(advance(states[-1], TIMES[1], truth.coefficients)[0])
+        flights.append(Flight(str(number), TIMES[:75], random.normal(states, 8e-4)[:, :3]))
+    assert fit_model(flights, pytest.fail).model.table.friction == pytest.approx(0.25, abs=0.015)
+
+
+def test_a_flights_spin_lies_within_its_stated_uncertainty(model):
+    random, scores = np.random.default_rng(0), []
+    for _ in range(10):
+        spin = random.normal(0.0, 60.0, 3)
+        states = VENUE.flight([5.0, 5.0, 0.0, 0.0, 5.0, 1.0, *spin], TIMES, random)
+        flight = Flight("shot", TIMES, random.normal(states[:, :3], NOISE))
+        estimate = flight_spin(flight, model)
+        corkscrew_topspin_sidespin = [spin[1], -spin[0], spin[2]]
+        scores.append((estimate.shot_spin - corkscrew_topspin_sidespin) / estimate.shot_deviation)
+        assert estimate.is_measured.all()
+    assert 0.5 < np.sqrt(np.mean(np.square(scores))) < 1.6
+    assert "corkscrew unknown" in str(flight_spin(flight[:30], model))
+
+
+def test_a_saved_model_predicts_as_the_fitted_one(fit, tmp_path):
+    (flight,) = measured(true_flights(1, seed=3))
+    fit.save(tmp_path / "model.yaml")
+    paths = [predict_flight(flight[:40], 0.3, m) for m in (fit.model, tmp_path / "model.yaml")]
+    assert np.array_equal(paths[0].positions, paths[1].positions)
+    with pytest.raises(InputError, match="horizon is 300"):
+        predict_flight(flight, 300.0)
+
+
+def test_a_name_like_a_formula_stays_text(tmp_path):
+    (flight,) = true_flights(1)
+    write_flights(tmp_path / "out.csv", [replace(flight, name="=1+1")])
+    assert (tmp_path / "out.csv").read_text().splitlines()[1].startswith("'=1+1,")
+    assert read_flights(tmp_path / "out.csv", pytest.fail)[0].name == "=1+1"
 
 
 def test_a_spreadsheets_file_reads_like_a_clean_one(tmp_path):

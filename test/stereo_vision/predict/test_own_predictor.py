@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import eyehand
 from eyehand_core.ball import BallModel
 from eyehand_core.errors import InputError
 from eyehand_core.plugins import load_implementation
@@ -47,3 +48,9 @@ def test_what_is_wrong_with_a_path_is_named(spoil, cause):
     path = ModelPredictor(BallModel()).predict(BALL, 0.1, 0.01, 0.0)
     with pytest.raises(InputError, match=f"Mine.predict returned .*{cause}"):
         checked_path(spoil(path), BALL, "Mine.predict")
+
+
+@pytest.mark.nodes
+def test_the_robot_returns_a_ball_with_the_example():
+    use = {"trajectory_predictor": EXAMPLE}
+    assert eyehand.run("table-tennis", shots=1, use=use, tables=False)["returns"] == 1
