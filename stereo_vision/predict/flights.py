@@ -115,7 +115,7 @@ def usable_flights(flights: Iterable[Flight], source: object, report: Report) ->
 
 def _without_zeros(flight: Flight) -> Flight:
     """Drop the zeros that motion capture writes for a hidden marker. One may be a real start."""
-    is_zero = ~flight.positions.any(axis=1)
+    is_zero = np.count_nonzero(flight.positions, axis=1) == 0
     return flight[~is_zero] if is_zero.sum() > 1 else flight
 
 

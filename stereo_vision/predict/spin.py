@@ -8,8 +8,9 @@ from eyehand_core.arrays import Array, Mask
 from eyehand_core.ball.model import BallModel, SpinPrior, shot_axes
 from eyehand_core.errors import InputError
 from stereo_vision.predict.arcs import ArcFitter
-from stereo_vision.predict.fit import with_noise
+from stereo_vision.predict.fit import UNBOUNDED_M, with_noise
 from stereo_vision.predict.flights import Flight
+from stereo_vision.predict.table import above_table
 from stereo_vision.track.belief import SPIN, VELOCITY
 
 # Wide and centred on zero, so that the result is this flight's spin and not the rig's usual one.
@@ -62,6 +63,8 @@ def estimate_spin(flight: Flight, model: BallModel) -> SpinEstimate:
     Raises:
         InputError: The samples do not fly like a ball for long enough.
     """
+    if model.table_length >= UNBOUNDED_M:
+        flight = above_table(flight, model)
     width = PRIOR_DEVIATION_RAD_S
     model = replace(model, spin=SpinPrior((0.0, 0.0, 0.0), (width, width, width)))
     arcs = [arc for arc in ArcFitter(model).split(flight) if arc.duration >= SHORTEST_ARC_S]

@@ -205,6 +205,14 @@ def test_a_flights_spin_lies_within_its_stated_uncertainty(model):
     assert "corkscrew unknown" in str(flight_spin(flight[:30], model))
 
 
+def test_a_fall_past_the_tables_edge_is_not_taken_for_spin(model):
+    states = [np.array([5.0, 5.0, 0.0, 3.0, 0.0, 1.0, 0.0, 40.0, 0.0])]
+    for _ in TIMES[1:]:
+        states.append(advance(states[-1], TIMES[1], replace(model, table_length=0).coefficients)[0])
+    (flight,) = measured([Flight("out", TIMES, np.array(states)[:, :3])])
+    assert flight_spin(flight, model).shot_spin[1:] == pytest.approx([40.0, 0.0], abs=15.0)
+
+
 def test_a_saved_model_predicts_as_the_fitted_one(fit, tmp_path):
     (flight,) = measured(true_flights(1, seed=3))
     fit.save(tmp_path / "model.yaml")
