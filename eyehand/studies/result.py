@@ -31,13 +31,14 @@ class StudyResult:
         self.errors: list[str] = []
         """A line for each run in which the software or the simulator failed."""
         self._records = []
+        figure_names = {name for outcome in outcomes.values() for name in outcome.figures}
         for number, outcome in sorted(outcomes.items()):
             trial = trials[number]
             figures = outcome.figures or {"success": False, "reason": outcome.error}
             self.by_setting[trial.label][trial.seed] = figures
             # An option may share its name with a figure, as `shots` does.
             setting = {
-                f"{name}_option" if name in figures else name: value
+                f"{name}_option" if name in figure_names else name: value
                 for name, value in trial.setting.items()
             }
             self._records.append({"seed": trial.seed, **setting, **figures, "error": outcome.error})
