@@ -12,6 +12,8 @@ import numpy as np
 from numba import njit
 
 from eyehand_core.arrays import Array
+from eyehand_sim.conditions import COEFFICIENT_ERROR, RESTITUTION_ERROR
+from eyehand_sim.draws import Draws
 
 POSITION = slice(0, 3)
 VELOCITY = slice(3, 6)
@@ -30,21 +32,27 @@ MAGNUS_FACTOR = 0.0149
 # A thin shell's moment of inertia is 2/3 m r^2, from which these two follow.
 ROLLING_IMPULSE_PER_SLIP = 0.4
 SPIN_PER_IMPULSE = 1.5
-# How far a seed's coefficients stray from the published ones: relative, and absolute.
-COEFFICIENT_ERROR = 0.1
-RESTITUTION_ERROR = 0.02
+# The drag coefficient of which the conditions' `drag` is a multiple.
+CONSTANT_CD = 0.5
 
 
 class Air(NamedTuple):
-    """This seed's drag and lift, as factors on the published ones."""
+    """This seed's drag and lift, as factors on the published ones.
+
+    With `constant_cd`, `drag` multiplies that coefficient, and not the one that falls with speed.
+    """
 
     drag: float = 1.0
     magnus: float = 1.0
+    constant_cd: float = 0.0
 
     @classmethod
-    def drawn(cls, random: np.random.Generator) -> "Air":
-        """Draw random factors, each within `COEFFICIENT_ERROR` of 1."""
-        return cls(*(1 + random.uniform(-COEFFICIENT_ERROR, COEFFICIENT_ERROR, 2)).tolist())
+    def drawn(cls, random: np.random.Generator, draws: Draws | None = None) -> "Air":
+        """Draw the conditions' factors, or else ones within `COEFFICIENT_ERROR` of 1."""
+        draws = draws or Draws()
+        drag, magnus = (1 + random.uniform(-COEFFICIENT_ERROR, COEFFICIENT_ERROR, 2)).tolist()
+        constant_cd = CONSTANT_CD if draws.conditions.drag else 0.0
+        return cls(draws.value("drag", drag), draws.value("magnus", magnus), constant_cd)
 
 
 class TrueSurface(NamedTuple):
@@ -78,6 +86,8 @@ def air_acceleration(velocity: Array, spin: Array, air: Air) -> Array:
     """
     speed = math.sqrt(dot(velocity, velocity))
     cd = 0.55 - 0.012 * min(max(speed - 2.5, 0.0), 5.0) - 0.004 * min(max(speed - 7.5, 0.0), 5.0)
+    if air.constant_cd:
+        cd = air.constant_cd
     cm = max(0.09, 0.37 - 0.0008 * math.sqrt(dot(spin, spin)))
     lift = air.magnus * MAGNUS_FACTOR * cm
     drag = air.drag * DRAG_FACTOR_PER_M * cd * speed

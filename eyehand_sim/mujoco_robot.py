@@ -1,4 +1,4 @@
-"""A robot's URDF as a MuJoCo specification, with this seed's masses."""
+"""A robot's URDF as a MuJoCo specification, with this seed's masses and encoders' zeros."""
 
 import itertools
 from dataclasses import dataclass, field
@@ -9,13 +9,16 @@ from xml.etree.ElementTree import Element, SubElement
 
 import mujoco
 import numpy as np
+from scipy.spatial.transform import Rotation
 
+from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 from eyehand_core.robot import Robot
 from eyehand_core.settings import within
+from eyehand_sim.conditions import STANDARD
+from eyehand_sim.draws import Draws
 
-# Each link's true mass is within this share of the URDF's.
-MASS_ERROR = 0.05
+MASS_ERROR = max(STANDARD.link_mass)
 VISUAL_GROUP = 1
 COLLISION_GROUP = 3  # not drawn
 MESH_FORMATS = (".stl", ".obj")
@@ -41,11 +44,15 @@ class SimulationProfile:
     """Whether the drives carry the links' weight, as a torque-controlled arm's do."""
 
 
-def robot_spec(robot: Robot, random: np.random.Generator) -> mujoco.MjSpec:
+def robot_spec(
+    robot: Robot, random: np.random.Generator, draws: Draws | None = None
+) -> mujoco.MjSpec:
     """Return the robot, with a body named after each link and an actuator after each joint.
 
-    The root has a free joint, `root`, if the profile says that the base floats.
+    The root has a free joint, `root`, if the profile says that the base floats. A joint's position
+    in MuJoCo is what its encoder reads.
     """
+    draws = draws or Draws()
     drives = robot.section("simulation", SimulationProfile)
     try:
         spec = mujoco.MjSpec.from_string(_mujoco_urdf(robot))
@@ -53,17 +60,36 @@ def robot_spec(robot: Robot, random: np.random.Generator) -> mujoco.MjSpec:
         raise InputError(f"{robot.path}: MuJoCo refuses the URDF: {one_line(error)}") from None
     for geom in spec.geoms:
         geom.group = COLLISION_GROUP if geom.contype else VISUAL_GROUP
-    for body in spec.bodies:
-        error_factor = 1 + random.uniform(-MASS_ERROR, MASS_ERROR)
+    mass_errors = draws.values("link_mass", [body.name for body in spec.bodies], random)
+    for body, error_factor in zip(spec.bodies, 1 + mass_errors, strict=True):
         body.mass *= error_factor
         body.inertia *= error_factor
         body.fullinertia *= error_factor
         body.gravcomp = float(drives.gravity_compensation)
     if robot.profile.floating_base:
         spec.body(robot.root_link).add_freejoint(name="root")
+    for name, zero in zip(robot.joints, joint_zeros(spec, robot, draws), strict=True):
+        if zero:
+            joint = spec.joint(name)
+            displace(joint.parent, np.zeros(3), -zero * joint.axis / np.linalg.norm(joint.axis))
     _add_drives(spec, robot, drives)
     _exclude_linkage_contacts(spec, robot)
     return spec
+
+
+def joint_zeros(spec: mujoco.MjSpec, robot: Robot, draws: Draws) -> Array:
+    """Return what each joint's encoder reads beyond its true position. A slide's is right."""
+    hinge = mujoco.mjtJoint.mjJNT_HINGE
+    revolute = [name for name in robot.joints if spec.joint(name).type == hinge]
+    zeros = dict(zip(revolute, draws.values("joint_zero", revolute), strict=True))
+    return np.array([zeros.get(name, 0.0) for name in robot.joints])
+
+
+def displace(body: mujoco.MjsBody, shift: Array, turn: Array) -> None:
+    """Move a body on its parent by a translation and a rotation vector, both in its own axes."""
+    attitude = Rotation.from_quat(np.roll(body.quat, -1))
+    body.pos = body.pos + attitude.apply(shift)
+    body.quat = np.roll((attitude * Rotation.from_rotvec(turn)).as_quat(), 1)
 
 
 def _add_drives(spec: mujoco.MjSpec, robot: Robot, drives: SimulationProfile) -> None:

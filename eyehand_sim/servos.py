@@ -1,5 +1,6 @@
 """A robot's joints in a compiled world: servos, encoders, and the referee's check of the limits."""
 
+import itertools
 import math
 
 import mujoco
@@ -7,9 +8,11 @@ import numpy as np
 from numba import njit
 
 from eyehand_core.arrays import Array, Indices
+from eyehand_core.humanoid import Feet
 from eyehand_core.robot import Robot
 from eyehand_core.robot.state import TICK
 from eyehand_sim.controllers import ForwardController, TrajectoryController
+from eyehand_sim.draws import Draws
 from eyehand_sim.mujoco_robot import SimulationProfile
 from eyehand_sim.world import STEP
 
@@ -46,6 +49,7 @@ class Servos:
         prefix: str = "",
         *,
         from_desired: bool = True,
+        draws: Draws | None = None,
     ) -> None:
         self.robot = robot
         self._qpos = data.qpos
@@ -79,6 +83,8 @@ class Servos:
                 self.controllers[name] = ForwardController(np.zeros_like(home))
                 self._by_effort[members] = True
                 self._top_speed[members] = np.inf
+        self.bandwidth_hz = self._bandwidths(model, prefix, draws or Draws())
+        """Each servo's natural frequency."""
         self._position_gain = np.where(self._by_effort, 0.0, self._set_gains(model, data))
 
         self._desired = np.zeros((STEPS_PER_TICK, 3, len(joints)))
@@ -152,7 +158,25 @@ class Servos:
         joint = self.robot.joints[int(np.argmax(excesses[first_broken]))]
         return f"{VIOLATIONS[first_broken]} of {joint}"
 
-    def _set_gains(self, model: mujoco.MjModel, data: mujoco.MjData) -> float:
+    def _bandwidths(self, model: mujoco.MjModel, prefix: str, draws: Draws) -> Array:
+        """Return the conditions' bandwidths, or the profile's, which the legs always have."""
+        robot = self.robot
+        stated = robot.section("simulation", SimulationProfile).bandwidth_hz
+        bandwidths = np.full(len(robot.joints), stated)
+        if not draws.conditions.servo_bandwidth_hz:
+            return bandwidths
+        in_legs = np.zeros(model.nbody, dtype=bool)
+        for sole in robot.section("feet", Feet).soles if robot.profile.floating_base else ():
+            body = model.body(prefix + sole).id
+            while body:
+                in_legs[body] = True
+                body = model.body_parentid[body]
+        drawn = ~in_legs[model.dof_bodyid[self.velocity_slots]] & ~self._by_effort
+        names = list(itertools.compress(robot.joints, drawn))
+        bandwidths[drawn] = draws.values("servo_bandwidth_hz", names)
+        return bandwidths
+
+    def _set_gains(self, model: mujoco.MjModel, data: mujoco.MjData) -> Array:
         """Set each actuator's kd, and return kp / kd."""
         drives = self.robot.section("simulation", SimulationProfile)
         mujoco.mj_forward(model, data)
@@ -160,7 +184,7 @@ class Servos:
         responses = np.zeros_like(pushes)
         mujoco.mj_solveM(model, data, responses, pushes)
         inertia = 1 / np.sum(pushes * responses, axis=1)
-        frequency = 2 * math.pi * drives.bandwidth_hz
+        frequency = 2 * math.pi * self.bandwidth_hz
         damping = 2 * drives.damping_ratio * frequency * inertia
         model.actuator_gainprm[self.actuators, 0] = np.where(self._by_effort, 1.0, damping)
         model.actuator_biasprm[self.actuators, 2] = np.where(self._by_effort, 0.0, -damping)

@@ -5,12 +5,13 @@ from typing import Annotated
 
 import numpy as np
 from builtin_interfaces.msg import Time
+from std_msgs.msg import Bool
 
 from balance_control.practice import PracticeStroke, plan_stroke
 from eyehand_core.guard.trajectory import TAKE_OVER_TIME
 from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import TICK, JointSample
-from eyehand_core.ros.base import Node, Wiring
+from eyehand_core.ros.base import LATCHED, Node, Wiring
 from eyehand_core.ros.convert import to_stamp
 from eyehand_core.ros.guard_link import GuardLink
 from eyehand_core.ros.joints import JointFeed, ReferenceOutlet
@@ -46,7 +47,10 @@ class StrokePlayerSettings:
 
 
 class StrokePlayer(Node[StrokePlayerSettings]):
-    """Publishes the time at which each stroke starts on `~/started`."""
+    """Publishes the time at which each stroke starts on `~/started`.
+
+    While the robot is `calibrating` it waits in the ready pose.
+    """
 
     Parameters = StrokePlayerSettings
 
@@ -63,12 +67,17 @@ class StrokePlayer(Node[StrokePlayerSettings]):
         self._motion: Spline | None = None
         self._strokes_left = 0
         self._started = self.advertise(Time, "~/started")
+        self._calibrating = False
+        self.subscribe(Bool, "calibrating", self._on_calibrating, LATCHED)
         GuardLink(self, self._on_enabled)
         JointFeed(self, self._outlet.joints, self._on_tick)
 
     def _on_enabled(self, enabled: bool) -> None:
         self._enabled = enabled
         self._motion = None
+
+    def _on_calibrating(self, message: Bool) -> None:
+        self._calibrating = message.data
 
     def _on_tick(self, sample: JointSample) -> None:
         if self._outlet.held:
@@ -80,6 +89,8 @@ class StrokePlayer(Node[StrokePlayerSettings]):
             self._motion = Spline(times, np.array([here.knots[0], self._knots[0]]))
             self._next_start = self._motion.end + self.settings.rest
             self._strokes_left = self.settings.strokes
+        if self._calibrating:
+            self._next_start = max(self._next_start, start + self.settings.rest)
         if self._motion and self._strokes_left and start > self._next_start - TICK / 2:
             self._motion = Spline(start + self._stroke.times, self._knots)
             self._next_start = start + self.settings.period

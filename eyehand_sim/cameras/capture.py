@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import mujoco
 import numpy as np
 from numba import njit
+from scipy.spatial.transform import Rotation
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 from eyehand_core.geometry import WORLD
 from eyehand_core.images import Frame
+from eyehand_core.registration import invert
 from eyehand_sim.cameras.image_sensor import ImageSensor
 from eyehand_sim.cameras.render import NEAREST
-from eyehand_sim.cameras.rig import CameraSettings, MountedCamera, load_rig
+from eyehand_sim.cameras.rig import CameraSettings, MountedCamera, load_rig, with_focal_error
+from eyehand_sim.draws import Draws
 from eyehand_sim.gazebo.camera import GazeboFilm, GazeboRenderer
 from eyehand_sim.physics import EngineName
 
@@ -36,6 +39,7 @@ class _PlacedCamera:
     camera_to_body: Array
     sensor: ImageSensor | GazeboFilm | None
     """What makes its frames; None if it gives detections."""
+    pixel_noise: float
 
     def pose(self, data: mujoco.MjData) -> Array:
         """Return the transform from the optical frame to the scene."""
@@ -57,6 +61,7 @@ class SimulatedCameras:
         body_prefix: What stands before this robot's link names in the scene.
         world_to_scene: The 4 x 4 pose of this robot's `world`, if it is not the scene's.
         engine: What draws the frames.
+        draws: The source of each camera's own errors; without it, all have those of `settings`.
     """
 
     def __init__(
@@ -67,6 +72,7 @@ class SimulatedCameras:
         body_prefix: str = "",
         world_to_scene: Array | None = None,
         engine: EngineName = "mujoco",
+        draws: Draws | None = None,
     ) -> None:
         self._engine = engine
         self._model = model
@@ -78,8 +84,13 @@ class SimulatedCameras:
         self._ray = np.zeros((2, 3))  # its origin, and the vector from there to the ball
         self.nominal = load_rig(settings)
         """The cameras as their drivers describe them."""
-        self.true = [camera.mismounted(settings, random) for camera in self.nominal]
-        """The cameras at their true poses."""
+        self.true = [
+            self._drawn(camera, draws.of(camera.name))
+            if draws
+            else camera.mismounted(settings, random)
+            for camera in self.nominal
+        ]
+        """The cameras with their true poses and lenses."""
         self._cameras = []
         for camera in self.true:
             body = _WORLD_BODY
@@ -88,7 +99,11 @@ class SimulatedCameras:
                 body = self._body(body_prefix + camera.parent)
             elif world_to_scene is not None:
                 pose = world_to_scene @ pose
-            self._cameras.append(_PlacedCamera(camera, body, pose, self._image_sensor(camera)))
+            noise = draws.of(camera.name).value("pixel_noise") if draws else settings.pixel_noise
+            sensor = self._image_sensor(camera)
+            self._cameras.append(_PlacedCamera(camera, body, pose, sensor, noise))
+        if draws and settings.mode == "images":
+            draws.cannot_apply("pixel_noise", "the detector finds the ball in rendered frames")
 
     def capture(
         self, time: float, data: mujoco.MjData, ball: tuple[Array, Array] | None
@@ -124,6 +139,21 @@ class SimulatedCameras:
             if camera.sensor is not None:
                 camera.sensor.close()
 
+    def _drawn(self, nominal: MountedCamera, draws: Draws) -> MountedCamera:
+        """Return a camera as it truly is."""
+        deviations = replace(
+            self._settings,
+            mounting_error=draws.value("mounting_error"),
+            mounting_error_deg=draws.value("mounting_error_deg"),
+        )
+        standard = draws.is_standard("mounting_error") and draws.is_standard("mounting_error_deg")
+        true = nominal.mismounted(deviations, self._random if standard else draws.stream("mount"))
+        error = invert(nominal.camera_to_parent) @ true.camera_to_parent
+        turn = Rotation.from_matrix(error[:3, :3]).as_rotvec(degrees=True)
+        draws.note("mounting_shift", error[:3, 3].tolist())
+        draws.note("mounting_turn_deg", turn.tolist())
+        return replace(true, model=with_focal_error(true.model, draws))
+
     def _posed(self, data: mujoco.MjData) -> mujoco.MjData:
         """Return a copy with up-to-date body poses: after a step, `data` has those of its start."""
         posed = self._scratch
@@ -157,8 +187,8 @@ class SimulatedCameras:
         points = []
         if pixel:
             u, v = pixel
-            u += self._settings.pixel_noise * random.standard_normal()
-            v += self._settings.pixel_noise * random.standard_normal()
+            u += camera.pixel_noise * random.standard_normal()
+            v += camera.pixel_noise * random.standard_normal()
             points.append((u, v, self._score()))
         if random.random() < self._settings.false_detections:
             lens = camera.true.model

@@ -15,6 +15,8 @@ from eyehand_core.errors import InputError, unknown_name
 from eyehand_core.paths import find_config
 from eyehand_core.registration import invert
 from eyehand_core.settings import parse, read_yaml, within
+from eyehand_sim.conditions import STANDARD
+from eyehand_sim.draws import Draws
 
 Probability = Annotated[float, within(0, 1)]
 Pixels = Annotated[int, within(16, 4096, "px")]
@@ -25,7 +27,11 @@ _Distortion = Annotated[float, within(-100, 100)]
 
 @dataclass(frozen=True)
 class CameraSettings:
-    """Which cameras are on, what they publish, and their errors, as standard deviations."""
+    """Which cameras are on, what they publish, and their errors, as standard deviations.
+
+    In a simulator, the rate, the latency, the mounting errors and the pixels' noise are the
+    conditions', unless they are set here.
+    """
 
     rig: str = "table_tennis"
     """The name of a shipped rig, or a rig file."""
@@ -33,17 +39,17 @@ class CameraSettings:
     """Whether the cameras publish ball detections or rendered frames."""
     pairs: tuple[str, ...] = ("hung", "head")
     """The rig's stereo pairs that are on."""
-    rate: Annotated[float, within(1, 1000, "Hz")] = 200.0
+    rate: Annotated[float, within(1, 1000, "Hz")] = max(STANDARD.camera_rate)
     """The frame rate."""
-    latency: Annotated[float, within(0, 0.9, "s")] = 0.010
+    latency: Annotated[float, within(0, 0.9, "s")] = max(STANDARD.camera_latency)
     """From the middle of an exposure until its message is published."""
     lost_frames: Probability = 0.02
     """The share of the frames that is dropped."""
-    mounting_error: Annotated[float, within(0, 0.1, "m")] = 0.001
+    mounting_error: Annotated[float, within(0, 0.1, "m")] = max(STANDARD.mounting_error)
     """The error of a camera's calibrated position, along each axis."""
-    mounting_error_deg: Annotated[float, within(0, 10, "deg")] = 0.05
+    mounting_error_deg: Annotated[float, within(0, 10, "deg")] = max(STANDARD.mounting_error_deg)
     """The error of a camera's calibrated orientation, about each axis."""
-    pixel_noise: Annotated[float, within(0, 50, "px")] = 0.3
+    pixel_noise: Annotated[float, within(0, 50, "px")] = max(STANDARD.pixel_noise)
     """The noise on a detection, in mode `points`."""
     false_detections: Probability = 0.01
     """The share of the frames with a false detection, in mode `points`."""
@@ -99,6 +105,12 @@ class MountedCamera:
         error[:3, :3] = Rotation.from_rotvec(turn).as_matrix()
         error[:3, 3] = random.normal(0.0, settings.mounting_error, 3)
         return replace(self, camera_to_parent=self.camera_to_parent @ error)
+
+
+def with_focal_error(lens: CameraModel, draws: Draws) -> CameraModel:
+    """Return the true lens behind a calibrated one."""
+    scale = 1 + draws.value("focal_error")
+    return replace(lens, matrix=lens.matrix @ np.diag([scale, scale, 1.0]))
 
 
 def load_rig(settings: CameraSettings) -> list[MountedCamera]:

@@ -5,6 +5,7 @@ import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_sim.ball import RADIUS, VZ, TrueSurface, X, Z
+from eyehand_sim.draws import Draws
 from eyehand_sim.gazebo.physics import GazeboPhysics
 from eyehand_sim.gazebo.sdf import Bounces
 from eyehand_sim.gazebo.shapes import GEOM, UNSEEN
@@ -67,12 +68,15 @@ def note_faces(bounces: Bounces, model: mujoco.MjModel, surfaces: list[TrueSurfa
 
 
 def court_for(
-    physics: PhysicsEngine, random: np.random.Generator, paddles: list[tuple[float, float]]
+    physics: PhysicsEngine,
+    random: np.random.Generator,
+    paddles: list[tuple[float, float]],
+    draws: Draws | None = None,
 ) -> Court:
     """Return the court that goes with an engine."""
     if isinstance(physics, GazeboPhysics):
-        return GazeboCourt(random, paddles, physics)
-    return Court(random, paddles)
+        return GazeboCourt(random, paddles, physics, draws)
+    return Court(random, paddles, draws)
 
 
 class GazeboCourt(Court):
@@ -83,8 +87,13 @@ class GazeboCourt(Court):
         random: np.random.Generator,
         paddles: list[tuple[float, float]],
         physics: GazeboPhysics,
+        draws: Draws | None = None,
     ) -> None:
-        super().__init__(random, paddles)
+        super().__init__(random, paddles, draws)
+        if draws and paddles:
+            draws.cannot_apply("paddle_grip", "DART has no tangential restitution")
+            constant = f"DART's restitution is constant: that at {PADDLE_APPROACH_M_S:g} m/s"
+            draws.not_applied["paddle_softening"] = constant
         model = physics.model
         surfaces = constant_surfaces([TrueSurface(*row) for row in self._surfaces.tolist()])
         self._surfaces = np.array(surfaces)

@@ -7,6 +7,7 @@ import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_sim.ball import RADIUS, TrueSurface, Z
+from eyehand_sim.draws import Draws
 from eyehand_sim.gazebo.physics import GazeboPhysics
 from eyehand_sim.gazebo.shapes import GEOM, UNSEEN
 from eyehand_sim.juggling.balls import BALL_RESTITUTION, FLYING, NO_HIT, SEATED, Balls, ride, tilt
@@ -55,8 +56,11 @@ class GazeboBalls(Balls):
         mass: float,
         random: np.random.Generator,
         physics: GazeboPhysics,
+        draws: Draws | None = None,
     ) -> None:
-        super().__init__(paddle_radius, workspace_radius, mass, random)
+        super().__init__(paddle_radius, workspace_radius, mass, random, draws)
+        if draws:
+            draws.cannot_apply("juggling_spin_loss", "DART's impacts take no spin away")
         model = physics.model
         physics.bounces.surfaces[model.geom(FACE).id] = against_ball(self.rig.surface)
         bodies = np.flatnonzero(model.body_mocapid >= 0).tolist()

@@ -12,6 +12,7 @@ from eyehand_core.hanoi.markers import CELLS, black_cells
 from eyehand_core.hanoi.profile import ArmProfile, Gripper
 from eyehand_core.hanoi.toy import PEGS, Toy
 from eyehand_core.robot import Robot
+from eyehand_sim.draws import Draws
 from eyehand_sim.mujoco_robot import COLLISION_GROUP, robot_spec
 from eyehand_sim.world import empty_room, place, yawed
 
@@ -69,6 +70,7 @@ def hanoi_cell(
     disks: int,
     board_place: tuple[float, float, float],
     random: np.random.Generator,
+    draws: Draws | None = None,
 ) -> mujoco.MjSpec:
     """Return the cell, with the body `board` at (x, y, yaw) and the disks yet to be laid out."""
     profile = robot.section("arm", ArmProfile)
@@ -78,7 +80,7 @@ def hanoi_cell(
     table = room.geom("floor")
     table.pos = [0.0, 0.0, profile.table_height]
     table.rgba = [0.36, 0.37, 0.39, 1.0]
-    place(room, robot_spec(robot, random))
+    place(room, robot_spec(robot, random, draws))
     _exclude_base_contacts(room, robot)
     for box in profile.obstacles.values():
         size = np.divide(box.size, 2)

@@ -1,4 +1,4 @@
-"""The foot sensors and the IMU, with their noise and with faults that can be injected."""
+"""The foot sensors and the IMU, with their errors and with faults that can be injected."""
 
 import math
 from dataclasses import dataclass
@@ -18,22 +18,30 @@ from eyehand_core.humanoid import (
     LEFT,
     PRESSURE,
     RIGHT,
+    SIDES,
     TORQUE_Y,
     BodyProfile,
     Feet,
 )
 from eyehand_core.robot import Robot
+from eyehand_core.robot.state import TICK
 from eyehand_core.settings import within
 from eyehand_sim.ball import cross
+from eyehand_sim.conditions import STANDARD
+from eyehand_sim.draws import AXES, Draws
 from eyehand_sim.humanoid.truth import Truth, TruthReader
 
-# Noise is one standard deviation.
-GYRO_NOISE = 0.003  # rad/s
-ATTITUDE_NOISE_RAD = math.radians(0.02)
+# Noise is one standard deviation. The IMU's messages state these, whatever its true noise is.
+GYRO_NOISE = max(STANDARD.gyro_noise)  # rad/s
+ATTITUDE_NOISE_RAD = math.radians(max(STANDARD.imu_noise_deg))
+ATTITUDE_DRIFT_TIME_S = 20.0
 # The feet's noise is that of a robot of the reference mass, and scales with the mass.
 FORCE_NOISE_N = 1.0
 TORQUE_NOISE_NM = 0.05
 REFERENCE_MASS_KG = 58.0
+# A foot's torque offset is its force offset at this share of a sole's length.
+OFFSET_LEVER_SHARE = 0.1
+WRENCH_CHANNELS = ("fx", "fy", "fz", "tx", "ty", "tz")
 GYRO_RANGE_RAD_S = 8.73
 # What the offset faults add. The first two are multiplied by the robot's weight.
 FORCE_OFFSET_SHARE = 0.25
@@ -63,7 +71,14 @@ class SensorFault:
 class Sensors:
     """A foot reads a wrench, or its cells' forces. The IMU reads an xyzw attitude and its rates."""
 
-    def __init__(self, robot: Robot, witness: TruthReader, random: np.random.Generator) -> None:
+    def __init__(
+        self,
+        robot: Robot,
+        witness: TruthReader,
+        random: np.random.Generator,
+        draws: Draws | None = None,
+    ) -> None:
+        draws = draws or Draws()
         feet = robot.section("feet", Feet)
         self.feet = feet
         self.fault = SensorFault()
@@ -84,10 +99,22 @@ class Sensors:
         else:
             self._noise = scale * np.repeat([FORCE_NOISE_N, TORQUE_NOISE_NM], 3)
             self._range = np.repeat([feet.force_range, feet.torque_range], 3)
+        per_foot = [draws.of(f"{side}_foot") for side in SIDES]
+        channels = [f"cell_{cell}" for cell in range(len(feet.cells or ()))] or WRENCH_CHANNELS
+        self._noise = np.array([foot.value("foot_noise") * self._noise for foot in per_foot])
+        self._gains = np.array([1 + foot.values("foot_gain", channels) for foot in per_foot])
+        self._offsets = np.array([self._draw_offsets(foot) for foot in per_foot])
+
+        self._attitude_noise = math.radians(draws.value("imu_noise_deg"))
+        self._gyro_noise = draws.value("gyro_noise")
+        self._bias = np.radians(draws.values("imu_bias_deg", AXES))
+        self._drift = np.zeros(3)
+        self._drift_deviation = math.radians(max(map(abs, draws.conditions.imu_bias_deg)))
 
     def read(self, truth: Truth, time: float) -> dict[SensorName, Array | None]:
         """Return each sensor's values, or None for one that is silent."""
         feet = self._cell_forces(truth) if self.feet.cells else self._wrenches(truth)
+        feet = self._gains * feet + self._offsets
         feet += self._noise * self._random.standard_normal(feet.shape)
         feet = np.minimum(np.maximum(feet, -self._range), self._range)
         readings: dict[SensorName, Array | None] = {
@@ -99,6 +126,15 @@ class Sensors:
         if fault.kind != "none" and 0 <= time - fault.start < fault.duration:
             readings[fault.sensor] = self._with_fault(np.array(readings[fault.sensor]))
         return readings
+
+    def _draw_offsets(self, foot: Draws) -> Array:
+        """Return a foot's offsets. Those of a sole's cells add up to the drawn wrench."""
+        sole_length, _ = self.feet.size
+        levers = np.repeat([1.0, OFFSET_LEVER_SHARE * sole_length], 3)
+        wrench = self._truth_reader.weight * levers * foot.values("foot_offset", WRENCH_CHANNELS)
+        if self.feet.cells:
+            return np.linalg.pinv(self.feet.cell_map[PRESSURE]) @ wrench[PRESSURE]
+        return wrench
 
     def _wrenches(self, truth: Truth) -> Array:
         reader = self._truth_reader
@@ -123,10 +159,19 @@ class Sensors:
         data = self._truth_reader.data
         attitude_noise, rate_noise = self._random.standard_normal((2, 3))
         wxyz = data.xquat[self._imu].copy()
-        mujoco.mju_quatIntegrate(wxyz, attitude_noise, ATTITUDE_NOISE_RAD)
+        mujoco.mju_quatIntegrate(wxyz, attitude_noise, self._attitude_noise)
+        if self._drift_deviation:
+            self._advance_drift()
+            mujoco.mju_quatIntegrate(wxyz, self._bias + self._drift, 1.0)
         twist = np.zeros(6)  # MuJoCo puts the angular velocity first
         mujoco.mj_objectVelocity(model, data, mujoco.mjtObj.mjOBJ_XBODY, self._imu, twist, 1)
-        return np.concatenate([wxyz[1:], wxyz[:1], twist[:3] + GYRO_NOISE * rate_noise])
+        return np.concatenate([wxyz[1:], wxyz[:1], twist[:3] + self._gyro_noise * rate_noise])
+
+    def _advance_drift(self) -> None:
+        """Take one tick of a first-order Gauss-Markov process."""
+        kept = math.exp(-TICK / ATTITUDE_DRIFT_TIME_S)
+        step = self._drift_deviation * math.sqrt(1 - kept**2)
+        self._drift = kept * self._drift + step * self._random.standard_normal(3)
 
     def _with_fault(self, values: Array) -> Array | None:
         if self.fault.kind == "silent":

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import mujoco
 import numpy as np
-from scipy.linalg import eigh, null_space
+from scipy.linalg import eigh, null_space, polar
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
@@ -14,7 +14,8 @@ from eyehand_core.humanoid import GRAVITY, SIDES, BodyProfile, DampingRatio, Fee
 from eyehand_core.robot import Robot
 from eyehand_core.robot.model import RobotModel
 from eyehand_sim.ball import Z
-from eyehand_sim.mujoco_robot import COLLISION_GROUP, SimulationProfile, robot_spec
+from eyehand_sim.draws import Draws
+from eyehand_sim.mujoco_robot import COLLISION_GROUP, SimulationProfile, joint_zeros, robot_spec
 from eyehand_sim.servos import Servos
 from eyehand_sim.world import FLOOR_FRICTION, place
 
@@ -31,7 +32,11 @@ CONTACT = {"solref": [0.005, 1.0], "solimp": [0.98, 0.98, 0.001, 0.5, 2.0]}
 ROLL_REACH_SHARE = 0.8
 # Each seed's ringing is drawn from this middle share of the profile's ranges.
 DRAWN_RANGE_SHARE = 0.7
+# Where the legs' servos are too soft for that frequency, these shares of it are tried in turn.
+_FREQUENCY_SHARES = np.linspace(1.0, 0.5, 11)
 _TUNING_ITERATIONS = 8
+# Beyond this share of their stiffness, the coupling of the two sways upsets the tuning.
+_NEGLIGIBLE_COUPLING = 0.005
 _FORWARD, _SIDEWAYS = range(2)
 
 
@@ -66,18 +71,22 @@ def add_humanoid(
     random: np.random.Generator,
     stand: Stand = ORIGIN,
     prefix: str = "",
+    draws: Draws | None = None,
 ) -> None:
     """Stand a robot in the room on two boxes, `left_pad` and `right_pad`, the size of its soles."""
     if not robot.profile.floating_base:
         raise InputError(f"{robot.path}: floating_base must be true for a humanoid")
     feet = robot.section("feet", Feet)
-    spec = robot_spec(robot, random)
+    draws = draws or Draws()
+    spec = robot_spec(robot, random, draws)
+    zeros = joint_zeros(spec, robot, draws)
     kinematics = RobotModel(robot)
-    left, right = (kinematics.pose(robot.home, sole) for sole in feet.soles)
+    left, right = (kinematics.pose(robot.home - zeros, sole) for sole in feet.soles)
     root = spec.body(robot.root_link)
-    sole_normal = left[:3, 2]
+    floor_axes = _floor_axes(left, right) if zeros.any() else left[:3, :3]
+    sole_normal = floor_axes[:, 2]
     root.pos = [0.0, 0.0, -sole_normal @ (left + right)[:3, 3] / 2]
-    root.quat = wxyz_of(left[:3, :3].T)
+    root.quat = wxyz_of(floor_axes.T)
     chest = robot.link(robot.section("body", BodyProfile).chest)
     _exclude_adjacent_links(spec, trunk={robot.root_link, chest})
     pad_mass = PAD_MASS_SHARE * sum(body.mass for body in spec.bodies)
@@ -94,6 +103,22 @@ def add_humanoid(
         friction = [FLOOR_FRICTION, FLOOR_FRICTION, 0, 0, 0]
         pair = {"geomname1": stand.ground, "geomname2": f"{prefix}{side}_pad"}
         room.add_pair(**pair, condim=3, friction=friction, **CONTACT)
+
+
+def _floor_axes(left: Array, right: Array) -> Array:
+    """Return the axes of a floor through the centres of two soles that are not quite level."""
+    across = (left - right)[:3, 3]
+    forward = (left + right)[:3, 0] / np.linalg.norm((left + right)[:3, 0])
+    up = np.cross(forward, across) / np.linalg.norm(np.cross(forward, across))
+    return np.column_stack([forward, np.cross(up, forward), up])
+
+
+def set_floor_friction(model: mujoco.MjModel, friction: float) -> None:
+    """Set the friction between the soles and the floor, its tiles or a platform."""
+    model.pair_friction[:, :2] = friction
+    model.geom_friction[model.geom_bodyid == 0, 0] = friction
+    model.geom_friction[model.pair_geom1, 0] = friction
+    model.geom_friction[model.pair_geom2, 0] = friction
 
 
 def _add_flex_joints(pad: mujoco.MjsBody, side: str, pad_mass: float) -> None:
@@ -146,15 +171,20 @@ def tune_flex(
     servos: Servos,
     random: np.random.Generator,
     prefix: str = "",
+    draws: Draws | None = None,
 ) -> None:
-    """Set the soles' springs so that the body, servos and gravity included, rings as stated."""
+    """Set the soles' springs so that the body, servos and gravity included, rings as stated.
+
+    On legs that are too soft for that, it rings as fast as they allow.
+    """
+    draws = draws or Draws()
     robot = servos.robot
     flex = robot.section("flex", Flex)
     feet = robot.section("feet", Feet)
     if flex.ringing is None:
         return
     frequency_share, damping_share = 0.5 + DRAWN_RANGE_SHARE * random.uniform(-0.5, 0.5, 2)
-    frequency = 2 * math.pi * np.interp(frequency_share, [0, 1], flex.ringing)
+    ringing_hz = draws.value("ringing_hz", float(np.interp(frequency_share, [0, 1], flex.ringing)))
     ratio = np.interp(damping_share, [0, 1], flex.damping)
     joints = np.array(
         [[model.joint(f"{prefix}{side}_flex_{axis}").id for axis in FLEX_AXES] for side in SIDES]
@@ -169,16 +199,22 @@ def tune_flex(
     shapes[_SIDEWAYS, dofs] = 0.0, rolling / 2, (1 - rolling) / (2 * sway.half_stance**2)
 
     # Scale the two totals until the modes have the wanted squared frequencies.
-    wanted = frequency**2 + sway.toppling
-    totals = sway.inertia * wanted
-    for _ in range(_TUNING_ITERATIONS):
-        squares, modes = sway.modes(totals @ shapes)
-        totals *= wanted / squares
-    if not np.allclose(squares, wanted, rtol=0.01):
+    for reached_hz in (ringing_hz * _FREQUENCY_SHARES).tolist():
+        frequency = 2 * math.pi * reached_hz
+        wanted = frequency**2 + sway.toppling
+        totals = sway.inertia * wanted
+        for _ in range(_TUNING_ITERATIONS):
+            squares, modes = sway.modes(totals @ shapes)
+            totals *= wanted / squares
+        if np.allclose(squares, wanted, rtol=0.01):
+            break
+    else:
         raise InputError(
             f"{robot.path}: flex: the leg servos are too soft for the body to ring at "
-            f"{flex.ringing[0]:g} Hz; raise simulation.armature"
+            f"{ringing_hz:.2g} Hz, or at half of that; raise simulation.armature"
         )
+    if reached_hz < ringing_hz:
+        draws.cannot_apply("ringing_hz", f"the leg servos let the body ring at {reached_hz:.2f} Hz")
     missing = 2 * ratio * frequency - modes**2 @ sway.servo_damping
     dampers = np.maximum(missing, 0.0) / np.sum(modes**2 * shapes, axis=1)
     model.jnt_stiffness[joints] = (totals @ shapes)[dofs]
@@ -226,14 +262,23 @@ class _Sway:
         self.servo_damping = np.zeros(model.nv)
         self.servo_damping[servos.velocity_slots] = model.actuator_gainprm[servos.actuators, 0]
         drives = servos.robot.section("simulation", SimulationProfile)
-        self._servo_stiffness = (
-            self.servo_damping * math.pi * drives.bandwidth_hz / drives.damping_ratio
-        )
+        bandwidth_hz = np.zeros(model.nv)
+        bandwidth_hz[servos.velocity_slots] = servos.bandwidth_hz
+        self._servo_stiffness = self.servo_damping * math.pi * bandwidth_hz / drives.damping_ratio
 
     def modes(self, springs: Array) -> tuple[Array, Array]:
-        """Return the two tipping modes' squared frequencies without gravity, and their shapes."""
+        """Return the two tipping modes' squared frequencies without gravity, and their shapes.
+
+        A lopsided body mixes the two. They are then separated into a forward and a sideways sway.
+        """
         stiffness = self._free.T * (self._servo_stiffness + springs) @ self._free
         squares, shapes = eigh(stiffness, self._free.T @ self._mass @ self._free)
         shapes = self._free @ shapes
-        nearest = np.argmax(np.abs(self._tipping @ self._mass @ shapes), axis=1)
+        overlaps = self._tipping @ self._mass @ shapes
+        pair = np.argsort(np.sum(overlaps**2, axis=0))[-2:]
+        unmixing, _ = polar(overlaps[:, pair])
+        separated = unmixing * squares[pair] @ unmixing.T
+        if abs(separated[_FORWARD, _SIDEWAYS]) > _NEGLIGIBLE_COUPLING * squares[pair].mean():
+            return np.diag(separated), unmixing @ shapes[:, pair].T
+        nearest = np.argmax(np.abs(overlaps), axis=1)
         return squares[nearest], shapes[:, nearest].T

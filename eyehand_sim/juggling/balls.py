@@ -27,6 +27,8 @@ from eyehand_sim.ball import (
     fly,
     rebound,
 )
+from eyehand_sim.conditions import STANDARD
+from eyehand_sim.draws import Draws
 from eyehand_sim.world import STEP
 
 MOST_BALLS = 4
@@ -38,7 +40,7 @@ NO_HIT = -1
 
 PADDLE = TrueSurface(restitution=0.8, softening=0.0, friction=0.6, grip=0.0)
 RESTITUTION_ERROR = 0.03
-SPIN_KEPT = 0.9  # the share of a ball's spin that survives an impact
+SPIN_KEPT = 1 - max(STANDARD.juggling_spin_loss)
 # The paddle's normal scatters from hit to hit, is off level, and leans outward toward the rim of
 # the workspace.
 NORMAL_SCATTER_RAD = math.radians(0.3)
@@ -58,6 +60,8 @@ class TrueRig(NamedTuple):
     paddle_radius: float
     workspace_radius: float
     moving_mass: float
+    spin_kept: float = SPIN_KEPT
+    """The share of a ball's spin that survives an impact."""
 
 
 class Balls:
@@ -69,16 +73,21 @@ class Balls:
         workspace_radius: float,
         mass: float,
         random: np.random.Generator,
+        draws: Draws | None = None,
     ) -> None:
+        draws = draws or Draws()
         heading = random.uniform(0.0, 2.0 * math.pi)
         self.rig = TrueRig(
-            air=Air.drawn(random),
+            air=Air.drawn(random, draws),
             surface=PADDLE.drawn(random, RESTITUTION_ERROR),
             off_level=(OFF_LEVEL_RAD * math.cos(heading), OFF_LEVEL_RAD * math.sin(heading)),
             paddle_radius=paddle_radius,
             workspace_radius=workspace_radius,
             moving_mass=mass,
+            spin_kept=1 - draws.value("juggling_spin_loss"),
         )
+        draws.note("juggling_restitution", self.rig.surface.restitution)
+        draws.note("juggling_friction", self.rig.surface.friction)
         self.states = np.zeros((MOST_BALLS, STATE_SIZE))
         self.modes = np.full(MOST_BALLS, ABSENT)
         self.collisions = 0
@@ -163,7 +172,7 @@ def _fly_over_paddle(
     before = ball.copy()
     rebound(ball, tilt(position, scatter, rig), velocity, rig.surface)
     for axis in range(3):
-        ball[WX + axis] *= SPIN_KEPT
+        ball[WX + axis] *= rig.spin_kept
         velocity[axis] -= BALL_MASS / rig.moving_mass * (ball[VX + axis] - before[VX + axis])
     fly(ball, ago, rig.air)
     return True

@@ -68,7 +68,7 @@ class BalanceSimulator(Simulator[BalanceSimulatorSettings]):
         settings = self.settings
         room = empty_room()
         robot = load_robot(settings.robot)
-        add_humanoid(room, robot, self.generator())
+        add_humanoid(room, robot, self.generator(), draws=self.draws)
         self.build(room)
         self.robot = StandingRobot(self, robot)
         self.robot.sensors.fault = settings.fault
@@ -86,6 +86,7 @@ class BalanceSimulator(Simulator[BalanceSimulatorSettings]):
         self.end = math.inf
         """When it is scheduled to end."""
         self._strokes = 0
+        self._armed = False
         self._true_zmp = TrueZmpOutlet(self)
         self._true_push = self.advertise(WrenchStamped, "truth/push")
         self._push_message = WrenchStamped()
@@ -94,13 +95,21 @@ class BalanceSimulator(Simulator[BalanceSimulatorSettings]):
         self.subscribe(Time, "stroke_player/started", self._on_stroke, RELIABLE)
 
     def _on_armed(self, message: Bool) -> None:
+        self._armed = message.data
+        self._schedule()
+
+    def _schedule(self) -> None:
+        """Set the test's start and end once the robot is armed and calibrated."""
         pushing = self.settings.test == "push"
         started_by_a_stroke = not pushing and self.settings.strokes > 0
-        if message.data and self.start == math.inf and not started_by_a_stroke:
+        ready = self._armed and not self.calibrating
+        if ready and self.start == math.inf and not started_by_a_stroke:
             self.start = self.time + REST_BEFORE_PUSH_S
             self.end = self.start + (self.settings.push.duration if pushing else 0.0)
 
     def _on_stroke(self, message: Time) -> None:
+        if self.calibrating:
+            return
         self._strokes += 1
         self.start = min(self.start, seconds(message))
         if self._strokes == self.settings.strokes:
@@ -115,6 +124,7 @@ class BalanceSimulator(Simulator[BalanceSimulatorSettings]):
         """Judge the tick, publish the sensors, and set the push."""
         robot = self.robot
         time = self.time
+        self._schedule()
         if time <= self.start + _ROUNDING_S and not robot.referee.falls:
             robot.referee.start()
         robot.after_tick()

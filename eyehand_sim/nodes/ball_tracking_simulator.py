@@ -53,7 +53,7 @@ class BallTrackingSimulator(Simulator[BallTrackingSettings]):
             add_faces(room, {})
         self.build(room)
         self._cameras = CameraDrivers(self, settings.cameras)
-        self._court = court_for(self.physics, self.generator(), [])
+        self._court = court_for(self.physics, self.generator(), [], self.draws)
         self._source = (
             itertools.cycle(read_shots(Path(settings.shots_file)))
             if settings.shots_file

@@ -1,5 +1,6 @@
 """A simulated rig's camera drivers: calibrations, poses, and frames or detections."""
 
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -18,9 +19,41 @@ from eyehand_core.ros.images import camera_info_message, candidates_message, ima
 from eyehand_core.ros.transforms import transform_message
 from eyehand_sim.cameras.capture import Points, SimulatedCameras
 from eyehand_sim.cameras.rig import CameraSettings
+from eyehand_sim.draws import Draws
 from eyehand_sim.nodes.simulator import Simulator
 
 INFO_PERIOD_S = 0.5
+
+
+@dataclass
+class _FrameTiming:
+    """When one camera's frames are published, and how they are stamped. Times are in seconds."""
+
+    latency: float
+    jitter: float
+    stamp_error: float
+    random: np.random.Generator
+    last_due: float = 0.0
+
+    @classmethod
+    def drawn(cls, camera: str, draws: Draws) -> "_FrameTiming":
+        pair, _, _ = camera.partition("/")
+        own = draws.of(camera)
+        return cls(
+            latency=own.value("camera_latency"),
+            jitter=own.value("camera_jitter"),
+            stamp_error=draws.of(pair).value("camera_stamp_error"),
+            random=own.stream("jitter"),
+        )
+
+    def due(self, exposed_at: float) -> float:
+        """Return when the next frame is published. It never overtakes the one before."""
+        jitter = self.jitter * self.random.standard_normal() if self.jitter else 0.0
+        self.last_due = max(exposed_at + self.latency + jitter, self.last_due)
+        return self.last_due
+
+    def stamp(self, exposed_at: float) -> float:
+        return max(exposed_at + self.stamp_error, 0.0)
 
 
 class CameraDrivers:
@@ -38,11 +71,15 @@ class CameraDrivers:
         topics: str = "",
         world_to_scene: Array | None = None,
     ) -> None:
+        draws = node.draws_for(prefix)
         self.cameras = SimulatedCameras(
-            node.model, settings, node.generator(), prefix, world_to_scene, node.settings.sim
+            node.model, settings, node.generator(), prefix, world_to_scene, node.settings.sim, draws
         )
         self._node = node
-        self._settings = settings
+        self._period = 1.0 / draws.value("camera_rate")
+        self._timings = {
+            camera.name: _FrameTiming.drawn(camera.name, draws) for camera in self.cameras.nominal
+        }
         self._next_frame = 0.0
         self._next_info = 0.0
         kind = Image if settings.mode == "images" else BallCandidates
@@ -65,15 +102,16 @@ class CameraDrivers:
         """Take the frames that are due. `ball` is the position and velocity in the scene."""
         if time < self._next_frame - 1e-9:
             return
-        period = 1.0 / self._settings.rate
-        self._next_frame = period * (int(time / period + 1e-6) + 1)
+        self._next_frame = self._period * (int(time / self._period + 1e-6) + 1)
         if time >= self._next_info:
             self._next_info = time + INFO_PERIOD_S
             for outlet, info in self._infos:
                 set_seconds(info.header.stamp, time)
                 self._node.send_at(time, outlet, info)
         for name, seen in self.cameras.capture(time, self._node.data, ball).items():
-            self._node.call_at(time + self._settings.latency, partial(self._send, name, time, seen))
+            timing = self._timings[name]
+            send = partial(self._send, name, timing.stamp(time), seen)
+            self._node.call_at(timing.due(time), send)
 
     def _send(self, name: str, time: float, seen: Points | Frame) -> None:
         message = self._candidates[name]

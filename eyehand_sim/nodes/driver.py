@@ -25,6 +25,7 @@ from eyehand_sim.controllers import (
     TrajectoryController,
     UpdateClock,
 )
+from eyehand_sim.draws import Draws
 from eyehand_sim.imitation import Imitation
 from eyehand_sim.nodes._gripper import GripperServer
 from eyehand_sim.servos import Servos
@@ -46,9 +47,18 @@ class SimulatedDriver:
     """One robot's topics, under `topics` (such as `far/`). Commands wait out their delay here."""
 
     def __init__(
-        self, node: Node[Any], servos: Servos, random: np.random.Generator, topics: str = ""
+        self,
+        node: Node[Any],
+        servos: Servos,
+        random: np.random.Generator,
+        topics: str = "",
+        draws: Draws | None = None,
     ) -> None:
+        draws = draws or Draws()
         self.servos = servos
+        self.command_delay = draws.value("command_delay")
+        self._command_loss = draws.value("command_loss")
+        self._losses = draws.stream("lost commands")
         self.connected = True
         """False once an imitated driver has cut its connection to the robot."""
         self.heard_at = dict.fromkeys(servos.controllers, -np.inf)
@@ -170,7 +180,8 @@ class SimulatedDriver:
     def _on_command(self, name: str, message: Any) -> None:
         if not self.connected:
             return
-        self._inbox.append(_Command(self._time, name, message))
+        if self._losses.random() >= self._command_loss:
+            self._inbox.append(_Command(self._time, name, message))
         self.heard_at[name] = self._time
         if isinstance(message, JointTrajectory) and message.points:
             first_point = seconds(message.header.stamp) + seconds(message.points[0].time_from_start)

@@ -20,6 +20,7 @@ from eyehand_core.ros.images import camera_info_message, image_message
 from eyehand_core.settings import within
 from eyehand_sim.ball import Z
 from eyehand_sim.cameras.render import Renderer
+from eyehand_sim.cameras.rig import with_focal_error
 from eyehand_sim.gazebo.camera import GazeboRenderer
 from eyehand_sim.hanoi.disturbances import HanoiDisturbances, Script
 from eyehand_sim.hanoi.referee import HanoiReferee, fewest_moves
@@ -102,7 +103,8 @@ class HanoiSimulator(Simulator[HanoiSimulatorSettings]):
         distance = settings.board_distance
         if settings.disturbance == "far-board":
             distance += OUT_OF_REACH_M
-        room = hanoi_cell(robot, toy, len(self._start), _draw_board_pose(distance, random), random)
+        board_pose = _draw_board_pose(distance, random)
+        room = hanoi_cell(robot, toy, len(self._start), board_pose, random, self.draws)
         if settings.disturbance == "hidden-board":
             cover_board(room, toy)
         self.build(room)
@@ -128,10 +130,11 @@ class HanoiSimulator(Simulator[HanoiSimulatorSettings]):
         scatter = self.generator().uniform(-CAMERA_SCATTER_M, CAMERA_SCATTER_M, (2, 3))
         eye, aim = board_centre + scatter + (settings.camera_offset, settings.camera_aim)
         self.camera_to_world = look_at(eye, aim)
+        lens = with_focal_error(LENS, self.draws.of("camera"))
         self.renderer = (
-            GazeboRenderer(self.model, LENS, self.generator())
+            GazeboRenderer(self.model, lens, self.generator())
             if settings.sim == "gazebo"
-            else Renderer(self.model, LENS, self.generator(), multisamples=0)
+            else Renderer(self.model, lens, self.generator(), multisamples=0)
         )
         self._images = self.advertise(Image, "camera/image_raw")
         self._infos = self.advertise(CameraInfo, "camera/camera_info")

@@ -66,7 +66,7 @@ class JuggleSimulator(Simulator[JuggleSimulatorSettings]):
         workspace = Workspace.of(robot, robot.joints)
         self._workspace = workspace
         room = _room_with_balls()
-        place(room, robot_spec(robot, self.generator()))
+        place(room, robot_spec(robot, self.generator(), self.draws))
         _draw_legs(room, workspace.radius)
         if settings.sim == "gazebo":
             add_face(room.joints[-1].parent, settings.paddle_radius)
@@ -77,12 +77,12 @@ class JuggleSimulator(Simulator[JuggleSimulatorSettings]):
         mass = float(self.model.body_subtreemass[self.model.jnt_bodyid[0]])
         rig = settings.paddle_radius, workspace.radius, mass, self.generator()
         self.balls = (
-            GazeboBalls(*rig, self.physics)
+            GazeboBalls(*rig, self.physics, self.draws)
             if isinstance(self.physics, GazeboPhysics)
-            else Balls(*rig)
+            else Balls(*rig, self.draws)
         )
         self.balls.step(self._position, self._velocity)  # Compiles it.
-        self.capture = mocap.MotionCapture(self.generator())
+        self.capture = mocap.MotionCapture(self.generator(), self.draws)
         self.assistant = BallFeeder(self.balls, settings.drop_height, self.generator())
         self.referee = self._new_referee()
         self._playing = False
@@ -103,16 +103,17 @@ class JuggleSimulator(Simulator[JuggleSimulatorSettings]):
         struck = self.balls.step(self._position, self._velocity)
         if struck != NO_HIT and self._playing:
             self._saw_hit = True
-            self.referee.note_hit(struck, self._position[Z] + RADIUS)
+            if not self.calibrating:
+                self.referee.note_hit(struck, self._position[Z] + RADIUS)
         stamp = self.capture.next_time
         if stamp <= time:
             markers = self.capture.capture(self.balls.positions(time - stamp))
             message = markers_message(self.settings.imitate.markers, markers, mocap.FRAME, stamp)
-            self.send_at(stamp + mocap.LATENCY_S, self._markers, message)
+            self.send_at(stamp + self.capture.latency, self._markers, message)
 
     def after_tick(self) -> None:
         balls = self.balls
-        if self._playing:
+        if self._playing and not self.calibrating:
             self.referee.judge(balls)
         if self.referee.ended_by:
             self._ended_at = min(self._ended_at, self.time)

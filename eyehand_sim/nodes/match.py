@@ -15,9 +15,10 @@ from eyehand_core.robot.player import PlayerProfile
 from eyehand_core.ros.base import LATCHED, Wiring
 from eyehand_sim.ball import POSITION, RADIUS, STATE_SIZE, VELOCITY, X
 from eyehand_sim.cameras.rig import CameraSettings
+from eyehand_sim.draws import AXES, Draws
 from eyehand_sim.gazebo.court import add_faces, court_for
 from eyehand_sim.humanoid.soles import Stand, add_humanoid
-from eyehand_sim.mujoco_robot import COLLISION_GROUP
+from eyehand_sim.mujoco_robot import COLLISION_GROUP, displace
 from eyehand_sim.nodes._truth import true_ball
 from eyehand_sim.nodes.cameras import CameraDrivers
 from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, VideoView
@@ -47,7 +48,7 @@ class MatchSettings(SimulatorSettings):
 class TableEnd:
     """One robot at its end of the table. Its `world` is the scene's, turned for the far end."""
 
-    def __init__(self, robot: Robot, side: int, topics: str) -> None:
+    def __init__(self, robot: Robot, side: int, topics: str, draws: Draws | None = None) -> None:
         self.robot = robot
         self.topics = topics
         self.profile = robot.section("table_tennis", PlayerProfile)
@@ -55,19 +56,27 @@ class TableEnd:
         self.prefix = "" if side == NEAR else "far_"
         self.playing = False
         """The robot's latest word on its topic `playing`."""
-        x, y, z = self.profile.stance
+        self._draws = (draws or Draws()).of(self.prefix.rstrip("_"))
+        stance_error = np.append(self._draws.values("stance_error", ("x", "y")), 0.0)
+        x, y, z = (self.profile.stance + stance_error).tolist()
+        heading = 0.0 if side == NEAR else math.pi
+        heading += math.radians(self._draws.value("stance_error_deg"))
         ground = f"{self.prefix}platform" if z > 0 else "floor"
-        self.stand = Stand((-side * x, -side * y, z), 0.0 if side == NEAR else math.pi, ground)
+        self.stand = Stand((-side * x, -side * y, z), heading, ground)
         self._world_to_scene = np.diag([-side, -side, 1.0, 1.0])
 
     def place(self, room: mujoco.MjSpec, random: np.random.Generator) -> None:
         """Put the robot in the room, on a platform and with a paddle if it needs them."""
         if self.stand.ground != "floor":
             scene.add_platform(room, self.stand.ground, self.stand.position)
-        add_humanoid(room, self.robot, random, self.stand, self.prefix)
+        add_humanoid(room, self.robot, random, self.stand, self.prefix, self._draws)
         paddle = room.body(self.prefix + self.robot.link(self.profile.paddle))
         if not paddle.geoms:
             scene.add_paddle(paddle, *self.blade)
+        shift = self._draws.values("paddle_mount", AXES)
+        turn = np.radians(self._draws.values("paddle_mount_deg", AXES))
+        if shift.any() or turn.any():
+            displace(paddle, shift, turn)
 
     def connect(self, simulator: "MatchSimulator[Any]") -> None:
         """Give the placed robot its drivers, once the world is built."""
@@ -100,7 +109,7 @@ class MatchSimulator(Simulator[S]):
         """Build the world with a robot at each of the ends, whose topics have these prefixes."""
         robot = load_robot(self.settings.robot)
         room = empty_room()
-        self.ends = [TableEnd(robot, side, prefix) for side, prefix in topics.items()]
+        self.ends = [TableEnd(robot, side, prefix, self.draws) for side, prefix in topics.items()]
         for end in self.ends:
             end.place(room, self.generator())
         scene.add_court(room, self.settings.ball_color)
@@ -110,7 +119,7 @@ class MatchSimulator(Simulator[S]):
         self.build(room)
         for end in self.ends:
             end.connect(self)
-        self.court = court_for(self.physics, self.generator(), list(blades.values()))
+        self.court = court_for(self.physics, self.generator(), list(blades.values()), self.draws)
         self.court.foresee(np.zeros(STATE_SIZE), 1)  # Compiles it now, and not at the first ball.
         self._paddle_rows = list(self.court.obstacles[court.FIXED_OBSTACLES :])
         self._ball_position = self.data.mocap_pos[self.model.body("ball").mocapid[0]]

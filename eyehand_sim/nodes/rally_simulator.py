@@ -77,7 +77,7 @@ class RallySimulator(MatchSimulator[RallySettings]):
                 self.referee.lay(ball)
 
     def _all_playing(self) -> bool:
-        return all(end.playing for end in self.ends)
+        return all(end.playing for end in self.ends) and not self.calibrating
 
     def after_tick(self) -> None:
         super().after_tick()

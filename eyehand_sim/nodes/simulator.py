@@ -2,24 +2,38 @@
 
 import heapq
 import itertools
+import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, Any, NamedTuple, TypeVar
 
 import mujoco
 import numpy as np
+from std_msgs.msg import Bool, String
 
-from eyehand_core.robot import Robot
+from eyehand_core.robot import Robot, load_robot
 from eyehand_core.robot.state import TICK
-from eyehand_core.ros.base import WARN, Node, Outlet, Wiring
-from eyehand_core.settings import within
+from eyehand_core.ros.base import LATCHED, WARN, Node, Outlet, Wiring
+from eyehand_core.settings import flatten, within
+from eyehand_sim.conditions import Conditions, load_conditions
+from eyehand_sim.draws import Draws
 from eyehand_sim.gazebo.physics import GazeboPhysics
 from eyehand_sim.imitation import Imitation
 from eyehand_sim.nodes.driver import TICK_RATE, SimulatedDriver
 from eyehand_sim.physics import EngineName, PhysicsEngine
 from eyehand_sim.servos import STEPS_PER_TICK, Servos
 from eyehand_sim.world import STEP, check_stable, compile_room
+
+# The parameters that take the place of a key of the conditions, once they are set.
+OVERRIDING_PARAMETERS = {
+    "command_delay": "command_delay",
+    "cameras.rate": "camera_rate",
+    "cameras.latency": "camera_latency",
+    "cameras.pixel_noise": "pixel_noise",
+    "cameras.mounting_error": "mounting_error",
+    "cameras.mounting_error_deg": "mounting_error_deg",
+}
 
 
 @dataclass(frozen=True)
@@ -33,13 +47,18 @@ class SimulatorSettings:
     seed: Annotated[int, within(0, 2**63 - 1)] = 0
     """The seed of all noise, model errors and shots."""
     command_delay: Annotated[float, within(0, 0.5, "s")] = TICK
-    """From a joint sample until the command that answers it takes effect."""
+    """From a joint sample until the command that answers it takes effect, in place of the
+    conditions' delay."""
     interpolate_from_desired_state: bool = True
     """As joint_trajectory_controller's parameter of that name, which the guard's stream needs."""
     real_time_factor: Annotated[float, within(0.001, 1000)] = 1.0
     """The fastest that the clock runs in a process of its own."""
     imitate: Imitation = Imitation()
     """The behaviours of a real driver to imitate."""
+    conditions: str = "standard"
+    """`standard`, `lab`, or a file of conditions."""
+    explicit: tuple[str, ...] = ()
+    """The parameters that override the conditions even at their defaults. A graph fills it in."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +103,14 @@ class Simulator(Node[S]):
         self._seeds = np.random.SeedSequence(self.settings.seed)
         self._outbox: list[_Delayed] = []  # a heap
         self._order = itertools.count()
+        self.draws = Draws(_conditions_of(self.settings), self.settings.seed)
+        self._calibrating: set[str] = set()
+        self._true_conditions = self.advertise(String, "truth/conditions", LATCHED)
+
+    @property
+    def calibrating(self) -> bool:
+        """Whether a robot says that it is being calibrated. Then only faults count."""
+        return bool(self._calibrating)
 
     @property
     def time(self) -> float:
@@ -93,6 +120,15 @@ class Simulator(Node[S]):
     def generator(self) -> np.random.Generator:
         """Return a new stream of this seed's randomness, independent of those before it."""
         return np.random.default_rng(self._seeds.spawn(1)[0])
+
+    def draws_for(self, prefix: str) -> Draws:
+        """Return the draws of the robot whose links' names start with `prefix`."""
+        return self.draws.of(prefix.rstrip("_"))
+
+    def drawn(self) -> dict[str, Any]:
+        """Return the conditions' name, this seed's values, and any keys that it cannot follow."""
+        found = {"conditions": self.settings.conditions, "drawn": self.draws.record}
+        return found | ({"not_applied": self.draws.not_applied} if self.draws.not_applied else {})
 
     def build(self, room: mujoco.MjSpec) -> None:
         """Compile the world."""
@@ -108,8 +144,12 @@ class Simulator(Node[S]):
     def drive(self, robot: Robot, prefix: str = "", topics: str = "") -> Servos:
         """Put a placed robot in its home pose, and give it servos, controllers and topics."""
         from_desired = self.settings.interpolate_from_desired_state
-        servos = Servos(robot, self.model, self.data, prefix, from_desired=from_desired)
-        self.drivers.append(SimulatedDriver(self, servos, self.generator(), topics))
+        draws = self.draws_for(prefix)
+        servos = Servos(
+            robot, self.model, self.data, prefix, from_desired=from_desired, draws=draws
+        )
+        self.drivers.append(SimulatedDriver(self, servos, self.generator(), topics, draws))
+        self.subscribe(Bool, f"{topics}calibrating", partial(self._on_calibrating, topics), LATCHED)
         return servos
 
     def send_at(self, time: float, outlet: Outlet, message: Any) -> None:
@@ -141,8 +181,10 @@ class Simulator(Node[S]):
     def advance(self) -> None:
         """Simulate one tick and publish what the sensors saw."""
         start = self.time
+        if self.ticks == 0:
+            self._announce_conditions()
         for driver in self.drivers:
-            driver.begin_tick(start, self.settings.command_delay)
+            driver.begin_tick(start, driver.command_delay)
         for step in range(STEPS_PER_TICK):
             for driver in self.drivers:
                 driver.servos.actuate(step)
@@ -157,6 +199,18 @@ class Simulator(Node[S]):
         for driver in self.drivers:
             driver.publish(self.time)
 
+    def _on_calibrating(self, topics: str, message: Bool) -> None:
+        if message.data:
+            self._calibrating.add(topics)
+        else:
+            self._calibrating.discard(topics)
+
+    def _announce_conditions(self) -> None:
+        self._true_conditions.publish(String(data=json.dumps(self.drawn())))
+        for key, reason in self.draws.not_applied.items():
+            if not self.draws.is_standard(key):
+                self.get_logger().warning(f"the conditions' {key} is not applied: {reason}")
+
     def _count_violations(self) -> None:
         found = [driver.servos.violation() for driver in self.drivers] + [self.violation()]
         cause = next(filter(None, found), None)
@@ -164,3 +218,18 @@ class Simulator(Node[S]):
             self.limit_violations += 1
             message = f"limit violation at {self.time:.2f} s: {cause}"
             self.report("referee", WARN, message, limit_violations=self.limit_violations)
+
+
+def _conditions_of(settings: SimulatorSettings) -> Conditions:
+    """Return the named conditions, with the parameters that have been set laid over them."""
+    robot = load_robot(settings.robot)
+    by_effort = any(controller.type == "effort" for controller in robot.controllers.values())
+    is_arm = not robot.profile.floating_base and not by_effort
+    values = flatten(settings)
+    defaults = flatten(type(settings)())
+    overridden = {
+        key: (values[name], values[name])
+        for name, key in OVERRIDING_PARAMETERS.items()
+        if name in settings.explicit or values.get(name) != defaults.get(name)
+    }
+    return replace(load_conditions(settings.conditions, arm=is_arm), **overridden)

@@ -11,7 +11,7 @@ from eyehand_core.robot import Robot
 from eyehand_core.ros.convert import doubles, set_seconds, set_vector
 from eyehand_sim.humanoid.referee import BalanceReferee
 from eyehand_sim.humanoid.sensors import ATTITUDE_NOISE_RAD, GYRO_NOISE, Sensors
-from eyehand_sim.humanoid.soles import ORIGIN, Stand, tune_flex
+from eyehand_sim.humanoid.soles import ORIGIN, Stand, set_floor_friction, tune_flex
 from eyehand_sim.humanoid.truth import TruthReader
 from eyehand_sim.nodes.simulator import Simulator
 
@@ -31,9 +31,11 @@ class StandingRobot:
         data = simulator.data
         self._simulator = simulator
         self.servos = simulator.drive(robot, prefix, topics)
-        tune_flex(model, data, self.servos, simulator.generator(), prefix)
+        draws = simulator.draws_for(prefix)
+        set_floor_friction(model, simulator.draws.value("floor_friction"))
+        tune_flex(model, data, self.servos, simulator.generator(), prefix, draws)
         self.witness = TruthReader(robot, simulator.physics, stand, prefix)
-        self.sensors = Sensors(robot, self.witness, simulator.generator())
+        self.sensors = Sensors(robot, self.witness, simulator.generator(), draws)
         self.truth = self.witness.observe()
         feet = self.sensors.feet
         self.referee = BalanceReferee(feet)

@@ -67,7 +67,8 @@ class TableTennisSimulator(MatchSimulator[TableTennisSettings]):
 
     def after_tick(self) -> None:
         super().after_tick()
-        self.referee.tick(self.time, playing=self.ends[0].playing and not self.falls)
+        playing = self.ends[0].playing and not self.falls and not self.calibrating
+        self.referee.tick(self.time, playing=playing)
         self.finished = self.referee.finished or bool(self.falls)
         while self.referee.verdicts:
             self._publish_verdict(*self.referee.verdicts.pop(0))

@@ -55,7 +55,7 @@ class WalkSimulator(Simulator[WalkSimulatorSettings]):
         robot = load_robot(settings.robot)
         x, y, yaw_deg = settings.to or (0.0, 0.0, 0.0)
         goal = (x, y, math.radians(yaw_deg)) if settings.to else None
-        add_humanoid(room, robot, self.generator())
+        add_humanoid(room, robot, self.generator(), draws=self.draws)
         tiling = self.generator()
         if settings.floor == "uneven":
             lay_tiles(room, robot, settings.uneven, np.array([x, y]), tiling, settings.sim)
@@ -64,7 +64,8 @@ class WalkSimulator(Simulator[WalkSimulatorSettings]):
         self.build(room)
         self.robot = StandingRobot(self, robot)
         self.robot.sensors.fault = settings.fault
-        self.referee = WalkReferee(goal, self.robot.sensors.feet, self.robot.witness.weight)
+        self._goal = goal
+        self.referee = self._new_referee()
         geoms = [self.model.geom(geom).name for geom in range(self.model.ngeom)]
         self._tiles = np.char.startswith(geoms, TILE)
         self._soles = np.char.endswith(geoms, "_pad")
@@ -73,9 +74,14 @@ class WalkSimulator(Simulator[WalkSimulatorSettings]):
         self.view = VideoView((x / 2, y / 2, height), 3.5 * height + 0.5 * math.hypot(x, y), across)
         self._true_zmp = TrueZmpOutlet(self)
 
+    def _new_referee(self) -> WalkReferee:
+        return WalkReferee(self._goal, self.robot.sensors.feet, self.robot.witness.weight)
+
     def after_tick(self) -> None:
-        """Judge the tick, and publish the sensors."""
+        """Judge the tick, and publish the sensors. The walk starts where a calibration ends."""
         robot = self.robot
+        if self.calibrating and not self.referee.falls:
+            self.referee = self._new_referee()
         robot.after_tick()
         geoms = self.data.contact.geom
         partners = geoms[:, ::-1]

@@ -12,6 +12,7 @@ from numba import njit
 
 from eyehand_core.arrays import Array
 from eyehand_sim.ball import RADIUS, STATE_SIZE, Air, TrueSurface, X, Y, Z, cross, dot, fly, rebound
+from eyehand_sim.draws import Draws
 from eyehand_sim.world import STEP
 
 # The ITTF's table and net, in m. HEIGHT is that of the playing surface.
@@ -53,13 +54,21 @@ FIXED_OBSTACLES = 2
 class Court:
     """This seed's coefficients, and the obstacles. The simulator updates the paddles' rows."""
 
-    def __init__(self, random: np.random.Generator, paddles: list[tuple[float, float]]) -> None:
+    def __init__(
+        self,
+        random: np.random.Generator,
+        paddles: list[tuple[float, float]],
+        draws: Draws | None = None,
+    ) -> None:
         """Draw the coefficients. `paddles` holds each blade's radius and thickness."""
-        self.air = Air.drawn(random)
-        self._surfaces = np.array(
-            [TABLE_SURFACE.drawn(random), NET_SURFACE.drawn(random)]
-            + [RUBBER.drawn(random) for _ in paddles]
-        )
+        draws = draws or Draws()
+        self.air = Air.drawn(random, draws)
+        table = TABLE_SURFACE.drawn(random)
+        net = NET_SURFACE.drawn(random)
+        players = [draws, draws.of("far")][: len(paddles)]
+        self._surfaces = np.array([table, net, *(_rubber(random, player) for player in players)])
+        draws.note("table_restitution", table.restitution)
+        draws.note("table_friction", table.friction)
         self._random = random
         self._scatter = random.normal(0.0, NORMAL_SCATTER_RAD, 2)
         self.obstacles = np.zeros((len(self._surfaces), ROUND + 1))
@@ -113,6 +122,16 @@ class Court:
         self._scatter = self._random.normal(0.0, NORMAL_SCATTER_RAD, 2)
 
 
+def _rubber(random: np.random.Generator, draws: Draws) -> TrueSurface:
+    published = RUBBER.drawn(random)
+    return TrueSurface(
+        restitution=draws.value("paddle_restitution", published.restitution),
+        softening=draws.value("paddle_softening"),
+        friction=draws.value("paddle_friction", published.friction),
+        grip=draws.value("paddle_grip"),
+    )
+
+
 @njit(cache=True)
 def _advance(
     ball: Array,
@@ -122,9 +141,10 @@ def _advance(
     scatter: Array,
     drag: float,
     magnus: float,
+    constant_cd: float,
 ) -> int:
     """Step the ball until the first event, and return it."""
-    air = Air(drag, magnus)
+    air = Air(drag, magnus, constant_cd)
     normal = np.empty(3)
     for _ in range(most_steps):
         before = ball.copy()
