@@ -2,10 +2,9 @@
 
 import itertools
 from collections.abc import Iterator
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import cv2
-import mujoco
 import numpy as np
 
 from eyehand.benches.timing import Stopwatch, Timing
@@ -24,6 +23,9 @@ from stereo_vision.predict.path import Path, predict_path
 from stereo_vision.track.belief import Mounting
 from stereo_vision.track.sensing import SensorFrame
 from stereo_vision.track.tracker import MultiBallTracker, TrackerSettings, warm_up
+
+if TYPE_CHECKING:  # `eyehand_sim` must choose the renderer before MuJoCo is imported.
+    import mujoco
 
 SHOTS = 8
 EMPTY_FRAMES = 20  # before each shot
@@ -132,7 +134,7 @@ def measure() -> list[Timing]:
 
 
 def _captured(
-    rig: SimulatedCameras, data: mujoco.MjData, time: float, ball: Array | None
+    rig: SimulatedCameras, data: "mujoco.MjData", time: float, ball: Array | None
 ) -> tuple[float, Array | None, list[Picture]]:
     seen = rig.capture(time, data, None if ball is None else (ball[:3], ball[3:6]))
     return time, ball, cast(list[Picture], list(seen.values()))

@@ -68,7 +68,7 @@ def task(
 def _reasons(simulation: "Simulation") -> dict[str, Any]:
     """Return why the planner let balls go, and why it stopped early, if it did."""
     # A user's node in the planner's place need not count them.
-    counts: Counter[Any] = getattr(simulation.nodes["stroke_planner"], "outcomes", Counter())
+    counts: Any = getattr(simulation.nodes["stroke_planner"], "outcomes", Counter())
     outcomes = counts.most_common()
     play = simulation.starters[0].outcomes.get("play")
     return {
