@@ -42,6 +42,11 @@ class StudyOptions:
         Path | None, typer.Option(help="A PNG, SVG or PDF file.  [default: the CSV's name, .png]")
     ] = None
     sim: running.SimOption = Engine.MUJOCO
+    conditions: running.ConditionsOption = "standard"
+    calibration: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Save or reuse each seed's calibrations in seed_N."),
+    ] = None
     config: running.ConfigOption = None
     record: Annotated[Path | None, typer.Option(help="A folder for a bag of each run.")] = None
     as_json: running.JsonOption = False
@@ -53,7 +58,12 @@ def _study(task: str, options: StudyOptions, **own: Any) -> None:
     from eyehand.studies.plot import check_format
     from eyehand.studies.trials import check_trials, parse_seeds, plan_trials
 
-    shared = {"sim": options.sim, "config": options.config}
+    shared = {
+        "sim": options.sim,
+        "conditions": options.conditions,
+        "calibration": options.calibration,
+        "config": options.config,
+    }
     trials = plan_trials(task, parse_seeds(options.seeds), own | shared, _varied(options), {})
     check_trials(trials, "--{flag}")
     runner = StudyRunner(trials, options.out, options.record)

@@ -24,7 +24,8 @@ def graph(
     simulator = NodeSpec(
         "eyehand_sim.nodes.hanoi_simulator", options=toy_option | scenario, option_names=names
     )
-    goals = [StartingGoal("calibrate_hand_eye", "CalibrateHandEye")] if calibrate else []
-    goals.append(StartingGoal("solve_hanoi", "SolveHanoi", {"goal_peg": goal, "disks": len(start)}))
+    calibrations = (StartingGoal("calibrate_hand_eye", "CalibrateHandEye"),) if calibrate else ()
+    solve = StartingGoal("solve_hanoi", "SolveHanoi", {"goal_peg": goal, "disks": len(start)})
     guard = NodeSpec("eyehand_core.nodes.safety_guard")
-    return Graph("hanoi", robot, (*nodes, guard), simulator, tuple(goals))
+    goals = (*calibrations, solve)
+    return Graph("hanoi", robot, (*nodes, guard), simulator, goals, calibrations=calibrations)

@@ -45,4 +45,5 @@ def graph(
             option_names={"drop_height": "apex"},
         ),
         goals=(*calibration, StartingGoal("juggle", "Juggle", {"bounces": bounces})),
+        calibrations=calibration,
     )

@@ -33,13 +33,15 @@ class Options:
     nodes: tuple[str, ...] | None = None
     without: tuple[str, ...] | None = None
     use: tuple[str, ...] | None = None
+    conditions: str | None = None
 
 
 OPTION_HELP = {
     "sim": "mujoco, the default; gazebo; harmonic, through ros_gz; or none for drivers or a bag.",
     "world": "With sim:=harmonic, a folder from `eyehand world` in place of the shipped one.",
     "driver": "Driver profiles, shipped or your own, with commas. A simulator imitates them.",
-    "calibration": "With sim:=none, the folder of the rig's saved calibrations.",
+    "calibration": "The folder of the rig's saved calibrations. A simulation fills an empty one.",
+    "conditions": "How wrong the simulated plant is: standard, the default; lab; or a YAML file.",
     "config": "A YAML file of parameters.",
     "record": "Write a rosbag2 bag here.",
     "rviz": "Start RViz.",

@@ -12,11 +12,11 @@ import msgspec
 from eyehand.bags.run import describe_run
 from eyehand.bags.writer import check_destination
 from eyehand.drivers.attach import attach
-from eyehand.drivers.calibration import calibrated
+from eyehand.drivers.calibration_folder import with_calibration_folder
 from eyehand.launching.arguments import Options
 from eyehand.launching.harmonic import Harmonic
 from eyehand.runtime.graph import ROS_KEY, Graph, NodeSpec, check_node_names, configure
-from eyehand.runtime.overrides import assignments, on_engine, seeded, using
+from eyehand.runtime.overrides import assignments, on_engine, seeded, under, using
 from eyehand_core.errors import InputError
 from eyehand_core.ros.base import NO_ITEMS
 from eyehand_core.settings import flatten
@@ -73,6 +73,9 @@ def make_plan(graph: Graph, options: Options) -> Plan:
         options = dataclasses.replace(options, use_sim_time=True, autostart=autostart)
     elif options.sim and simulated:
         graph = on_engine(graph, options.sim)
+    if options.conditions not in (None, "standard") and not simulated:
+        raise InputError("conditions:= needs sim:=mujoco or sim:=gazebo")
+    graph = under(graph, options.conditions or "standard")
     graph = connected(graph, options, simulated=simulated)
     if options.seed is not None and simulated:
         graph = seeded(graph, options.seed)
@@ -116,10 +119,8 @@ def _harmonic(graph: Graph, options: Options) -> Harmonic | None:
 
 def connected(graph: Graph, options: Options, *, simulated: bool) -> Graph:
     """Return the graph with the lab's calibrations and drivers, and with what RViz needs."""
-    if options.calibration and simulated:
-        raise InputError("calibration:= needs sim:=none: the simulator has a rig of its own")
     if options.calibration:
-        graph = calibrated(graph, options.calibration)
+        graph = with_calibration_folder(graph, options.calibration, simulated=simulated)
     if options.rviz:
         graph = dataclasses.replace(graph, nodes=(*graph.nodes, *displays(graph)))
     if options.driver:

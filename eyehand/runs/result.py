@@ -10,6 +10,9 @@ from eyehand_core.errors import InputError
 if TYPE_CHECKING:
     import pandas
 
+# The keys that are too long for a summary.
+DETAILS = ("drawn", "calibration")
+
 
 @dataclass(frozen=True, repr=False)
 class ResultTable:
@@ -59,7 +62,7 @@ class RunResult(Mapping[str, Any]):
         return len(self._figures)
 
     def __repr__(self) -> str:
-        return aligned(list(self.items()))
+        return aligned([item for item in self.items() if item[0] not in DETAILS])
 
     @property
     def success(self) -> bool:

@@ -56,6 +56,9 @@ class TaskSimulation(Simulation):
             return Verdict(False, f"a limit was broken on {figures['limit_violations']} ticks")
         if self.interrupted:
             return Verdict(False, "interrupted")
+        for starter in self.starters:
+            if starter.calibration_fault:
+                return Verdict(False, starter.calibration_fault)
         if not self.finished:
             return Verdict(False, "not finished")
         return self.task.judge(self, figures)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import msgspec
 
 from eyehand.runtime.graph import Graph
-from eyehand.runtime.overrides import Engine, on_engine, seeded, using
+from eyehand.runtime.overrides import Engine, on_engine, seeded, under, using
 from eyehand_core.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
@@ -58,6 +58,10 @@ class RunSetup:
     """A user's module for each named node."""
     driver: str | None = None
     """Driver profiles for the simulator to imitate, with commas."""
+    conditions: str = "standard"
+    """`standard`, `lab`, or a file of conditions."""
+    calibration: Path | None = None
+    """A folder that keeps this seed's calibrations from one run to the next."""
 
     def applied_to(self, graph: Graph) -> Graph:
         """Return the graph that is to run."""
@@ -65,8 +69,12 @@ class RunSetup:
             from eyehand.drivers.attach import attach
 
             graph = attach(graph, self.driver, imitated=True)
-        graph = on_engine(seeded(graph, self.seed), self.sim)
+        graph = under(on_engine(seeded(graph, self.seed), self.sim), self.conditions)
         graph = using(graph, self.use, graph.option_format.format(name="use", flag="use"))
+        if self.calibration:
+            from eyehand.drivers.calibration_folder import with_calibration_folder
+
+            graph = with_calibration_folder(graph, self.calibration, simulated=True)
         return replace(graph, overrides={**graph.overrides, **self.parameters})
 
 

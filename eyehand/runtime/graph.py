@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from eyehand.runtime.calibration_report import MEASURE_DELAY, REPORT_FILE, CalibrationReport
 from eyehand.runtime.layers import ParameterLayers
 from eyehand_core.errors import InputError, unknown_name
 from eyehand_core.plugins import load_classes, only_class
@@ -89,6 +90,13 @@ class Graph:
     """What `--set` gives, by `NODE.KEY`, which overrides everything."""
     option_format: str = "--{flag}"
     """How the user writes an option, for messages: `flag` has hyphens, `name` underscores."""
+    calibrations: tuple[StartingGoal, ...] = ()
+    """The goals by which the robot measures itself and its rig, in order. One that the task needs
+    under any conditions stands in `goals` too."""
+    calibrating: bool = False
+    """Whether to measure the command delay and send `calibrations` before the goals."""
+    calibration_folder: Path | None = None
+    """Where the calibrations are kept. Those that its report lists are not done again."""
 
     def members(
         self, *, simulated: bool, autostart: bool, monitored: bool = False
@@ -113,8 +121,21 @@ class Graph:
         return [node.name for node in self.nodes if node.namespace == namespace]
 
     def _starter(self, namespace: str) -> NodeSpec:
-        goals = [dataclasses.asdict(goal) for goal in self.goals if goal.namespace == namespace]
-        parameters = {"nodes": self._names(namespace), "goals": json.dumps(goals)}
+        def listed(goals: Iterable[StartingGoal]) -> str:
+            own = [dataclasses.asdict(goal) for goal in goals if goal.namespace == namespace]
+            return json.dumps(own)
+
+        parameters: dict[str, Any] = {"nodes": self._names(namespace), "goals": listed(self.goals)}
+        if self.calibrating:
+            done: Collection[str] = ()
+            if self.calibration_folder:
+                report = self.calibration_folder / namespace / REPORT_FILE
+                done = CalibrationReport.load(report).found
+                parameters["report_file"] = str(report)
+            pending = [goal for goal in self.calibrations if goal.action not in done]
+            parameters["measure_delay"] = MEASURE_DELAY not in done
+            parameters["calibrations"] = listed(pending)
+            parameters["goals"] = listed(g for g in self.goals if g not in self.calibrations)
         return NodeSpec("eyehand.nodes.autostart", parameters, namespace=namespace)
 
 
@@ -177,6 +198,7 @@ def configure(
         layers.add_typed(options, {name: _as_typed(graph, node, name) for name in options})
         chosen = _meant_for(node, overrides)
         layers.add_typed(chosen, {name: f"{node.name}.{name}" for name in chosen})
+        layers.values |= layers.known_of({"explicit": list(layers.values)})
         configured[node.path] = layers.result() | flatten(node.driver, "driver.")
         if node.replacement:
             configured[node.path][REPLACED_BY] = node.replacement

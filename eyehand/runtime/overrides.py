@@ -1,4 +1,4 @@
-"""A graph changed by what every task takes: a seed, a simulator, and a user's own modules."""
+"""A graph changed by what every task takes: a seed, a simulator, conditions, a user's modules."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -27,6 +27,21 @@ class Engine(StrEnum):
 def seeded(graph: Graph, seed: int) -> Graph:
     """Return the graph with its simulator's seed set."""
     return _with_simulator_options(graph, seed=seed)
+
+
+def under(graph: Graph, conditions: str) -> Graph:
+    """Return the graph under `standard`, `lab` or a file's conditions.
+
+    Unless they are the standard ones, the robot is calibrated first.
+    """
+    from eyehand_sim.conditions import NAMED, STANDARD, load_conditions
+
+    if conditions == "standard":
+        return graph
+    if conditions not in NAMED and Path(conditions).expanduser().exists():
+        conditions = str(Path(conditions).expanduser().absolute())
+    calibrating = graph.calibrating or load_conditions(conditions) != STANDARD
+    return _with_simulator_options(replace(graph, calibrating=calibrating), conditions=conditions)
 
 
 def on_engine(graph: Graph, engine: str) -> Graph:

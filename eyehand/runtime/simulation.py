@@ -6,6 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from eyehand.nodes.autostart import Autostart
 from eyehand.runtime.graph import Graph, configure
 from eyehand.runtime.lockstep import LockStep
@@ -94,4 +96,18 @@ class Simulation(LockStep):
             "limit_violations": self.simulator.limit_violations,
             "simulated_s": self.time,
             "real_time_factor": round(self.time / max(self._wall_seconds, 1e-9), 2),
+            **self.simulator.drawn(),
+            **self._calibration(),
         }
+
+    def _calibration(self) -> dict[str, Any]:
+        """Return how long the calibrations took, and what each found, if there were any."""
+        found = {
+            f"{starter.get_namespace()}/{action}".lstrip("/"): msgspec.to_builtins(list(values))
+            for starter in self.starters
+            for action, values in starter.found.items()
+        }
+        if not found:
+            return {}
+        duration = max(starter.calibration_time for starter in self.starters)
+        return {"calibration_s": round(duration, 2), "calibration": found}

@@ -110,6 +110,8 @@ def plan_trials(
         merged = dict(options)
         for name, value in setting.items():
             merged = _merged(merged, _options_of(name, value, seed, variants))
+        if merged.get("calibration"):  # Each seed is another robot.
+            merged["calibration"] = Path(merged["calibration"], f"seed_{seed}")
         label = _label(setting, alternatives)
         trials.append(Trial(task, seed, setting, plain(merged), label))
     return trials

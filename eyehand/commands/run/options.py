@@ -38,6 +38,10 @@ SeedOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 SimOption = Annotated[Engine, typer.Option("--sim", help="The simulator.")]
+ConditionsOption = Annotated[
+    str,
+    typer.Option("--conditions", metavar="standard|lab|FILE.yaml", help="How wrong the plant is."),
+]
 StrictOption = Annotated[bool, typer.Option("--strict", help="Exit with 3 without `success`.")]
 
 
@@ -46,6 +50,11 @@ class RunOptions:
     """The options that every task takes. The robot is not one: it belongs to the graph."""
 
     sim: SimOption = Engine.MUJOCO
+    conditions: ConditionsOption = "standard"
+    calibration: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Save this seed's calibrations here, or reuse them."),
+    ] = None
     config: ConfigOption = None
     parameters: Annotated[
         list[str] | None,
@@ -70,6 +79,8 @@ class RunOptions:
         return RunSetup(
             seed=self.seed,
             sim=self.sim,
+            conditions=self.conditions,
+            calibration=self.calibration,
             config=self.config,
             parameters={name: typed_value(name, text) for name, text in texts.items()},
             use=assignments(self.use or (), "--use", "NODE=MODULE"),
@@ -177,7 +188,9 @@ def _complete_with_progress(simulation: "TaskSimulation", stop: "StopRequest") -
     console.print(f"To attach RViz or ros2 topic: {simulation.domain.hint}", soft_wrap=True)
 
     def progress() -> str:
-        return f"{simulation.time:.0f} s  {simulation.simulator.progress()}"
+        simulator = simulation.simulator
+        doing = "calibrating" if simulator.calibrating else simulator.progress()
+        return f"{simulation.time:.0f} s  {doing}"
 
     with console.status("starting") as status:
         if console.is_terminal:
