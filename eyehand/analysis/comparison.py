@@ -50,6 +50,8 @@ def compare(first: Analysis, second: Analysis) -> Findings:
 
 def _compare_figures(first: Analysis, second: Analysis, findings: Findings) -> None:
     pairs = _paired(flatten(first.facts | first.figures), flatten(second.facts | second.figures))
+    # The task's own figures go before the tallies and each robot's, whose names have dots.
+    pairs.sort(key=lambda pair: "." in pair.name)
     rows = [[*pair, _change(pair)] for pair in pairs]
     findings.tables.append(Table("comparison", ("figure", "first", "second", "change"), rows))
 

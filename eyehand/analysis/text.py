@@ -37,7 +37,7 @@ def printable(text: str) -> str:
 
 def flat_figures(figures: Mapping[str, Any]) -> dict[str, Any]:
     """Return figures with each robot's own as `<robot>.<figure>`. A tally stays one figure."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in figures.items():
         is_of_robot = isinstance(value, Mapping) and "success" in value
         if is_of_robot:

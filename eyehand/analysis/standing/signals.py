@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.integrate import cumulative_trapezoid
 from scipy.ndimage import uniform_filter1d
 
@@ -88,7 +89,7 @@ class StanceSignals:
         """Return the final ZMP's distance from the soles' centre, m."""
         return float(np.linalg.norm(self.zmp[self._is_final()].mean(axis=0)))
 
-    def _is_final(self) -> Array:
+    def _is_final(self) -> NDArray[np.bool_]:
         return self.times > self.times[-1] - FINAL_S
 
 
