@@ -70,9 +70,9 @@ class RunResult(Mapping[str, Any]):
         return bool(self["success"])
 
     @property
-    def reason(self) -> str:
-        """Why the run ended, in words."""
-        return str(self["reason"])
+    def reason(self) -> str | None:
+        """Why the run ended, in words. None for table tennis that played all its shots."""
+        return self["reason"]
 
     @cached_property
     def tables(self) -> dict[str, ResultTable]:

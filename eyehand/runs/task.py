@@ -24,7 +24,7 @@ class Verdict(NamedTuple):
     """Whether a run did what was asked, and why it ended."""
 
     success: bool
-    reason: str
+    reason: str | None
 
 
 def ran_to_the_end(simulation: "Simulation", _result: Mapping[str, Any]) -> Verdict:

@@ -35,7 +35,10 @@ def showing_progress(total: int, left: int) -> Iterator[Callable[[Trial, TrialOu
             nonlocal done
             done += 1
             progress.advance(bar)
-            ending = f"failed: {outcome.error}" if outcome.error else outcome.figures["reason"]
+            if outcome.error:
+                ending = f"failed: {outcome.error}"
+            else:
+                ending = outcome.figures["reason"] or "completed"
             console.print(f"{done}/{total} {trial.label}, seed {trial.seed}: {ending}")
 
         yield show

@@ -204,7 +204,7 @@ class Guard:
         times = sample.time + lateness + LOOK_AHEAD
         self._choose_owners(sample, times[0])
         live, states, effort = self._merge_references(times)
-        commands = {}
+        commands: dict[str, Spline | Array] = {}
         departure = ""
         for name, channel in self._channels.items():
             joints = self._controlled[name]

@@ -85,7 +85,8 @@ def _judge(simulation: "Simulation", result: Mapping[str, Any]) -> Verdict:
         return Verdict(False, result["reason"] or f"stopped after {shots} shots")
     if shots < wanted:
         return Verdict(False, f"the file has only {shots} playable shots, not {wanted}")
-    return Verdict(True, f"returned {result['returns']} of {shots} shots")
+    # Scripts take any reason in this task for an early stop.
+    return Verdict(True, None)
 
 
 command = run_command(task)
