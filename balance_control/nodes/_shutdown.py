@@ -14,5 +14,5 @@ LONGEST_DELAY_S = 3.0
 def spin_while_stepping(node: Node[Any], stepping: Callable[[], bool]) -> None:
     """Serve the node's callbacks while the robot steps. In lock-step the runner sees to that."""
     deadline = time.monotonic() + LONGEST_DELAY_S
-    while not node.scheduler and stepping() and time.monotonic() < deadline:
-        node.executor.spin_once(TICK)
+    while not node.in_lock_step and stepping() and time.monotonic() < deadline:
+        node.serve_callbacks(TICK)

@@ -1,7 +1,8 @@
 """Taking messages from a subscription in an order that the runner chooses."""
 
 import time
-from typing import Any
+from collections import deque
+from typing import Any, NamedTuple
 
 from eyehand_core.errors import RunError
 from eyehand_core.ros.rclpy_private import take_message
@@ -11,49 +12,75 @@ DELIVERY_TIMEOUT = 10.0
 CDR_HEADER_BYTES = 4
 
 
+class Letter(NamedTuple):
+    """A serialized message, and when DDS received it, in seconds of the wall clock."""
+
+    received_at: float
+    serialized: bytes
+
+
 class Mailbox:
     """A subscription's messages, still serialized. Those not asked for are kept for later."""
 
     def __init__(self, subscription: Any) -> None:
         self.subscription = subscription
-        self._kept: list[bytes] = []
+        self.topic: str = subscription.topic_name
+        self.kept: list[Letter] = []
+        self._depth: int = subscription.qos_profile.depth
+        self._ignored: deque[bytes] = deque(maxlen=self._depth)
 
     def take(self, expected: bytes | None) -> bytes:
         """Wait for the message with these bytes, or for any if they are not known."""
-        for kept in self._kept:
-            if _is_expected(kept, expected):
-                self._kept.remove(kept)
-                return kept
+        for kept in self.kept:
+            if _is_expected(kept.serialized, expected):
+                self.kept.remove(kept)
+                return kept.serialized
         deadline = time.monotonic() + DELIVERY_TIMEOUT
         while True:
             arrived = self._poll()
             if arrived is None:
                 time.sleep(0)
-            elif _is_expected(arrived, expected):
-                return expected or arrived
+            elif _is_expected(arrived.serialized, expected):
+                return expected or arrived.serialized
             else:
-                self._kept.append(arrived)
+                self.kept.append(arrived)
             if time.monotonic() > deadline:
-                topic = self.subscription.topic_name
-                raise RunError(f"a message on {topic} was published but never came")
+                raise RunError(f"a message on {self.topic} was published but never came")
 
-    def take_all(self) -> list[bytes]:
+    def ignore(self, serialized: bytes) -> None:
+        """Drop a message that has been handed over, now or whenever DDS brings it too."""
+        self._ignored.append(serialized)
+        self.kept = [kept for kept in self.take_all() if not self._is_ignored(kept.serialized)]
+
+    def take_all(self) -> list[Letter]:
         """Return what was kept and what is waiting, oldest first."""
-        messages = self._kept
-        self._kept = []
-        for _ in range(self.subscription.qos_profile.depth):
+        letters = self.kept
+        self.kept = []
+        for _ in range(self._depth):
             arrived = self._poll()
             if arrived is None:
                 break
-            messages.append(arrived)
-        return messages
+            if not self._is_ignored(arrived.serialized):
+                letters.append(arrived)
+        return letters
 
-    def _poll(self) -> bytes | None:
+    def _is_ignored(self, arrived: bytes) -> bool:
+        """Each ignored message is dropped once. Those before it will not come any more."""
+        for index, ignored in enumerate(self._ignored):
+            if _is_expected(arrived, ignored):
+                for _ in range(index + 1):
+                    self._ignored.popleft()
+                return True
+        return False
+
+    def _poll(self) -> Letter | None:
         taken = take_message(self.subscription, raw=True)
         if taken is None:
             return None
-        serialized, _info = taken
-        return serialized
+        serialized, times = taken
+        # Some middlewares stamp a message only as it leaves.
+        nanoseconds = times["received_timestamp"] or times["source_timestamp"]
+        return Letter(nanoseconds / 1e9, serialized)
 
 
 def _is_expected(arrived: bytes, expected: bytes | None) -> bool:

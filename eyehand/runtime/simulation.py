@@ -28,11 +28,18 @@ YOUNG_OBJECTS = 20_000
 class Simulation(LockStep):
     """The graph is built and connected on construction; use it as a context manager."""
 
-    def __init__(self, graph: Graph, config: Path | None = None, *, autostart: bool = True) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        config: Path | None = None,
+        *,
+        autostart: bool = True,
+        hand_over: bool = True,
+    ) -> None:
         members = graph.members(simulated=True, autostart=autostart)
         self.graph = graph
         self.parameters = configure(graph, members, config)
-        super().__init__()
+        super().__init__(hand_over=hand_over)
         try:
             nodes = [self.add(member, self.parameters[member.path]) for member in members]
             self.simulator = nodes[0]

@@ -87,7 +87,7 @@ class SafetyGuard(Node[GuardSettings]):
         self._activity = ControllerActivity(self, topics, on_activity)
         # In lock-step all nodes share one process, where a watchdog could do nothing.
         self._watchdog = None
-        if self.guard.force_driven and not self.scheduler:
+        if self.guard.force_driven and not self.in_lock_step:
             on_change = self._announcing(self._on_watchdog_change)
             self._watchdog = Heartbeat(self, WATCHDOG, WATCHDOG_DEAD_AFTER_BEATS, on_change)
         self.create_service(SetBool, "~/arm", self._announcing(self._on_arm))
@@ -116,8 +116,8 @@ class SafetyGuard(Node[GuardSettings]):
         # By the wall clock, since a simulated one may have stopped.
         stepping = self.guard.machine.state is GuardState.FINISHING_STEP
         deadline = time.monotonic() + BRAKING_TIME + (STEP_TIME if stepping else BRAKING_TIME)
-        while self.guard.armed and not self.scheduler and time.monotonic() < deadline:
-            self.executor.spin_once(TICK)
+        while self.guard.armed and not self.in_lock_step and time.monotonic() < deadline:
+            self.serve_callbacks(TICK)
         self.supervisor.disarm(Severity.OK, "disarmed")
         self._announce()
 

@@ -39,7 +39,8 @@ class ActiveGoal:
         """Send feedback."""
         self._handle.publish_feedback(message)
         self._log.feedback(message)
-        self._node.wake()
+        if self._node.in_lock_step:  # Elsewhere, its arrival wakes the client's process.
+            self._node.wake()
 
 
 def serve(

@@ -6,6 +6,8 @@ or be stepped in lock-step with others.
 
 import array
 import functools
+import time
+import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
@@ -59,14 +61,27 @@ class Scheduler(Protocol):
     group: CallbackGroup
     """The group for subscriptions that the scheduler serves itself."""
 
-    time: float
-    """The simulated time, to which it also sets each node's clock."""
+    lock_step: bool
+    """Whether time waits for the nodes. If not, they are one group of a running graph."""
+
+    listeners: Mapping[str, int]
+    """How many of each topic's subscriptions it hands the messages to, with no need of DDS."""
+
+    @property
+    def time(self) -> float:
+        """The nodes' time, to which it also sets their clocks."""
+
+    def send(self, publisher: Any, serialized: bytes) -> None:
+        """Put a message into DDS."""
 
     def published(self, topic: str, message: Any, serialized: bytes | None = None) -> None:
-        """Note that a message is on its way through DDS, as these bytes."""
+        """Queue a message for its own subscribers. If it was also sent, these are its bytes."""
+
+    def serve(self, longest: float) -> None:
+        """Wait so many seconds at most for work, and do it. Lock-step has no such method."""
 
     def every(self, period: float, callback: Callable[[], None]) -> None:
-        """Call back at a period of simulated time."""
+        """Call back at a period of the nodes' time."""
 
     def wake(self) -> None:
         """Note that an action or a service has work to do."""
@@ -96,19 +111,20 @@ class Outlet:
         self.publisher = publisher
         self.topic: str = publisher.topic_name
         self._scheduler = scheduler
-        # Until someone has listened, there is no need to serialize what is not latched.
-        self._wanted = publisher.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
+        self._latched = publisher.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
 
     def publish(self, message: Any) -> None:
-        """Send a message. It is serialized at once, so the caller may fill it again."""
-        self._wanted = self._wanted or self.publisher.get_subscription_count() > 0
-        if self._scheduler:
+        """Send a message. It is copied or serialized at once, so the caller may fill it again."""
+        scheduler = self._scheduler
+        handed_over = scheduler.listeners.get(self.topic, 0) if scheduler else 0
+        needs_dds = self._latched or self.publisher.get_subscription_count() > handed_over
+        if scheduler:
             # By its bytes the scheduler tells this message from one that comes from outside.
-            serialized = serialize_message(message) if self._wanted else None
+            serialized = serialize_message(message) if needs_dds else None
             if serialized:
-                self.publisher.publish(serialized)
-            self._scheduler.published(self.topic, message, serialized)
-        elif self._wanted:
+                scheduler.send(self.publisher, serialized)
+            scheduler.published(self.topic, message, serialized)
+        elif needs_dds:
             self.publisher.publish(message)
 
 
@@ -134,15 +150,22 @@ class Node(rclpy.node.Node, Generic[P]):
             cli_args=arguments,
             parameter_overrides=overrides,
             automatically_declare_parameters_from_overrides=True,
-            enable_rosout=wiring.scheduler is None,
+            enable_rosout=not (wiring.scheduler and wiring.scheduler.lock_step),
         )
         self.scheduler = wiring.scheduler
+        self.in_lock_step = bool(wiring.scheduler and wiring.scheduler.lock_step)
+        self.shares_process = False
+        """Whether other nodes must outlive an exception in this one."""
+        self.busy_time = 0.0
+        """The seconds of the wall clock that its callbacks have taken."""
+        self.woke_at = 0.0
+        """When it last had work for the executor, by `time.perf_counter`."""
         self.outlets: list[Outlet] = []
         self.settings: P = self._declare_settings()
         self.user_code: str = self._user_code()
         """The user's module that this node is or runs, if any."""
         self.failure = ""
-        """What that code raised. From then on the node serves nothing, as if it had died."""
+        """What it raised, if the process goes on. It then serves nothing, as if it had died."""
         self.statuses: dict[str, DiagnosticStatus] = {}
         self._waits: list[tuple[Callable[[], bool], Future]] = []
         self.calls = 0
@@ -218,7 +241,15 @@ class Node(rclpy.node.Node, Generic[P]):
     def wake(self) -> None:
         """Follow a service call, a goal or feedback with this, so that lock-step delivers it."""
         if self.scheduler:
+            self.woke_at = time.perf_counter()
             self.scheduler.wake()
+
+    def serve_callbacks(self, longest: float) -> None:
+        """Serve the process for up to so many seconds, from `stop`. Not in lock-step."""
+        if self.scheduler:
+            self.scheduler.serve(longest)
+        else:
+            self.executor.spin_once(longest)
 
     async def until(self, condition: Callable[[], bool]) -> None:
         """Suspend a coroutine until `condition` holds; it is tried after each callback."""
@@ -243,6 +274,17 @@ class Node(rclpy.node.Node, Generic[P]):
                 self.get_logger().warning(f"{subject}: {message}")
             self._publish_diagnostics()
 
+    def fail(self, error: Exception) -> None:
+        """Report what the node has raised, and serve nothing more."""
+        if self.user_code:
+            cause = describe_exception(error, self.user_code)
+            self.failure = f"{self.get_name()} ({self.user_code}) failed: {cause}"
+        else:
+            traceback.print_exception(error)
+            self.failure = f"{self.get_name()} failed: {error!r}"
+        self._store_status("", ERROR, self.failure, {})
+        self._publish_diagnostics()
+
     def _call(self, callback: Callable[..., None], *message: Any) -> None:
         if self.failure:
             return
@@ -252,12 +294,14 @@ class Node(rclpy.node.Node, Generic[P]):
             if now < self._latest_time:
                 self.reset()
             self._latest_time = now
+        started = time.perf_counter()
         try:
             callback(*message)
         except Exception as error:
-            if not self.user_code:
+            if not (self.user_code or self.shares_process):
                 raise
-            self._fail(error)
+            self.fail(error)
+        self.busy_time += time.perf_counter() - started
         if self._waits:
             self._resume_coroutines()
 
@@ -275,12 +319,6 @@ class Node(rclpy.node.Node, Generic[P]):
     def _user_code(self) -> str:
         replacement = self.get_parameter_or(REPLACED_BY).value
         return str(getattr(self.settings, IMPLEMENTATION, "") or replacement or "")
-
-    def _fail(self, error: Exception) -> None:
-        cause = describe_exception(error, self.user_code)
-        self.failure = f"{self.get_name()} ({self.user_code}) failed: {cause}"
-        self._store_status("", ERROR, self.failure, {})
-        self._publish_diagnostics()
 
     def _store_status(
         self, subject: str, level: bytes, message: str, values: Mapping[str, object]

@@ -2,14 +2,24 @@ import time
 
 import pytest
 import rclpy
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import Point32, Polygon
 from rclpy.context import Context
+from rclpy.serialization import deserialize_message, serialize_message
 from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import Image, Imu
 from std_msgs.msg import String
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
+from eyehand.graphs import table_tennis
 from eyehand.runtime import mailbox
 from eyehand.runtime.graph import NodeSpec
+from eyehand.runtime.lockstep import LockStep
+from eyehand.runtime.simulation import Simulation
 from eyehand_core.errors import RunError
 from eyehand_core.ros.base import LATCHED, RELIABLE, Node, NoSettings
+from eyehand_core.ros.rclpy_private import take_message
+from eyehand_core.ros.rosidl_private import copy_message
 
 pytestmark = pytest.mark.nodes
 
@@ -155,10 +165,59 @@ def test_a_topic_that_only_an_outsider_publishes_is_served(lockstep, outsider):
     assert heard == ["a", "b", "c"]
 
 
-def test_a_message_that_never_comes_is_an_error(lockstep, monkeypatch):
+def test_a_message_that_never_comes_is_an_error(monkeypatch):
     monkeypatch.setattr(mailbox, "DELIVERY_TIMEOUT", 0.05)
-    listener(lockstep, "ear", "words")
+    with LockStep(hand_over=False) as lockstep:
+        listener(lockstep, "ear", "words")
+        lockstep.connect()
+        lockstep.published("/words", String())
+        with pytest.raises(RunError, match="/words was published but never came"):
+            lockstep.settle()
+
+
+def test_only_a_listener_outside_makes_a_message_pass_through_dds(lockstep, outsider):
+    say = talker(lockstep, "mouth", "words")
+    heard = listener(lockstep, "ear", "words")
+    sent = []
+    send = lockstep.send
+    lockstep.send = lambda *message: (sent.append(message[0].topic_name), send(*message))
     lockstep.connect()
-    lockstep.published("/words", String())
-    with pytest.raises(RunError, match="/words was published but never came"):
-        lockstep.settle()
+    lockstep.tick(lambda: say("alone"))
+    assert "/words" not in sent
+
+    subscription = outsider.create_subscription(String, "words", print, RELIABLE)
+    wait_until(lambda: lockstep.nodes["mouth"].outlets[-1].publisher.get_subscription_count() > 1)
+    for _ in range(15):
+        lockstep.tick(lambda: say("again"))
+    assert heard == ["alone"] + 15 * ["again"]
+    wait_until(lambda: take_message(subscription, raw=False))
+
+
+def test_the_hand_over_changes_no_command():
+    def commands(hand_over):
+        sent = []
+
+        def note(topic, message):
+            if topic.endswith("joint_trajectory"):
+                sent.append(repr(message))
+
+        with Simulation(table_tennis.graph(shots=1), hand_over=hand_over) as simulation:
+            simulation.taps.append(note)
+            simulation.run_for(5.0, lambda: simulation.result()["hits"])
+            assert simulation.result()["hits"] == 1
+        return sent
+
+    assert commands(hand_over=True) == commands(hand_over=False)
+
+
+def test_a_copy_is_what_dds_would_deliver_and_shares_nothing():
+    point = JointTrajectoryPoint(positions=[0.1, 0.2])
+    trajectory = JointTrajectory(joint_names=["a", "b"], points=[point])
+    polygon = Polygon(points=[Point32(x=0.1)])
+    imu = Imu(orientation_covariance=9 * [0.5])
+    originals = [trajectory, polygon, imu, Image(data=b"abc"), DiagnosticStatus(level=b"\1")]
+    delivered = [deserialize_message(serialize_message(each), type(each)) for each in originals]
+    copies = [copy_message(each) for each in originals]
+    point.positions[0] = trajectory.header.stamp.sec = imu.orientation_covariance[0] = 7
+    trajectory.joint_names.clear()
+    assert list(map(repr, copies)) == list(map(repr, delivered))

@@ -1,0 +1,181 @@
+"""Nodes that share a process, and hand each other their messages without serializing them.
+
+Each message is copied once, since its publisher may fill it again, and all of the subscribers in
+the process share the copy. It also goes through DDS if anyone outside listens, or if it is latched.
+Actions and services go through a stock executor, which is spun until idle when one has work.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, Self
+
+from rclpy.action import ActionClient, ActionServer
+from rclpy.callback_groups import CallbackGroup
+from rclpy.context import Context
+from rclpy.executors import SingleThreadedExecutor, TimeoutException
+from rclpy.serialization import deserialize_message
+
+from eyehand.runtime.mailbox import Mailbox
+from eyehand_core.ros.base import IMPLEMENTATION, Node, Wiring, construct
+from eyehand_core.ros.rosidl_private import copy_message
+
+
+class ServedByRunner(CallbackGroup):
+    """Keeps the stock executor away from subscriptions."""
+
+    def can_execute(self, entity: Any) -> bool:
+        del entity
+        return False
+
+    beginning_execution = can_execute
+
+    def ending_execution(self, entity: Any) -> None:
+        del entity
+
+
+class _Published(NamedTuple):
+    """A message that waits for delivery. It lacks the copy or the bytes if nobody needs them."""
+
+    topic: str
+    copy: Any
+    serialized: bytes | None
+
+
+class Dispatcher:
+    """A context manager, and its nodes' `Scheduler`. A subclass supplies the time and the timers.
+
+    Without `hand_over`, every message passes through DDS, in the same order.
+    """
+
+    lock_step = True
+    # A coroutine needs a pass to see a finished future, and its answer one more to be taken.
+    quiet_passes = 3
+
+    def __init__(self, context: Context, *, hand_over: bool = True) -> None:
+        self.group: CallbackGroup = ServedByRunner()
+        self.nodes: dict[str, Node[Any]] = {}
+        self.taps: list[Callable[[str, Any], None]] = []
+        """Each is called with the topic and the message of everything that is published."""
+        self.listeners: dict[str, int] = {}
+        """How many of each topic's subscriptions need no DDS."""
+        self._hand_over = hand_over
+        self._context = context
+        self._executor = SingleThreadedExecutor(context=context)
+        self._published: deque[_Published] = deque()
+        self._mailboxes: dict[str, list[Mailbox]] = defaultdict(list)
+        self._awake = False
+
+    def __enter__(self) -> Self:
+        """Return the runner."""
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Stop and destroy the nodes: the last first, since it may need those before it."""
+        for node in reversed(self.nodes.values()):
+            node.stop()
+        self._executor.shutdown()
+        for node in self.nodes.values():
+            for waitable in list(node.waitables):
+                if isinstance(waitable, ActionClient | ActionServer):
+                    waitable.destroy()
+            node.destroy_node()
+
+    def construct(
+        self,
+        kind: Any,
+        name: str,
+        namespace: str,
+        parameters: Mapping[str, Any],
+        remappings: Mapping[str, str],
+        *,
+        replacement: str = "",
+    ) -> Any:
+        """Construct a node of the class `kind`, which may come from a user's `replacement`."""
+        wiring = Wiring(name, namespace, parameters, remappings, self._context, self)  # type: ignore[arg-type]
+        node = construct(kind, wiring, parameters.get(IMPLEMENTATION) or replacement)
+        self.nodes[f"{namespace}/{name}".strip("/")] = node
+        self._executor.add_node(node)
+        return node
+
+    def connect(self, sense: Callable[[], None] = lambda: None) -> None:
+        """Note who listens to what, let `sense` feed them, and deliver the latched messages."""
+        known = {box.subscription: box for boxes in self._mailboxes.values() for box in boxes}
+        self._mailboxes.clear()
+        for node in self.nodes.values():
+            for subscription in node.subscriptions:
+                if subscription.callback_group is self.group:
+                    mailbox = known.get(subscription) or Mailbox(subscription)
+                    self._mailboxes[subscription.topic_name].append(mailbox)
+        if self._hand_over:
+            self.listeners = {topic: len(boxes) for topic, boxes in self._mailboxes.items()}
+        sense()
+        self.settle()
+
+    def feed(self, topic: str, message: Any) -> None:
+        """Hand a message straight to a topic's subscribers. DDS never sees it."""
+        for mailbox in self._mailboxes.get(topic, ()):
+            mailbox.subscription.callback(message)
+
+    def settle(self) -> None:
+        """Run callbacks until none is left."""
+        while self._published or self._awake:
+            self._deliver_published()
+            if self._awake:
+                self._spin_until_idle()
+
+    def send(self, publisher: Any, serialized: bytes) -> None:
+        """Put a message into DDS."""
+        publisher.publish(serialized)
+
+    def published(self, topic: str, message: Any, serialized: bytes | None = None) -> None:
+        """Queue a message for the subscribers here. If it was also sent, these are its bytes."""
+        copy = copy_message(message) if topic in self.listeners else None
+        self._published.append(_Published(topic, copy, serialized))
+        for tap in self.taps:
+            tap(topic, message)
+
+    def wake(self) -> None:
+        """Note that an action or a service has work to do."""
+        self._awake = True
+
+    def _deliver_published(self) -> None:
+        while self._published:
+            topic, message, serialized = self._published.popleft()
+            mailboxes = self._mailboxes.get(topic)
+            if not mailboxes:
+                continue
+            if message is None:
+                for mailbox in mailboxes:
+                    serialized = mailbox.take(serialized)
+                message = deserialize_message(serialized, mailboxes[0].subscription.msg_type)
+            elif serialized:
+                for mailbox in mailboxes:
+                    mailbox.ignore(serialized)
+            self.feed(topic, message)
+
+    def _spin_until_idle(self) -> None:
+        quiet_passes = 0
+        while quiet_passes < self.quiet_passes:
+            self._awake = False
+            if self._spin_one_pass() or self._awake:
+                quiet_passes = 0
+            else:
+                quiet_passes += 1
+
+    def _spin_one_pass(self) -> bool:
+        """Run what is ready, and return whether anything got further."""
+        worked = False
+        while True:
+            try:
+                task, _entity, node = self._executor.wait_for_ready_callbacks(timeout_sec=0)
+            except TimeoutException:
+                return worked
+            worked |= self._run_task(task, node)
+
+    def _run_task(self, task: Any, node: Any) -> bool:
+        """Run one of the executor's tasks as far as it goes, and return whether it has ended."""
+        del node
+        task()
+        if task.done():
+            task.result()
+        return bool(task.done())
