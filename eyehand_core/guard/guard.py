@@ -81,6 +81,7 @@ class Guard:
         self._channels: dict[str, Channel] = {}
         self._following_checks: dict[str, FollowingCheck] = {}
         self._ticks_astray = 0
+        self._splice = math.inf
         self._commands: dict[str, Spline | Array] = {}
         self._followed: set[str] = set()
         self._braked: set[str] = set()
@@ -200,7 +201,8 @@ class Guard:
         if not self.armed:
             return {}
         arrival = max(now, sample.time) + self.settings.command_latency
-        lateness = splice_time(sample.time, arrival, self.driver_period) - TICK - sample.time
+        self._splice = splice_time(sample.time, arrival, self.driver_period)
+        lateness = self._splice - TICK - sample.time
         times = sample.time + lateness + LOOK_AHEAD
         self._choose_owners(sample, times[0])
         live, states, effort = self._merge_references(times)
@@ -226,6 +228,19 @@ class Guard:
         self._ticks_astray = self._ticks_astray + 1 if departure and measured else 0
         self.following_error = departure if self._ticks_astray >= CONFIRMING_TICKS else ""
         self._commands = commands
+        return commands
+
+    def still_in_time(self, now: float) -> dict[str, Spline | Array]:
+        """Return the last step's commands, without the trajectories whose splice has passed.
+
+        That happens if the guard is held up within a step. The controllers then brake by the
+        trajectory before, and would jump to a late one.
+        """
+        commands = dict(self._commands)
+        if now > self._splice:
+            for name, channel in self._channels.items():
+                if isinstance(channel, TrajectoryChannel) and channel.retract(commands[name]):
+                    del commands[name]
         return commands
 
     def _merge_references(self, times: Array) -> tuple[Array, Array, Array]:

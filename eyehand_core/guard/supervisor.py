@@ -325,7 +325,8 @@ class Supervisor:
         if sample_fault and not self.stepping:
             guard.withdraw(BALANCER)
         guard.halt = self._machine.halt_reason or self.interlock or sample_fault
-        self._node.send(sample.time, guard.step(sample, self._node.now(), measured=measured))
+        guard.step(sample, self._node.now(), measured=measured)
+        self._node.send(sample.time, guard.still_in_time(self._node.now()))
         self.clamped.update(guard.clamped)
         if guard.following_error:
             self.stop(Severity.ERROR, f"stopped: {guard.following_error}")

@@ -80,6 +80,7 @@ class TrajectoryChannel:
         """The end of the take-over."""
         self._sent = Spline.at_rest(0.0, np.zeros(len(joints)))
         """The last command, timed from the origin: seconds since 1970 resolve only 0.2 us."""
+        self._sent_before = self._sent
         self.clamped = np.zeros(len(joints), dtype=bool)
 
     def step(self, sample: JointSample, demand: Demand) -> Spline:
@@ -114,8 +115,16 @@ class TrajectoryChannel:
 
         new_ticks = [*range(1, PLANNED_TICKS + 1), PLANNED_TICKS + brake_ticks]
         times_us = repeated_us + [splice_us + ticks * TICK_US for ticks in new_ticks]
+        self._sent_before = self._sent
         self._sent = Spline(self._since_origin(times_us), knots)
         return Spline(np.array(times_us) / MICROSECONDS, knots)
+
+    def retract(self, command: Spline | Array) -> bool:
+        """Forget the last step's command, as it is not sent. The take-over is never too late."""
+        if command is self._take_over:
+            return False
+        self._sent = self._sent_before
+        return True
 
     def release(self) -> None:
         """Leave nothing more: the last trajectory ends at rest."""

@@ -20,7 +20,7 @@ TICKS = 120
 SINCE_1970 = 1_800_000_000
 
 
-def messages(rate, epoch, targets, delays):
+def messages(rate, epoch, targets, delays, stalls):
     """Yield each command and when it arrives. A sample is answered after a delay, or never."""
     guard = Guard(ROBOT, GuardSettings())
     guard.driver_period = 1 / rate
@@ -36,7 +36,9 @@ def messages(rate, epoch, targets, delays):
         now = max(now, sampled + delay)
         target = Spline.at_rest(0.0, ROBOT.home + targets[tick * len(targets) // TICKS])
         guard.offer(OWNER, Reference(epoch + sampled, ROBOT.owners[OWNER], target))
-        command = guard.step(JointSample(epoch + sampled, *at_home), epoch + now)["arm_controller"]
+        guard.step(JointSample(epoch + sampled, *at_home), epoch + now)
+        now += stalls.get(tick, 0.0)
+        command = guard.still_in_time(epoch + now).get("arm_controller", last)
         if command is not last:
             last = command
             times = (np.round(command.times * 1e6) - epoch * 1e6) / 1e6
@@ -61,9 +63,10 @@ def set_points(rate, stream):
     epoch=st.sampled_from([0, SINCE_1970]),
     targets=st.lists(st.sampled_from([-5.0, -0.2, 0.3, 5.0]), min_size=1, max_size=12),
     delays=st.lists(st.none() | st.floats(0.0, 0.024), max_size=15),
+    stalls=st.dictionaries(st.integers(25, TICKS), st.floats(0.03, 0.1), max_size=3),
 )
-def test_no_rate_or_lateness_and_no_sudden_end_breaks_a_limit(rate, epoch, targets, delays):
-    position = set_points(rate, messages(rate, epoch, targets, [0.0, *delays]))
+def test_no_rate_or_lateness_and_no_sudden_end_breaks_a_limit(rate, epoch, targets, delays, stalls):
+    position = set_points(rate, messages(rate, epoch, targets, [0.0, *delays], stalls))
     speed = np.diff(position, axis=0) * rate
     acceleration = np.diff(speed, axis=0) * rate
     limits = ROBOT.limits[IN_ARM]
