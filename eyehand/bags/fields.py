@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from eyehand_core.arrays import Array
+from eyehand_core.geometry import pose_of
 
 # What a message raises whose type has the name that we know, and other fields or lengths.
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
@@ -28,7 +28,6 @@ def xyzw(turn: Any) -> Array:
 
 def placement(position: Array, quaternion: Array) -> Array:
     """Return the 4 x 4 pose. Raises `ValueError` for a quaternion that is zero."""
-    pose = np.eye(4)
-    pose[:3, :3] = Rotation.from_quat(quaternion).as_matrix()
-    pose[:3, 3] = position
-    return pose
+    if not np.linalg.norm(quaternion) > 0:
+        raise ValueError("the quaternion has no length")
+    return pose_of(position, quaternion)

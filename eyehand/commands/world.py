@@ -10,7 +10,7 @@ import typer
 from eyehand_core.errors import InputError
 
 
-class Task(StrEnum):
+class WorldTask(StrEnum):
     """The tasks that have a world."""
 
     TABLE_TENNIS = "table-tennis"
@@ -19,11 +19,11 @@ class Task(StrEnum):
     HANOI = "hanoi"
 
 
-DEFAULT_ROBOTS = {Task.JUGGLE: "delta", Task.HANOI: "iiwa14"}
+DEFAULT_ROBOTS = {WorldTask.JUGGLE: "delta", WorldTask.HANOI: "iiwa14"}
 
 
 def command(
-    task: Annotated[Task, typer.Argument(help="Whose scene and sensors to write.")],
+    task: Annotated[WorldTask, typer.Argument(help="Whose scene and sensors to write.")],
     out: Annotated[Path, typer.Option(help="A folder that does not exist yet.")],
     robot: Annotated[str | None, typer.Option(help="A shipped robot, or a profile's path.")] = None,
 ) -> None:

@@ -13,7 +13,7 @@ from eyehand.runtime.simulation import Simulation
 from eyehand.viewer.frame_builder import FrameBuilder
 from eyehand.viewer.layer_cache import Frame
 from eyehand.viewer.options import Address
-from eyehand.viewer.player import Player, showing
+from eyehand.viewer.player import ScenePlayer, showing
 from eyehand.viewer.scene import ViewerScene
 from eyehand.viewer.scene_spec import scene_spec_of
 from eyehand_core.robot import load_robot
@@ -102,7 +102,7 @@ def describe_ending(result: Mapping[str, Any], duration: float) -> str:
     return f"The run {outcomes[result.get('success')]} after {duration:.1f} s{reason}"
 
 
-def _end(player: Player, ending: str, stop: object) -> None:
+def _end(player: ScenePlayer, ending: str, stop: object) -> None:
     """Show the ending, and serve until the last browser has closed or `stop` comes true."""
     player.end(ending)
     if player.watched and not stop:

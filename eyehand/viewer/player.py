@@ -57,7 +57,7 @@ _FLOOR_BELOW_M = 0.001  # so that what lies on it does not flicker
 _SHORTEST_SLEEP_S = 0.002
 
 
-class Player:
+class ScenePlayer:
     """Playing starts when the first browser comes."""
 
     def __init__(
@@ -181,11 +181,11 @@ def _time_until(moment: float) -> float:
 @contextmanager
 def showing(
     scene: ViewerScene, filming: FrameBuilder, title: str, address: Address, *, live: bool
-) -> Iterator[tuple[Player, str]]:
+) -> Iterator[tuple[ScenePlayer, str]]:
     """Serve a builder's frames until the block ends, and yield the player and its page's URL."""
     with closing(filming.frames), serving(*address) as (server, url):
         playhead = Playhead(live=live)
-        player = Player(server, scene, filming, Panel(server.gui, playhead, title, live=live))
+        player = ScenePlayer(server, scene, filming, Panel(server.gui, playhead, title, live=live))
         closed = threading.Event()
         thread = threading.Thread(target=player.run, args=(playhead, closed))
         thread.start()

@@ -54,7 +54,7 @@ class Surroundings(Protocol):
         """Put measured delays into the guard's settings, and keep them."""
 
 
-class Supervisor:
+class GuardSupervisor:
     """Commands each tick as soon as every live owner has answered it, or else at the next.
 
     Call `on_timer` once a tick, whether joint states come or not.

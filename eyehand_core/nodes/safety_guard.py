@@ -18,7 +18,7 @@ from eyehand_core.guard.delay_probe import Delays, UnstampedSpline
 from eyehand_core.guard.guard import Guard, Reference
 from eyehand_core.guard.settings import GuardSettings
 from eyehand_core.guard.state_machine import BRAKING_TIME, STEP_TIME, GuardState
-from eyehand_core.guard.supervisor import Severity, Supervisor
+from eyehand_core.guard.supervisor import GuardSupervisor, Severity
 from eyehand_core.guard.trajectory import MICROSECONDS
 from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import TICK
@@ -38,7 +38,7 @@ LEVELS = {Severity.OK: OK, Severity.WARNING: WARN, Severity.ERROR: ERROR}
 
 
 class SafetyGuard(Node[GuardSettings]):
-    """Connects the guard's `Supervisor` to its topics, and checks the graph around it."""
+    """Connects the guard's `GuardSupervisor` to its topics, and checks the graph around it."""
 
     Parameters = GuardSettings
     LIVE = (
@@ -56,7 +56,7 @@ class SafetyGuard(Node[GuardSettings]):
         super().__init__(wiring)
         robot = load_robot(self.settings.robot)
         self.guard = Guard(robot, self.settings)
-        self.supervisor = Supervisor(self.guard, self)
+        self.supervisor = GuardSupervisor(self.guard, self)
 
         self._trajectories = {
             name: JointTrajectory(joint_names=driver_names(self, controller.joints))
