@@ -64,6 +64,8 @@ class Autostart(Node[AutostartSettings]):
         self.outcomes: dict[str, GoalOutcome] = {}
         self.refusal = ""
         """Why the guard would not arm, for as long as it will not."""
+        self.accepted = False
+        """Whether the guard has agreed to arm."""
         self.found: dict[str, tuple[FoundValue, ...]] = {}
         """What each calibration that has succeeded found."""
         self.calibration_fault = ""
@@ -212,7 +214,8 @@ class Autostart(Node[AutostartSettings]):
         response = await answer
         self.refusal = "" if response.success else response.message
         self.report("arming", OK if response.success else WARN, response.message)
-        return bool(response.success)
+        self.accepted = bool(response.success)
+        return self.accepted
 
 
 def main() -> None:

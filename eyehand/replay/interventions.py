@@ -69,8 +69,7 @@ class Interventions:
         self._switches = {}
         for spec in self._graph.members(simulated=False, autostart=True):
             if spec.name == "autostart":
-                unsaved = {**parameters[spec.path], "report_file": ""}
-                self._operators[spec.namespace] = self._sandbox.admit(spec, unsaved)
+                self._operators[spec.namespace] = self._sandbox.admit(spec, parameters[spec.path])
 
     def use_stand_in(
         self, found: BagSurvey, changeable: Mapping[str, set[str]], *, calibrated: bool

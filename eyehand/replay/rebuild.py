@@ -24,6 +24,7 @@ from eyehand_core.camera import optical_frame
 from eyehand_core.errors import InputError
 from eyehand_core.geometry import WORLD
 from eyehand_core.paths import config_folder
+from eyehand_core.robot.state import TICK
 from eyehand_core.settings import flatten
 
 GUARD = "safety_guard"
@@ -31,6 +32,8 @@ CALIBRATION_FILES = {
     "juggle_controller": "calibration.file",
     "hanoi_perception": "calibration_file",
 }
+# A guard states its latency rounded up to a tick. One this much shorter gives the same commands.
+_LATENCY_BEFORE_TICK_S = 0.006
 # These name a module to import, which a bag from someone else must not be able to choose.
 _CODE_PARAMETERS = ("implementation", "replaced_by")
 
@@ -50,6 +53,7 @@ def _recorded_graph(run: RunRecord, setting: Setting, bag: Bag) -> Graph:
     nodes: list[NodeSpec] = []
     goals: list[StartingGoal] = []
     simulator = None
+    calibrating: dict[str, Any] = {}
     for path, values in run.parameters.items():
         namespace, _, name = path.rpartition("/")
         if not all(part.isascii() and part.isidentifier() for part in path.split("/")):
@@ -59,13 +63,16 @@ def _recorded_graph(run: RunRecord, setting: Setting, bag: Bag) -> Graph:
             spec = NodeSpec(module, namespace=namespace)
             nodes.append(replace(spec, parameters=_still_known(spec, values, bag)))
         elif name == "autostart":
-            goals += _goals(values, bag)
+            goals += _goals(values.get("goals", "[]"), bag)
+            calibrations = _goals(values.get("calibrations", "[]"), bag)
+            calibrating[f"{path}.calibrations"] = msgspec.json.encode(calibrations).decode()
+            calibrating[f"{path}.measure_delay"] = values.get("measure_delay", False)
         elif name.endswith("_simulator"):
             # It is never started. A user's file may have parameters for it.
             simulator = NodeSpec(f"eyehand_sim.nodes.{name}")
     if not nodes:
         raise InputError(f"{bag.path}: it names no node that can be replayed")
-    return Graph(run.task, _robot(setting), tuple(nodes), simulator, tuple(goals))
+    return Graph(run.task, _robot(setting), tuple(nodes), simulator, tuple(goals), calibrating)
 
 
 def _standard_graph(task: str, setting: Setting, topics: Collection[str]) -> Graph:
@@ -130,6 +137,30 @@ def lend_calibration(name: str, parameters: dict[str, Any], found: BagSurvey, fi
     return file.exists()
 
 
+def lend_measurements(
+    node: NodeSpec, parameters: dict[str, Any], found: BagSurvey, file: Path
+) -> bool:
+    """Give a node a copy of its `calibration_file`, unless the bag shows that being made.
+
+    Return whether the node started from a file that is missing now.
+    """
+    original = Path(parameters["calibration_file"]).expanduser()
+    parameters["calibration_file"] = str(file)
+    if node.name == GUARD:
+        # A guard that starts with no more than the usual delay has loaded nothing that matters.
+        delay = found.command_delays.get(node.namespace, TICK)
+        loaded = delay > TICK
+        if loaded and not original.is_file():
+            latency = max(parameters["command_latency"], delay - _LATENCY_BEFORE_TICK_S)
+            parameters["command_latency"] = latency
+    else:
+        own = f"/{node.namespace}/calibrate_".replace("//", "/")
+        loaded = not any(topic.startswith(own) for topic in found.goal_topics)
+    if loaded and original.is_file():
+        shutil.copyfile(original, file)
+    return loaded and not file.exists()
+
+
 def _save_calibration(node: str, frame: str, frame_to_world: Any, file: Path) -> None:
     """Write a recorded transform in the format that the node reads."""
     position = tuple(xyz(frame_to_world.translation).tolist())
@@ -178,9 +209,9 @@ def _relocated(value: Any) -> Any:
     return value
 
 
-def _goals(autostart: Mapping[str, Any], bag: Bag) -> list[StartingGoal]:
+def _goals(listed: Any, bag: Bag) -> list[StartingGoal]:
     try:
-        return msgspec.convert(json.loads(autostart.get("goals", "[]")), list[StartingGoal])
+        return msgspec.convert(json.loads(listed), list[StartingGoal])
     except (RecursionError, TypeError, ValueError) as error:
         raise InputError(f"{bag.path}: autostart's goals cannot be read: {error}") from None
 

@@ -18,7 +18,7 @@ from eyehand.bags.storage import Topic
 from eyehand.bags.writer import BagWriter
 from eyehand.replay.comparison import Comparison, Tally
 from eyehand.replay.interventions import Interventions
-from eyehand.replay.rebuild import CALIBRATION_FILES, lend_calibration
+from eyehand.replay.rebuild import CALIBRATION_FILES, lend_calibration, lend_measurements
 from eyehand.replay.sandbox import Port, Sandbox
 from eyehand.replay.survey import SECOND, on_sensors_clock, survey
 from eyehand.runtime.graph import Graph, configure
@@ -133,6 +133,11 @@ class Replay:
             if spec.name in CALIBRATION_FILES:
                 file = self._bag.scratch / f"calibration-{number}.yaml"
                 calibrated |= lend_calibration(spec.name, parameters, self._survey, file)
+            original = parameters.get("calibration_file")
+            if original and spec.name != "hanoi_perception":
+                file = self._bag.scratch / f"measurements-{number}.yaml"
+                if lend_measurements(spec, parameters, self._survey, file):
+                    self._bag.complain(f"{spec.path} lacks its calibration {original[:200]!r}")
             try:
                 self.sandbox.admit(spec, parameters)
             except InputError as error:

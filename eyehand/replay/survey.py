@@ -15,6 +15,7 @@ from eyehand_core.ros.goal_log import GOALS
 
 CLOCK = "/clock"
 ARMED = "/safety_guard/armed"
+COMMAND_DELAY = "/safety_guard/command_delay"
 SECOND = 10**9  # ns
 SENSORS = ("/joint_states", "/camera_info", "markers")  # those with the least latency first
 CLOCK_SAMPLES = 50
@@ -38,6 +39,8 @@ class BagSurvey:
     marker_frame: str = ""
     offset: int = 0
     """How far the sensors' clock is ahead of the recorder's."""
+    command_delays: dict[str, float] = field(default_factory=dict)
+    """The delay in seconds that each guard stated as it started, by its namespace."""
 
 
 def survey(bag: Bag, markers: str) -> BagSurvey:
@@ -55,6 +58,10 @@ def survey(bag: Bag, markers: str) -> BagSurvey:
         elif before_calibration and len(found.fixed_frames) < MOST_FRAMES:
             for transform in getattr(decoded, "transforms", ()):
                 found.fixed_frames[transform.child_frame_id] = transform
+    for name in bag.topics:
+        delay = getattr(bag.first(name), "data", None) if name.endswith(COMMAND_DELAY) else None
+        if isinstance(delay, float):
+            found.command_delays[name.removesuffix(COMMAND_DELAY).strip("/")] = delay
     header = getattr(bag.first(markers), "header", None)
     found.marker_frame = getattr(header, "frame_id", "")
     # eyehand's own recorder keeps the nodes' clock.

@@ -4,7 +4,7 @@ import heapq
 import itertools
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Annotated, Any, NamedTuple, TypeVar
 
@@ -55,9 +55,9 @@ class SimulatorSettings:
     """The fastest that the clock runs in a process of its own."""
     imitate: Imitation = Imitation()
     """The behaviours of a real driver to imitate."""
-    conditions: str = "standard"
+    conditions: str = field(default="standard", kw_only=True)
     """`standard`, `lab`, or a file of conditions."""
-    explicit: tuple[str, ...] = ()
+    explicit: tuple[str, ...] = field(default=(), kw_only=True)
     """The parameters that override the conditions even at their defaults. A graph fills it in."""
 
 

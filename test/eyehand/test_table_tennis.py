@@ -52,7 +52,7 @@ def test_it_returns_the_launchers_shots_and_knows_it(played):
 
 
 def test_no_node_listens_to_the_truth(played):
-    assert played[2] == {"/truth/ball": [], "/truth/shots": []}
+    assert played[2] == {"/truth/ball": [], "/truth/conditions": [], "/truth/shots": []}
 
 
 @pytest.mark.long
