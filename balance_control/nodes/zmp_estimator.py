@@ -16,10 +16,11 @@ from tf2_msgs.msg import TFMessage
 from balance_control.axes import XY
 from balance_control.biped import Biped
 from balance_control.estimator import JointSpeeds, StanceEstimate, StanceEstimator
-from balance_control.health import UNCHECKED, SensorMonitor, SensorReading, Tolerances
+from balance_control.health import UNCHECKED, SensorMonitor, SensorReading
 from balance_control.nodes._shutdown import spin_while_stepping
 from balance_control.odometry import LegOdometry, bearing_shares
 from balance_control.slip import SlipWatch
+from balance_control.tolerances import Tolerances
 from balance_control.zmp import model_zmp
 from eyehand_core.arrays import Array
 from eyehand_core.geometry import WORLD

@@ -1,7 +1,8 @@
 import numpy as np
+import pinocchio as pin
 import pytest
 
-from balance_control.estimator import StanceEstimator
+from balance_control.estimator import Attitude, StanceEstimator
 from balance_control.health import SensorMonitor, SensorReading, Tolerances
 from eyehand_core.robot.state import TICK
 
@@ -50,3 +51,57 @@ def test_soles_that_have_just_rocked_are_judged_once_they_are_still(biped, rocke
     for loads in feet[[0] * 20 + [1] * rocked + [2] * lasting]:
         fault = monitor.verdict(estimator.estimate(0.0, home, np.zeros_like(home), None, loads))
     assert fault == "right foot sensor has a torque offset" * found
+
+
+def verdicts(biped, spells):
+    """Return the fault at the end of each spell: its ticks, the feet, and the IMU's pitch."""
+    monitor = SensorMonitor(biped, Tolerances(), TICK)
+    home = biped.robot.home
+    estimator = StanceEstimator(biped)
+    faults = []
+    for ticks, feet, pitch in spells:
+        imu = Attitude(pin.rpy.rpyToMatrix(0.0, pitch, 0.0), np.zeros(3))
+        estimate = estimator.estimate(0.0, home, np.zeros_like(home), imu, feet)
+        for _ in range(ticks):
+            monitor.check_foot(0, SensorReading(0.0, feet[0]), 0.0)
+            fault = monitor.verdict(estimate)
+        faults.append(fault)
+    return faults
+
+
+def even_feet(biped, left_pitch=0.0, right_pitch=0.0):
+    """Return readings whose ZMP is at the soles' centre, but for these torques over the weight."""
+    home = biped.robot.home
+    feet = np.zeros((2, 6))
+    feet[:, 2] = biped.weight / 2
+    ankles_x, _ = StanceEstimator(biped).estimate(0.0, home, np.zeros_like(home), None, feet).zmp
+    feet[:, 4] = biped.weight * (ankles_x / 2 + np.array([left_pitch, right_pitch]))
+    return feet
+
+
+@pytest.mark.parametrize("offset", [0.04, -0.04])
+def test_legs_that_strain_against_each_other_neither_raise_an_alarm_nor_hide_one(biped, offset):
+    strained = even_feet(biped, 0.03, -0.03)
+    broken = even_feet(biped, 0.03 + offset, -0.03)
+    faults = verdicts(biped, [(20, strained, 0.0), (20, broken, 0.0), (400, broken, 0.0)])
+    assert faults == ["", *["left foot sensor has a torque offset"] * 2]
+
+
+def test_a_torque_offset_is_found_when_it_is_there_from_the_start(biped):
+    faults = verdicts(biped, [(300, even_feet(biped, 0.0, 0.04), 0.0)])
+    assert faults == ["right foot sensor has a torque offset"]
+
+
+def test_a_fall_is_not_blamed_on_a_sensor(biped):
+    on_toes = even_feet(biped, -0.06, -0.06)
+    impact = on_toes.copy()
+    impact[0, 2] = biped.feet.force_range
+    lying = np.zeros((2, 6))
+    spells = [(9, on_toes, 0.2), (9, impact, 1.5), (99, lying, 1.5), (99, even_feet(biped), 0.0)]
+    assert verdicts(biped, spells) == [*["the robot has tipped over"] * 3, ""]
+
+
+def test_a_large_offset_of_the_imu_is_not_taken_for_a_fall(biped):
+    (fault,) = verdicts(biped, [(50, even_feet(biped), 0.2)])
+    assert "tipped" not in fault
+    assert fault.startswith("IMU has an offset")
