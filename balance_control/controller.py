@@ -68,12 +68,20 @@ class StillLaw:
 class StandingController:
     """Each tick, call `follow`, `hold` or `balance`, and then send `reference`.
 
-    With a `gait` it has a `walker`, which gives the law a moving reference.
+    With a `gait` it has a `walker`, which gives the law a moving reference. Each command is for
+    `lead` ticks after the stance that it answers.
     """
 
     def __init__(
-        self, biped: Biped, name: LawName, gains: Gains, period: float, gait: Gait | None = None
+        self,
+        biped: Biped,
+        name: LawName,
+        gains: Gains,
+        period: float,
+        gait: Gait | None = None,
+        lead: int = LEAD_TICKS,
     ) -> None:
+        self.lead = lead
         robot = biped.robot
         self.joints = robot.indices(robot.owned_by(OWNER))
         self._gains = gains
@@ -84,7 +92,7 @@ class StandingController:
         self._is_free_arm[np.setdiff1d(self.joints, biped.legs)] = True
         self.law: Law
         if name == "full":
-            self.law = FullLaw(biped, gains.full, period)
+            self.law = FullLaw(biped, gains.full, period, lead)
         elif name == "impedance":
             self.law = ImpedanceLaw(biped, gains.impedance, period)
         elif name == "zmp":
@@ -96,7 +104,7 @@ class StandingController:
             if name not in ("off", "full"):
                 raise InputError(f"controller is {name!r}: only full and off can walk")
             full = self.law if isinstance(self.law, FullLaw) else None
-            self.walker = Walker(biped, full, gait, gains.footing, period)
+            self.walker = Walker(biped, full, gait, gains.footing, period, lead)
             self._tune_walking(gains)
             self.walker.warm_up()
         self._blends: list[Spline] = []
@@ -132,6 +140,13 @@ class StandingController:
         if self.walker and self.walker.moving:
             self.walker.restart(positions)
 
+    def take_over(self, other: "StandingController") -> None:
+        """Continue from the last command of another controller, which must not be walking."""
+        self._command = other._command
+        if self.walker and other.walker:
+            self.walker.engaged = other.walker.engaged
+            self.walker.steps = other.walker.steps
+
     def hold(self, time: float = 0.0) -> None:
         """Brake to rest and stay there. A foot in the air is first put down, without feedback."""
         if self.walker and self.walker.moving:
@@ -158,7 +173,7 @@ class StandingController:
 
     def balance(self, stance: Stance, strokes: Sequence[PlannedMotion]) -> None:
         """Advance the law. A motion that is planned for the free arm is performed as planned."""
-        time = stance.time + LEAD_TICKS * self._period
+        time = stance.time + self.lead * self._period
         walker = self.walker if self.walker and self.walker.engaged else None
         if not self._law_running:
             self.law.restart()
@@ -189,7 +204,7 @@ class StandingController:
 
     def _blended(self, wanted: Array, stance_time: float) -> Array:
         """Return a command with the offsets that are still fading."""
-        time = stance_time + LEAD_TICKS * self._period
+        time = stance_time + self.lead * self._period
         self._blends = [blend for blend in self._blends if blend.end > time]
         return sum((blend.at(time)[:ACCELERATION] for blend in self._blends), wanted.copy())
 
@@ -205,8 +220,8 @@ class StandingController:
         return Spline(np.array([time, time + duration]), np.array([start, np.zeros_like(start)]))
 
     def reference(self, time: float) -> Spline:
-        """Return the owned joints' state two ticks after `time`, and a stop from there."""
-        start = time + LEAD_TICKS * self._period
+        """Return the owned joints' state `lead` ticks after `time`, and a stop from there."""
+        start = time + self.lead * self._period
         state = self._command.take(self.joints, axis=1)
         position, velocity = state
         stop = max(STOP_TIME_S, *(np.abs(velocity) / self._braking[self.joints]).tolist())

@@ -11,8 +11,10 @@ from eyehand_core.arrays import Array, Indices
 from eyehand_core.settings import within
 from eyehand_core.trajectory import Spline
 
-# A command takes effect this many ticks after the sample that it answers.
+# A command is for the time this many ticks after the sample that it answers. A slow link adds to
+# that, and the laws allow for no more than the second.
 LEAD_TICKS = 2
+LONGEST_LEAD_TICKS = 12
 
 # Far wider than any robot needs, yet narrow enough that no law's arithmetic overflows.
 Gain = Annotated[float, within(1e-4, 1e7, "SI units")]
@@ -72,10 +74,15 @@ class Law(Protocol):
         """Forget everything, and stand at rest in the home pose."""
 
     def step(self, stance: Stance, strokes: Sequence[PlannedMotion]) -> Array:
-        """Return all joints' positions and velocities, shaped (2, joint), for two ticks ahead.
+        """Return all joints' positions and velocities, shaped (2, joint), for the lead's end.
 
-        The next tick's motion is on its way to the servos already.
+        The motion until then is on its way to the servos already.
         """
+
+
+def lead_ticks(command_delay: float, period: float) -> int:
+    """Return how many ticks after a sample lies the first point that its answer can change."""
+    return min(max(round(command_delay / period) + 1, LEAD_TICKS), LONGEST_LEAD_TICKS)
 
 
 def at_rest(positions: Array) -> Array:

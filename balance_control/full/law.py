@@ -1,6 +1,7 @@
 """Model-predictive balance: each tick, the modes' best motion against sway, push and stroke."""
 
 import math
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
@@ -29,7 +30,7 @@ from eyehand_core.arrays import Array
 from eyehand_core.settings import within
 from eyehand_core.trajectory import Spline
 
-# The ticks ahead at which each bound is enforced.
+# The ticks ahead at which each bound is enforced. A longer lead puts them off by as much.
 ZMP_TICKS = [4, 7, 10, 14, 18, 23, 29, 36, 44, 54, 66, 82, 100]
 YAW_TICKS = [3, 5, 8, 12, 16, 21, 26, 33, 40]
 TRAVEL_TICKS = [6, 12, 20, 30, 45, 65]
@@ -118,12 +119,19 @@ class Support:
     """
 
     def __init__(
-        self, biped: Biped, modes: Modes, period: float, firmness: Array, extent: Array
+        self,
+        biped: Biped,
+        modes: Modes,
+        period: float,
+        firmness: Array,
+        extent: Array,
+        lead: int = LEAD_TICKS,
     ) -> None:
+        self._lead = lead
         self._biped = biped
         self._modes = modes
         self._extent = extent
-        self._prediction = predict(biped, modes, period, firmness)
+        self._prediction = predict(biped, modes, period, firmness, lead)
         self._squares = {
             name: _squares(getattr(self._prediction, name))
             for name in ("zmp", "yaw_torque", "departure", "velocity", "acceleration")
@@ -140,12 +148,13 @@ class Support:
         reach = gains.support * self._extent
         grip = np.array([gains.friction * self._biped.half_stance])
         effort = modes.top_acceleration
-        swings = ahead.position[TRAVEL_TICKS, SWING]
+        later = slice(self._lead - LEAD_TICKS, None)
+        swings = ahead.position[later][TRAVEL_TICKS, SWING]
         bounds = [
-            _Bound(ahead.zmp[ZMP_TICKS], -reach, reach, ZMP_FIRMNESS),
-            _Bound(ahead.yaw_torque[YAW_TICKS], -grip, grip, YAW_FIRMNESS),
+            _Bound(ahead.zmp[later][ZMP_TICKS], -reach, reach, ZMP_FIRMNESS),
+            _Bound(ahead.yaw_torque[later][YAW_TICKS], -grip, grip, YAW_FIRMNESS),
             _Bound(swings, modes.lower[SWING], modes.upper[SWING], JOINT_FIRMNESS),
-            _Bound(ahead.acceleration[EFFORT_TICKS], -effort, effort, JOINT_FIRMNESS),
+            _Bound(ahead.acceleration[later][EFFORT_TICKS], -effort, effort, JOINT_FIRMNESS),
         ]
         variables = ahead.zmp.shape[-1]
         bounded = np.vstack([bound.signal.reshape(-1, variables) for bound in bounds])
@@ -153,9 +162,9 @@ class Support:
         upper = np.concatenate([bound.by_row(bound.upper) for bound in bounds])
         firmness = np.concatenate([bound.by_row(bound.firmness) for bound in bounds])
         self.bounds = lower, upper
-        wanted = ahead.acceleration[LEAD_TICKS]
+        wanted = ahead.acceleration[self._lead]
         if aims:
-            wanted = np.vstack([wanted, ahead.zmp[AIM_TICKS].mean(axis=0)])
+            wanted = np.vstack([wanted, ahead.zmp[later][AIM_TICKS].mean(axis=0)])
         self.solvers = [
             BoundedLeastSquares(self._cost(swing), bounded, wanted, ahead.known, firmness)
             for swing in (gains.swing, HELD_ARM_RAD)
@@ -187,15 +196,21 @@ class Support:
 
 
 class FullLaw:
-    """The controller `full`. `observer.push` is its estimate of the outside force."""
+    """The controller `full`. `observer.push` is its estimate of the outside force.
 
-    def __init__(self, biped: Biped, gains: FullGains, period: float) -> None:
+    Each command is for `lead` ticks after its stance. It predicts through those sent before.
+    """
+
+    def __init__(
+        self, biped: Biped, gains: FullGains, period: float, lead: int = LEAD_TICKS
+    ) -> None:
+        self._lead = lead
         self._biped = biped
         self._period = period
         modes = Modes(biped)
         self.modes = modes
         extent = np.array([0.0, biped.half_stance]) + np.array(biped.feet.size) / 2
-        self._supports = [Support(biped, modes, period, np.ones(2), extent)]
+        self._supports = [Support(biped, modes, period, np.ones(2), extent, lead)]
         self._limits = np.array([modes.lower, modes.upper, modes.top_speed, modes.top_acceleration])
         self._no_stroke = np.zeros((len(PREVIEW), EFFECTS))
         self._preview_times = PREVIEW * period
@@ -215,8 +230,8 @@ class FullLaw:
         firmness = stiffness / biped.sway_stiffness()
         extent = np.array(biped.feet.size) / 2
         self._supports[ONE_FOOT:] = [
-            Support(biped, self.modes, self._period, firmness, extent),
-            Support(biped, self.modes, self._period, np.array(STRIDE_FIRMNESS), extent),
+            Support(biped, self.modes, self._period, firmness, extent, self._lead),
+            Support(biped, self.modes, self._period, np.array(STRIDE_FIRMNESS), extent, self._lead),
         ]
         for support in self._supports[ONE_FOOT:]:
             support.tune(gains, aims=True)
@@ -226,16 +241,15 @@ class FullLaw:
         self.observer = PushObserver(self._biped.weight, self._period)
         self.aim = np.zeros(2)
         """While stepping, the ZMP that the law means to reach next."""
-        # The modes' commanded state for the time of the coming stance, and for a tick later.
-        self._now = np.zeros((3, self.modes.count))
-        self._next = self._now.copy()
+        self._sent = deque(np.zeros((self._lead, 3, self.modes.count)), maxlen=self._lead)
+        """The modes' commanded states, a tick apart, from the time of the coming stance on."""
         self._motion = at_rest(self._biped.robot.home)
         for support in self._supports:
             for solver in support.solvers:
                 solver.excess[:] = 0.0
 
     def step(self, stance: Stance, strokes: Sequence[PlannedMotion]) -> Array:
-        """Return all joints' positions and velocities for two ticks ahead."""
+        """Return all joints' positions and velocities for the lead's end."""
         state = self.advance(stance, strokes)
         self._motion[POSITION] += self._period * self._motion[VELOCITY]
         self.modes.to_joints(state, self._motion)
@@ -244,7 +258,7 @@ class FullLaw:
     def advance(
         self, stance: Stance, strokes: Sequence[PlannedMotion], phase: int = STANDING
     ) -> Array:
-        """Return the modes' positions, velocities and accelerations for two ticks ahead."""
+        """Return the modes' positions, velocities and accelerations for the lead's end."""
         observer = self.observer
         support = self._supports[phase]
         observer.update(stance, support.gains.observer_bandwidth)
@@ -257,9 +271,10 @@ class FullLaw:
         solver, held_arm_solver = support.solvers
         if any(stroke.free_arm for stroke in strokes):
             solver = held_arm_solver
-            self._now[:, SWING] = 0.0
-            self._next[:, SWING] = 0.0
-        start = np.concatenate([self._now, self._next[ACCELERATION:]])
+            for state in self._sent:
+                state[:, SWING] = 0.0
+        now, *coming = self._sent
+        start = np.concatenate([now, *(state[ACCELERATION:] for state in coming)])
         solved = solver.solve(known(sway, start, preview), *support.bounds)
         if phase != STANDING:
             self.aim = solved[self.modes.count :]
@@ -267,24 +282,23 @@ class FullLaw:
 
     def brake(self) -> Array:
         """Slow the modes to rest, for want of sensors, and return them as `advance` does."""
-        return self._accelerate(-self._next[VELOCITY] / BRAKING_TIME_S)
+        return self._accelerate(-self._sent[-1][VELOCITY] / BRAKING_TIME_S)
 
     @property
     def tilt(self) -> Array:
         """The pelvis's roll and pitch that were commanded for the time of the next stance."""
-        return self._now[POSITION, TILT]
+        return self._sent[0][POSITION, TILT]
 
     def lean(self, forward: float, left: float) -> None:
         """Count the modes in a frame in which the present pose leans by so much more, rad."""
         height = self._biped.height
-        for state in (self._now, self._next):
+        for state in self._sent:
             state[POSITION, SHIFT] += height * forward, height * left
             state[POSITION, TILT] += -left, forward
 
     def _accelerate(self, acceleration: Array) -> Array:
-        self._now = self._next
-        self._next = _advance(self._now, acceleration, self._limits, self._period)
-        return self._next
+        self._sent.append(_advance(self._sent[-1], acceleration, self._limits, self._period))
+        return self._sent[-1]
 
 
 @njit(cache=True)

@@ -8,7 +8,7 @@ With the momentum `l` about the floor and all moments divided by the weight, on 
     inertia s' = l - (the modes' and the stroke's momentum)
 
 Every signal here is a matrix whose last axis runs over one vector of variables: the known ones
-in the order of `known`, and then the modes' accelerations at the ticks `KNOTS[2:-1]`.
+in the order of `known`, and then the modes' accelerations at the knots that are still free.
 """
 
 from dataclasses import dataclass
@@ -19,13 +19,14 @@ from scipy.integrate import cumulative_trapezoid
 from balance_control.axes import ACCELERATION, POSITION, VELOCITY, Z
 from balance_control.biped import Biped
 from balance_control.full.modes import CENTRE, EFFECTS, SHIFT, SPIN, TILT, TIPPING, Modes
+from balance_control.law import LEAD_TICKS
 from eyehand_core.arrays import Array
 
 # All three are in control ticks.
 HORIZON = 150
-# The accelerations are linear between these. Two are commanded already, and the last is 0.
+# The accelerations are linear between these. Two are commanded already, and the last is 0. With a
+# longer lead, more are commanded already and the free ones come later.
 KNOTS = np.array([0, 1, 2, 4, 7, 11, 16, 22, 29, 38, 49, 63, 80, 100, 125, HORIZON])
-_FIXED_KNOTS = 3
 # The stroke's effect is sampled at these.
 PREVIEW = np.array([0, 2, 4, 7, 10, 14, 18, 23, 29, 36, 44, 54, 66, 82, 110])
 # From a tip (forward, left) to a roll and a pitch.
@@ -52,24 +53,29 @@ def known(sway: Array, modes: Array, preview: Array) -> Array:
     """Join what a prediction starts from.
 
     `sway` holds l, e and the ZMP. `modes` holds their positions, velocities and accelerations now,
-    and their accelerations at the next tick. `preview` is the stroke's effect at `PREVIEW`.
+    and their accelerations at the later ticks that are commanded already. `preview` is the
+    stroke's effect at `PREVIEW`.
     """
     return np.concatenate([sway.ravel(), modes.ravel(), preview.ravel()])
 
 
-def predict(biped: Biped, modes: Modes, period: float, firmness: Array) -> Prediction:
+def predict(
+    biped: Biped, modes: Modes, period: float, firmness: Array, lead: int = LEAD_TICKS
+) -> Prediction:
     """Build the prediction for a support that is `firmness` times as stiff as both feet."""
-    known_sizes = [3 * 2, 4 * modes.count, len(PREVIEW) * EFFECTS]  # the arguments of `known`
-    variables = np.eye(sum(known_sizes) + (len(KNOTS) - _FIXED_KNOTS) * modes.count)
+    free_ticks = KNOTS[LEAD_TICKS:-1] + lead - LEAD_TICKS
+    # The arguments of `known`.
+    known_sizes = [3 * 2, (ACCELERATION + lead) * modes.count, len(PREVIEW) * EFFECTS]
+    variables = np.eye(sum(known_sizes) + len(free_ticks) * modes.count)
     sway, start, preview, chosen = np.split(variables, np.cumsum(known_sizes))
     sway = sway.reshape(3, 2, -1)
-    start = start.reshape(4, modes.count, -1)
+    start = start.reshape(ACCELERATION + lead, modes.count, -1)
     knots = [
         *start[ACCELERATION:],
         *chosen.reshape(-1, *start.shape[1:]),
         np.zeros(start.shape[1:]),
     ]
-    acceleration = _interpolate(KNOTS, np.array(knots))
+    acceleration = _interpolate(np.array([*range(lead), *free_ticks, HORIZON]), np.array(knots))
     velocity = start[VELOCITY] + cumulative_trapezoid(acceleration, dx=period, axis=0, initial=0)
     position = start[POSITION] + cumulative_trapezoid(velocity, dx=period, axis=0, initial=0)
     # This makes the trapezoidal rule exact for a piecewise linear acceleration.

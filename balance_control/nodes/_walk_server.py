@@ -52,7 +52,8 @@ class WalkServer:
         ready: Callable[[], bool],
     ) -> None:
         self._node = node
-        self._walker = walker
+        self.walker = walker
+        """It may be replaced while the robot stands."""
         self._obstacle = obstacle
         self._ready = ready
         self._stance: Stance | None = None
@@ -73,7 +74,7 @@ class WalkServer:
 
     def update(self, time: float, stance: Stance | None) -> None:
         """Follow a tick: stop a velocity that has gone silent, and show the plan."""
-        walker = self._walker
+        walker = self.walker
         self._stance = stance or self._stance
         timeout = self._node.settings.cmd_vel_timeout
         if self._steered_at is not None and self._node.now() - self._steered_at > timeout:
@@ -95,7 +96,7 @@ class WalkServer:
 
     def _show_footsteps(self) -> None:
         message = PoseArray(header=self._zmp.header)
-        for _, (point, yaw) in self._walker.footsteps(SHOWN_STEPS):
+        for _, (point, yaw) in self.walker.footsteps(SHOWN_STEPS):
             pose = PoseMessage()
             pose.position.x = point.real
             pose.position.y = point.imag
@@ -125,15 +126,14 @@ class WalkServer:
         if refusal or (math.hypot(x, y) < LEAST_SPEED_M_S and abs(turning) < LEAST_TURN_RATE_RAD_S):
             # At an obstacle the controller has halted the walk already.
             if self._steered_at is not None and not obstacle:
-                self._walker.stop()
+                self.walker.stop()
             self._steered_at = None
         elif self._ready():
             self._steered_at = self._node.now()
-            self._walker.steer(complex(x, y), turning)
+            self.walker.steer(complex(x, y), turning)
 
     async def _execute(self, goal: ActiveGoal) -> Any:
         request = goal.request
-        walker = self._walker
         refusal = _check_request(request) or self._obstacle()
         if refusal:
             return Walk.Result(code=refusal.code, reason=refusal.reason)
@@ -142,16 +142,18 @@ class WalkServer:
             target = self._here().then(target)
         self._goal = goal
         self._steered_at = None
-        steps_before = walker.steps
+        steps_before = self.walker.steps
 
         def progress() -> dict[str, Any]:
             point, yaw = self._here().to(target)
-            return {"steps": walker.steps - steps_before, "distance": abs(point), "turn": abs(yaw)}
+            steps = self.walker.steps - steps_before
+            return {"steps": steps, "distance": abs(point), "turn": abs(yaw)}
 
         def stepped_or_ended(steps: int) -> bool:
             return walker.steps > steps or not walker.moving or bool(self._ending(goal))
 
         await self._node.until(lambda: self._ready() or bool(self._ending(goal)))
+        walker = self.walker
         ending = self._ending(goal)
         if not ending:
             walker.go(target)

@@ -12,7 +12,7 @@ from balance_control.biped import OWNER, Biped
 from balance_control.controller import Gains, LawName, StandingController
 from balance_control.estimator import LOADED_SHARE
 from balance_control.full.law import FullLaw
-from balance_control.law import PlannedMotion, Stance
+from balance_control.law import LEAD_TICKS, PlannedMotion, Stance, lead_ticks
 from balance_control.nodes._shutdown import spin_while_stepping
 from balance_control.nodes._walk_server import WalkRefusal, WalkServer
 from balance_control.planar import Pose
@@ -110,10 +110,7 @@ class BalanceController(Node[BalanceSettings]):
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
         self._biped = Biped(load_robot(self.settings.robot))
-        gait = self.settings.gait if self.settings.walking else None
-        self.controller = StandingController(
-            self._biped, self.settings.controller, self.settings, TICK, gait
-        )
+        self.controller = self._new_controller(LEAD_TICKS)
         self._outlet = ReferenceOutlet(self, self._biped.robot, OWNER)
         self._commanding_from = np.inf
         """When the guard starts to follow the references; infinite while it is disarmed."""
@@ -137,6 +134,19 @@ class BalanceController(Node[BalanceSettings]):
         if walker:
             self._server = WalkServer(self, walker, self._guard, self._obstacle, self._ready)
             self.every(TICK, self._bridge_silence)
+
+    def _new_controller(self, lead: int) -> StandingController:
+        settings = self.settings
+        gait = settings.gait if settings.walking else None
+        return StandingController(self._biped, settings.controller, settings, TICK, gait, lead)
+
+    def _rebuild(self, lead: int) -> None:
+        """Go on from the last command with a law that is designed anew."""
+        successor = self._new_controller(lead)
+        successor.take_over(self.controller)
+        self.controller = successor
+        if self._server and successor.walker:
+            self._server.walker = successor.walker
 
     def reconfigure(self, settings: BalanceSettings) -> None:
         """Take new gains."""
@@ -169,6 +179,9 @@ class BalanceController(Node[BalanceSettings]):
 
     def _on_stance(self, message: StanceMessage) -> None:
         time = seconds(message.header.stamp)
+        lead = lead_ticks(self._guard.command_delay, TICK)
+        if lead != self.controller.lead and not self._walking():
+            self._rebuild(lead)
         controller = self.controller
         self._heard_at = self.now()
         self._bridging = False

@@ -69,7 +69,7 @@ class StrokePlayer(Node[StrokePlayerSettings]):
         self._started = self.advertise(Time, "~/started")
         self._calibrating = False
         self.subscribe(Bool, "calibrating", self._on_calibrating, LATCHED)
-        GuardLink(self, self._on_enabled)
+        self._guard = GuardLink(self, self._on_enabled)
         JointFeed(self, self._outlet.joints, self._on_tick)
 
     def _on_enabled(self, enabled: bool) -> None:
@@ -82,7 +82,7 @@ class StrokePlayer(Node[StrokePlayerSettings]):
     def _on_tick(self, sample: JointSample) -> None:
         if self._outlet.held:
             self._motion = None
-        start = sample.time + NOTICE_S
+        start = sample.time + max(NOTICE_S, self._guard.command_delay + TICK)
         here = Spline.at_rest(sample.time, sample.position)
         if self._enabled and self._motion is None:
             times = start + TAKE_OVER_TIME + np.array([0.0, APPROACH_TIME_S])

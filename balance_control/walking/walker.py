@@ -41,8 +41,15 @@ class Walker:
     """
 
     def __init__(
-        self, biped: Biped, law: FullLaw | None, gait: Gait, gains: FootingGains, period: float
+        self,
+        biped: Biped,
+        law: FullLaw | None,
+        gait: Gait,
+        gains: FootingGains,
+        period: float,
+        lead: int = LEAD_TICKS,
     ) -> None:
+        self._lead = lead
         self._biped = biped
         self._period = period
         self.planner = GaitPlanner(gait, biped.feet.size, 2 * biped.half_stance)
@@ -92,7 +99,7 @@ class Walker:
     def _stand(self, feet: Footprints, offsets: Array) -> None:
         self.pattern.restart(feet)
         self.revision += 1
-        self._samples = deque([self.pattern.advance()] * (LEAD_TICKS + 1), LEAD_TICKS + 1)
+        self._samples = deque([self.pattern.advance()] * (self._lead + 1), self._lead + 1)
         """The pattern from the time of the last stance to that of the last command."""
         self._trajectory.settle(self._samples[0].posture)
         if self.modifier:
@@ -167,7 +174,7 @@ class Walker:
         self.pattern.halt()
 
     def step(self, time: float, stance: Stance | None, strokes: Sequence[PlannedMotion]) -> Array:
-        """Return all joints' positions and velocities for two ticks ahead.
+        """Return all joints' positions and velocities for the lead's end.
 
         Without a stance that can be trusted, it follows the pattern without feedback.
         """

@@ -13,7 +13,7 @@ from balance_control.full.law import FullGains
 from balance_control.full.modes import CENTRE, Modes
 from balance_control.full.solver import BoundedLeastSquares
 from balance_control.impedance import FootImpedance, ImpedanceGains, ImpedanceLaw
-from balance_control.law import PlannedMotion, Stance
+from balance_control.law import PlannedMotion, Stance, lead_ticks
 from balance_control.practice import PracticeStroke, plan_stroke
 from eyehand_core.errors import InputError
 from eyehand_core.robot.state import TICK
@@ -168,6 +168,12 @@ def references(controller, biped, ticks, strokes=(), **disturbance):
         controller.balance(stance(biped, tick * TICK, **disturbance), strokes)
         knots.append(controller.reference(tick * TICK).knots[0])
     return np.array(knots)
+
+
+@pytest.mark.parametrize(("delay", "lead"), [(0.0, 2), (0.01, 2), (0.03, 4), (5.0, 12)])
+def test_a_reference_starts_a_tick_after_the_command_delay(biped, delay, lead):
+    controller = StandingController(biped, "off", Gains(), TICK, lead=lead_ticks(delay, TICK))
+    assert controller.reference(1.0).times[0] == pytest.approx(1.0 + lead * TICK)
 
 
 def test_full_keeps_the_limits_however_long_the_error_lasts(biped):
