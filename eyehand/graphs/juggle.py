@@ -7,7 +7,7 @@ TRACKER = {
     "cameras": [""],
     "markers": "pose_array",
     "table": False,
-    "marker_noise": 0.0003,
+    "marker_noise": 0.0005,
     "spin_deviation": 15.0,
     "coast_time": 0.15,
     "fastest": 8.0,

@@ -34,7 +34,7 @@ from paddle_mpc.juggle.settings import JugglingProfile
 MOST_BALLS = 4
 # How many coefficients are learnt, and the first standard deviation of each, in `bounce`'s order.
 LEARNT = 8
-LEARNT_DEVIATIONS = np.array([0.04, 0.003, 0.003, 0.008, 0.05, 0.1, 0.1, 0.002])
+LEARNT_DEVIATIONS = np.array([0.04, 0.003, 0.003, 0.008, 0.1, 0.2, 0.2, 0.002])
 # The share of that by which a coefficient may wander with each hit.
 LEARNT_DRIFT = 0.003
 # The standard deviations of a new ball's velocity and spin.
@@ -43,8 +43,9 @@ NEW_SPIN_DEVIATION_RAD_S = 5.0
 
 # The variance that a second of flight adds to position, velocity and spin.
 FLIGHT_NOISE = np.repeat([0.0, 0.003, 0.1], 3) ** 2
-# What a hit adds, beside the scatter of its normal; mostly from the paddle's velocity.
-HIT_NOISE = np.array([0.0, 0.0, 2e-4, 0.004, 0.004, 0.015, 0.3, 0.3, 0.3]) ** 2
+# What a hit adds, beside the scatter of its normal; mostly from the paddle's velocity. The
+# height is uncertain because a contact lasts about a millisecond, at over 3 m/s.
+HIT_NOISE = np.array([0.0, 0.0, 1.5e-3, 0.004, 0.004, 0.015, 0.3, 0.3, 0.3]) ** 2
 # The step of the finite differences.
 PROBE = 1e-6
 # Sightings this close in time are of one frame.
@@ -52,6 +53,8 @@ SAME_FRAME_S = 1e-4
 
 # Squared standard deviations beyond which a marker does not fit free flight.
 GATE = 25.0
+# The weight of each marker in the running estimate of the markers' variance.
+NOISE_LEARNING_RATE = 0.01
 # Markers that must fit before a ball counts as flying. A held ball fails at about the sixth.
 FLYING_AFTER_MARKERS = 8
 
@@ -85,7 +88,12 @@ class Ball:
 
 
 class Estimator:
-    """Follows up to `MOST_BALLS` balls by the tracker's ids."""
+    """Follows up to `MOST_BALLS` balls by the tracker's ids.
+
+    Attributes:
+        marker_noise: The markers' standard deviation as flying balls show it, in m. It is never
+            less than the profile's.
+    """
 
     def __init__(self, rig: JugglingProfile, physics: BounceConstants) -> None:
         self._physics = physics
@@ -98,6 +106,7 @@ class Estimator:
         self._covariance[:LEARNT, :LEARNT] = np.diag(LEARNT_DEVIATIONS**2)
         self.learnt = self._mean[:LEARNT]
         self.balls: dict[int, Ball] = {}
+        self.marker_noise = physics.marker_noise
         self.hits = 0
         self.spin_after_hit = np.zeros(3)
 
@@ -140,23 +149,27 @@ class Estimator:
         self.state(ball)[:VX] = sighting.marker
         self.state(ball)[VX:SPIN_X] = sighting.velocity
         own = slice(ball.first, ball.first + BALL_SIZE)
-        deviations = [self._physics.marker_noise, NEW_SPEED_DEVIATION_M_S, NEW_SPIN_DEVIATION_RAD_S]
+        deviations = [self.marker_noise, NEW_SPEED_DEVIATION_M_S, NEW_SPIN_DEVIATION_RAD_S]
         self._covariance[own] = 0.0
         self._covariance[:, own] = 0.0
         self._covariance[own, own] = np.diag(np.repeat(deviations, 3) ** 2)
 
     def _follow(self, ball: Ball, sighting: MarkerSighting, track: Array) -> None:
-        fits, struck = _follow(
+        distance, struck = _follow(
             self._mean,
             self._covariance,
             ball.first,
             ball.time,
             sighting.time,
             sighting.marker,
+            self.marker_noise**2,
             ball.flying,
             track,
             self._physics,
         )
+        fits = distance < GATE
+        if fits and ball.flying:
+            self._learn_noise(distance)
         if struck:
             ball.hits += 1
             self.hits += 1
@@ -167,6 +180,11 @@ class Estimator:
             ball.doubted = not fits
         else:
             self._restart(ball, sighting)
+
+    def _learn_noise(self, distance: float) -> None:
+        """Bring the mean of the markers' squared distances to 1 for each of the three axes."""
+        growth = math.sqrt(1.0 + NOISE_LEARNING_RATE * (distance / 3.0 - 1.0))
+        self.marker_noise = max(growth * self.marker_noise, self._physics.marker_noise)
 
 
 @njit(cache=True)
@@ -204,11 +222,15 @@ def _follow(
     start: float,
     end: float,
     marker: Array,
+    variance: float,
     flying: bool,
     track: Array,
     physics: BounceConstants,
-) -> tuple[bool, bool]:
-    """Advance one ball and take in its marker. Returns whether that fitted, and whether it hit."""
+) -> tuple[float, bool]:
+    """Advance one ball, and take in its marker if that is within the gate.
+
+    Returns the marker's squared distance in standard deviations, and whether the ball was hit.
+    """
     # The inputs of the motion are the ball, and then what is learnt.
     indices = np.empty(BALL_SIZE + LEARNT, np.intp)
     inputs = np.empty(len(indices))
@@ -227,16 +249,14 @@ def _follow(
     if struck:
         _add_hit_noise(covariance, first, jacobian, physics.scatter)
 
-    variance = physics.marker_noise * physics.marker_noise
     distance = 0.0
     for axis in range(3):
         miss = marker[axis] - moved[axis]
         distance += miss * miss / (covariance[first + axis, first + axis] + variance)
-    if not distance < GATE:
-        return False, struck
-    for axis in range(3):
-        observe(mean, covariance, first + axis, marker[axis], variance)
-    return True, struck
+    if distance < GATE:
+        for axis in range(3):
+            observe(mean, covariance, first + axis, marker[axis], variance)
+    return distance, struck
 
 
 @njit(cache=True)

@@ -121,6 +121,13 @@ class PaddleObserver:
         """The velocity at `start_time`."""
         return self.track[-1, TRACK_VELOCITY:TRACK_ACCELERATION]
 
+    def set_delay(self, ticks: int) -> None:
+        """Take forces to act this many ticks after their measurement. Call it before `measure`."""
+        added = ticks + 1 - len(self._forces)
+        if added:
+            self._forces = _resized(self._forces, added)
+            self.track = _resized(self.track, added)
+
     def measure(self, time: float, position: Array) -> None:
         """Take in the encoders."""
         elapsed = time - self.time
@@ -132,6 +139,11 @@ class PaddleObserver:
         """Note the force sent in this tick."""
         self._forces[:-1] = self._forces[1:]
         self._forces[-1] = force
+
+
+def _resized(rows: Array, added: int) -> Array:
+    """Repeat the last row `added` times, or drop rows from the end if that is negative."""
+    return rows[np.minimum(np.arange(len(rows) + added), len(rows) - 1)]
 
 
 @njit(cache=True)

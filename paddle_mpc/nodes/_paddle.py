@@ -94,6 +94,8 @@ class PaddleDrive:
         if not self.pilot or not 0.0 < sample.time - self.pilot.paddle.time <= LONGEST_GAP_S:
             self.pilot = Pilot(self.rig, self.workspace, sample.time, sample.position)
             self._activity = None
+        delay_ticks = self.workspace.ticks_until_force_acts(self.guard.command_delay)
+        self.pilot.paddle.set_delay(delay_ticks)
         started = time.thread_time()
         force = self.pilot.step(sample.time, sample.position, self._activity)
         seconds = time.thread_time() - started

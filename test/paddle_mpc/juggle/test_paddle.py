@@ -34,3 +34,15 @@ def test_a_rare_encoder_error_does_not_jolt_the_velocity():
     for tick in range(101):
         paddle.measure(0.01 * tick, np.full(3, 6e-4 * (tick == 100)))
     assert np.abs(paddle.start[3:]).max() < 0.02
+
+
+@pytest.mark.parametrize(("before", "after"), [(1, 3), (2, 0)])
+def test_a_delay_that_is_set_acts_as_one_from_the_profile(before, after):
+    told, built = observer(before), observer(after)
+    told.set_delay(after)
+    for tick in range(8):
+        for paddle in (told, built):
+            paddle.measure(0.01 * tick, np.full(3, 1e-4 * tick**2))
+            paddle.command(np.full(3, float(tick)))
+    assert told.start_time == pytest.approx(0.07 + 0.01 * after)
+    np.testing.assert_array_equal(told.track, built.track)
