@@ -190,6 +190,8 @@ def load_conditions(name: str, *, arm: bool = False) -> Conditions:
     if not path.suffix and not path.exists():
         raise InputError(f"{unknown_name('conditions', name, NAMED)}, or give a YAML file")
     content = read_yaml(path)
+    if not content:
+        raise InputError(f"{path} is empty: give `base: standard` or `base: lab`, or a key")
     base = str(content.pop("base", "standard"))
     if base not in NAMED:
         raise InputError(f"{path}: {unknown_name('base', base, NAMED)}")

@@ -31,7 +31,7 @@ def test_a_file_changes_only_what_it_names(load):
         "foot_gain": (0.01, 0.02),
     }
     assert load(text) == dataclasses.replace(LAB, **changes)
-    assert load("") == load("base: standard") == STANDARD
+    assert load("base: standard") == STANDARD
 
 
 def test_only_an_arm_has_the_labs_longest_delay(load):
@@ -50,6 +50,7 @@ def test_the_lab_changes_every_key_and_its_signed_ones_are_symmetric():
     ("text", "cause"),
     [
         ("comand_delay: 0.03", "did you mean 'command_delay'"),
+        ("", "is empty"),
         ("base: Lab2", "unknown base 'Lab2'"),
         ("command_delay: 30", "command_delay is 30: expected 0 to 0.5 s"),
         ("joint_zero: 0.3", "expected -0.1 to 0.1 rad"),
