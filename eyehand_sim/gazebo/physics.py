@@ -72,7 +72,7 @@ class GazeboPhysics(PhysicsEngine):
         model = self.model
         data = self.data
         free = np.flatnonzero(model.jnt_type == sdf.FREE)
-        self._free = [_FreeBody.of(model, joint) for joint in free]
+        self._free = [_FreeBody.of(model, joint) for joint in free.tolist()]
         data.qpos[model.jnt_qposadr[free] + Z] -= SINK_M
         data.qacc[:] = 0.0
         mujoco.mj_kinematics(model, data)
