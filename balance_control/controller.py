@@ -1,7 +1,8 @@
 """Runs one balance law, and blends every start, stop and hand-over so that no command jumps."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -48,6 +49,22 @@ class Gains:
     """The gains of the controller `full` while the robot walks."""
     footing: FootingGains = field(default_factory=FootingGains)
     """The foot impedance while the robot walks."""
+
+
+def _gentler(
+    stepping: FullGains, footing: FootingGains, slowness: float
+) -> tuple[FullGains, FootingGains]:
+    """Return the walking gains for a lead that is `slowness` times the shortest.
+
+    A foot's contact is too uncertain to predict through a delay. Its loop keeps its phase margin
+    by a bandwidth in inverse proportion, and the law asks less of the ZMP that the feet make.
+    """
+    height, roll, pitch = (bandwidth / slowness for bandwidth in footing.bandwidth)
+    shift_time = stepping.shift_time * math.sqrt(slowness)
+    return (
+        replace(stepping, zmp=stepping.zmp * slowness, shift_time=shift_time),
+        replace(footing, bandwidth=(height, roll, pitch)),
+    )
 
 
 class StillLaw:
@@ -130,8 +147,9 @@ class StandingController:
     def _tune_walking(self, gains: Gains) -> None:
         if isinstance(self.law, FullLaw) and self.walker and self.walker.modifier:
             _, roll, pitch = gains.footing.stiffness
-            self.law.tune_stepping(gains.stepping, np.array([pitch, roll]))
-            self.walker.modifier.footing.tune(gains.footing)
+            stepping, footing = _gentler(gains.stepping, gains.footing, self.lead / LEAD_TICKS)
+            self.law.tune_stepping(stepping, np.array([pitch, roll]))
+            self.walker.modifier.footing.tune(footing)
 
     def follow(self, positions: Array) -> None:
         """Set the command to the measured positions, at rest, while the guard is disarmed."""
@@ -139,6 +157,11 @@ class StandingController:
         self._law_running = False
         if self.walker and self.walker.moving:
             self.walker.restart(positions)
+
+    def switch_to(self, law: Law) -> None:
+        """Blend into another law. The robot must not have walked, and must not walk with it."""
+        self.law = law
+        self._law_running = False
 
     def take_over(self, other: "StandingController") -> None:
         """Continue from the last command of another controller, which must not be walking."""

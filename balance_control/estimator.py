@@ -77,7 +77,7 @@ class JointSpeeds:
 
 
 class StanceEstimator:
-    """Turns one tick's readings into an `StanceEstimate`. It keeps no state from tick to tick."""
+    """Turns one tick's readings into a `StanceEstimate`. It keeps no state from tick to tick."""
 
     def __init__(self, biped: Biped) -> None:
         self._biped = biped
@@ -89,10 +89,11 @@ class StanceEstimator:
         if feet.sensors:
             pairs = zip(feet.sensors, feet.soles, strict=True)
             to_sole = [self._fixed(sensor, sole).dualAction for sensor, sole in pairs]
-        self._to_sole = np.array(to_sole) * np.array(feet.sign)[:, None, None]
+        self.to_sole = np.array(to_sole) * np.array(feet.sign)[:, None, None]
+        """For each foot, the matrix from its readings to the wrench on its sole."""
         self._upright = pin.SE3(biped.home_root.rotation.T, np.zeros(3))
         self._least_load = LOADED_SHARE * biped.weight
-        no_load = np.zeros(self._to_sole[:, 0].shape)
+        no_load = np.zeros(self.to_sole[:, 0].shape)
         self.estimate(0.0, home, np.zeros_like(home), None, no_load)  # Warms up the first tick.
 
     def _fixed(self, link: str, base: str) -> pin.SE3:
@@ -116,7 +117,7 @@ class StanceEstimator:
         pin.forwardKinematics(model, data, q, v)
         left, right = (pin.updateFramePlacement(model, data, sole) for sole in biped.soles)
         head = pin.updateFramePlacement(model, data, self._head)
-        wrenches = (self._to_sole @ feet[:, :, None])[:, :, 0]
+        wrenches = (self.to_sole @ feet[:, :, None])[:, :, 0]
         loaded = wrenches[:, FORCE_Z] > self._least_load
         floor, floor_twist = self._floor([left, right], loaded)
 

@@ -15,12 +15,15 @@ SLACK_TWIST_M = 0.01
 CALM_TIME_S = 0.1
 # A smaller turn may be the IMU's noise or drift.
 LEAST_SLIP_RAD = math.radians(0.15)
+# An IMU that is noisier drifts more too: a turn must also be so many times its noise.
+LEAST_SLIP_NOISES = 4.0
 
 
 class SlipWatch:
-    """Call `update` on every tick."""
+    """Call `update` on every tick. `attitude_noise` is the IMU's, in rad."""
 
-    def __init__(self) -> None:
+    def __init__(self, attitude_noise: float = 0.0) -> None:
+        self._least_slip = max(LEAST_SLIP_RAD, LEAST_SLIP_NOISES * attitude_noise)
         self._calm_headings: deque[float] = deque(maxlen=round(CALM_TIME_S / TICK))
         self._twisted_at: float | None = None
 
@@ -42,4 +45,4 @@ class SlipWatch:
             self._calm_headings.clear()
             self._twisted_at = None
         self._calm_headings.append(heading)
-        return turn if abs(turn) > LEAST_SLIP_RAD else 0.0
+        return turn if abs(turn) > self._least_slip else 0.0

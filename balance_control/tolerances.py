@@ -20,7 +20,7 @@ class Tolerances:
     """How far one foot's torque may be from the other's, divided by the weight."""
     attitude_drift: Annotated[float, within(1e-4, 0.5, "rad")] = 0.012
     """How far the IMU's attitude may stray from its own gyro's over half a second."""
-    level: Annotated[float, within(1e-4, 0.5, "rad")] = 0.035
+    level: Annotated[float, within(1e-4, 0.5, "rad")] = 0.042
     """The steepest slope at which the IMU may see soles that lie flat."""
     recovery: Annotated[float, within(0, 30, "s")] = 0.5
     """How long all must be well before a fault is over."""

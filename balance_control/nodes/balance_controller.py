@@ -1,37 +1,44 @@
 """Commands the legs and the free arm, to keep the robot's balance and to walk."""
 
-from dataclasses import dataclass, field
-from typing import Annotated, Any
+from dataclasses import dataclass, field, replace
+from typing import Annotated
 
 import numpy as np
-from eyehand_msgs.action import Walk
+from eyehand_msgs.action import Calibrate, Walk
 from eyehand_msgs.msg import Stance as StanceMessage
-from trajectory_msgs.msg import JointTrajectory
 
 from balance_control.biped import OWNER, Biped
+from balance_control.calibration import (
+    CalibrationError,
+    Finding,
+    SwayCalibration,
+    load_calibration,
+    save_calibration,
+)
 from balance_control.controller import Gains, LawName, StandingController
 from balance_control.estimator import LOADED_SHARE
 from balance_control.full.law import FullLaw
-from balance_control.law import LEAD_TICKS, PlannedMotion, Stance, lead_ticks
+from balance_control.law import LEAD_TICKS, Stance, lead_ticks
+from balance_control.nodes._calibration import PATIENCE_S, NotReadyError, serve_calibration
+from balance_control.nodes._plan_feed import LONGEST_GAP_S, PlanFeed
 from balance_control.nodes._shutdown import spin_while_stepping
 from balance_control.nodes._walk_server import WalkRefusal, WalkServer
 from balance_control.planar import Pose
+from balance_control.sway import SwayProbe
 from balance_control.walking.gait import Gait
 from eyehand_core.errors import InputError
-from eyehand_core.guard.guard import LARGEST_VALUE
 from eyehand_core.guard.trajectory import TAKE_OVER_TIME
 from eyehand_core.humanoid import FORCE_Z
-from eyehand_core.robot import Robot, load_robot
+from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import TICK
-from eyehand_core.ros.base import ERROR, OK, RELIABLE, WARN, Node, Wiring
-from eyehand_core.ros.convert import from_trajectory, seconds
+from eyehand_core.ros.actions import ActiveGoal
+from eyehand_core.ros.base import ERROR, OK, Node, Wiring
+from eyehand_core.ros.convert import seconds
 from eyehand_core.ros.guard_link import GuardLink
 from eyehand_core.ros.joints import ReferenceOutlet
 from eyehand_core.ros.process import spin
 from eyehand_core.settings import within
 
-# After a gap this long the guard has braked, and the joints are not where they were commanded.
-LONGEST_GAP_S = 4.5 * TICK
 REPORT_PERIOD_S = 0.5
 # A walk goes on without feedback once a stance is this late, and halts after a longer silence.
 LATE_STANCE_S = 1.9 * TICK
@@ -55,50 +62,8 @@ class BalanceSettings(Gains):
     """The silence on `cmd_vel` after which the robot stops."""
     enable_stamped_cmd_vel: bool = False
     """Whether `cmd_vel` carries TwistStamped, as from Nav2 in Kilted, rather than Twist."""
-
-
-class PlanFeed:
-    """The latest usable motion on a topic that may move only the `allowed` joints."""
-
-    def __init__(self, node: Node[Any], robot: Robot, topic: str, allowed: set[str]) -> None:
-        self._node = node
-        self._robot = robot
-        self._topic = topic
-        self._allowed = allowed
-        self._free_arm = allowed <= set(robot.owned_by(OWNER))
-        self._names: list[str] = []
-        self._joints = robot.indices([])
-        self._stroke: PlannedMotion | None = None
-        self._stamp = -np.inf
-        self._refused = False
-        node.subscribe(JointTrajectory, topic, self._on_message, RELIABLE)
-
-    def fresh(self, time: float) -> PlannedMotion | None:
-        """Return the motion, unless its sender has gone silent."""
-        return self._stroke if abs(time - self._stamp) < LONGEST_GAP_S else None
-
-    def _on_message(self, message: JointTrajectory) -> None:
-        try:
-            self._stroke = self._read(message)
-            self._stamp = seconds(message.header.stamp)
-        except ValueError as fault:
-            self._stroke = None
-            self._node.report(self._topic, WARN, f"ignored, as {fault}")
-        if self._refused and self._stroke:
-            self._node.report(self._topic, OK, "usable")
-        self._refused = self._stroke is None
-
-    def _read(self, message: JointTrajectory) -> PlannedMotion:
-        if message.joint_names != self._names:
-            forbidden = set(message.joint_names) - self._allowed
-            if forbidden:
-                raise ValueError(f"it may not move {min(forbidden)}")
-            self._names = message.joint_names
-            self._joints = self._robot.indices(message.joint_names)
-        motion = from_trajectory(message)
-        if not np.abs(motion.knots).max(initial=0.0) < LARGEST_VALUE:
-            raise ValueError("it holds NaN or an absurdly large value")
-        return PlannedMotion(self._joints, motion, self._free_arm)
+    calibration_file: str = ""
+    """Where `calibrate_sway` saves its result, which is loaded at the start. Empty: nowhere."""
 
 
 class BalanceController(Node[BalanceSettings]):
@@ -110,7 +75,10 @@ class BalanceController(Node[BalanceSettings]):
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
         self._biped = Biped(load_robot(self.settings.robot))
+        self._adopt(load_calibration(SwayCalibration, self.settings.calibration_file))
         self.controller = self._new_controller(LEAD_TICKS)
+        self._probe: SwayProbe | None = None
+        """The law that stands in for the controller's own while the sway is measured."""
         self._outlet = ReferenceOutlet(self, self._biped.robot, OWNER)
         self._commanding_from = np.inf
         """When the guard starts to follow the references; infinite while it is disarmed."""
@@ -129,6 +97,7 @@ class BalanceController(Node[BalanceSettings]):
         self._guard = GuardLink(self, self._on_guard_change)
         self.subscribe(StanceMessage, "stance", self._on_stance)
         self.every(REPORT_PERIOD_S, self._report)
+        serve_calibration(self, "calibrate_sway", self._calibrate_sway)
         self._server: WalkServer | None = None
         walker = self.controller.walker
         if walker:
@@ -147,6 +116,43 @@ class BalanceController(Node[BalanceSettings]):
         self.controller = successor
         if self._server and successor.walker:
             self._server.walker = successor.walker
+
+    def _adopt(self, sway: SwayCalibration | None) -> None:
+        """Make the laws that are designed from now on use a measured sway."""
+        if sway:
+            self._biped.body = replace(self._biped.body, ringing=sway.ringing, damping=sway.damping)
+
+    async def _calibrate_sway(self, goal: ActiveGoal) -> list[Finding]:
+        def obstacle() -> str:
+            if goal.cancelled:
+                return "cancelled"
+            if self.controller.walker and self.controller.walker.engaged:
+                return "the robot has walked, and its feet may not stand as at home"
+            if self.now() - self._heard_at > LONGEST_SILENCE_S:
+                return SILENT
+            return self._guard.refusal or self._fault
+
+        deadline = self.now() + PATIENCE_S
+        await self.until(
+            lambda: self.controller.settled or bool(obstacle()) or self.now() > deadline
+        )
+        if obstacle() or not self.controller.settled:
+            raise NotReadyError(obstacle() or "the robot has not reached its home pose")
+        goal.feedback(Calibrate.Feedback(step="shaking the pelvis"))
+        probe = SwayProbe(self._biped, TICK, self.controller.lead)
+        self._probe = probe
+        self.controller.switch_to(probe)
+        try:
+            await self.until(lambda: probe.done or bool(obstacle()))
+            if not probe.done:
+                raise CalibrationError(obstacle() or "the measurement was interrupted")
+            sway, findings = probe.fit()
+            save_calibration(sway, self.settings.calibration_file)
+            self._adopt(sway)
+        finally:
+            self._probe = None
+            self._rebuild(self.controller.lead)
+        return findings
 
     def reconfigure(self, settings: BalanceSettings) -> None:
         """Take new gains."""
@@ -180,7 +186,7 @@ class BalanceController(Node[BalanceSettings]):
     def _on_stance(self, message: StanceMessage) -> None:
         time = seconds(message.header.stamp)
         lead = lead_ticks(self._guard.command_delay, TICK)
-        if lead != self.controller.lead and not self._walking():
+        if lead != self.controller.lead and not (self._walking() or self._probe):
             self._rebuild(lead)
         controller = self.controller
         self._heard_at = self.now()
@@ -246,6 +252,8 @@ class BalanceController(Node[BalanceSettings]):
             return WalkRefusal(codes.GUARD_STOPPED, "balance_controller is shutting down")
         if self.now() - self._heard_at > LONGEST_SILENCE_S:
             return WalkRefusal(codes.SENSOR_FAULT, SILENT)
+        if self._probe:
+            return WalkRefusal(codes.NOT_STANDING, "the robot is measuring its sway")
         if self._interrupted_at == self._time:
             return WalkRefusal(codes.SENSOR_FAULT, "the control ticks were held up in mid-step")
         if not self._walking() and self._lighter_foot_load < LOADED_SHARE * self._biped.weight:

@@ -15,10 +15,14 @@ from tf2_msgs.msg import TFMessage
 
 from balance_control.axes import XY
 from balance_control.biped import Biped
-from balance_control.estimator import JointSpeeds, StanceEstimate, StanceEstimator
+from balance_control.calibration import SensorCalibration, load_calibration
+from balance_control.corrections import FootCorrection, ImuCorrection
+from balance_control.estimator import Attitude, JointSpeeds, StanceEstimate, StanceEstimator
 from balance_control.health import UNCHECKED, SensorMonitor, SensorReading
+from balance_control.nodes._calibration import RestCalibrator
 from balance_control.nodes._shutdown import spin_while_stepping
 from balance_control.odometry import LegOdometry, bearing_shares
+from balance_control.rest import RestSample
 from balance_control.slip import SlipWatch
 from balance_control.tolerances import Tolerances
 from balance_control.zmp import model_zmp
@@ -61,6 +65,8 @@ class ZmpEstimatorSettings:
     """Whether the IMU's yaw tells turns and slips. If not, turns come from the legs."""
     tolerances: Tolerances = field(default_factory=Tolerances)
     """What still counts as a sound sensor."""
+    calibration_file: str = ""
+    """Where `calibrate_sensors` saves its result, which is loaded at the start. Empty: nowhere."""
 
 
 class ZmpEstimator(Node[ZmpEstimatorSettings]):
@@ -97,6 +103,9 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
             message.header = self._header
         self._stance.header.stamp = self._header.stamp
         self._stance.header.frame_id = "stance"
+        stored = load_calibration(SensorCalibration, self.settings.calibration_file)
+        self._calibration = stored or SensorCalibration()
+        self._calibrator = RestCalibrator(self, biped, self._adopt)
         self.reset()
         self._subscribe_to_sensors()
 
@@ -140,12 +149,19 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         self._imu: SensorReading | None = None
         self._push = SensorReading(-np.inf, np.zeros(6))
         self._speeds = JointSpeeds(TICK)
-        self._slips = SlipWatch()
+        self._adopt(self._calibration)
         self._monitor = SensorMonitor(self._biped, self.settings.tolerances, TICK)
         self._modelled: StanceEstimate | None = None
         self._support: tuple[float, ...] = ()
         self._stance.fault = UNCHECKED
         self._interlock.publish(String(data=UNCHECKED))
+
+    def _adopt(self, calibration: SensorCalibration) -> None:
+        self._calibration = calibration
+        to_sole = self._estimator.to_sole
+        self._foot_correction = FootCorrection(self._biped, to_sole, calibration, TICK)
+        self._imu_correction = ImuCorrection(self._biped, calibration, TICK)
+        self._slips = SlipWatch(calibration.attitude_noise)
 
     def _on_stepping(self, message: Bool) -> None:
         self._stepping = message.data
@@ -177,10 +193,18 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         )
         imu = monitor.check_imu(self._imu, time)
         speeds = self._speeds.update(sample)
-        estimate = self._estimator.estimate(time, sample.position, speeds, imu, feet)
+        attitude = self._imu_correction.correct(imu)
+        loads = self._foot_correction.correct(feet)
+        estimate = self._estimator.estimate(time, sample.position, speeds, attitude, loads)
         set_seconds(self._header.stamp, time)
         monitor.walked = self._legs is not None
         fault = monitor.verdict(estimate)
+        if not fault and self._stepping:
+            self._foot_correction.follow(feet, estimate)
+        elif not fault and not self._legs:
+            self._imu_correction.follow(estimate)
+        if self._calibrator.listening:
+            self._record_rest(sample, imu, feet, fault)
         if self._legs:
             self._follow_legs(self._legs, estimate, sound=not fault)
         elif self.settings.imu_heading:
@@ -195,6 +219,16 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         if support != self._support:
             self._support = support
             self._publish_polygon(estimate)
+
+    def _record_rest(
+        self, sample: JointSample, imu: Attitude | None, feet: Array, fault: str
+    ) -> None:
+        """Give the calibration a tick's uncorrected readings."""
+        if fault or imu is None or self._stepping:
+            self._calibrator.interrupt(fault or "the robot walks")
+            return
+        raw = self._estimator.estimate(sample.time, sample.position, sample.velocity, imu, feet)
+        self._calibrator.add(RestSample(raw.stance, imu, sample.position))
 
     def _update_model(self, estimate: StanceEstimate) -> None:
         """Publish the model's ZMP once in each `model_period`."""

@@ -2,7 +2,13 @@
 
 from typing import Literal
 
-from eyehand.runtime.graph import Graph, NodeSpec, given
+from eyehand.runtime.graph import Graph, NodeSpec, StartingGoal, given
+
+
+def calibrations(namespace: str = "") -> tuple[StartingGoal, ...]:
+    """Return the goals by which a standing humanoid measures its sensors and its sway."""
+    actions = ("calibrate_sensors", "calibrate_sway")
+    return tuple(StartingGoal(action, "Calibrate", namespace=namespace) for action in actions)
 
 
 def graph(
@@ -29,4 +35,5 @@ def graph(
             NodeSpec("eyehand_core.nodes.safety_guard"),
         ),
         simulator=NodeSpec("eyehand_sim.nodes.balance_simulator", options=trial),
+        calibrations=calibrations(),
     )

@@ -3,6 +3,7 @@
 import math
 from typing import Literal
 
+from eyehand.graphs.balance import calibrations
 from eyehand.runtime.graph import Graph, NodeSpec, StartingGoal, given
 from eyehand_core.errors import InputError
 
@@ -44,4 +45,5 @@ def graph(
         ),
         simulator=NodeSpec("eyehand_sim.nodes.walk_simulator", options=given(to=to, floor=floor)),
         goals=goals,
+        calibrations=calibrations(),
     )
