@@ -4,9 +4,6 @@ A key is `module` or `module:name`, as the release had it. A module that was spl
 main successor, and each name that went elsewhere has a line of its own.
 """
 
-from importlib import import_module
-from pathlib import Path
-
 # fmt: off
 MOVED: dict[str, str] = {
     "balance_control.biped:SINGULAR": "balance_control.biped:LEAST_SINGULAR_VALUE",
@@ -699,5 +696,3 @@ MOVED: dict[str, str] = {
     "stereo_vision.track.triangulation:SMALLEST_PARALLAX": "stereo_vision.track.triangulation:SMALLEST_PARALLAX_RAD",
 }
 # fmt: on
-for _part in sorted(Path(__file__).parent.glob("_*_names.py")):
-    MOVED |= import_module(f"eyehand_core.compatibility.{_part.stem}").MOVED
