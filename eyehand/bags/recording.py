@@ -1,4 +1,4 @@
-"""`--record`: every message of a lock-step run, in the order of publication."""
+"""`--record`: every message of a simulation; in lock-step, in the order of publication."""
 
 import json
 from collections.abc import Iterator
@@ -8,15 +8,23 @@ from typing import Any
 
 import msgspec
 
-from eyehand.bags.run import describe_run
+from eyehand.bags.run import RunRecord, describe_run
 from eyehand.bags.writer import BagWriter
+from eyehand.launching.plan import Process
+from eyehand.runtime.children import QUIETLY, Children
 from eyehand.runtime.simulation import Simulation
+
+RECORDER = "recorder"
 
 
 @contextmanager
 def recording(simulation: Simulation, path: Path) -> Iterator[None]:
     """Record at simulated time until the block ends. A run that fails keeps its bag too."""
     run = describe_run(simulation.graph, simulation.parameters, simulated=True)
+    if simulation.children:
+        with _recorder(simulation, simulation.children, path, run):
+            yield
+        return
     run = msgspec.structs.replace(run, lock_step=True)
     with closing(BagWriter(path, run)) as bag:
         for node in simulation.nodes.values():
@@ -34,3 +42,23 @@ def recording(simulation: Simulation, path: Path) -> Iterator[None]:
         finally:
             simulation.taps.remove(record)
         bag.note("result", json.dumps(simulation.result()))
+
+
+@contextmanager
+def _recorder(
+    simulation: Simulation, children: Children, path: Path, run: RunRecord
+) -> Iterator[None]:
+    """Record a free run from a process of its own, as `record:=` does."""
+    settings = {"bag": str(path), "run": msgspec.json.encode(run).decode(), "use_sim_time": True}
+    parameters = Process(RECORDER, "", settings, {}).write_parameters(children.folder)
+    children.start(RECORDER, RECORDER, [*QUIETLY, "--params-file", str(parameters)])
+
+    def is_listening() -> bool:
+        listeners = simulation.simulator.get_subscriptions_info_by_topic("truth/conditions")
+        return any(RECORDER in listener.node_name for listener in listeners)
+
+    children.wait_until(is_listening)
+    try:
+        yield
+    finally:
+        children.stop(RECORDER)

@@ -1,4 +1,4 @@
-"""From a stereo pair's frames to the command that answers them, with a process for each node.
+"""From a stereo pair's frames to the command that answers them, in the processes that a robot has.
 
 This part is timed by the wall clock, so it needs a quiet machine.
 """
@@ -86,12 +86,14 @@ def measure() -> list[Timing]:
     match = graph(shots=SHOTS, camera="images", pairs="hung")
     assert match.simulator is not None
     plant = dataclasses.replace(match.simulator, parameters={"cameras": {"rate": 1 / TICK}})
-    with NodeProcesses(dataclasses.replace(match, simulator=plant)) as processes:
+    with NodeProcesses(
+        dataclasses.replace(match, simulator=plant), processes="grouped"
+    ) as processes:
         probe = _Probe(processes)
         while not processes.simulator.finished:
             processes.step()
     return [
-        probe.seeing.timing("latency: frames to prediction", "wall clock; 3 processes"),
-        probe.acting.timing("latency: joint state to command", "wall clock; 4 processes"),
+        probe.seeing.timing("latency: frames to prediction", "wall clock; 1 process"),
+        probe.acting.timing("latency: joint state to command", "wall clock; 2 processes"),
         probe.whole.timing("latency: frames to command", "their sum; add up to a tick of waiting"),
     ]

@@ -11,6 +11,7 @@ from typing import Any, Literal
 import msgspec
 
 from eyehand.runtime.graph import Graph
+from eyehand.runtime.groups import ClockName, Layout
 from eyehand_core.errors import InputError, unknown_name
 from eyehand_core.settings import Count
 
@@ -34,6 +35,10 @@ class Options:
     without: tuple[str, ...] | None = None
     use: tuple[str, ...] | None = None
     conditions: str | None = None
+    clock: ClockName | None = None
+    processes: Layout | None = None
+    priority: Count | None = None
+    cpus: tuple[Count, ...] | None = None
 
 
 OPTION_HELP = {
@@ -42,6 +47,10 @@ OPTION_HELP = {
     "driver": "Driver profiles, shipped or your own, with commas. A simulator imitates them.",
     "calibration": "The folder of the rig's saved calibrations. A simulation fills an empty one.",
     "conditions": "How wrong the simulated plant is: standard, the default; lab; or a YAML file.",
+    "clock": "lockstep, the default: a simulator waits for the nodes. free: it waits for nobody.",
+    "processes": "grouped, the default: nodes share a few processes. each: one a node.",
+    "priority": "The guard's real-time priority, from 3 to 49. Control and vision run just below.",
+    "cpus": "The processors for the guard, control and vision, with commas.",
     "config": "A YAML file of parameters.",
     "record": "Write a rosbag2 bag here.",
     "rviz": "Start RViz.",

@@ -1,4 +1,4 @@
-"""A graph as a `launch` description: one process a node, started and stopped together."""
+"""A graph as a `launch` description: processes that are started and stopped together."""
 
 import atexit
 import os
@@ -24,6 +24,7 @@ from eyehand.launching.launch_private import running_signal_manager
 from eyehand.launching.plan import Plan, Process, make_plan
 from eyehand.runtime.domain import PrivateDomain
 from eyehand.runtime.graph import Graph
+from eyehand.runtime.groups import Group
 from eyehand_core.errors import InputError
 from eyehand_core.paths import config_folder
 from eyehand_core.signals import stop_signals
@@ -85,7 +86,8 @@ def _start(context: LaunchContext, arguments: Arguments) -> list[Any]:
             hint = " ".join(f"{name}={value}" for name, value in private.items())
             actions.append(LogInfo(msg=f"To attach gz sim -g or gz topic: export {hint}"))
     supervisor = Supervisor(plan, environment, context.launch_configurations.get("launch-prefix"))
-    actions += [supervisor.node(process) for process in plan.processes]
+    actions += [supervisor.node(process) for process in plan.ungrouped]
+    actions += [supervisor.group(group) for group in plan.groups]
     if plan.harmonic:
         actions += supervisor.harmonic(plan.harmonic)
     if options.rviz:
@@ -134,19 +136,35 @@ class Supervisor:
 
     def node(self, process: Process) -> Node:
         """Return the action that starts a process."""
-        return Node(
-            package="eyehand",
+        return self._executable(
+            process.name,
             executable=process.name,
-            exec_name=process.name,
             arguments=list(process.arguments),
             namespace=process.namespace or None,
             parameters=[process.write_parameters(self._folder)],
             remappings=list(process.remappings.items()),
+        )
+
+    def group(self, group: Group) -> Node:
+        """Return the action that starts a group's process."""
+        first = group.members[0]
+        return self._executable(
+            group.name,
+            executable=first.name,
+            arguments=["--group", str(group.write(self._folder))],
+            namespace=first.namespace or None,
+        )
+
+    def _executable(self, name: str, **arguments: Any) -> Node:
+        return Node(
+            package="eyehand",
+            exec_name=name,
             additional_env=self._environment,
             prefix=None if self._prefix else STOP_WITH_PARENT,
             sigterm_timeout=LaunchConfiguration("sigterm_timeout", default=SECONDS_TO_STOP),
             output="screen",
-            on_exit=lambda event, context: self._on_exit(process, event.returncode, context),
+            on_exit=lambda event, context: self._on_exit(name, event.returncode, context),
+            **arguments,
         )
 
     def harmonic(self, world: Harmonic) -> list[Any]:
@@ -191,17 +209,17 @@ class Supervisor:
         self._status = self._status or FAILURE
         return [EmitEvent(event=Shutdown(reason=f"{name} has ended"))]
 
-    def _on_exit(self, process: Process, status: int, context: LaunchContext) -> list[Any]:
+    def _on_exit(self, name: str, status: int, context: LaunchContext) -> list[Any]:
         # A signal that reaches a node before its Python has started is no failure.
         stopped_early = context.is_shutdown and -status in stop_signals()
         if status and not stopped_early:
             self._status = self._status or (BAD_INPUT if status == BAD_INPUT else FAILURE)
         # A real robot must not lose its balance controller because another node has failed. Nor
         # does a simulation end when a node is killed to see what follows.
-        killed = status < 0 and not process.name.endswith("_simulator")
+        killed = status < 0 and not name.endswith("_simulator")
         essential = status == BAD_INPUT or (self._plan.simulated and not killed)
         if essential and not context.is_shutdown:
-            return [EmitEvent(event=Shutdown(reason=f"{process.name} has ended"))]
+            return [EmitEvent(event=Shutdown(reason=f"{name} has ended"))]
         return []
 
     def _finish(self) -> None:

@@ -2,8 +2,8 @@
 
 import dataclasses
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from eyehand.drivers.calibration_folder import with_calibration_folder
 from eyehand.launching.arguments import Options
 from eyehand.launching.harmonic import Harmonic
 from eyehand.runtime.graph import ROS_KEY, Graph, NodeSpec, check_node_names, configure
+from eyehand.runtime.groups import Group, Member, Role, Timing, arrange
 from eyehand.runtime.overrides import assignments, on_engine, seeded, under, using
 from eyehand_core.errors import InputError
 from eyehand_core.ros.base import NO_ITEMS
@@ -57,6 +58,14 @@ class Plan:
     processes: list[Process]
     harmonic: Harmonic | None = None
     """The Gazebo that stands in for the simulator's node."""
+    groups: list[Group] = field(default_factory=list)
+    """The processes that run some of those nodes. The other nodes' executables run as they are."""
+
+    @property
+    def ungrouped(self) -> list[Process]:
+        """The nodes that are in no group."""
+        grouped = {(each.namespace, each.name) for group in self.groups for each in group.members}
+        return [each for each in self.processes if (each.namespace, each.name) not in grouped]
 
 
 def make_plan(graph: Graph, options: Options) -> Plan:
@@ -91,6 +100,7 @@ def make_plan(graph: Graph, options: Options) -> Plan:
         run = msgspec.json.encode(describe_run(graph, recorded, simulated=simulated)).decode()
         parameters["recorder"] = {"bag": str(options.record), "run": run}
     clock = {"use_sim_time": simulated or options.use_sim_time}
+    chosen = _chosen(members, options)
     processes = [
         Process(
             node.name,
@@ -99,12 +109,55 @@ def make_plan(graph: Graph, options: Options) -> Plan:
             node.remappings,
             ("--use", node.replacement) if node.replacement else (),
         )
-        for node in _chosen(members, options)
+        for node in chosen
     ]
     guarded = any(process.name == "safety_guard" for process in processes)
     if options.driver and simulated and guarded and not options.isolate:
         raise InputError("isolate:=false would let a simulation command the real driver's topics")
-    return Plan(graph.task, simulated or bool(harmonic), processes, harmonic)
+    timing = _timing(options, simulated=simulated)
+    simulated = simulated or bool(harmonic)
+    groups = groups_of(chosen, parameters, timing, clock, simulated=simulated)
+    return Plan(graph.task, simulated, processes, harmonic, groups)
+
+
+def groups_of(
+    nodes: Sequence[NodeSpec],
+    parameters: Mapping[str, Mapping[str, Any]],
+    timing: Timing,
+    clock: Mapping[str, bool],
+    *,
+    simulated: bool,
+) -> list[Group]:
+    """Return the groups for these nodes, but for nodes that are best left to their executables."""
+    if timing == Timing(processes="each"):
+        return []
+    members = [
+        Member(
+            node.module,
+            _changes(node, parameters[node.path]) | dict(clock),
+            dict(node.remappings),
+            node.namespace,
+            node.replacement,
+        )
+        for node in nodes
+    ]
+    with_own_loop = [Role.RECORDER] if timing.clock == "free" else [Role.RECORDER, Role.PLANT]
+    groups = arrange(members, timing, simulated=simulated)
+    return [group for group in groups if group.role not in with_own_loop]
+
+
+def _timing(options: Options, *, simulated: bool) -> Timing:
+    if options.clock == "lockstep" and not simulated:
+        raise InputError("clock:=lockstep needs sim:=mujoco or sim:=gazebo; drivers never wait")
+    is_free = options.clock == "free" and (simulated or options.use_sim_time)
+    timing = Timing(
+        clock="free" if is_free else "lockstep",
+        processes=options.processes or "grouped",
+        priority=options.priority or 0,
+        cpus=options.cpus or (),
+    )
+    timing.check("{name}:=")
+    return timing
 
 
 def _harmonic(graph: Graph, options: Options) -> Harmonic | None:

@@ -38,7 +38,7 @@ def run(
         record: Where to write a bag.
         tables: Without `record`, whether to keep a temporary bag for the result's `tables`.
         **options: The command's options, such as `shots=5`, `robot="g1"`, `seed=3`, `sim`,
-            `conditions="lab"`, `calibration` and `config`;
+            `conditions="lab"`, `calibration`, `clock="free"` and `config`;
             `parameters={"NODE.KEY": value}` for `--set`; `use={"NODE": "MODULE"}`;
             and `driver`, the profiles of drivers for the simulator to imitate.
 

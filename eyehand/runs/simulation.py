@@ -15,7 +15,8 @@ class TaskSimulation(Simulation):
     """
 
     def __init__(self, task: Task, setup: RunSetup) -> None:
-        super().__init__(setup.applied_to(task.graph), setup.config)
+        timing = setup.timing(task.graph.option_format)
+        super().__init__(setup.applied_to(task.graph), setup.config, timing=timing)
         self.task = task
         self.interrupted = False
         self._imitates_driver = bool(setup.driver)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import msgspec
 
 from eyehand.runtime.graph import Graph
+from eyehand.runtime.groups import LOCK_STEP, ClockName, Layout, Timing
 from eyehand.runtime.overrides import Engine, on_engine, seeded, under, using
 from eyehand_core.errors import InputError, unknown_name
 
@@ -62,6 +63,20 @@ class RunSetup:
     """`standard`, `lab`, or a file of conditions."""
     calibration: Path | None = None
     """A folder that keeps this seed's calibrations from one run to the next."""
+    clock: ClockName = "lockstep"
+    """With `free`, the nodes run in processes of their own, and the simulator waits for none."""
+    processes: Layout = "grouped"
+    priority: int = 0
+    cpus: tuple[int, ...] = ()
+
+    def timing(self, option_format: str) -> Timing:
+        """Return how the graph is to be scheduled, if this machine permits it."""
+        timing = Timing(self.clock, self.processes, self.priority, self.cpus)
+        if self.clock != "free" and timing != LOCK_STEP:
+            clock = option_format.format(name="clock", flag="clock")
+            raise InputError(f"processes, priority and cpus need a free clock; set {clock} to free")
+        timing.check(option_format)
+        return timing
 
     def applied_to(self, graph: Graph) -> Graph:
         """Return the graph that is to run."""

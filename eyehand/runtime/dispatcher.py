@@ -6,7 +6,7 @@ Actions and services go through a stock executor, which is spun until idle when 
 """
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, Self
 
 from rclpy.action import ActionClient, ActionServer
@@ -15,7 +15,7 @@ from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor, TimeoutException
 from rclpy.serialization import deserialize_message
 
-from eyehand.runtime.mailbox import Mailbox
+from eyehand.runtime.mailbox import Letter, Mailbox
 from eyehand_core.ros.base import IMPLEMENTATION, Node, Wiring, construct
 from eyehand_core.ros.rosidl_private import copy_message
 
@@ -41,6 +41,13 @@ class _Published(NamedTuple):
     serialized: bytes | None
 
 
+class Arrival(NamedTuple):
+    """A message from outside."""
+
+    letter: Letter
+    mailbox: Mailbox
+
+
 class Dispatcher:
     """A context manager, and its nodes' `Scheduler`. A subclass supplies the time and the timers.
 
@@ -58,11 +65,14 @@ class Dispatcher:
         """Each is called with the topic and the message of everything that is published."""
         self.listeners: dict[str, int] = {}
         """How many of each topic's subscriptions need no DDS."""
+        self.held: list[tuple[Any, bytes]] | None = None
+        """While this is a list, it takes the publishers and the bytes that are meant for DDS."""
         self._hand_over = hand_over
         self._context = context
         self._executor = SingleThreadedExecutor(context=context)
         self._published: deque[_Published] = deque()
         self._mailboxes: dict[str, list[Mailbox]] = defaultdict(list)
+        self._subscriptions: dict[str, list[Any]] = defaultdict(list)
         self._awake = False
 
     def __enter__(self) -> Self:
@@ -99,22 +109,19 @@ class Dispatcher:
 
     def connect(self, sense: Callable[[], None] = lambda: None) -> None:
         """Note who listens to what, let `sense` feed them, and deliver the latched messages."""
-        known = {box.subscription: box for boxes in self._mailboxes.values() for box in boxes}
-        self._mailboxes.clear()
         for node in self.nodes.values():
             for subscription in node.subscriptions:
                 if subscription.callback_group is self.group:
-                    mailbox = known.get(subscription) or Mailbox(subscription)
-                    self._mailboxes[subscription.topic_name].append(mailbox)
+                    self._admit(subscription)
         if self._hand_over:
-            self.listeners = {topic: len(boxes) for topic, boxes in self._mailboxes.items()}
+            self.listeners = {topic: len(each) for topic, each in self._subscriptions.items()}
         sense()
         self.settle()
 
     def feed(self, topic: str, message: Any) -> None:
         """Hand a message straight to a topic's subscribers. DDS never sees it."""
-        for mailbox in self._mailboxes.get(topic, ()):
-            mailbox.subscription.callback(message)
+        for subscription in self._subscriptions.get(topic, ()):
+            subscription.callback(message)
 
     def settle(self) -> None:
         """Run callbacks until none is left."""
@@ -125,7 +132,10 @@ class Dispatcher:
 
     def send(self, publisher: Any, serialized: bytes) -> None:
         """Put a message into DDS."""
-        publisher.publish(serialized)
+        if self.held is None:
+            publisher.publish(serialized)
+        else:
+            self.held.append((publisher, serialized))
 
     def published(self, topic: str, message: Any, serialized: bytes | None = None) -> None:
         """Queue a message for the subscribers here. If it was also sent, these are its bytes."""
@@ -137,6 +147,23 @@ class Dispatcher:
     def wake(self) -> None:
         """Note that an action or a service has work to do."""
         self._awake = True
+
+    def _admit(self, subscription: Any) -> None:
+        topic = subscription.topic_name
+        if subscription in self._subscriptions[topic]:
+            return
+        self._subscriptions[topic].append(subscription)
+        for mailbox in self._mailboxes[topic]:
+            if mailbox.can_serve(subscription):
+                mailbox.sharers.append(subscription)
+                return
+        self._mailboxes[topic].append(Mailbox(subscription))
+
+    @staticmethod
+    def _take(mailboxes: Iterable[Mailbox]) -> list[Arrival]:
+        """Return what has come from outside, in the order of arrival."""
+        arrivals = [Arrival(letter, box) for box in mailboxes for letter in box.take_all()]
+        return sorted(arrivals, key=lambda arrival: arrival.letter.received_at)
 
     def _deliver_published(self) -> None:
         while self._published:

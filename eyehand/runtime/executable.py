@@ -1,4 +1,4 @@
-"""`eyehand-node MODULE [--use MODULE] [--ros-args ...]`, behind `lib/eyehand`'s executables.
+"""`eyehand-node MODULE [--use MODULE | --group FILE] [--ros-args ...]`, behind `lib/eyehand`.
 
 pip points only the scripts in `bin` at the right Python, so the node executables go through one.
 """
@@ -7,6 +7,7 @@ import importlib
 import os
 import signal
 import sys
+from pathlib import Path
 
 from eyehand_core.errors import InputError
 from eyehand_core.signals import stop_signals
@@ -24,6 +25,10 @@ def main() -> None:
     match sys.argv[1:]:
         case ["--use", replacement, *_]:
             _run_in_place_of(module, replacement)
+        case ["--group", path, *_]:
+            from eyehand.runtime.group_process import run_group
+
+            run_group(Path(path))
         case _:
             importlib.import_module(module).main()
 

@@ -1,7 +1,6 @@
 """A node graph as data, and the parameters that each of its nodes ends up with."""
 
 import dataclasses
-import importlib
 import json
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -10,8 +9,8 @@ from typing import Any
 
 from eyehand.runtime.calibration_report import MEASURE_DELAY, REPORT_FILE, CalibrationReport
 from eyehand.runtime.layers import ParameterLayers
+from eyehand.runtime.node_class import load_node
 from eyehand_core.errors import InputError, unknown_name
-from eyehand_core.plugins import load_classes, only_class
 from eyehand_core.robot import load_robot
 from eyehand_core.settings import flatten, read_yaml
 
@@ -60,10 +59,7 @@ class NodeSpec:
 
     def load(self) -> Any:
         """Import the node's class."""
-        if self.replacement:
-            return load_node_class(self.replacement)
-        class_name = self.name.title().replace("_", "")
-        return getattr(importlib.import_module(self.module), class_name)
+        return load_node(self.module, self.replacement)
 
 
 @dataclass(frozen=True)
@@ -149,16 +145,6 @@ def node_names(*, simulators: bool = False) -> list[str]:
 def given(**options: Any) -> dict[str, Any]:
     """Return the options that are not None, which leaves the others to the user's file."""
     return {name: value for name, value in options.items() if value is not None}
-
-
-def load_node_class(reference: str) -> Any:
-    """Return the node that a user's module holds, or None if it holds none."""
-    from eyehand_core.ros.base import Node
-
-    classes = load_classes(reference)
-    if not any(issubclass(kind, Node) for kind in classes):
-        return None
-    return only_class(reference, classes, lambda kind: issubclass(kind, Node))
 
 
 def configure(

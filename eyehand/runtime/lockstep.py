@@ -4,13 +4,13 @@ Their messages are delivered in the order of publication and of the graph. What 
 as from `ros2 topic pub`, is delivered between them.
 """
 
+import itertools
 import os
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import rclpy
 from rclpy.context import Context
-from rclpy.serialization import deserialize_message
 from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
 
@@ -39,9 +39,11 @@ class Stepper(Dispatcher):
         """What was published before the first tick, on latched topics."""
         self.ticks = 0
         self.time = 0.0
+        self.on_arrival: Callable[[str, Any, float], None] = lambda *_: None
+        """Gets the topic, message and wall-clock arrival of all that comes from outside."""
         self._timers: list[tuple[int, Callable[[], None]]] = []
-        self.every(OUTSIDE_PERIOD, self._serve_outside)
-        self.every(OUTSIDE_MESSAGE_PERIOD_S, self._deliver_from_outside)
+        self.every(OUTSIDE_PERIOD, self.serve_outside)
+        self.every(OUTSIDE_MESSAGE_PERIOD_S, self.deliver_from_outside)
 
     def add(self, spec: "NodeSpec", parameters: Mapping[str, Any], kind: Any = None) -> Any:
         """Construct a node, of the class that `spec` names unless another is given."""
@@ -81,16 +83,18 @@ class Stepper(Dispatcher):
         """Call back at a period of simulated time, rounded to ticks."""
         self._timers.append((max(1, round(period / TICK)), callback))
 
-    def _serve_outside(self) -> None:
+    def serve_outside(self) -> None:
+        """Serve the requests, and the answers, that have come from outside."""
         self._awake |= self._spin_one_pass()
 
-    def _deliver_from_outside(self) -> None:
-        for mailboxes in self._mailboxes.values():
-            for mailbox in mailboxes:
-                self.settle()  # Whatever is left after this, no node here has published.
-                subscription = mailbox.subscription
-                for _, serialized in mailbox.take_all():
-                    subscription.callback(deserialize_message(serialized, subscription.msg_type))
+    def deliver_from_outside(self) -> None:
+        """Deliver the messages that have come from outside."""
+        self.settle()  # Whatever is left after this, no node here has published.
+        for letter, mailbox in self._take(itertools.chain(*self._mailboxes.values())):
+            message = mailbox.read(letter)
+            self.on_arrival(mailbox.topic, message, letter.received_at)
+            mailbox.deliver(message)
+            self.settle()
 
 
 class LockStep(Stepper):

@@ -4,6 +4,9 @@ import time
 from collections import deque
 from typing import Any, NamedTuple
 
+from rclpy.qos import DurabilityPolicy
+from rclpy.serialization import deserialize_message
+
 from eyehand_core.errors import RunError
 from eyehand_core.ros.rclpy_private import take_message
 
@@ -20,10 +23,14 @@ class Letter(NamedTuple):
 
 
 class Mailbox:
-    """A subscription's messages, still serialized. Those not asked for are kept for later."""
+    """A subscription's messages, still serialized. Those not asked for are kept for later.
+
+    It also serves the `sharers`, whose own queues are never read, since they hold the same.
+    """
 
     def __init__(self, subscription: Any) -> None:
         self.subscription = subscription
+        self.sharers: list[Any] = []
         self.topic: str = subscription.topic_name
         self.kept: list[Letter] = []
         self._depth: int = subscription.qos_profile.depth
@@ -63,6 +70,22 @@ class Mailbox:
             if not self._is_ignored(arrived.serialized):
                 letters.append(arrived)
         return letters
+
+    def read(self, letter: Letter) -> Any:
+        """Deserialize a message."""
+        return deserialize_message(letter.serialized, self.subscription.msg_type)
+
+    def deliver(self, message: Any) -> None:
+        """Call back the subscription and its sharers."""
+        self.subscription.callback(message)
+        for sharer in self.sharers:
+            sharer.callback(message)
+
+    def can_serve(self, subscription: Any) -> bool:
+        """Return whether another subscription to the topic gets just what this one gets."""
+        ours = self.subscription.qos_profile
+        is_latched = ours.durability == DurabilityPolicy.TRANSIENT_LOCAL
+        return not is_latched and subscription.qos_profile == ours
 
     def _is_ignored(self, arrived: bytes) -> bool:
         """Each ignored message is dropped once. Those before it will not come any more."""

@@ -8,7 +8,8 @@ from typing import Any
 
 import yaml
 
-from eyehand.runtime.graph import Graph, NodeSpec, check_node_names, load_node_class
+from eyehand.runtime.graph import Graph, NodeSpec, check_node_names
+from eyehand.runtime.node_class import load_node_class
 from eyehand_core.errors import InputError
 from eyehand_core.paths import config_folder
 

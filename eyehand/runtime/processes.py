@@ -1,4 +1,4 @@
-"""A graph with a process for each node, as under `ros2 launch`, around a simulator in this one.
+"""A graph in processes, as under `ros2 launch`, around a simulator in this one.
 
 Whoever holds the simulator can time the graph, spoil its sensors, and judge it by the truth.
 """
@@ -21,8 +21,10 @@ from rclpy.signals import SignalHandlerOptions
 
 from eyehand.launching.arguments import Options
 from eyehand.launching.plan import make_plan
+from eyehand.runtime.children import DIE_WITH_PARENT, START_PATIENCE
 from eyehand.runtime.domain import PrivateDomain
 from eyehand.runtime.graph import Graph, NodeSpec
+from eyehand.runtime.groups import Layout
 from eyehand_core.errors import RunError
 from eyehand_core.paths import package_share
 from eyehand_core.ros.base import Wiring
@@ -31,14 +33,10 @@ from eyehand_sim.nodes.pacing import Pacer, make_room_for_images, serve
 
 # Seconds of the wall clock for a node to serve a tick.
 TICK_PATIENCE = 30.0
-# Seconds of the wall clock for a node to start, which may mean compiling, or to stop.
-START_PATIENCE = 600.0
 # Seconds of the wall clock between the ticks while nodes start.
 IDLE_TICK = 0.25
 # How many callbacks each node that `add` has put in this process may serve on a tick.
 GUEST_CALLBACKS = 3
-# The kernel kills the nodes even if this process is killed outright.
-DIE_WITH_PARENT = ("setpriv", "--pdeathsig", "KILL")
 
 
 class NodeProcesses:
@@ -52,10 +50,15 @@ class NodeProcesses:
         autostart: bool = True,
         elsewhere: Collection[str] = (),
         environment: Mapping[str, str] | None = None,
+        processes: Layout = "each",
     ) -> None:
-        """Start all nodes but those `elsewhere`; in a private domain unless `environment` says."""
+        """Start all nodes but those `elsewhere`; in a private domain unless `environment` says.
+
+        Only a node in a process of its own can be `elsewhere`, interrupted or revived.
+        """
         assert graph.simulator is not None
-        plant, *nodes = make_plan(graph, Options(config=config, autostart=autostart)).processes
+        plan = make_plan(graph, Options(config=config, autostart=autostart, processes=processes))
+        plant, *nodes = plan.ungrouped
         self.pacer = Pacer(TICK_PATIENCE)
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
         self._planned = {node.name: node for node in nodes if node.name not in elsewhere}
@@ -73,13 +76,17 @@ class NodeProcesses:
             stack.callback(self._stop_processes)
             for name in self._planned:
                 self.start(name)
+            for group in plan.groups:
+                path = group.write(self._folder)
+                self._spawn(group.name, group.members[0].name, ["--group", str(path)])
             wiring = Wiring(plant.name, "", plant.parameters, plant.remappings, self._context)
             self.simulator = graph.simulator.load()(wiring)
             stack.callback(self.simulator.destroy_node)
             stack.callback(self.simulator.stop)
             self._executor.add_node(self.simulator)
             stack.callback(self._executor.shutdown)
-            self.wait_for(self._planned)
+            grouped = [member.name for group in plan.groups for member in group.members]
+            self.wait_for([*self._planned, *grouped])
             self._stack = stack.pop_all()
 
     def __enter__(self) -> Self:
@@ -106,11 +113,14 @@ class NodeProcesses:
     def start(self, name: str) -> None:
         """Start a node's executable."""
         planned = self._planned[name]
-        executable = package_share("eyehand").parents[1] / "lib/eyehand" / name
         parameters = planned.write_parameters(self._folder)
         arguments = [*planned.arguments, "--ros-args", "--params-file", str(parameters)]
+        self._spawn(name, name, arguments)
+
+    def _spawn(self, name: str, executable: str, arguments: list[str]) -> None:
+        path = package_share("eyehand").parents[1] / "lib/eyehand" / executable
         self.processes[name] = subprocess.Popen(
-            [*DIE_WITH_PARENT, executable, *arguments],
+            [*DIE_WITH_PARENT, path, *arguments],
             stdin=subprocess.DEVNULL,
             stdout=sys.stderr,
             env=self._environment,

@@ -1,6 +1,7 @@
-"""A task's whole graph, with its simulator, run in lock-step."""
+"""A task's whole graph, with its simulator, run in lock-step or on a free clock."""
 
 import gc
+import os
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -9,9 +10,14 @@ from typing import Any
 import msgspec
 
 from eyehand.nodes.autostart import Autostart
+from eyehand.runtime.children import Children
+from eyehand.runtime.free_clock import FreeClock
 from eyehand.runtime.graph import Graph, configure
+from eyehand.runtime.group_process import spare_the_collector
+from eyehand.runtime.groups import LOCK_STEP, Timing
 from eyehand.runtime.lockstep import LockStep
 from eyehand_core.errors import RunError
+from eyehand_core.ros.process import CAUGHT_UP
 
 # Simulated seconds for the guard to arm.
 ARMING_TIME = 10.0
@@ -21,12 +27,16 @@ CANCEL_TIME = 20.0
 REST_TIME = 0.5
 # Simulated seconds for a stroke to end, or for the guard to brake a failed node's joints.
 BRAKING_TIME_S = 2.0
-# Each message is many small objects; by default the collector would run on every tick.
-YOUNG_OBJECTS = 20_000
+# Simulated seconds between looks at whether the other processes of a free run are alive.
+CHILD_CHECK_PERIOD_S = 0.5
 
 
 class Simulation(LockStep):
-    """The graph is built and connected on construction; use it as a context manager."""
+    """The graph is built and connected on construction; use it as a context manager.
+
+    On a free clock, only the simulator and the starters are among its `nodes`. The others run in
+    processes of their own, as they would on a robot.
+    """
 
     def __init__(
         self,
@@ -35,29 +45,40 @@ class Simulation(LockStep):
         *,
         autostart: bool = True,
         hand_over: bool = True,
+        timing: Timing = LOCK_STEP,
     ) -> None:
         members = graph.members(simulated=True, autostart=autostart)
         self.graph = graph
         self.parameters = configure(graph, members, config)
+        self.free_clock: FreeClock | None = None
+        self.children: Children | None = None
+        self._scheduling = os.sched_getscheduler(0), os.sched_getparam(0)
         super().__init__(hand_over=hand_over)
         try:
+            if timing.clock == "free":
+                members = [member for member in members if member not in graph.nodes]
+                self._start_children(timing)
             nodes = [self.add(member, self.parameters[member.path]) for member in members]
             self.simulator = nodes[0]
+            if self.children:
+                self.free_clock = FreeClock(self, self.simulator)
             self.connect()
             self.simulator.physics.start()
+            if self.children:
+                self._await_children(self.children, timing)
         except BaseException:
             self.__exit__()
             raise
         self.starters = [node for node in nodes if isinstance(node, Autostart)]
         self._wall_seconds = 0.0
-        # Spares the collector from going through everything that start-up has loaded.
-        gc.collect()
-        gc.freeze()
-        gc.set_threshold(YOUNG_OBJECTS)
+        spare_the_collector()
 
     def __exit__(self, *_: object) -> None:
         """Stop and destroy the nodes."""
         gc.unfreeze()
+        if self.children:
+            os.sched_setscheduler(0, *self._scheduling)
+            self.children.close()
         super().__exit__()
 
     @property
@@ -74,7 +95,10 @@ class Simulation(LockStep):
     def step(self) -> None:
         """Simulate one tick."""
         started = time.perf_counter()
-        self.tick(self.simulator.advance)
+        if self.free_clock:
+            self.free_clock.step()
+        else:
+            self.tick(self.simulator.advance)
         self._wall_seconds += time.perf_counter() - started
         for starter in self.starters:
             if starter.refusal and self.time > ARMING_TIME:
@@ -103,9 +127,28 @@ class Simulation(LockStep):
             "limit_violations": self.simulator.limit_violations,
             "simulated_s": self.time,
             "real_time_factor": round(self.time / max(self._wall_seconds, 1e-9), 2),
+            **(self.free_clock.result() if self.free_clock else {}),
             **self.simulator.drawn(),
             **self._calibration(),
         }
+
+    def _start_children(self, timing: Timing) -> None:
+        from eyehand.launching.plan import groups_of
+        from eyehand_sim.nodes.pacing import make_room_for_images
+
+        make_room_for_images()
+        self.children = Children()
+        clock = {"use_sim_time": True}
+        for group in groups_of(self.graph.nodes, self.parameters, timing, clock, simulated=True):
+            self.children.start_group(msgspec.structs.replace(group, peers=tuple(self.parameters)))
+
+    def _await_children(self, children: Children, timing: Timing) -> None:
+        count = len(children.processes)
+        children.wait_until(lambda: self.simulator.count_publishers(CAUGHT_UP) >= count)
+        self.every(CHILD_CHECK_PERIOD_S, children.check)
+        if timing.priority:
+            policy = os.SCHED_FIFO | os.SCHED_RESET_ON_FORK
+            os.sched_setscheduler(0, policy, os.sched_param(timing.priority))
 
     def _calibration(self) -> dict[str, Any]:
         """Return how long the calibrations took, and what each found, if there were any."""

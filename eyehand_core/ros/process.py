@@ -4,7 +4,8 @@ import gc
 import re
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import rclpy
@@ -83,6 +84,22 @@ def _executor(node: Node[Any]) -> Executor:
     return SingleThreadedExecutor() if has_actions or any(node.clients) else events_executor()
 
 
+@contextmanager
+def ros_process() -> Iterator[None]:
+    """Run the block with ROS, as a whole process: exit with 2 for bad input, 1 for a failure."""
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        yield
+    except (InputError, RunError) as error:
+        sys.stderr.write(f"error: {error}\n")
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        # Python restores the default handlers as it exits, where a second signal would kill it.
+        for number in stop_signals():
+            signal.signal(number, signal.SIG_IGN)
+        rclpy.shutdown()
+
+
 def spin(
     kind: type[Node[Any]],
     turn: Callable[[Any, Executor], None] | None = None,
@@ -94,8 +111,7 @@ def spin(
 
     A user's node, from the module `user_code`, takes the `name` of the node that it replaces.
     """
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    try:
+    with ros_process():
         node = construct(kind, Wiring(name or node_name(kind)), user_code)
         node.user_code = node.user_code or user_code
         # Only now: a signal must not have to wait for a constructor's compiling.
@@ -115,11 +131,3 @@ def spin(
             node.stop()
             executor.shutdown()
             node.destroy_node()
-    except (InputError, RunError) as error:
-        sys.stderr.write(f"error: {error}\n")
-        sys.exit(2 if isinstance(error, InputError) else 1)
-    finally:
-        # Python restores the default handlers as it exits, where a second signal would kill it.
-        for number in stop_signals():
-            signal.signal(number, signal.SIG_IGN)
-        rclpy.shutdown()

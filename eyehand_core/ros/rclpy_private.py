@@ -1,10 +1,15 @@
 """Every use of what rclpy keeps private or calls experimental, and so may change in any release."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from rclpy.action import ActionClient, ActionServer
 from rclpy.context import Context
 from rclpy.executors import Executor
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.node import Node
 from rclpy.subscription import Subscription
+from rclpy.waitable import NumberOfEntities
 
 from eyehand_core.errors import InputError
 
@@ -33,3 +38,63 @@ def take_message(subscription: Subscription, *, raw: bool) -> tuple[Any, dict[st
         in nanoseconds of the wall clock.
     """
     return subscription.handle.take_message(subscription.msg_type, raw)
+
+
+class WaitSet:
+    """Waits for some subscriptions, and for whatever else of the nodes an executor would serve.
+
+    An executor gathers all of that anew for each wait, which takes ten times as long.
+    """
+
+    def __init__(
+        self, nodes: Iterable[Node], subscriptions: Sequence[Subscription], left_out: object
+    ) -> None:
+        """Leave out the nodes' other subscriptions whose callback group is `left_out`."""
+        nodes = list(nodes)
+        others = [s for n in nodes for s in n.subscriptions if s.callback_group is not left_out]
+        self._places = {each.handle.pointer: place for place, each in enumerate(subscriptions)}
+        self._subscriptions = [each.handle for each in (*subscriptions, *others)]
+        self._services = [each.handle for node in nodes for each in node.services]
+        self._clients = [each.handle for node in nodes for each in node.clients]
+        self._timers = [each.handle for node in nodes for each in node.timers]
+        self._actions = [
+            each
+            for node in nodes
+            for each in node.waitables
+            if isinstance(each, ActionClient | ActionServer)
+        ]
+        sizes = NumberOfEntities(
+            len(self._subscriptions), 0, len(self._timers), len(self._clients), len(self._services)
+        )
+        for action in self._actions:
+            sizes += action.get_num_entities()
+        self._set = rclpy_implementation.WaitSet(
+            sizes.num_subscriptions,
+            sizes.num_guard_conditions,
+            sizes.num_timers,
+            sizes.num_clients,
+            sizes.num_services,
+            sizes.num_events,
+            nodes[0].context.handle,
+        )
+
+    def wait(self, longest: float) -> tuple[list[int], bool]:
+        """Return the places of the subscriptions with messages, and whether other work is due."""
+        waiting = self._set
+        waiting.clear_entities()
+        for handle in self._subscriptions:
+            waiting.add_subscription(handle)
+        for handle in self._services:
+            waiting.add_service(handle)
+        for handle in self._clients:
+            waiting.add_client(handle)
+        for handle in self._timers:
+            waiting.add_timer(handle)
+        for action in self._actions:
+            action.add_to_wait_set(waiting)
+        waiting.wait(round(max(longest, 0.0) * 1e9))
+        ready = waiting.get_ready_entities
+        pointers = ready("subscription")
+        places = [self._places[pointer] for pointer in pointers if pointer in self._places]
+        others = len(places) < len(pointers) or ready("service") or ready("client")
+        return places, bool(others or ready("timer"))

@@ -59,6 +59,9 @@ class SimulatedDriver:
         self.command_delay = draws.value("command_delay")
         self._command_loss = draws.value("command_loss")
         self._losses = draws.stream("lost commands")
+        self.topics = topics
+        self.streamed_topics: list[str] = []
+        """The command topics on which an armed guard answers every tick."""
         self.connected = True
         """False once an imitated driver has cut its connection to the robot."""
         self.heard_at = dict.fromkeys(servos.controllers, -np.inf)
@@ -89,6 +92,8 @@ class SimulatedDriver:
                 kind, topic = command_topic(name, controller.type)
                 node.subscribe(kind, topics + topic, partial(self._on_command, name))
                 declare_active(node, topics + topic)
+                if controller.type != "position":
+                    self.streamed_topics.append(node.resolve_topic_name(topics + topic))
             if controller.type == "trajectory":
                 servos.controllers[name] = self._trajectory_controller(name)
 
@@ -104,6 +109,10 @@ class SimulatedDriver:
             except ValueError as fault:
                 self._node.report(command.controller, WARN, f"rejected a command, as {fault}")
         self.servos.begin_tick(time)
+
+    def date_commands(self, time: float) -> None:
+        """Take the commands from here to the next tick as heard in the tick that began then."""
+        self._time = time
 
     def publish(self, time: float) -> None:
         """Read the encoders and publish them, which starts the controllers' tick."""

@@ -30,6 +30,23 @@ REPORT_TICKS = 300
 SLOW_SHARE = 0.95
 
 
+class Announcer:
+    """Logs the referee's figures, once."""
+
+    def __init__(self) -> None:
+        self._announced = False
+
+    def announce_end(
+        self, simulator: Simulator[Any], more: Callable[[], dict[str, Any]] = dict
+    ) -> None:
+        """Log them, and `more`, if the referee has just seen enough."""
+        if simulator.finished and not self._announced:
+            self._announced = True
+            violations = {"limit_violations": simulator.limit_violations}
+            figures = json.dumps(simulator.result() | violations | more())
+            simulator.get_logger().info(f"finished: {figures}")
+
+
 class Pacer:
     """Holds each tick until it is due, every node has caught up, and the guard has commanded."""
 
@@ -42,7 +59,7 @@ class Pacer:
         self._clock: Any = None
         self._due = time.monotonic()
         self._reported_at = time.monotonic()
-        self._announced = False
+        self._announcer = Announcer()
 
     def turn(self, simulator: Simulator[Any], executor: Executor) -> None:
         """Simulate one tick, and serve the node until the next."""
@@ -59,9 +76,7 @@ class Pacer:
         serve(executor, self._due - time.monotonic(), lambda: True)
         if simulator.ticks % REPORT_TICKS == 0:
             self._report_speed(simulator)
-        if simulator.finished and not self._announced:
-            self._announced = True
-            simulator.get_logger().info(f"finished: {_figures(simulator)}")
+        self._announcer.announce_end(simulator)
 
     def await_nodes(self, simulator: Simulator[Any], executor: Executor) -> None:
         """Serve the simulator until every node has caught up. Forget those that take too long."""
@@ -108,10 +123,6 @@ def _awaits_command(simulator: Simulator[Any]) -> bool:
         for driver in simulator.drivers
         for heard_at in driver.heard_at.values()
     )
-
-
-def _figures(simulator: Simulator[Any]) -> str:
-    return json.dumps(simulator.result() | {"limit_violations": simulator.limit_violations})
 
 
 def make_room_for_images() -> None:

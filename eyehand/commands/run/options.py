@@ -14,6 +14,7 @@ from rich.console import Console
 from eyehand.runs.result import RunResult
 from eyehand.runs.task import RunSetup, Task
 from eyehand.runtime.graph import Graph
+from eyehand.runtime.groups import ClockName, Layout
 from eyehand.runtime.layers import LARGEST_INTEGER
 from eyehand.runtime.overrides import Engine, assignments, typed_value
 from eyehand.viewer import options as viewer
@@ -55,6 +56,19 @@ class RunOptions:
         Path | None,
         typer.Option(metavar="FOLDER", help="Save this seed's calibrations here, or reuse them."),
     ] = None
+    clock: Annotated[
+        ClockName, typer.Option(help="With free, the simulator waits for no node.")
+    ] = "lockstep"
+    processes: Annotated[
+        Layout, typer.Option(help="On a free clock, whether nodes share processes.")
+    ] = "grouped"
+    priority: Annotated[
+        int, typer.Option(help="On a free clock, the guard's real-time priority, from 3 to 49.")
+    ] = 0
+    cpus: Annotated[
+        list[int] | None,
+        typer.Option(metavar="N", help="On a free clock, a processor for the nodes. Repeatable."),
+    ] = None
     config: ConfigOption = None
     parameters: Annotated[
         list[str] | None,
@@ -81,6 +95,10 @@ class RunOptions:
             sim=self.sim,
             conditions=self.conditions,
             calibration=self.calibration,
+            clock=self.clock,
+            processes=self.processes,
+            priority=self.priority,
+            cpus=tuple(self.cpus or ()),
             config=self.config,
             parameters={name: typed_value(name, text) for name, text in texts.items()},
             use=assignments(self.use or (), "--use", "NODE=MODULE"),
@@ -142,6 +160,8 @@ def run_task(
 def _run(task: Task, options: RunOptions) -> dict[str, Any]:
     setup = options.setup()
     address = viewer.address(options.host, options.port, view=options.view)
+    if options.clock == "free" and (options.view or options.video):
+        raise InputError("--clock free cannot wait for pictures: --record it, and view the bag")
     if options.record:
         from eyehand.bags.writer import check_destination
 

@@ -67,8 +67,8 @@ def task(
 
 def _reasons(simulation: "Simulation") -> dict[str, Any]:
     """Return why the planner let balls go, and why it stopped early, if it did."""
-    # A user's node in the planner's place need not count them.
-    counts: Any = getattr(simulation.nodes["stroke_planner"], "outcomes", Counter())
+    # A user's node in the planner's place need not count them, and on a free clock it is elsewhere.
+    counts: Any = getattr(simulation.nodes.get("stroke_planner"), "outcomes", Counter())
     outcomes = counts.most_common()
     play = simulation.starters[0].outcomes.get("play")
     return {

@@ -196,10 +196,25 @@ def test_a_launch_with_a_slow_machine_slows_its_clock_and_returns_balls(children
 
 
 @needs_launch
+@pytest.mark.parametrize("processes", ["grouped", "each"])
+def test_a_launch_on_a_free_clock_counts_its_ticks_and_stops_safely(children, processes):
+    launch = children.launch("shots:=1", "clock:=free", f"processes:={processes}")
+
+    result = json.loads(children.wait_for_line(r"finished: (.*)\n")[1])
+    assert len(children.nodes_left()) == {"grouped": 4, "each": 9}[processes]
+    launch.send_signal(signal.SIGINT)
+
+    assert 0 <= result["late_ticks"] <= result["ticks"] > 0
+    assert launch.wait(PATIENCE) == 0
+    assert "Traceback" not in children.log.read_text()
+
+
+@needs_launch
 @pytest.mark.parametrize(
     ("argument", "message"),
     [
         ("recrod:=bag", "did you mean 'record'"),
+        ("cpus:=0,999", "no processor 999"),
         ("robot:=humanoud", "did you mean 'humanoid'"),
         ("shots_file:=absent.csv", "absent.csv: No such file"),
     ],

@@ -1,0 +1,77 @@
+"""The processes of a graph whose free-running simulator is in this one."""
+
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from eyehand.runtime.groups import Group
+from eyehand_core.errors import InputError, RunError
+from eyehand_core.paths import package_share
+
+# Seconds of the wall clock for a process to start, which may mean compiling, or to stop.
+START_PATIENCE = 600.0
+POLL_PERIOD_S = 0.02
+BAD_INPUT = 2
+STANDARD_ERROR = 2  # The file descriptor. Standard output is kept for the result.
+# The kernel kills the nodes even if this process is killed outright.
+DIE_WITH_PARENT = ("setpriv", "--pdeathsig", "KILL")
+# The simulator sums up what they would log of their timing.
+QUIETLY = ("--ros-args", "--log-level", "error", "--disable-external-lib-logs")
+
+
+class Children:
+    """They get no signal from a terminal: the simulator must outlast the robot's last motion."""
+
+    def __init__(self) -> None:
+        self.processes: dict[str, subprocess.Popen[bytes]] = {}
+        self._folder = tempfile.TemporaryDirectory(prefix="eyehand-")
+        self.folder = Path(self._folder.name)
+
+    def start_group(self, group: Group) -> None:
+        """Start a group, in the domain that the environment names."""
+        first = group.members[0]
+        name = f"{first.namespace}/{group.name}".strip("/")
+        self.start(name, first.name, ["--group", str(group.write(self.folder)), *QUIETLY])
+
+    def start(self, name: str, executable: str, arguments: Sequence[str]) -> None:
+        """Start one of the package's executables."""
+        path = package_share("eyehand").parents[1] / "lib/eyehand" / executable
+        self.processes[name] = subprocess.Popen(
+            [*DIE_WITH_PARENT, path, *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=STANDARD_ERROR,
+            process_group=0,
+        )
+
+    def wait_until(self, ready: Callable[[], bool]) -> None:
+        """Wait for the processes to start, or raise the error of one that cannot."""
+        deadline = time.monotonic() + START_PATIENCE
+        while not ready():
+            self.check()
+            if time.monotonic() > deadline:
+                raise RunError(f"the nodes did not start within {START_PATIENCE:.0f} s")
+            time.sleep(POLL_PERIOD_S)
+
+    def check(self) -> None:
+        """Raise an error if a process has ended. It has printed the cause."""
+        for name, process in self.processes.items():
+            status = process.poll()
+            if status == BAD_INPUT:
+                raise InputError(f"{name} could not start")
+            if status is not None:
+                raise RunError(f"{name} has ended, with status {status}")
+
+    def stop(self, *names: str) -> None:
+        """Stop these processes, and wait for them."""
+        stopping = [self.processes.pop(name) for name in names]
+        for process in stopping:
+            process.terminate()
+        for process in stopping:
+            process.wait(START_PATIENCE)
+
+    def close(self) -> None:
+        """Stop them all."""
+        self.stop(*self.processes)
+        self._folder.cleanup()

@@ -1,0 +1,161 @@
+"""Nodes that share one process of a running graph, served as their messages come."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.context import Context
+from rclpy.serialization import deserialize_message
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import TimeReference
+from std_msgs.msg import Header
+
+from eyehand.runtime.dispatcher import Dispatcher
+from eyehand.runtime.group_clock import GroupClock
+from eyehand.runtime.groups import Group, Role
+from eyehand.runtime.mailbox import Mailbox
+from eyehand.runtime.overruns import OVERRUNS, OverrunWatch
+from eyehand_core.ros.base import DIAGNOSTICS_PERIOD, SENSOR
+from eyehand_core.ros.convert import seconds, to_stamp
+from eyehand_core.ros.process import CAUGHT_UP
+from eyehand_core.ros.rclpy_private import WaitSet
+
+CLOCK = "/clock"
+# A node may add a timer, a client or a service of its own at any time.
+WAIT_SET_LIFE_S = 1.0
+
+
+class NodeGroup(Dispatcher):
+    """Construct the nodes, `start`, and then call `serve` in a loop."""
+
+    lock_step = False
+    quiet_passes = 1  # The wait set notices what a pass has left to do.
+
+    def __init__(self, context: Context, group: Group) -> None:
+        super().__init__(context)
+        simulated = any(member.parameters.get("use_sim_time") for member in group.members)
+        self._spec = group
+        self._clock = GroupClock(simulated=simulated, free=group.free_clock)
+        self._clock_mailbox: Mailbox | None = None
+        self._caught_up: Any = None
+        """A simulator takes the existence of this publisher to mean that the group is ready."""
+        self._latest_time = 0.0
+        self._followed_time = 0.0
+        """The last `/clock` that the nodes' own clocks have been set to."""
+
+    @property
+    def time(self) -> float:
+        """The nodes' time."""
+        return self._clock.now()
+
+    def every(self, period: float, callback: Callable[[], None]) -> None:
+        """Call back at a period of the nodes' time."""
+        self._clock.every(period, callback)
+
+    def start(self) -> None:
+        """Connect the nodes."""
+        nodes = list(self.nodes.values())
+        for node in nodes:
+            node.shares_process = len(nodes) > 1
+        self.connect()
+        self._awaited = [mailbox for boxes in self._mailboxes.values() for mailbox in boxes]
+        if self._clock.simulated:
+            self._clock_mailbox = Mailbox(self._take_over_clock())
+            self._awaited.append(self._clock_mailbox)
+        self._watch = OverrunWatch(nodes)
+        self._overruns = None
+        is_on_the_way_to_the_robot = self._spec.role in (Role.CONTROL, Role.GUARD)
+        if is_on_the_way_to_the_robot and self._spec.free_clock:
+            self._overruns = nodes[0].create_publisher(TimeReference, OVERRUNS, SENSOR)
+        if is_on_the_way_to_the_robot and (self._spec.free_clock or not self._clock.simulated):
+            self.every(DIAGNOSTICS_PERIOD, self._watch.report)
+        self._renew_wait_set()
+        self.every(WAIT_SET_LIFE_S, self._renew_wait_set)
+
+    def serve(self, longest: float) -> None:
+        """Wait so many seconds at most for work, and do it."""
+        if self._clock.simulated and not self._caught_up:
+            self._announce_when_ready()
+        self._serve_once(min(longest, self._clock.until_next_timer()))
+        if self._clock.tick_time != self._followed_time:
+            self._follow_clock()
+
+    def _announce_when_ready(self) -> None:
+        node = next(iter(self.nodes.values()))
+        known = node.get_node_names_and_namespaces()
+        if {f"{namespace}/{name}".strip("/") for name, namespace in known} >= set(self._spec.peers):
+            self._caught_up = node.create_publisher(Header, CAUGHT_UP, SENSOR)
+
+    def _serve_once(self, longest: float) -> None:
+        kept = [mailbox for mailbox in self._awaited if mailbox.kept]
+        places, executor_has_work = self._wait_set.wait(0.0 if kept else longest)
+        due_at = time.time()
+        self._watch.begin()
+        arrivals = self._take(kept + [self._awaited[place] for place in places])
+        for letter, mailbox in arrivals:
+            if mailbox is self._clock_mailbox:
+                tick = deserialize_message(letter.serialized, Clock).clock
+                self._clock.tick(seconds(tick), letter.received_at)
+        self._notice_jump_back()
+        for letter, mailbox in arrivals:
+            if mailbox is not self._clock_mailbox:
+                mailbox.deliver(mailbox.read(letter))
+                self._deliver_published()
+        self._clock.fire_timers()
+        self._awake |= executor_has_work
+        self.settle()
+        overrun = self._watch.end(arrivals[0].letter.received_at if arrivals else due_at)
+        if overrun and self._overruns:
+            header = Header(stamp=to_stamp(overrun.start))
+            end = to_stamp(overrun.end)
+            self._overruns.publish(TimeReference(header=header, time_ref=end, source=overrun.cause))
+
+    def _notice_jump_back(self) -> None:
+        now = self._clock.tick_time if self._clock.simulated else self.time
+        if now < self._latest_time:
+            self._clock.restart_timers()
+            for node in self.nodes.values():
+                node.reset()
+        self._latest_time = now
+
+    def _follow_clock(self) -> None:
+        """Set the nodes' own clocks, and tell a simulator that waits when they have caught up."""
+        self._followed_time = self._clock.tick_time
+        now = Time(nanoseconds=round(self._followed_time * 1e9))
+        for node in self.nodes.values():
+            node.get_clock().set_ros_time_override(now)
+        if self._caught_up and not self._spec.free_clock:
+            self._serve_once(0.0)
+            stamp = to_stamp(self._followed_time)
+            for node in self.nodes.values():
+                name = node.get_fully_qualified_name()
+                self._caught_up.publish(Header(stamp=stamp, frame_id=name))
+
+    def _take_over_clock(self) -> Any:
+        """Return one subscription to `/clock` in place of the one that rclpy gives each node."""
+        for node in self.nodes.values():
+            for subscription in list(node.subscriptions):
+                if subscription.msg_type is Clock and subscription.callback_group is not self.group:
+                    node.destroy_subscription(subscription)
+        return node.create_subscription(
+            Clock, CLOCK, lambda _: None, SENSOR, callback_group=self.group
+        )
+
+    def _renew_wait_set(self) -> None:
+        subscriptions = [mailbox.subscription for mailbox in self._awaited]
+        self._wait_set = WaitSet(self.nodes.values(), subscriptions, left_out=self.group)
+
+    def _run_task(self, task: Any, node: Any) -> bool:
+        """A coroutine that goes on belongs to no node, so it is put down to the last to wake."""
+        node = node or max(self.nodes.values(), key=lambda each: each.woke_at)
+        started = time.perf_counter()
+        try:
+            return super()._run_task(task, node)
+        except Exception as error:
+            if not node.shares_process:
+                raise
+            node.fail(error)
+            return True
+        finally:
+            node.busy_time += time.perf_counter() - started
