@@ -7,6 +7,7 @@ from eyehand.graphs.table_tennis import (
     CameraMode,
     CameraPairs,
     Controller,
+    calibrations,
     player,
     simulated_cameras,
 )
@@ -40,4 +41,5 @@ def graph(
         StartingGoal("play", "Play", aims | {"serve": end == "near"}, namespace=end) for end in ends
     ]
     simulator = NodeSpec("eyehand_sim.nodes.rally_simulator", options=options)
-    return Graph("rally", robot, tuple(nodes), simulator, tuple(goals))
+    measures = tuple(goal for end in ends for goal in calibrations(end))
+    return Graph("rally", robot, tuple(nodes), simulator, tuple(goals), calibrations=measures)

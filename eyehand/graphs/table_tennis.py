@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from eyehand.graphs import balance
 from eyehand.runtime.graph import Graph, NodeSpec, StartingGoal, given
 from eyehand_core.ball import BallModel
 from eyehand_core.errors import InputError
@@ -34,13 +35,20 @@ def player(
     detector = node("stereo_vision.nodes.ball_detector", cameras | {"ball_color": "orange"})
     return (
         *([detector] if camera == "images" else []),
-        node("stereo_vision.nodes.ball_tracker", cameras),
+        node("stereo_vision.nodes.ball_tracker", cameras | {"rig": {"stance": stance}}),
         node("stereo_vision.nodes.trajectory_predictor", {"player_x": stance_x}),
         node("balance_control.nodes.zmp_estimator", {"stand": stance}),
         node("paddle_mpc.nodes.stroke_planner", {"seed": seed}),
         node("balance_control.nodes.balance_controller", options=given(controller=controller)),
         node("eyehand_core.nodes.safety_guard"),
     )
+
+
+def calibrations(namespace: str = "") -> tuple[StartingGoal, ...]:
+    """Return the goals by which a `player` measures its body and its rig, in order."""
+    actions = ("calibrate_cameras", "calibrate_paddle")
+    own = tuple(StartingGoal(action, "Calibrate", namespace=namespace) for action in actions)
+    return balance.calibrations(namespace) + own
 
 
 def simulated_cameras(camera: CameraMode, pairs: CameraPairs) -> dict[str, object]:
@@ -77,9 +85,8 @@ def graph(
         options | {"serves": serves, "target": target} | simulated_cameras(camera, pairs),
     )
     goal = StartingGoal("play", "Play", {"target": list(target)})
-    return Graph(
-        "table-tennis", robot, player(robot, camera, pairs, controller), simulator, (goal,)
-    )
+    nodes = player(robot, camera, pairs, controller)
+    return Graph("table-tennis", robot, nodes, simulator, (goal,), calibrations=calibrations())
 
 
 def _pairs(pairs: CameraPairs) -> list[str]:

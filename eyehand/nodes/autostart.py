@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,6 +47,8 @@ class AutostartSettings:
     """Whether the guard is to measure the command delay as it arms."""
     report_file: str = ""
     """Where to note each completed calibration, and what it found."""
+    partners: tuple[str, ...] = ("",)
+    """The namespaces of other robots, whose calibrations must end before the goals are sent."""
 
 
 class _PlannedGoal(NamedTuple):
@@ -82,6 +85,10 @@ class Autostart(Node[AutostartSettings]):
         self._calibrating = self.advertise(Bool, "calibrating", LATCHED)
         if self._calibrations or self.settings.measure_delay:
             self._calibrating.publish(Bool(data=True))
+        self._busy_partners: set[str] = set()
+        for partner in filter(None, self.settings.partners):
+            note = partial(self._on_partner, partner)
+            self.subscribe(Bool, f"/{partner}/calibrating", note, LATCHED)
         self._arm: Any
         self._arming_request: Any
         if self.settings.measure_delay:
@@ -138,6 +145,12 @@ class Autostart(Node[AutostartSettings]):
     def _on_armed(self, message: Bool) -> None:
         self._armed = message.data
 
+    def _on_partner(self, partner: str, calibrating: Bool) -> None:
+        if calibrating.data:
+            self._busy_partners.add(partner)
+        else:
+            self._busy_partners.discard(partner)
+
     def _on_delay(self, message: Float64) -> None:
         self._command_delay = message.data
 
@@ -159,6 +172,7 @@ class Autostart(Node[AutostartSettings]):
             return
         if self.found:
             self._calibrating.publish(Bool(data=False))
+        await self.until(lambda: self._cancelled or not self._busy_partners)
         for goal in self._goals:
             if not await self._send(goal):
                 return

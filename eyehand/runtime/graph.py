@@ -130,6 +130,9 @@ class Graph:
                 parameters["report_file"] = str(report)
             pending = [goal for goal in self.calibrations if goal.action not in done]
             parameters["measure_delay"] = MEASURE_DELAY not in done
+            partners = sorted({goal.namespace for goal in self.calibrations} - {namespace})
+            if partners:
+                parameters["partners"] = partners
             parameters["calibrations"] = listed(pending)
             parameters["goals"] = listed(g for g in self.goals if g not in self.calibrations)
         return NodeSpec("eyehand.nodes.autostart", parameters, namespace=namespace)

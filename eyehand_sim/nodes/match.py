@@ -24,6 +24,7 @@ from eyehand_sim.nodes.cameras import CameraDrivers
 from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, VideoView
 from eyehand_sim.nodes.standing import StandingRobot
 from eyehand_sim.table_tennis import court, scene
+from eyehand_sim.table_tennis.practice import Practice
 from eyehand_sim.table_tennis.rules import NEAR
 from eyehand_sim.world import empty_room
 
@@ -50,12 +51,15 @@ class TableEnd:
 
     def __init__(self, robot: Robot, side: int, topics: str, draws: Draws | None = None) -> None:
         self.robot = robot
+        self.side = side
         self.topics = topics
         self.profile = robot.section("table_tennis", PlayerProfile)
         self.blade = self.profile.paddle_radius, self.profile.paddle_thickness
         self.prefix = "" if side == NEAR else "far_"
         self.playing = False
         """The robot's latest word on its topic `playing`."""
+        self._watching = False
+        self._calibrating = False
         self._draws = (draws or Draws()).of(self.prefix.rstrip("_"))
         stance_error = np.append(self._draws.values("stance_error", ("x", "y")), 0.0)
         x, y, z = (self.profile.stance + stance_error).tolist()
@@ -87,6 +91,23 @@ class TableEnd:
         self.paddle = simulator.data.body(self.prefix + self.profile.paddle)
         self.paddle_position = self.paddle.xpos
         simulator.subscribe(Bool, f"{self.topics}playing", self._on_playing, LATCHED)
+        simulator.subscribe(Bool, f"{self.topics}ball/wanted", self._on_wanted, LATCHED)
+        simulator.subscribe(Bool, f"{self.topics}calibrating", self._on_calibrating, LATCHED)
+
+    def set_up_practice(self, table: court.Court) -> None:
+        """Give the end a launcher for its calibration."""
+        self.practice = Practice(table, self.side, self._draws.stream("practice"))
+
+    @property
+    def wants_practice(self) -> bool:
+        """Whether the robot waits for a ball to calibrate itself by."""
+        return self._watching or (self._calibrating and self.playing)
+
+    def _on_wanted(self, message: Bool) -> None:
+        self._watching = message.data
+
+    def _on_calibrating(self, message: Bool) -> None:
+        self._calibrating = message.data
 
     def _on_playing(self, message: Bool) -> None:
         self.playing = message.data
@@ -121,6 +142,8 @@ class MatchSimulator(Simulator[S]):
             end.connect(self)
         self.court = court_for(self.physics, self.generator(), list(blades.values()), self.draws)
         self.court.foresee(np.zeros(STATE_SIZE), 1)  # Compiles it now, and not at the first ball.
+        for end in self.ends:
+            end.set_up_practice(self.court)
         self._paddle_rows = list(self.court.obstacles[court.FIXED_OBSTACLES :])
         self._ball_position = self.data.mocap_pos[self.model.body("ball").mocapid[0]]
         self._ball_geom = self.model.geom("ball").id
@@ -138,12 +161,25 @@ class MatchSimulator(Simulator[S]):
         raise NotImplementedError
 
     @property
+    def practising(self) -> bool:
+        """Whether a robot is being calibrated, or a ball for that is still in flight."""
+        return self.calibrating or any(
+            end.wants_practice or end.practice.ball is not None for end in self.ends
+        )
+
+    @property
     def falls(self) -> int:
         """How many robots are down."""
         return sum(int(end.standing.referee.falls) for end in self.ends)
 
     def move_ball(self, ball: Array) -> None:
-        """Fly the ball for a step, against the paddles as they truly are."""
+        """Fly the ball in play for a step, and tell the referee what it meets."""
+        event = self._fly(ball)
+        if event != court.NOTHING:
+            self.judge(event)
+
+    def _fly(self, ball: Array) -> int:
+        """Fly a ball for a step, against the paddles as they truly are, and return the event."""
         for end, row in zip(self.ends, self._paddle_rows, strict=True):
             paddle_x = end.paddle_position.item(X)
             row[court.CENTRE + X] = paddle_x
@@ -153,21 +189,28 @@ class MatchSimulator(Simulator[S]):
                 twist = row[court.TURNING : court.HALF_SIZE]
                 kind = mujoco.mjtObj.mjOBJ_XBODY
                 mujoco.mj_objectVelocity(self.model, self.data, kind, end.paddle.id, twist, 0)
-        event = self.court.follow(ball)
-        if event != court.NOTHING:
-            self.judge(event)
+        return self.court.follow(ball)
 
     def after_step(self, time: float) -> None:
         if self.ball is not None:
             self.move_ball(self.ball)
-        ball = self.ball
-        self._ball_position[:] = scene.OUT_OF_PLAY if ball is None else ball[POSITION]
+        for end in reversed(self.ends):  # The near end's ball is the one that is drawn.
+            if end.practice.ball is not None:
+                end.practice.judge(self._fly(end.practice.ball))
+            ball = self._ball_at(end)
+            self._ball_position[:] = scene.OUT_OF_PLAY if ball is None else ball[POSITION]
         for end in self.ends:
+            ball = self._ball_at(end)
             end.cameras.after_step(time, None if ball is None else (ball[POSITION], ball[VELOCITY]))
+
+    def _ball_at(self, end: TableEnd) -> Array | None:
+        """Return the ball that an end's cameras see. Each robot practises as if it were alone."""
+        return self.ball if end.practice.ball is None else end.practice.ball
 
     def after_tick(self) -> None:
         for end in self.ends:
             end.standing.after_tick()
+            end.practice.tick(self.time, wanted=end.wants_practice and self.ball is None)
         ball = self.ball
         if ball is not None:
             self._truth.publish(true_ball(self.time, ball, self._true_ball))

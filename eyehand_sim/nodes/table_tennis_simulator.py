@@ -67,7 +67,7 @@ class TableTennisSimulator(MatchSimulator[TableTennisSettings]):
 
     def after_tick(self) -> None:
         super().after_tick()
-        playing = self.ends[0].playing and not self.falls and not self.calibrating
+        playing = self.ends[0].playing and not self.falls and not self.practising
         self.referee.tick(self.time, playing=playing)
         self.finished = self.referee.finished or bool(self.falls)
         while self.referee.verdicts:

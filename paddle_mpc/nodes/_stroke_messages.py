@@ -2,8 +2,10 @@
 
 import numpy as np
 from eyehand_msgs.msg import BallPrediction, ShotReport, Strike
+from geometry_msgs.msg import TransformStamped
 from nav_msgs.msg import Odometry
 
+from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
 from eyehand_core.geometry import WORLD
 from eyehand_core.ros.convert import placed, seconds, set_seconds, set_vector
@@ -56,6 +58,12 @@ def body(message: Odometry) -> BaseState | None:
     if not sum(map(abs, root_to_world.ravel().tolist() + velocity)) < LARGEST_VALUE:
         return None
     return BaseState(seconds(message.header.stamp), root_to_world, np.array(velocity))
+
+
+def correction(message: TransformStamped) -> Array | None:
+    """Return a correction of the body's pose as a 4 x 4 transform, or nothing if it holds NaN."""
+    transform = placed(message.transform.translation, message.transform.rotation)
+    return transform if np.abs(transform).max() < LARGEST_VALUE else None
 
 
 def strike(time: float, shot: Shot, stroke: Stroke, table: BallModel) -> Strike:

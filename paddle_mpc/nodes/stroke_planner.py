@@ -1,14 +1,18 @@
 """The owner of the waist, the playing arm and the head, and the server of `play`."""
 
 from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from eyehand_msgs.action import Play
 from eyehand_msgs.msg import BallPrediction, ShotReport, Strike
+from geometry_msgs.msg import TransformStamped
 from nav_msgs.msg import Odometry
 from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory
 
+from eyehand_core.arrays import Array
 from eyehand_core.ball import load_ball_model
 from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import JointSample
@@ -20,6 +24,7 @@ from eyehand_core.ros.joints import JointFeed, ReferenceOutlet
 from eyehand_core.ros.process import spin
 from eyehand_core.trajectory import Spline
 from paddle_mpc.nodes import _stroke_messages as messages
+from paddle_mpc.nodes._paddle_calibrator import PaddleCalibrator
 from paddle_mpc.stroke.flight import BaseState
 from paddle_mpc.stroke.planner import Planner
 from paddle_mpc.stroke.player import OWNER
@@ -49,7 +54,10 @@ class StrokePlanner(Node[PlannerSettings]):
         self.planner = Planner(robot, self._table, self.settings)
         self.outcomes: Counter[tuple[ShotOutcome, str]] = Counter()
         """The present goal's shots, by outcome and reason."""
-        self._goal: ActiveGoal | None = None
+        self._on_report: Callable[[ShotReport], None] | None = None
+        """Takes each shot's report for the goal under way; None while there is none."""
+        self._correction: Array | None = None
+        """From the pose on `body/odometry` to the one that the cameras see."""
         self._armed = False
         self._body: BaseState | None = None
         self._toss_joints: tuple[str, ...] = ()
@@ -63,8 +71,11 @@ class StrokePlanner(Node[PlannerSettings]):
         self._guard = GuardLink(self, self._on_enabled)
         self.subscribe(Odometry, "body/odometry", self._on_body)
         self.subscribe(BallPrediction, "ball/prediction", self._on_prediction)
+        self.subscribe(TransformStamped, "body/correction", self._on_correction, LATCHED)
+        self.subscribe(Bool, "ball/wanted", self._on_ball_wanted, LATCHED)
         JointFeed(self, self.planner.joints, self._on_tick)
         serve(self, Play, "play", self._guard.supervise(self._play, Play.Result.NOT_ARMED))
+        PaddleCalibrator(self, self.planner.player.rubber, self._play_shots, self._has_goal)
 
     def reconfigure(self, settings: PlannerSettings) -> None:
         """Take a new aim, which holds from the next replan."""
@@ -78,7 +89,22 @@ class StrokePlanner(Node[PlannerSettings]):
         self.planner.release()
 
     async def _play(self, goal: ActiveGoal) -> Play.Result:
-        request = goal.request
+        def send_feedback(report: ShotReport) -> None:
+            goal.feedback(Play.Feedback(report=report))
+
+        if self._has_goal():
+            return Play.Result(code=Play.Result.BUSY, reason="the paddle is being calibrated")
+        return await self._play_shots(goal.request, lambda: goal.cancelled, send_feedback)
+
+    def _has_goal(self) -> bool:
+        return self._on_report is not None
+
+    async def _play_shots(
+        self,
+        request: Play.Goal,
+        cancelled: Callable[[], bool],
+        on_report: Callable[[ShotReport], None],
+    ) -> Play.Result:
         targets = Targets(request.target.tolist(), request.spread.tolist())
         fault = targets.fault(self._table)
         if fault:
@@ -90,11 +116,11 @@ class StrokePlanner(Node[PlannerSettings]):
             except ValueError as error:
                 return Play.Result(code=Play.Result.CANNOT_SERVE, reason=str(error))
         self.outcomes.clear()
-        self._goal = goal
+        self._on_report = on_report
 
         def over() -> bool:
             enough = 0 < request.shots <= self.outcomes.total()
-            return goal.cancelled or enough or self._failure() is not None
+            return cancelled() or enough or self._failure() is not None
 
         self.planner.start(targets)
         await self.until(lambda: over() or self._arm_rests())
@@ -112,7 +138,7 @@ class StrokePlanner(Node[PlannerSettings]):
 
     async def _finish(self) -> Play.Result:
         code, reason = self._failure() or (Play.Result.OK, "")
-        self._goal = None
+        self._on_report = None
         self.planner.stop()
         self._playing.publish(Bool(data=False))
         await self.until(lambda: self._failure() is not None or self._arm_rests())
@@ -142,10 +168,22 @@ class StrokePlanner(Node[PlannerSettings]):
         self.planner.release()
 
     def _on_body(self, message: Odometry) -> None:
-        self._body = messages.body(message) or self._body
+        body = messages.body(message)
+        if body and self._correction is not None:
+            body = replace(body, root_to_world=self._correction @ body.root_to_world)
+        self._body = body or self._body
+
+    def _on_correction(self, message: TransformStamped) -> None:
+        correction = messages.correction(message)
+        if correction is not None:
+            self._correction = correction
+
+    def _on_ball_wanted(self, message: Bool) -> None:
+        self.planner.watching = message.data
 
     def _on_prediction(self, message: BallPrediction) -> None:
-        flight = messages.flight(message, self._table) if self._goal else None
+        interested = self._has_goal() or self.planner.watching
+        flight = messages.flight(message, self._table) if interested else None
         if flight:
             self.planner.observe(flight)
 
@@ -157,6 +195,7 @@ class StrokePlanner(Node[PlannerSettings]):
             return
         if gap > LONGEST_GAP_S or self._reference.held:
             self.planner.resume_from_measured()
+        self.planner.command_delay = self._guard.command_delay
         fresh = self._body and abs(now - self._body.time) < BODY_TIMEOUT_S
         self._reference.send(now, self.planner.step(sample, self._body if fresh else None))
         if self._toss and now < self._toss.end:
@@ -171,8 +210,8 @@ class StrokePlanner(Node[PlannerSettings]):
         self.outcomes[verdict.outcome, verdict.reason] += 1
         report = messages.shot_report(self._time, verdict, self._table)
         self._reports.publish(report)
-        if self._goal:
-            self._goal.feedback(Play.Feedback(report=report))
+        if self._on_report:
+            self._on_report(report)
         if verdict.outcome is ShotOutcome.LET_GO:
             text = ": ".join(filter(None, [verdict.reason, verdict.detail]))
             self.report("last ball let go", OK, text, shot=verdict.number)

@@ -26,8 +26,8 @@ from paddle_mpc.stroke.targets import Targets
 FREEZE_BEFORE_HIT_S = 3 * TICK
 # A stroke that no replan has confirmed for this long is given up.
 GIVE_UP_UNCONFIRMED_AFTER_S = 0.15
-# It is not given up this shortly before the hit, when stopping is no gentler than going on.
-COMMITTED_BEFORE_HIT_S = 0.1
+# It is not given up if the arm would brake this shortly before the hit: that is no gentler.
+COMMITTED_BEFORE_HIT_S = 0.09
 # Nor is it while the ball will still come within this share of the paddle's radius.
 SWEET_SPOT_SHARE = 0.7
 # From an awkward pose, the way home may take this many times as long.
@@ -38,6 +38,8 @@ LEAST_TOSS_SPEED_M_S = 0.5
 TICKS_PER_GLANCE = 3
 # The head never looks at a point less far ahead than this, so it does not whip round at the hit.
 NEAREST_GAZE_M = 0.55
+# It follows no prediction that is older than this.
+OLDEST_GAZE_TARGET_S = 0.09
 # With no ball to follow it looks at a point this far beyond the net, and this far over the table.
 IDLE_GAZE_X_M = 0.4
 IDLE_GAZE_HEIGHT_M = 0.2
@@ -62,6 +64,11 @@ class Planner:
         self.verdicts: list[Verdict] = []
         self.homing_refusal: Refusal | None = None
         """Why the way to the ready pose was last refused."""
+        self.command_delay = TICK
+        """Seconds from a sample until a change of the motion can take effect."""
+        self.watching = False
+        """Whether the head is to follow balls even while the robot does not play."""
+        self._now = 0.0
         self._table = table
         self._learn = settings.learn
         self._serve_swings = Swings(self.player.arm, settings.swing.for_serves())
@@ -158,15 +165,16 @@ class Planner:
             self._arm_motion = Spline.at_rest(sample.time, arm)
             self._neck_motion = Spline.at_rest(sample.time, neck)
             self._motions_are_void = False
+        self._now = sample.time
         self._judge_return(sample.time)
         if body:
-            start = sample.time + TICK
+            start = sample.time + self.command_delay
             if self.shot:
                 self._replan(self.shot, sample.time, body)
             if self.state.homing is Homing.DUE:
                 self._plan_homing(start, body)
-            playing = self.state.phase is not PlayPhase.STOPPED
-            if self._gaze and playing and round(start / TICK) % TICKS_PER_GLANCE == 0:
+            looking = self.watching or self.state.phase is not PlayPhase.STOPPED
+            if self._gaze and looking and round(start / TICK) % TICKS_PER_GLANCE == 0:
                 self._plan_gaze(self._gaze, start, body)
         return side_by_side([self._arm_motion, self._neck_motion], sample.time)
 
@@ -183,7 +191,7 @@ class Planner:
         self._enter(PlayEvent.BALL_TAKEN)
 
     def _replan(self, shot: Shot, now: float, body: BaseState) -> None:
-        start = now + TICK
+        start = now + self.command_delay
         if shot.stroke and shot.stroke.time - start < FREEZE_BEFORE_HIT_S:
             self._judge_return(math.inf)
             self._return = Return(shot, shot.stroke, self._table)
@@ -234,7 +242,7 @@ class Planner:
             shot.reason = refusal
         stroke = shot.stroke
         if stroke and now - shot.planned_at > GIVE_UP_UNCONFIRMED_AFTER_S:
-            can_stop = stroke.time - now > COMMITTED_BEFORE_HIT_S
+            can_stop = stroke.time - now - self.command_delay > COMMITTED_BEFORE_HIT_S
             if can_stop and not (legal and self._would_hit(stroke, shot.flight)):
                 shot.stroke = None
                 self._enter(PlayEvent.STROKE_DROPPED)
@@ -246,7 +254,7 @@ class Planner:
         return apart < SWEET_SPOT_SHARE * self.player.profile.paddle_radius
 
     def _follow(self, motion: Spline) -> None:
-        self._arm_motion = self._arm_motion.since(motion.times[0] - TICK).then(motion)
+        self._arm_motion = self._arm_motion.since(self._now).then(motion)
 
     def _plan_homing(self, start: float, body: BaseState) -> None:
         state = self._arm_motion.at(start)
@@ -282,7 +290,9 @@ class Planner:
         if self._return and verdict:
             if self._learn and self._return.rebound:
                 stroke = self._return.stroke
-                self.player.rubber.learn(stroke.ball, stroke.contact, *self._return.rebound)
+                rebound, covariance = self._return.rebound
+                rubber = self.player.rubber
+                rubber.learn(stroke.ball, stroke.contact, rebound, covariance, stroke.blade)
             self.verdicts.append(verdict)
             self._return = None
 
@@ -290,15 +300,15 @@ class Planner:
         """Follow a ball that comes or has just been hit, and otherwise watch the far court."""
         point = np.array([IDLE_GAZE_X_M, 0.0, self._table.table_height + IDLE_GAZE_HEIGHT_M])
         flight = self.shot.flight if self.shot else self._latest_flight
-        fresh = flight is not None and start - flight.time < LOOK_AHEAD_S
-        if flight and fresh and (self.shot or flight.position[0] < IDLE_GAZE_X_M):
+        fresh = flight is not None and self._now - flight.time < OLDEST_GAZE_TARGET_S
+        if flight and fresh and (self.shot or self.watching or flight.position[0] < IDLE_GAZE_X_M):
             point = flight.position_at(start + LOOK_AHEAD_S)
         point = body.points_to_root(point)
         point[0] = max(point[0], NEAREST_GAZE_M)
         posture, _, _ = self._arm_motion.at(start + LOOK_AHEAD_S)
-        neck_now, neck_at_start = self._neck_motion.sample(np.array([start - TICK, start]))
+        neck_at_start = self._neck_motion.at(start)
         turning = gaze.toward(start, neck_at_start, posture[: gaze.trunk_joints], point)
-        self._neck_motion = Spline(np.array([start - TICK]), neck_now[None]).then(turning)
+        self._neck_motion = self._neck_motion.since(self._now).then(turning)
 
     def _warm_up(self) -> None:
         """Compile each step, or load it from the cache, so that the first ball does not wait."""

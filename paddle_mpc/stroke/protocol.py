@@ -50,6 +50,8 @@ class Stroke:
     contact: Contact
     motion: Spline
     """Of the waist and the arm: quintics from the situation's state, through the hit, to rest."""
+    blade: Array | None = None
+    """The orientation of the paddle, 3 x 3, that `contact_for` was given."""
 
 
 class StrokePlannerProtocol(Protocol):
@@ -65,11 +67,12 @@ class StrokePlannerProtocol(Protocol):
 
 
 def contact_for(
-    player: Player, aim: AimSettings, situation: Situation, ball: Array
+    player: Player, aim: AimSettings, situation: Situation, ball: Array, blade: Array | None = None
 ) -> Contact | None:
     """Return how the paddle must meet the state `ball` to land it on the target, if it can.
 
-    It allows for what has been learned of the paddle and of the rig's bias.
+    It allows for what has been learned of the paddle and of the rig's bias. `blade` is about how
+    the paddle will be turned in `world`, which tells which way its tilt on the hand acts.
     """
     rubber = player.rubber
     coefficients = situation.flight.coefficients
@@ -78,7 +81,7 @@ def contact_for(
     wanted = solve(ball, situation.target)
     if wanted is None:
         return None
-    return Contact(rubber.facing_for(wanted.normal), wanted.velocity)
+    return Contact(rubber.facing_for(wanted.normal, blade), wanted.velocity)
 
 
 def check_answer(answer: object, situation: Situation) -> None:

@@ -4,6 +4,7 @@ A *strike* is a time and a face of the paddle. Each along the ball's path is pri
 repertoire, and the cheapest is solved for a stroke.
 """
 
+import math
 from collections import Counter
 
 import numpy as np
@@ -20,6 +21,12 @@ from paddle_mpc.stroke.swing import PEAK_OVER_MEAN, Swings
 # While the hit is further off than this, a good stroke is replanned only on every third tick.
 DISTANT_HIT_S = 0.2
 DISTANT_REPLAN_PERIOD_S = 2.5 * TICK
+# A change of 3 mm within 60 ms jerks a servo enough to put the paddle's speed off by 0.1 m/s, and
+# the landing by 10 cm. So this shortly before the hit, a stroke stays as it is while the ball will
+# come within this share of the paddle's radius, at nearly the velocity that it was planned for.
+SETTLED_HIT_S = 0.12
+SETTLED_RADIUS_SHARE = 0.3
+SETTLED_VELOCITY_M_S = 0.12
 # Steps of inverse kinematics from the repertoire's posture, or from the last replan's.
 STEPS = 4
 # By how many of a posture's tolerances a strike may be off. One that replaces another must have
@@ -91,6 +98,8 @@ class StrokeSearch:
             recent = situation.start - current.motion.times[0] < DISTANT_REPLAN_PERIOD_S
             if distant and recent:
                 return current
+        if current and self._is_settled(situation, current):
+            return current
         return self.improve(situation, current)
 
     def forget(self) -> None:
@@ -120,6 +129,18 @@ class StrokeSearch:
         time_to_switch = current.time - situation.start >= SWITCH_BEFORE_HIT_S
         self.rival_due = time_to_switch or not self._present_is_feasible
         return found
+
+    def _is_settled(self, situation: Situation, stroke: Stroke) -> bool:
+        """Return whether a late change of a stroke would do more harm than good."""
+        earliest, latest = situation.window
+        if stroke.time - situation.start > SETTLED_HIT_S or not earliest < stroke.time < latest:
+            return False
+        ball = situation.flight.at(stroke.time)
+        sweet_spot = SETTLED_RADIUS_SHARE * self._player.profile.paddle_radius
+        return (
+            math.dist(ball[:3], stroke.ball[:3]) < sweet_spot
+            and math.dist(ball[3:6], stroke.ball[3:6]) < SETTLED_VELOCITY_M_S
+        )
 
     def _rival(self, situation: Situation, held: Stroke | None) -> Stroke | Refusal | None:
         """Try the cheapest strike, if there is one that is much cheaper than `held`."""
@@ -194,12 +215,14 @@ class StrokeSearch:
             left_ms = 1e3 * (time - situation.start)
             return Refusal(RefusalReason.TOO_LATE, f"the hit is {left_ms:.0f} ms away")
         ball = situation.flight.at(time)
-        contact = contact_for(self._player, self.aim, situation, ball)
+        body = situation.body.at(time)
+        paddle_to_root, _ = self._arm.chain.locate(seed)
+        blade = body.root_to_world[:3, :3] @ paddle_to_root[:3, :3]
+        contact = contact_for(self._player, self.aim, situation, ball, blade)
         if contact is None:
             detail = f"from {_place(ball)}, with a margin of {self.aim.net_margin:g} m"
             return Refusal(RefusalReason.NO_RETURN, detail)
 
-        body = situation.body.at(time)
         paddle = self._player.paddle_centre(ball, contact)
         point = body.points_to_root(paddle)
         facing = face * body.vector_to_root(contact.normal)
@@ -221,7 +244,7 @@ class StrokeSearch:
         motion = swings.through(situation.start, situation.state, time, hit, body.root_to_world)
         if isinstance(motion, Refusal):
             return motion
-        return Stroke(time, face, ball, paddle, contact, motion)
+        return Stroke(time, face, ball, paddle, contact, motion, blade)
 
 
 def _place(position: Array) -> str:

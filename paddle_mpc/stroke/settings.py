@@ -92,3 +92,9 @@ class PlannerSettings:
     """The seed of the aims that are drawn from a goal's `spread`."""
     implementation: str = ""
     """A module or a file with a stroke planner of your own; the built-in one if empty."""
+    calibration_file: str = ""
+    """Read at the start if it is there, and written by `calibrate_paddle`."""
+    calibration_shots: Annotated[int, within(4, 1000)] = 12
+    """How many shots `calibrate_paddle` plays."""
+    calibration_patience: Annotated[float, within(1.0, 600.0, "s")] = 10.0
+    """How long it waits for each. Lengthen it if a person plays them."""

@@ -139,8 +139,8 @@ class Return:
         self.shot = shot
         self.stroke = stroke
         self._table = table
-        self.rebound: tuple[Array, Array] | None = None
-        """The ball's state just after the hit and its covariance, once they are well measured."""
+        self._before_bounce: PredictedFlight | None = None
+        """The last estimate of the arc from the paddle, once that is well measured."""
         self._flight: PredictedFlight | None = None
         self._landing: Array | None = None
         self._landed = False
@@ -163,12 +163,20 @@ class Return:
         else:
             self._landing = None
         measured = flight.seen_for >= RETURN_MEASURED_AFTER_S and not flight.bounces
-        if measured and self.rebound is None:
-            state = flight.now
-            back = (self.stroke.time - flight.time) / STEPS_BACK_TO_HIT
-            for _ in range(STEPS_BACK_TO_HIT):
-                state = step(state, back, flight.coefficients)
-            self.rebound = state, flight.covariance
+        if measured and (self._before_bounce is None or flight.continues(self._before_bounce)):
+            self._before_bounce = flight
+
+    @property
+    def rebound(self) -> tuple[Array, Array] | None:
+        """The ball's state just after the hit and its covariance, once they are well measured."""
+        flight = self._before_bounce
+        if flight is None:
+            return None
+        state = flight.now
+        back = (self.stroke.time - flight.time) / STEPS_BACK_TO_HIT
+        for _ in range(STEPS_BACK_TO_HIT):
+            state = step(state, back, flight.coefficients)
+        return state, flight.covariance
 
     def verdict(self, now: float) -> Verdict | None:
         """Return the verdict once the ball has landed or should have."""

@@ -9,6 +9,7 @@ from eyehand_core.errors import InputError
 from eyehand_core.geometry import WORLD
 from eyehand_core.settings import within
 from stereo_vision.track.belief import Mounting
+from stereo_vision.track.rig import RigPrior
 from stereo_vision.track.tracker import CoastTime, FastestSpeed, TrackerSettings
 
 MOST_CAMERAS = 16
@@ -62,6 +63,17 @@ class TrackerParameters:
     """The highest speed at which a ball is picked up. Lower it to reject more clutter."""
     coast_time: CoastTime = TrackerSettings.coast_time
     """The longest that a ball is followed unseen, and so how long a removed ball lingers."""
+    calibration_file: str = ""
+    """Read at the start if it is there, and written by `calibrate_cameras`.
+
+    A calibrated tracker measures the pixels' noise, and ignores the two parameters for it.
+    """
+    calibration_flights: Annotated[int, within(1, 1000)] = 7
+    """How many bouncing balls `calibrate_cameras` watches."""
+    calibration_patience: Annotated[float, within(1.0, 600.0, "s")] = 10.0
+    """How long it waits for each. Lengthen it if a person throws them."""
+    rig: RigPrior = RigPrior()
+    """How wrong the rig may be before that calibration."""
 
     def __post_init__(self) -> None:
         if len(set(self.cameras)) < len(self.cameras) or len(self.cameras) > MOST_CAMERAS:

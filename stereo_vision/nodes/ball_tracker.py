@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from eyehand_msgs.msg import BallCandidates, BallState, BallTracks
 from geometry_msgs.msg import PoseArray
@@ -22,10 +23,12 @@ from eyehand_core.ros.markers import MARKER_TYPES, marker_points
 from eyehand_core.ros.process import spin
 from eyehand_core.ros.transforms import TransformBuffer
 from stereo_vision.nodes._camera import Camera
+from stereo_vision.nodes._rig_calibrator import RigCalibrator
 from stereo_vision.nodes._states import fill_state
 from stereo_vision.nodes._tracker_parameters import TrackerParameters
 from stereo_vision.track import tracker
 from stereo_vision.track.belief import Mounting
+from stereo_vision.track.rig import RigTracker
 from stereo_vision.track.sensing import POINT_SIZE, RAY_SIZE, SensorFrame
 
 CLOCK_JUMP_S = 0.5  # a sensor's stamps that go back this far have started again
@@ -34,6 +37,7 @@ NOTABLE_AGE_S = 0.06  # a sensor whose most punctual frame is this late or early
 LONGEST_POSE_WAIT_S = 0.04  # a frame waits for its pose until others are this much newer
 HEALTH_PERIOD_S = 1.0
 NEARLY_A_PERIOD = 0.9  # so that jitter in the stamps does not put an update off by a frame
+TURNING_SPAN_S = 0.01  # a camera's angular velocity comes from its poses this far either way
 
 
 class _Measurement(NamedTuple):
@@ -107,6 +111,9 @@ class BallTracker(Node[TrackerParameters]):
         if not self._sensor_names:
             raise InputError("ball_tracker has no sensor: set `cameras` or `markers`")
         self._health = [_SensorHealth() for _ in self._sensor_names]
+        self._calibrator: RigCalibrator | None = None
+        if settings.markers == "none":
+            self._calibrator = RigCalibrator(self, self._sensor_names, self.reset)
         tracker.warm_up()
         self.reset()
         self.every(settings.period, self._process)
@@ -127,7 +134,11 @@ class BallTracker(Node[TrackerParameters]):
 
     def _restart(self, mountings: list[Mounting]) -> None:
         model = self.settings.adjusted(self._file_model)
-        self._tracker = tracker.MultiBallTracker(model, mountings, self.settings.tracker_settings())
+        if self._calibrator:
+            self._tracker = self._calibrator.new_tracker(model, mountings)
+        else:
+            settings = self.settings.tracker_settings()
+            self._tracker = tracker.MultiBallTracker(model, mountings, settings)
 
     def _on_info(self, sensor: int, info: CameraInfo) -> None:
         camera = self._cameras[sensor]
@@ -239,7 +250,23 @@ class BallTracker(Node[TrackerParameters]):
             pose = self._look_up(mount.frame_id, mount.offset, time)
         if pose is None:
             return None
-        return SensorFrame(time, sensor, pose, detections, mount.noise)
+        frame = SensorFrame(time, sensor, pose, detections, mount.noise)
+        if mount.fixed_pose is None and len(detections) and isinstance(self._tracker, RigTracker):
+            frame.carrier = np.array([*self.settings.rig.stance, *self._turning(mount, frame)])
+        return frame
+
+    def _turning(self, mount: _Mount, frame: SensorFrame) -> Array:
+        """Return a moving camera's angular velocity, or zero if its poses do not tell."""
+        before = self._look_up(mount.frame_id, mount.offset, frame.time - TURNING_SPAN_S)
+        after = self._look_up(mount.frame_id, mount.offset, frame.time + TURNING_SPAN_S)
+        span = 2 * TURNING_SPAN_S
+        if after is None:
+            after = frame.sensor_to_world
+            span = TURNING_SPAN_S
+        if before is None:
+            return np.zeros(3)
+        turn, _ = cv2.Rodrigues(after[:3, :3] @ before[:3, :3].T)
+        return np.asarray(turn.ravel() / span, float)
 
     def _look_up(self, frame_id: str, offset: Array | None, time: float) -> Array | None:
         pose = self._transforms.lookup(self.settings.frame, frame_id, time)
@@ -280,6 +307,8 @@ class BallTracker(Node[TrackerParameters]):
             return Mounting(), np.full(POINT_SIZE, settings.marker_noise)
         mounting = settings.moving_mounting if is_moving else settings.fixed_mounting
         pixel_noise = settings.moving_pixel_noise if is_moving else settings.pixel_noise
+        if isinstance(self._tracker, RigTracker):
+            pixel_noise = 1.0  # It multiplies this by the noise that it has measured.
         return mounting, np.full(RAY_SIZE, pixel_angle * pixel_noise)
 
     def _publish(self) -> None:

@@ -110,7 +110,7 @@ class Belief:
 
     def copy(self) -> Belief:
         """Return a belief that can change without changing this one."""
-        return Belief(self.time, self.mean.copy(), self.covariance.copy(), self.dynamics)
+        return type(self)(self.time, self.mean.copy(), self.covariance.copy(), self.dynamics)
 
     def advance(self, time: float) -> bool:
         """Move on to `time`, unless that is past. Return whether the ball bounced on the way."""

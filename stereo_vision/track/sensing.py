@@ -5,7 +5,7 @@ A sensor's six mounting errors in the belief are a shift of the sensor (m) and a
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numba import njit
@@ -18,6 +18,7 @@ from stereo_vision.track.motion import CORE_SIZE, HEIGHT_INDEX, SLOWEST_BOUNCE_M
 SENSOR_SIZE = 6
 RAY_SIZE = 2
 POINT_SIZE = 3
+NOT_CARRIED = np.empty(0)
 NEAREST_DEPTH_M = 0.05  # in front of a camera
 # A ball within this many standard deviations of the table may be on either side of its bounce.
 BOUNCE_MARGIN_DEVIATIONS = 2.5
@@ -41,6 +42,11 @@ class SensorFrame:
     """Best first. A camera's are rays (n, 2), as x/z and y/z; markers are points (n, 3)."""
     noise: Array
     """One standard deviation of each of a detection's columns."""
+    carrier: Array = field(default_factory=lambda: NOT_CARRIED)
+    """For a camera on a robot: the point that this stands on, then the camera's angular velocity.
+
+    Only a tracker that learns its rig needs it.
+    """
 
     @property
     def holds_markers(self) -> bool:
@@ -147,6 +153,14 @@ def compare(
 ) -> Array:
     """For each detection, its squared Mahalanobis distance and its cost, -2 log likelihood."""
     expected, jacobian = _expect(mean, sensor, sensor_to_world, lag, len(noise))
+    return fit_each(covariance, expected, jacobian, detections, noise)
+
+
+@njit(cache=True)
+def fit_each(
+    covariance: Array, expected: Array, jacobian: Array, detections: Array, noise: Array
+) -> Array:
+    """As `compare`, given the expected detection and its Jacobian."""
     factor, _ = _whiten(covariance, jacobian, noise)
     fits = np.empty((len(detections), 2))
     for index in range(len(detections)):
@@ -183,13 +197,26 @@ def correct(
     A detection at the instant of a bounce is left out: on the wrong side it would pull backwards.
     """
     expected, jacobian = _expect(mean, sensor, sensor_to_world, lag, len(noise))
+    trust = 0.0 if _is_bouncing(mean, covariance, lag, coefficients) else 1.0
+    return update(mean, covariance, expected, jacobian, detection, noise, trust)
+
+
+@njit(cache=True)
+def update(
+    mean: Array,
+    covariance: Array,
+    expected: Array,
+    jacobian: Array,
+    detection: Array,
+    noise: Array,
+    trust: float,
+) -> float:
+    """Applies the share `trust` of a Kalman correction, and returns the detection's cost."""
     factor, gain = _whiten(covariance, jacobian, noise)
     innovation, distance, log_determinant = _innovate(detection, expected, factor)
     if not math.isfinite(distance):
         return math.inf
-    if _is_bouncing(mean, covariance, lag, coefficients):
-        return distance + log_determinant
-    weight = DOUBTFUL_DISTANCE / max(distance, DOUBTFUL_DISTANCE)
+    weight = trust * DOUBTFUL_DISTANCE / max(distance, DOUBTFUL_DISTANCE)
     for part in range(len(noise)):
         for row in range(len(mean)):
             mean[row] += weight * gain[part, row] * innovation[part]

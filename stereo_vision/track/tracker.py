@@ -139,8 +139,11 @@ class MultiBallTracker:
             if number not in served and index in free:
                 served.add(number)
                 free.remove(index)
-                tracks[number].absorb(frame, index, distance)
+                self._absorb(tracks[number], frame, index, distance)
         return free
+
+    def _absorb(self, track: Track, frame: SensorFrame, index: int, distance: float) -> None:
+        track.absorb(frame, index, distance)
 
     def _start_from_markers(self, frame: SensorFrame, free: list[int]) -> None:
         for index in free:
@@ -168,15 +171,21 @@ class MultiBallTracker:
         deviation = math.hypot(self._ray_deviation(one.frame), self._ray_deviation(other.frame))
         widest_angle = PAIRING_DEVIATIONS * deviation
         farthest_flown = self.settings.fastest * time_apart
+        mounted = self._as_mounted(one.frame)
+        other_mounted = self._as_mounted(other.frame)
         for index, other_index in itertools.product([*one.free], [*other.free]):
             if index not in one.free or other_index not in other.free:
                 continue
-            crossing = triangulate(one.frame, index, other.frame, other_index)
+            crossing = triangulate(mounted, index, other_mounted, other_index)
             if crossing and crossing.gap < widest_angle * crossing.distance + farthest_flown:
                 self._start(crossing.point, [(other.frame, other_index), (one.frame, index)])
                 if time_apart == 0.0:  # Otherwise the match is loose, and others may be right.
                     one.free.remove(index)
                     other.free.remove(other_index)
+
+    def _as_mounted(self, frame: SensorFrame) -> SensorFrame:
+        """Return a frame with the camera's pose that is best to triangulate from."""
+        return frame
 
     def _ray_deviation(self, frame: SensorFrame) -> float:
         """Return one standard deviation of a ray's direction (rad), for a ball 1 m away."""

@@ -1,8 +1,9 @@
-"""The stroke planner's parameters, on the running node."""
+"""The stroke planner's parameters and a player's calibrations, on the running nodes."""
 
 import pytest
 from rclpy.parameter import Parameter
 
+import eyehand
 from eyehand.graphs import table_tennis
 from eyehand.runtime.simulation import Simulation
 
@@ -17,3 +18,26 @@ def test_the_aim_alone_changes_while_it_runs():
         assert [result.successful for result in results] == [True, False, False]
         assert "0 to 1 m" in results[1].reason
         assert (node.planner.search.aim.ground_speed, node.settings.swing.margin) == (3.0, 0.02)
+
+
+SHORT = {"ball_tracker.calibration_flights": 2, "stroke_planner.calibration_shots": 5}
+
+
+def test_a_robot_that_stands_askew_calibrates_itself_once_and_hits_the_target(tmp_path):
+    conditions = tmp_path / "askew.yaml"
+    conditions.write_text("{stance_error_deg: [3, 3], paddle_restitution: 0.72, drag: 0.75}")
+    options = {"conditions": str(conditions), "calibration": tmp_path / "found", "shots": 2}
+    with eyehand.simulate("table-tennis", parameters=SHORT, **options) as first:
+        first.complete()
+        result = first.result()
+    found = {each["name"]: each for goal in result["calibration"].values() for each in goal}
+    assert found["stance heading"]["value"] == pytest.approx(0.052, abs=0.008)
+    assert found["paddle restitution"]["value"] == pytest.approx(0.72, abs=0.04)
+    assert (result["shots"], result["returns"]) == (2, 2)
+
+    with eyehand.simulate("table-tennis", **options) as second:
+        second.complete()
+        result = second.result()
+    assert "calibration" not in result
+    assert result["returns"] == 2
+    assert result["landing_error_mean_m"] < 0.1

@@ -8,6 +8,7 @@ from pathlib import Path
 import mujoco
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from eyehand_core.ball import BallModel, advance, impact
 from eyehand_core.errors import InputError
@@ -84,8 +85,9 @@ class Game:
             body = BaseState(self.time, self.pose, np.zeros(6))
             motion = self.planner.step(JointSample(self.time, self.home, 0 * self.home), body)
             if self.motion is not None:
-                start = self.time + TICK
-                np.testing.assert_allclose(motion.at(start), self.motion.at(start), atol=1e-5)
+                for ahead in (TICK, self.planner.command_delay):
+                    sent = self.time + ahead
+                    np.testing.assert_allclose(motion.at(sent), self.motion.at(sent), atol=1e-5)
             self.motion = motion
             shot, phase = self.planner.shot, self.planner.state.phase
             assert (phase in (PlayPhase.SEARCHING, PlayPhase.SWINGING)) == (shot is not None)
@@ -127,6 +129,27 @@ def test_a_stroke_returns_the_ball_within_the_limits_and_ends_at_home(game, y, f
     assert np.all((limits.lower < position) & (position < limits.upper))
     assert np.all(np.abs(speed) < limits.velocity)
     np.testing.assert_allclose(position[-1], game.home[:9], atol=1e-9)
+
+
+def test_a_replan_leaves_alone_what_a_slow_link_has_under_way(game, monkeypatch):
+    monkeypatch.setattr(game.planner, "command_delay", 0.04)
+    game.run(200, shot(), change=lambda tick, ball: ball + 0.01 * np.eye(9)[4] * (tick < 30))
+    assert len({id(stroke) for stroke in game.strokes}) > 3
+    np.testing.assert_allclose(landing(game, game.strokes[-1])[:2], TARGET, atol=0.04)
+
+
+@pytest.mark.parametrize(("jump", "followed"), [(0.005, False), (0.03, True)])
+def test_just_before_the_hit_only_a_large_change_is_followed(game, jump, followed):
+    def change(_tick, ball):
+        stroke = game.planner.shot and game.planner.shot.stroke
+        if stroke and not before and stroke.time - game.time < 0.115:
+            before.append(stroke)
+            return ball + jump * np.eye(9)[1]
+        return ball
+
+    before = []
+    game.run(90, shot(), change=change)
+    assert game.strokes[-1].ball[1] - before[0].ball[1] == pytest.approx(jump * followed, abs=1e-3)
 
 
 def test_it_replans_for_a_changed_prediction_and_a_swaying_body(game):
@@ -426,6 +449,31 @@ def test_the_rubber_and_the_bias_are_learned_and_an_edge_hit_is_not():
     assert np.all(np.abs(rubber.estimate - truth) < [0.006, 0.03, 0.004, 0.004])
     ball, contact, rebound, covariance = hit(random, truth)
     assert not rubber.learn(ball, contact, rebound * 0.3, covariance)
+
+
+def test_a_calibration_finds_a_tilt_that_turns_with_the_paddle_and_aims_against_it():
+    random, rubber, tilt = np.random.default_rng(0), Rubber(MODEL), [0.015, -0.01, 0.0]
+
+    def held(normal):
+        """Either face forward, at any roll."""
+        face_forward, _ = Rotation.align_vectors(random.choice([-1, 1]) * normal, [0, 0, 1])
+        return face_forward * Rotation.from_rotvec([0, 0, random.uniform(-3, 3)])
+
+    def true_normal(blade, commanded):
+        return (blade * Rotation.from_rotvec(tilt) * blade.inv()).apply(commanded)
+
+    rubber.forget()
+    for _ in range(40):
+        ball, contact, _, covariance = hit(random, [0.85, 0.25, 0.0, 0.0])
+        blade = held(contact.normal)
+        normal = true_normal(blade, contact.normal)
+        rebound = impact(ball, normal, contact.velocity, 0.75, 0.02, 1.0, 0.2, 0.02)
+        assert rubber.learn(ball, contact, rebound, covariance, blade.as_matrix())
+    restored = Rubber(MODEL)
+    restored.restore(rubber.findings())
+    commanded = restored.facing_for(contact.normal, blade.as_matrix())
+    np.testing.assert_allclose(true_normal(blade, commanded), contact.normal, atol=0.002)
+    np.testing.assert_allclose(restored.surface, [0.75, 0.02, 1.0, 0.2], atol=0.01)
 
 
 def test_a_rig_that_has_turned_in_play_is_learned_anew():

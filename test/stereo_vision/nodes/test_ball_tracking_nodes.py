@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
+from eyehand_msgs.action import Calibrate
 from eyehand_msgs.msg import BallCandidates, BallPrediction, BallTracks
 from geometry_msgs.msg import Point, Pose, PoseArray
 from rclpy.parameter import Parameter
@@ -17,6 +18,7 @@ from eyehand.runtime.graph import NodeSpec
 from eyehand.runtime.simulation import Simulation
 from eyehand_core.camera import CameraModel, look_at
 from eyehand_core.registration import transform_points
+from eyehand_core.ros.actions import Caller
 from eyehand_core.ros.base import ERROR, LATCHED, WARN, Node
 from eyehand_core.ros.convert import seconds, to_stamp, vector
 from eyehand_core.ros.images import camera_info_message
@@ -290,3 +292,16 @@ def test_the_graph_without_a_robot_draws_the_ball_its_path_and_its_bounce():
         assert len(markers["path"].points) > 30
         simulation.run_for(1.0, lambda: ball[2] < 0.83 and ball[5] > 0.0)
         assert np.linalg.norm(vector(markers["bounces"].pose.position)[:2] - ball[:2]) < 0.15
+
+
+def test_a_calibration_that_sees_no_ball_fails_and_saves_nothing(lockstep, start, tmp_path):
+    file = tmp_path / "rig.yaml"
+    driver, _ = start(calibration_file=str(file), calibration_patience=1.0)
+    caller = Caller(driver, Calibrate, "calibrate_cameras")
+    task = driver.executor.create_task(caller.call, Calibrate.Goal())
+    driver.wake()
+    for _ in range(150):
+        lockstep.tick()
+    result = task.result().result
+    assert (result.code, result.reason[:6]) == (Calibrate.Result.FAILED, "0 of 7")
+    assert not file.exists()
