@@ -10,8 +10,8 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.linalg import solve_banded
 from scipy.optimize import least_squares
-from scipy.signal import bilinear, lfilter
 
 from balance_control.axes import POSITION, VELOCITY, Z
 from balance_control.biped import Biped
@@ -138,8 +138,12 @@ class SwayProbe:
         """Return the ZMP under `drive`, and in two free swings that span any initial sway."""
         angular = 2 * np.pi * frequency
         decay = 2 * ratio * angular
-        numerator, denominator = bilinear(
-            [decay, angular**2 + self._toppling[axis]], [1, decay, angular**2], 1 / self._period
-        )
-        kicks = np.eye(2, len(drive))
-        return np.vstack([lfilter(numerator, denominator, drive), lfilter([1], denominator, kicks)])
+        # Tustin's images of s^2, s and 1. SciPy's own filters take a third of a second to import.
+        rate = 2 / self._period
+        powers = np.array([[rate**2], [rate], [1.0]]) * [[1, -2, 1], [1, 0, -1], [1, 2, 1]]
+        denominator = np.array([1, decay, angular**2]) @ powers
+        numerator = np.array([0, decay, angular**2 + self._toppling[axis]]) @ powers
+        driven = np.convolve(numerator / denominator[0], drive)[: len(drive)]
+        inputs = np.vstack([driven, np.eye(2, len(drive))])
+        recursion = np.outer(denominator / denominator[0], np.ones(len(drive)))
+        return np.asarray(solve_banded((2, 0), recursion, inputs.T).T)

@@ -31,8 +31,8 @@ def command(
     for part in parts:
         if part not in PARTS:
             raise InputError(unknown_name("part", part, PARTS))
-    # Latency needs a DDS profile of its own, which must be the first that this process reads.
-    ordered = sorted(parts, key=lambda part: part != "latency")
+    # These need a DDS profile of their own, which must be the first that this process reads.
+    ordered = sorted(parts, key=lambda part: part not in ("frames", "latency"))
     timings = [
         timing
         for part in ordered

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from eyehand.doctor.findings import Finding, error, note, ok
+from eyehand.doctor.real_time import check_real_time
 from eyehand.runtime.graph import NODE_PACKAGES
 from eyehand_core.errors import InputError, RunError
 from eyehand_core.paths import package_share
@@ -95,6 +96,7 @@ def _check_ros() -> Iterator[Finding]:
         yield error("rclpy", "the ROS wheels and an installed ROS 2 are mixed", fix)
     yield _check_interfaces()
     yield _check_executables()
+    yield from check_real_time()
     discovery_range = os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "SUBNET").upper()
     if (
         discovery_range not in ("LOCALHOST", "OFF")

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from eyehand_core.errors import InputError
 from eyehand_core.signals import stop_signals
+from eyehand_core.starting import begin_start_up
 
 
 def main() -> None:
@@ -21,6 +22,7 @@ def main() -> None:
     # Until the node runs and takes these over, there is nothing to stop and nothing to wait for.
     for number in stop_signals():
         signal.signal(number, lambda *_: os._exit(0))
+    begin_start_up()
     module = sys.argv.pop(1)
     match sys.argv[1:]:
         case ["--use", replacement, *_]:

@@ -1,6 +1,5 @@
 """`eyehand-node MODULE --group FILE`: the process of one `Group`."""
 
-import gc
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,15 +13,7 @@ from eyehand.runtime.node_group import NodeGroup
 from eyehand_core.errors import InputError, RunError
 from eyehand_core.ros.process import SIGNAL_POLL, StopRequest, ros_process
 from eyehand_core.scheduling import schedule_process
-
-# Each message is many small objects; by default the collector would run on every tick.
-YOUNG_OBJECTS = 20_000
-
-
-def spare_the_collector() -> None:
-    """Keep the garbage collector from going through all that start-up has loaded."""
-    gc.freeze()
-    gc.set_threshold(YOUNG_OBJECTS)
+from eyehand_core.starting import end_start_up
 
 
 def run_group(path: Path) -> None:
@@ -56,12 +47,12 @@ def _run_plant(group: Group) -> None:
         [simulator] = stepper.nodes.values()
         clock = FreeClock(stepper, simulator)
         stepper.connect()
-        simulator.physics.start()  # type: ignore[attr-defined]
+        simulator.physics.start()
         announcer = Announcer()
 
         def turn() -> None:
             clock.step()
-            announcer.announce_end(simulator, clock.result)  # type: ignore[arg-type]
+            announcer.announce_end(simulator, clock.result)
 
         _repeat(turn, stepper, group)
 
@@ -81,7 +72,7 @@ def _construct(runner: Dispatcher, group: Group) -> None:
 def _repeat(turn: Callable[[], None], runner: Dispatcher, group: Group) -> None:
     # Only now: neither a signal nor another process must wait for a constructor's compiling.
     stop = StopRequest()
-    spare_the_collector()
+    end_start_up()
     schedule_process(group.priority, group.cpus)
     nodes = list(runner.nodes.values())
     ends_the_group = all if group.outlives_members else any

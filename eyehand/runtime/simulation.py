@@ -13,11 +13,11 @@ from eyehand.nodes.autostart import Autostart
 from eyehand.runtime.children import Children
 from eyehand.runtime.free_clock import FreeClock
 from eyehand.runtime.graph import Graph, configure
-from eyehand.runtime.group_process import spare_the_collector
 from eyehand.runtime.groups import LOCK_STEP, Timing
 from eyehand.runtime.lockstep import LockStep
 from eyehand_core.errors import RunError
 from eyehand_core.ros.process import CAUGHT_UP
+from eyehand_core.starting import end_start_up
 
 # Simulated seconds for the guard to arm.
 ARMING_TIME = 10.0
@@ -71,7 +71,7 @@ class Simulation(LockStep):
             raise
         self.starters = [node for node in nodes if isinstance(node, Autostart)]
         self._wall_seconds = 0.0
-        spare_the_collector()
+        end_start_up()
 
     def __exit__(self, *_: object) -> None:
         """Stop and destroy the nodes."""

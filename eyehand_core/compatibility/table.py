@@ -277,6 +277,7 @@ MOVED: dict[str, str] = {
     "eyehand.running:seeded": "eyehand.runtime.overrides:seeded",
     "eyehand.running:with_ball_model": "eyehand.runtime.overrides:with_ball_model",
     "eyehand.simulation": "eyehand.runtime.simulation",
+    "eyehand.simulation:YOUNG_OBJECTS": "eyehand_core.starting:YOUNG_OBJECTS",
     "eyehand.tasks": "eyehand.bags.tasks",
     "eyehand.timing": "eyehand.benches.timing",
     "eyehand.tracks": "eyehand.flights.inputs",

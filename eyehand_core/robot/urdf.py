@@ -1,6 +1,7 @@
 """Reading a URDF or xacro file, and finding its faults before a physics library trips on them."""
 
 import math
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -32,6 +33,8 @@ NUMBERS = {
     "sphere": ({"radius": 1}, True),
     "cylinder": ({"radius": 1, "length": 1}, True),
 }
+# Every node of a process loads the robot. For each set of inputs: the files read, and the result.
+_expansions: dict[str, tuple[dict[Path, bytes], str]] = {}
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ def _expand_xacro(path: Path, arguments: Mapping[str, object]) -> Element:
         for name, value in arguments.items()
     }
     try:
-        return ElementTree.fromstring(xacro.process_file(str(path), mappings=words).toxml())
+        return ElementTree.fromstring(_expansion(path, words))
     except (xacro.XacroException, RecursionError) as error:
         problem = " ".join(str(error).split())
     missing = MISSING_PACKAGE.search(problem)
@@ -80,6 +83,18 @@ def _expand_xacro(path: Path, arguments: Mapping[str, object]) -> Element:
     elif "AMENT_PREFIX_PATH" in problem:
         problem = "it includes files of other packages, so source the workspace that holds them"
     raise InputError(f"{path}: {problem}")
+
+
+def _expansion(path: Path, arguments: dict[str, str]) -> str:
+    """Expand a xacro file, which is slow, unless all that went into the last one is the same."""
+    inputs = repr((path.absolute(), arguments, os.environ))
+    files, text = _expansions.get(inputs, ({}, ""))
+    is_current = all(file.is_file() and file.read_bytes() == was for file, was in files.items())
+    if not (text and is_current):
+        text = xacro.process_file(str(path), mappings=dict(arguments)).toxml()
+        read = [path, *map(Path, xacro.all_includes)]
+        _expansions[inputs] = {file: file.read_bytes() for file in read}, text
+    return text
 
 
 def add_frames(root: Element, frames: Mapping[str, ExtraFrame]) -> None:

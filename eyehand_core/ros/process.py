@@ -1,6 +1,5 @@
 """Running one node as a process of its own."""
 
-import gc
 import re
 import signal
 import sys
@@ -19,6 +18,7 @@ from eyehand_core.ros.base import SENSOR, Node, Wiring, construct
 from eyehand_core.ros.convert import set_seconds
 from eyehand_core.ros.rclpy_private import events_executor
 from eyehand_core.signals import stop_signals
+from eyehand_core.starting import end_start_up
 
 # The longest wait for work, in seconds, before a signal is noticed.
 SIGNAL_POLL = 0.1
@@ -119,9 +119,7 @@ def spin(
         turn = turn or _ClockFollower(node).turn
         executor = _executor(node)
         executor.add_node(node)
-        # A full collection of all that start-up has loaded would hold the node up for many ticks.
-        gc.collect()
-        gc.freeze()
+        end_start_up()
         try:
             while not stop:
                 turn(node, executor)

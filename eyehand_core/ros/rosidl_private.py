@@ -16,7 +16,7 @@ Copier = Callable[[Any], Any]
 
 def copy_message(message: Any) -> Any:
     """Return what serializing and deserializing would, at a tenth of the cost."""
-    kind = type(message)
+    kind: Any = type(message)
     copy = object.__new__(kind)
     for slot, copier in _copiers(kind):
         value = getattr(message, slot)

@@ -1,5 +1,6 @@
 """What every `eyehand run` task shares: its options, progress, stopping and output."""
 
+import gc
 import inspect
 import json
 from collections.abc import Callable, Iterator, Mapping
@@ -19,6 +20,7 @@ from eyehand.runtime.layers import LARGEST_INTEGER
 from eyehand.runtime.overrides import Engine, assignments, typed_value
 from eyehand.viewer import options as viewer
 from eyehand_core.errors import InputError, RunError
+from eyehand_core.starting import begin_start_up
 
 if TYPE_CHECKING:
     from eyehand.runs.simulation import TaskSimulation
@@ -140,9 +142,15 @@ def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def run_command(build: Callable[..., Task]) -> Callable[..., None]:
     """Return the command that runs the task which `build` makes from a seed and its options."""
-    return with_options(
-        RunOptions, build, lambda options, **own: _run(build(options.seed, **own), options)
-    )
+
+    def run(options: RunOptions, **own: Any) -> None:
+        begin_start_up()
+        try:
+            _run(build(options.seed, **own), options)
+        finally:
+            gc.enable()
+
+    return with_options(RunOptions, build, run)
 
 
 def run_task(

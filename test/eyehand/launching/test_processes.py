@@ -125,7 +125,7 @@ def children(tmp_path, monkeypatch):
 
 def assert_stopped_safely(topics):
     assert [message.data for _, message in topics["/safety_guard/armed"]][-2:] == [True, False]
-    commands = [messages for topic, messages in topics.items() if "joint_trajectory" in topic]
+    commands = [messages for topic, messages in topics.items() if topic.endswith("trajectory")]
     assert commands
     assert not any(any(messages[-1][1].points[-1].velocities) for messages in commands)
 

@@ -1,0 +1,29 @@
+"""Starting a process quickly, and saying why when that cannot be."""
+
+import functools
+import gc
+import sys
+
+# Each message is many small objects; by default the collector would run on every tick.
+YOUNG_OBJECTS = 20_000
+COMPILING = "compiling, which takes up to a few minutes, once; `eyehand compile` does it ahead"
+
+
+def begin_start_up() -> None:
+    """Stop the garbage collector, which would only slow the imports, and announce any compiling."""
+    gc.disable()
+    from eyehand_core.numba_private import on_compiling
+
+    on_compiling(_announce_compiling)
+
+
+def end_start_up() -> None:
+    """Let the collector run, but never through all that is loaded, which takes many ticks."""
+    gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)
+    gc.enable()
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    print(COMPILING, file=sys.stderr, flush=True)  # noqa: T201
