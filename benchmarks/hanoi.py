@@ -22,6 +22,7 @@ def seeds(count: int) -> range:
 
 EXPERIMENTS = {
     "pegs": Experiment("hanoi", seeds(50)),
+    "lab": Experiment("hanoi", seeds(20), {"conditions": "lab"}),
     "pads": Experiment("hanoi", seeds(10), {"board": "pads"}),
     "six": Experiment("hanoi", seeds(1), {"disks": 6}),
     "scattered": Experiment("hanoi", seeds(20), scattered),

@@ -17,6 +17,7 @@ from hanoi_planner.motion.timing import TimedPath
 from hanoi_planner.outcome import Reason, TaskError
 
 # The guard reads two and three ticks ahead, or a tick later if the next reference is late.
+# This and the next constant hold for a command delay of one tick, and grow with a longer one.
 KNOT_TIMES_S = TICK * np.array([1.9, 3.0, 4.1])
 # A new motion begins this late, so that it changes nothing that the guard has read.
 START_DELAY_S = 4 * TICK
@@ -61,6 +62,8 @@ class Follower:
     """Holds the references of the arm and the fingers. Call `tick` with each joint sample."""
 
     def __init__(self, arm: GraspingArm, tracking: Tracking) -> None:
+        self.command_delay = TICK
+        """The guard's: seconds from a sample until the reference that answers it takes effect."""
         self._arm = arm
         self._tracking = tracking
         self._finger_limits = envelope(arm.finger_limits)
@@ -98,6 +101,10 @@ class Follower:
         start = float(self._motion.times[0])
         return max(0.0, (self._time - start) / (self._motion.end - start))
 
+    @property
+    def _start_delay(self) -> float:
+        return START_DELAY_S + (self.command_delay - TICK)
+
     def tick(self, time: float, measured: Array) -> Spline:
         """Take the arm's joints and then the gripper's, and return the reference for the same."""
         self._time = time
@@ -107,7 +114,7 @@ class Follower:
         if time > max(self._motion.end, self._fingers.end):
             held = np.append(_final_position(self._motion), _final_position(self._fingers))
             return Spline(np.array([time]), held.reshape(1, 1, -1))
-        times = time + KNOT_TIMES_S
+        times = time + KNOT_TIMES_S + (self.command_delay - TICK)
         states = self._motion.sample(np.append(time, times))
         present = states[0]
         coming = states[1:]
@@ -132,9 +139,9 @@ class Follower:
     def postpone(self, now: float) -> None:
         """Move a path's start, once, if planning has taken so long that it lies in the past."""
         just_started = self._time < self._started_at + 2 * TICK
-        samples_are_behind = self._time < now - START_DELAY_S
+        samples_are_behind = self._time < now - self._start_delay
         if self._path and just_started and samples_are_behind:
-            self._motion = self._path.motion(now + START_DELAY_S)
+            self._motion = self._path.motion(now + self._start_delay)
             self._started_at = -math.inf
 
     def start(self, postures: Array) -> None:
@@ -151,14 +158,14 @@ class Follower:
         self._goal = postures[-1]
         self._fault = None
         self._path = TimedPath(postures + sag, self._arm.limits, self._tracking.pace)
-        self._motion = self._path.motion(self._time + START_DELAY_S)
+        self._motion = self._path.motion(self._time + self._start_delay)
         self._started_at = self._time
 
     def brake(self) -> None:
         """Stop as soon as the limits allow, without leaving the path."""
         if self._path and self._motion:
             start = float(self._motion.times[0])
-            self._motion = self._path.motion(start, brake_at=self._time + START_DELAY_S)
+            self._motion = self._path.motion(start, brake_at=self._time + self._start_delay)
             self._goal = self._goal + _final_position(self._motion) - self._path.end
             self._path = None
 
@@ -181,7 +188,7 @@ class Follower:
         """Begin to move the fingers."""
         assert self._fingers is not None
         limits = self._finger_limits
-        start_time = self._time + START_DELAY_S
+        start_time = self._time + self._start_delay
         start = self._fingers.at(start_time)[_POSITION]
         end = np.clip(self._arm.gripper.position(opening), limits.lower, limits.upper)
         duration = (np.abs(end - start) / limits.velocity).item() / self._tracking.pace

@@ -72,6 +72,7 @@ class ArmMover(Node[MoverSettings]):
             self._follower.give_up()
         if not self._armed:
             self._follower.let_go()
+        self._follower.command_delay = self._guard.command_delay
         self._follower.postpone(self.now())
         motion = self._follower.tick(sample.time, sample.position)
         self._reference.send(sample.time, Spline(motion.times, motion.knots[:, :, self._order]))

@@ -170,6 +170,21 @@ def test_settling_waits_for_the_measured_arm_however_it_lags_or_sags(arm, carry)
     assert measured == pytest.approx(leg[-1] - 0.004, abs=3e-4)
 
 
+@pytest.mark.parametrize("delay", [TICK, 0.04])
+def test_the_reference_covers_what_a_delayed_guard_reads_and_starts_after_it(arm, carry, delay):
+    leg = carry[2][0]
+    measured = np.append(leg[0], 0.04)
+    follower = Follower(arm, Tracking())
+    follower.command_delay = delay
+    follower.tick(0.0, measured)
+    follower.start(leg)
+    first = follower.tick(TICK, measured)
+    read = TICK + delay + TICK * np.array([1, 2])
+
+    assert first.times[0] <= read[0] < read[1] <= first.end
+    assert first.at(read[0])[0] == pytest.approx(measured, abs=1e-9)
+
+
 def test_an_arm_that_does_not_follow_is_braked_and_named(arm, carry):
     reason, message = refusal(follow, arm, carry[2][0], 400)
     assert reason == Reason.NOT_FOLLOWING
