@@ -31,7 +31,7 @@ NOTABLE_ZMP_SHARE = 0.06  # of a sole's length
 NOTABLE_TILT_RAD = math.radians(0.75)
 NOTABLE_TWIST_RAD = math.radians(0.6)
 NOTABLE_ATTITUDE_NOISE_RAD = math.radians(0.2)
-NOTABLE_GYRO_RAD_S = 0.02
+NOTABLE_GYRO_RAD_S = 0.015
 
 
 class RestSample(NamedTuple):

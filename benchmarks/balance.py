@@ -5,6 +5,7 @@ The experiment `largest-push` finds, by bisection, the largest push that every s
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from _experiments import Experiment, parse, parser, run, seeds_of
@@ -17,6 +18,11 @@ SEEDS = range(11, 16)
 PUSHES = {0.0: (3.0, 7.0), 2.0: (4.0, 20.0)}
 AFTER_PUSH_S = 3.0
 PUSH_RESOLUTION_N = 0.25
+LAB_SEEDS = range(501, 506)
+# Each file holds one group of the lab conditions' errors.
+ERROR_FILES = sorted(map(str, Path(__file__).with_name("humanoid_errors").glob("*.yaml")))
+# The peaks are over soon after the disturbance.
+SHORT = {"parameters": {"balance_simulator.aftermath": AFTER_PUSH_S}}
 
 
 def push(law: str, force: float, ramp: float) -> dict[str, Any]:
@@ -33,13 +39,21 @@ EXPERIMENTS = {
     "strokes": Experiment(
         "balance", SEEDS, {"strokes": 100}, vary={"controller": ("full", "impedance", "off")}
     ),
+    "stroke-lab": Experiment(
+        "balance", LAB_SEEDS, {"conditions": "lab", **SHORT}, vary={"controller": ("full", "off")}
+    ),
+    "ramp-lab": Experiment(
+        "balance", LAB_SEEDS, {**push("full", 12.0, 2.0), "conditions": "lab", **SHORT}
+    ),
+    "stroke-errors": Experiment(
+        "balance", LAB_SEEDS[:1], SHORT, vary={"conditions": ("standard", *ERROR_FILES)}
+    ),
 }
 
 
 def falls(options: dict[str, Any], seed: int) -> bool:
     """Return whether the robot falls during a push or soon after."""
-    short = {"balance_simulator.aftermath": AFTER_PUSH_S}
-    with eyehand.simulate("balance", seed=seed, parameters=short, **options) as simulation:
+    with eyehand.simulate("balance", seed=seed, **SHORT, **options) as simulation:
         simulation.run_for(math.inf, lambda: simulation.finished)
         return bool(simulation.result()["falls"])
 

@@ -1,12 +1,15 @@
 """The figures of docs/walking.md. The Gazebo experiments run only when they are named."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from _experiments import Experiment, parse, parser, run
+from balance import ERROR_FILES
 
 FIRST_SEED = 201
+FIRST_LAB_SEED = 501
 # A gait for speed sideways, on a flat floor.
 SIDE_STEPS = {"sideways": 0.26, "swing_time": 0.34, "transfer_time": 0.1, "crouch": 0.06}
 
@@ -20,6 +23,15 @@ def random_goals(robot: str, distance: float, controller: str) -> Experiment:
         return {"robot": robot, "to": to, "floor": "uneven", "controller": controller}
 
     return Experiment("walk", range(FIRST_SEED, FIRST_SEED + 20), options)
+
+
+def in_the_lab(robot: str, distance: float, seeds: int, *conditions: str) -> Experiment:
+    """Return the same walks under each of some conditions."""
+    return replace(
+        random_goals(robot, distance, "full"),
+        seeds=range(FIRST_LAB_SEED, FIRST_LAB_SEED + seeds),
+        vary={"conditions": conditions},
+    )
 
 
 def one_goal(seeds: int, **options: Any) -> Experiment:
@@ -40,6 +52,9 @@ IN_MUJOCO = {
     "sideways-quick": one_goal(3, to=(0.0, 1.04, 0.0), parameters=gait(**SIDE_STEPS)),
     "ishuro-off": random_goals("ishuro", 1.0, "off"),
     "humanoid-off": random_goals("humanoid", 2.0, "off"),
+    "ishuro-lab": in_the_lab("ishuro", 2.0, 20, "lab"),
+    "humanoid-lab": in_the_lab("humanoid", 2.0, 20, "lab"),
+    "humanoid-errors": in_the_lab("humanoid", 2.0, 1, "standard", *ERROR_FILES),
 }
 EXPERIMENTS = IN_MUJOCO | {
     "ishuro-gazebo": one_goal(5, robot="ishuro", to=(0.25, 0.05, 20.0), sim="gazebo"),

@@ -19,6 +19,7 @@ from balance_control.rest import RestSample, calibrate_at_rest, stood_still
 from balance_control.sway import SwayProbe
 from eyehand_core.errors import InputError
 from eyehand_core.robot.state import TICK
+from eyehand_sim.humanoid.sensors import SensorFault
 
 NOISE = 0.002
 
@@ -116,15 +117,27 @@ def test_a_calibration_is_read_as_it_was_saved_and_a_wrong_one_is_refused(tmp_pa
 
 
 @pytest.mark.nodes
-def test_a_lab_robot_finds_its_ringing_with_no_false_alarm(tmp_path):
+def test_a_lab_robot_finds_its_ringing_and_only_its_real_faults(tmp_path):
     with eyehand.simulate("balance", conditions="lab", seed=1, calibration=tmp_path) as simulation:
-        faults = set()
+        faults = []
         simulation.run_for(0.2)
-        simulation.listen("stance", lambda message: faults.add(message.fault))
+        simulation.listen("stance", lambda message: faults.append(message.fault))
         simulation.run_for(20.0, lambda: "calibrate_sway" in simulation.starters[0].found)
+        assert set(faults) == {""}
         result = simulation.result()
+
+        for sensor, kind, name in [
+            ("left_foot", "offset", "left foot sensor has a force offset"),
+            ("right_foot", "torque_offset", "right foot sensor has a torque offset"),
+            ("imu", "offset", "IMU has an offset"),
+        ]:
+            simulation.run_for(1.5, lambda: not faults[-1])
+            simulation.simulator.robot.sensors.fault = SensorFault(
+                kind, sensor, simulation.time, 0.2
+            )
+            simulation.run_for(0.2)
+            assert faults[-1].startswith(name)
     found = load_calibration(SwayCalibration, str(tmp_path / "balance_controller.yaml"))
     assert found.ringing == pytest.approx([result["drawn"]["ringing_hz"]] * 2, rel=0.05)
     assert load_calibration(SensorCalibration, str(tmp_path / "zmp_estimator.yaml")).sole_tilt
-    assert faults == {""}
     assert result["limit_violations"] == 0
