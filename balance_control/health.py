@@ -124,7 +124,7 @@ class SensorMonitor:
             self._fault = found
             self._sound_ticks = 0
             self._has_failed = True
-        else:
+        elif not checks.undecided:
             self._sound_ticks += 1
         wait = self.tolerances.recovery if self._has_failed else FIRST_CHECK_TIME_S
         if self._sound_ticks * self._period > wait:

@@ -57,6 +57,8 @@ class Plausibility:
         inward = max((abs(y) for _, y in biped.feet.cells), default=0.0)
         self._innermost = biped.half_stance - inward
         self.fallen = False
+        self.undecided = False
+        """Whether a robot that was just set down must sway on before its torques can be judged."""
         self._momentum: Array | None = None
         self._momentum_time = -math.inf
         self._overhang = np.zeros(2)
@@ -68,7 +70,8 @@ class Plausibility:
         # For each foot, about x and y: the torque by which the legs strain against each other,
         # the torque that neither this nor the flex explains, and the sole's tilt.
         self._strain = np.zeros((2, 2))
-        self._strain_samples = 0
+        self._strain_samples = [0, 0]
+        self._judged_for = 0.0
         self._torque_offsets = np.zeros((2, 2))
         self._tilts = np.zeros((2, 2))
 
@@ -84,6 +87,7 @@ class Plausibility:
 
     def fault(self, estimate: StanceEstimate, tolerances: Tolerances, *, walked: bool) -> str:
         """Return what is wrong, or nothing. Once it has `walked`, the floor may be uneven."""
+        self.undecided = False
         stance = estimate.stance
         loads = stance.wrenches[:, FORCE_Z] / self._biped.weight
         self._loads += self._period / LOAD_TIME_S * (loads - self._loads)
@@ -165,6 +169,7 @@ class Plausibility:
                 tilts[foot] = up_y, -up_x
             self._learn_strain(estimate, torques, tolerances)
             torques -= self._strain
+            self._judged_for += self._period
         self._torque_offsets += self._period / OFFSET_TIME_S * (torques - self._torque_offsets)
         self._tilts += self._period / OFFSET_TIME_S * (tilts - self._tilts)
         tilt = math.hypot(*(self._tilts[LEFT] + self._tilts[RIGHT]).tolist()) / 2
@@ -175,8 +180,12 @@ class Plausibility:
             return ""
         allowed = tolerances.torque * self._biped.weight
         allowed += FLEX_ERROR_SHARE * abs(flex[LEFT] - flex[RIGHT])
-        for left, right in self._torque_offsets.T.tolist():
-            if abs(left - right) > allowed:
+        for axis, (left, right) in enumerate(self._torque_offsets.T.tolist()):
+            if abs(left - right) <= allowed:
+                continue
+            if not self._strain_samples[axis] and self._judged_for < RINGING_TIME_S:
+                self.undecided = True
+            else:
                 name = FOOT_SENSORS[RIGHT if abs(right) > abs(left) else LEFT]
                 return f"{name} has a torque offset"
         return ""
@@ -190,11 +199,15 @@ class Plausibility:
         torques. A sensor's offset moves the measured ZMP from under the centre of mass.
         """
         stance = estimate.stance
-        imbalance = measured_zmp(stance.ground) - stance.centre_of_mass[XY]
-        if math.hypot(*imbalance.tolist()) < AT_REST_SHARE * tolerances.torque:
-            self._strain_samples += 1
-            gain = max(1 / self._strain_samples, self._period / STRAIN_TIME_S)
-            self._strain += gain * (torques - self._strain)
+        forward, left = (measured_zmp(stance.ground) - stance.centre_of_mass[XY]).tolist()
+        for axis, imbalance in enumerate((left, forward)):  # which torques about x and y make
+            if abs(imbalance) >= AT_REST_SHARE * tolerances.torque:
+                continue
+            if not self._strain_samples[axis]:
+                self._torque_offsets[:, axis] = 0.0
+            self._strain_samples[axis] += 1
+            gain = max(1 / self._strain_samples[axis], self._period / STRAIN_TIME_S)
+            self._strain[:, axis] += gain * (torques[:, axis] - self._strain[:, axis])
 
 
 def _tilts(estimate: StanceEstimate) -> list[float]:

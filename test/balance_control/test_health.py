@@ -3,7 +3,7 @@ import pinocchio as pin
 import pytest
 
 from balance_control.estimator import Attitude, StanceEstimator
-from balance_control.health import SensorMonitor, SensorReading, Tolerances
+from balance_control.health import UNCHECKED, SensorMonitor, SensorReading, Tolerances
 from eyehand_core.robot.state import TICK
 
 
@@ -85,6 +85,12 @@ def test_legs_that_strain_against_each_other_neither_raise_an_alarm_nor_hide_one
     broken = even_feet(biped, 0.03 + offset, -0.03)
     faults = verdicts(biped, [(20, strained, 0.0), (20, broken, 0.0), (400, broken, 0.0)])
     assert faults == ["", *["left foot sensor has a torque offset"] * 2]
+
+
+def test_strained_legs_that_sway_as_they_are_set_down_raise_no_alarm(biped):
+    swaying = even_feet(biped, 0.045, -0.015)
+    faults = verdicts(biped, [(15, swaying, 0.0), (15, even_feet(biped, 0.03, -0.03), 0.0)])
+    assert faults == [UNCHECKED, ""]
 
 
 def test_a_torque_offset_is_found_when_it_is_there_from_the_start(biped):
