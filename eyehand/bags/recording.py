@@ -49,7 +49,13 @@ def _recorder(
     simulation: Simulation, children: Children, path: Path, run: RunRecord
 ) -> Iterator[None]:
     """Record a free run from a process of its own, as `record:=` does."""
-    settings = {"bag": str(path), "run": msgspec.json.encode(run).decode(), "use_sim_time": True}
+    result_file = children.folder / "result.json"
+    settings = {
+        "bag": str(path),
+        "run": msgspec.json.encode(run).decode(),
+        "result_file": str(result_file),
+        "use_sim_time": True,
+    }
     parameters = Process(RECORDER, "", settings, {}).write_parameters(children.folder)
     children.start(RECORDER, RECORDER, [*QUIETLY, "--params-file", str(parameters)])
 
@@ -60,5 +66,6 @@ def _recorder(
     children.wait_until(is_listening)
     try:
         yield
+        result_file.write_text(json.dumps(simulation.result()), encoding="utf-8")
     finally:
         children.stop(RECORDER)

@@ -38,6 +38,8 @@ class RecorderSettings:
     """The folder to create."""
     run: str = ""
     """JSON that describes the run. The nodes that it names decide which topics are recorded."""
+    result_file: str = ""
+    """A run's figures as JSON. If it exists when the recorder stops, the bag keeps them."""
 
 
 class Arrival(NamedTuple):
@@ -92,6 +94,9 @@ class Recorder(Node[RecorderSettings]):
         if self._bag:
             time.sleep(FINAL_WAIT_S)
             self._drain(self._bag)
+            result = Path(self.settings.result_file)
+            if result.is_file():
+                self._bag.note("result", result.read_text("utf-8"))
             self._bag.close()
             self.get_logger().info(f"recorded {self._bag.path}")
         self._listener.destroy_node()

@@ -5,9 +5,9 @@ from collections import deque
 from typing import Any, NamedTuple
 
 from rclpy.qos import DurabilityPolicy
-from rclpy.serialization import deserialize_message
 
 from eyehand_core.errors import RunError
+from eyehand_core.ros.cdr import deserialize
 from eyehand_core.ros.rclpy_private import take_message
 
 # Seconds of the wall clock for a message to pass through DDS within one process.
@@ -73,7 +73,7 @@ class Mailbox:
 
     def read(self, letter: Letter) -> Any:
         """Deserialize a message."""
-        return deserialize_message(letter.serialized, self.subscription.msg_type)
+        return deserialize(letter.serialized, self.subscription.msg_type)
 
     def deliver(self, message: Any) -> None:
         """Call back the subscription and its sharers."""

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 from rclpy.context import Context
-from rclpy.serialization import deserialize_message
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import TimeReference
@@ -17,13 +16,15 @@ from eyehand.runtime.groups import Group, Role
 from eyehand.runtime.mailbox import Mailbox
 from eyehand.runtime.overruns import OVERRUNS, OverrunWatch
 from eyehand_core.ros.base import DIAGNOSTICS_PERIOD, SENSOR
-from eyehand_core.ros.convert import seconds, to_stamp
+from eyehand_core.ros.convert import seconds, set_seconds, to_stamp
 from eyehand_core.ros.process import CAUGHT_UP
 from eyehand_core.ros.rclpy_private import WaitSet
 
 CLOCK = "/clock"
 # A node may add a timer, a client or a service of its own at any time.
 WAIT_SET_LIFE_S = 1.0
+# How often to look for the work of actions, and of the services for parameters.
+OTHER_WORK_PERIOD_S = 0.02
 
 
 class NodeGroup(Dispatcher):
@@ -40,7 +41,10 @@ class NodeGroup(Dispatcher):
         self._clock_mailbox: Mailbox | None = None
         self._caught_up: Any = None
         """A simulator takes the existence of this publisher to mean that the group is ready."""
+        self._progress = Header()
+        """The group reports under its first node's name."""
         self._latest_time = 0.0
+        self._followed_at = 0.0
         self._followed_time = 0.0
         """The last `/clock` that the nodes' own clocks have been set to."""
 
@@ -72,6 +76,7 @@ class NodeGroup(Dispatcher):
             self.every(DIAGNOSTICS_PERIOD, self._watch.report)
         self._renew_wait_set()
         self.every(WAIT_SET_LIFE_S, self._renew_wait_set)
+        self.every(OTHER_WORK_PERIOD_S, self._look_for_other_work)
 
     def serve(self, longest: float) -> None:
         """Wait so many seconds at most for work, and do it."""
@@ -80,11 +85,16 @@ class NodeGroup(Dispatcher):
         self._serve_once(min(longest, self._clock.until_next_timer()))
         if self._clock.tick_time != self._followed_time:
             self._follow_clock()
+            self._followed_at = time.monotonic()
+        elif self._clock.simulated and time.monotonic() > self._followed_at + OTHER_WORK_PERIOD_S:
+            self._look_for_other_work()  # The clock stands still, and its timers with it.
+            self.settle()
 
     def _announce_when_ready(self) -> None:
         node = next(iter(self.nodes.values()))
         known = node.get_node_names_and_namespaces()
         if {f"{namespace}/{name}".strip("/") for name, namespace in known} >= set(self._spec.peers):
+            self._progress.frame_id = node.get_fully_qualified_name()
             self._caught_up = node.create_publisher(Header, CAUGHT_UP, SENSOR)
 
     def _serve_once(self, longest: float) -> None:
@@ -95,7 +105,7 @@ class NodeGroup(Dispatcher):
         arrivals = self._take(kept + [self._awaited[place] for place in places])
         for letter, mailbox in arrivals:
             if mailbox is self._clock_mailbox:
-                tick = deserialize_message(letter.serialized, Clock).clock
+                tick = mailbox.read(letter).clock
                 self._clock.tick(seconds(tick), letter.received_at)
         self._notice_jump_back()
         for letter, mailbox in arrivals:
@@ -127,10 +137,8 @@ class NodeGroup(Dispatcher):
             node.get_clock().set_ros_time_override(now)
         if self._caught_up and not self._spec.free_clock:
             self._serve_once(0.0)
-            stamp = to_stamp(self._followed_time)
-            for node in self.nodes.values():
-                name = node.get_fully_qualified_name()
-                self._caught_up.publish(Header(stamp=stamp, frame_id=name))
+            set_seconds(self._progress.stamp, self._followed_time)
+            self._caught_up.publish(self._progress)
 
     def _take_over_clock(self) -> Any:
         """Return one subscription to `/clock` in place of the one that rclpy gives each node."""
@@ -144,7 +152,12 @@ class NodeGroup(Dispatcher):
 
     def _renew_wait_set(self) -> None:
         subscriptions = [mailbox.subscription for mailbox in self._awaited]
-        self._wait_set = WaitSet(self.nodes.values(), subscriptions, left_out=self.group)
+        self._wait_set = WaitSet(self.nodes.values(), subscriptions, self.group, urgent_only=True)
+        self._other_work = WaitSet(self.nodes.values(), [], self.group)
+
+    def _look_for_other_work(self) -> None:
+        _, executor_has_work = self._other_work.wait(0.0)
+        self._awake |= executor_has_work
 
     def _run_task(self, task: Any, node: Any) -> bool:
         """A coroutine that goes on belongs to no node, so it is put down to the last to wake."""

@@ -85,7 +85,7 @@ class NodeProcesses:
             stack.callback(self.simulator.stop)
             self._executor.add_node(self.simulator)
             stack.callback(self._executor.shutdown)
-            grouped = [member.name for group in plan.groups for member in group.members]
+            grouped = [group.members[0].name for group in plan.groups]
             self.wait_for([*self._planned, *grouped])
             self._stack = stack.pop_all()
 

@@ -15,6 +15,8 @@ from eyehand_core.errors import InputError
 
 # The first release with `rclpy.experimental`; package.xml asks for it too.
 OLDEST_RCLPY = "7.1.4"
+# The packages of the services that rclpy gives every node.
+BUILT_IN_SERVICES = ("rcl_interfaces", "type_description_interfaces")
 
 
 def events_executor(context: Context | None = None) -> Executor:
@@ -47,21 +49,34 @@ class WaitSet:
     """
 
     def __init__(
-        self, nodes: Iterable[Node], subscriptions: Sequence[Subscription], left_out: object
+        self,
+        nodes: Iterable[Node],
+        subscriptions: Sequence[Subscription],
+        left_out: object,
+        *,
+        urgent_only: bool = False,
     ) -> None:
-        """Leave out the nodes' other subscriptions whose callback group is `left_out`."""
+        """Leave out the nodes' other subscriptions whose callback group is `left_out`.
+
+        Each entity slows every wait, so `urgent_only` leaves out actions and rclpy's own services.
+        """
         nodes = list(nodes)
         others = [s for n in nodes for s in n.subscriptions if s.callback_group is not left_out]
         self._places = {each.handle.pointer: place for place, each in enumerate(subscriptions)}
         self._subscriptions = [each.handle for each in (*subscriptions, *others)]
-        self._services = [each.handle for node in nodes for each in node.services]
+        self._services = [
+            each.handle
+            for node in nodes
+            for each in node.services
+            if not (urgent_only and each.srv_type.__module__.startswith(BUILT_IN_SERVICES))
+        ]
         self._clients = [each.handle for node in nodes for each in node.clients]
         self._timers = [each.handle for node in nodes for each in node.timers]
         self._actions = [
             each
             for node in nodes
             for each in node.waitables
-            if isinstance(each, ActionClient | ActionServer)
+            if isinstance(each, ActionClient | ActionServer) and not urgent_only
         ]
         sizes = NumberOfEntities(
             len(self._subscriptions), 0, len(self._timers), len(self._clients), len(self._services)

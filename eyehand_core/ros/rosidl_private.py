@@ -24,11 +24,18 @@ def copy_message(message: Any) -> Any:
     return copy
 
 
+def layout_of(kind: Any) -> tuple[dict[str, str], list[tuple[str, Any]]]:
+    """Return the type of the field in each slot, and what a new message has in its other slots."""
+    fields = {f"_{name}": text for name, text in kind.get_fields_and_field_types().items()}
+    new = kind()
+    return fields, [(slot, getattr(new, slot)) for slot in kind.__slots__ if slot not in fields]
+
+
 @functools.cache
 def _copiers(kind: Any) -> list[tuple[str, Copier | None]]:
     """Return each slot, and what copies its value; None if that cannot change."""
-    field_types = kind.get_fields_and_field_types()
-    return [(slot, _copier(field_types.get(slot.removeprefix("_"), ""))) for slot in kind.__slots__]
+    field_types, _ = layout_of(kind)
+    return [(slot, _copier(field_types.get(slot, ""))) for slot in kind.__slots__]
 
 
 def _copier(field_type: str) -> Copier | None:
