@@ -39,7 +39,8 @@ def schedule_process(priority: int, cpus: Collection[int]) -> None:
     for thread in map(int, os.listdir("/proc/self/task")):  # noqa: PTH208
         try:
             if priority:
-                os.sched_setscheduler(thread, os.SCHED_FIFO, os.sched_param(priority))
+                policy = os.SCHED_FIFO | os.SCHED_RESET_ON_FORK  # A recorder must not inherit it.
+                os.sched_setscheduler(thread, policy, os.sched_param(priority))
             if cpus:
                 os.sched_setaffinity(thread, cpus)
         except ProcessLookupError:

@@ -9,8 +9,9 @@ import time
 from functools import partial
 from typing import Any
 
+from eyehand_msgs.msg import BallCandidates
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import JointState, TimeReference
+from sensor_msgs.msg import Image, JointState, TimeReference
 from std_msgs.msg import Bool
 
 from eyehand.runtime.late_ticks import LateTicks
@@ -23,8 +24,10 @@ from eyehand_core.ros.convert import seconds, to_stamp
 
 # A tick that leaves later than this after it was due counts against the simulator.
 TOLERANCE_S = 0.1 * TICK
-# The physics leaves the processors to the nodes for this long after a tick, if it can afford to.
-NODES_FIRST_S = 0.4 * TICK
+# The physics leaves the processors to the nodes, keeping this much more than it last took.
+PHYSICS_MARGIN_S = 0.25 * TICK
+# A robot's driver does not wait for the cameras', so these leave after the joint states.
+FRAMES = (Image, BallCandidates)
 # Simulated seconds between looks for requests and answers of services and actions.
 SERVICE_PERIOD_S = 0.05
 # The ticks that it takes to hear of a disarming, or of the last command.
@@ -56,8 +59,7 @@ class FreeClock:
 
     def step(self) -> None:
         """Simulate one tick, and publish it when it is due."""
-        slack = max(TICK - NODES_FIRST_S, 2 * self._physics_time)
-        _sleep_until(self._due - slack)
+        _sleep_until(self._due - self._physics_time - PHYSICS_MARGIN_S)
         started = time.monotonic()
         held: list[tuple[Any, bytes]] = []
         self._stepper.held = held
@@ -88,7 +90,7 @@ class FreeClock:
 
     def _release(self, held: list[tuple[Any, bytes]]) -> None:
         left_at = math.inf
-        for publisher, serialized in held:
+        for publisher, serialized in sorted(held, key=lambda each: each[0].msg_type in FRAMES):
             if publisher.msg_type is JointState:
                 left_at = min(left_at, time.time())
             publisher.publish(serialized)

@@ -18,6 +18,7 @@ ROUNDING_S = 1e-6
 class _Timer:
     period: float
     callback: Callable[[], None]
+    phase: float
     due: float = -math.inf
 
 
@@ -46,8 +47,9 @@ class GroupClock:
         self._ticked_at = received_at
 
     def every(self, period: float, callback: Callable[[], None]) -> None:
-        """Add a timer."""
-        self._timers.append(_Timer(period, callback))
+        """Add a timer. Each is a tick behind the last, so that slow ones never come all at once."""
+        phase = self._phase + TICK * len(self._timers)
+        self._timers.append(_Timer(period, callback, phase))
         self._next_due = -math.inf
 
     def restart_timers(self) -> None:
@@ -70,8 +72,8 @@ class GroupClock:
         for timer in self._timers:
             if timer.due <= now:
                 has_started = math.isfinite(timer.due)
-                periods = math.floor((now - self._phase) / timer.period) + 1
-                timer.due = self._phase + periods * timer.period
+                periods = math.floor((now - timer.phase) / timer.period) + 1
+                timer.due = timer.phase + periods * timer.period
                 if has_started:
                     timer.callback()
         self._next_due = min((timer.due for timer in self._timers), default=math.inf)

@@ -17,6 +17,7 @@ from eyehand.runtime.groups import LOCK_STEP, Timing
 from eyehand.runtime.lockstep import LockStep
 from eyehand_core.errors import RunError
 from eyehand_core.ros.process import CAUGHT_UP
+from eyehand_core.scheduling import schedule_process
 from eyehand_core.starting import end_start_up
 
 # Simulated seconds for the guard to arm.
@@ -146,9 +147,7 @@ class Simulation(LockStep):
         count = len(children.processes)
         children.wait_until(lambda: self.simulator.count_publishers(CAUGHT_UP) >= count)
         self.every(CHILD_CHECK_PERIOD_S, children.check)
-        if timing.priority:
-            policy = os.SCHED_FIFO | os.SCHED_RESET_ON_FORK
-            os.sched_setscheduler(0, policy, os.sched_param(timing.priority))
+        schedule_process(timing.priority, ())
 
     def _calibration(self) -> dict[str, Any]:
         """Return how long the calibrations took, and what each found, if there were any."""

@@ -113,7 +113,7 @@ def test_a_group_hears_each_message_once_and_outlives_a_node_that_raises(group):
 def test_a_group_serves_services_and_follows_the_clock_back_too(group):
     runner, first, second, outsider = group
     events = []
-    first.every(0.02, lambda: events.append(first.now()))
+    first.every(0.01, lambda: events.append(first.now()))
     second.reset = lambda: events.append("reset")
     second.create_service(Trigger, "ask", lambda *_: Trigger.Response(success=True))
     client = first.create_client(Trigger, "ask")
