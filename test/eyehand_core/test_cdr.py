@@ -61,5 +61,5 @@ def test_only_a_malformed_joint_state_is_left_to_rclpy(monkeypatch):
     state = JointState(name=["a"], position=[1.0], effort=[2.0])
     serialized = serialize_message(state)
     assert cdr.deserialize(serialized, JointState) == state
-    for length in range(len(serialized.rstrip(b"\0"))):
+    for length in range(serialized.index(state.effort.tobytes()) + state.effort.itemsize):
         assert cdr.deserialize(serialized[:length], JointState) == "left to rclpy"
