@@ -178,6 +178,10 @@ class Dispatcher:
             elif serialized:
                 for mailbox in mailboxes:
                     mailbox.ignore(serialized)
+            # A latched state from before this subscription began must not replace a newer one.
+            for mailbox in mailboxes:
+                if mailbox.kept and mailbox.is_latched:
+                    mailbox.deliver_kept()
             self.feed(topic, message)
 
     def _spin_until_idle(self) -> None:

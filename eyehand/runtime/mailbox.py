@@ -33,6 +33,7 @@ class Mailbox:
         self.sharers: list[Any] = []
         self.topic: str = subscription.topic_name
         self.kept: list[Letter] = []
+        self.is_latched = subscription.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
         self._depth: int = subscription.qos_profile.depth
         self._ignored: deque[bytes] = deque(maxlen=self._depth)
 
@@ -81,11 +82,14 @@ class Mailbox:
         for sharer in self.sharers:
             sharer.callback(message)
 
+    def deliver_kept(self) -> None:
+        """Deliver what has been kept for later, oldest first."""
+        while self.kept:
+            self.deliver(self.read(self.kept.pop(0)))
+
     def can_serve(self, subscription: Any) -> bool:
         """Return whether another subscription to the topic gets just what this one gets."""
-        ours = self.subscription.qos_profile
-        is_latched = ours.durability == DurabilityPolicy.TRANSIENT_LOCAL
-        return not is_latched and subscription.qos_profile == ours
+        return not self.is_latched and subscription.qos_profile == self.subscription.qos_profile
 
     def _is_ignored(self, arrived: bytes) -> bool:
         """Each ignored message is dropped once. Those before it will not come any more."""

@@ -30,8 +30,8 @@ def test_markers_in_millimetres_among_clutter_give_a_flight_for_each_hit(make_ba
     with pytest.raises(InputError, match="name one with --topic: /vicon/unlabeled_markers"):
         load_flights(path)
     with pytest.raises(InputError, match="set marker_scale"):
-        load_flights(path, driver="vicon")
-    coming, going = load_flights(path, driver="vicon", config=config)
+        load_flights(path, driver="pose_array")
+    coming, going = load_flights(path, driver="pose_array", config=config)
 
     truth = {round(time, 3): ball for time, ball in rally()}
     for flight in (coming, going):

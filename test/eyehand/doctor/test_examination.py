@@ -238,4 +238,4 @@ def test_each_fault_of_motion_capture_is_found(lockstep, expected, frame, height
         header=Header(frame_id=frame), poses=[Pose(position=Point(z=height))]
     )
     bench.listeners["fd_controller/commands"] = Float64MultiArray, SENSOR
-    assert_only(bench.faults(planned_rig("juggle", {"driver": "vicon"})), expected)
+    assert_only(bench.faults(planned_rig("juggle", {"driver": "pose_array"})), expected)

@@ -62,12 +62,14 @@ def test_a_graph_can_be_split_between_hosts(standing_graph):
 def test_bad_input_is_refused_before_anything_starts(standing_graph, tmp_path):
     driver = tmp_path / "driver.yaml"
     driver.write_text("topics: {imu: my imu}")
+    real_only = tmp_path / "real_only.yaml"
+    real_only.write_text("topics: {imu: my_imu}")
     without_simulator = dataclasses.replace(standing_graph, simulator=None)
 
     for graph, options, message in [
         (standing_graph, {"record": tmp_path}, "never overwritten"),
         (standing_graph, {"config": tmp_path / "absent.yaml"}, "absent.yaml: No such file"),
-        (standing_graph, {"driver": "motion_capture_tracking"}, "needs sim:=none"),
+        (standing_graph, {"driver": str(real_only)}, "needs sim:=none"),
         (standing_graph, {"driver": "ros2_control", "isolate": False}, "the real driver's topics"),
         (standing_graph, {"conditions": "lab", "sim": "none"}, "needs sim:=mujoco"),
         (standing_graph, {"conditions": "labb"}, "did you mean 'lab'"),

@@ -127,7 +127,7 @@ def test_success_is_reaching_what_was_asked(task, asked, figures, success):
     simulator = SimpleNamespace(settings=SimpleNamespace(**asked), finished=True)
     verdict = prepare(task, {})[0].judge(SimpleNamespace(simulator=simulator), figures)
     assert verdict.success is success
-    assert verdict.reason
+    assert bool(verdict.reason) is not (task == "table-tennis" and success)
 
 
 @pytest.mark.nodes

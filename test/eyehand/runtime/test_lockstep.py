@@ -109,6 +109,18 @@ def test_a_latched_message_reaches_a_node_that_is_added_later(lockstep):
     assert [topic for topic, _ in lockstep.early] == ["/state"]
 
 
+def test_an_old_latched_message_never_follows_a_newer_one(lockstep):
+    say = talker(lockstep, "talker", "state", LATCHED)
+    say("old")
+    lockstep.connect()
+    heard = listener(lockstep, "late", "state", LATCHED)
+    lockstep.connect()
+    say("new")
+    for _ in range(20):
+        lockstep.tick()
+    assert heard == ["old", "new"]
+
+
 def test_timers_and_clocks_follow_the_ticks(lockstep):
     node = add(lockstep, "clock")
     times = []
