@@ -7,7 +7,7 @@ from eyehand.launching.description import describe
 
 
 def generate_launch_description() -> LaunchDescription:
-    """Return the graph, with one process a node."""
+    """Return the graph."""
     return describe(
         graph,
         camera="images runs the detector; points takes ball candidates as they are.",

@@ -7,7 +7,7 @@ from eyehand.launching.description import describe
 
 
 def generate_launch_description() -> LaunchDescription:
-    """Describe the graph, one process a node."""
+    """Describe the graph."""
     return describe(
         graph,
         toy="pegs, pads, or your own toy's file.",

@@ -7,7 +7,7 @@ from eyehand.launching.description import describe
 
 
 def generate_launch_description() -> LaunchDescription:
-    """Return the graph, with one process a node."""
+    """Return the graph."""
     return describe(
         graph,
         balls="How many balls the simulator drops; one unless given.",

@@ -7,7 +7,7 @@ from eyehand.launching.description import describe
 
 
 def generate_launch_description() -> LaunchDescription:
-    """Return the graph, with one process a node, in the namespaces `near` and `far`."""
+    """Return the graph in the namespaces `near` and `far`."""
     return describe(
         graph,
         hits="The simulator's referee stops at this many hits.",

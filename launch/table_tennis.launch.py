@@ -7,7 +7,7 @@ from eyehand.launching.description import describe
 
 
 def generate_launch_description() -> LaunchDescription:
-    """Return the graph, with one process a node."""
+    """Return the graph."""
     return describe(
         graph,
         shots="How many shots the simulator sends; a whole file, or else 20, unless given.",
