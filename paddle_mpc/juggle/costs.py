@@ -28,8 +28,11 @@ FORCE = 7
 LANDING, BALL_VELOCITY, STROKE, GAIN, BIAS, FRICTION = range(0, 18, 3)
 # How the hit's vertical velocity changes with the clock, and where the walls begin.
 STROKE_RATE, SAFE_RADIUS, SAFE_HEIGHT, SAFE_OFFSET = range(18, 22)
-# The `Weights`, and then how many parameters there are.
-CENTRE, FOLLOW, EFFORT, VELOCITY, OFFSET, HEIGHT, WALL, PARAMETERS = range(22, 30)
+# The `Weights`.
+CENTRE, FOLLOW, EFFORT, VELOCITY, OFFSET, HEIGHT, WALL, PLACE_WEIGHT = range(22, 30)
+# The x and y at which the paddle should make the hit, and then how many parameters there are.
+PLACE = 30
+PARAMETERS = 32
 
 # Kept from the workspace's edge, so that the guard need not step in.
 WORKSPACE_MARGIN_M = 0.035
@@ -164,7 +167,7 @@ def _gap(state: Array, parameters: Array, gradient: Array) -> float:
 
 @state_cost
 def _final(state: Array, parameters: Array, gradient: Array, hessian: Array) -> float:
-    """Meet the ball with the right velocity, near the paddle's centre and the usual height."""
+    """Meet the ball with the right velocity, at the planned place and the usual height."""
     x = _offset(state, parameters, np.intp(X))
     y = _offset(state, parameters, np.intp(Y))
     rates = (-parameters[BALL_VELOCITY + X], -parameters[BALL_VELOCITY + Y])
@@ -175,6 +178,8 @@ def _final(state: Array, parameters: Array, gradient: Array, hessian: Array) -> 
         cost += _square(parameters[VELOCITY], error, VX + axis, rate, gradient, hessian)
         if axis != Z:
             cost += _square(parameters[OFFSET], (x, y)[axis], axis, rates[axis], gradient, hessian)
+            astray = state[axis] - parameters[PLACE + axis]
+            cost += _square(parameters[PLACE_WEIGHT], astray, axis, 0.0, gradient, hessian)
         else:
             cost += _square(parameters[HEIGHT], state[axis], axis, 0.0, gradient, hessian)
     return cost

@@ -19,6 +19,7 @@ from paddle_mpc.juggle.bounce import (
     DRAG_SCALE,
     MAGNUS_SCALE,
     RESTITUTION,
+    RIM_TILT,
     SPIN_KEPT,
     SPIN_X,
     TILT_X,
@@ -34,7 +35,7 @@ from paddle_mpc.juggle.settings import JugglingProfile
 MOST_BALLS = 4
 # How many coefficients are learnt, and the first standard deviation of each, in `bounce`'s order.
 LEARNT = 8
-LEARNT_DEVIATIONS = np.array([0.04, 0.003, 0.003, 0.008, 0.1, 0.2, 0.2, 0.002])
+LEARNT_DEVIATIONS = np.array([0.04, 0.002, 0.002, 0.004, 0.1, 0.2, 0.2, 0.002])
 # The share of that by which a coefficient may wander with each hit.
 LEARNT_DRIFT = 0.003
 # The standard deviations of a new ball's velocity and spin.
@@ -99,6 +100,7 @@ class Estimator:
         self._physics = physics
         self._mean = np.zeros(LEARNT + BALL_SIZE * MOST_BALLS)
         self._mean[RESTITUTION] = rig.restitution
+        self._mean[RIM_TILT] = rig.rim_tilt
         self._mean[SPIN_KEPT] = rig.spin_kept
         self._mean[DRAG_SCALE] = 1.0
         self._mean[MAGNUS_SCALE] = 1.0

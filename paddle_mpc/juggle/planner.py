@@ -13,6 +13,7 @@ from eyehand_core.robot.state import TICK
 from paddle_mpc.ilqg import Solution, Solver
 from paddle_mpc.juggle import costs, strategy
 from paddle_mpc.juggle.bounce import (
+    BALL_SIZE,
     RESTITUTION,
     SPIN_X,
     VX,
@@ -25,6 +26,7 @@ from paddle_mpc.juggle.bounce import (
     land,
 )
 from paddle_mpc.juggle.paddle import GAIN, PaddleObserver
+from paddle_mpc.juggle.pattern import PatternPlanner
 from paddle_mpc.juggle.settings import JugglingProfile, Play
 
 # The solver's horizon, in usual flights.
@@ -37,6 +39,8 @@ TOLERANCE = 1e-3
 FORCE_SHARE = 0.995
 # A first guess takes the hit to be at least this far off, or its forces would be huge.
 SHORTEST_GUESS_S = 5.0 * TICK
+# In place of the id of a ball that is not flying yet.
+HELD_BALL = -1
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,10 @@ class HitPlanner:
         steps = math.ceil(HORIZON_FLIGHTS * self._usual / TICK)
         self._solver = Solver(costs.HIT, steps, FORCE_SHARE * workspace.force, TOLERANCE)
         self._parameters = costs.fixed_parameters(rig, workspace, play.weights)
+        if play.aim == "optimised":
+            self._parameters[costs.PLACE_WEIGHT] = play.weights.place
+        self._acceleration = workspace.force / workspace.mass
+        self._pattern = PatternPlanner(self._usual, self._acceleration, physics)
         self._start = np.zeros(costs.HIT.state_size)
         self._served: BallArrival | None = None
         self._place = np.zeros(2)
@@ -89,10 +97,22 @@ class HitPlanner:
         first = landings[0]
         last = self._served
         warm = last is not None and last.ball == first.ball and first.wait < last.wait + TICK
+        parameters = self._parameters
+        arrivals = [*landings, *self._expected(landings, held)]
+        others = _others(arrivals)
+        flight = strategy.flight_time(self._usual, others)
         if not warm:
             self._place = first.state[:Z]
-        stroke = self._stroke(first.state, self._others(landings, held), learnt)
-        parameters = self._parameters
+        if self._play.aim == "optimised":
+            states = np.array([arrival.state for arrival in arrivals])
+            self._pattern.update(states, paddle.start, learnt, new_hit=not warm)
+            self.target = self._pattern.target
+            parameters[costs.PLACE :] = self._pattern.place
+        else:
+            self.target = self._target_by_rule(first.state, others, flight, learnt)
+        stroke = strategy.stroke(
+            first.state, self._place, self.target, flight, learnt, self._physics
+        )
         parameters[costs.LANDING : costs.STROKE] = first.state[:SPIN_X]
         parameters[costs.STROKE : costs.GAIN] = stroke
         parameters[costs.GAIN : costs.STROKE_RATE] = paddle.axes[:, GAIN:].T.flat
@@ -137,30 +157,34 @@ class HitPlanner:
                     landings.append(BallArrival(ball, wait, landed))
         return sorted(landings, key=lambda landing: landing.wait)
 
-    def _others(self, landings: list[BallArrival], held: list[Array]) -> Array:
-        """Return `strategy`'s `others`. A ball held over the paddle is expected on a free beat."""
-        first, *later = landings
-        rows = [[each.wait - first.wait, *each.state[[X, Y, VX, VY]]] for each in later]
+    def _expected(self, landings: list[BallArrival], held: list[Array]) -> list[BallArrival]:
+        """Return the balls that are held over the paddle, each as if it came on a free beat."""
         over = [(x, y) for x, y, z in held if z > 0.0 and math.hypot(x, y) < self._workspace.radius]
-        for x, y in over:
-            wait = (len(rows) + 1) * self._usual / (len(landings) + len(over))
-            rows.append([wait, x, y, 0.0, 0.0])
-        return np.array(rows).reshape(-1, strategy.OTHER_COLUMNS)
+        beat = self._usual / (len(landings) + len(over))
+        expected = []
+        for turn, position in enumerate(over, start=len(landings)):
+            state = np.zeros(BALL_SIZE)
+            state[:Z] = position
+            expected.append(BallArrival(HELD_BALL, landings[0].wait + turn * beat, state))
+        return expected
 
-    def _stroke(self, ball: Array, others: Array, learnt: Array) -> Array:
-        """Choose `target`, and return the paddle's velocity that sends the ball there."""
-        physics = self._physics
-        flight = strategy.flight_time(self._usual, others)
+    def _target_by_rule(self, ball: Array, others: Array, flight: float, learnt: Array) -> Array:
+        """Return the target under an `aim` that looks no further than this hit."""
         if not len(others):
-            self.target = np.zeros(2)
-        elif self._play.aim == "fixed":
-            self.target = strategy.fixed_target(others, self._play.separation)
-        else:
-            in_place = strategy.stroke(ball, self._place, ball[:Z], flight, learnt, physics)
-            unsteered = strategy.unsteered_landing(ball[:Z], in_place, flight)
-            acceleration = self._workspace.force / self._workspace.mass
-            risks = strategy.assess(
-                physics, learnt[RESTITUTION], self._usual, 1 + len(others), acceleration
-            )
-            self.target = strategy.safest_target(ball, unsteered, others, flight, risks)
-        return strategy.stroke(ball, self._place, self.target, flight, learnt, physics)
+            return np.zeros(2)
+        if self._play.aim == "fixed":
+            return strategy.fixed_target(others, self._play.separation)
+        physics = self._physics
+        in_place = strategy.stroke(ball, self._place, ball[:Z], flight, learnt, physics)
+        unsteered = strategy.unsteered_landing(ball[:Z], in_place, flight)
+        risks = strategy.assess(
+            physics, learnt[RESTITUTION], self._usual, 1 + len(others), self._acceleration
+        )
+        return strategy.safest_target(ball, unsteered, others, flight, risks)
+
+
+def _others(arrivals: list[BallArrival]) -> Array:
+    """Return `strategy`'s `others`: a row for each arrival after the first."""
+    first, *later = arrivals
+    rows = [[each.wait - first.wait, *each.state[[X, Y, VX, VY]]] for each in later]
+    return np.array(rows).reshape(-1, strategy.OTHER_COLUMNS)

@@ -11,7 +11,7 @@ _PositiveWeight = Annotated[float, within(1e-12, 1e9)]
 
 @dataclass(frozen=True)
 class JugglingProfile:
-    """The profile's `juggling` section. Restitution and spin loss are refined in play."""
+    """The profile's `juggling` section. The first guesses are refined in play."""
 
     paddle_radius: Annotated[float, within(0.005, 0.5, "m")]
     """Of the paddle's face."""
@@ -29,6 +29,9 @@ class JugglingProfile:
     """The standard deviation of a marker's position along each axis."""
     encoder_noise: Annotated[float, within(1e-8, 0.01, "m")] = 0.0001
     """The standard deviation of the paddle's measured position along each axis."""
+    rim_tilt: Annotated[float, within(-0.1, 0.1, "rad")] = 0.007
+    """A first guess of how far the paddle leans outward at the workspace's rim. Spin is steered by
+    that lean, so its sign must be right from the first hits."""
 
 
 @dataclass(frozen=True)
@@ -45,12 +48,15 @@ class Weights:
     """The weight, at the hit, on the error in the paddle's velocity."""
     offset: _Weight = 10.0
     """The weight, at the hit, on the ball's distance from the paddle's centre. Raise it if the
-    paddle's edge bounces badly."""
+    paddle's edge bounces badly: well above `place`, it overrules the plan."""
     height: _Weight = 1000.0
     """The weight, at the hit, on the paddle's height."""
-    wall: _PositiveWeight = 5000.0
+    wall: _PositiveWeight = 15000.0
     """The weight on coming within 35 mm of the workspace's edge, and on a hit past 70% of the
     paddle's radius."""
+    place: _Weight = 100.0
+    """The weight, at the hit, on the paddle's distance from the place that the plan of several
+    hits chose for it. It counts only when `aim` is `optimised`."""
 
 
 @dataclass(frozen=True)
@@ -60,9 +66,10 @@ class Play:
     apex: Annotated[float, within(0.1, 2.0, "m")] = 0.5
     """How far a ball should rise from the paddle. Higher scatters more and needs a harder stroke;
     lower leaves less time."""
-    aim: Literal["optimised", "fixed"] = "optimised"
-    """With several balls: to the place of least risk, or `separation` from the next landing, on
-    its line through the centre."""
+    aim: Literal["optimised", "fixed", "single_hit"] = "optimised"
+    """Where a ball is sent. `optimised` plans several hits ahead, and steers stored spin away.
+    With several balls, `fixed` aims `separation` from the next landing, on its line through the
+    centre, and `single_hit` at the place of least risk for this hit alone."""
     separation: Annotated[float, within(0.001, 1.0, "m")] = 0.10
     """The distance between landings when `aim` is `fixed`."""
     iterations: Annotated[int, within(1, 100)] = 4

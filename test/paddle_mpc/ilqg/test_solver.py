@@ -28,6 +28,7 @@ def hit_problem(seed, wait=0.123):
     parameters[: costs.GAIN] = [0.04, -0.02, 0.02, 0.2, 0.1, -3.0, 0.2, -0.1, 0.45]
     parameters[costs.GAIN : costs.STROKE_RATE] = np.repeat([1.03, 0.1, 0.3], 3)
     parameters[costs.STROKE_RATE] = -4.4
+    parameters[costs.PLACE_WEIGHT :] = [20.0, 0.02, -0.01]
     return np.append(random.normal(0.0, [0.015] * 3 + [0.1] * 3), -wait), parameters
 
 
@@ -164,7 +165,7 @@ def test_divergence_shows_as_a_cost_that_is_not_finite():
 def test_wrong_sizes_are_refused_before_compiled_code_reads_them():
     with pytest.raises(ValueError, match="horizon"):
         Solver(costs.HIT, 0)
-    with pytest.raises(ValueError, match="29 parameters"):
+    with pytest.raises(ValueError, match=f"{costs.PARAMETERS} parameters"):
         Solver(costs.HIT, 5).solve(np.zeros(7), np.zeros(3), 1)
     with pytest.raises(TypeError, match="step_function"):
         dataclasses.replace(costs.HIT, step=costs.HIT.final)
