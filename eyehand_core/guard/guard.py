@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Mask
 from eyehand_core.guard.channel import Channel, Demand
 from eyehand_core.guard.effort import EffortChannel
 from eyehand_core.guard.following import (
@@ -243,7 +243,7 @@ class Guard:
                     del commands[name]
         return commands
 
-    def _merge_references(self, times: Array) -> tuple[Array, Array, Array]:
+    def _merge_references(self, times: Array) -> tuple[Mask, Array, Array]:
         """Return which joints have a reference, its states (time, 3, joint), and its efforts."""
         count = len(self.robot.joints)
         live = np.zeros(count, dtype=bool)
