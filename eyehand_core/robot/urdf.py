@@ -20,6 +20,7 @@ LARGEST_FILE = 20 * MEGABYTE
 JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed")
 # How the ament index, which xacro asks for each `$(find ...)`, words its failure.
 MISSING_PACKAGE = re.compile(r"package '([^']+)' not found")
+READS_ENVIRONMENT = re.compile(rb"\$\(\s*(opt)?env\b")
 INERTIA = ("ixx", "ixy", "ixz", "iyy", "iyz", "izz")
 # For each element, how many numbers each attribute holds, and whether it must be there.
 NUMBERS = {
@@ -87,13 +88,15 @@ def _expand_xacro(path: Path, arguments: Mapping[str, object]) -> Element:
 
 def _expansion(path: Path, arguments: dict[str, str]) -> str:
     """Expand a xacro file, which is slow, unless all that went into the last one is the same."""
-    inputs = repr((path.absolute(), arguments, os.environ))
+    inputs = repr((path.absolute(), arguments, os.environ.get("AMENT_PREFIX_PATH")))
     files, text = _expansions.get(inputs, ({}, ""))
     is_current = all(file.is_file() and file.read_bytes() == was for file, was in files.items())
     if not (text and is_current):
         text = xacro.process_file(str(path), mappings=dict(arguments)).toxml()
         read = [path, *map(Path, xacro.all_includes)]
-        _expansions[inputs] = {file: file.read_bytes() for file in read}, text
+        files = {file: file.read_bytes() for file in read}
+        if not any(map(READS_ENVIRONMENT.search, files.values())):
+            _expansions[inputs] = files, text
     return text
 
 

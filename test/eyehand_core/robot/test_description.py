@@ -4,6 +4,7 @@ import pytest
 from eyehand_core.errors import InputError
 from eyehand_core.robot import load_robot
 from eyehand_core.robot.model import RobotModel
+from eyehand_core.robot.urdf import read_urdf
 
 URDF = """<robot name="turret">
   <link name="base"/><link name="mast"/><link name="boom"/>
@@ -111,3 +112,16 @@ def test_the_humanoid_is_the_papers(humanoid):
     masses = [inertia.mass for inertia in RobotModel(humanoid).model.inertias]
     assert len(humanoid.joints) == 30
     assert sum(masses) == pytest.approx(58, abs=0.3)
+
+
+def test_a_xacro_file_is_expanded_anew_when_its_inputs_change(tmp_path, monkeypatch):
+    def link_after(name):
+        robot = '<robot name="r" xmlns:xacro="http://www.ros.org/wiki/xacro">{}</robot>'
+        (tmp_path / "r.xacro").write_text(robot.format('<xacro:include filename="part.xacro"/>'))
+        (tmp_path / "part.xacro").write_text(robot.format(f'<link name="{name}"/>'))
+        return read_urdf(tmp_path / "r.xacro").find("link").get("name")
+
+    assert [link_after(name) for name in "aab"] == ["a", "a", "b"]
+    for name in "cd":
+        monkeypatch.setenv("LINK", name)
+        assert link_after("$(env LINK)") == name
