@@ -54,7 +54,10 @@ class Rubber:
     """
 
     def __init__(self, model: BallModel) -> None:
+        self.hits = 0
+        """How many it has learned from."""
         self._model = model
+        self._last_was_outlier = False
         self._start(PRIOR)
 
     @property
@@ -127,14 +130,13 @@ class Rubber:
 
     def _start(self, deviations: Array) -> None:
         paddle = self._model.paddle
-        self._state = np.zeros(len(deviations))
+        self._state: Array = np.zeros(len(deviations))
         self._state[RESTITUTION] = paddle.restitution
         self._state[GRIP] = paddle.grip
         self._state[SOFTENING] = paddle.restitution_slope
-        self._covariance = np.diag(deviations**2)
+        self._covariance: Array = np.diag(deviations**2)
         self._last_was_outlier = False
         self.hits = 0
-        """How many it has learned from."""
 
     def _surface(self, state: Array) -> Array:
         paddle = self._model.paddle
