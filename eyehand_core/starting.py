@@ -9,12 +9,13 @@ YOUNG_OBJECTS = 20_000
 COMPILING = "compiling, which takes up to a few minutes, once; `eyehand compile` does it ahead"
 
 
-def begin_start_up() -> None:
+def begin_start_up(*, uses_numba: bool = True) -> None:
     """Stop the garbage collector, which would only slow the imports, and announce any compiling."""
     gc.disable()
-    from eyehand_core.numba_private import on_compiling
+    if uses_numba:
+        from eyehand_core.numba_private import on_compiling
 
-    on_compiling(_announce_compiling)
+        on_compiling(_announce_compiling)
 
 
 def end_start_up() -> None:

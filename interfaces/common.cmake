@@ -32,6 +32,13 @@ macro(generate_interfaces)
   file(GLOB definitions CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
     msg/*.msg srv/*.srv action/*.action)
   rosidl_generate_interfaces(${PROJECT_NAME} ${definitions} DEPENDENCIES ${ARGN})
+  # Each C++ file spends its time on the same headers, so a library's files are compiled as one.
+  foreach(library cpp fastrtps_c fastrtps_cpp)
+    if(TARGET ${PROJECT_NAME}__rosidl_typesupport_${library})
+      set_target_properties(${PROJECT_NAME}__rosidl_typesupport_${library}
+        PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    endif()
+  endforeach()
   ament_export_dependencies(rosidl_default_runtime)
   ament_package()
 endmacro()

@@ -1,12 +1,14 @@
 """A graph as a `launch` description: processes that are started and stopped together."""
 
 import atexit
+import multiprocessing
 import os
 import shutil
 import signal
 import sys
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from eyehand.drivers.rviz import rviz_remappings
-from eyehand.launching.arguments import Arguments
+from eyehand.launching.arguments import Arguments, Options
 from eyehand.launching.harmonic import SPAWNER, Harmonic
 from eyehand.launching.launch_private import running_signal_manager
 from eyehand.launching.plan import Plan, Process, make_plan
@@ -28,6 +30,7 @@ from eyehand.runtime.groups import Group
 from eyehand_core.errors import InputError
 from eyehand_core.paths import config_folder
 from eyehand_core.signals import stop_signals
+from eyehand_core.starting import begin_start_up
 
 # Exit statuses.
 FAILURE = 1
@@ -63,7 +66,7 @@ def _start(context: LaunchContext, arguments: Arguments) -> list[Any]:
     _stop_nodes_on_signals(context)
     try:
         graph, options = arguments.parse(_typed(context, arguments))
-        plan = make_plan(graph, options)
+        plan = _plan_apart(graph, options)
         if options.rviz and not shutil.which("rviz2"):
             raise InputError("rviz:=true: rviz2 is not installed")
         if plan.harmonic:
@@ -93,6 +96,12 @@ def _start(context: LaunchContext, arguments: Arguments) -> list[Any]:
     if options.rviz:
         actions.append(_rviz(plan, environment))
     return actions
+
+
+def _plan_apart(graph: Graph, options: Options) -> Plan:
+    """Plan in a process that then ends: it imports every node, and a launch would hold them all."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork"), begin_start_up) as planner:
+        return planner.submit(make_plan, graph, options).result()
 
 
 def _typed(context: LaunchContext, arguments: Arguments) -> dict[str, str]:

@@ -18,7 +18,7 @@ from eyehand.runtime.calibration_report import (
     FoundValue,
     found_in,
 )
-from eyehand_core.guard.trajectory import TAKE_OVER_TIME
+from eyehand_core.guard.state_machine import TAKE_OVER_TIME
 from eyehand_core.ros.actions import Caller, GoalOutcome
 from eyehand_core.ros.base import LATCHED, OK, RELIABLE, WARN, Node, Wiring
 from eyehand_core.ros.process import spin

@@ -17,8 +17,8 @@ BAD_INPUT = 2
 STANDARD_ERROR = 2  # The file descriptor. Standard output is kept for the result.
 # The kernel kills the nodes even if this process is killed outright.
 DIE_WITH_PARENT = ("setpriv", "--pdeathsig", "KILL")
-# The simulator sums up what they would log of their timing.
-QUIETLY = ("--ros-args", "--log-level", "error", "--disable-external-lib-logs")
+# As in lock-step.
+QUIETLY = ("--ros-args", "--log-level", "warn", "--disable-external-lib-logs")
 
 
 class Children:

@@ -9,6 +9,7 @@ import signal
 import sys
 from pathlib import Path
 
+from eyehand.runtime.groups import OPERATORS
 from eyehand_core.errors import InputError
 from eyehand_core.signals import stop_signals
 from eyehand_core.starting import begin_start_up
@@ -22,8 +23,8 @@ def main() -> None:
     # Until the node runs and takes these over, there is nothing to stop and nothing to wait for.
     for number in stop_signals():
         signal.signal(number, lambda *_: os._exit(0))
-    begin_start_up()
     module = sys.argv.pop(1)
+    begin_start_up(uses_numba=not module.endswith(OPERATORS))
     match sys.argv[1:]:
         case ["--use", replacement, *_]:
             _run_in_place_of(module, replacement)

@@ -16,9 +16,9 @@ from eyehand.runtime.groups import Group, Role
 from eyehand.runtime.mailbox import Mailbox
 from eyehand.runtime.overruns import OVERRUNS, OverrunWatch
 from eyehand_core.ros.base import DIAGNOSTICS_PERIOD, SENSOR
-from eyehand_core.ros.convert import seconds, set_seconds, to_stamp
 from eyehand_core.ros.process import CAUGHT_UP
 from eyehand_core.ros.rclpy_private import WaitSet
+from eyehand_core.ros.stamps import seconds, set_seconds, to_stamp
 
 CLOCK = "/clock"
 # A node may add a timer, a client or a service of its own at any time.

@@ -9,6 +9,12 @@ from enum import Enum, auto
 
 STEP_TIME = 3.0
 """The longest that a walking robot is given to put both feet down, in seconds."""
+TAKE_OVER_TIME = 0.2
+"""Seconds from arming until the references are followed.
+
+A loaded servo sags, so the controller's set point is not quite the measured pose from which the
+guard starts. The first command closes that gap in this time.
+"""
 BRAKING_TIME = 0.3
 """How long a force-driven robot is braked before its force is released, in seconds."""
 

@@ -22,6 +22,7 @@ from numba import njit
 
 from eyehand_core.arrays import Array, Mask
 from eyehand_core.guard.channel import Demand, envelope
+from eyehand_core.guard.state_machine import TAKE_OVER_TIME as TAKE_OVER_TIME  # noqa: PLC0414
 from eyehand_core.robot import Limits, Robot
 from eyehand_core.robot.state import TICK, JointSample
 from eyehand_core.trajectory import Spline
@@ -34,12 +35,6 @@ BRAKE_SHARE = 0.5
 """Joints left without a reference brake more gently than they could, to spare the balance."""
 NOTICEABLE_ERROR = 0.01
 """A joint counts as held back when its command is this far from its reference, in rad or m."""
-TAKE_OVER_TIME = 0.2
-"""Seconds from arming until the references are followed.
-
-A loaded servo sags, so the controller's set point is not quite the measured pose from which the
-guard starts. The first command closes that gap in this time.
-"""
 PLANNED_TICKS = 2
 MICROSECONDS = 1_000_000
 TICK_US = round(TICK * MICROSECONDS)

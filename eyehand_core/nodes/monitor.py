@@ -9,9 +9,8 @@ from std_msgs.msg import Empty
 
 from eyehand_core.robot.state import OTHER_CLOCK, TICK
 from eyehand_core.ros.base import ERROR, OK, RELIABLE, Node, Wiring
-from eyehand_core.ros.convert import seconds
-from eyehand_core.ros.joints import name_clocks
 from eyehand_core.ros.process import spin
+from eyehand_core.ros.stamps import name_clocks, seconds
 from eyehand_core.settings import within
 
 GUARD = "safety_guard"

@@ -25,8 +25,8 @@ from rclpy.task import Future
 from eyehand_core.errors import InputError, RunError
 from eyehand_core.parameters import ParameterInfo, describe_parameters, is_within
 from eyehand_core.plugins import describe_exception
-from eyehand_core.ros.convert import to_stamp
 from eyehand_core.ros.descriptors import to_descriptor
+from eyehand_core.ros.stamps import to_stamp
 from eyehand_core.settings import flatten, parse_flat
 
 RELIABLE = QoSProfile(depth=20)

@@ -6,32 +6,17 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from builtin_interfaces.msg import Time
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from eyehand_core.arrays import Array
 from eyehand_core.geometry import pose_of, xyzw_of
+from eyehand_core.ros.stamps import NANOSECONDS as NANOSECONDS  # noqa: PLC0414
+from eyehand_core.ros.stamps import seconds as seconds  # noqa: PLC0414
+from eyehand_core.ros.stamps import set_seconds as set_seconds  # noqa: PLC0414
+from eyehand_core.ros.stamps import to_stamp as to_stamp  # noqa: PLC0414
 from eyehand_core.trajectory import Spline
 
-NANOSECONDS = 1_000_000_000
 DERIVATIVES = ("positions", "velocities", "accelerations")
-
-
-def seconds(stamp: Any) -> float:
-    """Return a `Time` or `Duration` message in seconds."""
-    return float(stamp.sec + stamp.nanosec / NANOSECONDS)
-
-
-def set_seconds(stamp: Any, time: float) -> None:
-    """Fill a `Time` or `Duration` message."""
-    stamp.sec, stamp.nanosec = divmod(round(time * NANOSECONDS), NANOSECONDS)
-
-
-def to_stamp(time: float) -> Time:
-    """Return seconds as a `Time` message."""
-    stamp = Time()
-    set_seconds(stamp, time)
-    return stamp
 
 
 def doubles(values: Array | Sequence[float]) -> "array[float]":

@@ -17,6 +17,7 @@ from eyehand_core.robot.state import OTHER_CLOCK, TICK, JointGatherer, JointSamp
 from eyehand_core.ros.base import ERROR, LATCHED, OK, Node
 from eyehand_core.ros.convert import doubles, seconds, to_trajectory
 from eyehand_core.ros.guard_link import GuardLink
+from eyehand_core.ros.stamps import name_clocks
 from eyehand_core.trajectory import Spline
 
 CHECK_PERIOD = 0.5
@@ -29,13 +30,6 @@ def driver_names(node: Node[Any], joints: Sequence[str]) -> list[str]:
     """Return the driver's names for joints, which the parameters `driver.joints.*` give."""
     given = node.get_parameters_by_prefix("driver.joints")
     return [given[joint].value if joint in given else joint for joint in joints]
-
-
-def name_clocks(stamp: float, now: float) -> tuple[str, str]:
-    """Return what kind of clock gave a stamp that is far from `now`, and what kind gave `now`."""
-    if stamp > now:
-        return "wall clock", "simulated clock"
-    return "simulated clock", "wall clock"
 
 
 class JointFeed:

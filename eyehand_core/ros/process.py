@@ -15,8 +15,8 @@ from std_msgs.msg import Header
 
 from eyehand_core.errors import InputError, RunError
 from eyehand_core.ros.base import SENSOR, Node, Wiring, construct
-from eyehand_core.ros.convert import set_seconds
 from eyehand_core.ros.rclpy_private import events_executor
+from eyehand_core.ros.stamps import set_seconds
 from eyehand_core.signals import stop_signals
 from eyehand_core.starting import end_start_up
 
