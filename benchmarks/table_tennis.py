@@ -1,9 +1,33 @@
 """The figures of docs/table_tennis.md."""
 
+import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from _experiments import Experiment, parse, parser, run
+
+# Under the lab conditions each seed starts this many rows further into a shots file.
+ROWS_A_SEED = 60
+
+
+def lab_experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
+    """Return the experiments under the lab conditions, whose input files go to `scratch`."""
+
+    def own_rows(file: str, count: int, seed: int) -> dict[str, Any]:
+        header, *rows = (folder / file).read_text().splitlines()
+        first = ROWS_A_SEED * seed % len(rows)
+        path = scratch / f"{seed}_{file}"
+        path.write_text("\n".join([header, *rows[first:], *rows[:first]]))
+        return {"conditions": "lab", "shots": count, "shots_file": path}
+
+    return {
+        "lab-reachable": Experiment(
+            "table-tennis", range(11, 21), partial(own_rows, "reachable.csv", 50)
+        ),
+        "lab-legal": Experiment("table-tennis", range(11, 21), partial(own_rows, "legal.csv", 50)),
+        "lab-rally": Experiment("rally", range(11, 16), {"conditions": "lab", "hits": 200}),
+    }
 
 
 def experiments(folder: Path) -> dict[str, Experiment]:
@@ -38,7 +62,10 @@ if __name__ == "__main__":
     command_line.add_argument(
         "shots", type=Path, help="the folder of reachable.csv, legal.csv and serves.csv"
     )
-    arguments = parse(command_line, list(experiments(Path())))
-    chosen = experiments(arguments.shots)
-    for name in arguments.experiments or chosen:
-        run(name, chosen[name], arguments)
+    arguments = parse(command_line, [*experiments(Path()), *lab_experiments(Path(), Path())])
+    with tempfile.TemporaryDirectory() as temporary:
+        inputs = arguments.out or Path(temporary)
+        inputs.mkdir(parents=True, exist_ok=True)
+        chosen = experiments(arguments.shots) | lab_experiments(arguments.shots, inputs)
+        for name in arguments.experiments or chosen:
+            run(name, chosen[name], arguments)
