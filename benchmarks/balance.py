@@ -23,6 +23,12 @@ LAB_SEEDS = range(501, 506)
 ERROR_FILES = sorted(map(str, Path(__file__).with_name("humanoid_errors").glob("*.yaml")))
 # The peaks are over soon after the disturbance.
 SHORT = {"parameters": {"balance_simulator.aftermath": AFTER_PUSH_S}}
+# Conditions that only the simulator is given start no calibration, so the guard is told the delay.
+UNCALIBRATED = {
+    "safety_guard.command_latency": 0.03,
+    "stroke_player.rest": 1.0,
+    "balance_simulator.aftermath": 1.0,
+}
 
 
 def push(law: str, force: float, ramp: float) -> dict[str, Any]:
@@ -46,7 +52,10 @@ EXPERIMENTS = {
         "balance", LAB_SEEDS, {**push("full", 12.0, 2.0), "conditions": "lab", **SHORT}
     ),
     "stroke-errors": Experiment(
-        "balance", LAB_SEEDS[:1], SHORT, vary={"conditions": ("standard", *ERROR_FILES)}
+        "balance",
+        LAB_SEEDS[:1],
+        {"parameters": UNCALIBRATED},
+        vary={"balance_simulator.conditions": ERROR_FILES},
     ),
 }
 
