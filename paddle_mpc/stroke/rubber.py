@@ -57,6 +57,8 @@ class Rubber:
         self.hits = 0
         """How many it has learned from."""
         self._model = model
+        self._state: Array
+        self._covariance: Array
         self._last_was_outlier = False
         self._start(PRIOR)
 
@@ -130,11 +132,11 @@ class Rubber:
 
     def _start(self, deviations: Array) -> None:
         paddle = self._model.paddle
-        self._state: Array = np.zeros(len(deviations))
+        self._state = np.zeros(len(deviations))
         self._state[RESTITUTION] = paddle.restitution
         self._state[GRIP] = paddle.grip
         self._state[SOFTENING] = paddle.restitution_slope
-        self._covariance: Array = np.diag(deviations**2)
+        self._covariance = np.diag(deviations**2)
         self._last_was_outlier = False
         self.hits = 0
 
