@@ -48,7 +48,8 @@ CHOSEN = 2 * PLANNED_HITS
 LAST_PLACE, LAST_STROKE, TILT, BALLS = range(CHOSEN, CHOSEN + 4)
 VALUES_PER_BALL = 3
 
-# Each term of the cost is the square of a quantity over its scale.
+# Each term of the cost is the square of a quantity over its scale. The scales come from a search on
+# a bounce-to-bounce model of two balls on the delta, with spin losses of 0 and 0.1.
 # The paddle's sideways acceleration, as a share of its greatest.
 EFFORT_SCALE = 0.45
 # Beyond this share, too little is left for the vertical stroke and for surprises.

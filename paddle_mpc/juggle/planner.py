@@ -39,6 +39,8 @@ TOLERANCE = 1e-3
 FORCE_SHARE = 0.995
 # A first guess takes the hit to be at least this far off, or its forces would be huge.
 SHORTEST_GUESS_S = 5.0 * TICK
+# More balls leave the paddle less sideways force than the plan of several hits counts on.
+MOST_PATTERN_BALLS = 2
 # In place of the id of a ball that is not flying yet.
 HELD_BALL = -1
 
@@ -69,8 +71,6 @@ class HitPlanner:
         steps = math.ceil(HORIZON_FLIGHTS * self._usual / TICK)
         self._solver = Solver(costs.HIT, steps, FORCE_SHARE * workspace.force, TOLERANCE)
         self._parameters = costs.fixed_parameters(rig, workspace, play.weights)
-        if play.aim == "optimised":
-            self._parameters[costs.PLACE_WEIGHT] = play.weights.place
         self._acceleration = workspace.force / workspace.mass
         self._pattern = PatternPlanner(self._usual, self._acceleration, physics)
         self._start = np.zeros(costs.HIT.state_size)
@@ -103,12 +103,14 @@ class HitPlanner:
         flight = strategy.flight_time(self._usual, others)
         if not warm:
             self._place = first.state[:Z]
-        if self._play.aim == "optimised":
+        if self._play.aim == "optimised" and len(arrivals) <= MOST_PATTERN_BALLS:
             states = np.array([arrival.state for arrival in arrivals])
             self._pattern.update(states, paddle.start, learnt, new_hit=not warm)
             self.target = self._pattern.target
             parameters[costs.PLACE :] = self._pattern.place
+            parameters[costs.PLACE_WEIGHT] = self._play.weights.place
         else:
+            parameters[costs.PLACE_WEIGHT] = 0.0
             self.target = self._target_by_rule(first.state, others, flight, learnt)
         stroke = strategy.stroke(
             first.state, self._place, self.target, flight, learnt, self._physics
@@ -169,7 +171,7 @@ class HitPlanner:
         return expected
 
     def _target_by_rule(self, ball: Array, others: Array, flight: float, learnt: Array) -> Array:
-        """Return the target under an `aim` that looks no further than this hit."""
+        """Return the target by a rule that looks no further than this hit."""
         if not len(others):
             return np.zeros(2)
         if self._play.aim == "fixed":

@@ -51,7 +51,7 @@ class Weights:
     paddle's edge bounces badly: well above `place`, it overrules the plan."""
     height: _Weight = 1000.0
     """The weight, at the hit, on the paddle's height."""
-    wall: _PositiveWeight = 15000.0
+    wall: _PositiveWeight = 5000.0
     """The weight on coming within 35 mm of the workspace's edge, and on a hit past 70% of the
     paddle's radius."""
     place: _Weight = 100.0
