@@ -67,6 +67,7 @@ class Plausibility:
         self._level_for = math.inf
         self._loads = np.full(2, FIRM_LOAD_SHARE)
         self._unexplained = np.zeros(2)  # load, and its moment about x
+        self._smoothed = np.zeros(2)  # the same, filtered once more
         # For each foot, about x and y: the torque by which the legs strain against each other,
         # the torque that neither this nor the flex explains, and the sole's tilt.
         self._strain = np.zeros((2, 2))
@@ -137,10 +138,13 @@ class Plausibility:
             carried = (stance.ground[_LOAD_AND_ROLL] - inertial) / self._biped.weight
             unexplained = carried - np.array([1.0, stance.centre_of_mass[Y]])
         self._unexplained += self._period / filter_time * (unexplained - self._unexplained)
-        excess, moment = self._unexplained.tolist()
+        self._smoothed += self._period / OFFSET_TIME_S * (self._unexplained - self._smoothed)
+        excess, _ = self._unexplained.tolist()
         if abs(excess) <= tolerances.weight:
             return ""
-        acts_at_y = moment / excess
+        # The moment holds the derivative of the gyro's noise, which one filter does not remove.
+        load, moment = self._smoothed.tolist()
+        acts_at_y = moment / load if load else 0.0
         if abs(acts_at_y) < self._innermost / 2:
             return "the foot sensors do not read the weight: an offset in both, or partly lifted"
         return f"{FOOT_SENSORS[RIGHT if acts_at_y < 0 else LEFT]} has a force offset"
