@@ -23,8 +23,6 @@ from eyehand_core.robot import Robot
 from eyehand_core.robot.state import TICK, JointSample
 from eyehand_core.trajectory import ROUNDING, Spline
 
-__all__ = ["BALANCER", "LARGEST_VALUE", "Guard", "GuardSettings", "Reference"]
-
 CHANNELS: dict[str, Callable[[Robot, Sequence[str]], Channel]] = {
     "trajectory": TrajectoryChannel,
     "effort": EffortChannel,

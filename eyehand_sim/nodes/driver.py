@@ -30,8 +30,6 @@ from eyehand_sim.imitation import Imitation
 from eyehand_sim.nodes._gripper import GripperServer
 from eyehand_sim.servos import Servos
 
-__all__ = ["TICK_RATE", "SimulatedDriver"]
-
 DISCONNECTING_MARGIN = math.radians(1.0)
 
 

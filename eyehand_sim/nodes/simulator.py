@@ -17,10 +17,11 @@ from eyehand_core.robot.state import TICK
 from eyehand_core.ros.base import LATCHED, WARN, Node, Outlet, Wiring
 from eyehand_core.settings import flatten, within
 from eyehand_sim.conditions import Conditions, load_conditions
+from eyehand_sim.controllers import TICK_RATE
 from eyehand_sim.draws import Draws
 from eyehand_sim.gazebo.physics import GazeboPhysics
 from eyehand_sim.imitation import Imitation
-from eyehand_sim.nodes.driver import TICK_RATE, SimulatedDriver
+from eyehand_sim.nodes.driver import SimulatedDriver
 from eyehand_sim.physics import EngineName, PhysicsEngine
 from eyehand_sim.servos import STEPS_PER_TICK, Servos
 from eyehand_sim.world import STEP, check_stable, compile_room

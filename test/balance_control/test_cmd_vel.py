@@ -9,6 +9,7 @@ from geometry_msgs.msg import Twist, TwistStamped
 
 from balance_control.nodes._cmd_vel import VelocityFeed
 from balance_control.nodes.balance_controller import BalanceSettings
+from eyehand.runtime.domain import PrivateDomain
 from eyehand_core.ros.base import OK, WARN, Node, Wiring
 from eyehand_core.ros.convert import to_stamp
 
@@ -25,8 +26,11 @@ class Listener(Node):
 
 
 @pytest.fixture
-def connect():
+def connect(monkeypatch):
     """Make a listener and a publisher, each in a context of its own as in two processes."""
+    domain = PrivateDomain()
+    for name, value in domain.environment.items():
+        monkeypatch.setenv(name, value)
     contexts = [rclpy.Context(), rclpy.Context()]
     nodes = []
     for context in contexts:
@@ -54,6 +58,7 @@ def connect():
         node.destroy_node()
     for context in contexts:
         context.shutdown()
+    domain.close()
 
 
 def test_a_stamped_twist_is_followed_unless_it_is_old_or_not_finite(connect):
@@ -65,8 +70,7 @@ def test_a_stamped_twist_is_followed_unless_it_is_old_or_not_finite(connect):
         message = TwistStamped()
         message.twist.linear.x = speed
         message.header.stamp = to_stamp(stamp)
-        publisher.publish(message)
-        spin_until(lambda: listener.heard[-1][0] == speed)
+        spin_until(lambda: publisher.publish(message) or listener.heard[-1][0] == speed)
         return listener.heard[-1][1]
 
     assert fault_of(0.1, 0.0) == ""
