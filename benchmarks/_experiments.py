@@ -50,6 +50,8 @@ def seeds_of(usual: Sequence[int], arguments: argparse.Namespace) -> Sequence[in
 
 def run(name: str, experiment: Experiment, arguments: argparse.Namespace) -> None:
     """Make a study, and print its runs and its summary."""
+    if arguments.out:
+        arguments.out.mkdir(parents=True, exist_ok=True)
     result = eyehand.study(
         experiment.task,
         seeds_of(experiment.seeds, arguments),

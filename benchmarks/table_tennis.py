@@ -19,7 +19,8 @@ def lab_experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
         first = ROWS_A_SEED * seed % len(rows)
         path = scratch / f"{seed}_{file}"
         path.write_text("\n".join([header, *rows[first:], *rows[:first]]))
-        return {"conditions": "lab", "shots": count, "shots_file": path}
+        # A seed is calibrated once, by the first experiment that plays it.
+        return {"conditions": "lab", "calibration": scratch, "shots": count, "shots_file": path}
 
     return {
         "lab-reachable": Experiment(
