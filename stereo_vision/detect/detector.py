@@ -27,6 +27,7 @@ from stereo_vision.detect.blobs import (
     fit_ellipse,
 )
 from stereo_vision.detect.pixels import evidence_maps, matte_centre
+from stereo_vision.detect.regions import Region, changed_regions, whole
 from stereo_vision.detect.scoring import BallColor, Spot, score
 
 CONVINCING_SCORE = 0.8  # a spot with this score is not fitted again from another seed
@@ -66,7 +67,7 @@ class SearchWindow:
         """The least and the largest radius that the ball may show."""
         return 0.75 * self.radius, 1.35 * self.radius + 0.5
 
-    def region(self, width: int, height: int) -> tuple[slice, slice]:
+    def region(self, width: int, height: int) -> Region:
         """Return the rows and the columns to search, with room for the ball's surroundings."""
         reach = self.reach + 3.0 * self.radius
         rows = slice(max(int(self.v - reach), 0), min(int(self.v + reach) + 1, height))
@@ -93,19 +94,39 @@ class Detector:
         """Return the candidates, best first. A moving camera has no background."""
         height, width = frame.shape[:2]
         if window is None:
-            rows = slice(0, height)
-            columns = slice(0, width)
+            regions = [whole(frame)]
+            if background is not None and not self.fewest:
+                regions = changed_regions(frame, background)
             radii = self.radii or _usual_radii(width)
             most_seeds = max(width * height // PIXELS_PER_SEED, FEWEST_SEEDS_IN_A_FRAME)
         else:
-            rows, columns = window.region(width, height)
+            regions = [window.region(width, height)]
             radii = window.radii
             most_seeds = SEEDS_IN_A_WINDOW
+        found: list[Candidate] = []
+        for region in regions:
+            found += [
+                each
+                for each in self._search(frame, background, region, radii, most_seeds)
+                # The boxes of two regions can overlap.
+                if all(math.hypot(each.u - it.u, each.v - it.v) > it.radius for it in found)
+            ]
+        return sorted(found, key=lambda each: -each.score)[: max(self.most, self.fewest)]
+
+    def _search(
+        self,
+        frame: Frame,
+        background: Frame | None,
+        region: Region,
+        radii: tuple[float, float],
+        most_seeds: int,
+    ) -> list[Candidate]:
+        rows, columns = region
         if min(rows.stop - rows.start, columns.stop - columns.start) < SMALLEST_SEARCH_PX:
             return []
         search = _Search(
-            frame[rows, columns],
-            None if background is None else background[rows, columns],
+            frame[region],
+            None if background is None else background[region],
             self.color if frame.ndim == 3 else None,
             radii,
             _white_level(frame),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Literal
 
+import cv2
 import numpy as np
 from eyehand_msgs.msg import BallCandidates, BallPrediction
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
@@ -88,6 +89,7 @@ class BallDetector(Node[BallDetectorParameters]):
         self._detector = Detector(
             settings.ball_color, settings.candidates, least_score=settings.least_score
         )
+        cv2.setNumThreads(0)  # Waking OpenCV's other threads takes longer than a window's search.
         self._detector.warm_up()
         self._transforms = TransformBuffer(self)
         self._prediction: BallPrediction | None = None

@@ -1,4 +1,5 @@
 import csv
+from dataclasses import astuple
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ from eyehand_core.errors import InputError
 from eyehand_core.images import read_image, to_grey
 from stereo_vision.detect.background import RunningBackground
 from stereo_vision.detect.detector import Detector, SearchWindow
+from stereo_vision.detect.regions import changed_regions
 
 BGR = {"white": (225, 235, 240), "orange": (30, 140, 245)}
 
@@ -144,3 +146,20 @@ def test_bad_input_leaves_the_old_result(tmp_path, source, cause):
     with pytest.raises(InputError, match=cause):
         detect(tmp_path / source, tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text() == "old"
+
+
+@pytest.mark.parametrize("grey", [False, True])
+@pytest.mark.parametrize("seed", range(5))
+def test_searching_only_what_changed_finds_what_the_whole_frame_gives(seed, grey):
+    random = np.random.default_rng(seed)
+    background = hall()[:237, :315]  # Its sides are odd, and no whole number of tiles.
+    centre = random.uniform((8, 8), (305, 228))
+    frame = with_ball(background, centre, smear=random.uniform(-8, 8, 2))
+    if grey:
+        frame = to_grey(frame)
+        background = to_grey(background)
+    searched = sum(frame[region].size for region in changed_regions(frame, background))
+    assert 0 < searched < frame.size / 3
+    found = Detector().detect(frame, background)[0]
+    in_whole_frame = Detector(fewest=1).detect(frame, background)[0]
+    assert astuple(found) == pytest.approx(astuple(in_whole_frame), abs=1e-6)
