@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import pinocchio as pin
@@ -32,7 +32,7 @@ from eyehand_core.humanoid import IMU_XYZW, LEFT, RIGHT, SIDES, TORQUE_Z
 from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import TICK, JointSample
 from eyehand_core.ros.base import ERROR, LATCHED, OK, Node, Outlet, Wiring
-from eyehand_core.ros.convert import doubles, seconds, set_seconds, set_vector, vector
+from eyehand_core.ros.convert import doubles, seconds, set_seconds, set_vector
 from eyehand_core.ros.joints import JointFeed
 from eyehand_core.ros.process import spin
 from eyehand_core.settings import within
@@ -210,12 +210,18 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         elif self.settings.imu_heading:
             self._follow_slips(estimate)
         self._publish_stance(estimate, sample, fault)
-        self._publish_pose(estimate)
+        self._publish_odometry(estimate)
+        self.defer(partial(self._publish_for_onlookers, estimate, fault))
+
+    def _publish_for_onlookers(self, estimate: StanceEstimate, fault: str) -> None:
+        """Publish what this tick's command does not depend on."""
+        set_seconds(self._header.stamp, estimate.stance.time)
+        self._publish_frames(estimate)
         zmp = estimate.zmp
         if not fault and zmp is not None:
             self._publish_point(self._zmp, zmp)
         self._update_model(estimate)
-        support = (time // POLYGON_PERIOD_S, *estimate.loaded.tolist())
+        support = (estimate.stance.time // POLYGON_PERIOD_S, *estimate.loaded.tolist())
         if support != self._support:
             self._support = support
             self._publish_polygon(estimate)
@@ -270,24 +276,24 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         message.joint_positions = doubles(sample.position)
         self._stances.publish(message)
 
-    def _publish_pose(self, estimate: StanceEstimate) -> None:
+    def _publish_odometry(self, estimate: StanceEstimate) -> None:
         pose = self._odometry.pose.pose
         twist = self._odometry.twist.twist
-        for frame, placement in zip(
-            self._frames.transforms, (estimate.root, estimate.head), strict=True
-        ):
-            place = frame.transform.translation
-            turn = frame.transform.rotation
-            values = pin.SE3ToXYZQUAT(self._to_world * placement).tolist()
-            place.x, place.y, place.z, turn.x, turn.y, turn.z, turn.w = values
-        root = self._frames.transforms[0].transform
-        set_vector(pose.position, vector(root.translation))
-        pose.orientation = root.rotation
+        self._set_pose(pose.position, pose.orientation, estimate.root)
         linear, angular = estimate.root_twist.reshape(2, 3)
         set_vector(twist.linear, linear)
         set_vector(twist.angular, angular)
         self._odometries.publish(self._odometry)
+
+    def _publish_frames(self, estimate: StanceEstimate) -> None:
+        placements = estimate.root, estimate.head
+        for frame, placement in zip(self._frames.transforms, placements, strict=True):
+            self._set_pose(frame.transform.translation, frame.transform.rotation, placement)
         self._tf.publish(self._frames)
+
+    def _set_pose(self, place: Any, turn: Any, in_stance: pin.SE3) -> None:
+        values = pin.SE3ToXYZQUAT(self._to_world * in_stance).tolist()
+        place.x, place.y, place.z, turn.x, turn.y, turn.z, turn.w = values
 
     def _publish_point(self, outlet: Outlet, point: Array) -> None:
         set_vector(self._point.point, self._to_world.act(np.array([*point, 0.0])))

@@ -71,6 +71,7 @@ class Dispatcher:
         self._context = context
         self._executor = SingleThreadedExecutor(context=context)
         self._published: deque[_Published] = deque()
+        self._deferred: deque[Callable[[], None]] = deque()
         self._mailboxes: dict[str, list[Mailbox]] = defaultdict(list)
         self._subscriptions: dict[str, list[Any]] = defaultdict(list)
         self._awake = False
@@ -125,9 +126,11 @@ class Dispatcher:
 
     def settle(self) -> None:
         """Run callbacks until none is left."""
-        while self._published or self._awake:
+        while self._published or self._deferred or self._awake:
             self._deliver_published()
-            if self._awake:
+            if self._deferred:
+                self._deferred.popleft()()
+            elif self._awake:
                 self._spin_until_idle()
 
     def send(self, publisher: Any, serialized: bytes) -> None:
@@ -143,6 +146,10 @@ class Dispatcher:
         self._published.append(_Published(topic, copy, serialized))
         for tap in self.taps:
             tap(topic, message)
+
+    def defer(self, callback: Callable[[], None]) -> None:
+        """Call back once no message waits for delivery."""
+        self._deferred.append(callback)
 
     def wake(self) -> None:
         """Note that an action or a service has work to do."""

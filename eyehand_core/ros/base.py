@@ -83,6 +83,9 @@ class Scheduler(Protocol):
     def every(self, period: float, callback: Callable[[], None]) -> None:
         """Call back at a period of the nodes' time."""
 
+    def defer(self, callback: Callable[[], None]) -> None:
+        """Call back once its own subscribers have served all that has been published."""
+
     def wake(self) -> None:
         """Note that an action or a service has work to do."""
 
@@ -237,6 +240,13 @@ class Node(rclpy.node.Node, Generic[P]):
             self.scheduler.every(period, lambda: self._call(callback))
         else:
             self.create_timer(period, lambda: self._call(callback))
+
+    def defer(self, callback: Callable[[], None]) -> None:
+        """Do work that no command waits for, once the other nodes of this process have answered."""
+        if self.scheduler:
+            self.scheduler.defer(lambda: self._call(callback))
+        else:
+            callback()
 
     def wake(self) -> None:
         """Follow a service call, a goal or feedback with this, so that lock-step delivers it."""
