@@ -1,7 +1,9 @@
 """Where the files that ship with eyehand, and those of other packages, are installed."""
 
 import os
+import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from eyehand_core.errors import InputError, unknown_name
@@ -28,6 +30,27 @@ def package_share(package: str) -> Path:
     raise InputError(f"the package {package!r} is not installed")
 
 
+def find_package(package: str, near: Path) -> Path:
+    """Return an installed package's share or else its source, around or beside the folder `near`.
+
+    So a maker's repository serves as it was cloned, with nothing built.
+    """
+    with suppress(InputError):
+        return package_share(package)
+    near = near.resolve()
+    manifest_name = re.compile(rf"<name>\s*{re.escape(package)}\s*</name>".encode())
+    for folder in (near, *near.parents):
+        manifest = folder / "package.xml"
+        if manifest.is_file() and manifest_name.search(manifest.read_bytes()):
+            return folder
+        if (folder / package).is_dir():
+            return folder / package
+    raise InputError(
+        f"the package {package!r} is not installed, nor in a folder above {near}; "
+        "source the workspace that holds it"
+    )
+
+
 def config_folder() -> Path:
     """Return eyehand's `config`: the checkout's when run from one, or else the installed one."""
     checkout = Path(__file__).resolve().parents[1]
@@ -49,6 +72,6 @@ def find_config(kind: str, name_or_path: str) -> Path:
 def resolve(reference: str, folder: Path) -> Path:
     """Return the file that a `package://` or `file://` address, or a path from `folder`, names."""
     if reference.startswith(PACKAGE_SCHEME):
-        package, _, inside = reference.removeprefix(PACKAGE_SCHEME).partition("/")
-        return package_share(package) / inside
+        package, _, inside = reference.removeprefix(PACKAGE_SCHEME).lstrip("/").partition("/")
+        return find_package(package, folder) / inside
     return folder / Path(reference.removeprefix("file://")).expanduser()

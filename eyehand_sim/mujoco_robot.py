@@ -1,6 +1,7 @@
 """A robot's URDF as a MuJoCo specification, with this seed's masses and encoders' zeros."""
 
 import itertools
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
@@ -14,14 +15,15 @@ from scipy.spatial.transform import Rotation
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 from eyehand_core.robot import Robot
+from eyehand_core.robot.contacts import NESTED_GAP_M, ContactRules
 from eyehand_core.settings import within
 from eyehand_sim.conditions import STANDARD
 from eyehand_sim.draws import Draws
+from eyehand_sim.meshes import load_other_meshes, mujoco_reads
 
 MASS_ERROR = max(STANDARD.link_mass)
 VISUAL_GROUP = 1
 COLLISION_GROUP = 3  # not drawn
-MESH_FORMATS = (".stl", ".obj")
 # MuJoCo's time constant (s) and damping ratio of the constraint that couples a mimic joint.
 MIMIC_SOLREF = (0.004, 1.0)
 
@@ -56,6 +58,10 @@ def robot_spec(
     drives = robot.section("simulation", SimulationProfile)
     try:
         spec = mujoco.MjSpec.from_string(_mujoco_urdf(robot))
+        load_other_meshes(spec)
+        _exclude_meant_contacts(spec, robot)
+    except InputError as error:
+        raise InputError(f"{robot.path}: {error}") from None
     except ValueError as error:
         raise InputError(f"{robot.path}: MuJoCo refuses the URDF: {one_line(error)}") from None
     for geom in spec.geoms:
@@ -73,7 +79,6 @@ def robot_spec(
             joint = spec.joint(name)
             displace(joint.parent, np.zeros(3), -zero * joint.axis / np.linalg.norm(joint.axis))
     _add_drives(spec, robot, drives)
-    _exclude_linkage_contacts(spec, robot)
     return spec
 
 
@@ -121,14 +126,46 @@ def _add_drives(spec: mujoco.MjSpec, robot: Robot, drives: SimulationProfile) ->
             coupling.data[: len(polynomial)] = polynomial
 
 
-def _exclude_linkage_contacts(spec: mujoco.MjSpec, robot: Robot) -> None:
-    """Let a linkage's bars overlap at the pins that a URDF cannot state. Two fingers still meet."""
+def exclude_contacts(spec: mujoco.MjSpec, pairs: Iterable[Iterable[str]]) -> None:
+    """Let the links of each pair pass through each other. A pair may have been excluded before."""
+    known = {frozenset((each.bodyname1, each.bodyname2)) for each in spec.excludes}
+    for one, other in sorted(map(sorted, set(map(frozenset, pairs)) - known)):
+        spec.add_exclude(bodyname1=one, bodyname2=other)
+
+
+def _exclude_meant_contacts(spec: mujoco.MjSpec, robot: Robot) -> None:
+    """Let those links overlap that may touch, that nest, or that are the bars of a linkage."""
+    rules = ContactRules(robot.urdf)
+    solid = [body.name for body in spec.bodies if any(geom.contype for geom in body.geoms)]
+    pairs = itertools.combinations(solid, 2)
+    exclude_contacts(spec, (pair for pair in pairs if rules.may_touch(*pair)))
+    # A URDF cannot state the pins that close a linkage. Two plain fingers still meet.
     for leader in sorted({mimic.leader for mimic in robot.mimics.values()}):
         followers = [name for name, mimic in robot.mimics.items() if mimic.leader == leader]
         if len(followers) > 1:
-            links = [spec.joint(name).parent for name in (leader, *followers)]
-            for one, other in itertools.combinations(links, 2):
-                spec.add_exclude(bodyname1=one.name, bodyname2=other.name)
+            bars = [spec.joint(name).parent.name for name in (leader, *followers)]
+            exclude_contacts(spec, itertools.combinations(bars, 2))
+    near = _near_at_home(spec, robot)
+    exclude_contacts(spec, (pair for pair, gap in near if rules.are_nested(*pair, gap)))
+
+
+def _near_at_home(spec: mujoco.MjSpec, robot: Robot) -> list[tuple[tuple[str, str], float]]:
+    """Return the pairs of links that touch at home, or nearly, each with its gap."""
+    trial = spec.copy()
+    for geom in trial.geoms:
+        geom.margin = NESTED_GAP_M
+    model = trial.compile()
+    data = mujoco.MjData(model)
+    home = dict(zip(robot.joints, robot.home, strict=True))
+    for name, mimic in robot.mimics.items():
+        home[name] = mimic.multiplier * home[mimic.leader] + mimic.offset
+    for name, position in home.items():
+        data.joint(name).qpos = position
+    mujoco.mj_kinematics(model, data)
+    mujoco.mj_collision(model, data)
+    bodies = model.geom_bodyid[data.contact.geom].tolist()
+    pairs = [(model.body(one).name, model.body(other).name) for one, other in bodies]
+    return list(zip(pairs, data.contact.dist.tolist(), strict=True))
 
 
 def one_line(error: Exception) -> str:
@@ -139,13 +176,13 @@ def one_line(error: Exception) -> str:
 def _mujoco_urdf(robot: Robot) -> str:
     """Return the robot's URDF, edited so that MuJoCo reads it and keeps every link and visual."""
     root = ElementTree.fromstring(robot.urdf)
+    for mesh in root.iter("mesh"):
+        mesh.set("filename", mesh.get("filename", "").removeprefix("file://"))
     for link in root.findall("link"):
         _replace_unreadable_visuals(link)
         # URDF lets shapes share a name, and MuJoCo does not.
-        for visual in link.findall("visual"):
-            visual.attrib.pop("name", None)
-    for mesh in root.iter("mesh"):
-        mesh.set("filename", mesh.get("filename", "").removeprefix("file://"))
+        for shape in link.findall("visual") + link.findall("collision"):
+            shape.attrib.pop("name", None)
     for stated in root.findall("mujoco"):
         root.remove(stated)
     options = {"discardvisual": "false", "fusestatic": "false", "strippath": "false"}
@@ -156,7 +193,7 @@ def _mujoco_urdf(robot: Robot) -> str:
 def _replace_unreadable_visuals(link: Element) -> None:
     """Draw a link's collision shapes where MuJoCo cannot read its visual meshes."""
     meshes = [mesh.get("filename", "") for mesh in link.findall("visual/geometry/mesh")]
-    if all(Path(mesh).suffix.lower() in MESH_FORMATS for mesh in meshes):
+    if all(mujoco_reads(Path(mesh)) for mesh in meshes):
         return
     for visual in link.findall("visual"):
         link.remove(visual)

@@ -96,7 +96,14 @@ def write_robot(recorded: RecordedRobot, folder: Path) -> Path:
     path.with_suffix(".urdf").write_text(recorded.urdf, "utf-8")
     path.write_text(recorded.profile, "utf-8")
     # The recorded URDF and parameters already have these sections applied.
-    applied = ("frames", "locked_joints", "parameters")
+    applied = (
+        "frames",
+        "locked_joints",
+        "parameters",
+        "xacro_arguments",
+        "srdf",
+        "allowed_contacts",
+    )
     profile = {key: value for key, value in read_yaml(path).items() if key not in applied}
     path.write_text(yaml.safe_dump(profile | {"urdf": f"{name}.urdf"}, sort_keys=False), "utf-8")
     return path

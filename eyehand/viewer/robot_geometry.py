@@ -15,7 +15,7 @@ from scipy.spatial.transform import Rotation
 from eyehand.viewer.shapes import Colour, Solid, at, between
 from eyehand_core.arrays import Array
 from eyehand_core.robot import Robot
-from eyehand_core.robot.urdf import Mimic, attribute
+from eyehand_core.robot.urdf import Mimic, attribute, numbers
 
 GREY = (0.7, 0.72, 0.75, 1.0)
 MESH_FORMATS = (".stl", ".obj", ".ply", ".glb")
@@ -128,7 +128,7 @@ def _joint(element: Element, parent: str, child: str, robot: Robot) -> _Joint:
         return _Joint(parent, child, origin, motion)
     source = robot.mimics.get(name) or Mimic(name, 1.0, 0.0)
     drive = _Drive(robot.joints.index(source.leader), source.multiplier, source.offset)
-    axis = np.array(_numbers(attribute(element, "axis", "xyz", "1 0 0")))
+    axis = np.array(numbers(attribute(element, "axis", "xyz", "1 0 0")))
     axis /= np.linalg.norm(axis) or 1.0
     if element.get("type") == "prismatic":
         motion[:3, 3] = axis
@@ -148,7 +148,7 @@ def _solids(link: Element, tag: str, colours: dict[str | None, Colour | None]) -
         for shape in part.findall("geometry/*"):
             width = 2 * float(shape.get("radius", 0))
             if shape.tag == "box":
-                solids.append(Solid("box", _numbers(shape.attrib["size"]), colour, pose))
+                solids.append(Solid("box", numbers(shape.attrib["size"]), colour, pose))
             elif shape.tag == "sphere":
                 solids.append(Solid("sphere", (width,) * 3, colour, pose))
             elif shape.tag == "cylinder":
@@ -156,7 +156,7 @@ def _solids(link: Element, tag: str, colours: dict[str | None, Colour | None]) -
                 solids.append(Solid("cylinder", size, colour, pose))
             elif shape.tag == "mesh":
                 file = shape.get("filename", "").removeprefix("file://")
-                scale = _numbers(shape.get("scale", ""))
+                scale = numbers(shape.get("scale", ""))
                 size = scale if len(scale) == 3 else (1.0, 1.0, 1.0)
                 solids.append(Solid("mesh", size, colour, pose, file))
     return tuple(solids)
@@ -168,23 +168,15 @@ def _drawable(solid: Solid) -> bool:
 
 
 def _origin(element: Element) -> Array:
-    pose = at(_numbers(attribute(element, "origin", "xyz", "0 0 0")))
-    angles = _numbers(attribute(element, "origin", "rpy", "0 0 0"))
+    pose = at(numbers(attribute(element, "origin", "xyz", "0 0 0")))
+    angles = numbers(attribute(element, "origin", "rpy", "0 0 0"))
     pose[:3, :3] = Rotation.from_euler("xyz", angles).as_matrix()
     return pose
 
 
 def _colour(material: Element) -> Colour | None:
-    rgba = _numbers(attribute(material, "color", "rgba"))
+    rgba = numbers(attribute(material, "color", "rgba"))
     if len(rgba) != 4:
         return None
     red, green, blue, opacity = rgba
     return red, green, blue, opacity
-
-
-def _numbers(text: str) -> tuple[float, ...]:
-    """Return nothing for a colour or a scale that is not numbers; the rest has been checked."""
-    try:
-        return tuple(map(float, text.split()))
-    except ValueError:
-        return ()

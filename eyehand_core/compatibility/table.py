@@ -414,6 +414,7 @@ MOVED: dict[str, str] = {
     "eyehand_sim.humanoid.soles:ROLL_REACH": "eyehand_sim.humanoid.soles:ROLL_REACH_SHARE",
     "eyehand_sim.humanoid.soles:SPREAD": "eyehand_sim.humanoid.soles:DRAWN_RANGE_SHARE",
     "eyehand_sim.humanoid.truth:Witness": "eyehand_sim.humanoid.truth:TruthReader",
+    "eyehand_sim.mujoco_robot:MESH_FORMATS": "eyehand_sim.meshes:MESH_FORMATS",
     "eyehand_sim.juggling.assistant": "eyehand_sim.juggling.ball_feeder",
     "eyehand_sim.juggling.assistant:Assistant": "eyehand_sim.juggling.ball_feeder:BallFeeder",
     "eyehand_sim.juggling.assistant:DROP_CIRCLE": "eyehand_sim.juggling.ball_feeder:DROP_RADIUS_M",

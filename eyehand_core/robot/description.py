@@ -15,8 +15,10 @@ import numpy as np
 from eyehand_core.arrays import Array, Indices
 from eyehand_core.errors import InputError, unknown_name
 from eyehand_core.paths import find_config, resolve
-from eyehand_core.robot import urdf
+from eyehand_core.robot import contacts, urdf
+from eyehand_core.robot.mending import mend
 from eyehand_core.robot.profile import SECTIONS, Controller, Profile
+from eyehand_core.robot.simple_gripper import add_simple_gripper, with_gripper_sections
 from eyehand_core.robot.urdf import Mimic
 from eyehand_core.settings import parse, read_yaml
 
@@ -54,6 +56,8 @@ class Robot:
     home: Array
     controllers: dict[str, Controller]
     owners: dict[str, tuple[str, ...]]
+    mends: tuple[str, ...] = ()
+    """What was wrong with the maker's URDF, and what `urdf` holds in its place."""
 
     @property
     def name(self) -> str:
@@ -96,13 +100,18 @@ class Robot:
 def load_robot(name_or_path: str) -> Robot:
     """Load a shipped robot by name, or a profile by path."""
     path = find_config("robot", name_or_path)
-    content = read_yaml(path)
+    return robot_from(read_yaml(path), path)
+
+
+def robot_from(content: Mapping[str, Any], path: Path) -> Robot:
+    """Return the robot of a profile's content, as if that were read from `path`."""
     valid = [field.name for field in dataclasses.fields(Profile)] + list(SECTIONS)
     strays = [name for name in content if name not in valid]
     if strays:
         raise InputError(f"{path}: {unknown_name('setting', strays[0], valid)}")
-    sections = {name: content.pop(name) for name in SECTIONS if name in content}
-    profile = parse(Profile, content, path)
+    sections = {name: content[name] for name in SECTIONS if name in content}
+    general = {name: value for name, value in content.items() if name not in SECTIONS}
+    profile = parse(Profile, general, path)
     try:
         root = urdf.read_urdf(resolve(profile.urdf, path.parent), profile.xacro_arguments)
         return _assemble(path, profile, sections, root)
@@ -111,8 +120,17 @@ def load_robot(name_or_path: str) -> Robot:
 
 
 def _assemble(path: Path, profile: Profile, sections: dict[str, Any], root: Element) -> Robot:
+    if profile.simple_gripper:
+        add_simple_gripper(root, profile.simple_gripper)
+        sections = with_gripper_sections(sections, profile.simple_gripper)
     urdf.add_frames(root, profile.frames)
-    driven, mimics = _moving_joints(root, profile.locked_joints)
+    _lock(root, profile.locked_joints)
+    mends = mend(root, floating=profile.floating_base)
+    if profile.srdf:
+        srdf = urdf.read_xml(resolve(profile.srdf, path.parent), profile.xacro_arguments)
+        contacts.adopt_srdf(root, srdf)
+    contacts.allow_contacts(root, profile.allowed_contacts)
+    driven, mimics = moving_joints(root)
     joints = tuple(driven)
     limits = _limits(driven, profile)
     return Robot(
@@ -128,36 +146,60 @@ def _assemble(path: Path, profile: Profile, sections: dict[str, Any], root: Elem
         home=_home(joints, limits, profile.home),
         controllers=_controllers(joints, profile.controllers),
         owners=_partition(joints, profile.owners, "owners"),
+        mends=tuple(mends),
     )
 
 
-def _moving_joints(
-    root: Element, locked: Iterable[str]
-) -> tuple[dict[str, Element], dict[str, Mimic]]:
-    """Fix the locked joints, and return the others: those that are driven, and those that mimic."""
-    moving = {
-        joint.attrib["name"]: joint
-        for joint in root.findall("joint")
-        if joint.get("type") != "fixed"
-    }
-    for name in _matching(list(moving), locked, "locked_joints"):
-        moving.pop(name).set("type", "fixed")
+def _lock(root: Element, patterns: Iterable[str]) -> None:
+    """Fix the joints that the patterns name, and those that mimic a fixed joint."""
+    joints = {joint.attrib["name"]: joint for joint in root.findall("joint")}
+    moving = [name for name, joint in joints.items() if joint.get("type") != "fixed"]
+    for name in _matching(moving, patterns, "locked_joints"):
+        joints[name].set("type", "fixed")
+    for name in moving:
+        if joints[_mimic_of(name, joints).leader].get("type") == "fixed":
+            joints[name].set("type", "fixed")
+    for joint in root.findall("joint[@type='fixed']"):
+        for mimic in joint.findall("mimic"):
+            joint.remove(mimic)
+
+
+def moving_joints(root: Element) -> tuple[dict[str, Element], dict[str, Mimic]]:
+    """Return the joints that are driven, and how the others follow those."""
+    joints = {joint.attrib["name"]: joint for joint in root.findall("joint")}
     driven = {}
     mimics = {}
-    for name, joint in moving.items():
-        mimic = joint.find("mimic")
-        if mimic is None:
+    for name, joint in joints.items():
+        if joint.get("type") == "floating":
+            raise InputError(
+                f"joint {name!r} floats: only the root's may, and floating_base must then be true"
+            )
+        if joint.get("type") == "fixed":
+            continue
+        if joint.find("mimic") is None:
             driven[name] = joint
         else:
-            mimics[name] = Mimic(
-                leader=mimic.get("joint", ""),
-                multiplier=float(mimic.get("multiplier", 1)),
-                offset=float(mimic.get("offset", 0)),
-            )
-    for name, follower in mimics.items():
-        if follower.leader not in driven:
-            raise InputError(f"mimic {name!r}: {unknown_name('joint', follower.leader, driven)}")
+            mimics[name] = _mimic_of(name, joints)
     return driven, mimics
+
+
+def _mimic_of(name: str, joints: Mapping[str, Element]) -> Mimic:
+    """Follow a chain of mimics to its end. A joint that mimics none leads itself."""
+    found = Mimic(name, 1.0, 0.0)
+    for _ in joints:
+        joint = joints[found.leader]
+        stated = joint.find("mimic")
+        if stated is None or joint.get("type") == "fixed":
+            return found
+        leader = stated.get("joint", "")
+        if leader not in joints:
+            raise InputError(f"mimic {found.leader!r}: {unknown_name('joint', leader, joints)}")
+        found = Mimic(
+            leader,
+            multiplier=found.multiplier * float(stated.get("multiplier", 1)),
+            offset=found.offset + found.multiplier * float(stated.get("offset", 0)),
+        )
+    raise InputError(f"mimic {name!r}: the joints that it follows mimic each other in a circle")
 
 
 def _home(joints: Sequence[str], limits: Limits, given: Mapping[str, float]) -> Array:

@@ -40,6 +40,22 @@ class ExtraFrame:
 
 
 @dataclass(frozen=True)
+class SimpleGripper(ExtraFrame):
+    """A parallel gripper added to the URDF: z out of its palm, y along its fingers' travel."""
+
+    stroke: Annotated[float, within(0.005, 0.5, "m")] = 0.11
+    """The gap between the open fingers."""
+    finger_length: Annotated[float, within(0.01, 0.4, "m")] = 0.12
+    """From the palm to the tips."""
+    speed: Annotated[float, within(0.002, 2.0, "m/s")] = 0.2
+    """At which the gap changes."""
+    force: Annotated[float, within(1.0, 1000.0, "N")] = 40.0
+    """The most that the fingers' drive gives."""
+    mass: Annotated[float, within(0.05, 20.0, "kg")] = 1.0
+    """With the fingers."""
+
+
+@dataclass(frozen=True)
 class LimitOverrides:
     """Limits that the URDF cannot state, or that a lab wants otherwise."""
 
@@ -79,6 +95,12 @@ class Profile:
     """Node parameters that suit this robot, by node name."""
     xacro_arguments: dict[str, str | bool | int | float] = field(default_factory=dict)
     """Values for a xacro file's `xacro:arg` elements, such as `ur_type: ur5e`."""
+    srdf: str = ""
+    """An SRDF, addressed as the URDF is. The pairs of its `disable_collisions` may touch."""
+    allowed_contacts: tuple[tuple[str, str], ...] = ()
+    """Further pairs of links that may touch, by pattern."""
+    simple_gripper: SimpleGripper | None = None
+    """A gripper for an arm whose URDF has none. Its joint is `simple_gripper_finger`."""
 
 
 # Each of these is parsed by the package that needs it, through `Robot.section`.

@@ -13,19 +13,22 @@ import xacro
 
 from eyehand_core.errors import InputError, unknown_name
 from eyehand_core.files import MEGABYTE, open_text
-from eyehand_core.paths import resolve
+from eyehand_core.paths import find_package, resolve
 from eyehand_core.robot.profile import ExtraFrame
+from eyehand_core.robot.xacro_private import finding_packages_by
 
 LARGEST_FILE = 20 * MEGABYTE
 JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed")
-# How the ament index, which xacro asks for each `$(find ...)`, words its failure.
-MISSING_PACKAGE = re.compile(r"package '([^']+)' not found")
+# How xacro words a `$(arg ...)` that has no value, and an error of ours that it passes on.
+MISSING_ARGUMENT = re.compile(r"Undefined substitution argument (\S+)")
+MISSING_PACKAGE = re.compile(r"the package '[^']+' is not installed.*? that holds it")
+DECLARED_ARGUMENT = re.compile(r"""<xacro:arg\s+name=["']([^"']+)""")
 READS_ENVIRONMENT = re.compile(rb"\$\(\s*(opt)?env\b")
 INERTIA = ("ixx", "ixy", "ixz", "iyy", "iyz", "izz")
 # For each element, how many numbers each attribute holds, and whether it must be there.
 NUMBERS = {
     "origin": ({"xyz": 3, "rpy": 3}, False),
-    "axis": ({"xyz": 3}, True),
+    "axis": ({"xyz": 3}, False),
     "limit": ({"lower": 1, "upper": 1, "effort": 1, "velocity": 1}, False),
     "mimic": ({"multiplier": 1, "offset": 1}, False),
     "mass": ({"value": 1}, True),
@@ -49,23 +52,42 @@ class Mimic:
 
 def read_urdf(path: Path, xacro_arguments: Mapping[str, object] | None = None) -> Element:
     """Return the checked `robot` element, with macros expanded and meshes as `file://` paths."""
-    with open_text(path, LARGEST_FILE) as file:
-        text = file.read()
-    try:
-        root = ElementTree.fromstring(text)
-    except ElementTree.ParseError as error:
-        raise InputError(f"{path}: not XML: {error}") from None
-    if "xmlns:xacro" in text:
-        root = _expand_xacro(path, xacro_arguments or {})
-    elif xacro_arguments:
+    root = read_xml(path, xacro_arguments or {})
+    if xacro_arguments and not _is_xacro(path):
         raise InputError(f"xacro_arguments: {path} is a plain URDF, which takes none")
     try:
         _check_robot(root)
-        for mesh in root.iter("mesh"):
+        for mesh in root.findall("link/*/geometry/mesh"):
             mesh.set("filename", f"file://{resolve(mesh.get('filename', ''), path.parent)}")
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return root
+
+
+def read_xml(path: Path, xacro_arguments: Mapping[str, object]) -> Element:
+    """Return the top element of a URDF or an SRDF, with any macros expanded."""
+    try:
+        root = ElementTree.fromstring(_text(path).lstrip())
+    except ElementTree.ParseError as error:
+        raise InputError(f"{path}: not XML: {error}") from None
+    if not _is_xacro(path):
+        return root
+    # xacro reads the top element's name before it has met the defaults, as in UR's description.
+    defaults = {
+        argument.attrib["name"]: argument.attrib["default"]
+        for argument in root.findall("{*}arg[@name][@default]")
+        if f"$(arg {argument.attrib['name']})" in root.get("name", "")
+    }
+    return _expand_xacro(path, defaults | dict(xacro_arguments))
+
+
+def _text(path: Path) -> str:
+    with open_text(path, LARGEST_FILE) as file:
+        return file.read()
+
+
+def _is_xacro(path: Path) -> bool:
+    return "xmlns:xacro" in _text(path)
 
 
 def _expand_xacro(path: Path, arguments: Mapping[str, object]) -> Element:
@@ -78,11 +100,12 @@ def _expand_xacro(path: Path, arguments: Mapping[str, object]) -> Element:
         return ElementTree.fromstring(_expansion(path, words))
     except (xacro.XacroException, RecursionError) as error:
         problem = " ".join(str(error).split())
-    missing = MISSING_PACKAGE.search(problem)
-    if missing:
-        problem = f"the package {missing[1]!r} is not installed, or its workspace is not sourced"
-    elif "AMENT_PREFIX_PATH" in problem:
-        problem = "it includes files of other packages, so source the workspace that holds them"
+    if package := MISSING_PACKAGE.search(problem):
+        problem = package[0]
+    elif argument := MISSING_ARGUMENT.search(problem):
+        problem = f"it needs the argument {argument[1]!r}; give that in xacro_arguments"
+    elif declared := DECLARED_ARGUMENT.findall(_text(path)):
+        problem += f". Check xacro_arguments; this file takes {', '.join(declared)}"
     raise InputError(f"{path}: {problem}")
 
 
@@ -92,7 +115,9 @@ def _expansion(path: Path, arguments: dict[str, str]) -> str:
     files, text = _expansions.get(inputs, ({}, ""))
     is_current = all(file.is_file() and file.read_bytes() == was for file, was in files.items())
     if not (text and is_current):
-        text = xacro.process_file(str(path), mappings=dict(arguments)).toxml()
+        xacro.all_includes.clear()
+        with finding_packages_by(lambda package: str(find_package(package, path.parent))):
+            text = xacro.process_file(str(path), mappings=dict(arguments)).toxml()
         read = [path, *map(Path, xacro.all_includes)]
         files = {file: file.read_bytes() for file in read}
         if not any(map(READS_ENVIRONMENT.search, files.values())):
@@ -132,6 +157,14 @@ def attribute(element: Element, child: str, name: str, default: str = "") -> str
     """Return an attribute of a child element, or the default if either is absent."""
     found = element.find(child)
     return default if found is None else found.get(name, default)
+
+
+def numbers(text: str) -> tuple[float, ...]:
+    """Return the numbers of an attribute, or none if it holds anything else."""
+    try:
+        return tuple(map(float, text.split()))
+    except ValueError:
+        return ()
 
 
 def _check_robot(root: Element) -> None:
@@ -181,7 +214,7 @@ def _check_no_loop(parents: Mapping[str, str], root_link: str) -> None:
 
 def _check_joint(joint: Element, links: Mapping[str, None]) -> None:
     place = f"joint {joint.get('name')!r}"
-    if joint.get("type") not in JOINT_TYPES:
+    if joint.get("type") not in (*JOINT_TYPES, "floating"):
         raise InputError(f"{place}: {unknown_name('type', joint.get('type'), JOINT_TYPES)}")
     for end in ("parent", "child"):
         link = attribute(joint, end, "link")
@@ -190,6 +223,9 @@ def _check_joint(joint: Element, links: Mapping[str, None]) -> None:
     limited = attribute(joint, "limit", "effort") and attribute(joint, "limit", "velocity")
     if joint.get("type") in {"revolute", "prismatic"} and not limited:
         raise InputError(f"{place}: needs a <limit> with effort and velocity")
+    axis = numbers(attribute(joint, "axis", "xyz", "1 0 0"))
+    if joint.get("type") not in {"fixed", "floating"} and not any(axis):
+        raise InputError(f"{place}: its axis has no direction")
 
 
 def _check_numbers(place: str, element: Element) -> None:
@@ -198,10 +234,7 @@ def _check_numbers(place: str, element: Element) -> None:
         text = element.get(name)
         if text is None and not required:
             continue
-        try:
-            values = [float(word) for word in (text or "").split()]
-        except ValueError:
-            values = []
+        values = numbers(text or "")
         if len(values) != count or not all(map(math.isfinite, values)):
             wanted = "a number" if count == 1 else f"{count} numbers"
             raise InputError(f"{place}: <{element.tag}> {name} is {text!r}, not {wanted}")

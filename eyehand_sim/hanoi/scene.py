@@ -1,6 +1,5 @@
 """The Hanoi cell as a MuJoCo specification. Disks are free bodies, held by friction alone."""
 
-import itertools
 import math
 from typing import Any
 
@@ -81,7 +80,6 @@ def hanoi_cell(
     table.pos = [0.0, 0.0, profile.table_height]
     table.rgba = [0.36, 0.37, 0.39, 1.0]
     place(room, robot_spec(robot, random, draws))
-    _exclude_base_contacts(room, robot)
     for box in profile.obstacles.values():
         size = np.divide(box.size, 2)
         grey = [0.55, 0.56, 0.58, 1.0]
@@ -104,25 +102,6 @@ def cover_board(room: mujoco.MjSpec, toy: Toy) -> None:
     room.body("board").add_geom(
         type=BOX, size=size, pos=[0, 0, size[2]], rgba=[0.6, 0.5, 0.4, 1], contype=0, conaffinity=0
     )
-
-
-def _exclude_base_contacts(room: mujoco.MjSpec, robot: Robot) -> None:
-    """Let the first moving link overlap the base, which is often several fixed links.
-
-    MuJoCo skips collisions between parent and child, except where the parent is fixed.
-    """
-    fixed = []
-    first_moving = []
-    unvisited = [room.body(robot.root_link)]
-    while unvisited:
-        link = unvisited.pop()
-        if link.joints:
-            first_moving.append(link)
-        else:
-            fixed.append(link)
-            unvisited += link.bodies
-    for base, moving in itertools.product(fixed, first_moving):
-        room.add_exclude(bodyname1=base.name, bodyname2=moving.name)
 
 
 def _wood(friction: float = WOOD_FRICTION) -> dict[str, Any]:

@@ -15,7 +15,13 @@ from eyehand_core.robot import Robot
 from eyehand_core.robot.model import RobotModel
 from eyehand_sim.ball import Z
 from eyehand_sim.draws import Draws
-from eyehand_sim.mujoco_robot import COLLISION_GROUP, SimulationProfile, joint_zeros, robot_spec
+from eyehand_sim.mujoco_robot import (
+    COLLISION_GROUP,
+    SimulationProfile,
+    exclude_contacts,
+    joint_zeros,
+    robot_spec,
+)
 from eyehand_sim.servos import Servos
 from eyehand_sim.world import FLOOR_FRICTION, place
 
@@ -136,7 +142,7 @@ def _exclude_adjacent_links(spec: mujoco.MjSpec, trunk: set[str]) -> None:
         while above.name not in solid | trunk:
             above = above.parent
         if above.name not in trunk:
-            spec.add_exclude(bodyname1=above.name, bodyname2=name)
+            exclude_contacts(spec, [(above.name, name)])
 
 
 def _add_pad(sole: mujoco.MjsBody, name: str, feet: Feet, mass: float) -> mujoco.MjsBody:

@@ -149,6 +149,9 @@ class Simulator(Node[S]):
         servos = Servos(
             robot, self.model, self.data, prefix, from_desired=from_desired, draws=draws
         )
+        if robot.mends:
+            count = f"the URDF is mended in {len(robot.mends)} places"
+            self.get_logger().warning(f"{count}, which `eyehand robot check` lists")
         self.drivers.append(SimulatedDriver(self, servos, self.generator(), topics, draws))
         self.subscribe(Bool, f"{topics}calibrating", partial(self._on_calibrating, topics), LATCHED)
         return servos

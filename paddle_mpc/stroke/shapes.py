@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pinocchio as pin
 
 from eyehand_core.arrays import Array
-from eyehand_core.errors import InputError
 from eyehand_core.robot.model import RobotModel
+from eyehand_core.robot.shapes import collision_geometry
 
 
 @dataclass(frozen=True)
@@ -28,12 +27,8 @@ class Capsule:
 
 def capsules(whole: RobotModel) -> list[Capsule]:
     """Return a capsule for each collision shape of the robot."""
-    try:
-        shapes = pin.buildGeomFromUrdfString(whole.model, whole.robot.urdf, pin.COLLISION)
-    except ValueError as error:
-        raise InputError(f"{whole.robot.path}: {' '.join(str(error).split())}") from None
     found = []
-    for shape in shapes.geometryObjects:
+    for shape in collision_geometry(whole).geometryObjects:
         link = whole.model.frames[shape.parentFrame]
         shape_to_link = link.placement.inverse() * shape.placement
         ends, radius = _enclose(shape.geometry)

@@ -64,17 +64,10 @@ def test_a_xacro_file_takes_the_profile_s_arguments(tmp_path):
     assert (robot.limits.velocity.tolist(), "lamp" in robot.links) == ([2, 2], False)
 
 
-@pytest.mark.parametrize(
-    ("sourced", "cause"),
-    [(True, "the package 'no_description' is not installed"), (False, "source the workspace")],
-)
-def test_a_xacro_file_that_includes_a_missing_package_says_so(
-    tmp_path, monkeypatch, sourced, cause
-):
-    monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path) if sourced else "")
+def test_a_xacro_file_that_includes_a_missing_package_says_so(tmp_path):
     including = """<robot xmlns:xacro="http://www.ros.org/wiki/xacro" name="turret">
       <xacro:include filename="$(find no_description)/arm.xacro"/>"""
-    with pytest.raises(InputError, match=cause):
+    with pytest.raises(InputError, match=r"urdf: the package 'no_description' is not installed"):
         turret(tmp_path, '<robot name="turret">', including)
 
 
