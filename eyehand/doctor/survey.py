@@ -25,6 +25,7 @@ from eyehand_core.ros.convert import seconds
 from eyehand_core.ros.transforms import STATIC_QOS, TransformBuffer
 
 SERVICE_TIMEOUT_S = 3.0
+HEARTBEAT_TIMEOUT_S = 3.5  # Fast DDS repeats its heartbeat every 3 s.
 TRIGGER_PERIOD_S = 0.5
 KEPT_MESSAGES = 50
 ACTION_FEEDBACK_SUFFIX = "/_action/feedback"
@@ -111,6 +112,8 @@ class GraphSurvey(Node[NoSettings]):
                 trigger.publish(Empty())
             wait(TRIGGER_PERIOD_S / 2, never)
         self.activity.find_listeners()
+        # A latched message that misses a new subscriber comes again only with a heartbeat.
+        wait(HEARTBEAT_TIMEOUT_S, lambda: not self.activity.fault())
 
     def messages(self, our_topic: str) -> list[Any]:
         """Return the last few messages of a sensor; none if the rig has no such sensor."""

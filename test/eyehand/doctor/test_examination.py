@@ -1,5 +1,6 @@
 """The doctor on live graphs: sound ones, and ones with one fault each."""
 
+import time
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +14,7 @@ from trajectory_msgs.msg import JointTrajectory
 
 from eyehand.commands.doctor import planned_rig
 from eyehand.doctor.examination import examine
-from eyehand.doctor.survey import GraphSurvey
+from eyehand.doctor.survey import GraphSurvey, never
 from eyehand.drivers.attach import attach
 from eyehand.graphs import balance
 from eyehand.runtime.graph import NodeSpec
@@ -78,11 +79,14 @@ class Bench:
         return faults(runner, rig, lambda: runner.tick(sense))
 
 
-def faults(runner, rig, step):
+def faults(runner, rig, step, clock=None):
+    """A wait for something that DDS has to bring is timed by `clock`, if there is one."""
+
     def wait(duration, until):
         runner.connect()
-        end = runner.time + duration
-        while runner.time < end and not until():
+        now = clock if clock and until is not never else lambda: runner.time
+        end = now() + duration
+        while now() < end and not until():
             step()
 
     survey = runner.add(NodeSpec("doctor"), {}, GraphSurvey)
@@ -181,7 +185,7 @@ def test_running_nodes_tell_their_rig_and_a_sound_one_has_no_fault():
     graph = attach(balance.graph("ishuro"), "ros2_control", imitated=True)
     with Simulation(graph, autostart=False) as simulation:
         simulation.run_for(0.3)
-        assert faults(simulation, None, simulation.step) == []
+        assert faults(simulation, None, simulation.step, time.monotonic) == []
 
 
 @pytest.mark.parametrize(
