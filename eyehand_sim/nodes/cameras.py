@@ -12,9 +12,8 @@ from tf2_msgs.msg import TFMessage
 
 from eyehand_core.arrays import Array
 from eyehand_core.camera import optical_frame
-from eyehand_core.images import Frame
 from eyehand_core.ros.base import LATCHED
-from eyehand_core.ros.convert import set_seconds
+from eyehand_core.ros.convert import set_seconds, to_stamp
 from eyehand_core.ros.images import camera_info_message, candidates_message, image_message
 from eyehand_core.ros.transforms import transform_message
 from eyehand_sim.cameras.capture import Points, SimulatedCameras
@@ -110,16 +109,19 @@ class CameraDrivers:
                 self._node.send_at(time, outlet, info)
         for name, seen in self.cameras.capture(time, self._node.data, ball).items():
             timing = self._timings[name]
-            send = partial(self._send, name, timing.stamp(time), seen)
-            self._node.call_at(timing.due(time), send)
+            stamp = timing.stamp(time)
+            if isinstance(seen, np.ndarray):
+                header = Header(stamp=to_stamp(stamp), frame_id=optical_frame(name))
+                self._node.send_at(
+                    timing.due(time), self._outlets[name], image_message(seen, header)
+                )
+            else:
+                self._node.call_at(timing.due(time), partial(self._send_points, name, stamp, seen))
 
-    def _send(self, name: str, time: float, seen: Points | Frame) -> None:
+    def _send_points(self, name: str, stamp: float, points: Points) -> None:
         message = self._candidates[name]
-        set_seconds(message.header.stamp, time)
-        if isinstance(seen, np.ndarray):
-            self._outlets[name].publish(image_message(seen, message.header))
-        else:
-            self._outlets[name].publish(candidates_message(seen, message.header, message))
+        set_seconds(message.header.stamp, stamp)
+        self._outlets[name].publish(candidates_message(points, message.header, message))
 
     def close(self) -> None:
         """Free the renderers."""

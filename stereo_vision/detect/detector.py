@@ -36,6 +36,7 @@ DIMMEST_WHITE = 80.0  # grey levels
 SEEDS_IN_A_WINDOW = 4
 PIXELS_PER_SEED = 8000
 FEWEST_SEEDS_IN_A_FRAME = 40
+FEWEST_SEEDS_IN_A_REGION = 8
 # A ball's usual radius as a share of the frame's width, for a camera that sees a whole table.
 USUAL_RADII = (0.003, 0.0085)
 USUAL_LARGEST_RADIUS_PX = 14.0  # in frames too small for the shares to mean much
@@ -98,13 +99,12 @@ class Detector:
             if background is not None and not self.fewest:
                 regions = changed_regions(frame, background)
             radii = self.radii or _usual_radii(width)
-            most_seeds = max(width * height // PIXELS_PER_SEED, FEWEST_SEEDS_IN_A_FRAME)
         else:
             regions = [window.region(width, height)]
             radii = window.radii
-            most_seeds = SEEDS_IN_A_WINDOW
         found: list[Candidate] = []
         for region in regions:
+            most_seeds = SEEDS_IN_A_WINDOW if window else _most_seeds(frame, region)
             found += [
                 each
                 for each in self._search(frame, background, region, radii, most_seeds)
@@ -145,6 +145,13 @@ class Detector:
         frame = background.copy()
         cv2.circle(frame, (16, 16), 4, (255, 255, 255), cv2.FILLED)
         Detector().detect(frame, background)
+
+
+def _most_seeds(frame: Frame, region: Region) -> int:
+    """Return a region's share of the frame's seeds."""
+    height, width = frame.shape[:2]
+    in_frame = max(width * height // PIXELS_PER_SEED, FEWEST_SEEDS_IN_A_FRAME)
+    return max(in_frame * frame[region].size // frame.size, FEWEST_SEEDS_IN_A_REGION)
 
 
 def _usual_radii(width: int) -> tuple[float, float]:

@@ -42,7 +42,10 @@ class Spot:
 
 def ramp(value: float, bad: float, good: float, least: float = 0.0) -> float:
     """Return `least` at `bad` and beyond, 1 at `good` and beyond, and a line between."""
-    return least + (1.0 - least) * min(max((value - bad) / (good - bad), 0.0), 1.0)
+    share = (value - bad) / (good - bad)
+    if share >= 1.0:
+        return 1.0
+    return least + (1.0 - least) * share if share > 0.0 else least
 
 
 def score(spot: Spot, color: BallColor | None, radii: tuple[float, float], white: float) -> float:
