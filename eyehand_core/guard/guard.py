@@ -18,7 +18,7 @@ from eyehand_core.guard.following import (
 from eyehand_core.guard.position import PositionChannel
 from eyehand_core.guard.settings import GuardSettings
 from eyehand_core.guard.state_machine import BRAKING_TIME, StateMachine
-from eyehand_core.guard.trajectory import TrajectoryChannel, splice_time
+from eyehand_core.guard.trajectory import TrajectoryChannel, latest_arrival, splice_time
 from eyehand_core.robot import Robot
 from eyehand_core.robot.state import TICK, JointSample
 from eyehand_core.trajectory import ROUNDING, Spline
@@ -35,6 +35,8 @@ FOLLOWING_CHECKS: dict[str, Callable[[Robot, Sequence[str]], FollowingCheck]] = 
 """A position controller has none: fingers that grip stand short of their command by design."""
 LOOK_AHEAD = np.array([2 * TICK, 3 * TICK])
 """Seconds after a sample at which the references are read, if the command is on time."""
+TRANSIT_SHARE = 0.5
+"""Of `command_latency`, which a trajectory must have left when it is sent."""
 LARGEST_VALUE = 1e6
 """No joint's position, speed or effort comes near this, and arithmetic on it cannot overflow."""
 BALANCER = "balance_controller"
@@ -79,7 +81,8 @@ class Guard:
         self._channels: dict[str, Channel] = {}
         self._following_checks: dict[str, FollowingCheck] = {}
         self._ticks_astray = 0
-        self._splice = math.inf
+        self._send_by = math.inf
+        """After this time, the last step's trajectories would reach their controllers too late."""
         self._commands: dict[str, Spline | Array] = {}
         self._followed: set[str] = set()
         self._braked: set[str] = set()
@@ -199,8 +202,9 @@ class Guard:
         if not self.armed:
             return {}
         arrival = max(now, sample.time) + self.settings.command_latency
-        self._splice = splice_time(sample.time, arrival, self.driver_period)
-        lateness = self._splice - TICK - sample.time
+        splice = splice_time(sample.time, arrival, self.driver_period)
+        self._send_by = self._time_to_send_by(sample, splice, measured=measured)
+        lateness = splice - TICK - sample.time
         times = sample.time + lateness + LOOK_AHEAD
         self._choose_owners(sample, times[0])
         live, states, effort = self._merge_references(times)
@@ -229,17 +233,26 @@ class Guard:
         return commands
 
     def still_in_time(self, now: float) -> dict[str, Spline | Array]:
-        """Return the last step's commands, without the trajectories whose splice has passed.
+        """Return the last step's commands, without the trajectories that may come too late.
 
-        That happens if the guard is held up within a step. The controllers then brake by the
-        trajectory before, and would jump to a late one.
+        A controller brakes by the trajectory before, and would jump to a late one.
         """
         commands = dict(self._commands)
-        if now > self._splice:
+        if now > self._send_by:
             for name, channel in self._channels.items():
                 if isinstance(channel, TrajectoryChannel) and channel.retract(commands[name]):
                     del commands[name]
         return commands
+
+    def _time_to_send_by(self, sample: JointSample, splice: float, *, measured: bool) -> float:
+        """A driver whose states have failed may have stalled, and then reads its commands late.
+
+        So a bolted arm is left to its last trajectory. A standing robot needs the gentler brake.
+        """
+        if not measured and not self.robot.profile.floating_base:
+            return -math.inf
+        in_transit = TRANSIT_SHARE * self.settings.command_latency
+        return latest_arrival(sample.time, splice, self.driver_period) - in_transit
 
     def _merge_references(self, times: Array) -> tuple[Mask, Array, Array]:
         """Return which joints have a reference, its states (time, 3, joint), and its efforts."""

@@ -61,6 +61,12 @@ def splice_time(sample_time: float, arrival: float, period: float) -> float:
     return TICK * math.ceil(taken_up_at / TICK - ROUNDING)
 
 
+def latest_arrival(sample_time: float, splice: float, period: float) -> float:
+    """Return the time of the first update that writes a set point from beyond the splice."""
+    slack = ROUNDING * TICK
+    return sample_time + period * math.floor((splice + slack - sample_time) / period) + slack
+
+
 class TrajectoryChannel:
     """Follows the demand as closely as position, speed and acceleration limits allow."""
 

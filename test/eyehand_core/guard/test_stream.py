@@ -37,12 +37,14 @@ def messages(rate, epoch, targets, delays, stalls):
         target = Spline.at_rest(0.0, ROBOT.home + targets[tick * len(targets) // TICKS])
         guard.offer(OWNER, Reference(epoch + sampled, ROBOT.owners[OWNER], target))
         guard.step(JointSample(epoch + sampled, *at_home), epoch + now)
+        latency = guard.settings.command_latency
+        planned_arrival = now + latency
         now += stalls.get(tick, 0.0)
         command = guard.still_in_time(epoch + now).get("arm_controller", last)
         if command is not last:
             last = command
             times = (np.round(command.times * 1e6) - epoch * 1e6) / 1e6
-            yield now + guard.settings.command_latency, Spline(times, command.knots)
+            yield max(planned_arrival, now + latency / 2), Spline(times, command.knots)
 
 
 def set_points(rate, stream):
@@ -63,7 +65,9 @@ def set_points(rate, stream):
     epoch=st.sampled_from([0, SINCE_1970]),
     targets=st.lists(st.sampled_from([-5.0, -0.2, 0.3, 5.0]), min_size=1, max_size=12),
     delays=st.lists(st.none() | st.floats(0.0, 0.024), max_size=15),
-    stalls=st.dictionaries(st.integers(25, TICKS), st.floats(0.03, 0.1), max_size=3),
+    stalls=st.dictionaries(
+        st.integers(25, TICKS), st.floats(0.003, 0.02) | st.floats(0.03, 0.1), max_size=12
+    ),
 )
 def test_no_rate_or_lateness_and_no_sudden_end_breaks_a_limit(rate, epoch, targets, delays, stalls):
     position = set_points(rate, messages(rate, epoch, targets, [0.0, *delays], stalls))
@@ -75,3 +79,23 @@ def test_no_rate_or_lateness_and_no_sudden_end_breaks_a_limit(rate, epoch, targe
     assert np.all(np.abs(acceleration) <= limits.acceleration)
     assert np.abs(acceleration).max() > 7
     assert not speed[-1].any()
+
+
+def test_an_arm_whose_driver_has_stalled_is_sent_nothing_to_jump_to():
+    guard = Guard(ROBOT, GuardSettings())
+    at_home = ROBOT.home, 0 * ROBOT.home
+    guard.arm(0.0, JointSample(0.0, *at_home))
+    far_off = Spline.at_rest(0.0, ROBOT.home + 5.0)
+    stalled = range(30, 38)
+    stream = []
+    for tick in range(TICKS):
+        now = tick * TICK
+        guard.offer(OWNER, Reference(now, ROBOT.owners[OWNER], far_off))
+        guard.step(JointSample(now, *at_home), now, measured=tick not in stalled)
+        command = guard.still_in_time(now).get("arm_controller")
+        read_at = stalled.stop * TICK if tick in stalled else now
+        if command and (not stream or command is not stream[-1][1]):
+            stream.append((read_at, command))
+
+    acceleration = np.diff(set_points(1000, stream), 2, axis=0) * 1000**2
+    assert 0.9 < np.max(np.abs(acceleration) / ROBOT.limits[IN_ARM].acceleration) <= 1
