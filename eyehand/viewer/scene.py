@@ -115,6 +115,8 @@ class ViewerScene:
         poses = {}
         if self.geometry and self.spec.robot:
             root = _pose(frame["root"]) if "root" in frame else self._default_root
+            if "correction" in frame:
+                root = _pose(frame["correction"]) @ root
             joints = frame.get("joints", self.spec.robot.home)
             poses = self.geometry.poses(joints, root)
             for link, solids in self._links.items():

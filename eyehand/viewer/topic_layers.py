@@ -60,6 +60,11 @@ def _root(odometry: Any, _: float) -> Layers:
     return {"root": _pose(odometry.pose.pose)}
 
 
+def _correction(correction: Any, _: float) -> Layers:
+    transform = correction.transform
+    return {"correction": [*xyz(transform.translation), *xyzw(transform.rotation)]}
+
+
 def _footsteps(steps: Any, _: float) -> Layers:
     return {"steps": [_pose(pose) for pose in steps.poses]}
 
@@ -124,6 +129,9 @@ def _point(layer: str) -> TopicLayers:
 
 ESTIMATES = {
     "body/odometry": TopicLayers("nav_msgs/msg/Odometry", _root, _UNTIL_REPLACED),
+    "body/correction": TopicLayers(
+        "geometry_msgs/msg/TransformStamped", _correction, _UNTIL_REPLACED
+    ),
     "zmp": _point("zmp"),
     "zmp/desired": _point("desired_zmp"),
     "walk/footsteps": TopicLayers("geometry_msgs/msg/PoseArray", _footsteps, _UNTIL_REPLACED),

@@ -130,7 +130,10 @@ class BallFollower:
             return None
         joints = self._window("joint_states", DRIVER_RATE_HZ)
         reference = self._window("reference/stroke_planner")
-        return PaddleKinematics(setting.robot, setting.driver, joints, reference, self._body)
+        corrections = self._window("body/correction")
+        return PaddleKinematics(
+            setting.robot, setting.driver, joints, reference, self._body, corrections
+        )
 
     def _on_playing(self, _: float, message: Any) -> None:
         self._switch_times.append(self._now)

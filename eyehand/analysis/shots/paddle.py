@@ -79,7 +79,7 @@ class _JointValues(NamedTuple):
 
 
 class PaddleKinematics:
-    """Forward kinematics on `joint_states`, the planner's reference and `body/odometry`."""
+    """Forward kinematics on `joint_states`, the planner's reference and the body's pose."""
 
     def __init__(
         self,
@@ -88,6 +88,7 @@ class PaddleKinematics:
         joints: MessageWindow,
         reference: MessageWindow,
         body: MessageWindow,
+        corrections: MessageWindow | None = None,
     ) -> None:
         self.missing: set[str] = set()
         """The driver's names of the joints that the bag was found to lack."""
@@ -96,6 +97,7 @@ class PaddleKinematics:
         self._joints = joints
         self._reference = reference
         self._body = body
+        self._corrections = corrections
         # The reference has our names of the joints, and the joint states have the driver's.
         self._joint_indices = {name: index for index, name in enumerate(robot.joints)}
         self._joint_indices |= {driver.joint(name): i for i, name in enumerate(robot.joints)}
@@ -110,7 +112,7 @@ class PaddleKinematics:
         self._arm_length = float(np.linalg.norm(np.diff(arm, axis=0), axis=1).sum())
 
     def body(self, time: float) -> Array | None:
-        """Return the root link's pose in `world`, if the bag has it for that time."""
+        """Return the root link's pose in `world` as the planner took it, if the bag has it."""
         found = self._body.between(time - BODY_POSE_WITHIN_S, time + BODY_POSE_WITHIN_S)
         if not found:
             return None
@@ -122,7 +124,7 @@ class PaddleKinematics:
         aligned = [each * np.sign(each @ quaternions[0]) for each in quaternions]
         quaternion = _interpolated(time, stamps, aligned)
         is_rotation = np.linalg.norm(quaternion) > SHORTEST_QUATERNION
-        return placement(position, quaternion) if is_rotation else None
+        return self._correction(time) @ placement(position, quaternion) if is_rotation else None
 
     def poses(self, time: float) -> PaddlePoses | None:
         """Return the paddle's poses, if the bag has the arm's joint states for that time."""
@@ -167,6 +169,16 @@ class PaddleKinematics:
             return None
         shoulder = root_to_world[:3, :3] @ self._shoulder_in_root + origin_of(root_to_world)
         return Reach(shoulder, self._arm_length)
+
+    def _correction(self, time: float) -> Array:
+        """Return how far calibrated cameras last saw the robot to stand from its odometry."""
+        found = self._corrections.latest(time, math.inf) if self._corrections else None
+        if found is None:
+            return np.eye(4)
+        position = xyz(found.message.transform.translation)
+        quaternion = xyzw(found.message.transform.rotation)
+        is_usable = np.isfinite(position).all() and np.linalg.norm(quaternion) > SHORTEST_QUATERNION
+        return placement(position, quaternion) if is_usable else np.eye(4)
 
     def _measured_positions(self, time: float) -> Array | None:
         """Return all joints' positions. One that does not move the paddle may be absent."""

@@ -75,14 +75,14 @@ def make_bag(tmp_path):
 def foreign(sample, make_bag):
     """Copies the sample as `ros2 bag record` would. `change` may alter or drop a message."""
 
-    def copy(change=lambda topic, message: (topic, message), name="foreign.mcap"):
+    def copy(change=lambda topic, message: (topic, message), name="foreign.mcap", added=()):
         with Bag(sample) as bag:
             entries = [
                 (1.7e9 + raw.time / 1e9, changed[0], raw.topic.type, changed[1])
                 for raw in bag.messages(set(bag.topics) - {"/eyehand/run"})
                 if (changed := change(raw.topic.name, bag.decode(raw)))
             ]
-        return make_bag(entries, name)
+        return make_bag([*entries, *added], name)
 
     return copy
 

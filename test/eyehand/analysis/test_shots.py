@@ -103,6 +103,19 @@ def test_an_earlier_failure_in_the_chain_takes_the_blame(foreign, analysed, chan
     assert column(analysed(foreign(change), "humanoid"), "cause") == [*CAUSES[:2], cause]
 
 
+def test_odometry_that_the_cameras_correct_is_not_taken_for_sway(foreign, analysed):
+    def shift_body(topic, message):
+        if topic == "/body/odometry":
+            message.pose.pose.position.y -= 0.1
+        return topic, message
+
+    shift_back = {"transform": {"translation": {"y": 0.1}, "rotation": {"w": 1.0}}}
+    correction = 1.7e9, "/body/correction", "geometry_msgs/msg/TransformStamped", shift_back
+    assert "sway" in column(analysed(foreign(shift_body), "humanoid"), "cause")
+    corrected = foreign(shift_body, "corrected.mcap", added=[correction])
+    assert column(analysed(corrected, "humanoid"), "cause") == CAUSES
+
+
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [

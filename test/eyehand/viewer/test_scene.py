@@ -77,6 +77,18 @@ def test_the_far_robot_s_world_is_turned_half_round(humanoid):
     assert far == pytest.approx(near * [-1, -1, 1])
 
 
+def test_the_robot_stands_where_its_cameras_see_it(humanoid, message):
+    spec = SceneSpec("table-tennis", humanoid)
+    cache = LayerCache(spec)
+    pose = {"position": {"x": -1.8, "z": 0.9}, "orientation": {"w": 1.0}}
+    half_turn = {"translation": {"y": 0.03}, "rotation": {"z": 1.0, "w": 0.0}}
+    correction = message("geometry_msgs/msg/TransformStamped", transform=half_turn)
+    cache.take("/body/odometry", message("nav_msgs/msg/Odometry", pose={"pose": pose}), 0.0, 0.0)
+    cache.take("/body/correction", correction, 0.0, 0.0)
+    picture = ViewerScene(spec).picture(cache.frame(1.0))
+    assert place(picture, "robot/pelvis@") == pytest.approx([1.8, 0.03, 0.9])
+
+
 def test_a_carried_disk_follows_the_tool_and_the_others_stay_stacked(message):
     robot, toy = load_robot("iiwa14"), load_toy("pegs")
     spec = SceneSpec("hanoi", robot, driver=load_driver("lbr"), toy=toy)
