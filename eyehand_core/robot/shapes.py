@@ -67,6 +67,12 @@ class RobotShapes:
                 part.geometry.buildConvexHull(False, "Qt")
                 part.geometry = part.geometry.convex
         self.rules = ContactRules(kinematics.robot.urdf)
+        names = [part.name for part in self.geometry.geometryObjects]
+        self._pairs = [
+            (one, other)
+            for one, other in itertools.combinations(range(len(names)), 2)
+            if not self.rules.may_touch(names[one], names[other])
+        ]
 
     def placements(self, positions: Array) -> list[Any]:
         """Return each shape's placement in the root link's frame."""
@@ -90,8 +96,7 @@ class RobotShapes:
                 request,
                 coal.DistanceResult(),
             )
-            for one, other in itertools.combinations(range(len(parts)), 2)
-            if not self.rules.may_touch(parts[one].name, parts[other].name)
+            for one, other in self._pairs
         }
 
     def link_gaps(self, positions: Array) -> dict[tuple[str, str], float]:

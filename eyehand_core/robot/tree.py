@@ -19,6 +19,7 @@ class LinkTree:
         self.joint_above: dict[str, Element] = {}
         self._parents: dict[str, str] = {}
         self._children: dict[str, list[str]] = defaultdict(list)
+        self._joints_to: dict[str, tuple[str, ...]] = {}
         for joint in root.findall("joint"):
             parent = attribute(joint, "parent", "link")
             child = attribute(joint, "child", "link")
@@ -65,10 +66,12 @@ class LinkTree:
             links += [child for child in self._children[parent] if not self.moves(child)]
         return links
 
-    def joints_to(self, link: str) -> list[str]:
+    def joints_to(self, link: str) -> tuple[str, ...]:
         """Return the moving joints from the root down to a link."""
-        moved = filter(self.moves, self.lineage(link))
-        return [self.joint_above[child].attrib["name"] for child in moved]
+        if link not in self._joints_to:
+            moved = filter(self.moves, self.lineage(link))
+            self._joints_to[link] = tuple(self.joint_above[each].attrib["name"] for each in moved)
+        return self._joints_to[link]
 
     def joints_between(self, one: str, other: str) -> int:
         """Return how many moving joints lie on the way from one link to another."""
