@@ -9,6 +9,8 @@ from typing import Any
 import eyehand
 from eyehand.studies.trials import Variant
 
+WORST_CORNER = str(Path(__file__).with_name("worst_corner.yaml"))
+
 
 @dataclass(frozen=True)
 class Experiment:

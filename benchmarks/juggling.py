@@ -1,6 +1,6 @@
 """The figures of docs/juggling.md."""
 
-from _experiments import Experiment, main
+from _experiments import WORST_CORNER, Experiment, main
 
 SEEDS = range(11, 20)
 TWO = {"balls": 2, "bounces": 500}
@@ -15,6 +15,9 @@ EXPERIMENTS = {
     "one-lab": Experiment("juggle", SEEDS, LAB | {"balls": 1, "bounces": 1000}),
     "two-lab": Experiment("juggle", SEEDS, LAB | TWO | {"bounces": 300}),
     "two-lab-single-hit": Experiment("juggle", SEEDS, LAB | TWO | SINGLE_HIT | {"bounces": 300}),
+    "two-worst-corner": Experiment(
+        "juggle", range(21, 24), TWO | {"bounces": 300, "conditions": WORST_CORNER}
+    ),
     "two-6cm": Experiment("juggle", SEEDS, TWO | {"separation": 0.06}),
     "two-10cm": Experiment("juggle", SEEDS, TWO | {"separation": 0.10}),
     "three": Experiment("juggle", SEEDS, THREE),

@@ -5,10 +5,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from _experiments import Experiment, parse, parser, run
+from _experiments import WORST_CORNER, Experiment, parse, parser, run
 
 # Under the lab conditions each seed starts this many rows further into a shots file.
 ROWS_A_SEED = 60
+# Together these hold all of the lab conditions' errors, each once.
+ERROR_FILES = [
+    str(Path(__file__).parent / f"{group}.yaml")
+    for group in (
+        "player_errors/cameras",
+        "player_errors/air_and_paddle",
+        "player_errors/body",
+        "humanoid_errors/softness",
+        "humanoid_errors/delay",
+    )
+]
 
 
 def lab_experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
@@ -22,12 +33,22 @@ def lab_experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
         # A seed is calibrated once, by the first experiment that plays it.
         return {"conditions": "lab", "calibration": scratch, "shots": count, "shots_file": path}
 
+    few_shots = {"shots": 20, "shots_file": folder / "reachable.csv"}
     return {
         "lab-reachable": Experiment(
             "table-tennis", range(11, 21), partial(own_rows, "reachable.csv", 50)
         ),
         "lab-legal": Experiment("table-tennis", range(11, 21), partial(own_rows, "legal.csv", 50)),
         "lab-rally": Experiment("rally", range(11, 16), {"conditions": "lab", "hits": 200}),
+        "worst-corner": Experiment("table-tennis", [21], few_shots | {"conditions": WORST_CORNER}),
+        "errors": Experiment("table-tennis", [14], few_shots, vary={"conditions": ERROR_FILES}),
+        # Conditions that only the simulator is given start no calibration.
+        "errors-uncalibrated": Experiment(
+            "table-tennis",
+            [14],
+            few_shots,
+            vary={"table_tennis_simulator.conditions": ["standard", *ERROR_FILES]},
+        ),
     }
 
 

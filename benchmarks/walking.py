@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from _experiments import Experiment, parse, parser, run
+from _experiments import WORST_CORNER, Experiment, parse, parser, run
 from balance import ERROR_FILES
 
 FIRST_SEED = 201
@@ -54,6 +54,8 @@ IN_MUJOCO = {
     "humanoid-off": random_goals("humanoid", 2.0, "off"),
     "ishuro-lab": in_the_lab("ishuro", 2.0, 20, "lab"),
     "humanoid-lab": in_the_lab("humanoid", 2.0, 20, "lab"),
+    "ishuro-worst-corner": in_the_lab("ishuro", 2.0, 2, WORST_CORNER),
+    "humanoid-worst-corner": in_the_lab("humanoid", 2.0, 2, WORST_CORNER),
     "humanoid-errors": in_the_lab("humanoid", 2.0, 1, "standard", *ERROR_FILES),
 }
 EXPERIMENTS = IN_MUJOCO | {

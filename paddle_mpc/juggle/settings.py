@@ -29,7 +29,7 @@ class JugglingProfile:
     """The standard deviation of a marker's position along each axis."""
     encoder_noise: Annotated[float, within(1e-8, 0.01, "m")] = 0.0001
     """The standard deviation of the paddle's measured position along each axis."""
-    rim_tilt: Annotated[float, within(-0.1, 0.1, "rad")] = 0.007
+    rim_tilt: Annotated[float, within(-0.1, 0.1, "rad")] = 0.005
     """A first guess of how far the paddle leans outward at the workspace's rim. Spin is steered by
     that lean, so its sign must be right from the first hits."""
 
