@@ -2,6 +2,7 @@
 
 import functools
 import gc
+import inspect
 import sys
 
 # Each message is many small objects; by default the collector would run on every tick.
@@ -20,6 +21,8 @@ def begin_start_up(*, uses_numba: bool = True) -> None:
 
 def end_start_up() -> None:
     """Let the collector run, but never through all that is loaded, which takes many ticks."""
+    # rclpy looks up who logs a line. The first look-up indexes every module, for several ticks.
+    inspect.getmodule(inspect.currentframe())
     gc.freeze()
     gc.set_threshold(YOUNG_OBJECTS)
     gc.enable()
