@@ -33,6 +33,7 @@ from std_srvs.srv import SetBool
 
 from eyehand.runtime.domain import PrivateDomain
 from eyehand_core.robot import load_robot
+from eyehand_core.scheduling import may_take_priority
 
 IIWA = load_robot("iiwa14")
 ARM_JOINTS = list(IIWA.controllers["arm_controller"].joints)
@@ -47,6 +48,10 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 PATIENCE_S = 120.0
 POLL_S = 0.02
 RESTING_SPEED_RAD_S = 1e-6
+# As docs/ros2_control.md advises. The manager's control loop takes 50 by itself.
+MANAGER_PRIORITY = 45
+GUARD_PRIORITY = 40
+REAL_TIME = may_take_priority(MANAGER_PRIORITY)
 
 
 def robot_description(robot, positions, commanded, *, blocked=False):
@@ -161,7 +166,8 @@ class MockRobot(ExitStack):
         content = {node: {"ros__parameters": own} for node, own in self.parameters.items()}
         self._parameter_file.write_text(json.dumps(content, indent=1))
         manager = executable("controller_manager", "ros2_control_node")
-        self.run("manager", manager, "--ros-args", "--params-file", self._parameter_file)
+        urgently = ["chrt", "--fifo", str(MANAGER_PRIORITY)] if REAL_TIME else []
+        self.run("manager", *urgently, manager, "--ros-args", "--params-file", self._parameter_file)
 
     def spawn(self, *arguments):
         """Run the spawner: by default, to activate every controller."""
@@ -179,6 +185,8 @@ class MockRobot(ExitStack):
         self.callback(self.node.destroy_node)
         self._executor = SingleThreadedExecutor(context=context)
         self._executor.add_node(self.node)
+        # Or it would keep the description's publisher alive, for the next test's manager to read.
+        self.callback(self._executor.shutdown)
         description = self.node.create_publisher(String, "robot_description", LATCHED)
         description.publish(String(data=self._urdf))
         self.node.create_subscription(Bool, "safety_guard/armed", self._on_armed, LATCHED)
@@ -204,7 +212,8 @@ class MockRobot(ExitStack):
     def launch_task(self, task, owner, *arguments):
         """Launch a task's nodes, and wait until its `owner` and the guard get joint states."""
         file = LAUNCH_FOLDER / f"{task}.launch.py"
-        self.run("launch", "ros2", "launch", file, "sim:=none", *arguments)
+        priority = f"priority:={GUARD_PRIORITY if REAL_TIME else 0}"
+        self.run("launch", "ros2", "launch", file, "sim:=none", priority, *arguments)
         ready = {f"{node}: joint_states" for node in (owner, "safety_guard")}
         self.wait_until(lambda: ready <= self._sound)
 

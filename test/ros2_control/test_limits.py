@@ -6,7 +6,8 @@ LEFT = (0.45, 0.35, 0.2)
 RIGHT = (0.45, -0.35, 0.2)
 HOME = None
 FAST_RAD_S = 0.8
-BRAKING_TIME_S = 1.0
+BRAKING_TIME_S = 0.6
+RELEASING_TIME_S = 0.3
 
 
 def play_moves(arm):
@@ -23,11 +24,13 @@ def play_stop(arm):
     assert arm.result_of(move).result.code != 0
     arm.wait(BRAKING_TIME_S)
     arm.set_stop(False)
-    arm.wait(BRAKING_TIME_S)
+    arm.wait(RELEASING_TIME_S)
+    assert arm.result_of(arm.move(RIGHT)).result.code == 0
+    arm.wait(RELEASING_TIME_S)
 
 
 def play_killed_guard(arm):
-    arm.move(RIGHT)
+    arm.move(LEFT)
     arm.wait_for_speed(FAST_RAD_S)
     arm.kill_guard()
     arm.wait(BRAKING_TIME_S)
