@@ -1,7 +1,8 @@
 """Choosing how to hold a disk, so that it can be both taken and put down."""
 
+import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,6 +31,12 @@ CALM_RAD_PER_M = 14.0
 TRIAL_STEP_M = 0.024
 # How many turns about the vertical are tried. A box can only be held by its sides.
 HEADINGS = {"pegs": 12, "pads": 4}
+# The tilts from straight down that are searched, in this order, when the profile's take no disk.
+SEARCHED_TILTS_RAD = np.radians([0, 15, 30, 40, 45, 50, 55, 60, 65, 70, 80])
+# A tilt that is searched for must keep the hand this much further from the pegs.
+PEG_ROOM_M = 0.005
+# Ways round obstacles are sought for at most so many grasps.
+MOST_ROUTED_GRASPS = 4
 _TOOL_DOWN = Rotation.from_euler("x", math.pi)
 
 
@@ -62,6 +69,8 @@ class _Motion:
     request: MoveRequest
     postures: Array
     opening: float
+    stops: Array
+    """The postures at its start and at the end of each leg."""
 
 
 @dataclass(frozen=True)
@@ -85,22 +94,30 @@ class GraspSelector:
     def select(self, board: PuzzleBoard, move: Move, start: Array, opening: float) -> Grasp:
         """Return the first free grasp that keeps the joints well inside their limits.
 
-        If none does, return the one that stays farthest from them.
+        If none does, return the one that stays farthest from them. The profile's tilts come
+        first, then the search over all tilts, and then the grasps that need a detour.
         """
         refusals: list[TaskError] = []
-        for trial in _roomy_first(self._trials(board, move, start, opening, refusals)):
+        blocked = []
+        for trials in self._rounds(board, move, start, opening, refusals):
+            for trial in _roomy_first(trials):
+                try:
+                    self._check(trial, lambda motion: motion.postures)
+                except TaskError as refusal:
+                    refusals.append(refusal)
+                    blocked.append(trial)
+                else:
+                    return trial.grasp
+        for trial in itertools.islice(filter(self._stops_are_free, blocked), MOST_ROUTED_GRASPS):
             try:
-                for motion in trial.motions:
-                    self._planner.checker.check(
-                        motion.postures, motion.opening, motion.request.board, motion.request.load
-                    )
+                self._route(trial, start)
             except TaskError as refusal:
-                refusals.append(refusal)
+                refusals.insert(0, refusal)
             else:
                 return trial.grasp
         raise TaskError(
             refusals[0].reason,
-            f"no grasp takes disk {move.disk + 1} from {move.source} to {move.target}; "
+            f"no grasp at any tilt takes disk {move.disk + 1} from {move.source} to {move.target}; "
             f"for one, {refusals[0]}",
         )
 
@@ -116,13 +133,18 @@ class GraspSelector:
             )
         return width + 2 * FINGER_GAP_M
 
-    def travel_height(self, board: PuzzleBoard) -> float:
-        """Return the height of the tool above which it may carry a disk sideways."""
-        return board.top + TRAVEL_GAP_M + max(self._depth(board, tilt) for tilt in self._tilts)
+    def travel_height(self, board: PuzzleBoard, *attitudes: Array) -> float:
+        """Return the height of the tool above which it may carry a disk sideways.
+
+        It serves the profile's tilts, and those of any `attitudes`: the tool's axes or poses.
+        """
+        tilts = [math.acos(np.clip(-axes[2, 2], 0.0, 1.0)) for axes in attitudes]
+        depth = max(self._depth(board, tilt) for tilt in self._tilts + tilts)
+        return board.top + TRAVEL_GAP_M + depth
 
     def above(self, grasp: Grasp, board: PuzzleBoard, peg: str) -> Array:
         """Return the tool's pose over a peg."""
-        return at_height(grasp.leaving(board, peg), self.travel_height(board))
+        return at_height(grasp.leaving(board, peg), self.travel_height(board, grasp.rotation))
 
     def _depth(self, board: PuzzleBoard, tilt: float) -> float:
         """Return how far above a disk's underside the tool point takes hold."""
@@ -130,45 +152,78 @@ class GraspSelector:
         lowest = gripper.finger_reach * math.cos(tilt) + gripper.finger_width / 2 * math.sin(tilt)
         return max(FLOOR_GAP_M + lowest, board.toy.disk_thickness / 2)
 
-    def _candidates(self, board: PuzzleBoard, disk: int) -> list[Grasp]:
+    def _candidates(
+        self, board: PuzzleBoard, disk: int, tilts: Sequence[float], tool: Array
+    ) -> list[Grasp]:
+        """Return the grasps at some tilts, starting with the one nearest to the tool's pose."""
         opening = self.opening_for(board, disk)
         headings = np.linspace(0.0, math.tau, HEADINGS[board.toy.kind], endpoint=False)
         grasps = []
-        for tilt in self._tilts:
+        for tilt in tilts:
             load = Load(disk, self._depth(board, tilt))
             turns = Rotation.from_euler("ZY", [(heading, -tilt) for heading in headings])
             rotations = board.board_to_world[:3, :3] @ (turns * _TOOL_DOWN).as_matrix()
             grasps += [Grasp(rotation, load, opening) for rotation in rotations]
-        return grasps
+        return sorted(grasps, key=lambda grasp: np.linalg.norm(turn_between(tool, grasp.rotation)))
 
-    def _trials(
+    def _rounds(
         self,
         board: PuzzleBoard,
         move: Move,
         start: Array,
         opening: float,
         refusals: list[TaskError],
-    ) -> Iterator[_Trial]:
-        """Yield the grasps that the arm can reach, and add to `refusals` for those it cannot."""
+    ) -> Iterator[Iterator[_Trial]]:
+        """Yield the trials at the profile's tilts, and then those at all the others.
+
+        A trial is of a grasp that the arm can reach. One that it cannot adds to `refusals`.
+        """
         tool = self._arm.pose(start)
-        grasps = self._candidates(board, move.disk)
-        grasps.sort(key=lambda grasp: np.linalg.norm(turn_between(tool, grasp.rotation)))
-        is_clear = self._planner.checker.hand_test(board, grasps[0].opening)
-        for grasp in grasps:
-            # The quick test names no cause, so it waits until there is a refusal that does.
-            ends = grasp.taking(board), grasp.leaving(board, move.target)
-            if refusals and not all(map(is_clear, ends)):
-                continue
-            try:
-                yield self._try(grasp, board, move, start, opening)
-            except TaskError as refusal:
-                refusals.append(refusal)
+
+        def trials(grasps: Iterable[Grasp], peg_room: float) -> Iterator[_Trial]:
+            wide = self.opening_for(board, move.disk)
+            is_clear = self._planner.checker.hand_test(board, wide, peg_room)
+            for grasp in grasps:
+                # The quick test names no cause, so it waits until there is a refusal that does.
+                ends = grasp.taking(board), grasp.leaving(board, move.target)
+                if refusals and not all(map(is_clear, ends)):
+                    continue
+                try:
+                    yield self._try(grasp, board, move, start, opening)
+                except TaskError as refusal:
+                    refusals.append(refusal)
+
+        yield trials(self._candidates(board, move.disk, self._tilts, tool), 0.0)
+        others = [tilt for tilt in SEARCHED_TILTS_RAD if not np.isclose(tilt, self._tilts).any()]
+        by_tilt = (self._candidates(board, move.disk, [tilt], tool) for tilt in others)
+        yield trials(itertools.chain.from_iterable(by_tilt), PEG_ROOM_M)
+
+    def _check(self, trial: _Trial, postures_of: Callable[[_Motion], Array]) -> None:
+        for motion in trial.motions:
+            request = motion.request
+            postures = postures_of(motion)
+            self._planner.checker.check(postures, motion.opening, request.board, request.load)
+
+    def _stops_are_free(self, trial: _Trial) -> bool:
+        """Tell whether only the crossings of a trial are blocked, which a detour may mend."""
+        try:
+            self._check(trial, lambda motion: motion.stops)
+        except TaskError:
+            return False
+        return True
+
+    def _route(self, trial: _Trial, start: Array) -> None:
+        """Raise `TaskError` unless each motion of a trial has a way, direct or round."""
+        for motion in trial.motions:
+            legs = self._planner.plan(motion.request, start, motion.opening, TRIAL_STEP_M)
+            start = legs[-1][-1] if legs else start
 
     def _try(
         self, grasp: Grasp, board: PuzzleBoard, move: Move, start: Array, opening: float
     ) -> _Trial:
-        height = self.travel_height(board)
-        above = MoveRequest(self.above(grasp, board, move.source), height, board)
+        height = self.travel_height(board, grasp.rotation)
+        first_height = max(height, self.travel_height(board, self._arm.pose(start)))
+        above = MoveRequest(self.above(grasp, board, move.source), first_height, board)
         down = MoveRequest(grasp.taking(board), height, board)
         across = MoveRequest(
             grasp.leaving(board, move.target), height, board.without(move.disk), grasp.load
@@ -185,7 +240,8 @@ class GraspSelector:
 
     def _trace(self, request: MoveRequest, start: Array, opening: float) -> _Motion:
         legs = self._planner.trace(request, start, TRIAL_STEP_M)
-        return _Motion(request, np.vstack([start, *legs]), opening)
+        stops = np.array([start, *(leg[-1] for leg in legs)])
+        return _Motion(request, np.vstack([start, *legs]), opening, stops)
 
 
 def _roomy_first(trials: Iterator[_Trial]) -> Iterator[_Trial]:

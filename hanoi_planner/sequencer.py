@@ -316,20 +316,19 @@ class Sequencer:
             self._setbacks = 0
         self._cell.announce(progress)
 
-    @property
-    def _travel_height(self) -> float:
-        return self._selector.travel_height(self._board)
-
     async def _move(self, target: Array | None) -> None:
         load = self._held.load if self._held else None
-        request = MoveRequest(target, self._travel_height, self._board, load)
+        tool = self._arm.pose(self._state.positions)
+        height = self._selector.travel_height(self._board, tool, tool if target is None else target)
+        request = MoveRequest(target, height, self._board, load)
         self._state = await self._cell.move(request)
         self._planning_time += self._state.planning_time
         self.progress.planning_time_max = max(self.progress.planning_time_max, self._planning_time)
 
     async def _rise(self) -> None:
         tool = self._arm.pose(self._state.positions)
-        await self._move(at_height(tool, max(tool[2, 3], self._travel_height)))
+        height = self._selector.travel_height(self._board, tool)
+        await self._move(at_height(tool, max(tool[2, 3], height)))
 
     async def _go_home(self) -> None:
         self._planning_time = 0.0

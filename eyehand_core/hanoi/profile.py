@@ -40,7 +40,7 @@ class ArmProfile:
     obstacles: dict[str, Obstacle] = field(default_factory=dict)
     """Boxes to keep clear of, by the name that a refusal gives."""
     grasp_tilts_deg: tuple[Annotated[float, within(0.0, 90.0, "deg")], ...] = (0.0,)
-    """From straight down. Fingers shorter than the pegs must come in at a slant."""
+    """From straight down: those to try before all others are searched."""
 
     def __post_init__(self) -> None:
         if not self.grasp_tilts_deg or max(self.grasp_tilts_deg) > 90:

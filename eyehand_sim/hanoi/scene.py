@@ -48,10 +48,11 @@ def disk_name(disk: int) -> str:
 
 
 def finger_links(robot: Robot, model: mujoco.MjModel) -> list[int]:
-    """Return the bodies that the gripper's joint and its mimics move."""
+    """Return the bodies that the gripper's joint and its mimics move, with any pads on them."""
     leader = robot.section("gripper", Gripper).joint
     joints = [leader, *(name for name, mimic in robot.mimics.items() if mimic.leader == leader)]
-    return [int(model.joint(name).bodyid[0]) for name in joints]
+    moved = [model.joint(name).bodyid[0] for name in joints]
+    return np.flatnonzero(np.isin(model.body_weldid, moved)).tolist()
 
 
 def roughen_fingers(robot: Robot, model: mujoco.MjModel, friction: float = FINGER_FRICTION) -> None:

@@ -35,7 +35,7 @@ CAMERA_SCATTER_M = 0.015
 BOARD_SCATTER_M = 0.05
 BOARD_TURN_RAD = math.radians(15.0)
 # The disturbance `far-board` adds this to `board_distance`, which puts the board out of reach.
-OUT_OF_REACH_M = 0.33
+OUT_OF_REACH_M = 0.6
 # The disturbances that act during the solve. The others are there from the start.
 _SCRIPTS = {
     "missed-grasp": HanoiDisturbances.missed_grasp,

@@ -66,10 +66,10 @@ class GraspingArm:
         for _ in range(MOST_ITERATIONS):
             error, jacobian = self._linearise(tool_to_world, positions)
             if error @ error < TOLERANCE**2:
-                self._check(tool_to_world, positions, np.abs(positions - near).max() / step)
+                self._check(tool_to_world, positions, np.abs(positions - near) / step)
                 return positions
             positions = positions + self._newton_step(error, jacobian)
-        raise _out_of_reach(tool_to_world, "no posture puts it there")
+        raise _out_of_reach(tool_to_world, f"no posture puts {self.profile.tool} there")
 
     def _linearise(self, tool_to_world: Array, positions: Array) -> tuple[Array, Array]:
         """Return the tool's way to a pose and its Jacobian, both along the world's axes."""
@@ -86,13 +86,16 @@ class GraspingArm:
     def _newton_step(self, error: Array, jacobian: Array) -> Array:
         return damped_least_squares(jacobian, error[None], self._damping)[0]
 
-    def _check(self, tool_to_world: Array, positions: Array, rad_per_m: float) -> None:
+    def _check(self, tool_to_world: Array, positions: Array, rad_per_m: Array) -> None:
         margins = self.limit_margins(positions)
         if margins.min() < LIMIT_MARGIN_RAD:
             joint = self.joints[int(margins.argmin())]
-            raise _out_of_reach(tool_to_world, f"{joint} would meet its limit")
-        if rad_per_m > SINGULAR_RAD_PER_M:
-            raise _out_of_reach(tool_to_world, "the arm would pass through a singularity")
+            margin = f"{np.degrees(margins.min()):.1f} deg, of {np.degrees(LIMIT_MARGIN_RAD):.0f}"
+            raise _out_of_reach(tool_to_world, f"{joint} would meet its limit (margin {margin})")
+        if rad_per_m.max() > SINGULAR_RAD_PER_M:
+            joint = self.joints[int(rad_per_m.argmax())]
+            rate = f"{rad_per_m.max():.0f} rad for a metre, of {SINGULAR_RAD_PER_M:.0f} allowed"
+            raise _out_of_reach(tool_to_world, f"at a singularity, {joint} would turn {rate}")
 
     def _with_fingers(self, positions: Array, opening: float) -> Array:
         everything = self._robot_home.copy()

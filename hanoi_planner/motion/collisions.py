@@ -10,6 +10,8 @@ import pinocchio as pin
 
 from eyehand_core.arrays import Array
 from eyehand_core.hanoi.toy import PEGS, Toy
+from eyehand_core.robot.contacts import ContactRules
+from eyehand_core.robot.shapes import RobotShapes
 from hanoi_planner.board import Load, PuzzleBoard
 from hanoi_planner.motion.arm import GraspingArm
 from hanoi_planner.outcome import Reason, TaskError
@@ -29,29 +31,35 @@ class CollisionChecker:
 
     def __init__(self, arm: GraspingArm) -> None:
         self._arm = arm
-        model = arm.kinematics.model
-        self._fixed = pin.buildGeomFromUrdfString(model, arm.kinematics.robot.urdf, pin.COLLISION)
+        shapes = RobotShapes(arm.kinematics)
+        self._fixed = shapes.geometry
         parts = self._fixed.geometryObjects
-        for part in parts:
-            part.name = model.frames[part.parentFrame].name
-            if isinstance(part.geometry, coal.BVHModelBase):
-                part.geometry.buildConvexHull(False, "Qt")
-                part.geometry = part.geometry.convex
         self._moving = [
             index for index, part in enumerate(parts) if part.parentJoint != FIXED_JOINT
         ]
-        self._pair_links()
+        self._pair_links(shapes.rules)
         _, _, table_thickness = TABLE_SIZE_M
         table = _upright(np.array([0, 0, arm.profile.table_height - table_thickness / 2]))
         self._cell = [self._add(self._fixed, "the table", coal.Box(*TABLE_SIZE_M), table)]
+        first_obstacle_pair = len(self._fixed.collisionPairs)
         for name, box in arm.profile.obstacles.items():
             placement = _upright(np.array(box.centre), pin.rpy.rpyToMatrix(0.0, 0.0, box.yaw))
             self._cell.append(self._add(self._fixed, name, coal.Box(*box.size), placement))
 
+        self._obstacle_pairs = range(first_obstacle_pair, len(self._fixed.collisionPairs))
+
     def check(
-        self, path: Array, opening: float, board: PuzzleBoard | None, load: Load | None
+        self,
+        path: Array,
+        opening: float,
+        board: PuzzleBoard | None,
+        load: Load | None,
+        berth: float = CLEARANCE_M,
     ) -> None:
-        """Raise `PATH_BLOCKED`, naming both parties, if any of the postures (n, joint) collides."""
+        """Raise `PATH_BLOCKED`, naming both parties, if any of the postures (n, joint) collides.
+
+        The arm's links must keep `berth` metres from the profile's obstacles.
+        """
         scene = self._fixed.copy()
         peg_pairs: dict[str, int] = {}
         if board is not None:
@@ -61,17 +69,23 @@ class CollisionChecker:
         results = scene.createData()
         for request in results.collisionRequests:
             request.security_margin = CLEARANCE_M
+        for pair in self._obstacle_pairs:
+            results.collisionRequests[pair].security_margin = berth
         kinematics = self._arm.kinematics
         for positions in path:
             if board is not None and peg_pairs:
                 self._let_peg_through(results, peg_pairs, board, positions)
             q = self._arm.configuration(positions, opening)
             if pin.computeCollisions(kinematics.model, kinematics.data, scene, results, q, True):
-                one, other = _colliding_names(scene, results)
-                raise TaskError(Reason.PATH_BLOCKED, f"{one} would touch {other}")
+                raise TaskError(Reason.PATH_BLOCKED, _first_collision(scene, results))
 
-    def hand_test(self, board: PuzzleBoard, opening: float) -> Callable[[Array], bool]:
-        """Return a quick test of whether the hand alone, at a tool pose, is clear of the board."""
+    def hand_test(
+        self, board: PuzzleBoard, opening: float, peg_room: float = 0.0
+    ) -> Callable[[Array], bool]:
+        """Return a quick test of whether the hand alone, at a tool pose, is clear of the board.
+
+        The pegs count as `peg_room` metres thicker and taller.
+        """
         arm = self._arm
         placed = self._placed_at_home(opening)
         wrist = arm.kinematics.model.frames[arm.tool_frame].parentJoint
@@ -81,7 +95,7 @@ class CollisionChecker:
             for part, placement in zip(self._fixed.geometryObjects, placed.oMg, strict=True)
             if part.parentJoint in arm.kinematics.model.subtrees[wrist]
         ]
-        solids = _solids(board).values()
+        solids = _solids(board, peg_room).values()
         request = coal.CollisionRequest()
         request.security_margin = CLEARANCE_M
 
@@ -102,14 +116,15 @@ class CollisionChecker:
         pin.updateGeometryPlacements(kinematics.model, kinematics.data, self._fixed, placed, q)
         return placed
 
-    def _pair_links(self) -> None:
-        """Check each pair of links, except neighbours, the two fingers, and those that overlap."""
+    def _pair_links(self, rules: ContactRules) -> None:
+        """Check each pair of links, except the two fingers and those that may or do touch."""
         parts = self._fixed.geometryObjects
         placed = self._placed_at_home(0.0)
         parents = self._arm.kinematics.model.parents
         for first, second in itertools.combinations(range(len(parts)), 2):
             lower, upper = sorted((parts[first].parentJoint, parts[second].parentJoint))
-            if parents[upper] in (lower, parents[lower]):
+            are_siblings = parents[upper] == parents[lower]
+            if are_siblings or rules.may_touch(parts[first].name, parts[second].name):
                 continue
             gap = coal.distance(
                 parts[first].geometry,
@@ -166,14 +181,17 @@ class CollisionChecker:
                 results.activateCollisionPair(pair)
 
 
-def _colliding_names(scene: Any, results: Any) -> tuple[str, str]:
-    """Return the names of the first two shapes that were found to collide."""
-    collided = [result.isCollision() for result in results.collisionResults]
-    pair = scene.collisionPairs[collided.index(True)]
-    return scene.geometryObjects[pair.first].name, scene.geometryObjects[pair.second].name
+def _first_collision(scene: Any, results: Any) -> str:
+    """Name the first two shapes that were found to collide, and say how near they are."""
+    index = [result.isCollision() for result in results.collisionResults].index(True)
+    pair = scene.collisionPairs[index]
+    one, other = (scene.geometryObjects[shape].name for shape in (pair.first, pair.second))
+    gap = pin.computeDistance(scene, results, index).min_distance
+    needed = results.collisionRequests[index].security_margin
+    return f"{one} would touch {other} (gap {1e3 * gap:.1f} mm, of {1e3 * needed:g} needed)"
 
 
-def _solids(board: PuzzleBoard) -> dict[str, tuple[Any, Any]]:
+def _solids(board: PuzzleBoard, peg_room: float = 0.0) -> dict[str, tuple[Any, Any]]:
     """Return the shape and placement of the board, its pegs, and its disks with their play."""
     toy = board.toy
     rotation = board.board_to_world[:3, :3]
@@ -185,7 +203,7 @@ def _solids(board: PuzzleBoard) -> dict[str, tuple[Any, Any]]:
     below = standing(board.board_to_world[:3, 3], -board_thickness)
     solids = {"the board": (coal.Box(*toy.board_size), below)}
     for peg in PEGS:
-        post = coal.Cylinder(toy.place_width / 2, toy.place_height)
+        post = coal.Cylinder(toy.place_width / 2 + peg_room, toy.place_height + 2 * peg_room)
         solids[f"peg {peg}"] = post, standing(board.foot(peg), toy.place_height)
         for level, disk in enumerate(stack_on(board.arrangement, peg)):
             shape = _disk(toy, toy.disks[disk].width + 2 * toy.play, toy.disk_thickness)

@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from eyehand_core.arrays import Array
 from hanoi_planner.motion.arm import GraspingArm
+from hanoi_planner.outcome import TaskError
 
 # Between postures: less than a finger and a peg are thick together.
 STEP_M = 0.008
@@ -56,6 +57,11 @@ def tool_legs(
 def _leg(start: Array, end: Array, travel_height: float, step: float) -> Array:
     """Return evenly spaced poses from `start` to `end`, rising first if below `travel_height`."""
     points, turned = _outline(start[:3, 3], end[:3, 3], travel_height)
+    return poses_along(start, end, points, turned, step)
+
+
+def poses_along(start: Array, end: Array, points: Array, turned: Array, step: float) -> Array:
+    """Return evenly spaced poses through points, at each of which a share of the turn is done."""
     turn = turn_between(start, end)
     outline = np.column_stack([points, turned * TURN_RADIUS_M * np.linalg.norm(turn)])
     lengths = np.append(0.0, np.linalg.norm(np.diff(outline, axis=0), axis=1).cumsum())
@@ -92,7 +98,13 @@ def follow(arm: GraspingArm, poses: Array, start: Array) -> Array:
     shifts = np.linalg.norm(np.diff(poses[:, :3, 3], axis=0), axis=1)
     turns = Rotation.from_matrix(poses[1:, :3, :3] @ poses[:-1, :3, :3].swapaxes(1, 2)).magnitude()
     for pose, step in zip(poses[1:], np.hypot(shifts, TURN_RADIUS_M * turns), strict=True):
-        postures.append(arm.reach(pose, postures[-1], step))
+        try:
+            postures.append(arm.reach(pose, postures[-1], step))
+        except TaskError as error:
+            left = math.dist(pose[:3, 3], poses[-1, :3, 3])
+            raise TaskError(
+                error.reason, f"{error}, {1e3 * left:.0f} mm short of the goal"
+            ) from None
     return np.array(postures)
 
 

@@ -1,6 +1,7 @@
 """Paths, their timing, their collision checks, and the follower's view of a lagging arm."""
 
 import dataclasses
+import re
 from collections import deque
 
 import numpy as np
@@ -17,6 +18,7 @@ from hanoi_planner.motion.planner import MotionPlanner, MoveRequest
 from hanoi_planner.motion.timing import TimedPath
 from hanoi_planner.outcome import Reason, TaskError
 from hanoi_planner.puzzle import Move
+from hanoi_planner.rehearsal import rehearse
 
 OPEN = 0.08
 
@@ -91,15 +93,63 @@ def test_braking_changes_nothing_before_and_stays_on_the_path(arm, carry, moment
     assert np.abs(sampled(whole)[:, 0] - braked.knots[-1, 0]).max(axis=1).min() < 2e-3
 
 
-def test_a_carry_that_is_too_low_or_off_the_peg_is_blocked(planner, carry):
+def test_a_carry_that_ends_off_the_peg_is_blocked(planner, carry):
     request, start, _ = carry
-    low = dataclasses.replace(request, travel_height=0.08)
-    reason, message = refusal(planner.plan, low, start, 0.04)
-    assert (reason, message) == (Reason.PATH_BLOCKED, "the held disk would touch peg A")
     askew = request.target.copy()
     askew[0, 3] += 0.005
     beside = dataclasses.replace(request, target=askew)
-    assert refusal(planner.plan, beside, start, 0.04)[1] == "the held disk would touch peg C"
+    reason, message = refusal(planner.plan, beside, start, 0.04)
+    assert reason == Reason.PATH_BLOCKED
+    assert re.fullmatch(r"the held disk would touch peg C \(gap \S+ mm, of 1.5 needed\)", message)
+
+
+def planner_among(**obstacles):
+    arm = GraspingArm(load_robot("iiwa14"))
+    arm.profile = dataclasses.replace(arm.profile, obstacles=obstacles)
+    return MotionPlanner(arm)
+
+
+@pytest.mark.parametrize(
+    "obstacle",
+    [
+        Obstacle((0.58, 0.0, 0.15), (0.5, 0.02, 0.3)),  # a wall to go over
+        Obstacle((0.60, 0.0, 0.6), (0.03, 0.03, 1.2)),  # a post to go round
+    ],
+)
+def test_a_blocked_carry_takes_a_level_detour_above_the_travel_height(planner, arm, obstacle):
+    ends = [at_height(arm.pose(arm.home), 0.1) for _ in range(2)]
+    ends[0][1, 3], ends[1][1, 3] = 0.22, -0.22
+    start = planner.plan(MoveRequest(ends[0], 0.15), arm.home, OPEN)[-1][-1]
+    request, cell = MoveRequest(ends[1], 0.15), planner_among(thing=obstacle)
+    direct = np.vstack(cell.trace(request, start))
+    assert "thing" in refusal(cell.checker.check, direct, OPEN, None, None)[1]
+
+    legs = cell.plan(request, start, OPEN)
+    states = np.vstack([sampled(TimedPath(leg, arm.limits, 0.9).motion(0.0)) for leg in legs])
+    cell.checker.check(states[::5, 0], OPEN, None, None, 0.01)
+    poses = np.array([arm.pose(positions) for positions in states[::5, 0]])
+    low = poses[poses[:, 2, 3] < 0.148]
+    assert np.abs(np.abs(low[:, 1, 3]) - 0.22).max() < 2e-4
+    assert poses[:, 2, 2].max() < -0.9999
+    assert poses[-1] == pytest.approx(ends[1], abs=1e-4)
+    assert np.abs(states[:, 2] / arm.limits.acceleration).max() < 0.91
+
+
+def test_the_way_home_goes_round_too(planner, arm):
+    aside = at_height(arm.pose(arm.home), 0.15)
+    aside[1, 3] = 0.35
+    start = planner.plan(MoveRequest(aside), arm.home, OPEN)[-1][-1]
+    cell = planner_among(wall=Obstacle((0.58, 0.18, 0.15), (0.4, 0.02, 0.3)))
+    legs = cell.plan(MoveRequest(None, 0.15), start, OPEN)
+    assert max(arm.pose(positions)[2, 3] for positions in legs[0]) > 0.3
+    assert legs[-1][-1] == pytest.approx(arm.home, abs=0.01)
+
+
+def test_an_arm_that_is_walled_in_refuses_by_name(planner, arm):
+    aside = arm.pose(arm.home)
+    aside[1, 3] = 0.45
+    cell = planner_among(screen=Obstacle((0.7, 0.2, 0.7), (1.0, 0.01, 1.4)))
+    assert "screen" in refusal(cell.plan, MoveRequest(aside), arm.home, OPEN)[1]
 
 
 def test_the_table_the_arm_itself_and_an_obstacle_are_named(planner, arm):
@@ -107,13 +157,11 @@ def test_the_table_the_arm_itself_and_an_obstacle_are_named(planner, arm):
     assert "the table" in refusal(planner.plan, down, arm.home, OPEN)[1]
     folded = np.radians([[0, 30, 0, -119, 0, 119, 0]])
     assert refusal(planner.checker.check, folded, OPEN, None, None)[1].count("link_") > 0
-    cell = GraspingArm(load_robot("iiwa14"))
-    lamp = {"the lamp": Obstacle((0.55, 0.3, 0.4), (0.1, 0.1, 0.1))}
-    cell.profile = dataclasses.replace(cell.profile, obstacles=lamp)
+    cell = planner_among(lamp=Obstacle((0.55, 0.3, 0.4), (0.1, 0.1, 0.1)))
     aside = arm.pose(arm.home)
     aside[1, 3] = 0.3
     assert planner.plan(MoveRequest(aside), arm.home, OPEN)
-    assert "the lamp" in refusal(MotionPlanner(cell).plan, MoveRequest(aside), arm.home, OPEN)[1]
+    assert "lamp" in refusal(cell.plan, MoveRequest(aside), arm.home, OPEN)[1]
 
 
 def test_a_pose_beyond_the_arm_is_out_of_reach(planner, arm):
@@ -143,9 +191,19 @@ def test_short_fingers_come_in_at_a_slant_with_the_joints_well_inside(panda, mak
         > ROOMY_MARGIN_RAD
     )
     assert "73 mm wide" in refusal(selector.opening_for, board, 3)[1]
-    arm.profile = dataclasses.replace(arm.profile, grasp_tilts_deg=(0.0,))
-    upright = GraspSelector(planner).select
-    assert "peg A" in refusal(upright, board, Move(2, "A", "C"), arm.home, 0.07)[1]
+
+
+@pytest.mark.parametrize(("peg_height", "least_deg"), [(0.105, 0), (0.14, 25)])
+def test_taller_pegs_are_taken_at_a_tilt_that_is_searched_for(
+    planner, make_board, peg_height, least_deg
+):
+    board = make_board("AA")
+    board = dataclasses.replace(board, toy=dataclasses.replace(board.toy, place_height=peg_height))
+    tilts = [
+        np.degrees(np.arccos(-grasp.rotation[2, 2])) for grasp, _ in rehearse(planner, board, "C")
+    ]
+    assert len(tilts) == 3
+    assert least_deg <= max(tilts) <= least_deg + 10
 
 
 def follow(arm, postures, lag_ticks, sag=0.0):

@@ -176,7 +176,7 @@ def test_a_pause_holds_the_arm_until_it_is_lifted(tabletop):
         ("D", 3, 0.58, Reason.BAD_GOAL, "unknown peg 'D'"),
         ("C", 7, 0.58, Reason.BAD_GOAL, "1 to 6 disks, not 7"),
         ("C", 4, 0.58, Reason.DISK_MISSING, "3 disks, not 4"),
-        ("C", 3, 0.95, Reason.OUT_OF_REACH, "cannot reach"),
+        ("C", 3, 1.15, Reason.OUT_OF_REACH, "cannot reach"),
     ],
 )
 def test_a_hopeless_goal_is_refused_before_the_arm_moves(tabletop, goal, disks, x, reason, words):

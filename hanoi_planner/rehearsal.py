@@ -1,0 +1,34 @@
+"""Planning a whole solve with no robot, to learn whether an arm can do it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from eyehand_core.arrays import Array
+from hanoi_planner.board import PuzzleBoard
+from hanoi_planner.grasps import Grasp, GraspSelector
+from hanoi_planner.motion.planner import MotionPlanner, MoveRequest
+from hanoi_planner.puzzle import solve, with_disk_on
+
+
+def rehearse(
+    planner: MotionPlanner, board: PuzzleBoard, goal: str
+) -> Iterator[tuple[Grasp, list[Array]]]:
+    """Yield each move's grasp and legs, from home on. Raises `TaskError` as a real solve would."""
+    selector = GraspSelector(planner)
+    posture = planner.arm.home
+    opening = selector.opening_for(board, 0)
+    for move in solve(board.arrangement, goal):
+        grasp = selector.select(board, move, posture, opening)
+        height = selector.travel_height(board, planner.arm.pose(posture), grasp.rotation)
+        rest = board.without(move.disk)
+        legs = []
+        for request in (
+            MoveRequest(selector.above(grasp, board, move.source), height, board),
+            MoveRequest(grasp.taking(board), height, board),
+            MoveRequest(grasp.leaving(board, move.target), height, rest, grasp.load),
+        ):
+            legs += planner.plan(request, posture, opening)
+            posture = legs[-1][-1] if legs else posture
+            opening = grasp.opening
+        board = replace(board, arrangement=with_disk_on(board.arrangement, move.disk, move.target))
+        yield grasp, legs
