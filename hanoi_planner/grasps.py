@@ -138,7 +138,7 @@ class GraspSelector:
 
         It serves the profile's tilts, and those of any `attitudes`: the tool's axes or poses.
         """
-        tilts = [math.acos(np.clip(-axes[2, 2], 0.0, 1.0)) for axes in attitudes]
+        tilts = [min(tilt_of(axes), math.pi / 2) for axes in attitudes]
         depth = max(self._depth(board, tilt) for tilt in self._tilts + tilts)
         return board.top + TRAVEL_GAP_M + depth
 
@@ -242,6 +242,11 @@ class GraspSelector:
         legs = self._planner.trace(request, start, TRIAL_STEP_M)
         stops = np.array([start, *(leg[-1] for leg in legs)])
         return _Motion(request, np.vstack([start, *legs]), opening, stops)
+
+
+def tilt_of(attitude: Array) -> float:
+    """Return the angle between straight down and the z axis of a tool's axes or pose."""
+    return math.acos(np.clip(-attitude[2, 2], -1.0, 1.0))
 
 
 def _roomy_first(trials: Iterator[_Trial]) -> Iterator[_Trial]:

@@ -4,10 +4,35 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from eyehand_core.arrays import Array
+from eyehand_core.hanoi.toy import Toy
 from hanoi_planner.board import PuzzleBoard
 from hanoi_planner.grasps import Grasp, GraspSelector
 from hanoi_planner.motion.planner import MotionPlanner, MoveRequest
+from hanoi_planner.outcome import Reason, TaskError
+from hanoi_planner.perception import hand_eye
 from hanoi_planner.puzzle import solve, with_disk_on
+
+
+def rehearse_calibration(planner: MotionPlanner, toy: Toy) -> None:
+    """Raise `TaskError` unless the arm can show its marker from enough poses."""
+    arm = planner.arm
+    lowest = hand_eye.lowest_view(toy, arm.profile.table_height)
+    poses = hand_eye.tour(arm.pose(arm.home), lowest)
+    posture = arm.home
+    refusals = []
+    for pose in poses:
+        try:
+            legs = planner.plan(MoveRequest(pose, lowest), posture, arm.gripper.stroke)
+            posture = legs[-1][-1] if legs else posture
+        except TaskError as refusal:
+            refusals.append(refusal)
+    reached = len(poses) - len(refusals)
+    if reached < hand_eye.FEWEST_VIEWS:
+        raise TaskError(
+            Reason.CALIBRATION_FAILED,
+            f"the calibration reaches {reached} poses, of {hand_eye.FEWEST_VIEWS} needed; "
+            f"for one, {refusals[0]}",
+        )
 
 
 def rehearse(

@@ -1,6 +1,5 @@
 """Planning one move of a disk: its grasp, and its motions with their checks and timing."""
 
-
 import numpy as np
 
 from eyehand.benches.timing import Stopwatch, Timing

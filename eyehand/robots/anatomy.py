@@ -57,12 +57,15 @@ def find_anatomy(survey: RobotSurvey) -> Anatomy:
     one = farthest(upper, left)
     other = farthest(upper, -left)
     waist = _shared(one, other)
-    arms = _limb(survey, one[len(waist) :], upper), _limb(survey, other[len(waist) :], upper)
+    arms = (
+        limb_of(survey, one[len(waist) :][:MOST_ARM_JOINTS], upper),
+        limb_of(survey, other[len(waist) :][:MOST_ARM_JOINTS], upper),
+    )
     shoulders = {arm[0] for arm in arms if arm}
     heads = [
         chain for chain in upper if not shoulders & set(chain) and _shared(chain, waist) == waist
     ]
-    neck = _limb(survey, farthest(heads, UP)[len(waist) :], upper)[:MOST_NECK_JOINTS]
+    neck = limb_of(survey, farthest(heads, UP)[len(waist) :], upper)[:MOST_NECK_JOINTS]
     return Anatomy(legs, arms, waist, neck, left)
 
 
@@ -91,10 +94,10 @@ def _legs(survey: RobotSurvey, chains: list[Joints]) -> tuple[Joints, Joints]:
     return (one, other) if one_y > other_y else (other, one)
 
 
-def _limb(survey: RobotSurvey, joints: Joints, chains: list[Joints]) -> Joints:
+def limb_of(survey: RobotSurvey, joints: Joints, chains: list[Joints]) -> Joints:
     """Return a chain's joints down to where it ends in a hand's parts, or branches."""
     limb: list[str] = []
-    for joint in joints[:MOST_ARM_JOINTS]:
+    for joint in joints:
         if joint not in survey.robot.joints or HAND_PART.search(joint):
             break
         limb.append(joint)

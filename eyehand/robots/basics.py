@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from eyehand.robots.draft import ProfileDraft, by_joint, patterns
+from eyehand.robots.draft import ProfileDraft, by_joint, frame_entry, patterns
 from eyehand.robots.survey import RobotSurvey
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
@@ -22,6 +22,7 @@ MOST_FOLDERS_UP = 2
 EFFORT_RESERVE = 5.0
 SHORTEST_LEVER_M = 0.2
 LEAST_EFFORT = 5.0  # Nm or N
+MOST_EFFORT = 20_000.0
 # For each Nm of that load, and at least, in kg m^2.
 ARMATURE_PER_NM = 0.03
 LEAST_ARMATURE = 0.02
@@ -75,26 +76,48 @@ def _srdf_beside(file: Path, links: list[str]) -> Path | None:
     return None
 
 
+def add_frame(
+    draft: ProfileDraft, survey: RobotSurvey, name: str, parent: str, pose: Array, comment: str
+) -> str:
+    """Add a frame whose pose is given with the joints at zero, and return its name."""
+    while name in survey.robot.links:
+        name += "_frame"
+    entry = frame_entry(parent, survey.pose(survey.zero, parent), pose)
+    draft.guess(f"frames.{name}", entry, comment)
+    return name
+
+
 def draft_limits(
-    draft: ProfileDraft, survey: RobotSurvey, acceleration: float, top_speed: float
+    draft: ProfileDraft,
+    survey: RobotSurvey,
+    acceleration: float,
+    top_speed: float,
+    most_speeds: Mapping[str, float] | None = None,
+    most_efforts: Mapping[str, float] | None = None,
 ) -> None:
-    """Give each joint an acceleration, and a speed and an effort where the URDF's will not do."""
+    """Give each joint an acceleration, and a speed and an effort where the URDF's will not do.
+
+    The last two arguments are for the joints that need less than `top_speed` and the URDF's effort.
+    """
     speeds = {}
     efforts = {}
     for name in survey.robot.joints:
         joint = survey.tree.joint_above[survey.tree.child_of(name)]
-        if not 0 < float(urdf.attribute(joint, "limit", "velocity", "0")) <= top_speed:
-            speeds[name] = top_speed
-        if float(urdf.attribute(joint, "limit", "effort", "0")) <= 0:
-            efforts[name] = max(round(EFFORT_RESERVE * holding_effort(survey, name)), LEAST_EFFORT)
+        most_speed = (most_speeds or {}).get(name, top_speed)
+        if not 0 < float(urdf.attribute(joint, "limit", "velocity", "0")) <= most_speed:
+            speeds[name] = most_speed
+        most_effort = (most_efforts or {}).get(name, MOST_EFFORT)
+        if not 0 < float(urdf.attribute(joint, "limit", "effort", "0")) <= most_effort:
+            needed = max(round(EFFORT_RESERVE * holding_effort(survey, name)), LEAST_EFFORT)
+            efforts[name] = (most_efforts or {}).get(name, min(needed, MOST_EFFORT))
     draft.state("limits", {})
     draft.guess("limits.acceleration", {"*": acceleration}, "a URDF cannot state these. rad/s^2.")
     if speeds:
         comment = "the URDF states none for these, or more than the task needs. rad/s."
-        every = len(speeds) == len(survey.robot.joints)
+        every = speeds == dict.fromkeys(survey.robot.joints, top_speed)
         draft.guess("limits.velocity", {"*": top_speed} if every else by_joint(speeds), comment)
     if efforts:
-        comment = "the URDF states none for these. Enter the maker's, in Nm."
+        comment = "the URDF states none for these, or more than the task needs. Nm or N."
         draft.guess("limits.effort", by_joint(efforts), comment)
 
 

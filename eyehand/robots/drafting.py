@@ -5,10 +5,12 @@ from pathlib import Path
 
 from eyehand.robots.basics import begin_draft
 from eyehand.robots.draft import ProfileDraft
+from eyehand.robots.grasping import draft_grasping_arm
 from eyehand.robots.standing import draft_humanoid
 from eyehand_core.errors import InputError, unknown_name
 
 DRAFTERS: dict[str, Callable[[ProfileDraft], object]] = {
+    "hanoi": draft_grasping_arm,
     "balance": draft_humanoid,
     "walk": draft_humanoid,
 }

@@ -8,8 +8,8 @@ import numpy as np
 
 from balance_control.practice import PracticeStroke, plan_stroke
 from eyehand.robots.anatomy import Anatomy, Joints, find_anatomy
-from eyehand.robots.basics import draft_drives, draft_home, draft_limits
-from eyehand.robots.draft import ProfileDraft, frame_entry, patterns
+from eyehand.robots.basics import add_frame, draft_drives, draft_home, draft_limits
+from eyehand.robots.draft import ProfileDraft, patterns
 from eyehand.robots.survey import UP, RobotSurvey, pose_from_axes, turn_error, unit
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
@@ -72,17 +72,6 @@ def draft_humanoid(draft: ProfileDraft) -> Anatomy:
     )
     draft_drives(draft, survey, legs)
     return anatomy
-
-
-def add_frame(
-    draft: ProfileDraft, survey: RobotSurvey, name: str, parent: str, pose: Array, comment: str
-) -> str:
-    """Add a frame whose pose is given with the joints at zero, and return its name."""
-    while name in survey.robot.links:
-        name += "_frame"
-    entry = frame_entry(parent, survey.pose(survey.zero, parent), pose)
-    draft.guess(f"frames.{name}", entry, comment)
-    return name
 
 
 def _leg_length(survey: RobotSurvey, anatomy: Anatomy) -> float:

@@ -509,7 +509,7 @@ MOVED: dict[str, str] = {
     "hanoi_planner.motion.timing:SMOOTHING": "hanoi_planner.motion.timing:SMOOTHING_KNOTS",
     "hanoi_planner.nodes.arm_mover:FEEDBACK_PERIOD": "hanoi_planner.nodes.arm_mover:FEEDBACK_PERIOD_S",
     "hanoi_planner.nodes.hanoi_perception:FARTHEST_AHEAD": "hanoi_planner.nodes.hanoi_perception:FARTHEST_AHEAD_S",
-    "hanoi_planner.nodes.hanoi_perception:TOUR_CLEARANCE": "hanoi_planner.nodes.hanoi_perception:TOUR_CLEARANCE_M",
+    "hanoi_planner.nodes.hanoi_perception:TOUR_CLEARANCE": "hanoi_planner.perception.hand_eye:TOUR_CLEARANCE_M",
     "hanoi_planner.nodes.hanoi_perception:TRIGGER_PERIOD": "hanoi_planner.nodes.hanoi_perception:TRIGGER_PERIOD_S",
     "hanoi_planner.nodes.messages:FARTHEST": "hanoi_planner.nodes.messages:FARTHEST_M",
     "hanoi_planner.nodes.messages:WORLD": "eyehand_core.geometry:WORLD",

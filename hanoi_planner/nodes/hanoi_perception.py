@@ -41,8 +41,6 @@ RELIABLE_FRAMES = QoSProfile(depth=1)
 TRIGGER_PERIOD_S = 0.25
 # A frame stamped further ahead is refused: a camera on a later clock would pass old ones for fresh.
 FARTHEST_AHEAD_S = 0.1
-# Between the tool and the top of the pegs during a calibration, wherever the board may be.
-TOUR_CLEARANCE_M = 0.04
 
 
 @dataclass(frozen=True)
@@ -115,8 +113,7 @@ class HanoiPerception(Node[PerceptionSettings]):
     async def _calibrate(self, goal: ActiveGoal, result: Any) -> None:
         arm = self._arm
         profile = arm.profile
-        _, _, board_thickness = self._toy.board_size
-        lowest = profile.table_height + board_thickness + self._toy.top + TOUR_CLEARANCE_M
+        lowest = hand_eye.lowest_view(self._toy, profile.table_height)
         home = arm.pose(arm.home)
         views = []
         poses = hand_eye.tour(home, lowest)

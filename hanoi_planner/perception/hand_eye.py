@@ -16,6 +16,7 @@ from eyehand_core.errors import InputError
 from eyehand_core.files import atomic_write
 from eyehand_core.geometry import WORLD
 from eyehand_core.hanoi.markers import marker_corners
+from eyehand_core.hanoi.toy import Toy
 from eyehand_core.poses import SavedPose
 from eyehand_core.registration import register, transform_points
 from eyehand_core.settings import Vector3, parse, read_yaml
@@ -23,6 +24,8 @@ from hanoi_planner.outcome import Reason, TaskError
 from hanoi_planner.perception.board_pose import pose_from_pixels, pose_from_vector
 
 FEWEST_VIEWS = 7
+# Between the tool and the top of the pegs during a tour.
+TOUR_CLEARANCE_M = 0.04
 # The root mean square, over the marker's corners, beyond which a fit is refused.
 LARGEST_RESIDUAL_PX = 1.0
 # The unknowns of the fit. Each pose is a position and a rotation vector.
@@ -61,6 +64,12 @@ class _CalibrationFile:
     format: Literal[1]
     position: Vector3
     rotation_vector: Vector3
+
+
+def lowest_view(toy: Toy, table_height: float) -> float:
+    """Return the height that the tool keeps above in a tour, wherever the board may be."""
+    _, _, board_thickness = toy.board_size
+    return table_height + board_thickness + toy.top + TOUR_CLEARANCE_M
 
 
 def tour(home: Array, lowest: float) -> list[Array]:
