@@ -29,7 +29,7 @@ import numpy as np
 HERE = Path(__file__).resolve().parent
 PARTS = ("start", "lock-step", "latency", "memory")
 LOOP_PERIOD_S = 0.01
-LAUNCH_PATIENCE_S = 600.0
+LAUNCH_PATIENCE_S = 120.0
 # Runs a node of either checkout, whichever is first on the path.
 EXECUTABLE = """#!{python}
 import sys

@@ -35,6 +35,10 @@ class GroupClock:
         self._timers: list[_Timer] = []
         self._next_due = -math.inf
 
+    @property
+    def _awaits_first_tick(self) -> bool:
+        return self.simulated and math.isinf(self._ticked_at)
+
     def now(self) -> float:
         """Return the time in seconds."""
         if not self.simulated:
@@ -60,14 +64,16 @@ class GroupClock:
 
     def until_next_timer(self) -> float:
         """Return the seconds of the wall clock; infinite if a `/clock` must come first."""
+        if self._awaits_first_tick:
+            return math.inf
         if self.simulated and self._next_due > self.tick_time + self._longest_run_on:
             return math.inf
         return self._next_due - self.now()
 
     def fire_timers(self) -> None:
-        """Call the timers that are due."""
+        """Call the timers that are due. None is until a whole period after the clock's start."""
         now = self.now() + ROUNDING_S
-        if now < self._next_due:
+        if now < self._next_due or self._awaits_first_tick:
             return
         for timer in self._timers:
             if timer.due <= now:
@@ -76,4 +82,6 @@ class GroupClock:
                 timer.due = timer.phase + periods * timer.period
                 if has_started:
                     timer.callback()
+                else:
+                    timer.due += timer.period
         self._next_due = min((timer.due for timer in self._timers), default=math.inf)

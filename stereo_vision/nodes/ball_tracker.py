@@ -327,8 +327,7 @@ class BallTracker(Node[TrackerParameters]):
                 fault = "late, or its clock is behind" if age > 0 else "early: its clock is ahead"
                 self.report(name, WARN, f"its frames come {abs(age):.3g} s {fault}", frames=frames)
             else:
-                state = f"in use; once {health.problem}" if health.problem else "in use"
-                self.report(name, OK, state, frames=frames)
+                self.report(name, OK, "in use", frames=frames, last_skipped=health.problem)
         self._health = [_SensorHealth() for _ in self._sensor_names]
 
 

@@ -177,3 +177,14 @@ def test_a_free_run_does_not_wait_for_a_slow_node_and_names_it(tmp_path):
     assert 0 < result["late_ticks"] <= result["ticks"] < 300
     assert any(cause.startswith("stroke_player") for cause in result["late_ticks_by_node"])
     assert "stroke_player" in said
+
+
+def test_a_timer_first_fires_a_whole_period_after_the_first_tick():
+    clock = GroupClock(simulated=True, free=False)
+    fired = []
+    clock.every(1.0, lambda: fired.append(clock.now()))
+    clock.fire_timers()
+    for tick in range(195, 420):
+        clock.tick(tick / 100, time.time())
+        clock.fire_timers()
+    assert fired == [3.0, 4.0]
