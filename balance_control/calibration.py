@@ -21,7 +21,7 @@ class CalibrationError(Exception):
     """The data do not support an estimate."""
 
 
-class Finding(NamedTuple):
+class NamedEstimate(NamedTuple):
     """One measured quantity, with one standard deviation and what a person should mend."""
 
     name: str

@@ -9,7 +9,7 @@ import pinocchio as pin
 
 from balance_control.axes import FORWARD, PITCH, ROLL, SOLES, XY, YAW
 from balance_control.biped import Biped
-from balance_control.calibration import Finding, SensorCalibration
+from balance_control.calibration import NamedEstimate, SensorCalibration
 from balance_control.estimator import Attitude
 from balance_control.law import Stance
 from balance_control.zmp import measured_zmp
@@ -53,7 +53,7 @@ def stood_still(biped: Biped, samples: Sequence[RestSample]) -> bool:
 
 def calibrate_at_rest(
     biped: Biped, samples: Sequence[RestSample], period: float
-) -> tuple[SensorCalibration, list[Finding]]:
+) -> tuple[SensorCalibration, list[NamedEstimate]]:
     """Return the corrections, and what to report. The samples are one `period` apart."""
     stances = [sample.stance for sample in samples]
     ground = np.mean([stance.ground for stance in stances], axis=0)
@@ -92,7 +92,7 @@ def _imu_errors(samples: Sequence[RestSample], period: float) -> tuple[Array, fl
     return disagreement.mean(axis=0) / period, deviation, gyro_noise, attitude_noise
 
 
-def _foot_findings(biped: Biped, stances: Sequence[Stance]) -> list[Finding]:
+def _foot_findings(biped: Biped, stances: Sequence[Stance]) -> list[NamedEstimate]:
     sole_length, _ = biped.feet.size
     weight = biped.weight
     ground = np.array([stance.ground for stance in stances])
@@ -103,7 +103,7 @@ def _foot_findings(biped: Biped, stances: Sequence[Stance]) -> list[Finding]:
     twist = soles[:, LEFT, PITCH] - soles[:, RIGHT, PITCH]
     twist += strain / (biped.sway_stiffness()[FORWARD] / 2)
 
-    def mean(name: str, values: Array, unit: str, notable: float, advice: str) -> Finding:
+    def mean(name: str, values: Array, unit: str, notable: float, advice: str) -> NamedEstimate:
         deviation = float(values.std()) / math.sqrt(len(values))
         return _finding(name, float(values.mean()), deviation, unit, notable, advice)
 
@@ -129,5 +129,5 @@ def _foot_findings(biped: Biped, stances: Sequence[Stance]) -> list[Finding]:
 
 def _finding(
     name: str, value: float, deviation: float, unit: str, notable: float, advice: str
-) -> Finding:
-    return Finding(name, value, unit, deviation, advice if abs(value) > notable else "")
+) -> NamedEstimate:
+    return NamedEstimate(name, value, unit, deviation, advice if abs(value) > notable else "")

@@ -15,7 +15,7 @@ from scipy.optimize import least_squares
 
 from balance_control.axes import POSITION, VELOCITY, Z
 from balance_control.biped import Biped
-from balance_control.calibration import CalibrationError, Finding, SwayCalibration
+from balance_control.calibration import CalibrationError, NamedEstimate, SwayCalibration
 from balance_control.full.modes import CENTRE, SHIFT, TIPPING, Modes
 from balance_control.law import PlannedMotion, Stance, at_rest
 from balance_control.zmp import measured_zmp
@@ -90,7 +90,7 @@ class SwayProbe:
         self._modes.to_joints(state, self._motion)
         return self._motion
 
-    def fit(self) -> tuple[SwayCalibration, list[Finding]]:
+    def fit(self) -> tuple[SwayCalibration, list[NamedEstimate]]:
         """Return the frequencies and damping ratios that explain the ZMP best."""
         ringing = []
         damping = []
@@ -103,8 +103,10 @@ class SwayProbe:
                 )
             differs = abs(frequency / self._biped.body.ringing[axis] - 1) > NOTABLE_SHARE
             advice = "put it in the profile's body.ringing" if differs else ""
-            findings.append(Finding(f"ringing {way}", frequency, "Hz", frequency_deviation, advice))
-            findings.append(Finding(f"damping {way}", ratio, "", ratio_deviation))
+            findings.append(
+                NamedEstimate(f"ringing {way}", frequency, "Hz", frequency_deviation, advice)
+            )
+            findings.append(NamedEstimate(f"damping {way}", ratio, "", ratio_deviation))
             ringing.append(frequency)
             damping.append(ratio)
         return SwayCalibration(tuple(ringing), tuple(damping)), findings  # type: ignore[arg-type]

@@ -15,7 +15,7 @@ SIGNIFICANT_DIGITS = 6
 
 
 @dataclass(frozen=True)
-class Finding:
+class MeasuredValue:
     """One measured quantity."""
 
     value: float
@@ -36,12 +36,12 @@ class Quantity:
     """A value outside this range gets the `advice`."""
     advice: str = ""
 
-    def advice_on(self, finding: Finding) -> str:
+    def advice_on(self, finding: MeasuredValue) -> str:
         """Return what a person should do about a finding, if anything."""
         low, high = self.usual
         return "" if low <= finding.value <= high else self.advice
 
-    def fault_in(self, finding: Finding) -> str:
+    def fault_in(self, finding: MeasuredValue) -> str:
         """Return why a finding cannot be right, or nothing if it can."""
         low, high = self.possible
         if low <= finding.value <= high and finding.unit == self.unit:
@@ -50,13 +50,13 @@ class Quantity:
         return f"{self.name} is {found}: expected {low:g} to {high:g} {self.unit}".strip()
 
 
-Findings = dict[str, Finding]
+Findings = dict[str, MeasuredValue]
 
 
 @dataclass(frozen=True)
 class _FindingsFile:
     format: Literal[1]
-    found: dict[str, Finding]
+    found: dict[str, MeasuredValue]
 
 
 def first_fault(findings: Findings, quantities: Iterable[Quantity]) -> str:

@@ -10,7 +10,7 @@ from eyehand_msgs.msg import Estimate
 from balance_control.biped import Biped
 from balance_control.calibration import (
     CalibrationError,
-    Finding,
+    NamedEstimate,
     SensorCalibration,
     save_calibration,
 )
@@ -30,7 +30,7 @@ class NotReadyError(CalibrationError):
 
 
 def serve_calibration(
-    node: Node[Any], name: str, measure: Callable[[ActiveGoal], Awaitable[list[Finding]]]
+    node: Node[Any], name: str, measure: Callable[[ActiveGoal], Awaitable[list[NamedEstimate]]]
 ) -> None:
     """Serve an action by `measure`, which raises a `CalibrationError` to give up."""
     codes = Calibrate.Result
@@ -73,7 +73,7 @@ class RestCalibrator:
         self._samples.clear()
         self._obstacle = obstacle
 
-    async def _measure(self, goal: ActiveGoal) -> list[Finding]:
+    async def _measure(self, goal: ActiveGoal) -> list[NamedEstimate]:
         self.interrupt("no joint states arrive")
         self.listening = True
         try:

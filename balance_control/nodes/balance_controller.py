@@ -10,7 +10,7 @@ from eyehand_msgs.msg import Stance as StanceMessage
 from balance_control.biped import OWNER, Biped
 from balance_control.calibration import (
     CalibrationError,
-    Finding,
+    NamedEstimate,
     SwayCalibration,
     load_calibration,
     save_calibration,
@@ -122,7 +122,7 @@ class BalanceController(Node[BalanceSettings]):
         if sway:
             self._biped.body = replace(self._biped.body, ringing=sway.ringing, damping=sway.damping)
 
-    async def _calibrate_sway(self, goal: ActiveGoal) -> list[Finding]:
+    async def _calibrate_sway(self, goal: ActiveGoal) -> list[NamedEstimate]:
         def obstacle() -> str:
             if goal.cancelled:
                 return "cancelled"

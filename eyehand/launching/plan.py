@@ -16,7 +16,7 @@ from eyehand.drivers.calibration_folder import with_calibration_folder
 from eyehand.launching.arguments import Options
 from eyehand.launching.harmonic import Harmonic
 from eyehand.runtime.graph import ROS_KEY, Graph, NodeSpec, check_node_names, configure
-from eyehand.runtime.groups import Group, Member, Role, Timing, arrange
+from eyehand.runtime.groups import Group, Member, ProcessTiming, Role, arrange
 from eyehand.runtime.overrides import assignments, on_engine, seeded, under, using
 from eyehand_core.errors import InputError
 from eyehand_core.ros.base import NO_ITEMS
@@ -123,13 +123,13 @@ def make_plan(graph: Graph, options: Options) -> Plan:
 def groups_of(
     nodes: Sequence[NodeSpec],
     parameters: Mapping[str, Mapping[str, Any]],
-    timing: Timing,
+    timing: ProcessTiming,
     clock: Mapping[str, bool],
     *,
     simulated: bool,
 ) -> list[Group]:
     """Return the groups for these nodes, but for nodes that are best left to their executables."""
-    if timing == Timing(processes="each"):
+    if timing == ProcessTiming(processes="each"):
         return []
     members = [
         Member(
@@ -146,11 +146,11 @@ def groups_of(
     return [group for group in groups if group.role not in with_own_loop]
 
 
-def _timing(options: Options, *, simulated: bool) -> Timing:
+def _timing(options: Options, *, simulated: bool) -> ProcessTiming:
     if options.clock == "lockstep" and not simulated:
         raise InputError("clock:=lockstep needs sim:=mujoco or sim:=gazebo; drivers never wait")
     is_free = options.clock == "free" and (simulated or options.use_sim_time)
-    timing = Timing(
+    timing = ProcessTiming(
         clock="free" if is_free else "lockstep",
         processes=options.processes or "grouped",
         priority=options.priority or 0,

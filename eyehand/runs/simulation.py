@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from eyehand.runs.task import RunSetup, Task, Verdict
+from eyehand.runs.task import RunSetup, RunVerdict, Task
 from eyehand.runtime.simulation import ARMING_TIME, Simulation
 from eyehand_core.errors import RunError
 
@@ -48,20 +48,20 @@ class TaskSimulation(Simulation):
         figures.pop("reason", None)
         return {**verdict._asdict(), **figures}
 
-    def _judge(self, figures: Mapping[str, Any]) -> Verdict:
+    def _judge(self, figures: Mapping[str, Any]) -> RunVerdict:
         if self.failure:
-            return Verdict(False, self.failure)
+            return RunVerdict(False, self.failure)
         if figures.get("falls"):
-            return Verdict(False, "the robot fell")
+            return RunVerdict(False, "the robot fell")
         if figures["limit_violations"]:
-            return Verdict(False, f"a limit was broken on {figures['limit_violations']} ticks")
+            return RunVerdict(False, f"a limit was broken on {figures['limit_violations']} ticks")
         if self.interrupted:
-            return Verdict(False, "interrupted")
+            return RunVerdict(False, "interrupted")
         for starter in self.starters:
             if starter.calibration_fault:
-                return Verdict(False, starter.calibration_fault)
+                return RunVerdict(False, starter.calibration_fault)
         if not self.finished:
-            return Verdict(False, "not finished")
+            return RunVerdict(False, "not finished")
         return self.task.judge(self, figures)
 
     def _check_started(self) -> None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import msgspec
 
 from eyehand.runtime.graph import Graph
-from eyehand.runtime.groups import LOCK_STEP, ClockName, Layout, Timing
+from eyehand.runtime.groups import LOCK_STEP, ClockName, Layout, ProcessTiming
 from eyehand.runtime.overrides import Engine, on_engine, seeded, under, using
 from eyehand_core.errors import InputError, unknown_name
 
@@ -21,18 +21,18 @@ if TYPE_CHECKING:
 TASKS = ("table-tennis", "rally", "balance", "walk", "juggle", "hanoi")
 
 
-class Verdict(NamedTuple):
+class RunVerdict(NamedTuple):
     """Whether a run did what was asked, and why it ended."""
 
     success: bool
     reason: str | None
 
 
-def ran_to_the_end(simulation: "Simulation", _result: Mapping[str, Any]) -> Verdict:
+def ran_to_the_end(simulation: "Simulation", _result: Mapping[str, Any]) -> RunVerdict:
     """Judge a run by whether the referee saw all that it wanted to."""
     if simulation.simulator.finished:
-        return Verdict(True, "completed")
-    return Verdict(False, "stopped before the end")
+        return RunVerdict(True, "completed")
+    return RunVerdict(False, "stopped before the end")
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Task:
     graph: Graph
     summarise: Callable[["Simulation"], Mapping[str, Any]] = lambda _: {}
     """Adds to the referee's figures what only the nodes know, such as a reason code."""
-    judge: Callable[["Simulation", Mapping[str, Any]], Verdict] = ran_to_the_end
+    judge: Callable[["Simulation", Mapping[str, Any]], RunVerdict] = ran_to_the_end
     """Judges a run with no fall, broken limit or interruption, given its figures."""
 
 
@@ -69,9 +69,9 @@ class RunSetup:
     priority: int = 0
     cpus: tuple[int, ...] = ()
 
-    def timing(self, option_format: str) -> Timing:
+    def timing(self, option_format: str) -> ProcessTiming:
         """Return how the graph is to be scheduled, if this machine permits it."""
-        timing = Timing(self.clock, self.processes, self.priority, self.cpus)
+        timing = ProcessTiming(self.clock, self.processes, self.priority, self.cpus)
         if self.clock != "free" and timing != LOCK_STEP:
             clock = option_format.format(name="clock", flag="clock")
             raise InputError(f"processes, priority and cpus need a free clock; set {clock} to free")

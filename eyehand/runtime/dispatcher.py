@@ -41,7 +41,7 @@ class _Published(NamedTuple):
     serialized: bytes | None
 
 
-class Arrival(NamedTuple):
+class OutsideMessage(NamedTuple):
     """A message from outside."""
 
     letter: Letter
@@ -167,9 +167,9 @@ class Dispatcher:
         self._mailboxes[topic].append(Mailbox(subscription))
 
     @staticmethod
-    def _take(mailboxes: Iterable[Mailbox]) -> list[Arrival]:
+    def _take(mailboxes: Iterable[Mailbox]) -> list[OutsideMessage]:
         """Return what has come from outside, in the order of arrival."""
-        arrivals = [Arrival(letter, box) for box in mailboxes for letter in box.take_all()]
+        arrivals = [OutsideMessage(letter, box) for box in mailboxes for letter in box.take_all()]
         return sorted(arrivals, key=lambda arrival: arrival.letter.received_at)
 
     def _deliver_published(self) -> None:

@@ -46,7 +46,7 @@ LOWEST_PRIORITY = 1 + max(PRIORITY_STEPS.values())
 
 
 @dataclass(frozen=True)
-class Timing:
+class ProcessTiming:
     """How a graph's processes are laid out and scheduled."""
 
     clock: ClockName = "lockstep"
@@ -73,7 +73,7 @@ class Timing:
             raise InputError(f"{typed('cpus')}: {error}") from None
 
 
-LOCK_STEP = Timing()
+LOCK_STEP = ProcessTiming()
 
 
 class Member(msgspec.Struct, frozen=True):
@@ -118,7 +118,7 @@ class Group(msgspec.Struct, frozen=True):
         return path
 
 
-def arrange(members: Sequence[Member], timing: Timing, *, simulated: bool) -> list[Group]:
+def arrange(members: Sequence[Member], timing: ProcessTiming, *, simulated: bool) -> list[Group]:
     """Return the processes for these nodes, in their order. Each robot has its own."""
     watching = {member.namespace for member in members if member.name in READERS_OF_IMAGES}
     groups: dict[object, Group] = {}

@@ -13,7 +13,7 @@ from eyehand.nodes.autostart import Autostart
 from eyehand.runtime.children import Children
 from eyehand.runtime.free_clock import FreeClock
 from eyehand.runtime.graph import Graph, configure
-from eyehand.runtime.groups import LOCK_STEP, Timing
+from eyehand.runtime.groups import LOCK_STEP, ProcessTiming
 from eyehand.runtime.lockstep import LockStep
 from eyehand_core.errors import RunError
 from eyehand_core.ros.process import CAUGHT_UP
@@ -46,7 +46,7 @@ class Simulation(LockStep):
         *,
         autostart: bool = True,
         hand_over: bool = True,
-        timing: Timing = LOCK_STEP,
+        timing: ProcessTiming = LOCK_STEP,
     ) -> None:
         members = graph.members(simulated=True, autostart=autostart)
         self.graph = graph
@@ -133,7 +133,7 @@ class Simulation(LockStep):
             **self._calibration(),
         }
 
-    def _start_children(self, timing: Timing) -> None:
+    def _start_children(self, timing: ProcessTiming) -> None:
         from eyehand.launching.plan import groups_of
         from eyehand_sim.nodes.pacing import make_room_for_images
 
@@ -143,7 +143,7 @@ class Simulation(LockStep):
         for group in groups_of(self.graph.nodes, self.parameters, timing, clock, simulated=True):
             self.children.start_group(msgspec.structs.replace(group, peers=tuple(self.parameters)))
 
-    def _await_children(self, children: Children, timing: Timing) -> None:
+    def _await_children(self, children: Children, timing: ProcessTiming) -> None:
         count = len(children.processes)
         children.wait_until(lambda: self.simulator.count_publishers(CAUGHT_UP) >= count)
         self.every(CHILD_CHECK_PERIOD_S, children.check)

@@ -6,7 +6,7 @@ import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel, impact
-from eyehand_core.findings import Finding, Findings, Quantity
+from eyehand_core.findings import Findings, MeasuredValue, Quantity
 from paddle_mpc.stroke.aim import Contact, direction
 
 # The entries of the filter's state. The biases, and the blade's tilts about its own x and y on the
@@ -84,7 +84,9 @@ class Rubber:
         """Return what has been learned."""
         deviations = np.sqrt(self._covariance.diagonal()).tolist()
         entries = zip(QUANTITIES, self._state.tolist(), deviations, strict=True)
-        return {each.name: Finding(value, spread, each.unit) for each, value, spread in entries}
+        return {
+            each.name: MeasuredValue(value, spread, each.unit) for each, value, spread in entries
+        }
 
     def restore(self, findings: Findings | None) -> None:
         """Go on from these findings, or else from the ball model's paddle."""

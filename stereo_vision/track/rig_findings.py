@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from eyehand_core.findings import Finding, Findings, Quantity
+from eyehand_core.findings import Findings, MeasuredValue, Quantity
 from stereo_vision.track import motion
 from stereo_vision.track.rig import NOISE_GAIN, PIXEL_NOISE_RANGE, RigTracker
 from stereo_vision.track.rig_sensing import STANCE_SIZE, camera_start
@@ -47,10 +47,10 @@ def rig_findings(tracker: RigTracker, cameras: Sequence[str]) -> Findings:
     findings = {}
     for index, quantity in _entries(cameras, len(rig.mean)):
         deviation = math.sqrt(rig.covariance[index, index])
-        findings[quantity.name] = Finding(float(rig.mean[index]), deviation, quantity.unit)
+        findings[quantity.name] = MeasuredValue(float(rig.mean[index]), deviation, quantity.unit)
     for camera, noise in zip(cameras, tracker.pixel_noises, strict=True):
         quantity = _pixel_noise(camera)
-        findings[quantity.name] = Finding(noise, NOISE_SCATTER * noise, quantity.unit)
+        findings[quantity.name] = MeasuredValue(noise, NOISE_SCATTER * noise, quantity.unit)
     return findings
 
 

@@ -3,19 +3,19 @@
 import pytest
 
 from eyehand_core.errors import InputError
-from eyehand_core.findings import Finding, Quantity, load_findings, save_findings
+from eyehand_core.findings import MeasuredValue, Quantity, load_findings, save_findings
 
 STAMP = Quantity("stamp error", "s", (-0.05, 0.05), (-0.007, 0.007), "mend the clock")
 
 
 def test_findings_come_back_as_they_were_saved(tmp_path):
-    findings = {"stamp error": Finding(-1.5e-05, 1e-05, "s")}
+    findings = {"stamp error": MeasuredValue(-1.5e-05, 1e-05, "s")}
     save_findings(findings, tmp_path / "found.yaml")
     assert load_findings(tmp_path / "found.yaml", [STAMP]) == findings
 
 
 def test_only_an_unusual_value_gets_advice():
-    advice = [STAMP.advice_on(Finding(value, 0.001, "s")) for value in (0.003, -0.02)]
+    advice = [STAMP.advice_on(MeasuredValue(value, 0.001, "s")) for value in (0.003, -0.02)]
     assert advice == ["", "mend the clock"]
 
 

@@ -8,7 +8,7 @@ import typer
 
 from eyehand.commands.run.options import RobotOption, naming, run_command
 from eyehand.graphs.hanoi import graph
-from eyehand.runs.task import Task, Verdict
+from eyehand.runs.task import RunVerdict, Task
 from eyehand_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -77,12 +77,14 @@ def ending(simulation: "Simulation") -> dict[str, Any]:
     return figures
 
 
-def _judge(_simulation: "Simulation", result: Mapping[str, Any]) -> Verdict:
+def _judge(_simulation: "Simulation", result: Mapping[str, Any]) -> RunVerdict:
     if result["solved"]:
-        return Verdict(True, result.get("reason") or "solved")
+        return RunVerdict(True, result.get("reason") or "solved")
     if result.get("ended_by") == "done":
-        return Verdict(False, "the arm finished, but the referee does not find the puzzle solved")
-    return Verdict(False, result.get("reason") or "not solved")
+        return RunVerdict(
+            False, "the arm finished, but the referee does not find the puzzle solved"
+        )
+    return RunVerdict(False, result.get("reason") or "not solved")
 
 
 command = run_command(task)

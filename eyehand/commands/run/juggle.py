@@ -7,7 +7,7 @@ import typer
 
 from eyehand.commands.run.options import RobotOption, run_command
 from eyehand.graphs.juggle import graph
-from eyehand.runs.task import Task, Verdict
+from eyehand.runs.task import RunVerdict, Task
 
 if TYPE_CHECKING:
     from eyehand.runtime.simulation import Simulation
@@ -50,16 +50,16 @@ def summarise(simulation: "Simulation") -> dict[str, Any]:
     }
 
 
-def _judge(simulation: "Simulation", result: Mapping[str, Any]) -> Verdict:
+def _judge(simulation: "Simulation", result: Mapping[str, Any]) -> RunVerdict:
     """With no number of bounces to reach, a lost ball is the end that was asked for."""
     wanted = simulation.simulator.settings.bounces
     bounces = result["bounces"]
     if wanted and bounces >= wanted:
-        return Verdict(True, f"made {bounces} bounces")
+        return RunVerdict(True, f"made {bounces} bounces")
     if result["ended_by"] == "stopped":
-        return Verdict(False, result["reason"] or "stopped")
+        return RunVerdict(False, result["reason"] or "stopped")
     fault = result["ended_by"].replace("_", " ")
-    return Verdict(bounces > 0 and not wanted, f"{fault} after {bounces} bounces")
+    return RunVerdict(bounces > 0 and not wanted, f"{fault} after {bounces} bounces")
 
 
 command = run_command(task)

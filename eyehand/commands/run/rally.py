@@ -7,7 +7,7 @@ import typer
 
 from eyehand.commands.run.options import RobotOption, run_command
 from eyehand.commands.run.table_tennis import CameraOption, ControllerOption, PairsOption
-from eyehand.runs.task import Task, Verdict
+from eyehand.runs.task import RunVerdict, Task
 
 if TYPE_CHECKING:
     from eyehand.runtime.simulation import Simulation
@@ -42,17 +42,17 @@ def task(
     return Task(played, judge=_judge)
 
 
-def _judge(simulation: "Simulation", result: Mapping[str, Any]) -> Verdict:
+def _judge(simulation: "Simulation", result: Mapping[str, Any]) -> RunVerdict:
     """With no number of hits to reach, a fault is the end that was asked for."""
     wanted = simulation.simulator.settings.hits
     hits = result["hits"]
     if wanted and hits >= wanted:
-        return Verdict(True, f"made {hits} hits")
+        return RunVerdict(True, f"made {hits} hits")
     if not simulation.simulator.finished:
         outcomes = [starter.outcomes.get("play") for starter in simulation.starters]
         reasons = [outcome.result.reason for outcome in outcomes if outcome]
-        return Verdict(False, next(filter(None, reasons), "stopped"))
-    return Verdict(hits > 0 and not wanted, f"{result['ended_by']}, after {hits} hits")
+        return RunVerdict(False, next(filter(None, reasons), "stopped"))
+    return RunVerdict(hits > 0 and not wanted, f"{result['ended_by']}, after {hits} hits")
 
 
 command = run_command(task)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from eyehand.commands.run.options import RobotOption, naming, run_command
-from eyehand.runs.task import Task, Verdict
+from eyehand.runs.task import RunVerdict, Task
 from eyehand_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -77,16 +77,16 @@ def _reasons(simulation: "Simulation") -> dict[str, Any]:
     }
 
 
-def _judge(simulation: "Simulation", result: Mapping[str, Any]) -> Verdict:
+def _judge(simulation: "Simulation", result: Mapping[str, Any]) -> RunVerdict:
     """A missed ball is a figure. What was asked for is that all the shots are played."""
     wanted = simulation.simulator.settings.shots
     shots = result["shots"]
     if not simulation.simulator.finished:
-        return Verdict(False, result["reason"] or f"stopped after {shots} shots")
+        return RunVerdict(False, result["reason"] or f"stopped after {shots} shots")
     if shots < wanted:
-        return Verdict(False, f"the file has only {shots} playable shots, not {wanted}")
+        return RunVerdict(False, f"the file has only {shots} playable shots, not {wanted}")
     # Scripts take any reason in this task for an early stop.
-    return Verdict(True, None)
+    return RunVerdict(True, None)
 
 
 command = run_command(task)

@@ -7,7 +7,7 @@ import typer
 
 from eyehand.commands.run.options import RobotOption, naming, run_command
 from eyehand.graphs.walk import graph
-from eyehand.runs.task import Task, Verdict
+from eyehand.runs.task import RunVerdict, Task
 
 if TYPE_CHECKING:
     from eyehand.runtime.simulation import Simulation
@@ -38,9 +38,9 @@ def summarise(simulation: "Simulation") -> dict[str, Any]:
     return {"reason": outcome.result.reason if outcome else None}
 
 
-def _judge(simulation: "Simulation", result: Mapping[str, Any]) -> Verdict:
+def _judge(simulation: "Simulation", result: Mapping[str, Any]) -> RunVerdict:
     outcome = simulation.starters[0].outcomes.get("walk")
-    return Verdict(bool(outcome and outcome.succeeded), result["reason"] or "did not arrive")
+    return RunVerdict(bool(outcome and outcome.succeeded), result["reason"] or "did not arrive")
 
 
 command = run_command(task)
