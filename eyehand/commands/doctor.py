@@ -69,7 +69,7 @@ def command(
         rig = planned_rig(task, typed, namespace) if task else None
         with joined(namespace) as (survey, wait):
             findings += examine(survey, rig, seconds, wait)
-    _print(findings, as_json=as_json)
+    print_findings(findings, as_json=as_json)
     if strict and any(finding.level == "error" for finding in findings):
         raise typer.Exit(1)
 
@@ -89,7 +89,8 @@ def planned_rig(task: str, typed: dict[str, str], namespace: str = "") -> "Expec
     return ExpectedRig(parameters, namespace, options.use_sim_time)
 
 
-def _print(findings: list[Finding], *, as_json: bool) -> None:
+def print_findings(findings: list[Finding], *, as_json: bool = False) -> None:
+    """Print each finding with its fix, and then how many are errors and warnings."""
     levels = [finding.level for finding in findings]
     counts = {"errors": levels.count("error"), "warnings": levels.count("warning")}
     if as_json:
@@ -98,11 +99,12 @@ def _print(findings: list[Finding], *, as_json: bool) -> None:
     for finding in findings:
         level = typer.style(f"{finding.level:<8}", fg=COLOURS[finding.level])
         # Names and messages come from other programs, and must not steer the terminal.
-        typer.echo(level + _printable(f"{finding.subject}: {finding.message}"))
+        typer.echo(level + printable(f"{finding.subject}: {finding.message}"))
         if finding.fix:
-            typer.echo(_printable(f"{'':<8}fix: {finding.fix}"))
+            typer.echo(printable(f"{'':<8}fix: {finding.fix}"))
     typer.echo(f"errors: {counts['errors']}, warnings: {counts['warnings']}")
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
+    """Return a text with spaces in place of its control characters."""
     return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -206,7 +206,9 @@ def _home(joints: Sequence[str], limits: Limits, given: Mapping[str, float]) -> 
     home = _spread(joints, given, np.clip(0.0, limits.lower, limits.upper), "home")
     for name, value, lower, upper in zip(joints, home, limits.lower, limits.upper, strict=True):
         if not lower <= value <= upper:
-            raise InputError(f"home: {name} is {value:g}, outside {lower:g} to {upper:g}")
+            raise InputError(
+                f"home: {name} is {value:g}, outside {lower:g} to {upper:g} (rad or m)"
+            )
     return home
 
 

@@ -14,7 +14,7 @@ from eyehand_core.arrays import Array, Indices
 from eyehand_core.errors import InputError
 from eyehand_core.robot.contacts import ContactRules
 from eyehand_core.robot.model import RobotModel
-from eyehand_core.robot.urdf import numbers
+from eyehand_core.robot.urdf import LONGEST_LINK_M, numbers
 
 # How many points stand for the rim of a round shape.
 RIM_POINTS = 16
@@ -66,6 +66,12 @@ class RobotShapes:
             if isinstance(part.geometry, coal.BVHModelBase):
                 part.geometry.buildConvexHull(False, "Qt")
                 part.geometry = part.geometry.convex
+            size = np.ptp(_outline(part.geometry), axis=0).max()
+            if size > LONGEST_LINK_M:
+                raise InputError(
+                    f"{kinematics.robot.path}: a shape of {part.name} is {size:.0f} m across; "
+                    'a mesh in millimetres needs scale="0.001 0.001 0.001"'
+                )
         self.rules = ContactRules(kinematics.robot.urdf)
         names = [part.name for part in self.geometry.geometryObjects]
         self._pairs = [

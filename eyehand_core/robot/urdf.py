@@ -18,6 +18,7 @@ from eyehand_core.robot.profile import ExtraFrame
 from eyehand_core.robot.xacro_private import finding_packages_by
 
 LARGEST_FILE = 20 * MEGABYTE
+LONGEST_LINK_M = 20.0
 JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed")
 # How xacro words a `$(arg ...)` that has no value, and an error of ours that it passes on.
 MISSING_ARGUMENT = re.compile(r"Undefined substitution argument (\S+)")
@@ -223,6 +224,11 @@ def _check_joint(joint: Element, links: Mapping[str, None]) -> None:
     limited = attribute(joint, "limit", "effort") and attribute(joint, "limit", "velocity")
     if joint.get("type") in {"revolute", "prismatic"} and not limited:
         raise InputError(f"{place}: needs a <limit> with effort and velocity")
+    offset = math.hypot(*numbers(attribute(joint, "origin", "xyz")))
+    if offset > LONGEST_LINK_M:
+        raise InputError(
+            f"{place}: its origin is {offset:.0f} m away; a URDF's lengths are in metres"
+        )
     axis = numbers(attribute(joint, "axis", "xyz", "1 0 0"))
     if joint.get("type") not in {"fixed", "floating"} and not any(axis):
         raise InputError(f"{place}: its axis has no direction")
