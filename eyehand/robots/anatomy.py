@@ -1,5 +1,6 @@
 """Telling a humanoid's legs, arms, waist and neck apart, with its joints at zero."""
 
+import itertools
 import re
 from dataclasses import dataclass
 
@@ -38,6 +39,16 @@ class Anatomy:
     def joints(self) -> Joints:
         """All the joints of the limbs."""
         return sum((*self.legs, *self.arms, self.waist, self.neck), ())
+
+
+def has_legs(survey: RobotSurvey) -> bool:
+    """Tell whether two limbs of a robot reach below its root link."""
+    chains = [survey.tree.joints_to(tip) for tip in survey.tips()]
+    low = [chain for chain in chains if survey.origin(survey.zero, chain[-1]) @ UP < 0]
+    return any(
+        len(_shared(one, other)) < min(len(one), len(other)) / 2
+        for one, other in itertools.combinations(low, 2)
+    )
 
 
 def find_anatomy(survey: RobotSurvey) -> Anatomy:

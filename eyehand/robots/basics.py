@@ -77,12 +77,20 @@ def _srdf_beside(file: Path, links: list[str]) -> Path | None:
 
 
 def add_frame(
-    draft: ProfileDraft, survey: RobotSurvey, name: str, parent: str, pose: Array, comment: str
+    draft: ProfileDraft,
+    survey: RobotSurvey,
+    name: str,
+    parent: str,
+    pose: Array,
+    comment: str,
+    positions: Array | None = None,
 ) -> str:
-    """Add a frame whose pose is given with the joints at zero, and return its name."""
+    """Add a frame whose pose is given for `positions`, or else for zeros. Return its name."""
     while name in survey.robot.links:
         name += "_frame"
-    entry = frame_entry(parent, survey.pose(survey.zero, parent), pose)
+    entry = frame_entry(
+        parent, survey.pose(survey.zero if positions is None else positions, parent), pose
+    )
     draft.guess(f"frames.{name}", entry, comment)
     return name
 

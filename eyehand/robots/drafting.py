@@ -6,11 +6,13 @@ from pathlib import Path
 from eyehand.robots.basics import begin_draft
 from eyehand.robots.draft import ProfileDraft
 from eyehand.robots.grasping import draft_grasping_arm
+from eyehand.robots.playing import draft_player
 from eyehand.robots.standing import draft_humanoid
 from eyehand_core.errors import InputError, unknown_name
 
 DRAFTERS: dict[str, Callable[[ProfileDraft], object]] = {
     "hanoi": draft_grasping_arm,
+    "table-tennis": draft_player,
     "balance": draft_humanoid,
     "walk": draft_humanoid,
 }

@@ -1,0 +1,150 @@
+"""Drafting a profile for table tennis: a humanoid's, or a bolted arm's."""
+
+import numpy as np
+
+from eyehand.robots.anatomy import Anatomy, has_legs
+from eyehand.robots.basics import add_frame, draft_drives, draft_home, draft_limits
+from eyehand.robots.bolted import FEWEST_JOINTS, find_arm, find_flange, lock_all_but, postures_for
+from eyehand.robots.draft import ProfileDraft, by_joint, patterns
+from eyehand.robots.standing import ELBOW, draft_humanoid
+from eyehand.robots.survey import UP, RobotSurvey, pose_from_axes, unit
+from eyehand_core.arrays import Array
+from eyehand_core.errors import InputError
+from eyehand_core.humanoid import RIGHT, Feet
+from eyehand_core.robot.player import PlayerProfile
+
+PADDLE_COMMENT = "the blade's centre, z out of its forehand face. Measure it on the real one."
+# From a wrist or a flange to the blade's centre, and from the end of a hand to the blade's rim.
+GRIP_LENGTH_M = 0.15
+GRIP_GAP_M = 0.01
+# Where a humanoid's playing shoulder is to be, in `world`.
+SHOULDER_M = np.array([-1.76, -0.11, 1.3])
+# Its ready paddle, from that shoulder: forward, left and up, in lengths of the arm with the paddle.
+READY_PLACE = np.array([0.6, -0.08, -0.34])
+READY_ELBOW_SPREAD_RAD = 0.65
+# The weights of the elbow's direction and of the joints' angles, against the paddle's place in m.
+ELBOW_WEIGHT = 0.1
+REST_WEIGHT = 0.03
+# How far a head that cannot turn looks down.
+FIXED_GAZE_RAD = 0.15
+# A bolted arm's ready paddle in `world`, and its base from there in lengths of the arm.
+ARM_READY_M = np.array([-1.55, 0.0, 1.05])
+ARM_BASE = np.array([-0.3, 0.5, -0.3])
+ARM_ACCELERATION_RAD_S2 = 10.0
+ARM_TOP_SPEED_RAD_S = 7.0
+TOWARD_NET = np.array([1.0, 0.0, 0.0])
+
+
+def draft_player(draft: ProfileDraft) -> None:
+    """Complete a draft for a humanoid if the robot has legs, or else for a bolted arm."""
+    survey = RobotSurvey(draft.robot())
+    if has_legs(survey):
+        _draft_humanoid_player(draft, draft_humanoid(draft))
+    else:
+        _draft_bolted_player(draft, survey)
+
+
+def _draft_humanoid_player(draft: ProfileDraft, anatomy: Anatomy) -> None:
+    arm = anatomy.arms[RIGHT]
+    survey = RobotSurvey(draft.robot())
+    if len(anatomy.waist + arm) < FEWEST_JOINTS or len(arm) <= ELBOW + 1:
+        raise InputError(
+            f"{survey.robot.profile.urdf}: {len(anatomy.waist + arm)} joints move the right hand, "
+            f"and strokes need {FEWEST_JOINTS}"
+        )
+    home = survey.robot.home
+    hand = survey.tree.child_of(arm[-1])
+    wrist = survey.origin(home, arm[-1])
+    out = unit(wrist - survey.origin(home, arm[ELBOW]))
+    fingertips = ((survey.points(home, survey.tree.subtree(hand)) - wrist) @ out).max(initial=0.0)
+    grip = max(GRIP_LENGTH_M, fingertips + GRIP_GAP_M + PlayerProfile.paddle_radius)
+    blade = pose_from_axes(wrist + grip * out, out, anatomy.left - out * (anatomy.left @ out))
+    paddle = add_frame(draft, survey, "paddle", hand, blade, PADDLE_COMMENT, home)
+    draft.state("table_tennis.paddle", paddle)
+    draft.state("table_tennis.head", _draft_head(draft, survey, anatomy))
+
+    shoulder = survey.origin(home, arm[1])
+    sole = survey.pose(home, survey.robot.section("feet", Feet).soles[RIGHT])[:3, 3]
+    x, y, z = SHOULDER_M - [
+        shoulder @ anatomy.forward,
+        shoulder @ anatomy.left,
+        (shoulder - sole) @ UP,
+    ]
+    comment = "x and y of the point under the root link, and the height of a platform to stand on."
+    draft.guess("table_tennis.stance", np.round([x, y, max(z, 0.0)], 2), comment)
+    ready = _ready_pose(RobotSurvey(draft.robot()), anatomy, paddle)
+    comment = "the pose between strokes: the paddle before the shoulder, above the table."
+    draft.guess("table_tennis.ready", by_joint(ready), comment)
+
+
+def _draft_head(draft: ProfileDraft, survey: RobotSurvey, anatomy: Anatomy) -> str:
+    """Add the frame on which the head's cameras sit, and return its name."""
+    zero = survey.zero
+    carriers = anatomy.waist + anatomy.neck
+    head = survey.tree.child_of(carriers[-1]) if carriers else survey.robot.root_link
+    origin = survey.pose(zero, head)[:3, 3]
+    gaze = anatomy.forward
+    if not anatomy.neck:
+        shoulder = survey.origin(zero, anatomy.arms[RIGHT][0])
+        origin = origin + UP * ((shoulder - origin) @ UP)
+        gaze = np.cos(FIXED_GAZE_RAD) * gaze - np.sin(FIXED_GAZE_RAD) * UP
+    pose = pose_from_axes(origin, gaze, np.cross(gaze, anatomy.left))
+    return add_frame(
+        draft, survey, "head", head, pose, "the head's cameras sit on it, and look along x."
+    )
+
+
+def _ready_pose(survey: RobotSurvey, anatomy: Anatomy, paddle: str) -> dict[str, float]:
+    arm = anatomy.arms[RIGHT]
+    home = survey.robot.home
+    indices = survey.robot.indices(arm)
+    shoulder = survey.origin(home, arm[1])
+    elbow = survey.origin(home, arm[ELBOW])
+    length = np.linalg.norm(elbow - shoulder) + np.linalg.norm(
+        survey.pose(home, paddle)[:3, 3] - elbow
+    )
+    goal = shoulder + length * READY_PLACE @ np.array([anatomy.forward, anatomy.left, UP])
+    spread = -np.sin(READY_ELBOW_SPREAD_RAD) * anatomy.left - np.cos(READY_ELBOW_SPREAD_RAD) * UP
+
+    def errors(positions: Array) -> Array:
+        upper_arm = unit(survey.origin(positions, arm[ELBOW]) - shoulder)
+        return np.hstack(
+            [
+                survey.pose(positions, paddle)[:3, 3] - goal,
+                ELBOW_WEIGHT * (upper_arm - spread),
+                REST_WEIGHT * (positions - home)[indices],
+            ]
+        )
+
+    return dict(zip(arm, survey.solve(home, arm, errors)[indices].tolist(), strict=True))
+
+
+def _draft_bolted_player(draft: ProfileDraft, whole: RobotSurvey) -> None:
+    arm = find_arm(whole)
+    lock_all_but(draft, whole, arm)
+    flange, face = find_flange(whole, arm)
+    out = face[:3, 2]
+    blade = pose_from_axes(face[:3, 3] + GRIP_LENGTH_M * out, out, face[:3, 0])
+    paddle = add_frame(draft, whole, "paddle", flange, blade, PADDLE_COMMENT)
+    controller = {"arm_controller": {"type": "trajectory", "joints": patterns(arm)}}
+    draft.guess("controllers", controller, "the name of the driver's ros2_control controller.")
+    draft.state("owners.stroke_planner", patterns(arm))
+    survey = RobotSurvey(draft.robot())
+    draft_limits(draft, survey, ARM_ACCELERATION_RAD_S2, ARM_TOP_SPEED_RAD_S)
+    draft_drives(draft, survey, {})
+
+    origins = [survey.origin(survey.zero, joint) for joint in arm[1:]]
+    length = np.linalg.norm(np.diff([*origins, blade[:3, 3]], axis=0), axis=1).sum()
+    stance = np.round(ARM_READY_M + length * ARM_BASE, 2)
+
+    def errors(positions: Array) -> Array:
+        pose = survey.pose(positions, paddle)
+        return np.append(pose[:3, 3] - (ARM_READY_M - stance), pose[:3, 2] - TOWARD_NET)
+
+    postures = postures_for(survey, arm, errors)
+    if not postures:
+        raise InputError(f"{survey.robot.profile.urdf}: no posture faces a paddle toward the net")
+    draft_home(draft, survey, postures[0], "the paddle waits behind the table, and faces the net.")
+    draft.state("table_tennis.paddle", paddle)
+    comment = "where the root link is in `world`. `eyehand robot place` finds a better place."
+    draft.guess("table_tennis.stance", stance, comment)
