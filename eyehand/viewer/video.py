@@ -1,117 +1,113 @@
-"""Rendering a lock-step run to a video, with the predicted path of the ball drawn in."""
+"""Rendering a lock-step run to a video, with the score and the marks of table tennis drawn in."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import cv2
 import mujoco
 import numpy as np
 
 from eyehand.runtime.simulation import Simulation
-from eyehand.viewer.topic_layers import predicted_path
-from eyehand_core.errors import InputError, RunError
-from eyehand_core.files import atomic_write
+from eyehand.viewer.mp4 import writing_mp4
+from eyehand.viewer.video_marks import PATH_RADIUS, Polyline, VideoMarks
+from eyehand.viewer.video_style import USUAL_STYLE, VideoStyle
+from eyehand_core.images import Frame
 from eyehand_core.robot.state import TICK
 
-WIDTH = 960  # pixels
-HEIGHT = 540
 TICKS_PER_FRAME = 4
-# Those whose `world` is the scene's own frame.
-PATH_TOPICS = ("/ball/prediction", "/near/ball/prediction")
-PATH_LIFETIME = 0.05  # s
-PATH_RGBA = np.array([0.2, 1.0, 0.6, 0.7], dtype=np.float32)
-PATH_RADIUS = 0.004  # m
-_PATH_STRIDE = 2
-_PROBE_BYTES = 1 << 20
+# MuJoCo's azimuth and elevation in degrees. A robot faces +x.
+VIEWPOINTS = {
+    "side": (90.0, -10.0),
+    "behind": (15.0, -22.0),
+    "front": (180.0, -15.0),
+    "above": (90.0, -89.0),
+}
+# These viewpoints are not made for the task, so they stand further back.
+VIEWPOINT_DISTANCE_FACTOR = 1.15
+TEXT_HEIGHT_SHARE = 0.038  # of the frame's height
+TEXT_BGR = (255, 255, 255)
+_FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
 class VideoRenderer:
-    """Draws the simulator's scene from its `view`."""
+    """Draws the simulator's scene."""
 
-    def __init__(self, simulation: Simulation) -> None:
+    def __init__(self, simulation: Simulation, style: VideoStyle = USUAL_STYLE) -> None:
         self._simulation = simulation
-        self._path = np.zeros((0, 3))
-        self._path_time = 0.0
-        self.renderer = mujoco.Renderer(simulation.simulator.model, HEIGHT, WIDTH)
-        view = simulation.simulator.view
-        self._camera = mujoco.MjvCamera()
-        self._camera.lookat = view.target
-        self._camera.distance = view.distance
-        self._camera.azimuth = view.azimuth_deg
-        self._camera.elevation = view.elevation_deg
-        simulation.taps.append(self._note_path)
+        self._style = style
+        self._marks = VideoMarks()
+        model = simulation.simulator.model
+        width, height = style.size
+        buffer = model.vis.global_
+        buffer.offwidth = max(buffer.offwidth, width)
+        buffer.offheight = max(buffer.offheight, height)
+        self.renderer = mujoco.Renderer(model, height, width)
+        self._camera = self._placed_camera()
+        simulation.taps.append(
+            lambda topic, message: self._marks.note(simulation.time, topic, message)
+        )
 
-    def frame(self) -> Any:
+    def frame(self) -> Frame:
         """Return the scene as it is now, in OpenCV's BGR."""
-        self.renderer.update_scene(self._simulation.simulator.data, self._camera)
+        time = self._simulation.time
+        simulator = self._simulation.simulator
+        self.renderer.update_scene(simulator.data, self._camera)
+        for line in self._marks.lines(time):
+            self._add_to_scene(line)
+        picture = np.asarray(cv2.cvtColor(self.renderer.render(), cv2.COLOR_RGB2BGR))
+        score = "calibrating" if simulator.calibrating else simulator.progress()
+        slow_motion = self._style.slow_motion
+        speed = f"1/{slow_motion:g} speed" if slow_motion > 1 else ""
+        for row, text in enumerate(filter(None, [speed, score, self._marks.outcome(time)])):
+            _caption(picture, row, text)
+        return picture
+
+    def _placed_camera(self) -> mujoco.MjvCamera:
+        view = self._simulation.simulator.view
+        if self._style.viewpoint in VIEWPOINTS:
+            azimuth, elevation = VIEWPOINTS[self._style.viewpoint]
+            distance = VIEWPOINT_DISTANCE_FACTOR * view.distance
+            view = replace(view, distance=distance, azimuth_deg=azimuth, elevation_deg=elevation)
+        camera = mujoco.MjvCamera()
+        camera.lookat = view.target
+        camera.distance = view.distance
+        camera.azimuth = view.azimuth_deg
+        camera.elevation = view.elevation_deg
+        return camera
+
+    def _add_to_scene(self, line: Polyline) -> None:
         scene = self.renderer.scene
-        if self._simulation.time - self._path_time < PATH_LIFETIME:
-            for start, end in itertools.pairwise(self._path):
-                geom = scene.geoms[scene.ngeom]
-                kind = mujoco.mjtGeom.mjGEOM_CYLINDER
-                mujoco.mjv_initGeom(geom, kind, np.zeros(3), start, np.zeros(9), PATH_RGBA)
-                mujoco.mjv_connector(geom, kind, PATH_RADIUS, start, end)
-                scene.ngeom += 1
-        return cv2.cvtColor(self.renderer.render(), cv2.COLOR_RGB2BGR)
-
-    def _note_path(self, topic: str, message: Any) -> None:
-        if topic in PATH_TOPICS:
-            self._path = predicted_path(message)[::_PATH_STRIDE]
-            self._path_time = self._simulation.time
+        kind = mujoco.mjtGeom.mjGEOM_CYLINDER
+        rgba = np.array(line.rgba, np.float32)
+        for start, end in itertools.pairwise(line.points):
+            geom = scene.geoms[scene.ngeom]
+            mujoco.mjv_initGeom(geom, kind, np.zeros(3), start, np.zeros(9), rgba)
+            mujoco.mjv_connector(geom, kind, PATH_RADIUS, start, end)
+            scene.ngeom += 1
 
 
-@contextmanager
-def writing_mp4(path: Path, rate: float) -> Iterator[Callable[[Any], None]]:
-    """Yield a function that appends a BGR frame. `path` gets the video only if all of it plays."""
-    if path.suffix.lower() != ".mp4":
-        raise InputError(f"{path}: a video's name must end in .mp4")
-    with atomic_write(path) as draft:
-        writer = cv2.VideoWriter(str(draft), cv2.VideoWriter.fourcc(*"mp4v"), rate, (WIDTH, HEIGHT))
-        if not writer.isOpened():
-            _raise_if_full(draft)
-            raise RunError("this OpenCV cannot write MP4")
-        written = 0
-
-        def append(frame: Any) -> None:
-            nonlocal written
-            writer.write(frame)
-            written += 1
-
-        try:
-            yield append
-        finally:
-            writer.release()
-        # OpenCV reports no failure to write, so the file is read back.
-        readable = _count_frames(draft)
-        if readable < written:
-            _raise_if_full(draft)
-            raise RunError(f"cannot write {path}: only {readable} of its {written} frames play")
-
-
-def _count_frames(path: Path) -> int:
-    video = cv2.VideoCapture(str(path))
-    count = 0
-    while video.grab():
-        count += 1
-    video.release()
-    return count
-
-
-def _raise_if_full(draft: Path) -> None:
-    """Append to a spoilt draft, so that the system names the cause."""
-    with draft.open("ab") as file:
-        file.write(bytes(_PROBE_BYTES))
+def _caption(picture: Frame, row: int, text: str) -> None:
+    """Write a line of text in the top left corner, on a darkened strip."""
+    size = max(round(TEXT_HEIGHT_SHARE * len(picture)), 9)
+    thickness = max(size // 14, 1)
+    scale = cv2.getFontScaleFromHeight(_FONT, size, thickness)
+    (width, _), _ = cv2.getTextSize(text, _FONT, scale, thickness)
+    margin = size // 2
+    top = margin + 2 * size * row
+    picture[top : top + 2 * size, margin : width + 3 * margin] //= 3
+    start = (2 * margin, top + round(1.35 * size))
+    cv2.putText(picture, text, start, _FONT, scale, TEXT_BGR, thickness, cv2.LINE_AA)
 
 
 @contextmanager
-def filming(simulation: Simulation, path: Path) -> Iterator[None]:
+def filming(simulation: Simulation, path: Path, style: VideoStyle = USUAL_STYLE) -> Iterator[None]:
     """Write an MP4 of everything that is simulated inside the block."""
-    period = TICK * TICKS_PER_FRAME
-    with writing_mp4(path, 1 / period) as append:
-        video = VideoRenderer(simulation)
+    period = TICK * max(int(TICKS_PER_FRAME / style.slow_motion), 1)
+    with writing_mp4(path, 1 / (period * style.slow_motion), style.size) as append:
+        video = VideoRenderer(simulation, style)
         simulation.every(period, lambda: append(video.frame()))
         with closing(video.renderer):
             yield

@@ -19,6 +19,7 @@ from eyehand.runtime.groups import ClockName, Layout
 from eyehand.runtime.layers import LARGEST_INTEGER
 from eyehand.runtime.overrides import Engine, assignments, typed_value
 from eyehand.viewer import options as viewer
+from eyehand.viewer import video_style as style
 from eyehand_core.errors import InputError, RunError
 from eyehand_core.starting import begin_start_up
 
@@ -83,11 +84,19 @@ class RunOptions:
     seed: SeedOption = 0
     record: Annotated[Path | None, typer.Option(help="Write a rosbag2 bag here.")] = None
     video: Annotated[Path | None, typer.Option(help="Render the run to an MP4 file.")] = None
+    video_size: style.SizeOption = style.USUAL_SIZE
+    video_view: style.ViewpointOption = "task"
+    slow_motion: style.SlowMotionOption = 1.0
     view: viewer.ViewOption = False
     host: viewer.HostOption = viewer.LOOPBACK
     port: viewer.PortOption = None
     as_json: JsonOption = False
     strict: StrictOption = False
+
+    def video_style(self) -> style.VideoStyle:
+        """Return how the video is to look."""
+        wanted = self.video is not None
+        return style.video_style(self.video_size, self.video_view, self.slow_motion, video=wanted)
 
     def setup(self) -> RunSetup:
         """Return the options that decide the result."""
@@ -168,6 +177,7 @@ def run_task(
 def _run(task: Task, options: RunOptions) -> dict[str, Any]:
     setup = options.setup()
     address = viewer.address(options.host, options.port, view=options.view)
+    video_style = options.video_style()
     if options.clock == "free" and (options.view or options.video):
         raise InputError("--clock free cannot wait for pictures: --record it, and view the bag")
     if options.record:
@@ -187,7 +197,7 @@ def _run(task: Task, options: RunOptions) -> dict[str, Any]:
 
             view = stack.enter_context(viewing(simulation, address, stop))
         with ExitStack() as files:
-            _attach_files(files, simulation, options)
+            _attach_files(files, simulation, options, video_style)
             _complete_with_progress(simulation, stop)
             result = simulation.result()
         print(json.dumps(result) if options.as_json else RunResult(result), flush=True)
@@ -200,11 +210,13 @@ def _run(task: Task, options: RunOptions) -> dict[str, Any]:
     return result
 
 
-def _attach_files(stack: ExitStack, simulation: "Simulation", options: RunOptions) -> None:
+def _attach_files(
+    stack: ExitStack, simulation: "Simulation", options: RunOptions, video_style: style.VideoStyle
+) -> None:
     if options.video:
         from eyehand.viewer.video import filming
 
-        stack.enter_context(filming(simulation, options.video))
+        stack.enter_context(filming(simulation, options.video, video_style))
     if options.record:
         from eyehand.bags.recording import recording
 
