@@ -77,7 +77,8 @@ class TableTennisSimulator(MatchSimulator[TableTennisSettings]):
         self.referee.skips.clear()
 
     def progress(self) -> str:
-        return f"{self.referee.returns} of {self.referee.shots} shots returned"
+        returns = self.referee.returns
+        return f"{returns} of {returns + self.referee.misses.total()} shots returned"
 
     def result(self) -> dict[str, Any]:
         return {**self.referee.result(), "falls": self.falls}
