@@ -21,6 +21,7 @@ from eyehand.analysis.traffic import Traffic
 from eyehand.bags.fields import MALFORMED
 from eyehand.bags.reader import Bag, select
 from eyehand.bags.setting import Setting, setting_of
+from eyehand.runs.result import without_details
 from eyehand_core.errors import InputError
 
 FORMAT = 1
@@ -98,7 +99,8 @@ class Analysis:
             estimates = {
                 key: value for key, value in self.figures.items() if key not in self.referee
             }
-        groups = {"The whole run, by the referee": self.referee, estimates_heading: estimates}
+        judged = without_details(self.referee)
+        groups = {"The whole run, by the referee": judged, estimates_heading: estimates}
         return {
             heading: {key: value for key, value in figures.items() if value is not None}
             for heading, figures in groups.items()

@@ -7,6 +7,7 @@ from eyehand.analysis.analysis import Analysis
 from eyehand.analysis.findings import Findings, Table
 from eyehand.analysis.overview import OCCASIONAL_TOPICS
 from eyehand.analysis.traffic import FEWEST_INTERVALS
+from eyehand.runs.result import DETAILS, without_details
 from eyehand_core.settings import flatten
 
 TALLIES = ("causes", "misses", "let_go")
@@ -49,11 +50,18 @@ def compare(first: Analysis, second: Analysis) -> Findings:
 
 
 def _compare_figures(first: Analysis, second: Analysis, findings: Findings) -> None:
-    pairs = _paired(flatten(first.facts | first.figures), flatten(second.facts | second.figures))
+    pairs = _paired(_main_figures(first), _main_figures(second))
+    for key, meaning in DETAILS.items():
+        if first.figures.get(key) != second.figures.get(key):
+            findings.notes.append(f"{meaning} differ: see `{key}` in the JSON.")
     # The task's own figures go before the tallies and each robot's, whose names have dots.
     pairs.sort(key=lambda pair: "." in pair.name)
     rows = [[*pair, _change(pair)] for pair in pairs]
     findings.tables.append(Table("comparison", ("figure", "first", "second", "change"), rows))
+
+
+def _main_figures(analysis: Analysis) -> dict[str, Any]:
+    return flatten(analysis.facts | without_details(analysis.figures))
 
 
 def _compare_parameters(first: Analysis, second: Analysis, findings: Findings) -> None:

@@ -26,6 +26,8 @@ OCCASIONAL_TOPICS = (
     "/truth/ball",
 )
 """The endings of topics that have no steady rate, so that a silence is no gap."""
+LONGEST_ARMING_HOLD_S = 0.25
+"""On arming, the guard holds the pose for 0.2 s with a single trajectory."""
 WALL_CLOCK_TOPICS = ("/rosout", "/parameter_events")
 """ROS stamps these by the wall clock even in a simulation."""
 TOPIC_COLUMNS = (
@@ -96,7 +98,12 @@ def _gaps(flow: Flow, traffic: Traffic) -> Gaps:
     of_triggered_camera = f"{namespace}/trigger" in traffic.flows
     if flow.topic.latched or name.endswith(OCCASIONAL_TOPICS) or of_triggered_camera:
         return NO_GAPS
-    return flow.gaps(traffic.end)
+    gaps = flow.gaps(traffic.end)
+    if not name.endswith("/joint_trajectory"):
+        return gaps
+    starts, lengths = gaps.longest.T
+    is_hold = (starts == flow.first) & (lengths < LONGEST_ARMING_HOLD_S)
+    return Gaps(gaps.number - int(is_hold.sum()), gaps.longest[~is_hold])
 
 
 def _topic_row(flow: Flow, gaps: Gaps) -> list[Any]:

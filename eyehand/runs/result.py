@@ -10,8 +10,13 @@ from eyehand_core.errors import InputError
 if TYPE_CHECKING:
     import pandas
 
-# The keys that are too long for a summary.
-DETAILS = ("drawn", "calibration")
+# The keys that are too long for a summary, and what they hold.
+DETAILS = {"drawn": "The plants' errors", "calibration": "The calibrations' findings"}
+
+
+def without_details(figures: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the figures that belong in a summary."""
+    return {key: value for key, value in figures.items() if key not in DETAILS}
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,7 +67,7 @@ class RunResult(Mapping[str, Any]):
         return len(self._figures)
 
     def __repr__(self) -> str:
-        return aligned([item for item in self.items() if item[0] not in DETAILS])
+        return aligned(list(without_details(self).items()))
 
     @property
     def success(self) -> bool:
