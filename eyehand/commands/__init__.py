@@ -1,1 +1,1 @@
-"""Fast eye-hand robot tasks on ROS 2: table tennis, balance, juggling and the Tower of Hanoi."""
+"""Fast eye-hand robot tasks on ROS 2: table tennis, walking, juggling and the Tower of Hanoi."""

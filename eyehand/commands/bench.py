@@ -17,6 +17,7 @@ from eyehand_core.errors import InputError, unknown_name
 PARTS = {
     found.name.replace("_", "-"): found.name
     for found in pkgutil.iter_modules(eyehand.benches.__path__)
+    if found.name != "timing"  # It holds what the parts share.
 }
 
 
@@ -26,7 +27,7 @@ def command(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Time each hot path by thread CPU time after warm-up, beside its peers."""
+    """Time the control loops and the vision on this machine, beside other libraries."""
     parts = [part.replace("_", "-") for part in parts or PARTS]
     for part in parts:
         if part not in PARTS:

@@ -21,6 +21,8 @@ Layout = Literal["each", "grouped"]
 
 # A frame can take these longer than a control tick can wait.
 READERS_OF_IMAGES = ("ball_detector", "hanoi_perception")
+# So can the planning of a grasp.
+SLOW_PLANNERS = ("hanoi_sequencer",)
 BALL_FOLLOWERS = ("ball_tracker", "trajectory_predictor")
 GUARDS = ("safety_guard", "force_watchdog", "gripper_adapter")
 OPERATORS = ("autostart", "monitor")
@@ -145,7 +147,7 @@ def arrange(members: Sequence[Member], timing: ProcessTiming, *, simulated: bool
 def _role(name: str, *, reads_images: bool) -> Role:
     if name.endswith("_simulator"):
         return Role.PLANT
-    if name in READERS_OF_IMAGES or (reads_images and name in BALL_FOLLOWERS):
+    if name in READERS_OF_IMAGES + SLOW_PLANNERS or (reads_images and name in BALL_FOLLOWERS):
         return Role.VISION
     by_name = {
         **dict.fromkeys(GUARDS, Role.GUARD),

@@ -1,1 +1,1 @@
-"""Simulate a task in lock-step, and report what the referee saw."""
+"""Simulate a task, and report what the referee saw."""

@@ -44,7 +44,11 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as on
 SimOption = Annotated[Engine, typer.Option("--sim", help="The simulator.")]
 ConditionsOption = Annotated[
     str,
-    typer.Option("--conditions", metavar="standard|lab|FILE.yaml", help="How wrong the plant is."),
+    typer.Option(
+        "--conditions",
+        metavar="standard|lab|FILE.yaml",
+        help="The simulated robot's errors and delays.",
+    ),
 ]
 StrictOption = Annotated[bool, typer.Option("--strict", help="Exit with 3 without `success`.")]
 
@@ -60,7 +64,7 @@ class RunOptions:
         typer.Option(metavar="FOLDER", help="Save this seed's calibrations here, or reuse them."),
     ] = None
     clock: Annotated[
-        ClockName, typer.Option(help="With free, the simulator waits for no node.")
+        ClockName, typer.Option(help="lockstep repeats exactly; free keeps to the wall clock.")
     ] = "lockstep"
     processes: Annotated[
         Layout, typer.Option(help="On a free clock, whether nodes share processes.")

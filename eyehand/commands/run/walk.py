@@ -20,9 +20,12 @@ def task(
         tuple[float, float, float],
         typer.Option(metavar="X Y YAW_DEG", help="The goal, from the start pose: m, m and deg."),
     ] = (1.0, 0.0, 0.0),
-    floor: Annotated[Literal["flat", "uneven"] | None, typer.Option(help="[default: flat]")] = None,
+    floor: Annotated[
+        Literal["flat", "uneven"] | None,
+        typer.Option(help="Uneven has a slope and tiles.  [default: flat]"),
+    ] = None,
     controller: Annotated[
-        Literal["off", "full"] | None, typer.Option(help="[default: full]")
+        Literal["off", "full"] | None, typer.Option(help="The balance controller.  [default: full]")
     ] = None,
     robot: RobotOption = "humanoid",
 ) -> Task:
