@@ -13,6 +13,7 @@ from balance_control.biped import OWNER, Biped
 from balance_control.full.law import FullGains, FullLaw
 from balance_control.impedance import ImpedanceGains, ImpedanceLaw
 from balance_control.law import LEAD_TICKS, Law, PlannedMotion, Stance, at_rest
+from balance_control.walking.capture import CaptureGains
 from balance_control.walking.footing import FootingGains
 from balance_control.walking.gait import Gait
 from balance_control.walking.walker import Walker
@@ -33,6 +34,7 @@ HANDOVER_TIME_S = 0.25
 HANDOVER_SPEED_RAD_S = 1.0
 # A blend of less than this does not keep the robot from walking.
 SETTLED_RAD = 0.02
+WALKING_GAINS = ("stepping", "footing", "capture")
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,10 @@ class Gains:
     """The gains of the controller `full` while the robot walks."""
     footing: FootingGains = field(default_factory=FootingGains)
     """The foot impedance while the robot walks."""
+    modifier: Literal["impedance", "capture"] = field(default="impedance", kw_only=True)
+    """What balances a walk under `full`. `capture` suits soft motors, and soles that flex."""
+    capture: CaptureGains = field(default_factory=CaptureGains, kw_only=True)
+    """The gains of the modifier `capture`."""
 
 
 def _gentler(
@@ -121,7 +127,10 @@ class StandingController:
             if name not in ("off", "full"):
                 raise InputError(f"controller is {name!r}: only full and off can walk")
             full = self.law if isinstance(self.law, FullLaw) else None
-            self.walker = Walker(biped, full, gait, gains.footing, period, lead)
+            captures = full is not None and gains.modifier == "capture"
+            self.walker = Walker(
+                biped, full, gait, gains.footing, period, lead, by_capture=captures
+            )
             self._tune_walking(gains)
             self.walker.warm_up()
         self._blends: list[Spline] = []
@@ -140,11 +149,13 @@ class StandingController:
             self.law.tune(gains.impedance)
         elif isinstance(self.law, AnklePidLaw):
             self.law.tune(gains.zmp)
-        if (gains.stepping, gains.footing) != (self._gains.stepping, self._gains.footing):
+        if any(getattr(gains, name) != getattr(self._gains, name) for name in WALKING_GAINS):
             self._tune_walking(gains)
         self._gains = gains
 
     def _tune_walking(self, gains: Gains) -> None:
+        if self.walker and self.walker.capture:
+            self.walker.capture.tune(gains.capture, gains.footing.stiffness)
         if isinstance(self.law, FullLaw) and self.walker and self.walker.modifier:
             _, roll, pitch = gains.footing.stiffness
             stepping, footing = _gentler(gains.stepping, gains.footing, self.lead / LEAD_TICKS)
@@ -209,6 +220,10 @@ class StandingController:
             wanted = self.law.step(stance, strokes).copy()
         if not self._law_running or bool(walker) != self._walker_running:
             offset = self._extrapolated() - (wanted if walker else self._home)
+            if (
+                walker and walker.capture
+            ):  # It starts from the measured legs, and any offset pushes.
+                offset *= self._is_free_arm
             self._blends = [self._blend(time, offset, START_TIME_S, START_SPEED_RAD_S)]
 
         arm_plans = [stroke for stroke in strokes if stroke.free_arm]

@@ -85,7 +85,7 @@ class StanceEstimator:
         home = biped.robot.home
         self._head = biped.kinematics.frame(biped.body.head)
         self._imu = biped.kinematics.frame(biped.body.imu)
-        to_sole = [feet.cell_map] * 2
+        to_sole = [np.eye(6) if feet.joint_torques else feet.cell_map] * 2
         if feet.sensors:
             pairs = zip(feet.sensors, feet.soles, strict=True)
             to_sole = [self._fixed(sensor, sole).dualAction for sensor, sole in pairs]

@@ -10,7 +10,7 @@ import pinocchio as pin
 from balance_control.axes import XY
 from balance_control.biped import Biped
 from balance_control.estimator import Attitude, StanceEstimate
-from balance_control.plausibility import FOOT_SENSORS, IMU, TIPPED_OVER, Plausibility
+from balance_control.plausibility import FOOT_SENSORS, IMU, LEG_TORQUES, TIPPED_OVER, Plausibility
 from balance_control.tolerances import Tolerances
 from eyehand_core.arrays import Array
 from eyehand_core.humanoid import IMU_RATE, IMU_XYZW
@@ -43,6 +43,7 @@ class SensorMonitor:
         wrench_range = [feet.force_range] * 3 + [feet.torque_range] * 3
         ranges = [feet.force_range] * len(feet.cells) or wrench_range
         self._range = [SATURATED_SHARE * value for value in ranges]
+        self._foot_names = LEG_TORQUES if feet.joint_torques else FOOT_SENSORS
         self.no_load = np.zeros(len(self._range))
         self._plausibility = Plausibility(biped, period)
         self.walked = False
@@ -71,7 +72,7 @@ class SensorMonitor:
 
     def check_foot(self, foot: int, reading: SensorReading | None, time: float) -> Array:
         """Return a foot's values, or zeros if they are unusable."""
-        name = FOOT_SENSORS[foot]
+        name = self._foot_names[foot]
         values = self._usable(name, reading, time)
         if values is None:
             return self.no_load

@@ -17,6 +17,7 @@ from eyehand_core.humanoid import FORCE_Z, LEFT, PRESSURE, RIGHT, SIDES, TORQUE_
 
 IMU = "IMU"
 FOOT_SENSORS = tuple(f"{side} foot sensor" for side in SIDES)
+LEG_TORQUES = tuple(f"{side} leg's effort in joint_states" for side in SIDES)
 TIPPED_OVER = "the robot has tipped over"
 
 # A foot's load, as a share of the weight. Below the first, its sensor must be reversed. Above the
@@ -97,7 +98,9 @@ class Plausibility:
             name = FOOT_SENSORS[RIGHT if right < left else LEFT]
             return f"{name} pulls on the floor: reverse its entry of feet.sign, or zero it"
         if max(abs(left), abs(right)) < FLAT_LOAD_SHARE:
-            return "lifted off the floor: neither foot sensor bears weight"
+            return "lifted off the floor: neither foot bears weight"
+        if self._biped.feet.joint_torques:  # They are too coarse for the checks below.
+            return ""
         # A sole that tips or lands breaks the model on which the other checks rest.
         if walked:
             level = _tilts(estimate)[int(np.argmax(loads))] < ROCKING_TILT_RAD

@@ -21,6 +21,10 @@ PRESSURE = slice(FORCE_Z, TORQUE_Z)
 IMU_XYZW = slice(0, 4)
 IMU_RATE = slice(4, 7)
 
+# Soles that flex share the sideways stiffness between roll and lift so that, as one foot lifts off,
+# the other's centre of pressure is this share of the way to its edge.
+ROLL_REACH_SHARE = 0.8
+
 SwayFrequency = Annotated[float, within(0.1, 30, "Hz")]
 DampingRatio = Annotated[float, within(0.001, 1)]
 _SoleSize = Annotated[float, within(0.01, 0.6, "m")]
@@ -30,7 +34,7 @@ _JointAngle = Annotated[float, within(-6.3, 6.3, "rad")]
 
 @dataclass(frozen=True)
 class Feet:
-    """The soles and what senses their load: `sensors` at the ankles, or `cells` underneath."""
+    """The soles and what senses their load: `sensors`, `cells` or `joint_torques`."""
 
     soles: tuple[str, str]
     """Links at the centre of each sole's underside, x forward and z up."""
@@ -46,10 +50,12 @@ class Feet:
     """Where the force sensors lie in a sole's frame, in the order of their readings."""
     sign: tuple[Literal[1, -1], Literal[1, -1]] = (1, 1)
     """1 for a sensor that reports the floor's push on the foot, -1 for the opposite."""
+    joint_torques: bool = False
+    """Whether the feet have no sensors, and their load follows from the legs' joint torques."""
 
     def __post_init__(self) -> None:
-        if (self.sensors is None) == (not self.cells):
-            raise ValueError("give either sensors or cells")
+        if sum(map(bool, (self.sensors, self.cells, self.joint_torques))) != 1:
+            raise ValueError("give either sensors or cells, or set joint_torques")
         if self.cells and np.linalg.matrix_rank(self.cell_map) < 3:
             raise ValueError("cells: a sole needs three or more that are not in line")
 
@@ -80,3 +86,9 @@ class BodyProfile:
     """Damping ratio of the free sway, forward and sideways."""
     free_arm: dict[str, tuple[_JointAngle, _JointAngle]] = field(default_factory=dict)
     """Joints that may swing for balance, each with the angles between which it hits nothing."""
+
+
+def rolling_share(feet: Feet, half_stance: float) -> float:
+    """Return the share of the stiffness against sideways tipping that the soles' roll gives."""
+    _, width = feet.size
+    return ROLL_REACH_SHARE * width / (width + 2 * half_stance)

@@ -29,6 +29,10 @@ class Imitation:
     """Whether a goal of the gripper's replaces the one before; if not, it waits its turn."""
     markers: Literal["pose_array", "point_cloud"] = "pose_array"
     """The message in which motion capture's markers come."""
+    unitree: bool = False
+    """Whether a robot with `motors` speaks `lowstate` and `lowcmd`, and needs `unitree_bridge`."""
+    motors: tuple[str, ...] = ()
+    """The joint of each motor in those messages."""
 
     def __post_init__(self) -> None:
         if 0 < self.lag < SHORTEST_LAG:

@@ -70,7 +70,7 @@ class BalanceController(Node[BalanceSettings]):
     """Answers each `stance` with a reference."""
 
     Parameters = BalanceSettings
-    LIVE = ("impedance", "zmp", "full", "stepping", "footing", "cmd_vel_timeout")
+    LIVE = ("impedance", "zmp", "full", "stepping", "footing", "capture", "cmd_vel_timeout")
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)

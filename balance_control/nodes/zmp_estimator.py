@@ -19,6 +19,7 @@ from balance_control.calibration import SensorCalibration, load_calibration
 from balance_control.corrections import FootCorrection, ImuCorrection
 from balance_control.estimator import Attitude, JointSpeeds, StanceEstimate, StanceEstimator
 from balance_control.health import UNCHECKED, SensorMonitor, SensorReading
+from balance_control.leg_torques import LegTorques
 from balance_control.nodes._calibration import RestCalibrator
 from balance_control.nodes._shutdown import spin_while_stepping
 from balance_control.odometry import LegOdometry, bearing_shares
@@ -116,12 +117,12 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
                 self.subscribe(
                     Float64MultiArray, f"feet/{side}/forces", partial(self._on_cells, foot)
                 )
-            else:
+            elif biped.feet.sensors:
                 self.subscribe(WrenchStamped, f"feet/{side}/wrench", partial(self._on_wrench, foot))
         self.subscribe(Imu, "imu", self._on_imu)
         self.subscribe(WrenchStamped, "external_wrench", self._on_push)
         self.subscribe(Bool, "stepping", self._on_stepping, LATCHED)
-        JointFeed(self, biped.robot.joints, self._on_tick)
+        JointFeed(self, biped.robot.joints, self._on_tick, efforts=biped.feet.joint_torques)
 
     def reconfigure(self, settings: ZmpEstimatorSettings) -> None:
         """Take new tolerances, or a new place in `world`."""
@@ -148,6 +149,7 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         self._feet: list[SensorReading | None] = [None, None]
         self._imu: SensorReading | None = None
         self._push = SensorReading(-np.inf, np.zeros(6))
+        self._torques = LegTorques(self._biped, TICK) if self._biped.feet.joint_torques else None
         self._speeds = JointSpeeds(TICK)
         self._adopt(self._calibration)
         self._monitor = SensorMonitor(self._biped, self.settings.tolerances, TICK)
@@ -188,12 +190,15 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
     def _on_tick(self, sample: JointSample) -> None:
         time = sample.time
         monitor = self._monitor
-        feet = np.array(
-            [monitor.check_foot(foot, self._feet[foot], time) for foot in (LEFT, RIGHT)]
-        )
         imu = monitor.check_imu(self._imu, time)
         speeds = self._speeds.update(sample)
         attitude = self._imu_correction.correct(imu)
+        if self._torques:
+            wrenches = self._torques.wrenches(sample, attitude)
+            self._feet = [SensorReading(time, wrench) for wrench in wrenches]
+        feet = np.array(
+            [monitor.check_foot(foot, self._feet[foot], time) for foot in (LEFT, RIGHT)]
+        )
         loads = self._foot_correction.correct(feet)
         estimate = self._estimator.estimate(time, sample.position, speeds, attitude, loads)
         set_seconds(self._header.stamp, time)

@@ -37,7 +37,8 @@ class FootingGains:
     stiffness: tuple[Gain, Gain, Gain] = (2.0e5, 900.0, 2550.0)
     """How one loaded leg and its sole give way: in height (N/m), roll and pitch (Nm/rad).
 
-    To measure it, push the robot and divide a foot's torque by its tilt.
+    To measure it, push the robot and divide a foot's torque by its tilt. The modifier `capture`
+    uses no other of these gains.
     """
     bandwidth: tuple[Bandwidth, Bandwidth, Bandwidth] = (15.0, 15.0, 15.0)
     """How fast a foot closes an error of force, roll torque and pitch torque.

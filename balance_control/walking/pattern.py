@@ -139,6 +139,11 @@ class PatternGenerator:
         return self.tick < self._end
 
     @property
+    def time_to_landing(self) -> float:
+        """Seconds until the next step touches down; 0 if none is coming."""
+        return (self._landing - self.tick) * self._period if self.coming else 0.0
+
+    @property
     def bound(self) -> tuple[Footprints, int | None]:
         """The footprints after the step that can no longer change, and the foot that must follow.
 

@@ -51,6 +51,8 @@ class TrajectoryGenerator:
         self._equations = np.zeros((COUNT, COUNT + 2))
         self.motion = at_rest(biped.robot.home)
         """All joints' positions and velocities. Those that are not the legs' are the caller's."""
+        self.configuration = biped.configuration(biped.home_root, biped.robot.home)
+        """Pinocchio's `q`, from which the last Newton step was taken."""
 
     def settle(self, posture: Array) -> bool:
         """Start afresh from home, and return whether the legs reach a posture in their limits."""
@@ -74,8 +76,8 @@ class TrajectoryGenerator:
         legs = self._legs
         rotation = _lead(posture, motion, pelvis, legs, biped.height, self._period)
         root = pin.SE3(rotation @ self._home_rotation, pelvis[POSITION])
-        self._q = biped.configuration(root, motion[POSITION])
-        screws = pin.computeJointJacobians(model, data, self._q)
+        self.configuration = biped.configuration(root, motion[POSITION])
+        screws = pin.computeJointJacobians(model, data, self.configuration)
         for foot, sole in enumerate(biped.soles):
             self._soles[foot] = pin.updateFramePlacement(model, data, sole).homogeneous
         centre_jacobian = pin.jacobianCenterOfMass(model, data, False)
@@ -97,7 +99,7 @@ class TrajectoryGenerator:
             posture[VELOCITY, LEFT, axis] = 1.0
             speeds = self.follow(posture)[VELOCITY]
             twist = np.array([*self._pelvis[VELOCITY] @ self._home_rotation, 0.0, 0.0, 0.0])
-            _, momentum = biped.momentum(self._q, biped.velocity(twist, speeds))
+            _, momentum = biped.momentum(self.configuration, biped.velocity(twist, speeds))
             tipping.append(sign * momentum[about])
         return float(np.mean(tipping)) / biped.weight
 

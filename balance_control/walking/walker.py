@@ -13,6 +13,7 @@ from balance_control.biped import Biped
 from balance_control.full.law import FullLaw
 from balance_control.law import LEAD_TICKS, PlannedMotion, Stance
 from balance_control.planar import Pose, midway
+from balance_control.walking.capture import CaptureModifier
 from balance_control.walking.footing import FootingGains
 from balance_control.walking.gait import Course, Footprints, Footstep, Gait, GaitPlanner, stay
 from balance_control.walking.modifier import Modifier
@@ -21,6 +22,7 @@ from balance_control.walking.trajectory import TrajectoryGenerator
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 from eyehand_core.humanoid import LEFT, RIGHT
+from eyehand_core.robot.state import TICK
 
 # After a restart the feet yield to the floor for this long.
 CONFORMING_TIME_S = 1.5
@@ -35,7 +37,7 @@ _FINAL_STEPS = 2
 
 
 class Walker:
-    """Walks open-loop without a `law`. It plans in a frame of its own; goals are in `world`.
+    """Walks by `law`, or `by_capture`, or else open-loop. Goals are in `world`, and plans are not.
 
     Until the first walk it is not `engaged`, and the law balances the robot alone.
     """
@@ -48,6 +50,8 @@ class Walker:
         gains: FootingGains,
         period: float,
         lead: int = LEAD_TICKS,
+        *,
+        by_capture: bool = False,
     ) -> None:
         self._lead = lead
         self._biped = biped
@@ -55,11 +59,20 @@ class Walker:
         self.planner = GaitPlanner(gait, biped.feet.size, 2 * biped.half_stance)
         self._trajectory = TrajectoryGenerator(biped, period)
         self._home = self.planner.footprint(LEFT, Pose()), self.planner.footprint(RIGHT, Pose())
-        self._check_reach()
+        if name := unreachable_step(biped, gait):
+            raise InputError(
+                f"gait.{name} is {getattr(gait, name):g}, beyond the reach of "
+                f"{biped.robot.name}'s legs at a gait.crouch of {gait.crouch:g}"
+            )
         leg_moment = self._trajectory.leg_moment(_posture(self._home, gait.crouch))
         height = float(biped.home_centre_of_mass()[Z]) - gait.crouch
         self.pattern = PatternGenerator(gait, height, leg_moment, period)
-        self.modifier = Modifier(biped, law, gains, gait.lift, period) if law else None
+        self.modifier: Modifier | None = None
+        self.capture: CaptureModifier | None = None
+        if by_capture:
+            self.capture = CaptureModifier(biped, self._trajectory, gait, period, lead)
+        elif law:
+            self.modifier = Modifier(biped, law, gains, gait.lift, period)
         self._arm = biped.robot.indices(biped.body.free_arm)
         self._arm_at_home = self._trajectory.motion[:, self._arm]
         self._steps_in_preview = math.ceil(PREVIEW_TIME_S / gait.step_time) + 1
@@ -73,28 +86,10 @@ class Walker:
     def warm_up(self) -> None:
         """Compile the loops with the start of a walk, so that no real tick has to wait for it."""
         self.go(Pose(1.0))
-        self.step(0.0, Stance.blank(), [])
+        self._advance_pattern(Stance.blank())
+        self.step(0.0, None if self.capture else Stance.blank(), [])
         self._stand(self._home, np.zeros((2, 3)))
         self.engaged = False
-
-    def _check_reach(self) -> None:
-        """Refuse a gait whose largest steps the legs cannot make, with the body over either end."""
-        gait = self.planner.gait
-        moves = {
-            "forward": Pose(gait.forward),
-            "backward": Pose(-gait.backward),
-            "sideways": Pose(1j * gait.sideways),
-            "turn": Pose(0j, gait.turn),
-        }
-        for name, move in moves.items():
-            step = next(self.planner.steps(self._home, lambda _, move=move: move, LEFT))  # type: ignore[misc]
-            for share in _CHECKED_SHARES:
-                feet = step.pose, self._home[RIGHT]
-                if not self._trajectory.settle(_posture(feet, gait.crouch, share)):
-                    raise InputError(
-                        f"gait.{name} is {getattr(gait, name):g}, beyond the reach of "
-                        f"{self._biped.robot.name}'s legs at a gait.crouch of {gait.crouch:g}"
-                    )
 
     def _stand(self, feet: Footprints, offsets: Array) -> None:
         self.pattern.restart(feet)
@@ -104,6 +99,8 @@ class Walker:
         self._trajectory.settle(self._samples[0].posture)
         if self.modifier:
             self.modifier.restart(offsets)
+        if self.capture:
+            self.capture.restart()
         self._goal: Pose | None = None
         self._course: Course = stay
         self._needs_plan = False
@@ -184,6 +181,8 @@ class Walker:
             self._advance_pattern(stance)
         now = self._samples[0]
         ahead = self._samples[-1]
+        if self.capture:
+            return self.capture.step(stance, now, ahead, self.pattern.time_to_landing)
         posture = ahead.posture
         if self.modifier:
             self._conforming_ticks = max(self._conforming_ticks - ticks, 0)
@@ -239,6 +238,25 @@ class Walker:
     def _to_world(self, pose: Pose) -> Pose:
         world, own = self._anchor
         return world.then(own.to(pose))
+
+
+def unreachable_step(biped: Biped, gait: Gait) -> str:
+    """Name a step size of the gait that the legs cannot make with the body over either end."""
+    planner = GaitPlanner(gait, biped.feet.size, 2 * biped.half_stance)
+    trajectory = TrajectoryGenerator(biped, TICK)
+    home = planner.footprint(LEFT, Pose()), planner.footprint(RIGHT, Pose())
+    moves = {
+        "forward": Pose(gait.forward),
+        "backward": Pose(-gait.backward),
+        "sideways": Pose(1j * gait.sideways),
+        "turn": Pose(0j, gait.turn),
+    }
+    for name, move in moves.items():
+        step = next(planner.steps(home, lambda _, move=move: move, LEFT))  # type: ignore[misc]
+        feet = step.pose, home[RIGHT]
+        if not all(trajectory.settle(_posture(feet, gait.crouch, s)) for s in _CHECKED_SHARES):
+            return name
+    return ""
 
 
 def _posture(feet: Footprints, crouch: float, share: float = 0.5) -> Array:

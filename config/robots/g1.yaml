@@ -49,6 +49,13 @@ body:
 
 flex: {ringing: [1.4, 1.6], damping: [0.08, 0.10]}
 
+parameters:
+  balance_controller:
+    modifier: capture
+    gait: {forward: 0.2, backward: 0.14, sideways: 0.1, turn: 0.45, lift: 0.035,
+           swing_time: 0.4, transfer_time: 0.16}
+    footing: {stiffness: [5.7e+4, 165, 940]}
+
 table_tennis:
   stance: [-1.72, 0.05, 0.22]
   paddle: paddle

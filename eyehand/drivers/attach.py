@@ -14,10 +14,12 @@ from eyehand.drivers.profile import (
 )
 from eyehand.runtime.graph import Graph, NodeSpec, node_names
 from eyehand_core.errors import InputError, unknown_name
+from eyehand_core.motors.profile import has_motors
 from eyehand_core.robot import Robot, load_robot
 from eyehand_core.settings import flatten, parse_flat
 
 GRIPPER_ADAPTER = NodeSpec("eyehand_core.nodes.gripper_adapter")
+UNITREE_BRIDGE = NodeSpec("eyehand_core.nodes.unitree_bridge")
 # At which a simulated gripper publishes states of its own, unless the profile gives a rate.
 USUAL_GRIPPER_RATE_HZ = 30.0
 
@@ -41,6 +43,11 @@ def attach(graph: Graph, names: str, *, imitated: bool = False) -> Graph:
         if not graph.robot:
             raise InputError(f"{names}: the {graph.task} graph has no gripper to drive")
         nodes += [replace(GRIPPER_ADAPTER, namespace=namespace) for namespace in namespaces]
+    if UNITREE_BRIDGE.name in driver.parameters:
+        if not (graph.robot and has_motors(robot)):
+            raise InputError(f"{names}: it needs a robot with a `motors` section, such as g1_stock")
+        bridge = replace(UNITREE_BRIDGE, parameters={"simulated": imitated})
+        nodes += [replace(bridge, namespace=namespace) for namespace in namespaces]
     simulator = graph.simulator
     if imitated and simulator:
         if driver.simulation is None or namespaces not in ([], [""]):
@@ -85,6 +92,8 @@ def _habits(driver: DriverProfile) -> dict[str, Any]:
         habits["gripper_type"] = adapter.type
         if adapter.own_states:
             habits["gripper_rate"] = driver.rates.get("gripper/joint_states", USUAL_GRIPPER_RATE_HZ)
+    if UNITREE_BRIDGE.name in driver.parameters:
+        habits["motors"] = driver.parameters[UNITREE_BRIDGE.name].get("motors", [])
     return habits | (driver.simulation or {})
 
 

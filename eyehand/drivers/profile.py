@@ -14,7 +14,7 @@ TOPIC_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 # The last part of the name of each topic that a driver can stand behind.
 ENDINGS = (
     *("joint_states", "joint_trajectory", "commands", "robot_description", "tf", "tf_static"),
-    *("imu", "wrench", "forces", "external_wrench"),
+    *("imu", "wrench", "forces", "external_wrench", "lowcmd", "lowstate"),
     *("image_raw", "compressed", "camera_info", "trigger", "candidates", "markers"),
 )
 
@@ -35,7 +35,7 @@ class DriverProfile:
     rates: dict[str, Annotated[float, within(1.0, 10_000.0, "Hz")]] = field(default_factory=dict)
     """Messages a second that the driver publishes when it is well."""
     parameters: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """By node. Those of nodes that a graph lacks are passed over; `gripper_adapter` is added."""
+    """By node. Those of nodes that a graph lacks are passed over; adapters and bridges are added."""
     simulation: dict[str, Any] | None = None
     """How a simulator imitates the driver, if one can."""
 

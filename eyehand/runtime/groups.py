@@ -24,7 +24,7 @@ READERS_OF_IMAGES = ("ball_detector", "hanoi_perception")
 # So can the planning of a grasp.
 SLOW_PLANNERS = ("hanoi_sequencer",)
 BALL_FOLLOWERS = ("ball_tracker", "trajectory_predictor")
-GUARDS = ("safety_guard", "force_watchdog", "gripper_adapter")
+GUARDS = ("safety_guard", "force_watchdog", "gripper_adapter", "unitree_bridge")
 OPERATORS = ("autostart", "monitor")
 DISPLAYS = ("ball_display", "robot_display", "calibration_publisher")
 

@@ -416,7 +416,7 @@ MOVED: dict[str, str] = {
     "eyehand_sim.humanoid.sensors:TORQUE_NOISE": "eyehand_sim.humanoid.sensors:TORQUE_NOISE_NM",
     "eyehand_sim.humanoid.sensors:TORQUE_OFFSET": "eyehand_sim.humanoid.sensors:TORQUE_OFFSET_M",
     "eyehand_sim.humanoid.soles:PAD_THICKNESS": "eyehand_sim.humanoid.soles:PAD_THICKNESS_M",
-    "eyehand_sim.humanoid.soles:ROLL_REACH": "eyehand_sim.humanoid.soles:ROLL_REACH_SHARE",
+    "eyehand_sim.humanoid.soles:ROLL_REACH": "eyehand_core.humanoid:ROLL_REACH_SHARE",
     "eyehand_sim.humanoid.soles:SPREAD": "eyehand_sim.humanoid.soles:DRAWN_RANGE_SHARE",
     "eyehand_sim.humanoid.truth:Witness": "eyehand_sim.humanoid.truth:TruthReader",
     "eyehand_sim.mujoco_robot:MESH_FORMATS": "eyehand_sim.meshes:MESH_FORMATS",

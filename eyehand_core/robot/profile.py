@@ -110,6 +110,7 @@ SECTIONS = (
     "humanoid",
     "feet",
     "flex",
+    "motors",
     "table_tennis",
     "juggling",
     "workspace",

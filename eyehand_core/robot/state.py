@@ -25,6 +25,8 @@ class JointSample:
     time: float
     position: Array
     velocity: Array
+    effort: Array | None = None
+    """Only where it is asked for. NaN for a joint whose driver gives none."""
 
 
 class JointGatherer:

@@ -26,13 +26,13 @@ def command_topic(controller: str, kind: str) -> tuple[type, str]:
     return Float64MultiArray, f"{controller}/commands"
 
 
-def declare_active(node: Node[Any], commands: str) -> Outlet:
+def declare_active(node: Node[Any], commands: str, *, active: bool = True) -> Outlet:
     """Say that this node, which is no part of ros2_control, carries out the topic `commands`.
 
     Publish `False` on the returned outlet once it no longer does.
     """
     outlet = node.advertise(Bool, _active_topic(node.resolve_topic_name(commands)), LATCHED)
-    outlet.publish(Bool(data=True))
+    outlet.publish(Bool(data=active))
     return outlet
 
 

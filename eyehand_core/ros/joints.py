@@ -3,10 +3,12 @@
 import math
 from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 from typing import Any
 
+import numpy as np
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from trajectory_msgs.msg import JointTrajectory
@@ -36,8 +38,14 @@ class JointFeed:
     """Calls `on_tick` with each control tick's sample of `joints`, and reports what keeps it."""
 
     def __init__(
-        self, node: Node[Any], joints: Sequence[str], on_tick: Callable[[JointSample], None]
+        self,
+        node: Node[Any],
+        joints: Sequence[str],
+        on_tick: Callable[[JointSample], None],
+        *,
+        efforts: bool = False,
     ) -> None:
+        self._efforts: dict[str, float] | None = {} if efforts else None
         self.latest: JointSample | None = None
         self._node = node
         self._on_tick = on_tick
@@ -81,6 +89,11 @@ class JointFeed:
         if self._gatherer.joints[0] in message.name:
             self._stamps.append(self._stamp)
         sample = self._gatherer.add(self._stamp, message.name, message.position, message.velocity)
+        if self._efforts is not None:
+            self._efforts |= zip(message.name, message.effort, strict=False)
+            if sample:
+                effort = [self._efforts.pop(name, math.nan) for name in self._gatherer.joints]
+                sample = replace(sample, effort=np.array(effort))
         if sample:
             self.latest = sample
             self._on_tick(sample)

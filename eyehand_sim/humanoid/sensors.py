@@ -15,9 +15,7 @@ from eyehand_core.humanoid import (
     GRAVITY,
     IMU_RATE,
     IMU_XYZW,
-    LEFT,
     PRESSURE,
-    RIGHT,
     SIDES,
     TORQUE_Y,
     BodyProfile,
@@ -89,7 +87,7 @@ class Sensors:
             return int(witness.model.body(witness.prefix + robot.link(link)).id)
 
         self._imu = body_id(robot.section("body", BodyProfile).imu)
-        self._foot_sensors = np.array([body_id(link) for link in feet.sensors or ()])
+        self._foot_sensors = np.array([body_id(link) for link in feet.sensors or ()], dtype=np.intp)
         scale = witness.weight / GRAVITY / REFERENCE_MASS_KG
         if feet.cells:
             cells = len(feet.cells)
@@ -113,19 +111,23 @@ class Sensors:
 
     def read(self, truth: Truth, time: float) -> dict[SensorName, Array | None]:
         """Return each sensor's values, or None for one that is silent."""
-        feet = self._cell_forces(truth) if self.feet.cells else self._wrenches(truth)
-        feet = self._gains * feet + self._offsets
-        feet += self._noise * self._random.standard_normal(feet.shape)
-        feet = np.minimum(np.maximum(feet, -self._range), self._range)
+        left, right = (None, None) if self.feet.joint_torques else self._read_feet(truth)
         readings: dict[SensorName, Array | None] = {
-            "left_foot": feet[LEFT],
-            "right_foot": feet[RIGHT],
+            "left_foot": left,
+            "right_foot": right,
             "imu": self._attitude(),
         }
         fault = self.fault
-        if fault.kind != "none" and 0 <= time - fault.start < fault.duration:
+        is_due = fault.kind != "none" and 0 <= time - fault.start < fault.duration
+        if is_due and readings[fault.sensor] is not None:
             readings[fault.sensor] = self._with_fault(np.array(readings[fault.sensor]))
         return readings
+
+    def _read_feet(self, truth: Truth) -> Array:
+        feet = self._cell_forces(truth) if self.feet.cells else self._wrenches(truth)
+        feet = self._gains * feet + self._offsets
+        feet += self._noise * self._random.standard_normal(feet.shape)
+        return np.asarray(np.minimum(np.maximum(feet, -self._range), self._range))
 
     def _draw_offsets(self, foot: Draws) -> Array:
         """Return a foot's offsets. Those of a sole's cells add up to the drawn wrench."""

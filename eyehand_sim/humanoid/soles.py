@@ -10,7 +10,16 @@ from scipy.linalg import eigh, null_space, polar
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 from eyehand_core.geometry import wxyz_of
-from eyehand_core.humanoid import GRAVITY, SIDES, BodyProfile, DampingRatio, Feet, SwayFrequency
+from eyehand_core.humanoid import (
+    GRAVITY,
+    SIDES,
+    BodyProfile,
+    DampingRatio,
+    Feet,
+    SwayFrequency,
+    rolling_share,
+)
+from eyehand_core.motors.profile import has_motors
 from eyehand_core.robot import Robot
 from eyehand_core.robot.model import RobotModel
 from eyehand_sim.ball import Z
@@ -33,9 +42,6 @@ PAD_MASS_SHARE = 1e-3  # of the robot's mass
 PAD_THICKNESS_M = 0.01
 # A contact far stiffer than the flex, which also leaves friction next to no creep.
 CONTACT = {"solref": [0.005, 1.0], "solimp": [0.98, 0.98, 0.001, 0.5, 2.0]}
-# The sideways stiffness is split between roll and lift so that, as one foot lifts off, the other's
-# centre of pressure is this share of the way to its edge.
-ROLL_REACH_SHARE = 0.8
 # Each seed's ringing is drawn from this middle share of the profile's ranges.
 DRAWN_RANGE_SHARE = 0.7
 # Where the legs' servos are too soft for that frequency, these shares of it are tried in turn.
@@ -189,6 +195,8 @@ def tune_flex(
     feet = robot.section("feet", Feet)
     if flex.ringing is None:
         return
+    if has_motors(robot):
+        raise InputError(f"{robot.path}: flex: a robot with `motors` gives way in those; drop it")
     frequency_share, damping_share = 0.5 + DRAWN_RANGE_SHARE * random.uniform(-0.5, 0.5, 2)
     ringing_hz = draws.value("ringing_hz", float(np.interp(frequency_share, [0, 1], flex.ringing)))
     ratio = np.interp(damping_share, [0, 1], flex.damping)
@@ -197,8 +205,7 @@ def tune_flex(
     )
     dofs = model.jnt_dofadr[joints]
     sway = _Sway(model, data, servos, prefix)
-    _, sole_width = feet.size
-    rolling = ROLL_REACH_SHARE * sole_width / (sole_width + 2 * sway.half_stance)
+    rolling = rolling_share(feet, sway.half_stance)
     # How the total stiffness against each direction of tipping is shared among the flex joints.
     shapes = np.zeros((2, model.nv))
     shapes[_FORWARD, dofs] = 0.5, 0.0, 0.0

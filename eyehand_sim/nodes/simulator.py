@@ -12,6 +12,7 @@ import mujoco
 import numpy as np
 from std_msgs.msg import Bool, String
 
+from eyehand_core.motors.profile import has_motors
 from eyehand_core.robot import Robot, load_robot
 from eyehand_core.robot.state import TICK
 from eyehand_core.ros.base import LATCHED, WARN, Node, Outlet, Wiring
@@ -21,6 +22,8 @@ from eyehand_sim.controllers import TICK_RATE
 from eyehand_sim.draws import Draws
 from eyehand_sim.gazebo.physics import GazeboPhysics
 from eyehand_sim.imitation import Imitation
+from eyehand_sim.motors import Motors
+from eyehand_sim.nodes._motors import BridgedDriver, MotorDriver, UnitreeDriver
 from eyehand_sim.nodes.driver import SimulatedDriver
 from eyehand_sim.physics import EngineName, PhysicsEngine
 from eyehand_sim.servos import STEPS_PER_TICK, Servos
@@ -96,7 +99,7 @@ class Simulator(Node[S]):
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
-        self.drivers: list[SimulatedDriver] = []
+        self.drivers: list[SimulatedDriver | MotorDriver] = []
         self.ticks = 0
         self.limit_violations = 0
         self.finished = False
@@ -144,17 +147,22 @@ class Simulator(Node[S]):
 
     def drive(self, robot: Robot, prefix: str = "", topics: str = "") -> Servos:
         """Put a placed robot in its home pose, and give it servos, controllers and topics."""
-        from_desired = self.settings.interpolate_from_desired_state
         draws = self.draws_for(prefix)
-        servos = Servos(
-            robot, self.model, self.data, prefix, from_desired=from_desired, draws=draws
-        )
         if robot.mends:
             count = f"the URDF is mended in {len(robot.mends)} places"
             self.get_logger().warning(f"{count}, which `eyehand robot check` lists")
-        self.drivers.append(SimulatedDriver(self, servos, self.generator(), topics, draws))
+        if has_motors(robot):
+            motors = Motors(robot, self.model, self.data, prefix, draws)
+            kind = UnitreeDriver if self.settings.imitate.unitree else BridgedDriver
+            self.drivers.append(kind(self, motors, self.generator(), topics, draws))
+        else:
+            from_desired = self.settings.interpolate_from_desired_state
+            servos = Servos(
+                robot, self.model, self.data, prefix, from_desired=from_desired, draws=draws
+            )
+            self.drivers.append(SimulatedDriver(self, servos, self.generator(), topics, draws))
         self.subscribe(Bool, f"{topics}calibrating", partial(self._on_calibrating, topics), LATCHED)
-        return servos
+        return self.drivers[-1].servos
 
     def send_at(self, time: float, outlet: Outlet, message: Any) -> None:
         """Publish a sensor's message at the first tick at or after `time`, before joint states."""

@@ -6,6 +6,7 @@ from geometry_msgs.msg import WrenchStamped
 from sensor_msgs.msg import Imu
 from std_msgs.msg import Float64MultiArray
 
+from eyehand_core.arrays import Array
 from eyehand_core.humanoid import FORCE, IMU_RATE, IMU_XYZW, SIDES, TORQUE, BodyProfile
 from eyehand_core.robot import Robot
 from eyehand_core.ros.convert import doubles, set_seconds, set_vector
@@ -13,6 +14,7 @@ from eyehand_sim.humanoid.referee import BalanceReferee
 from eyehand_sim.humanoid.sensors import ATTITUDE_NOISE_RAD, GYRO_NOISE, Sensors
 from eyehand_sim.humanoid.soles import ORIGIN, Stand, set_floor_friction, tune_flex
 from eyehand_sim.humanoid.truth import TruthReader
+from eyehand_sim.nodes._motors import UnitreeDriver
 from eyehand_sim.nodes.simulator import Simulator
 
 
@@ -42,11 +44,17 @@ class StandingRobot:
 
         kind = Float64MultiArray if feet.cells else WrenchStamped
         topic = "forces" if feet.cells else "wrench"
-        self._feet = [simulator.advertise(kind, f"{topics}feet/{side}/{topic}") for side in SIDES]
+        sides = () if feet.joint_torques else SIDES
+        self._feet = [simulator.advertise(kind, f"{topics}feet/{side}/{topic}") for side in sides]
         self._loads = [kind(), kind()]
         for message, link in zip(self._loads, feet.sensors or (), strict=False):
             message.header.frame_id = link
-        self._imu = simulator.advertise(Imu, f"{topics}imu")
+        driver = simulator.drivers[-1]
+        if isinstance(driver, UnitreeDriver):
+            self._send_imu = driver.carry_imu
+        else:
+            self._send_imu = self._publish_imu
+            self._imu = simulator.advertise(Imu, f"{topics}imu")
         self._attitude = Imu()
         self._attitude.header.frame_id = robot.section("body", BodyProfile).imu
         diagonal = slice(None, None, 4)
@@ -60,7 +68,7 @@ class StandingRobot:
         self.truth = self.witness.observe()
         self.referee.judge(self.truth, down=self.witness.is_down())
         *feet, imu = self.sensors.read(self.truth, time).values()
-        for outlet, message, values in zip(self._feet, self._loads, feet, strict=True):
+        for outlet, message, values in zip(self._feet, self._loads, feet, strict=False):
             if values is None:
                 continue
             if self.sensors.feet.cells:
@@ -71,8 +79,11 @@ class StandingRobot:
                 set_vector(message.wrench.torque, values[TORQUE])
             outlet.publish(message)
         if imu is not None:
-            turn = self._attitude.orientation
-            set_seconds(self._attitude.header.stamp, time)
-            turn.x, turn.y, turn.z, turn.w = imu[IMU_XYZW].tolist()
-            set_vector(self._attitude.angular_velocity, imu[IMU_RATE])
-            self._imu.publish(self._attitude)
+            self._send_imu(imu)
+
+    def _publish_imu(self, reading: Array) -> None:
+        turn = self._attitude.orientation
+        set_seconds(self._attitude.header.stamp, self._simulator.time)
+        turn.x, turn.y, turn.z, turn.w = reading[IMU_XYZW].tolist()
+        set_vector(self._attitude.angular_velocity, reading[IMU_RATE])
+        self._imu.publish(self._attitude)
