@@ -4,6 +4,7 @@ Lengths go with the height of the centre of mass, times with its square root, an
 the weight times that height. The robot then moves as a scale model of those that were tuned.
 """
 
+import itertools
 import math
 from collections.abc import Iterable
 from dataclasses import asdict, replace
@@ -14,12 +15,12 @@ import numpy as np
 from balance_control.axes import VELOCITY, Z
 from balance_control.biped import Biped
 from balance_control.full.law import FullGains
-from balance_control.planar import Pose
 from balance_control.walking.footing import FootingGains
 from balance_control.walking.gait import Gait
 from balance_control.walking.walker import Walker, unreachable_step
+from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
-from eyehand_core.humanoid import LEFT, RIGHT, rolling_share
+from eyehand_core.humanoid import LEFT, rolling_share
 from eyehand_core.robot import Robot
 from eyehand_core.robot.state import TICK
 
@@ -41,7 +42,6 @@ ZMP_TOLERANCE_SHARE = 0.15  # of a sole's length
 # A drive's inertia over the weight times the height, s^2. The simulated servos' stiffness follows.
 LEG_ARMATURE = 2.3e-3
 TRUNK_ARMATURE = 1.6e-3
-OTHER_ARMATURE = 3e-4
 # No drive is given more inertia than its own torque turns at this rate, rad/s^2.
 LEAST_ACCELERATION = 30.0
 
@@ -49,9 +49,11 @@ LEAST_ACCELERATION = 30.0
 SPEED_SHARE = 0.6
 # A step that is out of reach, or too fast, is cut by this factor, so many times at most.
 SHRINKING = 0.85
-MOST_CUTS = 12
+MOST_CUTS = 15
 LONGEST_STRETCH = 1.5  # of the steps' times
 STEP_SIZES = ("forward", "backward", "sideways", "turn")
+STEP_TIMES = ("swing_time", "transfer_time")
+REHEARSED_STEPS = 3
 
 
 def suited_settings(robot: Robot) -> dict[str, Any]:
@@ -77,45 +79,44 @@ def suited_settings(robot: Robot) -> dict[str, Any]:
 
 def suited_gait(biped: Biped, size: float) -> Gait:
     """Return the reference gait at a scale, cut down to the legs' reach and speed."""
+    path = biped.robot.path
     lengths = ("forward", "backward", "sideways", "gap", "lift", "crouch")
-    gait = _scaled(REFERENCE_GAIT, lengths, size)
-    gait = _scaled(gait, ("swing_time", "transfer_time"), math.sqrt(size))
-    for _ in range(len(STEP_SIZES) * MOST_CUTS):
-        name = unreachable_step(biped, gait)
+    gait = _scaled(_scaled(REFERENCE_GAIT, lengths, size), STEP_TIMES, math.sqrt(size))
+    # The steps are tried a size larger, which leaves room for the corrections.
+    for _ in range(MOST_CUTS * len(STEP_SIZES)):
+        name = unreachable_step(biped, _scaled(gait, STEP_SIZES, 1 / SHRINKING))
         if not name:
             break
-        gait = _scaled(gait, (name,), SHRINKING)
+        gait = _scaled(gait, [name], SHRINKING)
     else:
         raise InputError(
-            f"{biped.robot.path}: home: the legs reach no step from this pose; bend the knees more"
+            f"{path}: home: the legs reach no step from this pose; bend the knees more"
         )
-    # One more cut leaves room for the corrections, also where a joint's range sets the bound.
-    gait = _scaled(gait, [n for n in STEP_SIZES if _is_near_reach(biped, gait, n)], SHRINKING)
-    usage, joint = _speed_usage(biped, gait)
-    stretch = min(max(usage, 1.0), LONGEST_STRETCH)
-    gait = _scaled(gait, ("swing_time", "transfer_time"), stretch)
-    if usage > LONGEST_STRETCH / SHRINKING**MOST_CUTS:
-        raise InputError(f"{biped.robot.path}: limits.velocity: {joint} is too slow for a step")
-    return _scaled(gait, STEP_SIZES, min(stretch / usage, 1.0))
+    usage = _speed_usage(biped, gait, "forward").max()
+    gait = _scaled(gait, STEP_TIMES, min(max(float(usage), 1.0), LONGEST_STRETCH))
+    for name in STEP_SIZES:
+        for _ in range(MOST_CUTS):
+            usages = _speed_usage(biped, gait, name)
+            if usages.max() <= 1 / SHRINKING:
+                break
+            gait = _scaled(gait, [name], SHRINKING)
+        else:
+            joint = biped.robot.joints[int(usages.argmax())]
+            raise InputError(f"{path}: limits.velocity: {joint} is too slow for a step {name}")
+    return gait
 
 
-def _is_near_reach(biped: Biped, gait: Gait, name: str) -> bool:
-    return bool(unreachable_step(biped, _scaled(gait, (name,), 1 / SHRINKING)))
-
-
-def _speed_usage(biped: Biped, gait: Gait) -> tuple[float, str]:
-    """Return the largest share of its allowed speed that a joint needs in a walk, and the joint."""
+def _speed_usage(biped: Biped, gait: Gait, name: str) -> Array:
+    """Return the share of its allowed speed that each joint needs in the largest such steps."""
     walker = Walker(biped, None, gait, FootingGains(), TICK)
-    feet = walker.planner.footprint(LEFT, Pose()), walker.planner.footprint(RIGHT, Pose())
-    strides = [Pose(gait.forward)] * 3 + [Pose(1j * gait.sideways), Pose(0j, gait.turn)] * 2
-    moves = iter([*strides, Pose(0j, gait.turn), Pose()])
-    walker.pattern.plan(list(walker.planner.steps(feet, lambda _: next(moves), LEFT)))
+    feet, _ = walker.pattern.bound
+    steps = walker.planner.steps(feet, lambda _: gait.largest_moves[name], LEFT)
+    walker.pattern.plan(list(itertools.islice(steps, REHEARSED_STEPS)))
     peak = np.zeros(len(biped.robot.joints))
-    while walker.moving:
+    while walker.pattern.coming:
         speeds = walker.step(TICK * walker.pattern.tick, None, [])[VELOCITY]
         peak = np.maximum(peak, np.abs(speeds))
-    usage = peak / (SPEED_SHARE * biped.robot.limits.velocity)
-    return float(usage.max()), biped.robot.joints[int(usage.argmax())]
+    return peak / (SPEED_SHARE * biped.robot.limits.velocity)
 
 
 def _standing_gains(biped: Biped, size: float) -> dict[str, float]:
@@ -140,15 +141,16 @@ def _sole_stiffness(biped: Biped) -> list[float]:
 
 
 def _armatures(biped: Biped) -> dict[str, float]:
+    """Return the inertias of the legs' and the waist's drives."""
     robot = biped.robot
     model = biped.model
     chest = model.frames[biped.kinematics.frame(biped.body.chest)].parentJoint
     trunk = [model.names[joint] for joint in model.supports[chest]]
-    shares = np.where(np.isin(robot.joints, trunk), TRUNK_ARMATURE, OTHER_ARMATURE)
-    shares[biped.legs] = LEG_ARMATURE
-    inertias = shares * biped.weight * biped.home_centre_of_mass()[Z]
-    inertias = np.minimum(inertias, robot.limits.effort / LEAST_ACCELERATION)
-    return dict(zip(robot.joints, inertias.tolist(), strict=True))
+    shares = {joint: TRUNK_ARMATURE for joint in robot.joints if joint in trunk}
+    shares |= {robot.joints[joint]: LEG_ARMATURE for joint in biped.legs.flat}
+    toppling = biped.weight * float(biped.home_centre_of_mass()[Z])
+    most = dict(zip(robot.joints, (robot.limits.effort / LEAST_ACCELERATION).tolist(), strict=True))
+    return {joint: min(share * toppling, most[joint]) for joint, share in shares.items()}
 
 
 def _scaled(gait: Gait, names: Iterable[str], factor: float) -> Gait:

@@ -55,6 +55,16 @@ class Gait:
         """Seconds from one lift-off to the next."""
         return self.swing_time + self.transfer_time
 
+    @property
+    def largest_moves(self) -> dict[str, Pose]:
+        """The largest step of each kind, by the name of the field that sets it."""
+        return {
+            "forward": Pose(self.forward),
+            "backward": Pose(-self.backward),
+            "sideways": Pose(1j * self.sideways),
+            "turn": Pose(0j, self.turn),
+        }
+
 
 class Footstep(NamedTuple):
     """Where a foot goes: 0 is the left, 1 the right."""

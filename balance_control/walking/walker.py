@@ -245,13 +245,7 @@ def unreachable_step(biped: Biped, gait: Gait) -> str:
     planner = GaitPlanner(gait, biped.feet.size, 2 * biped.half_stance)
     trajectory = TrajectoryGenerator(biped, TICK)
     home = planner.footprint(LEFT, Pose()), planner.footprint(RIGHT, Pose())
-    moves = {
-        "forward": Pose(gait.forward),
-        "backward": Pose(-gait.backward),
-        "sideways": Pose(1j * gait.sideways),
-        "turn": Pose(0j, gait.turn),
-    }
-    for name, move in moves.items():
+    for name, move in gait.largest_moves.items():
         step = next(planner.steps(home, lambda _, move=move: move, LEFT))  # type: ignore[misc]
         feet = step.pose, home[RIGHT]
         if not all(trajectory.settle(_posture(feet, gait.crouch, s)) for s in _CHECKED_SHARES):

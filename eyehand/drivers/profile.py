@@ -35,7 +35,7 @@ class DriverProfile:
     rates: dict[str, Annotated[float, within(1.0, 10_000.0, "Hz")]] = field(default_factory=dict)
     """Messages a second that the driver publishes when it is well."""
     parameters: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """By node. Those of nodes that a graph lacks are passed over; adapters and bridges are added."""
+    """By node. Those of nodes that a graph lacks are passed over; an adapter is added."""
     simulation: dict[str, Any] | None = None
     """How a simulator imitates the driver, if one can."""
 

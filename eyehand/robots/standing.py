@@ -6,7 +6,9 @@ from dataclasses import asdict
 
 import numpy as np
 
+from balance_control.biped import OWNER
 from balance_control.practice import PracticeStroke, plan_stroke
+from balance_control.scaling import suited_settings
 from eyehand.robots.anatomy import Anatomy, Joints, find_anatomy
 from eyehand.robots.basics import add_frame, draft_drives, draft_home, draft_limits
 from eyehand.robots.draft import ProfileDraft, patterns
@@ -66,12 +68,19 @@ def draft_humanoid(draft: ProfileDraft) -> Anatomy:
     if swings:
         draft.guess("body.free_arm", swings, "joints that may swing for balance, and how far.")
     _draft_practice_stroke(draft, survey, anatomy.arms[RIGHT], home)
-    legs = dict.fromkeys(
-        anatomy.legs[LEFT] + anatomy.legs[RIGHT],
-        survey.mass * GRAVITY * _leg_length(survey, anatomy) / 400,
-    )
-    draft_drives(draft, survey, legs)
+    _draft_walking(draft, survey)
     return anatomy
+
+
+def _draft_walking(draft: ProfileDraft, survey: RobotSurvey) -> None:
+    """Add what follows from the robot's size, mass and limits."""
+    suited = suited_settings(draft.robot())
+    draft_drives(draft, survey, suited["simulation"]["armature"])
+    draft.guess("body.ringing", suited["body"]["ringing"], "the free sway, in Hz. Calibrate it.")
+    draft.state("body.damping", suited["body"]["damping"])
+    draft.guess("flex", suited["flex"], "how the simulated body rings on its soles, in Hz.")
+    comment = "steps and gains for this size, mass and speed; see docs/walking.md."
+    draft.guess("parameters.balance_controller", suited["parameters"][OWNER], comment)
 
 
 def _leg_length(survey: RobotSurvey, anatomy: Anatomy) -> float:

@@ -59,6 +59,9 @@ class RunOptions:
 
     sim: SimOption = Engine.MUJOCO
     conditions: ConditionsOption = "standard"
+    driver: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A driver for the simulator to imitate.")
+    ] = None
     calibration: Annotated[
         Path | None,
         typer.Option(metavar="FOLDER", help="Save this seed's calibrations here, or reuse them."),
@@ -109,6 +112,7 @@ class RunOptions:
             seed=self.seed,
             sim=self.sim,
             conditions=self.conditions,
+            driver=self.driver,
             calibration=self.calibration,
             clock=self.clock,
             processes=self.processes,
