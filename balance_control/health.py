@@ -23,6 +23,11 @@ SATURATED_SHARE = 0.999  # of a sensor's range
 QUATERNION_NORM_TOLERANCE = 0.01
 # The time over which the IMU's attitude is compared with its gyro.
 DRIFT_TIME_S = 0.5
+# A body that rolls or pitches this fast, by both its attitude and its gyro, is falling or bouncing.
+# For a time after that, a reading that is out of range or implausible is no fault of its sensor's.
+TUMBLING_RAD_S = 0.8
+TUMBLING_TIME_S = 0.5
+TUMBLING = "the robot is falling or bouncing"
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,9 @@ class SensorMonitor:
         """Once the robot has walked, nothing is known of the floor under its soles."""
         self._found: list[str] = []
         """This tick's faults of single sensors."""
+        self._suspected: list[str] = []
+        """Those that a fall would explain as well."""
+        self._steady_for = math.inf
         self._fault = UNCHECKED
         self._sound_ticks = 0
         self._has_failed = False
@@ -79,7 +87,7 @@ class SensorMonitor:
         if len(values) != len(self._range):
             self._found.append(f"{name} gives {len(values)} values, not {len(self._range)}")
         elif any(map(operator.ge, map(abs, values.tolist()), self._range)):
-            self._found.append(f"{name} is saturated")
+            self._suspected.append(f"{name} is saturated")
         else:
             return values
         return self.no_load
@@ -97,16 +105,20 @@ class SensorMonitor:
             self._found.append(f"{IMU} reports no orientation")
             return None
         if max(map(abs, rate.tolist())) >= SATURATED_SHARE * self.tolerances.gyro_range:
-            self._found.append(f"{IMU} is saturated")
+            self._suspected.append(f"{IMU} is saturated")
             return None
         now = Attitude(pin.Quaternion(xyzw).normalized().matrix(), rate)
         self._previous = now
         if previous is not None:
             turned = pin.log3(previous.rotation.T @ now.rotation)
+            if math.hypot(*rate.tolist()) > TUMBLING_RAD_S:
+                rates = now.rotation[XY] @ np.column_stack([turned / self._period, rate])
+                if np.hypot(*rates).min() > TUMBLING_RAD_S:
+                    self._steady_for = 0.0
             self._drift *= 1 - self._period / DRIFT_TIME_S
             self._drift += now.rotation @ (turned - self._period / 2 * (previous.rate + now.rate))
         if math.hypot(*self._drift[XY].tolist()) > self.tolerances.attitude_drift:
-            self._found.append(f"{IMU} has an offset: its attitude and its gyro disagree")
+            self._suspected.append(f"{IMU} has an offset: its attitude and its gyro disagree")
             return None
         return now
 
@@ -116,11 +128,15 @@ class SensorMonitor:
         checks.watch_for_fall(estimate)
         if checks.fallen:
             found = TIPPED_OVER  # Its impact saturates sensors that are sound.
-        elif self._found:
-            found = "; ".join(self._found)
+        elif self._found or self._suspected:
+            found = "; ".join(self._found + self._suspected)
         else:
             found = checks.fault(estimate, self.tolerances, walked=self.walked)
+        if found and not (checks.fallen or self._found) and self._steady_for < TUMBLING_TIME_S:
+            found = TUMBLING
+        self._steady_for += self._period
         self._found.clear()
+        self._suspected.clear()
         if found:
             self._fault = found
             self._sound_ticks = 0

@@ -82,16 +82,11 @@ def suited_gait(biped: Biped, size: float) -> Gait:
     path = biped.robot.path
     lengths = ("forward", "backward", "sideways", "gap", "lift", "crouch")
     gait = _scaled(_scaled(REFERENCE_GAIT, lengths, size), STEP_TIMES, math.sqrt(size))
-    # The steps are tried a size larger, which leaves room for the corrections.
-    for _ in range(MOST_CUTS * len(STEP_SIZES)):
-        name = unreachable_step(biped, _scaled(gait, STEP_SIZES, 1 / SHRINKING))
-        if not name:
-            break
-        gait = _scaled(gait, [name], SHRINKING)
-    else:
-        raise InputError(
-            f"{path}: home: the legs reach no step from this pose; bend the knees more"
-        )
+    # A crouch lengthens the steps, unless it takes the ankles to the end of their range.
+    reachable = [_within_reach(biped, each) for each in (gait, replace(gait, crouch=0.0))]
+    if not any(reachable):
+        raise InputError(f"{path}: home: the legs reach no step; bend the knees more, or less")
+    gait = max(filter(None, reachable), key=lambda each: each.forward)
     usage = _speed_usage(biped, gait, "forward").max()
     gait = _scaled(gait, STEP_TIMES, min(max(float(usage), 1.0), LONGEST_STRETCH))
     for name in STEP_SIZES:
@@ -103,6 +98,16 @@ def suited_gait(biped: Biped, size: float) -> Gait:
         else:
             joint = biped.robot.joints[int(usages.argmax())]
             raise InputError(f"{path}: limits.velocity: {joint} is too slow for a step {name}")
+    return gait
+
+
+def _within_reach(biped: Biped, gait: Gait) -> Gait | None:
+    """Cut each step until the legs could make it a size larger, as its corrections may need."""
+    least = _scaled(gait, STEP_SIZES, SHRINKING**MOST_CUTS)
+    while name := unreachable_step(biped, _scaled(gait, STEP_SIZES, 1 / SHRINKING)):
+        gait = _scaled(gait, [name], SHRINKING)
+        if getattr(gait, name) < getattr(least, name):
+            return None
     return gait
 
 

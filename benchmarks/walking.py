@@ -47,6 +47,8 @@ def gait(**parameters: float) -> dict[str, Any]:
 IN_MUJOCO = {
     "ishuro": random_goals("ishuro", 1.0, "full"),
     "humanoid": random_goals("humanoid", 2.0, "full"),
+    "g1": random_goals("g1", 1.0, "full"),
+    "g1_stock": random_goals("g1_stock", 1.0, "full"),
     "straight": one_goal(3, to=(4.0, 0.0, 0.0)),
     "sideways": one_goal(3, to=(0.0, 0.42, 0.0), parameters=gait()),
     "sideways-quick": one_goal(3, to=(0.0, 1.04, 0.0), parameters=gait(**SIDE_STEPS)),
@@ -56,6 +58,7 @@ IN_MUJOCO = {
     "humanoid-lab": in_the_lab("humanoid", 2.0, 20, "lab"),
     "ishuro-worst-corner": in_the_lab("ishuro", 2.0, 2, WORST_CORNER),
     "humanoid-worst-corner": in_the_lab("humanoid", 2.0, 2, WORST_CORNER),
+    "g1_stock-lab": in_the_lab("g1_stock", 1.0, 5, "lab"),
     "humanoid-errors": in_the_lab("humanoid", 2.0, 1, "standard", *ERROR_FILES),
 }
 EXPERIMENTS = IN_MUJOCO | {

@@ -18,12 +18,14 @@ from balance_control.calibration import (
 from balance_control.controller import Gains, LawName, StandingController
 from balance_control.estimator import LOADED_SHARE
 from balance_control.full.law import FullLaw
+from balance_control.health import TUMBLING
 from balance_control.law import LEAD_TICKS, Stance, lead_ticks
 from balance_control.nodes._calibration import PATIENCE_S, NotReadyError, serve_calibration
 from balance_control.nodes._plan_feed import LONGEST_GAP_S, PlanFeed
 from balance_control.nodes._shutdown import spin_while_stepping
 from balance_control.nodes._walk_server import WalkRefusal, WalkServer
 from balance_control.planar import Pose
+from balance_control.plausibility import TIPPED_OVER
 from balance_control.sway import SwayProbe
 from balance_control.walking.gait import Gait
 from eyehand_core.errors import InputError
@@ -259,6 +261,8 @@ class BalanceController(Node[BalanceSettings]):
         if not self._walking() and self._lighter_foot_load < LOADED_SHARE * self._biped.weight:
             cause = f": {self._fault}" if self._fault else ""
             return WalkRefusal(codes.NOT_STANDING, f"the robot does not stand on both feet{cause}")
+        if self._fault in (TIPPED_OVER, TUMBLING):
+            return WalkRefusal(codes.NOT_STANDING, self._fault)
         return WalkRefusal(codes.SENSOR_FAULT, self._fault) if self._fault else None
 
     def _report_state(self, level: bytes, state: str) -> None:
