@@ -9,6 +9,8 @@ from _experiments import WORST_CORNER, Experiment, parse, parser, run
 
 # Under the lab conditions each seed starts this many rows further into a shots file.
 ROWS_A_SEED = 60
+# The G1 as sold. Its bridge needs the package unitree_hg.
+BRIDGED = {"robot": "g1_stock", "driver": "unitree"}
 # Together these hold all of the lab conditions' errors, each once.
 ERROR_FILES = [
     str(Path(__file__).parent / f"{group}.yaml")
@@ -39,6 +41,11 @@ def lab_experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
             "table-tennis", range(11, 21), partial(own_rows, "reachable.csv", 50)
         ),
         "lab-legal": Experiment("table-tennis", range(11, 21), partial(own_rows, "legal.csv", 50)),
+        "lab-g1_stock": Experiment(
+            "table-tennis",
+            range(31, 35),
+            lambda seed: own_rows("reachable.csv", 50, seed) | BRIDGED,
+        ),
         "lab-rally": Experiment("rally", range(11, 16), {"conditions": "lab", "hits": 200}),
         "worst-corner": Experiment("table-tennis", [21], few_shots | {"conditions": WORST_CORNER}),
         "errors": Experiment("table-tennis", [14], few_shots, vary={"conditions": ERROR_FILES}),
@@ -74,6 +81,7 @@ def experiments(folder: Path) -> dict[str, Experiment]:
             task, [9], shots(100), vary={"controller": ("off", "impedance", "full")}
         ),
         "g1": Experiment(task, [7310], shots(200, robot="g1")),
+        "g1_stock": Experiment(task, [7311], shots(200, **BRIDGED)),
         "rally": Experiment("rally", [1, 3, 7302], {"hits": 1000}),
         "human": Experiment("rally", range(1, 11), {"opponent": "human", "hits": 200}),
     }

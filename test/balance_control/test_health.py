@@ -3,7 +3,7 @@ import pinocchio as pin
 import pytest
 
 from balance_control.estimator import Attitude, StanceEstimator
-from balance_control.health import UNCHECKED, SensorMonitor, SensorReading, Tolerances
+from balance_control.health import TUMBLING, UNCHECKED, SensorMonitor, SensorReading, Tolerances
 from eyehand_core.robot.state import TICK
 
 
@@ -111,3 +111,19 @@ def test_a_large_offset_of_the_imu_is_not_taken_for_a_fall(biped):
     (fault,) = verdicts(biped, [(50, even_feet(biped), 0.2)])
     assert "tipped" not in fault
     assert fault.startswith("IMU has an offset")
+
+
+@pytest.mark.parametrize(
+    ("gyro", "turning", "fault"),
+    [(2.0, 2.0, TUMBLING), (0.0, 0.0, "saturated"), (2.0, 0.0, "IMU has an offset")],
+)
+def test_no_sensor_is_blamed_for_a_fall(biped, gyro, turning, fault):
+    monitor = SensorMonitor(biped, Tolerances(), TICK)
+    home = biped.robot.home
+    estimate = StanceEstimator(biped).estimate(0.0, home, 0 * home, None, np.zeros((2, 6)))
+    for time in (0.0, TICK):
+        half = turning * time / 2
+        imu = np.array([0, np.sin(half), 0, np.cos(half), 0, gyro, 0])
+        monitor.check_imu(SensorReading(time, imu), time)
+    monitor.check_foot(0, SensorReading(TICK, np.full(6, biped.feet.force_range)), TICK)
+    assert fault in monitor.verdict(estimate)
