@@ -32,7 +32,7 @@ ACCELERATION_SHARE = 0.98
 CATCH_UP_SHARE = 0.5
 """An error is closed with this share of the acceleration, so that the joint does not overshoot."""
 BRAKE_SHARE = 0.5
-"""Joints left without a reference brake more gently than they could, to spare the balance."""
+"""A standing robot's joints brake gently without a reference, to spare its balance."""
 NOTICEABLE_ERROR = 0.01
 """A joint counts as held back when its command is this far from its reference, in rad or m."""
 PLANNED_TICKS = 2
@@ -49,6 +49,11 @@ ROUNDING = 1e-3
 def braking_time(limits: Limits) -> float:
     """Return T: the guard keeps `position + T * velocity` inside the position limits."""
     return max(float(np.max(limits.velocity / limits.acceleration)), TICK)
+
+
+def braking_share(robot: Robot) -> float:
+    """Return the share of the guard's acceleration at which joints without a reference stop."""
+    return BRAKE_SHARE if robot.profile.floating_base else 1.0
 
 
 def splice_time(sample_time: float, arrival: float, period: float) -> float:
@@ -76,6 +81,7 @@ class TrajectoryChannel:
         acceleration = ACCELERATION_SHARE * limits.acceleration
         self._limits = np.column_stack([kept.lower, kept.upper, kept.velocity, acceleration])
         self._braking_time = braking_time(limits)
+        self._braking_share = braking_share(robot)
         self._take_over: Spline | None = None
         self._origin_us = 0
         """The end of the take-over."""
@@ -110,6 +116,7 @@ class TrajectoryChannel:
             demand.speed_scale,
             self._limits,
             self._braking_time,
+            self._braking_share,
         )
         error = np.abs(knots[splice + 1, 0] - demand.position[0])
         self.clamped = demand.live & (error > NOTICEABLE_ERROR)
@@ -168,7 +175,7 @@ def _allowed_speed(state: Array, wanted: float, limits: Array, braking_time: flo
 
 
 # With a signature it is compiled on import, and never in the middle of a motion.
-@njit("i8(f8[:, :, :], b1[:], f8[:, :], f8[:, :], f8, f8[:, :], f8)", cache=True)
+@njit("i8(f8[:, :, :], b1[:], f8[:, :], f8[:, :], f8, f8[:, :], f8, f8)", cache=True)
 def _continue(
     knots: Array,
     live: Mask,
@@ -177,6 +184,7 @@ def _continue(
     speed_scale: float,
     joint_limits: Array,
     braking_time: float,
+    braking_share: float,
 ) -> int:
     """Fill in the planned ticks and the point of rest after `knots[0]`; return the brake's ticks.
 
@@ -194,7 +202,7 @@ def _continue(
                 goal = goals[tick, j]
                 wanted = _tracking_speed(state, goal, goal_speeds[tick, j], limits, speed_scale)
             else:
-                slowing = BRAKE_SHARE * TICK * acceleration
+                slowing = braking_share * TICK * acceleration
                 wanted = velocity - _clip(velocity, -slowing, slowing)
             speed = _allowed_speed(state, wanted, limits, braking_time)
             speeds[tick + 1, j] = speed
