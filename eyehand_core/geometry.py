@@ -30,6 +30,11 @@ def pose_of(position: Sequence[float] | Array, xyzw: Sequence[float] | Array) ->
     )
 
 
+def pose_of_rpy(position: Sequence[float] | Array, rpy: Sequence[float] | Array) -> Array:
+    """Return a position and a URDF's roll, pitch and yaw as a 4 x 4 matrix."""
+    return pose_of(position, Rotation.from_euler("xyz", rpy).as_quat())
+
+
 def xyzw_of(matrix: Array) -> Array:
     """Return the quaternion of a 3 x 3 rotation or a 4 x 4 pose, or of each in a stack."""
     return Rotation.from_matrix(matrix[..., :3, :3]).as_quat()

@@ -1,4 +1,4 @@
-# lbr_fri_ros2_stack, with the robot lbr_iiwa14 or iiwa14. Not tried on hardware.
+# lbr_fri_ros2_stack, with the robot lbr_iiwa14, iiwa14 or iiwa14_paddle. Not tried on hardware.
 # Set interpolate_from_desired_state: true for joint_trajectory_controller in lbr_controllers.yaml.
 format: 1
 topics:
@@ -17,4 +17,5 @@ rates: {joint_states: 100}
 parameters:
   arm_mover: {tracking: {pace: 0.5}}
   safety_guard: {driver_lag: 0.1}
+  stroke_planner: {swing: {driver_lag: 0.1}}
 simulation: {lag: 0.1, disconnects: true}

@@ -1,5 +1,5 @@
 # Universal_Robots_ROS2_Driver on Jazzy or Kilted, with an e-Series or newer arm under its own joint
-# names, such as the robot ur5e. Not tried on hardware.
+# names, such as ur5e and ur5e_paddle. Not tried on hardware.
 # Set interpolate_from_desired_state: true for the controller in ur_controllers.yaml, and keep the
 # pendant's speed slider at 100%.
 format: 1
@@ -10,4 +10,5 @@ topics:
 rates: {joint_states: 500}  # 125 on a CB3
 parameters:
   safety_guard: {driver_lag: 0.035}  # the driver's servoj looks 0.03 s ahead
+  stroke_planner: {swing: {driver_lag: 0.035}}
 simulation: {lag: 0.035}

@@ -1,6 +1,6 @@
 <?xml version="1.0"?>
-<!-- KUKA LBR iiwa 14 with a long-fingered parallel gripper. Link offsets and joint limits are the
-     maker's. Shapes and masses are approximate: each link is a tube that ends in a ball. -->
+<!-- KUKA LBR iiwa 14 with a long-fingered parallel gripper, or with a paddle. Link offsets and joint
+     limits are the maker's. Shapes and masses are approximate: a link is a tube and a ball. -->
 <robot name="iiwa14" xmlns:xacro="http://www.ros.org/wiki/xacro">
   <material name="orange"><color rgba="0.85 0.47 0.2 1"/></material>
   <material name="silver"><color rgba="0.72 0.73 0.75 1"/></material>
@@ -67,33 +67,40 @@
   <xacro:axis n="7" offset="0.081" about="0 0 1" travel="175" speed="135" torque="40"
               mass="1.2" radius="0.045" length="0.045"/>
 
-  <joint name="flange" type="fixed">
-    <parent link="link_7"/>
-    <child link="gripper"/>
-    <origin xyz="0 0 0.045"/>
-  </joint>
-  <link name="gripper">
-    <xacro:tube_inertia mass="1.2" radius="0.05" length="0.075"/>
-    <xacro:shape z="0.0375" colour="graphite"><box size="0.05 0.146 0.075"/></xacro:shape>
-  </link>
-
-  <!-- Each finger travels half of the 110 mm stroke. They reach past a 105 mm peg. -->
-  <xacro:macro name="finger" params="side sign">
-    <joint name="finger_${side}" type="prismatic">
-      <parent link="gripper"/>
-      <child link="finger_${side}_link"/>
-      <origin xyz="0 0 0.075"/>
-      <axis xyz="0 ${sign} 0"/>
-      <limit lower="0" upper="0.055" velocity="0.1" effort="40"/>
-      <xacro:if value="${sign == -1}"><mimic joint="finger_left"/></xacro:if>
+  <xacro:arg name="paddle" default="false"/>
+  <xacro:if value="$(arg paddle)">
+    <xacro:include filename="paddle.xacro"/>
+    <xacro:paddle flange="link_7" offset="0.045"/>
+  </xacro:if>
+  <xacro:unless value="$(arg paddle)">
+    <joint name="flange" type="fixed">
+      <parent link="link_7"/>
+      <child link="gripper"/>
+      <origin xyz="0 0 0.045"/>
     </joint>
-    <link name="finger_${side}_link">
-      <xacro:tube_inertia mass="0.08" radius="0.008" length="0.12"/>
-      <xacro:shape y="${sign * 0.004}" z="0.06" colour="silver">
-        <box size="0.02 0.008 0.12"/>
-      </xacro:shape>
+    <link name="gripper">
+      <xacro:tube_inertia mass="1.2" radius="0.05" length="0.075"/>
+      <xacro:shape z="0.0375" colour="graphite"><box size="0.05 0.146 0.075"/></xacro:shape>
     </link>
-  </xacro:macro>
-  <xacro:finger side="left" sign="1"/>
-  <xacro:finger side="right" sign="-1"/>
+
+    <!-- Each finger travels half of the 110 mm stroke. They reach past a 105 mm peg. -->
+    <xacro:macro name="finger" params="side sign">
+      <joint name="finger_${side}" type="prismatic">
+        <parent link="gripper"/>
+        <child link="finger_${side}_link"/>
+        <origin xyz="0 0 0.075"/>
+        <axis xyz="0 ${sign} 0"/>
+        <limit lower="0" upper="0.055" velocity="0.1" effort="40"/>
+        <xacro:if value="${sign == -1}"><mimic joint="finger_left"/></xacro:if>
+      </joint>
+      <link name="finger_${side}_link">
+        <xacro:tube_inertia mass="0.08" radius="0.008" length="0.12"/>
+        <xacro:shape y="${sign * 0.004}" z="0.06" colour="silver">
+          <box size="0.02 0.008 0.12"/>
+        </xacro:shape>
+      </link>
+    </xacro:macro>
+    <xacro:finger side="left" sign="1"/>
+    <xacro:finger side="right" sign="-1"/>
+  </xacro:unless>
 </robot>

@@ -4,23 +4,10 @@ from dataclasses import dataclass, field
 from typing import Annotated
 
 from eyehand_core.hanoi.markers import MarkerId
-from eyehand_core.hanoi.toy import Length
+from eyehand_core.robot.obstacle import Obstacle
 from eyehand_core.settings import within
 
-_Coordinate = Annotated[float, within(-10.0, 10.0, "m")]
 _JointPosition = Annotated[float, within(-6.3, 6.3, "m or rad")]
-
-
-@dataclass(frozen=True)
-class Obstacle:
-    """A box that the arm keeps clear of, in the frame of the robot's root link."""
-
-    centre: tuple[_Coordinate, _Coordinate, _Coordinate]
-    """Where its centre is."""
-    size: tuple[Length, Length, Length]
-    """Its sides, along its own x, y and z."""
-    yaw: Annotated[float, within(-6.3, 6.3, "rad")] = 0.0
-    """Its turn about the vertical."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +25,7 @@ class ArmProfile:
     table_height: Annotated[float, within(-3.0, 3.0, "m")] = 0.0
     """The height of the table's top in the root link's frame."""
     obstacles: dict[str, Obstacle] = field(default_factory=dict)
-    """Boxes to keep clear of, by the name that a refusal gives."""
+    """Boxes in the root link's frame to keep clear of, by the name that a refusal gives."""
     grasp_tilts_deg: tuple[Annotated[float, within(0.0, 90.0, "deg")], ...] = (0.0,)
     """From straight down: those to try before all others are searched."""
 

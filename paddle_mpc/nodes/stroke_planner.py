@@ -1,4 +1,4 @@
-"""The owner of the waist, the playing arm and the head, and the server of `play`."""
+"""The owner of the playing arm and of any waist and head, and the server of `play`."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -24,6 +24,7 @@ from eyehand_core.ros.joints import JointFeed, ReferenceOutlet
 from eyehand_core.ros.process import spin
 from eyehand_core.trajectory import Spline
 from paddle_mpc.nodes import _stroke_messages as messages
+from paddle_mpc.nodes._base_calibrator import BaseCalibrator
 from paddle_mpc.nodes._paddle_calibrator import PaddleCalibrator
 from paddle_mpc.stroke.flight import BaseState
 from paddle_mpc.stroke.planner import Planner
@@ -75,7 +76,9 @@ class StrokePlanner(Node[PlannerSettings]):
         self.subscribe(Bool, "ball/wanted", self._on_ball_wanted, LATCHED)
         JointFeed(self, self.planner.joints, self._on_tick)
         serve(self, Play, "play", self._guard.supervise(self._play, Play.Result.NOT_ARMED))
-        PaddleCalibrator(self, self.planner.player.rubber, self._play_shots, self._has_goal)
+        PaddleCalibrator(self, self.planner.player.rubber, self._play_shots, self._is_busy)
+        bolted = not robot.profile.floating_base
+        self._base = BaseCalibrator(self, self.planner, self._hindrance) if bolted else None
 
     def reconfigure(self, settings: PlannerSettings) -> None:
         """Take a new aim, which holds from the next replan."""
@@ -92,12 +95,21 @@ class StrokePlanner(Node[PlannerSettings]):
         def send_feedback(report: ShotReport) -> None:
             goal.feedback(Play.Feedback(report=report))
 
-        if self._has_goal():
-            return Play.Result(code=Play.Result.BUSY, reason="the paddle is being calibrated")
+        if self._is_busy():
+            return Play.Result(code=Play.Result.BUSY, reason="the robot is being calibrated")
         return await self._play_shots(goal.request, lambda: goal.cancelled, send_feedback)
 
     def _has_goal(self) -> bool:
         return self._on_report is not None
+
+    def _is_busy(self) -> bool:
+        return self._has_goal() or bool(self._base and self._base.active)
+
+    def _hindrance(self) -> str:
+        """Return why the arm may not move for the base's calibration, if it may not."""
+        if self._has_goal():
+            return "the robot is playing"
+        return "" if self._armed else self._guard.refusal or "the guard must be armed anew"
 
     async def _play_shots(
         self,
@@ -169,6 +181,8 @@ class StrokePlanner(Node[PlannerSettings]):
 
     def _on_body(self, message: Odometry) -> None:
         body = messages.body(message)
+        if body and self._base:
+            body = replace(body, root_to_world=self._base.correction @ body.root_to_world)
         if body and self._correction is not None:
             body = replace(body, root_to_world=self._correction @ body.root_to_world)
         self._body = body or self._body

@@ -161,7 +161,7 @@ def _miss(
 
 
 @njit(cache=True)
-def _first_guess(ball: Array, goal: Array, condition: int, coefficients: Array) -> Array:
+def first_guess(ball: Array, goal: Array, condition: int, coefficients: Array) -> Array:
     """Return the swing for a ball that flies on a parabola, and a paddle without friction."""
     x, y, z = triple(ball, 0)
     vx, vy, vz = triple(ball, 3)
@@ -190,7 +190,7 @@ def _shoot(
     ball: Array, goal: Array, condition: int, rubber: Array, coefficients: Array
 ) -> tuple[Array, float, float]:
     """Return the swing (yaw, pitch, speed), and height and speed at the net; NaN for no swing."""
-    swing = _first_guess(ball, goal, condition, coefficients)
+    swing = first_guess(ball, goal, condition, coefficients)
     slopes = np.empty((3, 3))
     for _ in range(ITERATIONS):
         miss, flight = _miss(ball, swing, goal, condition, rubber, coefficients)

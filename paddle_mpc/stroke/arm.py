@@ -1,6 +1,6 @@
 """An arm's posture and joint speeds for a given position, facing and velocity of its tool.
 
-A tool that is round leaves the turn about its normal free: five conditions, on seven joints or
+A tool that is round leaves the turn about its normal free: five conditions, on six joints or
 more. What freedom remains goes to the posture that costs least to reach from home.
 """
 
@@ -13,6 +13,7 @@ import pinocchio as pin
 
 from eyehand_core.arrays import Array
 from eyehand_core.guard.channel import envelope
+from eyehand_core.guard.trajectory import ACCELERATION_SHARE
 from eyehand_core.humanoid import GRAVITY
 from paddle_mpc.stroke import programs
 from paddle_mpc.stroke.chain import Chain
@@ -46,22 +47,44 @@ class Effects:
     """The moment about the floor under the root, over the robot's weight: a shift of the ZMP."""
 
 
-class PlayingArm:
-    """Everything is in the root link's frame, whose origin is `height` above the floor."""
+@dataclass(frozen=True)
+class ExtraLimits:
+    """What an arm keeps to beside the guard's limits. Infinite is no limit."""
 
-    def __init__(self, chain: Chain, clearance: Clearance, height: float, mass: float) -> None:
+    jerk: Array
+    tool_speed: float = math.inf
+    braking_share: float = 1.0
+    """The share of the acceleration limits at which the guard stops the joints."""
+
+
+class PlayingArm:
+    """Everything is in the root link's frame, whose origin is `height` above the floor.
+
+    `mass` is that of the robot that the arm could tip over: infinite if the base is bolted.
+    """
+
+    def __init__(
+        self,
+        chain: Chain,
+        clearance: Clearance,
+        height: float,
+        mass: float,
+        extra: ExtraLimits | None = None,
+    ) -> None:
         self.chain = chain
         self.clearance = clearance
         self.limits = envelope(chain.limits)
+        self.extra = extra or ExtraLimits(np.full(len(chain.home), math.inf))
         self._floor = np.array([0.0, 0.0, -height])
         self._weight = mass * GRAVITY
         lower = self.limits.lower
         upper = self.limits.upper
-        crowded = np.minimum(CROWDED_RAD, (upper - lower) / 3)
+        crowded = np.minimum(CROWDED_RAD * chain.per_radian, (upper - lower) / 3)
+        room = JOINT_ROOM_RAD * chain.per_radian
         self._ranges = np.empty((5, len(chain.home)))
         self._ranges[programs.HOME] = chain.home
-        self._ranges[programs.LOWEST] = np.minimum(lower + JOINT_ROOM_RAD, chain.home)
-        self._ranges[programs.HIGHEST] = np.maximum(upper - JOINT_ROOM_RAD, chain.home)
+        self._ranges[programs.LOWEST] = np.minimum(lower + room, chain.home)
+        self._ranges[programs.HIGHEST] = np.maximum(upper - room, chain.home)
         self._ranges[programs.ROOMY_FROM] = lower + crowded
         self._ranges[programs.ROOMY_TO] = upper - crowded
         joints = len(chain.home)
@@ -79,6 +102,23 @@ class PlayingArm:
         moment = momentum[3:] + pin.skew(data.com[0] - self._floor) @ momentum[:3]
         gravity = pin.computeGeneralizedGravity(model, data, posture).copy()
         return Effects(pin.crba(model, data, posture).copy(), gravity, moment / self._weight)
+
+    def tool_speeds(self, states: Array) -> tuple[Array, Array]:
+        """Return the tool's speed in each state, and its slopes by the joints' speeds."""
+        jacobians = np.array([self.chain.locate(posture)[1][:3] for posture in states[:, 0]])
+        velocities = np.einsum("sij,sj->si", jacobians, states[:, 1])
+        speeds = np.linalg.norm(velocities, axis=1)
+        directions = velocities / np.maximum(speeds, 1e-9)[:, None]
+        return speeds, np.einsum("si,sij->sj", directions, jacobians)
+
+    def stopping_times(self, speeds: Array) -> Array:
+        """Return how long each joint takes to stop from (state, joint) speeds, in two ways.
+
+        A live guard brakes each joint by itself. A dead one's last command stops them together.
+        """
+        alone = np.abs(speeds) / (ACCELERATION_SHARE * self.limits.acceleration)
+        together = np.broadcast_to(alone.max(axis=1, keepdims=True), alone.shape)
+        return np.array([alone / self.extra.braking_share, together])
 
     def posture(
         self,

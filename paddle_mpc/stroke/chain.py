@@ -7,7 +7,11 @@ import pinocchio as pin
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
+from eyehand_core.kinematics import ANGULAR
 from eyehand_core.robot.model import RobotModel
+
+# Margins and steps are given in radians. On a slide, a radian counts as this length.
+SLIDE_M_PER_RAD = 0.25
 
 
 def joints_moving(whole: RobotModel, link: str, among: Sequence[str]) -> tuple[str, ...]:
@@ -34,6 +38,12 @@ class Chain:
         self.model = pin.buildReducedModel(whole.model, self.held, whole.configuration(robot.home))
         self.data = self.model.createData()
         self.frame = self.model.getFrameId(link, pin.FrameType.BODY)
+        zero = pin.neutral(self.model)
+        self.screws = pin.computeJointJacobians(self.model, self.data, zero).T.reshape(-1, 6).copy()
+        """Each joint's screw at zero angles, as `eyehand_core.kinematics` takes them."""
+        self.link_at_zero = np.ascontiguousarray(self.locate(zero)[0])
+        self.per_radian = np.where(self.screws[:, ANGULAR:].any(axis=1), 1.0, SLIDE_M_PER_RAD)
+        """1 for a hinge, and `SLIDE_M_PER_RAD` for a slide."""
 
     def locate(self, position: Array) -> tuple[Array, Array]:
         """Return the link's 4 x 4 pose, and its Jacobian: linear rows, then angular."""

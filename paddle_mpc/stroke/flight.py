@@ -6,10 +6,13 @@ import numpy as np
 import pinocchio as pin
 
 from eyehand_core.arrays import Array
-from eyehand_core.ball import advance
+from eyehand_core.ball import BallModel, advance
+from eyehand_core.robot.state import TICK
 
 # The body sways to and fro, so its velocity tells little about more than this far ahead.
 SWAY_HORIZON_S = 0.08
+# An exact flight is followed to the floor, or for this long.
+LONGEST_FLIGHT_TICKS = 150
 
 
 @dataclass(frozen=True)
@@ -78,9 +81,39 @@ class PredictedFlight:
         return self.identity == earlier.identity and self.hits == earlier.hits
 
 
+def exact_flight(ball: Array, table: BallModel) -> PredictedFlight:
+    """Return the path of a ball that has this state at time zero, known without error."""
+    states = [ball]
+    bounce_times = []
+    bounce_points = []
+    while len(states) < LONGEST_FLIGHT_TICKS and states[-1][2] > table.radius:
+        state, bounce = advance(states[-1], TICK, table.coefficients)
+        if bounce >= 0:
+            bounce_times.append((len(states) - 1) * TICK + bounce)
+            bounce_points.append(state[:2])
+        states.append(state)
+    return PredictedFlight(
+        identity=0,
+        hits=0,
+        bounces=0,
+        carried=False,
+        seen_for=0.0,
+        unseen_for=0.0,
+        times=TICK * np.arange(len(states)),
+        states=np.array(states),
+        covariance=np.zeros((len(ball), len(ball))),
+        bounce_times=np.array(bounce_times),
+        bounce_points=np.reshape(bounce_points, (-1, 2)),
+        coefficients=table.coefficients,
+    )
+
+
 @dataclass(frozen=True)
 class BaseState:
-    """The root link's measured pose, and its linear and angular velocity in its own frame."""
+    """The root link's measured pose, and its linear and angular velocity in its own frame.
+
+    Strokes are planned against `at`, the base's timed path. A bolted base has no velocity.
+    """
 
     time: float
     root_to_world: Array

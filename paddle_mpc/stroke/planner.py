@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel, advance, impact, step
 from eyehand_core.plugins import load_implementation
 from eyehand_core.robot import Robot
@@ -81,6 +82,8 @@ class Planner:
         self._dismissed_flight: PredictedFlight | None = None
         self._arm_motion = Spline.at_rest(0.0, self.player.arm.chain.home)
         self._neck_motion = Spline.at_rest(0.0, np.zeros(len(self.player.neck)))
+        self._driver_lag = settings.swing.driver_lag
+        self._trailing = np.zeros(len(self.player.arm.chain.home))
         self._motions_are_void = True
         self._warm_up()
 
@@ -92,10 +95,15 @@ class Planner:
         return self._arm_motion.end
 
     @property
+    def is_at_rest(self) -> bool:
+        """Whether the arm's motion has ended."""
+        return self._now > self.resting_from
+
+    @property
     def blocked(self) -> str:
         """Why the arm cannot take up the ready pose; empty if it can."""
-        if self.state.homing is Homing.BLOCKED:
-            return f"the way to the ready pose is {self.homing_refusal}"
+        if self.state.homing is Homing.BLOCKED and self.homing_refusal:
+            return f"the way to the ready pose is {self.homing_refusal.text}"
         return ""
 
     @property
@@ -123,6 +131,20 @@ class Planner:
         self._enter(PlayEvent.STOPPED)
         self.shot = None
         self._return = None
+
+    def move_to(self, posture: Array, root_to_world: Array) -> bool:
+        """Move a resting arm slowly to a posture; return whether the straight way there is free."""
+        start = self._now + self.command_delay + TICK
+        present, _, _ = self._arm_motion.at(start)
+        motion = self.swings.straight(start, present, posture, SLOW_HOMING_FACTOR)
+        if self.swings.refusal(motion, root_to_world):
+            return False
+        self._follow(motion)
+        return True
+
+    def rests_in(self, posture: Array) -> bool:
+        """Return whether the arm's motion ends in a posture."""
+        return np.allclose(self._arm_motion.knots[-1, 0], posture)
 
     def release(self) -> None:
         """Stop, and forget the planned motion: the next step starts from the measured pose."""
@@ -167,6 +189,11 @@ class Planner:
             self._motions_are_void = False
         self._now = sample.time
         self._judge_return(sample.time)
+        if self._driver_lag:
+            _, speeds, _ = self._arm_motion.at(sample.time + self.command_delay - TICK / 2)
+            settled = self._driver_lag * speeds
+            fading = math.exp(-TICK / self._driver_lag)
+            self._trailing = settled + fading * (self._trailing - settled)
         if body:
             start = sample.time + self.command_delay
             if self.shot:
@@ -204,7 +231,15 @@ class Planner:
             return
         state = self._arm_motion.at(start)
         situation = Situation(
-            shot.flight, window, shot.target, shot.serving, body, start, state, shot.number
+            shot.flight,
+            window,
+            shot.target,
+            shot.serving,
+            body,
+            start,
+            state,
+            shot.number,
+            self._trailing,
         )
         found = self._ask(situation, shot.stroke)
         if isinstance(found, Refusal):
@@ -260,8 +295,7 @@ class Planner:
         state = self._arm_motion.at(start)
         motion = self.swings.homeward(start, state, body.root_to_world)
         if isinstance(motion, Refusal):
-            final_posture = self._arm_motion.knots[-1, 0]
-            if np.allclose(final_posture, self.player.arm.chain.home):
+            if self.rests_in(self.player.arm.chain.home):
                 # The stroke under way was checked, and leads there too.
                 self._enter(PlayEvent.HOMING_PLANNED)
                 return
@@ -323,6 +357,4 @@ class Planner:
         aim.returning(ball, np.array([0.8, 0.0]))
         arm.posture(arm.chain.home, np.zeros(3), forward, None, steps=1)
         arm.speeds(arm.chain.home, np.zeros(3), 1.0)
-        far_from_table = np.eye(4)
-        far_from_table[0, 3] = -table.table_length - 1.0
-        self.swings.homeward(0.0, self._arm_motion.at(0.0), far_from_table)
+        self.swings.homeward(0.0, self._arm_motion.at(0.0), self.player.root_to_world)

@@ -1,24 +1,33 @@
-"""A humanoid's playing arm, neck and free arm, worked out from its URDF and profile."""
+"""A robot's playing arm, and any neck and free arm, worked out from its URDF and profile."""
 
 import dataclasses
+import math
 
 import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
 from eyehand_core.errors import InputError
+from eyehand_core.guard.trajectory import braking_share
+from eyehand_core.registration import invert
 from eyehand_core.robot import Robot
 from eyehand_core.robot.model import RobotModel
 from eyehand_core.robot.player import PlayerProfile
 from paddle_mpc.stroke.aim import Contact
-from paddle_mpc.stroke.arm import PlayingArm
+from paddle_mpc.stroke.arm import ExtraLimits, PlayingArm
 from paddle_mpc.stroke.chain import Chain, joints_moving
 from paddle_mpc.stroke.clearance import Clearance
 from paddle_mpc.stroke.rubber import Rubber
-from paddle_mpc.stroke.shapes import Capsule, capsules
+from paddle_mpc.stroke.shapes import Block, Capsule, capsules
 
 OWNER = "stroke_planner"
 ARM_JOINTS = 7
+
+
+def post_in_root(profile: PlayerProfile) -> Block:
+    """Return a bolted arm's post in the frame of its root link."""
+    post = profile.post
+    return Block(invert(profile.root_to_world) @ post.pose, post.half_size)
 
 
 class Player:
@@ -39,6 +48,16 @@ class Player:
         self.whole = RobotModel(robot)
         self.height = -min(self.whole.pose(robot.home, link)[2, 3] for link in robot.links)
         """Of the root link above the lowest link, in m."""
+        self.root_to_world = self.profile.root_to_world
+        """Where the root link is meant to be."""
+        self._mass = math.inf
+        self._post = None
+        if robot.profile.floating_base:
+            self.root_to_world[2, 3] += self.height
+            self._mass = sum(inertia.mass for inertia in self.whole.model.inertias)
+        else:
+            self._post = post_in_root(self.profile)
+        self._boxes = [Block(box.pose, box.half_size) for box in self.profile.obstacles.values()]
         self._margin = margin
         paddle = Capsule(self.profile.paddle, np.zeros((2, 3)), self.profile.paddle_radius)
         self._shapes = [shape for shape in capsules(self.whole) if shape.link != paddle.link]
@@ -49,9 +68,10 @@ class Player:
                 f"{robot.path}: owners.{OWNER}: only {len(playing)} joints move {paddle.link}"
             )
         self.arm = self.arm_to(paddle.link, playing)
-        looking = joints_moving(self.whole, self.profile.head, self.joints)
+        head = self.profile.head
+        looking = joints_moving(self.whole, head, self.joints) if head else ()
         self.neck = tuple(joint for joint in looking if joint not in playing)
-        self.head = Chain(self.whole, self.profile.head, looking) if self.neck else None
+        self.head = Chain(self.whole, head, looking) if self.neck else None
         idle = set(self.joints) - {*playing, *self.neck}
         if idle:
             raise InputError(
@@ -66,6 +86,11 @@ class Player:
         """Return the arm that carries `link` by `joints`, with the rest of the robot at home."""
         chain = Chain(self.whole, link, joints)
         waist = max(len(joints) - ARM_JOINTS, 0)
-        clearance = Clearance(chain, self._shapes, waist, self.table, self._margin)
-        mass = sum(inertia.mass for inertia in self.whole.model.inertias)
-        return PlayingArm(chain, clearance, self.height, mass)
+        clearance = Clearance(
+            chain, self._shapes, waist, self.table, self._margin, post=self._post, boxes=self._boxes
+        )
+        jerk = self.robot.per_joint(self.profile.jerk, math.inf, "table_tennis.jerk")
+        extra = ExtraLimits(
+            jerk[chain.indices], self.profile.tool_speed or math.inf, braking_share(self.robot)
+        )
+        return PlayingArm(chain, clearance, self.height, self._mass, extra)

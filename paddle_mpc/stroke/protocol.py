@@ -34,6 +34,8 @@ class Situation:
     """The arm's planned position, velocity and acceleration at `start`, shaped (3, joint)."""
     shot: int = 0
     """The ball's number within this goal."""
+    trailing: Array | None = None
+    """How far a driver that lags will be behind the planned position at `start`."""
 
 
 @dataclass(frozen=True)

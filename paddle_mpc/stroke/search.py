@@ -1,7 +1,7 @@
 """The built-in stroke planner: when, where and with which face to meet a ball.
 
-A *strike* is a time and a face of the paddle. Each along the ball's path is priced from the
-repertoire, and the cheapest is solved for a stroke.
+The cheapest strike along the ball's path is solved for a stroke: a gentle one, which is one quintic
+to a flat hit, or where that is beyond the arm, one that is optimised at its limits.
 """
 
 import math
@@ -9,14 +9,18 @@ from collections import Counter
 
 import numpy as np
 
-from eyehand_core.arrays import Array, Mask
+from eyehand_core.arrays import Array
 from eyehand_core.robot.state import TICK
+from eyehand_core.trajectory import Spline
+from paddle_mpc.stroke.flight import BaseState, exact_flight
+from paddle_mpc.stroke.optimiser import OptimisedStroke, StrokeGuess, StrokeOptimiser
 from paddle_mpc.stroke.player import Player
+from paddle_mpc.stroke.pricing import StrikePricer, Strikes
 from paddle_mpc.stroke.protocol import Situation, Stroke, contact_for
 from paddle_mpc.stroke.refusal import Refusal, RefusalReason
-from paddle_mpc.stroke.repertoire import FACES, Repertoire
+from paddle_mpc.stroke.repertoire import FACES
 from paddle_mpc.stroke.settings import AimSettings, SwingSettings
-from paddle_mpc.stroke.swing import PEAK_OVER_MEAN, Swings
+from paddle_mpc.stroke.swing import Swings
 
 # While the hit is further off than this, a good stroke is replanned only on every third tick.
 DISTANT_HIT_S = 0.2
@@ -38,36 +42,26 @@ SLACK_TO_KEEP = 8.0
 SWITCH_SHARE = 0.75
 # and only while that one is this far ahead.
 SWITCH_BEFORE_HIT_S = 0.28
-# No new strike is sooner than this,
-SHORTEST_APPROACH_S = 0.1
-# and none at all is solved sooner than this.
+# No strike is solved sooner than this.
 SHORTEST_REPLAN_S = 2 * TICK
 # The share of the allowed speeds to use at the hit, since the swing peaks a little before it.
 HIT_SPEED_SHARE = 0.9
-# Beyond the paddle's radius and the margin, a strike keeps this far from the table.
-TABLE_ROOM_M = 0.01
 
 # Strike times this close together share their failures, each of which adds `FAILURE_COST`.
 TIME_BUCKET_S = 0.03
 FAILURE_COST = 1.0
-# A posture's cost doubles when it must be reached within the square root of this, in s^2.
-HURRY_COST = 0.15
-# The cost of a move at the speed limits. It grows with the cube of the speed.
-SPEED_COST = 2
-# A strike that seems to need more than this share of a speed limit is not tried.
-MOST_SPEED_SHARE = 1.15
-# The share of the time until the hit for which a joint is taken to keep its present speed.
-COASTING_SHARE = 0.25
-# The cost of a hit right at the bounce. It fades until the bounce has revealed the spin.
-AWKWARD_COST = 1.0
-BOUNCE_MEASURED_AFTER_S = 0.2
-# A serve hit this high above the table clears the net, and can still be fast.
-SERVE_HEIGHT_M = 0.31
-# A serve that is off that height by one part in this many costs `AWKWARD_COST`.
-SERVE_HEIGHT_PARTS = 3
-# The cost of each metre by which a hit lies behind `NEUTRAL_X_M`.
-DISTANCE_COST = 0.3
-NEUTRAL_X_M = -1
+# Failures are forgotten after this long without a replan, as between two goals.
+LONGEST_MEMORY_S = 0.5
+# Once so many strikes have failed for a ball, no more gentle ones are tried,
+GENTLE_FAILURES = 7
+# and once so many have, the search goes on only on every third tick.
+HASTY_FAILURES = 10
+# A new strike that is refused as a gentle one for these reasons is optimised at once.
+BEYOND_THE_JOINTS = (RefusalReason.SPEED_LIMIT, RefusalReason.EFFORT_LIMIT)
+# A stroke that misses by less than this counts as feasible.
+GOOD_MISS = 0.6
+# Any ordinary shot.
+WARM_UP_BALL = (1.3, 0.0, 1.15, -5.2, 0.0, 1.5, 0.0, 0.0, 0.0)
 
 
 class StrokeSearch:
@@ -81,16 +75,25 @@ class StrokeSearch:
         """Whether the next call is to look for a better strike than the present one."""
         self._player = player
         self._arm = player.arm
-        self._repertoire = Repertoire(player.arm)
+        self._pricer = StrikePricer(player, self.swings)
+        self._optimiser = StrokeOptimiser(player, self.swings)
         self._serve_swings = Swings(player.arm, swing.for_serves())
         self._failures: Counter[tuple[int, int]] = Counter()
         """By the face's index and the time's bucket."""
-        self._present_is_feasible = False
+        self._present_miss = math.inf
         self._shot = 0
+        self._refusal: Refusal | None = None
+        self._asked_at = -math.inf
+        self._warm_up()
+
+    @property
+    def _present_is_feasible(self) -> bool:
+        return self._present_miss < GOOD_MISS
 
     def plan(self, situation: Situation, current: Stroke | None) -> Stroke | Refusal:
         """Return what `improve` does, or `current` if that is recent and its hit is far off."""
-        if situation.shot != self._shot:
+        asked_ago = situation.start - self._asked_at
+        if situation.shot != self._shot or not 0 <= asked_ago < LONGEST_MEMORY_S:
             self._shot = situation.shot
             self.forget()
         if current and not self.rival_due:
@@ -100,7 +103,13 @@ class StrokeSearch:
                 return current
         if current and self._is_settled(situation, current):
             return current
-        return self.improve(situation, current)
+        tired = self._failures.total() >= HASTY_FAILURES
+        if self._refusal and tired and asked_ago < DISTANT_REPLAN_PERIOD_S and not current:
+            return self._refusal
+        found = self.improve(situation, current)
+        self._asked_at = situation.start
+        self._refusal = found if isinstance(found, Refusal) else None
+        return found
 
     def forget(self) -> None:
         """Prepare for another ball."""
@@ -119,21 +128,38 @@ class StrokeSearch:
         if self.rival_due:
             self.rival_due = False
             rival = self._rival(situation, current if self._present_is_feasible else None)
-            if self._present_is_feasible and not isinstance(rival, Stroke):
+            if self._present_is_feasible:
+                return rival if isinstance(rival, Stroke) else current
+            if rival and miss_of(rival) > self._present_miss:
                 return current
             if rival:
+                self._present_miss = miss_of(rival)
                 return rival
-        posture_at_hit = current.motion.knots[1, 0]
-        found = self._solve(situation, current.time, current.face, posture_at_hit, SLACK_TO_KEEP)
-        self._present_is_feasible = isinstance(found, Stroke)
+        found = self._renewed(situation, current)
+        self._present_miss = miss_of(found)
         time_to_switch = current.time - situation.start >= SWITCH_BEFORE_HIT_S
         self.rival_due = time_to_switch or not self._present_is_feasible
         return found
+
+    def _renewed(self, situation: Situation, stroke: Stroke) -> Stroke | Refusal:
+        """Solve a stroke's strike again."""
+        if isinstance(stroke, OptimisedStroke):
+            joints = stroke.joints
+            guess = StrokeGuess(stroke.time, stroke.face, joints, stroke.motion, stroke.flying_time)
+            return self._optimiser.optimise(situation, self.aim, guess)
+        joints = stroke.motion.at(stroke.time)[:2]
+        found = self._solve(situation, stroke.time, stroke.face, joints[0], SLACK_TO_KEEP)
+        if isinstance(found, Stroke) or situation.serving or self._present_is_feasible:
+            return found
+        guess = StrokeGuess(stroke.time, stroke.face, joints, stroke.motion)
+        return self._optimiser.optimise(situation, self.aim, guess)
 
     def _is_settled(self, situation: Situation, stroke: Stroke) -> bool:
         """Return whether a late change of a stroke would do more harm than good."""
         earliest, latest = situation.window
         if stroke.time - situation.start > SETTLED_HIT_S or not earliest < stroke.time < latest:
+            return False
+        if miss_of(stroke) > 1:
             return False
         ball = situation.flight.at(stroke.time)
         sweet_spot = SETTLED_RADIUS_SHARE * self._player.profile.paddle_radius
@@ -144,72 +170,52 @@ class StrokeSearch:
 
     def _rival(self, situation: Situation, held: Stroke | None) -> Stroke | Refusal | None:
         """Try the cheapest strike, if there is one that is much cheaper than `held`."""
-        times, postures, costs = self._price_strikes(situation)
-        if not np.isfinite(costs).any():
-            return None
-        face, index = np.unravel_index(np.argmin(costs), costs.shape)
-        if held:
-            held_cost = costs[FACES.index(held.face), np.argmin(np.abs(times - held.time))]
-            if costs[face, index] > SWITCH_SHARE * held_cost:
-                return None
-        time = float(times[index])
-        slack = SLACK_TO_SWITCH if held else SLACK_TO_START
-        found = self._solve(situation, time, FACES[face], postures[face, index], slack)
-        if isinstance(found, Refusal):
-            self._failures[int(face), round(time / TIME_BUCKET_S)] += 1
-        return found
-
-    def _price_strikes(self, situation: Situation) -> tuple[Array, Array, Array]:
-        """Return the times, and for each face and time the repertoire's posture and its cost."""
-        flight = situation.flight
-        opens, closes = situation.window
-        earliest = max(opens, situation.start + SHORTEST_APPROACH_S)
-        chosen = slice(*np.searchsorted(flight.times, [earliest, closes]))
-        times = flight.times[chosen]
-        points = flight.states[chosen, :3]
-        ahead = times - situation.start
-        postures = self._repertoire.postures(situation.body.points_to_root(points))
-
-        away = postures - self._arm.chain.home
-        costs = ((away @ self._arm.metric) * away).sum(axis=2) * (1 + HURRY_COST / ahead**2) / 2
-        speed_share = self._speed_share(situation, postures, ahead)
-        costs += (
-            SPEED_COST * speed_share**3
-            + AWKWARD_COST * self._awkwardness(situation, times, points) ** 2
-            - DISTANCE_COST * (points[:, 0] - NEUTRAL_X_M)
-        )
-        buckets = np.rint(times / TIME_BUCKET_S)
+        strikes = self._pricer.by_posture(situation)
+        buckets = np.rint(strikes.times / TIME_BUCKET_S)
         for (face, bucket), count in self._failures.items():
-            costs[face, buckets == bucket] += FAILURE_COST * count
-        possible = self._clear_of_table(points) & (speed_share < MOST_SPEED_SHARE)
-        return times, postures, np.where(possible, costs, np.inf)
+            strikes.costs[face, buckets == bucket] += FAILURE_COST * count
+        held_gently = None if isinstance(held, OptimisedStroke) else held
+        if not _beats(strikes, held_gently):
+            return None
+        if not situation.serving:
+            strikes = self._pricer.with_strain(situation, strikes, self.aim.ground_speed)
+        if not _beats(strikes, held):
+            return None
 
-    def _speed_share(self, situation: Situation, postures: Array, ahead: Array) -> Array:
-        """Return about the largest share of a speed limit that reaching each posture takes."""
-        position, velocity, _ = situation.state
-        travel = np.abs(postures - position - COASTING_SHARE * ahead[:, None] * velocity)
-        least_time = (travel / self._arm.limits.velocity).max(axis=2, initial=0.0)
-        return PEAK_OVER_MEAN * least_time / ahead
+        face, index = np.unravel_index(np.argmin(strikes.costs), strikes.costs.shape)
+        time = float(strikes.times[index])
+        seed = strikes.postures[face, index]
+        hopeful = strikes.gentle[face, index] and (held or self._failures.total() < GENTLE_FAILURES)
+        found = None
+        if situation.serving or (hopeful and not self.swings.settings.driver_lag):
+            slack = SLACK_TO_SWITCH if held else SLACK_TO_START
+            found = self._solve(situation, time, FACES[face], seed, slack)
+        too_hard = isinstance(found, Refusal) and found.reason in BEYOND_THE_JOINTS
+        if found is None or (too_hard and not held and not situation.serving):
+            guess = self._guess(situation, time, FACES[face], seed)
+            found = self._optimiser.optimise(situation, self.aim, guess)
+        if miss_of(found) < GOOD_MISS:
+            return found
+        self._failures[int(face), round(time / TIME_BUCKET_S)] += 1
+        return None if held else found
 
-    def _awkwardness(self, situation: Situation, times: Array, points: Array) -> Array:
-        """Return 0 for a hit long enough after the bounce, or for a serve at the best height."""
-        if situation.serving:
-            off = np.abs(points[:, 2] - self._player.table.table_height - SERVE_HEIGHT_M)
-            return off / SERVE_HEIGHT_M * SERVE_HEIGHT_PARTS
-        bounce_time, _ = situation.window
-        return np.maximum(1 - (times - bounce_time) / BOUNCE_MEASURED_AFTER_S, 0.0)
-
-    def _clear_of_table(self, points: Array) -> Mask:
-        table = self._player.table
-        room = self._player.profile.paddle_radius + self.swings.settings.margin + TABLE_ROOM_M
-        above = points[:, 2] > table.table_height + room
-        behind = points[:, 0] < -table.table_length / 2 - room
-        return above | behind
+    def _guess(self, situation: Situation, time: float, face: float, posture: Array) -> StrokeGuess:
+        """Return a cubic to a posture, with the least joint speeds for the paddle's speed."""
+        ball = situation.flight.at(time)
+        [normal], [speed] = self._pricer.contacts(situation, ball[None], self.aim.ground_speed)
+        _, jacobian = self._arm.chain.locate(posture)
+        levers = normal @ jacobian[:3]
+        top_speed = self.swings.top_speed
+        speeds = top_speed**2 * levers
+        speeds *= speed / (levers @ speeds)
+        joints = np.array([posture, np.clip(speeds, -top_speed, top_speed)])
+        cubic = Spline(np.array([situation.start, time]), np.array([situation.state[:2], joints]))
+        return StrokeGuess(time, face, joints, cubic)
 
     def _solve(
         self, situation: Situation, time: float, face: float, seed: Array, slack: float
     ) -> Stroke | Refusal:
-        """Return the checked stroke for one strike. `seed` is a posture near the answer."""
+        """Return the gentle stroke for one strike. `seed` is a posture near the answer."""
         link = self._player.profile.paddle
         if time < situation.start + SHORTEST_REPLAN_S:
             left_ms = 1e3 * (time - situation.start)
@@ -245,6 +251,34 @@ class StrokeSearch:
         if isinstance(motion, Refusal):
             return motion
         return Stroke(time, face, ball, paddle, contact, motion, blade)
+
+    def _warm_up(self) -> None:
+        """Compile the optimiser's steps, or load them, so that no ball waits for that."""
+        flight = exact_flight(np.array(WARM_UP_BALL), self._player.table)
+        home = self._arm.chain.home
+        body = BaseState(0.0, self._player.root_to_world, np.zeros(6))
+        state = Spline.at_rest(0.0, home).at(0.0)
+        situation = Situation(
+            flight, (0.0, flight.end), np.array([0.8, 0.0]), False, body, 0.0, state
+        )
+        self._pricer.with_strain(situation, self._pricer.by_posture(situation), 1.0)
+        self._optimiser.optimise(situation, self.aim, self._guess(situation, 0.5, FACES[0], home))
+
+
+def _beats(strikes: Strikes, held: Stroke | None) -> bool:
+    """Return whether any strike is possible, and much cheaper than that of `held`."""
+    least = strikes.costs.min(initial=np.inf)
+    if held is None or not math.isfinite(least):
+        return math.isfinite(least)
+    index = np.argmin(np.abs(strikes.times - held.time))
+    return bool(least <= SWITCH_SHARE * strikes.costs[FACES.index(held.face), index])
+
+
+def miss_of(found: Stroke | Refusal) -> float:
+    """Return by how much an answer misses the ball: 0 for a gentle stroke, which meets it."""
+    if isinstance(found, OptimisedStroke):
+        return found.miss
+    return math.inf if isinstance(found, Refusal) else 0.0
 
 
 def _place(position: Array) -> str:

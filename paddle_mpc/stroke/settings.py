@@ -41,12 +41,14 @@ class SwingSettings:
     """The most torque about the vertical that a stroke asks of the floor, over the robot's weight.
     Lower it if the soles slip, as they do at 0.13 in simulation. A serve may take 35% more."""
     follow_through: Annotated[float, within(0.02, 3.0, "s")] = 0.22
-    """The time from the hit to rest. Longer is gentler, and leaves less for the next ball."""
+    """The least time from the hit to rest. Longer is gentler, and leaves less for the next ball."""
     recovery: Annotated[float, within(0.05, 10.0, "s")] = 0.6
     """The least time from the end of the follow-through to the ready pose."""
     margin: Annotated[float, within(0.0001, 0.5, "m")] = 0.02
     """The distance to keep from the body and the table. It must exceed the arm's tracking error
     and the body's sway."""
+    driver_lag: Annotated[float, within(0.0, 0.3, "s")] = 0.0
+    """The time constant with which the driver smooths its commands. Strokes lead by as much."""
 
     def for_serves(self) -> "SwingSettings":
         """Return these settings, with more allowed of the balance."""
@@ -93,7 +95,8 @@ class PlannerSettings:
     implementation: str = ""
     """A module or a file with a stroke planner of your own; the built-in one if empty."""
     calibration_file: str = ""
-    """Read at the start if it is there, and written by `calibrate_paddle`."""
+    """Read at the start if it is there, and written by `calibrate_paddle`. `calibrate_base` keeps
+    a file beside it, with `_base` after the name."""
     calibration_shots: Annotated[int, within(4, 1000)] = 12
     """How many shots `calibrate_paddle` plays."""
     calibration_patience: Annotated[float, within(1.0, 600.0, "s")] = 10.0

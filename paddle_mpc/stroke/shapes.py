@@ -25,6 +25,14 @@ class Capsule:
         return list(np.linspace(self.ends[0], self.ends[1], count))
 
 
+@dataclass(frozen=True)
+class Block:
+    """A box: the 4 x 4 pose of its centre, and the distances from there to its faces."""
+
+    pose: Array
+    half_size: Array
+
+
 def capsules(whole: RobotModel) -> list[Capsule]:
     """Return a capsule for each collision shape of the robot."""
     found = []

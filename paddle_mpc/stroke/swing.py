@@ -3,11 +3,14 @@
 A *state* is the joints' position, velocity and acceleration, shaped (3, joint).
 """
 
+import math
+
 import numpy as np
 from numba import njit
 
 from eyehand_core.arrays import Array
 from eyehand_core.guard.trajectory import braking_time
+from eyehand_core.robot.state import TICK
 from eyehand_core.trajectory import Spline
 from paddle_mpc.stroke.arm import PlayingArm
 from paddle_mpc.stroke.refusal import Refusal, RefusalReason
@@ -17,7 +20,23 @@ from paddle_mpc.stroke.settings import SwingSettings
 PEAK_OVER_MEAN = 1.875
 # The way home takes at least this many times what the speed limits would allow.
 HOMING_TIME_FACTOR = 1.5
+# Its acceleration and its jerk peak at these multiples of the distance over powers of the time.
+QUINTIC_ACCELERATION = 5.78
+QUINTIC_JERK = 60.0
+# The same for a quartic between a steady speed and rest, over the speed.
+RAMP_ACCELERATION = 1.5
+RAMP_JERK = 6.0
+# If a quintic home would take more than this many times `recovery`, the arm cruises instead.
+LONGEST_GENTLE_RECOVERY = 1.25
+# Motions are built to this share of what the checks allow.
+BUILT_SHARE = 0.995
+# A segment is checked this often, but at no more than so many instants.
+CHECK_PERIOD_S = 0.015
 CHECKS_A_SEGMENT = 14
+# The step of the difference that gives the jerk.
+JERK_STEP_S = 1e-4
+# An arm that brakes may use up this share of the margin.
+BRAKING_MARGIN_SHARE = 0.5
 # The rows of a state.
 POSITION, VELOCITY, ACCELERATION = range(3)
 
@@ -28,7 +47,10 @@ class Swings:
     def __init__(self, arm: PlayingArm, settings: SwingSettings) -> None:
         self.settings = settings
         self._arm = arm
-        self._braking_time = braking_time(arm.chain.limits)
+        self.braking_time = braking_time(arm.chain.limits)
+        self.top_speed = BUILT_SHARE * settings.speed_share * arm.limits.velocity
+        self.top_acceleration = BUILT_SHARE * settings.effort_share * arm.limits.acceleration
+        self.top_jerk = BUILT_SHARE * arm.extra.jerk
 
     def through(
         self, start: float, state: Array, time: float, hit: Array, root_to_world: Array
@@ -38,19 +60,32 @@ class Swings:
         At `time` it has the position and velocity in `hit`, and no acceleration, so that a ball
         a little early or late meets the same paddle. Then it comes to rest, and goes home.
         """
-        limits = self._arm.limits
         posture, speeds = hit
+        knots = np.array([state, [posture, speeds, np.zeros(len(posture))]])
+        return self.completed(Spline(np.array([start, time]), knots), root_to_world)
+
+    def completed(self, approach: Spline, root_to_world: Array) -> Spline | Refusal:
+        """Return a checked motion that goes on from the end of `approach` to rest, and home."""
+        limits = self._arm.limits
+        posture, speeds, _ = approach.knots[-1]
         room = np.where(speeds > 0, limits.upper - posture, posture - limits.lower)
         time_to_limit = float(np.min(room / np.maximum(np.abs(speeds), 1e-6)))
-        follow_through = min(self.settings.follow_through, time_to_limit)
+        follow_through = min(self.time_to_rest(approach.knots[-1]), max(time_to_limit, TICK))
         rest = posture + 0.5 * follow_through * speeds
-        rest_time = time + follow_through
-        zero = np.zeros(len(posture))
-        motion = Spline(
-            np.array([start, time, rest_time, rest_time + self._time_home(rest)]),
-            np.array([state, [posture, speeds, zero], _at_rest(rest), self._at_home()]),
+        home = self._arm.chain.home
+        motion = approach.then(self.straight(approach.end + follow_through, rest, home))
+        return self.refusal(motion, root_to_world, posture) or motion
+
+    def time_to_rest(self, state: Array) -> float:
+        """Return how long the follow-through from a state takes."""
+        _, speed, acceleration = np.abs(state)
+        # A third of the present acceleration comes back as the quartic turns it round.
+        spare = np.maximum(self.top_acceleration - acceleration / 3, self.top_acceleration / 2)
+        return max(
+            self.settings.follow_through,
+            RAMP_ACCELERATION * float((speed / spare).max()),
+            math.sqrt(RAMP_JERK * (speed / self.top_jerk).max()),
         )
-        return self.refusal(motion, root_to_world) or motion
 
     def homeward(
         self, start: float, state: Array, root_to_world: Array, leisure: float = 1.0
@@ -60,32 +95,72 @@ class Swings:
         The way home takes `leisure` times as long as after a stroke.
         """
         position, velocity, acceleration = state
-        braking = self.settings.follow_through
+        braking = self.time_to_rest(state)
         # Where the quartic that takes this velocity and acceleration to zero ends.
         rest = position + braking * velocity / 2 + braking**2 * acceleration / 12
-        motion = Spline(
-            start + np.array([0.0, braking, braking + leisure * self._time_home(rest)]),
-            np.array([state, _at_rest(rest), self._at_home()]),
-        )
+        present = Spline(np.array([start]), state[None])
+        motion = present.then(self.straight(start + braking, rest, self._arm.chain.home, leisure))
         return self.refusal(motion, root_to_world) or motion
 
-    def refusal(self, motion: Spline, root_to_world: Array) -> Refusal | None:
+    def refusal(
+        self, motion: Spline, root_to_world: Array, posture: Array | None = None
+    ) -> Refusal | None:
         """Return the first bound that a motion breaks, if any.
 
-        Torques and moments are linearised about its second knot, which in a stroke is the hit.
+        Torques and moments are linearised about `posture`, or else about the second knot.
         """
-        states = motion.sample(_instants(motion.times))
+        instants = _instants(motion.times)
+        states = motion.sample(instants)
+        about = motion.knots[1, POSITION] if posture is None else posture
         return (
             self._speed_or_range_refusal(states)
+            or self._tool_speed_refusal(states)
             or self._collision_refusal(states, root_to_world)
-            or self._effort_or_balance_refusal(states, motion.knots[1, POSITION])
+            or self._effort_or_balance_refusal(states, about)
+            or self._jerk_refusal(motion, instants)
+            or self._braking_refusal(states, root_to_world)
         )
+
+    def _tool_speed_refusal(self, states: Array) -> Refusal | None:
+        limit = self._arm.extra.tool_speed
+        speed = self._arm.tool_speeds(states)[0].max() if math.isfinite(limit) else 0.0
+        if speed > limit:
+            detail = f"the paddle would reach {speed:.2f} m/s, and tool_speed is {limit:g} m/s"
+            return Refusal(RefusalReason.SPEED_LIMIT, detail)
+        return None
+
+    def _jerk_refusal(self, motion: Spline, instants: Array) -> Refusal | None:
+        limits = self._arm.extra.jerk
+        if np.isinf(limits).all():
+            return None
+        times = np.concatenate([motion.times[:-1], instants - JERK_STEP_S])
+        change = (motion.sample(times + JERK_STEP_S) - motion.sample(times))[:, ACCELERATION]
+        shares = np.abs(change).max(axis=0) / JERK_STEP_S / limits
+        if shares.max() > 1:
+            joint = self._arm.chain.joints[shares.argmax()]
+            detail = f"{joint} would need {shares.max():.1%} of its jerk limit"
+            return Refusal(RefusalReason.EFFORT_LIMIT, detail)
+        return None
+
+    def _braking_refusal(self, states: Array, root_to_world: Array) -> Refusal | None:
+        """Refuse a motion if the guard, stopping it anywhere, would bring it against something."""
+        clearance = self._arm.clearance
+        positions = states[::2, POSITION]
+        speeds = states[::2, VELOCITY]
+        stops = positions + speeds * self._arm.stopping_times(speeds) / 2
+        gaps = clearance.gaps(np.concatenate(stops), root_to_world, to_itself=False)
+        least = gaps.min() + BRAKING_MARGIN_SHARE * clearance.margin
+        if least < 0:
+            link = clearance.links[gaps.min(axis=0).argmin()]
+            detail = f"if the arm had to brake, {link} would stop {-1e3 * least:.1f} mm too near"
+            return Refusal(RefusalReason.COLLISION, detail)
+        return None
 
     def _speed_or_range_refusal(self, states: Array) -> Refusal | None:
         limits = self._arm.limits
         joints = self._arm.chain.joints
         speed, fastest, overrun, farthest = _speed_and_overrun(
-            states, limits.velocity, limits.lower, limits.upper, self._braking_time
+            states, limits.velocity, limits.lower, limits.upper, self.braking_time
         )
         if speed > self.settings.speed_share:
             return Refusal(
@@ -133,12 +208,36 @@ class Swings:
             return Refusal(RefusalReason.BALANCE_LIMIT, detail)
         return None
 
-    def _at_home(self) -> Array:
-        return _at_rest(self._arm.chain.home)
+    def straight(self, start: float, rest: Array, goal: Array, leisure: float = 1.0) -> Spline:
+        """Return an unchecked motion from rest to rest: a quintic, or a cruise if that is slow."""
+        distance = np.abs(goal - rest)
+        at_top_speed = float((distance / self.top_speed).max())
+        over_acceleration = float((distance / self.top_acceleration).max())
+        over_jerk = float((distance / self.top_jerk).max())
+        at_limit = float((distance / self._arm.limits.velocity).max())
+        gentle = max(
+            self.settings.recovery,
+            PEAK_OVER_MEAN * max(HOMING_TIME_FACTOR * at_limit, at_top_speed),
+            math.sqrt(QUINTIC_ACCELERATION * over_acceleration),
+            math.cbrt(QUINTIC_JERK * over_jerk),
+        )
+        longest = LONGEST_GENTLE_RECOVERY * self.settings.recovery
+        if gentle <= longest:
+            times = np.array([0.0, gentle])
+            return Spline(start + leisure * times, np.array([_at_rest(rest), _at_rest(goal)]))
 
-    def _time_home(self, posture: Array) -> float:
-        slowest = np.max(np.abs(posture - self._arm.chain.home) / self._arm.limits.velocity)
-        return max(self.settings.recovery, HOMING_TIME_FACTOR * PEAK_OVER_MEAN * float(slowest))
+        # The cruising speed would cover the distance in `crossing`, and is reached in `ramp`.
+        squared = RAMP_ACCELERATION * over_acceleration
+        cubed = RAMP_JERK * over_jerk
+        crossing = max(at_top_speed, math.sqrt(squared) + TICK, math.cbrt(cubed) + TICK)
+        crossing = max(crossing, longest / 2 + TICK)
+        ramp = max(squared / crossing, math.sqrt(cubed / crossing), longest - crossing)
+        ramp = min(ramp, crossing - TICK)
+        velocity = (goal - rest) / crossing
+        ramped = velocity * ramp / 2
+        knots = np.array([_at_rest(each) for each in (rest, rest + ramped, goal - ramped, goal)])
+        knots[1:3, VELOCITY] = velocity / leisure
+        return Spline(start + leisure * np.array([0.0, ramp, crossing, crossing + ramp]), knots)
 
 
 def _at_rest(posture: Array) -> Array:
@@ -151,11 +250,14 @@ def _at_rest(posture: Array) -> Array:
 def _instants(knot_times: Array) -> Array:
     """Return the times at which a motion is checked: evenly spread over each segment."""
     times = np.empty((len(knot_times) - 1) * CHECKS_A_SEGMENT)
-    for index in range(len(times)):
-        knot, check = divmod(index, CHECKS_A_SEGMENT)
+    count = 0
+    for knot in range(len(knot_times) - 1):
         span = knot_times[knot + 1] - knot_times[knot]
-        times[index] = knot_times[knot] + span * (check + 1) / CHECKS_A_SEGMENT
-    return times
+        checks = min(math.ceil(span / CHECK_PERIOD_S), CHECKS_A_SEGMENT)
+        for check in range(checks):
+            times[count] = knot_times[knot] + span * (check + 1) / checks
+            count += 1
+    return times[:count]
 
 
 @njit(cache=True)

@@ -178,9 +178,10 @@ def test_a_stroke_that_no_replan_confirms_is_kept_only_if_it_would_still_hit(
 ):
     def change(tick, ball):
         if tick == 15:
-            monkeypatch.setattr(game.planner.player.arm, "posture", lambda *given: None)
+            monkeypatch.setattr(game.planner.search, "improve", lambda *given: no_stroke)
         return ball + (tick == 15) * np.array([0, 0, 0, 0, swerve, 0, 0, 0, 0])
 
+    no_stroke = Refusal(RefusalReason.OUT_OF_REACH)
     game.run(45, shot(), change=change)
     assert game.strokes
     assert (game.planner.shot.stroke is not None) == kept
@@ -229,8 +230,8 @@ def test_a_swing_is_refused_just_where_it_passes_a_bound(game, setting, reason):
     assert refused == reason
     worst = np.abs(shares[setting]).max()
     if setting.endswith("share"):
-        joint = np.abs(shares[setting]).reshape(-1, len(arm.chain.joints)).max(axis=0).argmax()
-        assert refused.detail.startswith(arm.chain.joints[joint])
+        peaks = np.abs(shares[setting]).reshape(-1, len(arm.chain.joints)).max(axis=0)
+        assert peaks[arm.chain.joints.index(refused.detail.split()[0])] > 0.95 * worst
         worst *= 100
     needed, bound = map(float, re.findall(r"\d+\.\d+", refused.detail))
     assert (needed, bound) == pytest.approx((worst, 0.95 * worst), rel=0.04)

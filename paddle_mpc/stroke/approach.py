@@ -1,0 +1,235 @@
+"""The joints' way to a hit as the unknowns of a quadratic program, with all of the arm's limits.
+
+The acceleration is linear between knots, and zero at the hit. Its values at the knots between are
+the unknowns, as shares of the limits. Everything else is *affine* in them: an array whose last axis
+holds the slope by each unknown, and then a constant.
+"""
+
+import math
+
+import daqp
+import numpy as np
+
+from eyehand_core.arrays import Array
+from eyehand_core.trajectory import Spline
+from paddle_mpc.stroke.arm import Effects, PlayingArm
+from paddle_mpc.stroke.programs import PROBE_RAD, UNBOUNDED
+from paddle_mpc.stroke.swing import (
+    ACCELERATION,
+    BRAKING_MARGIN_SHARE,
+    BUILT_SHARE,
+    POSITION,
+    VELOCITY,
+    Swings,
+)
+
+# The knots lie this long before the hit. They stay put, so a replan can repeat the last plan.
+KNOTS_BEFORE_HIT_S = np.array([0.85, 0.66, 0.49, 0.35, 0.23, 0.13, 0.05])
+# One more lies this long after the start, and none of the others is sooner than twice that.
+FIRST_KNOT_S = 0.025
+# A joint's range is a constraint once it is this near, and is kept with this much to spare.
+NEAR_LIMIT_RAD = 0.7
+LIMIT_ROOM_RAD = 0.02
+# At the hit, the guard's braking time counts as this much longer: the follow-through starts softly.
+SOFT_START_S = 0.06
+# An obstacle is a constraint once it is this near, and is kept with this much to spare.
+NEAR_OBSTACLE_M = 0.07
+OBSTACLE_ROOM_M = 0.012
+# The way home is kept clear at these shares of its length.
+HOMEWARD_SHARES = np.array([0.0, 0.15, 0.35, 0.6])[:, None, None]
+# The linearised tool speed is kept to this share of its limit.
+TOOL_SPEED_SHARE = 0.93
+# Points in the integral over a driver's lag.
+LAG_SAMPLES = 48
+CONSTANT = -1
+
+
+class AffineProgram:
+    """Least squares on affine arrays, within bounds on others."""
+
+    def __init__(self, lower: Array, upper: Array) -> None:
+        """Take the bounds of the unknowns themselves."""
+        self._width = len(lower) + 1
+        self._costs: list[Array] = []
+        self._rows: list[Array] = []
+        self._lower = [lower]
+        self._upper = [upper]
+
+    def penalise(self, values: Array) -> None:
+        """Add the squares of affine values to the cost."""
+        self._costs.append(values.reshape(-1, self._width))
+
+    def bound(self, values: Array, lower: Array | float, upper: Array | float) -> None:
+        """Keep affine values within bounds, which broadcast against them."""
+        constants = values[..., CONSTANT]
+        self._rows.append(values.reshape(-1, self._width))
+        self._lower.append((lower - constants).ravel())
+        self._upper.append((upper - constants).ravel())
+
+    def solve(self) -> Array | None:
+        """Return the unknowns and a 1, by which affine arrays are multiplied; None if none fit."""
+        costs = np.concatenate(self._costs)
+        products = costs.T @ costs
+        solution, _, status, _ = daqp.solve(
+            np.ascontiguousarray(products[:CONSTANT, :CONSTANT]),
+            products[:CONSTANT, CONSTANT].copy(),
+            np.ascontiguousarray(np.concatenate(self._rows)[:, :CONSTANT]),
+            np.minimum(np.concatenate(self._upper), UNBOUNDED),
+            np.maximum(np.concatenate(self._lower), -UNBOUNDED),
+        )
+        return np.append(solution, 1.0) if status > 0 else None
+
+
+class Approach:
+    """From `state` at `start` to a hit at `time`. `others` more unknowns follow its own."""
+
+    def __init__(
+        self, arm: PlayingArm, swings: Swings, start: float, state: Array, time: float, others: int
+    ) -> None:
+        self._arm = arm
+        self._swings = swings
+        fixed = time - KNOTS_BEFORE_HIT_S
+        later = fixed[fixed > start + 2 * FIRST_KNOT_S]
+        first = start + min(FIRST_KNOT_S, (time - start) / 2)
+        self.times = np.concatenate([[start, first], later, [time]])
+        self.spans = np.diff(self.times)
+        joints = state.shape[1]
+        free = len(self.times) - 2
+        self.size = free * joints
+        """How many unknowns are the approach's own."""
+        self._basis = _basis(self.spans)
+        self._inputs = np.zeros((len(state) + free, joints, self.size + others + 1))
+        self._inputs[: len(state), :, CONSTANT] = state
+        scaled = np.diag(np.tile(swings.top_acceleration, free))
+        self._inputs[len(state) :, :, : self.size] = scaled.reshape(free, joints, -1)
+        self.knots = self._affine(self._basis)
+        """Affine, and shaped (knot, derivative, joint, unknown)."""
+
+    def at_hit(self, lag: float, trailing: Array | None) -> Array:
+        """Return the affine position and velocity at the hit, behind a first-order lag."""
+        hit: Array = self.knots[-1, :ACCELERATION].copy()
+        if not lag or trailing is None:
+            return hit
+        # The distance trailed is the integral of the speed, weighted by how little it has faded.
+        faded = math.exp(-self.spans.sum() / lag)
+        weights = faded + (1 - faded) * (np.arange(LAG_SAMPLES) + 0.5) / LAG_SAMPLES
+        speeds = Spline(self.times, self._basis).sample(self.times[-1] + lag * np.log(weights))
+        behind = self._affine(lag * (1 - faded) * speeds[:, VELOCITY].mean(axis=0))
+        behind[:, CONSTANT] += faded * trailing
+        return np.array([hit[POSITION] - behind, behind / lag])
+
+    def keep_limits(self, program: AffineProgram, guess: Array, effects: Effects) -> None:
+        """Add the limits of the joints, the tool and the balance. `guess` is about the knots."""
+        swings = self._swings
+        knots = self.knots[1:]
+        # A B-spline stays within its control points, and these are the velocity's.
+        half_spans = np.append(self.spans[1:], 0.0)[:, None, None] / 2
+        control_points = knots[:, VELOCITY] + half_spans * knots[:, ACCELERATION]
+        program.bound(control_points[:-1], -swings.top_speed, swings.top_speed)
+        self._keep_ranges(program, guess[1:])
+        self._keep_efforts(program, effects)
+        limited = np.isfinite(swings.top_jerk)
+        if limited.any():
+            jerks = np.diff(self.knots[:, ACCELERATION], axis=0) / self.spans[:, None, None]
+            program.bound(jerks[:, limited], -swings.top_jerk[limited], swings.top_jerk[limited])
+        if math.isfinite(self._arm.extra.tool_speed):
+            _, slopes = self._arm.tool_speeds(guess[1:])
+            speeds = np.einsum("kj,kju->ku", slopes, knots[:, VELOCITY])
+            program.bound(speeds, -math.inf, TOOL_SPEED_SHARE * self._arm.extra.tool_speed)
+
+    def keep_clear(
+        self, program: AffineProgram, guess: Spline, root_to_world: Array, intrusion: Array
+    ) -> None:
+        """Keep clear on the way to the hit, wherever braking would end, and on the way home.
+
+        Each may intrude by the affine `intrusion`, in m.
+        """
+        arm = self._arm
+        times = np.sort(np.append(self.times[2:], self.times[2:] - self.spans[1:] / 2))
+        states = self._affine(Spline(self.times, self._basis).sample(times)[:, :ACCELERATION])
+        # What the states are now thought to be rides along as one more column.
+        expected = guess.sample(np.minimum(times, guess.end))
+        expected[-1, ACCELERATION] = 0.0
+        states = np.concatenate([states, expected[:, :ACCELERATION, :, None]], axis=-1)
+        positions = states[:, POSITION]
+        speeds = states[:, VELOCITY]
+
+        braking = arm.stopping_times(expected[:, VELOCITY])[..., None]
+        stops = np.concatenate(positions + speeds * braking / 2)
+        follow_through = self._swings.time_to_rest(expected[-1]) * speeds[-1] / 2
+        rest = positions[-1] + follow_through
+        home = np.zeros_like(rest)
+        home[:, CONSTANT - 1 :] = arm.chain.home[:, None]
+        onward = [rest - follow_through / 2, *(rest + HOMEWARD_SHARES * (home - rest))]
+        planned = np.concatenate([positions, onward])
+
+        allowed = BRAKING_MARGIN_SHARE * arm.clearance.margin
+        for postures, to_itself, room in ((planned, True, 0.0), (stops, False, allowed)):
+            gaps = self._gaps(postures, root_to_world, to_itself=to_itself)
+            program.bound(gaps + intrusion, OBSTACLE_ROOM_M - room, math.inf)
+
+    def _gaps(self, postures: Array, root_to_world: Array, *, to_itself: bool) -> Array:
+        """Return the narrow gaps of affine postures, linearised about their extra, last column."""
+        clearance = self._arm.clearance
+        gaps = clearance.gaps(postures[..., -1], root_to_world, to_itself=to_itself)
+        near = np.flatnonzero(gaps.min(axis=1) < NEAR_OBSTACLE_M)
+        about = postures[near, :, -1]
+        joints = about.shape[1]
+        probes = (about[:, None] + PROBE_RAD * np.eye(joints)).reshape(-1, joints)
+        probed = clearance.gaps(probes, root_to_world, to_itself=to_itself)
+        # The two nearest spheres of each posture, since a link can lie along an obstacle.
+        rows = np.arange(len(near))[:, None]
+        spheres = np.argpartition(gaps[near], 1, axis=1)[:, :2]
+        nearest = gaps[near][rows, spheres]
+        probed = probed.reshape(len(near), joints, gaps.shape[1])[rows, :, spheres]
+        slopes = (probed - nearest[..., None]) / PROBE_RAD
+        moved = postures[near, :, :-1]
+        moved[..., CONSTANT] -= about
+        linearised = slopes @ moved
+        linearised[..., CONSTANT] += nearest
+        # What cannot move away, as a shoulder over its post, is left out.
+        return linearised[slopes.any(axis=2) & (nearest < NEAR_OBSTACLE_M)]
+
+    def _keep_ranges(self, program: AffineProgram, guess: Array) -> None:
+        """Keep each joint where the guard could still stop it within its range."""
+        limits = self._arm.limits
+        per_radian = self._arm.chain.per_radian
+        horizons = np.full((len(guess), 1), self._swings.braking_time)
+        horizons[-1] += SOFT_START_S
+        expected = guess[:, POSITION] + horizons * guess[:, VELOCITY]
+        room = np.minimum(expected - limits.lower, limits.upper - expected)
+        knot, joint = np.nonzero(room < NEAR_LIMIT_RAD * per_radian)
+        knots = self.knots[1 + knot, :, joint]
+        spare = LIMIT_ROOM_RAD * per_radian[joint]
+        coasted = knots[:, POSITION] + horizons[knot] * knots[:, VELOCITY]
+        program.bound(coasted, limits.lower[joint] + spare, limits.upper[joint] - spare)
+
+    def _keep_efforts(self, program: AffineProgram, effects: Effects) -> None:
+        """Bound those torques and moments that the acceleration limits alone do not."""
+        settings = self._swings.settings
+        maps = np.concatenate([effects.inertia, effects.tilting])
+        at_rest = np.concatenate([effects.gravity, np.zeros(3)])
+        moments = [settings.zmp_shift, settings.zmp_shift, settings.twist]
+        most = BUILT_SHARE**4 * np.append(settings.effort_share * self._arm.limits.effort, moments)
+        binding = np.abs(maps) @ self._swings.top_acceleration + np.abs(at_rest) > most
+        if binding.any():
+            values = maps[binding] @ self.knots[1:-1, ACCELERATION]
+            program.bound(values, (-most - at_rest)[binding], (most - at_rest)[binding])
+
+    def _affine(self, basis: Array) -> Array:
+        values = basis @ self._inputs.reshape(len(self._inputs), -1)
+        return values.reshape(*basis.shape[:-1], *self._inputs.shape[1:])
+
+
+def _basis(spans: Array) -> Array:
+    """Return how the knots' states depend on the first state and on the accelerations between."""
+    basis = np.zeros((len(spans) + 1, 3, len(spans) + 2))
+    basis[0, :, :3] = np.eye(3)
+    basis[1:-1, ACCELERATION, 3:] = np.eye(len(spans) - 1)
+    span = spans[:, None]
+    before = basis[:-1, ACCELERATION]
+    after = basis[1:, ACCELERATION]
+    basis[1:, VELOCITY] = basis[0, VELOCITY] + np.cumsum(span * (before + after) / 2, axis=0)
+    travels = span * basis[:-1, VELOCITY] + span**2 * (2 * before + after) / 6
+    basis[1:, POSITION] = basis[0, POSITION] + np.cumsum(travels, axis=0)
+    return basis

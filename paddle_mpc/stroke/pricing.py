@@ -1,0 +1,135 @@
+"""What each strike along a ball's path costs. A *strike* is a time and a face of the paddle."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eyehand_core.arrays import Array, Mask
+from paddle_mpc.stroke import reach
+from paddle_mpc.stroke.player import Player
+from paddle_mpc.stroke.protocol import Situation
+from paddle_mpc.stroke.repertoire import Repertoire
+from paddle_mpc.stroke.swing import PEAK_OVER_MEAN, Swings
+
+# No new strike is sooner than this.
+SHORTEST_APPROACH_S = 0.1
+# Beyond the paddle's radius and the margin, a strike keeps this far from the table.
+TABLE_ROOM_M = 0.01
+# A posture's cost doubles when it must be reached within the square root of this, in s^2.
+HURRY_COST = 0.15
+# The cost of a move at the speed limits. It grows with the cube of the speed.
+SPEED_COST = 2
+# A strike is gentle if a quintic to it seems to need less than this share of the speed limits,
+MOST_SPEED_SHARE = 1.15
+# and its strain is less than this.
+GENTLE_STRAIN = 0.55
+# The cost of each squared unit of strain beyond that.
+STRAIN_COST = 40.0
+# A strike with more strain than this is not tried.
+MOST_TRIED_STRAIN = 1.8
+# The share of the time until the hit for which a joint is taken to keep its present speed.
+COASTING_SHARE = 0.25
+# The cost of a hit right at the bounce. It fades until the bounce has revealed the spin.
+AWKWARD_COST = 1.0
+BOUNCE_MEASURED_AFTER_S = 0.2
+# A serve hit this high above the table clears the net, and can still be fast.
+SERVE_HEIGHT_M = 0.31
+# A serve that is off that height by one part in this many costs `AWKWARD_COST`.
+SERVE_HEIGHT_PARTS = 3
+# The cost of each metre by which a hit lies behind `NEUTRAL_X_M`.
+DISTANCE_COST = 0.3
+NEUTRAL_X_M = -1
+
+
+@dataclass(frozen=True)
+class Strikes:
+    """The strikes along a path. All but the times and the balls are by face, and then by time."""
+
+    times: Array
+    balls: Array
+    postures: Array
+    """From the repertoire."""
+    gentle: Mask
+    """Whether one quintic seems to get there."""
+    costs: Array
+    """Infinite for what is out of reach."""
+
+
+class StrikePricer:
+    """Prices in two steps, since the second is often not needed: it only ever adds."""
+
+    def __init__(self, player: Player, swings: Swings) -> None:
+        self._player = player
+        self._arm = player.arm
+        self._settings = swings.settings
+        self._limits = np.array([swings.top_speed, swings.top_acceleration])
+        self._repertoire = Repertoire(player.arm, player.root_to_world)
+
+    def by_posture(self, situation: Situation) -> Strikes:
+        """Price the joints' travel, the hurry, and the place of the hit."""
+        flight = situation.flight
+        opens, closes = situation.window
+        earliest = max(opens, situation.start + SHORTEST_APPROACH_S)
+        chosen = slice(*np.searchsorted(flight.times, [earliest, closes]))
+        times = flight.times[chosen]
+        points = flight.states[chosen, :3]
+        ahead = times - situation.start
+        postures = self._repertoire.postures(situation.body.points_to_root(points))
+
+        away = postures - self._arm.chain.home
+        costs = ((away @ self._arm.metric) * away).sum(axis=2) * (1 + HURRY_COST / ahead**2) / 2
+        speed_share = self._speed_share(situation, postures, ahead)
+        costs += (
+            SPEED_COST * np.minimum(speed_share, MOST_SPEED_SHARE) ** 3
+            + AWKWARD_COST * self._awkwardness(situation, times, points) ** 2
+            - DISTANCE_COST * (points[:, 0] - NEUTRAL_X_M)
+        )
+        gentle = speed_share < MOST_SPEED_SHARE
+        possible = self._clear_of_table(points) & (
+            gentle if situation.serving else ~np.isnan(costs)
+        )
+        costs = np.where(possible, costs, np.inf)
+        return Strikes(times, flight.states[chosen], postures, gentle, costs)
+
+    def with_strain(self, situation: Situation, strikes: Strikes, ground_speed: float) -> Strikes:
+        """Add the cost of how near to its limits the arm must go."""
+        chain = self._arm.chain
+        normals, speeds = self.contacts(situation, strikes.balls, ground_speed)
+        ahead = strikes.times - situation.start - self._settings.driver_lag
+        arm = (chain.screws, chain.link_at_zero, situation.state, self._limits)
+        faces = np.ascontiguousarray(strikes.postures)
+        strains = np.array([reach.strains(*arm, each, normals, speeds, ahead) for each in faces])
+        costs = strikes.costs + STRAIN_COST * np.maximum(strains - GENTLE_STRAIN, 0.0) ** 2
+        costs[strains > MOST_TRIED_STRAIN] = np.inf
+        gentle = strikes.gentle & (strains < GENTLE_STRAIN)
+        return Strikes(strikes.times, strikes.balls, strikes.postures, gentle, costs)
+
+    def contacts(
+        self, situation: Situation, balls: Array, ground_speed: float
+    ) -> tuple[Array, Array]:
+        """Return about the paddle's normals in the root frame, and its speeds along them."""
+        coefficients = situation.flight.coefficients
+        normals, speeds = reach.rough_contacts(balls, situation.target, ground_speed, coefficients)
+        return situation.body.vector_to_root(normals), speeds
+
+    def _speed_share(self, situation: Situation, postures: Array, ahead: Array) -> Array:
+        """Return about the largest share of a speed limit that reaching each posture takes."""
+        position, velocity, _ = situation.state
+        travel = np.abs(postures - position - COASTING_SHARE * ahead[:, None] * velocity)
+        least_time = (travel / self._arm.limits.velocity).max(axis=2, initial=0.0)
+        return PEAK_OVER_MEAN * least_time / ahead
+
+    def _awkwardness(self, situation: Situation, times: Array, points: Array) -> Array:
+        """Return 0 for a hit long enough after the bounce, or for a serve at the best height."""
+        if situation.serving:
+            off = np.abs(points[:, 2] - self._player.table.table_height - SERVE_HEIGHT_M)
+            return off / SERVE_HEIGHT_M * SERVE_HEIGHT_PARTS
+        bounce_time, _ = situation.window
+        return np.maximum(1 - (times - bounce_time) / BOUNCE_MEASURED_AFTER_S, 0.0)
+
+    def _clear_of_table(self, points: Array) -> Mask:
+        table = self._player.table
+        room = self._player.profile.paddle_radius + self._settings.margin + TABLE_ROOM_M
+        above = points[:, 2] > table.table_height + room
+        behind = points[:, 0] < -table.table_length / 2 - room
+        return above | behind
