@@ -1,0 +1,169 @@
+"""`eyehand robot place`: where to bolt an arm for table tennis."""
+
+import math
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from eyehand_core.errors import InputError
+
+if TYPE_CHECKING:
+    from eyehand_core.arrays import Array
+    from eyehand_core.ball import BallModel
+    from eyehand_core.robot import Robot
+    from paddle_mpc.placement.estimate import Placement
+    from paddle_mpc.stroke.flight import PredictedFlight
+    from paddle_mpc.stroke.settings import PlannerSettings
+
+Span = tuple[float, float]
+_Metres = Annotated[Span, typer.Option(metavar="MIN MAX", help="Of the base in `world`, in m.")]
+_Degrees = Annotated[
+    Span | None,
+    typer.Option(metavar="MIN MAX", help="Of the base, in degrees.  [default: the profile's]"),
+]
+
+FARTHEST_M = 5.0
+LARGEST_ANGLE_DEG = 360.0
+FEWEST_SHOTS = 10
+
+
+def command(
+    robot: Annotated[str, typer.Argument(help="An arm with a paddle: its name or its profile.")],
+    shots_file: Annotated[Path, typer.Option(help="A CSV of x,y,z,vx,vy,vz,wx,wy,wz.")],
+    out: Annotated[Path, typer.Option(help="The profile to write.")],
+    *,
+    plot: Annotated[
+        Path | None, typer.Option(help="The picture to write.  [default: OUT as .png]")
+    ] = None,
+    x: _Metres = (-2.8, -1.5),
+    y: _Metres = (-1.2, 1.2),
+    z: _Metres = (0.2, 1.3),
+    roll: _Degrees = None,
+    pitch: _Degrees = None,
+    yaw: _Degrees = None,
+    shots: Annotated[
+        int, typer.Option(min=FEWEST_SHOTS, max=5000, help="How many of the file's first to use.")
+    ] = 300,
+    target: Annotated[Span, typer.Option(metavar="X Y", help="Where returns land.")] = (0.8, 0.0),
+    reaction: Annotated[
+        float, typer.Option(min=0.0, max=0.5, help="Seconds from the far hit until the arm moves.")
+    ] = 0.12,
+    seed: Annotated[int, typer.Option(min=0, help="Of the search.")] = 0,
+) -> None:
+    """Search where to bolt an arm and how it should wait, and draw which shots it then covers."""
+    import numpy as np
+
+    from eyehand.flights.inputs import check_output
+    from eyehand.graphs.table_tennis import check_target
+    from eyehand.studies.plot import check_format
+    from eyehand_core.ball import load_ball_model
+    from eyehand_core.robot import load_robot
+    from eyehand_core.robot.player import PlayerProfile
+    from paddle_mpc.placement.picture import draw_coverage
+    from paddle_mpc.placement.search import PlacementSearch
+
+    plot = plot or out.with_suffix(".png")
+    check_format(plot)
+    check_target(target)
+    if plot == out or not math.isfinite(reaction):
+        raise InputError(f"--plot must not be {out}" if plot == out else "--reaction is nan")
+    for path in (out, plot):
+        check_output(path, shots_file)
+    loaded = load_robot(robot)
+    attitude = loaded.section("table_tennis", PlayerProfile).attitude
+    bounds = _bounds({"x": x, "y": y, "z": z}, {"roll": roll, "pitch": pitch, "yaw": yaw}, attitude)
+    settings = _planner_settings(loaded)
+    table = load_ball_model(settings.model)
+    flights = _flights(shots_file, shots, table)
+
+    search = PlacementSearch(loaded, settings, table, bounds, np.array(target), reaction)
+    coverages = []
+    for placement in search.finalists(flights, seed, lambda text: typer.echo(text, err=True)):
+        coverages.append(search.coverage(placement, flights))
+        share = coverages[-1].covered.mean()
+        typer.echo(f"at {placement.profile.stance} the planner covers {share:.0%}", err=True)
+    best = max(coverages, key=lambda coverage: coverage.covered.sum())
+    _write_profile(loaded, search.player.arm.chain.joints, best.placement, out)
+    draw_coverage(loaded.name, best, flights, table, plot)
+    degrees = ", ".join(f"{math.degrees(angle):.0f}" for angle in best.placement.profile.attitude)
+    typer.echo(
+        f"base at {best.placement.profile.stance} m, with roll, pitch and yaw of {degrees} deg\n"
+        f"covers {best.covered.sum()} of {len(flights)} shots, given exact predictions\n"
+        f"wrote {out} and {plot}"
+    )
+
+
+def _bounds(
+    places: dict[str, Span], angles: dict[str, Span | None], attitude: tuple[float, ...]
+) -> "Array":
+    """Return the least and the most of each coordinate as two rows, in m and rad."""
+    import numpy as np
+
+    for spans, largest in ((places, FARTHEST_M), (angles, LARGEST_ANGLE_DEG)):
+        for name, span in spans.items():
+            if span and not -largest <= span[0] <= span[1] <= largest:
+                raise InputError(
+                    f"--{name} is {span[0]:g} {span[1]:g}: give the least and then the most, "
+                    f"from {-largest:g} to {largest:g}"
+                )
+    turns = [
+        np.radians(span) if span else (own, own)
+        for span, own in zip(angles.values(), attitude, strict=True)
+    ]
+    return np.transpose([*places.values(), *turns])
+
+
+def _planner_settings(robot: "Robot") -> "PlannerSettings":
+    from eyehand.runtime.graph import by_node
+    from eyehand_core.settings import parse_flat
+    from paddle_mpc.stroke.settings import PlannerSettings
+
+    given = by_node(robot.profile.parameters, robot.path).get("stroke_planner", {})
+    return parse_flat(PlannerSettings, given, robot.path)
+
+
+def _flights(path: Path, most: int, table: "BallModel") -> "list[PredictedFlight]":
+    from itertools import islice
+
+    from eyehand_sim.table_tennis.launchers import read_shots
+    from eyehand_sim.table_tennis.playability import CONVENTION
+    from paddle_mpc.placement.strikes import is_playable
+    from paddle_mpc.stroke.flight import exact_flight
+
+    every = (exact_flight(ball, table) for ball in read_shots(path))
+    flights = list(islice((flight for flight in every if is_playable(flight, table)), most))
+    if len(flights) < FEWEST_SHOTS:
+        raise InputError(
+            f"{path}: {len(flights)} shots land on our court, and {FEWEST_SHOTS} are needed; "
+            + CONVENTION
+        )
+    return flights
+
+
+def _write_profile(
+    robot: "Robot", joints: tuple[str, ...], placement: "Placement", out: Path
+) -> None:
+    """Write the robot's profile with the placement, and with the ready pose as its home."""
+    import yaml
+
+    from eyehand_core.files import atomic_write
+    from eyehand_core.paths import resolve
+    from eyehand_core.settings import read_yaml
+
+    content: dict[str, Any] = read_yaml(robot.path)
+    for key in ("urdf", "srdf"):
+        if content.get(key) and "://" not in content[key]:
+            file = resolve(content[key], robot.path.parent).resolve()
+            folder = out.resolve().parent
+            content[key] = os.path.relpath(file, folder) if folder in file.parents else str(file)
+    home = dict(zip(robot.joints, robot.home.tolist(), strict=True))
+    content["home"] = home | dict(zip(joints, placement.ready.round(3).tolist(), strict=True))
+    section = content["table_tennis"]
+    section.pop("ready", None)
+    section["stance"] = list(placement.profile.stance)
+    section["attitude"] = list(placement.profile.attitude)
+    text = yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=100)
+    with atomic_write(out) as draft:
+        draft.write_text(f"# Placed by `eyehand robot place`.\n{text}", encoding="utf-8")

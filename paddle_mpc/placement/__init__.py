@@ -1,0 +1,1 @@
+"""Where to bolt an arm for table tennis, and how it should wait."""
