@@ -1,4 +1,4 @@
-"""Two humanoids, or one and a simulated player, in a rally."""
+"""Two robots, or one and a simulated player, in a rally."""
 
 from launch import LaunchDescription
 
@@ -12,6 +12,7 @@ def generate_launch_description() -> LaunchDescription:
         graph,
         hits="The simulator's referee stops at this many hits.",
         opponent="robot, or human for a simulated player.",
+        far_robot="The second robot's name or profile, if it is not like the first.",
         camera="points takes ball candidates as they are; images also runs the detector.",
         pairs="The camera pairs: both, hung or head.",
         controller="The balance controller: off, impedance, zmp or full.",

@@ -1,4 +1,4 @@
-"""A humanoid that returns table-tennis shots."""
+"""A humanoid or an arm that returns table-tennis shots."""
 
 from launch import LaunchDescription
 

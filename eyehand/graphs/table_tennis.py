@@ -1,4 +1,4 @@
-"""One humanoid returns a launcher's shots."""
+"""One robot returns a launcher's shots."""
 
 from functools import partial
 from pathlib import Path
@@ -8,7 +8,7 @@ from eyehand.graphs import balance
 from eyehand.runtime.graph import Graph, NodeSpec, StartingGoal, given
 from eyehand_core.ball import BallModel
 from eyehand_core.errors import InputError
-from eyehand_core.robot import load_robot
+from eyehand_core.robot import Robot, load_robot
 from eyehand_core.robot.player import PlayerProfile
 from paddle_mpc.stroke.targets import Targets
 
@@ -27,28 +27,43 @@ def player(
     namespace: str = "",
     seed: int = 0,
 ) -> tuple[NodeSpec, ...]:
-    """Return one robot's nodes, from its cameras to its guard."""
-    stance = load_robot(robot).section("table_tennis", PlayerProfile).stance
+    """Return one robot's nodes, from its cameras to its guard. Only legs need balancing."""
+    loaded = load_robot(robot)
+    stance = loaded.section("table_tennis", PlayerProfile).stance
     stance_x = stance[0]
-    cameras = {"cameras": [f"{pair}/{eye}" for pair in _pairs(pairs) for eye in ("left", "right")]}
+    names = [f"{pair}/{eye}" for pair in _pairs_of(loaded, pairs) for eye in ("left", "right")]
+    cameras = {"cameras": names}
     node = partial(NodeSpec, namespace=namespace)
     detector = node("stereo_vision.nodes.ball_detector", cameras | {"ball_color": "orange"})
+    legs = node("balance_control.nodes.balance_controller", options=given(controller=controller))
+    standing = loaded.profile.floating_base
     return (
         *([detector] if camera == "images" else []),
         node("stereo_vision.nodes.ball_tracker", cameras | {"rig": {"stance": stance}}),
         node("stereo_vision.nodes.trajectory_predictor", {"player_x": stance_x}),
-        node("balance_control.nodes.zmp_estimator", {"stand": stance}),
+        node("balance_control.nodes.zmp_estimator", {"stand": stance})
+        if standing
+        else node("paddle_mpc.nodes.fixed_base"),
         node("paddle_mpc.nodes.stroke_planner", {"seed": seed}),
-        node("balance_control.nodes.balance_controller", options=given(controller=controller)),
+        *([legs] if standing else []),
         node("eyehand_core.nodes.safety_guard"),
     )
 
 
-def calibrations(namespace: str = "") -> tuple[StartingGoal, ...]:
+def calibrations(namespace: str = "", robot: str = "humanoid") -> tuple[StartingGoal, ...]:
     """Return the goals by which a `player` measures its body and its rig, in order."""
-    actions = ("calibrate_cameras", "calibrate_paddle")
-    own = tuple(StartingGoal(action, "Calibrate", namespace=namespace) for action in actions)
-    return balance.calibrations(namespace) + own
+    goal = partial(StartingGoal, type="Calibrate", namespace=namespace)
+    cameras = goal("calibrate_cameras")
+    paddle = goal("calibrate_paddle")
+    if load_robot(robot).profile.floating_base:
+        return (*balance.calibrations(namespace), cameras, paddle)
+    return cameras, goal("calibrate_base"), paddle
+
+
+def check_controller(controller: Controller | None, *robots: str) -> None:
+    """Refuse a balance controller where no robot has legs."""
+    if controller and not any(load_robot(robot).profile.floating_base for robot in robots):
+        raise InputError(f"controller is {controller}, but {robots[0]} has no legs to balance on")
 
 
 def simulated_cameras(camera: CameraMode, pairs: CameraPairs) -> dict[str, object]:
@@ -76,6 +91,7 @@ def graph(
 ) -> Graph:
     """Return the graph. Without `shots` it plays a whole file, or 20 of the launcher's."""
     check_target(target)
+    check_controller(controller, robot)
     if serves and not shots_file:
         raise InputError("serves come from a file: give a shots file too")
     options = given(shots=shots, shots_file=shots_file and str(shots_file.absolute()))
@@ -86,8 +102,18 @@ def graph(
     )
     goal = StartingGoal("play", "Play", {"target": list(target)})
     nodes = player(robot, camera, pairs, controller)
-    return Graph("table-tennis", robot, nodes, simulator, (goal,), calibrations=calibrations())
+    measures = calibrations(robot=robot)
+    return Graph("table-tennis", robot, nodes, simulator, (goal,), calibrations=measures)
 
 
 def _pairs(pairs: CameraPairs) -> list[str]:
     return ["hung", "head"] if pairs == "both" else [pairs]
+
+
+def _pairs_of(robot: Robot, pairs: CameraPairs) -> list[str]:
+    """Return those of the pairs that a robot has."""
+    if robot.section("table_tennis", PlayerProfile).head:
+        return _pairs(pairs)
+    if pairs == "head":
+        raise InputError(f"pairs is head, but {robot.path} names no table_tennis.head")
+    return ["hung"]

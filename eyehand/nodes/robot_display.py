@@ -42,7 +42,8 @@ class RobotDisplay(Node[DisplaySettings]):
         robot = load_robot(self.settings.robot)
         self._model = RobotModel(robot)
         self._frames = [self._model.frame(link) for link in robot.links]
-        self._header = Header(frame_id=robot.root_link if robot.profile.floating_base else WORLD)
+        placed = robot.profile.floating_base or "stroke_planner" in robot.owners
+        self._header = Header(frame_id=robot.root_link if placed else WORLD)
         self._message = TFMessage(
             transforms=[
                 TransformStamped(header=self._header, child_frame_id=PREFIX + link)

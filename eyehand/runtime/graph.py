@@ -42,6 +42,8 @@ class NodeSpec:
     """The option behind each of `options` whose name is not the parameter's last word."""
     replacement: str = ""
     """A user's module, whose node runs under this one's name."""
+    robot: str = ""
+    """The node's robot, if that is not the graph's."""
 
     @property
     def name(self) -> str:
@@ -113,6 +115,11 @@ class Graph:
             members += map(self._starter, guarded)
         return members
 
+    def robot_of(self, node: NodeSpec) -> str:
+        """Return the robot of a node's namespace; an empty text if the graph has none."""
+        own = (each.robot for each in self.nodes if each.namespace == node.namespace)
+        return next(filter(None, own), self.robot or "")
+
     def _names(self, namespace: str) -> list[str]:
         return [node.name for node in self.nodes if node.namespace == namespace]
 
@@ -159,8 +166,7 @@ def configure(
     """
     from eyehand_core.ros.base import REPLACED_BY
 
-    robot = load_robot(graph.robot) if graph.robot else None
-    from_profile = by_node(robot.profile.parameters, robot.path) if robot else {}
+    robots = {name: load_robot(name) for name in map(graph.robot_of, members) if name}
     from_file = by_node(read_yaml(config), config) if config else {}
     for_every_node = from_file.pop(EVERY_NODE, {})
     everyone = graph.members(simulated=True, autostart=True, monitored=True)
@@ -175,6 +181,8 @@ def configure(
     configured = {}
     for node in members:
         layers = layered[node.path]
+        robot = robots.get(graph.robot_of(node))
+        from_profile = by_node(robot.profile.parameters, robot.path) if robot else {}
         # A user's node need not have the parameters that are meant for the built-in one.
         fitting = layers.known_of if node.replacement else dict
         if robot:

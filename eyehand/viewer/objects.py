@@ -72,13 +72,18 @@ def platform(player: PlayerProfile) -> tuple[Solid, ...]:
     return (_box((PLATFORM_SIDE, PLATFORM_SIDE, z), (x, y, z / 2), PALE),) if z > 0 else ()
 
 
+def post(player: PlayerProfile) -> tuple[Solid, ...]:
+    """Return what an arm is bolted to."""
+    return (Solid("box", player.post.size, PALE, player.post.pose),)
+
+
 def paddle(player: PlayerProfile) -> tuple[Solid, ...]:
     """Return the blade that a robot's own URDF does not have."""
     width = 2 * player.paddle_radius
     return (Solid("cylinder", (width, width, player.paddle_thickness), RUBBER),)
 
 
-def obstacles(arm: ArmProfile) -> tuple[Solid, ...]:
+def obstacles(arm: ArmProfile | PlayerProfile) -> tuple[Solid, ...]:
     """Return the boxes that an arm keeps clear of."""
     return tuple(
         Solid("box", box.size, GLASS, at(box.centre, box.yaw)) for box in arm.obstacles.values()

@@ -98,8 +98,10 @@ class ViewerScene:
         if self.spec.task in AT_A_TABLE:
             player = robot.section("table_tennis", PlayerProfile)
             self._links.setdefault(player.paddle, objects.paddle(player))
-            self._beside_robot = objects.platform(player)
-            self._default_root = at(player.stance)
+            standing = robot.profile.floating_base
+            support = objects.platform(player) if standing else objects.post(player)
+            self._beside_robot = support + objects.obstacles(player)
+            self._default_root = player.root_to_world
         if "feet" in robot.sections:
             feet = robot.section("feet", Feet)
             self._footprint = (Solid("box", (*feet.size, _DECAL_HEIGHT), _TRANSLUCENT_GREEN),)

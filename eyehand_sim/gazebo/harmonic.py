@@ -34,6 +34,7 @@ from eyehand_sim.humanoid.soles import ORIGIN, Stand, add_humanoid
 from eyehand_sim.juggling import balls, mocap
 from eyehand_sim.mujoco_robot import robot_spec
 from eyehand_sim.table_tennis import scene as hall
+from eyehand_sim.table_tennis.bolted import add_bolted_arm, add_boxes
 from eyehand_sim.table_tennis.court import NET_SURFACE, RUBBER, TABLE_SURFACE
 from eyehand_sim.world import STEP, compile_room, empty_room, place
 
@@ -118,10 +119,16 @@ class _Rig:
     def table_tennis(self) -> None:
         room = self._room
         player = self._robot.section("table_tennis", PlayerProfile)
+        standing = self._robot.profile.floating_base
         _, _, platform_height = player.stance
-        if platform_height > 0:
+        if not standing:
+            add_bolted_arm(room, self._robot, self._random, np.eye(4))
+        elif platform_height > 0:
             hall.add_platform(room, "platform", player.stance)
-        self._stand(Stand(player.stance, 0.0, "platform" if platform_height > 0 else "floor"))
+            self._stand(Stand(player.stance, 0.0, "platform"))
+        else:
+            self._stand(Stand(player.stance))
+        add_boxes(room, player.obstacles, np.eye(4))
         blade = (player.paddle_radius, player.paddle_thickness)
         paddle = room.body(self._robot.link(player.paddle))
         if not paddle.geoms:
@@ -135,9 +142,10 @@ class _Rig:
         faces = court.constant_surfaces([TABLE_SURFACE, NET_SURFACE, RUBBER])
         surfaces = {f"face_{index}": surface for index, surface in enumerate(faces)}
         self._write_models(surfaces | {"tee": TrueSurface(0, 0, 0, 0), "ball": court.NEUTRAL_BALL})
-        self._add_balance_sensors()
+        if standing:
+            self._add_balance_sensors()
         sdf.add_rendering(self.world)
-        settings = CameraSettings()
+        settings = CameraSettings() if player.head else CameraSettings(pairs=("hung",))
         (self._folder / "cameras").mkdir()
         for camera in load_rig(settings):
             pose = camera.camera_to_parent

@@ -1,7 +1,7 @@
 """What both table-tennis simulators share: the court, and a robot with cameras at either end."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeVar
 
 import mujoco
@@ -10,10 +10,11 @@ from nav_msgs.msg import Odometry
 from std_msgs.msg import Bool
 
 from eyehand_core.arrays import Array
+from eyehand_core.geometry import pose_of_rpy
 from eyehand_core.robot import Robot, load_robot
 from eyehand_core.robot.player import PlayerProfile
 from eyehand_core.ros.base import LATCHED, Wiring
-from eyehand_sim.ball import POSITION, RADIUS, STATE_SIZE, VELOCITY, X
+from eyehand_sim.ball import POSITION, RADIUS, STATE_SIZE, VELOCITY, X, Z
 from eyehand_sim.cameras.rig import CameraSettings
 from eyehand_sim.draws import AXES, Draws
 from eyehand_sim.gazebo.court import add_faces, court_for
@@ -24,8 +25,9 @@ from eyehand_sim.nodes.cameras import CameraDrivers
 from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, VideoView
 from eyehand_sim.nodes.standing import StandingRobot
 from eyehand_sim.table_tennis import court, scene
+from eyehand_sim.table_tennis.bolted import ArmContacts, add_bolted_arm, add_boxes
 from eyehand_sim.table_tennis.practice import Practice
-from eyehand_sim.table_tennis.rules import NEAR
+from eyehand_sim.table_tennis.rules import FAR, NEAR
 from eyehand_sim.world import empty_room
 
 # A ball that is further than this from a paddle's centre, along x, cannot meet it within a step.
@@ -56,9 +58,12 @@ class TableEnd:
         self.profile = robot.section("table_tennis", PlayerProfile)
         self.blade = self.profile.paddle_radius, self.profile.paddle_thickness
         self.prefix = "" if side == NEAR else "far_"
+        self.standing: StandingRobot | None = None
+        """A humanoid's sensors and referee, once it is connected."""
         self.playing = False
         """The robot's latest word on its topic `playing`."""
         self._watching = False
+        self._ball_is_stuck = False
         self._calibrating = False
         self._draws = (draws or Draws()).of(self.prefix.rstrip("_"))
         stance_error = np.append(self._draws.values("stance_error", ("x", "y")), 0.0)
@@ -70,10 +75,16 @@ class TableEnd:
         self._world_to_scene = np.diag([-side, -side, 1.0, 1.0])
 
     def place(self, room: mujoco.MjSpec, random: np.random.Generator) -> None:
-        """Put the robot in the room, on a platform and with a paddle if it needs them."""
-        if self.stand.ground != "floor":
-            scene.add_platform(room, self.stand.ground, self.stand.position)
-        add_humanoid(room, self.robot, random, self.stand, self.prefix, self._draws)
+        """Put the robot in the room, on a platform or a post, and with a paddle if it has none."""
+        if self.robot.profile.floating_base:
+            if self.stand.ground != "floor":
+                scene.add_platform(room, self.stand.ground, self.stand.position)
+            add_humanoid(room, self.robot, random, self.stand, self.prefix, self._draws)
+        else:
+            as_bolted = pose_of_rpy(self.stand.position, (0.0, 0.0, self.stand.yaw))
+            as_bolted[:3, 3] -= as_bolted[:3, :3] @ self.profile.stance
+            add_bolted_arm(room, self.robot, random, as_bolted, self.prefix, self._draws)
+        add_boxes(room, self.profile.obstacles, self._world_to_scene, self.prefix)
         paddle = room.body(self.prefix + self.robot.link(self.profile.paddle))
         if not paddle.geoms:
             scene.add_paddle(paddle, *self.blade)
@@ -84,15 +95,37 @@ class TableEnd:
 
     def connect(self, simulator: "MatchSimulator[Any]") -> None:
         """Give the placed robot its drivers, once the world is built."""
-        self.standing = StandingRobot(simulator, self.robot, self.stand, self.prefix, self.topics)
+        robot = self.robot
+        if robot.profile.floating_base:
+            self.standing = StandingRobot(simulator, robot, self.stand, self.prefix, self.topics)
+            self.arm_contact = self.standing.witness.arm_contact
+        else:
+            simulator.drive(robot, self.prefix, self.topics)
+            root = self.prefix + robot.root_link
+            self.arm_contact = ArmContacts(simulator.model, simulator.data, root).first
+        cameras = simulator.settings.cameras
+        if not self.profile.head:
+            cameras = replace(cameras, pairs=tuple(p for p in cameras.pairs if p != "head"))
         self.cameras = CameraDrivers(
-            simulator, simulator.settings.cameras, self.prefix, self.topics, self._world_to_scene
+            simulator, cameras, self.prefix, self.topics, self._world_to_scene
         )
         self.paddle = simulator.data.body(self.prefix + self.profile.paddle)
         self.paddle_position = self.paddle.xpos
         simulator.subscribe(Bool, f"{self.topics}playing", self._on_playing, LATCHED)
         simulator.subscribe(Bool, f"{self.topics}ball/wanted", self._on_wanted, LATCHED)
         simulator.subscribe(Bool, f"{self.topics}calibrating", self._on_calibrating, LATCHED)
+        simulator.subscribe(Bool, f"{self.topics}ball/on_paddle", self._on_stuck, LATCHED)
+
+    def stuck_ball(self) -> Array | None:
+        """Return the ball in the middle of the forehand face, while the robot asks for one."""
+        if not self._ball_is_stuck:
+            return None
+        ball = np.zeros(STATE_SIZE)
+        normal = self.paddle.xmat.reshape(3, 3)[:, Z]
+        ball[POSITION] = (
+            self.paddle_position + (RADIUS + self.profile.paddle_thickness / 2) * normal
+        )
+        return ball
 
     def set_up_practice(self, table: court.Court) -> None:
         """Give the end a launcher for its calibration."""
@@ -105,6 +138,9 @@ class TableEnd:
 
     def _on_wanted(self, message: Bool) -> None:
         self._watching = message.data
+
+    def _on_stuck(self, message: Bool) -> None:
+        self._ball_is_stuck = message.data
 
     def _on_calibrating(self, message: Bool) -> None:
         self._calibrating = message.data
@@ -126,11 +162,14 @@ class MatchSimulator(Simulator[S]):
         self._truth = self.advertise(Odometry, "truth/ball")
         self._true_ball = Odometry()
 
-    def set_up(self, topics: dict[int, str]) -> None:
+    def set_up(self, topics: dict[int, str], far_robot: str = "") -> None:
         """Build the world with a robot at each of the ends, whose topics have these prefixes."""
-        robot = load_robot(self.settings.robot)
+        names = {NEAR: self.settings.robot, FAR: far_robot or self.settings.robot}
         room = empty_room()
-        self.ends = [TableEnd(robot, side, prefix, self.draws) for side, prefix in topics.items()]
+        self.ends = [
+            TableEnd(load_robot(names[side]), side, prefix, self.draws)
+            for side, prefix in topics.items()
+        ]
         for end in self.ends:
             end.place(room, self.generator())
         scene.add_court(room, self.settings.ball_color)
@@ -170,7 +209,7 @@ class MatchSimulator(Simulator[S]):
     @property
     def falls(self) -> int:
         """How many robots are down."""
-        return sum(int(end.standing.referee.falls) for end in self.ends)
+        return sum(int(end.standing.referee.falls) for end in self.ends if end.standing)
 
     def move_ball(self, ball: Array) -> None:
         """Fly the ball in play for a step, and tell the referee what it meets."""
@@ -205,11 +244,13 @@ class MatchSimulator(Simulator[S]):
 
     def _ball_at(self, end: TableEnd) -> Array | None:
         """Return the ball that an end's cameras see. Each robot practises as if it were alone."""
-        return self.ball if end.practice.ball is None else end.practice.ball
+        own = end.stuck_ball() if end.practice.ball is None else end.practice.ball
+        return self.ball if own is None else own
 
     def after_tick(self) -> None:
         for end in self.ends:
-            end.standing.after_tick()
+            if end.standing:
+                end.standing.after_tick()
             end.practice.tick(self.time, wanted=end.wants_practice and self.ball is None)
         ball = self.ball
         if ball is not None:
@@ -230,7 +271,7 @@ class MatchSimulator(Simulator[S]):
         )
 
     def violation(self) -> str | None:
-        contacts = (end.standing.witness.arm_contact() for end in self.ends)
+        contacts = (end.arm_contact() for end in self.ends)
         return next(filter(None, contacts), None)
 
     def stop(self) -> None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from eyehand_core.arrays import Array
-from eyehand_core.errors import InputError
 from eyehand_core.ros.base import Wiring
 from eyehand_core.settings import within
 from eyehand_sim.nodes.match import MatchSettings, MatchSimulator
@@ -28,10 +27,12 @@ class RallySettings(MatchSettings):
     """Stop after this many legal hits; with 0, at the first fault."""
     opponent: Literal["robot", "human"] = "robot"
     """Who plays at the far end: a second robot, or a simulated player."""
+    far_robot: str = ""
+    """The second robot's name or profile, if it is not like the first."""
 
 
 class RallySimulator(MatchSimulator[RallySettings]):
-    """The robots' topics are under `near/` and `far/`. The near one serves."""
+    """The robots' topics are under `near/` and `far/`. The near one serves, or is fed a ball."""
 
     Parameters = RallySettings
     view = VideoView(target=(0.0, 0.0, 0.85), distance=3.7, azimuth_deg=100.0, elevation_deg=-16.0)
@@ -39,14 +40,14 @@ class RallySimulator(MatchSimulator[RallySettings]):
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
         human = self.settings.opponent == "human"
-        self.set_up({NEAR: "near/"} if human else {NEAR: "near/", FAR: "far/"})
-        server = self.ends[0]
-        if not server.profile.cup:
-            raise InputError(f"{server.robot.path}: table_tennis.cup: a rally starts with a serve")
+        topics = {NEAR: "near/"} if human else {NEAR: "near/", FAR: "far/"}
+        self.set_up(topics, self.settings.far_robot)
         self.referee = RallyReferee(
             self.court, self.settings.hits, self.generator() if human else None
         )
-        self._cup = Cup(self.model, self.data, server.robot.link(server.profile.cup))
+        server = self.ends[0]
+        cup = server.profile.cup
+        self._cup = Cup(self.model, self.data, server.robot.link(cup)) if cup else None
         self._tossed_at = -math.inf
 
     @property
@@ -57,7 +58,7 @@ class RallySimulator(MatchSimulator[RallySettings]):
         self.referee.judge(event)
 
     def move_ball(self, ball: Array) -> None:
-        if self.referee.state.phase is MatchPhase.IN_HAND:
+        if self._cup and self.referee.state.phase is MatchPhase.IN_HAND:
             if self._cup.carry(ball):
                 return
             self.referee.note_toss()
@@ -71,10 +72,14 @@ class RallySimulator(MatchSimulator[RallySettings]):
 
     def after_step(self, time: float) -> None:
         super().after_step(time)
-        if self.referee.state.phase is MatchPhase.WAITING and self._all_playing():
+        if self.referee.state.phase is not MatchPhase.WAITING or not self._all_playing():
+            return
+        if self._cup:
             ball = self._cup.offer()
             if ball is not None:
                 self.referee.lay(ball)
+        elif not self.practising:
+            self.referee.feed(self.draws.stream("feed"))
 
     def _all_playing(self) -> bool:
         return all(end.playing for end in self.ends) and not self.calibrating

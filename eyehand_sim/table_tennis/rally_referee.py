@@ -20,6 +20,8 @@ SERVE_TIMEOUT_S = 15.0
 # The simulated player returns a ball when it passes an x that is drawn for each hit, if it has
 # risen this high by then, and at the latest when it begins to fall.
 PLAYER_LOWEST_Z_M = HEIGHT + 0.25
+# A robot that cannot serve is fed a ball from here, in front of the far player, m.
+FEEDING_POINT = np.array([0.9, 0.0, 1.15])
 NAMES = {NEAR: "near", FAR: "far"}
 _HITTER_OF_EVENT = {court.PADDLE: NEAR, court.PADDLE + 1: FAR}
 _BEFORE_THE_SERVE = (MatchPhase.WAITING, MatchPhase.IN_HAND, MatchPhase.TOSSED)
@@ -38,6 +40,7 @@ class RallyReferee:
         self._wanted = wanted or math.inf
         self._player = player
         self._hit = Hit(NEAR, serve=True, slowest_crossing=SLOWEST_CROSSING_M_S)
+        self._fed: Hit | None = None
         self._waited = 0.0
         self._player_x = HUMAN_STRIKE[X]
 
@@ -50,6 +53,15 @@ class RallyReferee:
         """Note that this ball now lies in the server's cup."""
         self.ball = ball
         self.state.handle(MatchEvent.BALL_LAID)
+
+    def feed(self, random: np.random.Generator) -> None:
+        """Send the near robot a ball like a human's, which does not count as a hit."""
+        self.ball = human_return(self._court, FEEDING_POINT, random)
+        if self.ball is None:
+            self._lose(FAR, ReceiverMiss.NO_RETURN_FOUND)
+        else:
+            self._fed = Hit(FAR)
+            self._strike(self._fed)
 
     def note_toss(self) -> None:
         """Note that the ball has left the cup."""
@@ -107,7 +119,7 @@ class RallyReferee:
             self._lose(-hit.hitter, hit.missed)
         elif hit.landed and self.state.phase is MatchPhase.IN_FLIGHT:
             self.state.handle(MatchEvent.GOOD_BOUNCE)
-            self.hits += 1
+            self.hits += hit is not self._fed
             if self.hits >= self._wanted:
                 self.end("reached")
 

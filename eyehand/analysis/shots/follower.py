@@ -213,7 +213,9 @@ class BallFollower:
 
     def _check_tilt(self) -> None:
         found = self._body.latest(self._now, JUDGING_PERIOD_S)
-        if found:
+        robot = self._section.setting.robot
+        bolted = robot and not robot.profile.floating_base
+        if found and not bolted:
             turn = found.message.pose.pose.orientation
             cosine_of_tilt = 1 - 2 * (turn.x * turn.x + turn.y * turn.y)
             self.fell |= cosine_of_tilt < math.cos(FALLEN_TILT_RAD)

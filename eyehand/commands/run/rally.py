@@ -26,8 +26,11 @@ def task(
     pairs: PairsOption = "both",
     controller: ControllerOption = None,
     robot: RobotOption = "humanoid",
+    far_robot: Annotated[
+        str | None, typer.Option(help="The second robot's name or profile.  [default: --robot]")
+    ] = None,
 ) -> Task:
-    """A humanoid serves, and rallies with a second one or a simulated player."""
+    """A robot rallies with a second one or a simulated player."""
     from eyehand.graphs.rally import graph
 
     played = graph(
@@ -38,6 +41,7 @@ def task(
         pairs=pairs,
         controller=controller,
         aim_seed=seed,
+        far_robot=far_robot,
     )
     return Task(played, judge=_judge)
 

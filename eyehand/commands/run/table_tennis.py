@@ -45,7 +45,7 @@ def task(
     controller: ControllerOption = None,
     robot: RobotOption = "humanoid",
 ) -> Task:
-    """A standing humanoid returns shots from a launcher or a file."""
+    """A humanoid or an arm returns shots from a launcher or a file."""
     from eyehand.graphs.table_tennis import check_target, graph
 
     with naming("--target"):
