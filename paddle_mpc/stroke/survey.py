@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from eyehand_core.arrays import Array
-from eyehand_core.findings import Finding, Findings, Quantity
+from eyehand_core.findings import Findings, MeasuredValue, Quantity
 from eyehand_core.geometry import pose_of_rpy
 from eyehand_core.registration import invert, transform_points
 from paddle_mpc.stroke.arm import STEPS_FROM_AFAR
@@ -84,7 +84,7 @@ def fit_base(expected: Array, seen: Array, pivot: Array) -> Findings:
     of_place = math.hypot(of_mean, of_heading * math.dist(expected.mean(axis=0)[:2], pivot[:2]))
     values = zip([*shift.tolist(), heading], [of_place, of_place, of_mean, of_heading], strict=True)
     return {
-        quantity.name: Finding(value, deviation, quantity.unit)
+        quantity.name: MeasuredValue(value, deviation, quantity.unit)
         for quantity, (value, deviation) in zip(QUANTITIES, values, strict=True)
     }
 
