@@ -73,8 +73,9 @@ def _draft_humanoid_player(draft: ProfileDraft, anatomy: Anatomy) -> None:
     comment = "x and y of the point under the root link, and the height of a platform to stand on."
     draft.guess("table_tennis.stance", np.round([x, y, max(z, 0.0)], 2), comment)
     ready = _ready_pose(RobotSurvey(draft.robot()), anatomy, paddle)
-    comment = "the pose between strokes: the paddle before the shoulder, above the table."
-    draft.guess("table_tennis.ready", by_joint(ready), comment)
+    # From a hanging arm, the paddle's way up would lead through the table.
+    comment = "knees bent and soles flat. The right arm is ready, its paddle above the table. rad."
+    draft.guess("home", draft.content["home"] | by_joint(ready), comment)
 
 
 def _draft_head(draft: ProfileDraft, survey: RobotSurvey, anatomy: Anatomy) -> str:
