@@ -51,7 +51,8 @@ def _hanoi(survey: RobotSurvey, board: str) -> Iterator[Finding]:
         yield error("hanoi", f"with the board {distance:g} m away, {refusal}", fix)
     else:
         taken = f"{disks_that_fit(robot, toy)} of the {len(toy.disks)} disks"
-        yield ok("hanoi", f"it takes {taken}, and tilts its hand by up to {steepest:.0f} degrees")
+        grasps = f"tilted by up to {steepest:.0f} degrees" if round(steepest) else "upright"
+        yield ok("hanoi", f"the gripper takes {taken}, {grasps}")
 
 
 def _stance(survey: RobotSurvey, _: str) -> Iterator[Finding]:
