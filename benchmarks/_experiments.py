@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import eyehand
+from eyehand.studies.result import StudyResult
 from eyehand.studies.trials import Variant
 
 WORST_CORNER = str(Path(__file__).with_name("worst_corner.yaml"))
@@ -50,7 +51,7 @@ def seeds_of(usual: Sequence[int], arguments: argparse.Namespace) -> Sequence[in
     return range(arguments.first_seed, arguments.first_seed + (arguments.seeds or len(usual)))
 
 
-def run(name: str, experiment: Experiment, arguments: argparse.Namespace) -> None:
+def run(name: str, experiment: Experiment, arguments: argparse.Namespace) -> StudyResult:
     """Make a study, and print its runs and its summary."""
     if arguments.out:
         arguments.out.mkdir(parents=True, exist_ok=True)
@@ -64,6 +65,7 @@ def run(name: str, experiment: Experiment, arguments: argparse.Namespace) -> Non
         out=arguments.out and arguments.out / f"{name}.csv",
     )
     print(f"{result.runs}\n\n{result}\n", flush=True)
+    return result
 
 
 def main(description: str | None, experiments: Mapping[str, Experiment]) -> None:

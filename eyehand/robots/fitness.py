@@ -65,9 +65,15 @@ def _stance(survey: RobotSurvey, _: str) -> Iterator[Finding]:
         if abs(height) > SOLE_TOLERANCE_M:
             message = f"the foot's shapes begin {1e3 * height:.0f} mm along the z axis of {name}"
             yield warning("feet.soles", message, "put it on the underside, with z up")
+    length, width = feet.size
+    if width > length:
+        fix = "give the length first; if it is, see whether the picture has the shapes turned"
+        yield warning(
+            "feet.size", f"the soles are {width:g} m wide and only {length:g} m long", fix
+        )
     middle = np.mean(soles, axis=0)
     centre = (survey.centre_of_mass(robot.home) - middle[:3, 3]) @ middle[:3, :3]
-    half_length = feet.size[0] / 2
+    half_length = length / 2
     if centre @ UP <= 0:
         yield error("feet.soles", "their z axes point away from the body", "turn them to point up")
     elif abs(centre[0]) > BALANCED_SHARE * half_length:

@@ -28,10 +28,12 @@ REST_WEIGHT = 0.03
 # How far a head that cannot turn looks down.
 FIXED_GAZE_RAD = 0.15
 # A bolted arm's ready paddle in `world`, and its base from there in lengths of the arm.
-ARM_READY_M = np.array([-1.55, 0.0, 1.05])
-ARM_BASE = np.array([-0.3, 0.5, -0.3])
+ARM_READY_M = np.array([-1.6, -0.2, 1.0])
+ARM_BASE = np.array([-0.36, -0.09, 0.18])
 ARM_ACCELERATION_RAD_S2 = 10.0
 ARM_TOP_SPEED_RAD_S = 7.0
+# A bolted arm cannot tip, and is slower than a humanoid's, so it uses more of its limits.
+ARM_SWING = {"speed_share": 0.98, "effort_share": 0.95, "follow_through": 0.1, "recovery": 0.3}
 TOWARD_NET = np.array([1.0, 0.0, 0.0])
 
 
@@ -149,3 +151,6 @@ def _draft_bolted_player(draft: ProfileDraft, whole: RobotSurvey) -> None:
     draft.state("table_tennis.paddle", paddle)
     comment = "where the root link is in `world`. `eyehand robot place` finds a better place."
     draft.guess("table_tennis.stance", stance, comment)
+    draft.guess(
+        "parameters.stroke_planner.swing", ARM_SWING, "how much of its limits a stroke uses."
+    )

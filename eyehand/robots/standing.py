@@ -204,8 +204,9 @@ def _bent_legs(
             postures.append(positions)
     if not postures:
         raise InputError(
-            f"{survey.robot.profile.urdf}: no posture within the joints' limits has the knees "
-            "bent and the soles flat. The legs must hang straight down with their joints at zero"
+            f"{survey.robot.profile.urdf}: the limb that ends in {anatomy.legs[LEFT][-1]!r} was "
+            "taken for a leg, but no posture within its limits has the knee bent and the sole "
+            "flat. Legs must hang straight down with their joints at zero"
         )
     return postures[0]
 

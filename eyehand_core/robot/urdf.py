@@ -174,7 +174,7 @@ def _check_robot(root: Element) -> None:
     seen = set()
     for part in root.findall("link") + root.findall("joint"):
         place = f"{part.tag} {part.get('name', '')!r}"
-        if place in seen or not part.get("name"):
+        if place in seen or not part.get("name") or not part.attrib["name"].isprintable():
             raise InputError(f"{place}: each {part.tag} needs a name of its own")
         seen.add(place)
         for element in part.iter():
