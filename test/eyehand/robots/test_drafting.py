@@ -101,7 +101,7 @@ def test_any_name_and_comment_survive_being_written(tmp_path):
         ("iiwa14", "limits.velocity", {"joint_a1": 45}, ("warning", "limits.velocity", "joint_a1")),
         ("iiwa14", "limits.effort", {"joint_a2": 9}, ("error", "limits.effort", "joint_a2 needs")),
         ("humanoid", "home.left_hip_roll", -0.3, ("error", "home", "mm inside")),
-        ("humanoid", "home.*_hip_pitch", -0.9, ("error", "home", "the centre of mass is")),
+        ("humanoid", "home.*_ankle_pitch", -0.55, ("error", "home", "the centre of mass is")),
     ],
 )
 def test_a_fault_is_named_with_the_key_that_mends_it(name, key, value, found):
