@@ -48,10 +48,12 @@ class Monitor(Node[MonitorSettings]):
         self._granularity = TICK if self.get_parameter("use_sim_time").value else 0.0
         self._silence = dict.fromkeys(self.settings.nodes, 0.0)
         self._heard: set[str] = set()
+        self._has_heard_heartbeat = False
+        """DDS may connect the guard's diagnostics well before its heartbeat."""
         self._ages: dict[str, deque[float]] = {}
         self._sampled_at: dict[str, float] = {}
         self.subscribe(DiagnosticArray, "diagnostics", self._on_diagnostics, RELIABLE)
-        self.subscribe(Empty, f"{GUARD}/heartbeat", lambda _: self._hear(GUARD))
+        self.subscribe(Empty, f"{GUARD}/heartbeat", self._on_heartbeat)
         self.every(CHECK_PERIOD, self._check)
 
     def reset(self) -> None:
@@ -63,6 +65,10 @@ class Monitor(Node[MonitorSettings]):
         if name in self._silence:
             self._silence[name] = 0.0
             self._heard.add(name)
+
+    def _on_heartbeat(self, _: Empty) -> None:
+        self._has_heard_heartbeat = True
+        self._hear(GUARD)
 
     def _on_diagnostics(self, message: DiagnosticArray) -> None:
         for name in self._silence.keys() & {status.name for status in message.status}:
@@ -106,7 +112,7 @@ class Monitor(Node[MonitorSettings]):
         """Return how long a node may be silent, and what a longer silence means."""
         if name not in self._heard:
             return self.settings.start_timeout, "has not started, or cannot be reached"
-        if name == GUARD:
+        if name == GUARD and self._has_heard_heartbeat:
             outcome = "the joints stop by its last trajectory, and force_watchdog zeroes a force"
             return self.settings.guard_timeout, f"is dead or frozen: {outcome}"
         return self.settings.node_timeout, "is dead, frozen or cut off"

@@ -52,3 +52,10 @@ def test_a_clock_that_disagrees_is_named(lockstep, remote, offset, level, words)
     status = watch(lockstep, 4.1)["remote's clock"]
     assert status.level == level
     assert words in status.message
+
+
+def test_a_guard_whose_heartbeat_is_not_yet_connected_is_not_called_dead(lockstep):
+    lockstep.add(NodeSpec("safety_guard"), {}, Remote)
+    lockstep.add(NodeSpec(MONITOR), {})
+    lockstep.connect()
+    assert watch(lockstep, 1.9)["safety_guard"].level == OK
