@@ -12,6 +12,7 @@ import time
 from collections import defaultdict
 from contextlib import ExitStack, closing
 from functools import partial
+from pathlib import PurePosixPath
 
 import pytest
 import rclpy
@@ -25,7 +26,10 @@ from std_msgs.msg import Header
 
 from eyehand.bags.reader import Bag
 from eyehand.graphs import balance, ball_tracking, hanoi, juggle, rally, table_tennis, walk
+from eyehand.launching.arguments import Options
+from eyehand.launching.plan import make_plan
 from eyehand.runtime.domain import PrivateDomain
+from eyehand.runtime.groups import Role
 from eyehand_core.ros.base import LATCHED, RELIABLE, SENSOR
 from eyehand_core.ros.goal_log import to_plain
 from eyehand_core.ros.process import CAUGHT_UP
@@ -131,7 +135,10 @@ def launched(record, tmp_path, monkeypatch):
             context=context, domain_id=domain.id, signal_handler_options=SignalHandlerOptions.NO
         )
         stack.callback(context.shutdown)
-        nodes = [f"/{node.path}" for node in graph.nodes]
+        # A process reports under the name of its first node.
+        plan = make_plan(graph, Options(sim="none", use_sim_time=True))
+        firsts = [group.members[0] for group in plan.groups if group.role is not Role.OPERATOR]
+        nodes = [str(PurePosixPath("/", first.namespace, first.name)) for first in firsts]
         return Player(stack.enter_context(Bag(path)), context, nodes, outputs)
 
     with stack:
