@@ -18,6 +18,7 @@ from launch.events import Shutdown
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
+from rclpy.utilities import get_rmw_implementation_identifier
 
 from eyehand.drivers.rviz import rviz_remappings
 from eyehand.launching.arguments import Arguments, Options
@@ -26,7 +27,8 @@ from eyehand.launching.launch_private import running_signal_manager
 from eyehand.launching.plan import Plan, Process, make_plan
 from eyehand.runtime.domain import PrivateDomain
 from eyehand.runtime.graph import Graph
-from eyehand.runtime.groups import Group
+from eyehand.runtime.groups import Group, Role
+from eyehand_core.dds import control_environment
 from eyehand_core.errors import InputError
 from eyehand_core.paths import config_folder
 from eyehand_core.signals import stop_signals
@@ -147,6 +149,7 @@ class Supervisor:
         """Return the action that starts a process."""
         return self._executable(
             process.name,
+            {},
             executable=process.name,
             arguments=list(process.arguments),
             namespace=process.namespace or None,
@@ -157,18 +160,22 @@ class Supervisor:
     def group(self, group: Group) -> Node:
         """Return the action that starts a group's process."""
         first = group.members[0]
+        transports = {}
+        if group.role in (Role.GUARD, Role.CONTROL) and not self._plan.simulated:
+            transports = control_environment(get_rmw_implementation_identifier())
         return self._executable(
             group.name,
+            transports,
             executable=first.name,
             arguments=["--group", str(group.write(self._folder))],
             namespace=first.namespace or None,
         )
 
-    def _executable(self, name: str, **arguments: Any) -> Node:
+    def _executable(self, name: str, transports: dict[str, str], **arguments: Any) -> Node:
         return Node(
             package="eyehand",
             exec_name=name,
-            additional_env=self._environment,
+            additional_env=self._environment | transports,
             prefix=None if self._prefix else STOP_WITH_PARENT,
             sigterm_timeout=LaunchConfiguration("sigterm_timeout", default=SECONDS_TO_STOP),
             output="screen",

@@ -32,6 +32,7 @@ from std_msgs.msg import Bool, String
 from std_srvs.srv import SetBool
 
 from eyehand.runtime.domain import PrivateDomain
+from eyehand_core.dds import control_environment
 from eyehand_core.robot import load_robot
 from eyehand_core.scheduling import may_take_priority
 
@@ -167,7 +168,9 @@ class MockRobot(ExitStack):
         self._parameter_file.write_text(json.dumps(content, indent=1))
         manager = executable("controller_manager", "ros2_control_node")
         urgently = ["chrt", "--fifo", str(MANAGER_PRIORITY)] if REAL_TIME else []
-        self.run("manager", *urgently, manager, "--ros-args", "--params-file", self._parameter_file)
+        arguments = "--ros-args", "--params-file", self._parameter_file
+        transports = control_environment(rclpy.get_rmw_implementation_identifier())
+        self.run("manager", *urgently, manager, *arguments, environment=transports)
 
     def spawn(self, *arguments):
         """Run the spawner: by default, to activate every controller."""
@@ -192,7 +195,7 @@ class MockRobot(ExitStack):
         self.node.create_subscription(Bool, "safety_guard/armed", self._on_armed, LATCHED)
         self.node.create_subscription(DiagnosticArray, "diagnostics", self._on_diagnostics, 100)
 
-    def run(self, name, *command):
+    def run(self, name, *command, environment=None):
         """Start a program, which ends with the robot. Its output is `log(name)`."""
         with (self.folder / f"{name}.log").open("w") as log:
             process = subprocess.Popen(
@@ -200,7 +203,7 @@ class MockRobot(ExitStack):
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                env=os.environ | {"PYTHONUNBUFFERED": "1"},
+                env=os.environ | {"PYTHONUNBUFFERED": "1"} | (environment or {}),
             )
         self.callback(process.wait, PATIENCE_S)
         self.callback(process.send_signal, signal.SIGINT)
