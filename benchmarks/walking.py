@@ -52,6 +52,8 @@ IN_MUJOCO = {
     "straight": one_goal(3, to=(4.0, 0.0, 0.0)),
     "sideways": one_goal(3, to=(0.0, 0.42, 0.0), parameters=gait()),
     "sideways-quick": one_goal(3, to=(0.0, 1.04, 0.0), parameters=gait(**SIDE_STEPS)),
+    "fast": one_goal(5, to=(4.0, 0.0, 0.0), gait="fast"),
+    "fast-sideways": one_goal(5, to=(0.0, 4.0, 0.0), gait="fast"),
     "ishuro-off": random_goals("ishuro", 1.0, "off"),
     "humanoid-off": random_goals("humanoid", 2.0, "off"),
     "ishuro-lab": in_the_lab("ishuro", 2.0, 20, "lab"),

@@ -13,4 +13,5 @@ def generate_launch_description() -> LaunchDescription:
         to="A goal from the start pose: X Y YAW_DEG. Without it, send `walk` goals or `cmd_vel`.",
         floor="The simulated floor: flat or uneven.",
         controller="full, or off to walk without feedback.",
+        gait="steady, or fast.",
     )

@@ -66,6 +66,10 @@ class BalanceSettings(Gains):
     """Whether `cmd_vel` carries TwistStamped, as from Nav2 in Kilted, rather than Twist."""
     calibration_file: str = ""
     """Where `calibrate_sway` saves its result, which is loaded at the start. Empty: nowhere."""
+    fast: bool = False
+    """Whether to walk by `fast_gait`, and with the modifier `capture`."""
+    fast_gait: Gait = field(default_factory=Gait)
+    """The steps of `--gait fast`, which a robot's profile must give."""
 
 
 class BalanceController(Node[BalanceSettings]):
@@ -108,6 +112,10 @@ class BalanceController(Node[BalanceSettings]):
 
     def _new_controller(self, lead: int) -> StandingController:
         settings = self.settings
+        if settings.fast:
+            if settings.fast_gait == Gait():
+                raise InputError(f"{self._biped.robot.path}: parameters: {OWNER} has no fast_gait")
+            settings = replace(settings, gait=settings.fast_gait, modifier="capture")
         gait = settings.gait if settings.walking else None
         return StandingController(self._biped, settings.controller, settings, TICK, gait, lead)
 

@@ -119,7 +119,7 @@ class ExpectedRig:
         if self.feet:
             kind = Float64MultiArray if self.feet.cells else WrenchStamped
             ending = "forces" if self.feet.cells else "wrench"
-            for side in SIDES:
+            for side in () if self.feet.joint_torques else SIDES:
                 yield SensorTopic(f"feet/{side}/{ending}", kind, CONTROL_RATE_HZ, "control")
             yield SensorTopic("imu", Imu, CONTROL_RATE_HZ, "control")
         for camera in self.cameras:

@@ -17,6 +17,7 @@ def graph(
     to: tuple[float, float, float] | None = None,
     floor: Literal["flat", "uneven"] | None = None,
     controller: Literal["off", "full"] | None = None,
+    gait: Literal["steady", "fast"] | None = None,
 ) -> Graph:
     """Return the graph. `to` is a goal from the start pose: x and y in metres, yaw in degrees."""
     goals: tuple[StartingGoal, ...] = ()
@@ -39,7 +40,7 @@ def graph(
             NodeSpec(
                 "balance_control.nodes.balance_controller",
                 {"walking": True},
-                options=given(controller=controller),
+                options=given(controller=controller, fast=gait and gait == "fast"),
             ),
             NodeSpec("eyehand_core.nodes.safety_guard"),
         ),

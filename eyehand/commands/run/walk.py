@@ -28,10 +28,13 @@ def task(
         Literal["off", "full"] | None, typer.Option(help="The balance controller.  [default: full]")
     ] = None,
     robot: RobotOption = "humanoid",
+    gait: Annotated[
+        Literal["steady", "fast"] | None, typer.Option(help="[default: steady]")
+    ] = None,
 ) -> Task:
     """Walk a humanoid to a goal."""
     with naming("--to"):
-        walk = graph(robot, to=to, floor=floor, controller=controller)
+        walk = graph(robot, to=to, floor=floor, controller=controller, gait=gait)
     return Task(walk, summarise, _judge)
 
 
