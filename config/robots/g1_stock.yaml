@@ -64,7 +64,7 @@ parameters:
     modifier: capture
     gait: {forward: 0.2, backward: 0.14, sideways: 0.1, turn: 0.45, lift: 0.035,
            swing_time: 0.4, transfer_time: 0.16}
-    full: {tilt: 0.01, tilt_time: 0.1}
+    full: {tilt: 0.01, tilt_time: 0.1, observer_bandwidth: 15, support: 0.85}
   safety_guard: {following_tolerance: 0.15}
 
 table_tennis:
