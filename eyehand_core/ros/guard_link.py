@@ -1,5 +1,6 @@
 """What a task's node knows of the guard: whether it is alive, armed and not stopped."""
 
+import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -12,6 +13,8 @@ from eyehand_core.ros.base import LATCHED, Node
 HEARTBEAT_PERIOD = 0.05
 """Seconds between the heartbeats of the guard, and of the force watchdog."""
 GUARD_DEAD_AFTER_BEATS = 5
+DISCOVERY_TIME = 5.0
+"""Seconds after a node's start within which DDS has connected it to a running guard."""
 
 Execute = Callable[[ActiveGoal], Awaitable[Any]]
 
@@ -70,6 +73,7 @@ class GuardLink:
         self._armed: bool | None = None
         """None until the guard has said."""
         self._stopped = False
+        self._connected_by = time.monotonic() + (0.0 if node.in_lock_step else DISCOVERY_TIME)
         self._heartbeat = Heartbeat(node, "safety_guard", GUARD_DEAD_AFTER_BEATS, self._tell)
         node.subscribe(Bool, "safety_guard/armed", self._on_armed, LATCHED)
         node.subscribe(Bool, "safety_guard/stopped", self._on_stopped, LATCHED)
@@ -99,6 +103,7 @@ class GuardLink:
         """
 
         async def supervised(goal: ActiveGoal) -> Any:
+            await self._node.until(self._has_had_time_to_connect)
             result = await execute(goal)
             beats = self._heartbeat.beats
             if result.code and beats and not goal.cancelled:
@@ -111,6 +116,10 @@ class GuardLink:
             return result
 
         return supervised
+
+    def _has_had_time_to_connect(self) -> bool:
+        """A goal may come from a caller that has found the guard, and armed it, before we have."""
+        return self._armed is not None or time.monotonic() >= self._connected_by
 
     def _on_armed(self, message: Bool) -> None:
         self._armed = message.data
