@@ -353,6 +353,7 @@ class MockArm(MockRobot):
         """Wait until a joint moves faster than `speed`, in rad/s."""
 
         def is_fast():
+            self.wait(POLL_S)  # A look after each message would fall behind a controller at 1 kHz.
             return np.abs(Output.of(self._states[-2:]).velocities).max() > speed
 
         assert self.wait(5.0, is_fast), self.complaints
