@@ -1,4 +1,4 @@
-"""The figures of docs/table_tennis.md."""
+"""The figures of docs/table_tennis.md and docs/arms.md."""
 
 import tempfile
 from functools import partial
@@ -9,6 +9,10 @@ from _experiments import WORST_CORNER, Experiment, parse, parser, run
 
 # Under the lab conditions each seed starts this many rows further into a shots file.
 ROWS_A_SEED = 60
+# The arms were placed on the rows before this one.
+FIRST_UNSEEN_ROW = 1000
+UNSEEN_ROWS_A_SEED = 200
+ARM_SEEDS = range(21, 25)
 # The G1 as sold. Its bridge needs the package unitree_hg.
 BRIDGED = {"robot": "g1_stock", "driver": "unitree"}
 # Together these hold all of the lab conditions' errors, each once.
@@ -59,6 +63,24 @@ def lab_experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
     }
 
 
+def arm_experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
+    """Return the arms' experiments, on rows of legal.csv that their placement did not see."""
+
+    def unseen(seed: int, **options: Any) -> dict[str, Any]:
+        header, *rows = (folder / "legal.csv").read_text().splitlines()
+        first = FIRST_UNSEEN_ROW + UNSEEN_ROWS_A_SEED * ((seed - ARM_SEEDS[0]) % 25)
+        path = scratch / f"{seed}_unseen.csv"
+        path.write_text("\n".join([header, *rows[first : first + UNSEEN_ROWS_A_SEED]]))
+        return {"shots": 125, "shots_file": path, **options}
+
+    arms = {name: {"robot": name} for name in ("ur5e_paddle", "iiwa14_paddle", "ur5e_rail_paddle")}
+    arms["lab-ur5e_paddle"] = {"robot": "ur5e_paddle", "conditions": "lab"}
+    return {
+        name: Experiment("table-tennis", ARM_SEEDS, partial(unseen, **options))
+        for name, options in arms.items()
+    }
+
+
 def experiments(folder: Path) -> dict[str, Experiment]:
     """Return the experiments on the shots files in a folder."""
 
@@ -92,10 +114,13 @@ if __name__ == "__main__":
     command_line.add_argument(
         "shots", type=Path, help="the folder of reachable.csv, legal.csv and serves.csv"
     )
-    arguments = parse(command_line, [*experiments(Path()), *lab_experiments(Path(), Path())])
+    here = Path()
+    names = [*experiments(here), *lab_experiments(here, here), *arm_experiments(here, here)]
+    arguments = parse(command_line, names)
     with tempfile.TemporaryDirectory() as temporary:
         inputs = arguments.out or Path(temporary)
         inputs.mkdir(parents=True, exist_ok=True)
         chosen = experiments(arguments.shots) | lab_experiments(arguments.shots, inputs)
+        chosen |= arm_experiments(arguments.shots, inputs)
         for name in arguments.experiments or chosen:
             run(name, chosen[name], arguments)

@@ -1,4 +1,4 @@
-"""Playing: from predictions and the body's pose to one motion of the waist, arm and neck."""
+"""Playing: from predictions and the body's pose to one motion of the arm and any neck."""
 
 import math
 
@@ -33,6 +33,8 @@ COMMITTED_BEFORE_HIT_S = 0.09
 SWEET_SPOT_SHARE = 0.7
 # From an awkward pose, the way home may take this many times as long.
 SLOW_HOMING_FACTOR = 3.0
+# It always does from rest further away than this, as when a goal finds the arm parked.
+PARKED_RAD = 1.0
 # A ball that rises faster than this after our toss is that toss.
 LEAST_TOSS_SPEED_M_S = 0.5
 # The neck is replanned once in this many ticks.
@@ -293,9 +295,13 @@ class Planner:
 
     def _plan_homing(self, start: float, body: BaseState) -> None:
         state = self._arm_motion.at(start)
-        motion = self.swings.homeward(start, state, body.root_to_world)
+        position, velocity, _ = state
+        chain = self.player.arm.chain
+        far = (np.abs(position - chain.home) > PARKED_RAD * chain.per_radian).any()
+        leisure = SLOW_HOMING_FACTOR if far and not velocity.any() else 1.0
+        motion = self.swings.homeward(start, state, body.root_to_world, leisure)
         if isinstance(motion, Refusal):
-            if self.rests_in(self.player.arm.chain.home):
+            if self.rests_in(chain.home):
                 # The stroke under way was checked, and leads there too.
                 self._enter(PlayEvent.HOMING_PLANNED)
                 return
