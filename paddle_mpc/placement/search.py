@@ -186,9 +186,9 @@ class PlacementSearch:
         return share, best
 
     def _candidate(self, values: Array, face: float, near: Array) -> _Candidate | None:
-        stance, attitude, _ = values.round(3).reshape(3, 3).tolist()
+        x, y, z, roll, pitch, yaw = values[:6].round(3).tolist()
         profile = dataclasses.replace(
-            self.player.profile, stance=tuple(stance), attitude=tuple(attitude)
+            self.player.profile, stance=(x, y, z), attitude=(roll, pitch, yaw)
         )
         if not self._has_room(profile):
             return None

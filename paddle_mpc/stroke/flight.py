@@ -99,7 +99,7 @@ def exact_flight(ball: Array, table: BallModel) -> PredictedFlight:
         carried=False,
         seen_for=0.0,
         unseen_for=0.0,
-        times=TICK * np.arange(len(states)),
+        times=TICK * np.arange(len(states), dtype=np.float64),
         states=np.array(states),
         covariance=np.zeros((len(ball), len(ball))),
         bounce_times=np.array(bounce_times),

@@ -55,7 +55,7 @@ class Repertoire:
         shape = (len(FACES), *SHAPE, len(arm.chain.home))
         path = self._cache_file()
         try:
-            self._postures = np.fromfile(path).reshape(shape)
+            self._postures: Array = np.fromfile(path).reshape(shape)
         except (OSError, ValueError):
             self._postures = np.full(shape, np.nan)
             for face, postures in zip(FACES, self._postures, strict=True):
@@ -76,8 +76,10 @@ class Repertoire:
         """Return a name that changes with the arm and with the code that finds its postures."""
         arm = self._arm
         arrays = [self._root_to_world, arm.chain.link_at_zero, arm.chain.home, arm.metric]
-        arrays += [arm.limits.lower, arm.limits.upper, *arm.clearance.arrays]
-        digest = hashlib.sha256(b"".join(array.tobytes() for array in arrays))
+        arrays += [arm.limits.lower, arm.limits.upper]
+        digest = hashlib.sha256()
+        for array in (*arrays, *arm.clearance.arrays):
+            digest.update(array.tobytes())
         for module in ("arm", "chain", "clearance", "programs", "repertoire"):
             digest.update(Path(__file__).with_stem(module).read_bytes())
         cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()

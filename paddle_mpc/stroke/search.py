@@ -182,7 +182,7 @@ class StrokeSearch:
         if not _beats(strikes, held):
             return None
 
-        face, index = np.unravel_index(np.argmin(strikes.costs), strikes.costs.shape)
+        face, index = divmod(int(np.argmin(strikes.costs)), len(strikes.times))
         time = float(strikes.times[index])
         seed = strikes.postures[face, index]
         hopeful = strikes.gentle[face, index] and (held or self._failures.total() < GENTLE_FAILURES)
@@ -196,7 +196,7 @@ class StrokeSearch:
             found = self._optimiser.optimise(situation, self.aim, guess)
         if miss_of(found) < GOOD_MISS:
             return found
-        self._failures[int(face), round(time / TIME_BUCKET_S)] += 1
+        self._failures[face, round(time / TIME_BUCKET_S)] += 1
         return None if held else found
 
     def _guess(self, situation: Situation, time: float, face: float, posture: Array) -> StrokeGuess:
