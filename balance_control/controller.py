@@ -64,11 +64,13 @@ def _gentler(
 
     A foot's contact is too uncertain to predict through a delay. Its loop keeps its phase margin
     by a bandwidth in inverse proportion, and the law asks less of the ZMP that the feet make.
+    An early landing then tips the robot further, so the law may use more of the sole to catch it.
     """
     height, roll, pitch = (bandwidth / slowness for bandwidth in footing.bandwidth)
     shift_time = stepping.shift_time * math.sqrt(slowness)
+    support = 1 - (1 - stepping.support) / slowness
     return (
-        replace(stepping, zmp=stepping.zmp * slowness, shift_time=shift_time),
+        replace(stepping, zmp=stepping.zmp * slowness, shift_time=shift_time, support=support),
         replace(footing, bandwidth=(height, roll, pitch)),
     )
 

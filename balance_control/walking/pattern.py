@@ -44,8 +44,9 @@ RETURN_TIME_S = 0.6
 REST_TIME_S = 0.6
 # The swing foot is over its place after this share of the swing.
 TRAVEL_SHARE = 0.88
-# Its height as a Hermite spline: shares of the swing, heights in lifts, and slopes.
-HEIGHT_KNOTS = ([0.0, 0.38, 0.8, 1.0], [0.0, 1.0, 0.2, 0.0], [0.0, 0.0, -1.4, -0.6])
+# Its height as a Hermite spline: shares of the swing, heights in lifts, and slopes. The last third
+# is slow, since a foot that meets a high tile goes on pushing until the command delay has passed.
+HEIGHT_KNOTS = ([0.0, 0.33, 0.66, 1.0], [0.0, 1.0, 0.32, 0.0], [0.0, 0.0, -1.1, -0.8])
 
 
 class PatternSample(NamedTuple):
