@@ -78,6 +78,10 @@ class SensorMonitor:
         self._found.append(f"{name} {cause}")
         return None
 
+    def expect_tilt(self, roll_and_pitch: tuple[float, float]) -> None:
+        """Take soles that seem tilted by this much, as calibrated, for level."""
+        self._plausibility.rest_tilt = roll_and_pitch
+
     def check_foot(self, foot: int, reading: SensorReading | None, time: float) -> Array:
         """Return a foot's values, or zeros if they are unusable."""
         name = self._foot_names[foot]

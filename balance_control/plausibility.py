@@ -58,6 +58,8 @@ class Plausibility:
         inward = max((abs(y) for _, y in biped.feet.cells), default=0.0)
         self._innermost = biped.half_stance - inward
         self.fallen = False
+        self.rest_tilt = (0.0, 0.0)
+        """The soles' roll and pitch that a calibration found. A tilt near it is no fault."""
         self.undecided = False
         """Whether a robot that was just set down must sway on before its torques can be judged."""
         self._momentum: Array | None = None
@@ -179,7 +181,8 @@ class Plausibility:
             self._judged_for += self._period
         self._torque_offsets += self._period / OFFSET_TIME_S * (torques - self._torque_offsets)
         self._tilts += self._period / OFFSET_TIME_S * (tilts - self._tilts)
-        tilt = math.hypot(*(self._tilts[LEFT] + self._tilts[RIGHT]).tolist()) / 2
+        mean_tilt = ((self._tilts[LEFT] + self._tilts[RIGHT]) / 2).tolist()
+        tilt = min(math.hypot(*mean_tilt), math.dist(mean_tilt, self.rest_tilt))
         bent = abs(estimate.stance.ground[TORQUE_Y]) / (2 * self._foot_stiffness)
         if tilt > tolerances.level + bent:
             return f"{IMU} has an offset: it sees the soles tilted while they lie flat"

@@ -151,8 +151,8 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         self._push = SensorReading(-np.inf, np.zeros(6))
         self._torques = LegTorques(self._biped, TICK) if self._biped.feet.joint_torques else None
         self._speeds = JointSpeeds(TICK)
-        self._adopt(self._calibration)
         self._monitor = SensorMonitor(self._biped, self.settings.tolerances, TICK)
+        self._adopt(self._calibration)
         self._modelled: StanceEstimate | None = None
         self._support: tuple[float, ...] = ()
         self._stance.fault = UNCHECKED
@@ -164,6 +164,8 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         self._foot_correction = FootCorrection(self._biped, to_sole, calibration, TICK)
         self._imu_correction = ImuCorrection(self._biped, calibration, TICK)
         self._slips = SlipWatch(calibration.attitude_noise)
+        if calibration.sole_tilt:
+            self._monitor.expect_tilt(calibration.sole_tilt)
 
     def _on_stepping(self, message: Bool) -> None:
         self._stepping = message.data

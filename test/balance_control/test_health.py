@@ -53,9 +53,10 @@ def test_soles_that_have_just_rocked_are_judged_once_they_are_still(biped, rocke
     assert fault == "right foot sensor has a torque offset" * found
 
 
-def verdicts(biped, spells):
+def verdicts(biped, spells, rest_pitch=0.0):
     """Return the fault at the end of each spell: its ticks, the feet, and the IMU's pitch."""
     monitor = SensorMonitor(biped, Tolerances(), TICK)
+    monitor.expect_tilt((0.0, rest_pitch))
     home = biped.robot.home
     estimator = StanceEstimator(biped)
     faults = []
@@ -105,6 +106,15 @@ def test_a_fall_is_not_blamed_on_a_sensor(biped):
     lying = np.zeros((2, 6))
     spells = [(9, on_toes, 0.2), (9, impact, 1.5), (99, lying, 1.5), (99, even_feet(biped), 0.0)]
     assert verdicts(biped, spells) == [*["the robot has tipped over"] * 3, ""]
+
+
+@pytest.mark.parametrize(
+    ("rest_pitch", "pitch", "found"),
+    [(0.0, 0.05, True), (0.035, 0.05, False), (0.035, -0.02, False), (0.035, 0.09, True)],
+)
+def test_the_soles_may_tilt_as_they_did_when_calibrated(biped, rest_pitch, pitch, found):
+    (fault,) = verdicts(biped, [(50, even_feet(biped), pitch)], rest_pitch)
+    assert fault.startswith("IMU has an offset") if found else not fault
 
 
 def test_a_large_offset_of_the_imu_is_not_taken_for_a_fall(biped):
