@@ -183,7 +183,8 @@ class Plausibility:
         self._tilts += self._period / OFFSET_TIME_S * (tilts - self._tilts)
         mean_tilt = ((self._tilts[LEFT] + self._tilts[RIGHT]) / 2).tolist()
         tilt = min(math.hypot(*mean_tilt), math.dist(mean_tilt, self.rest_tilt))
-        bent = abs(estimate.stance.ground[TORQUE_Y]) / (2 * self._foot_stiffness)
+        least_stiffness = 2 * self._foot_stiffness * (1 - FLEX_ERROR_SHARE)
+        bent = abs(estimate.stance.ground[TORQUE_Y]) / least_stiffness
         if tilt > tolerances.level + bent:
             return f"{IMU} has an offset: it sees the soles tilted while they lie flat"
         if not self._biped.feet.sensors:
