@@ -12,7 +12,8 @@ from _costs import costed
 from eyehand_core.arrays import Array
 from eyehand_sim.flights import Venue
 from eyehand_sim.table_tennis.launchers import read_shots
-from stereo_vision.predict.extend import extend_all
+from stereo_vision.predict.backtest import error_ratios
+from stereo_vision.predict.extend import PredictedPath, extend_all
 from stereo_vision.predict.fit import fit_model, with_unbounded_table
 from stereo_vision.predict.flights import Flight, read_flights, write_flights
 
@@ -102,6 +103,15 @@ def shots(shots_file: Path, seed: int = 101, count: int = 200) -> None:
 
 
 @studies.command()
+def measured(flights_file: Path, seed: int = 0) -> None:
+    """Fit and predict on measured flights. A seed other than 0 splits them anew."""
+    flights = read_flights(flights_file, print)
+    if seed:
+        flights = [flights[each] for each in np.random.default_rng(seed).permutation(len(flights))]
+    _score(f"{len(flights)} flights", flights, flights)
+
+
+@studies.command()
 def outliers(flights_file: Path, seed: int = 101) -> None:
     """Fit and predict on measured flights, with some of their samples thrown aside."""
     random, clean = np.random.default_rng(seed), read_flights(flights_file, print)
@@ -117,15 +127,17 @@ def outliers(flights_file: Path, seed: int = 101) -> None:
 
 def _score(title: str, seen: list[Flight], measured: list[Flight]) -> None:
     """Fit on every other flight, and predict the rest from their start."""
-    paths: dict[str, Flight] = {}
+    paths: dict[str, PredictedPath] = {}
     for fold in (0, 1):
         model = with_unbounded_table(fit_model(seen[1 - fold :: 2], print).model)
+        title += f"; friction {model.table.friction:.2f}"
         starts = [flight[flight.times <= flight.times[0] + OBSERVED] for flight in seen[fold::2]]
         paths |= {path.name: path for path in extend_all(starts, model, 0.45, print)}
     for ahead in AHEAD:
         median, p90 = 1e3 * np.percentile(list(_misses(paths, measured, ahead)), [50, 90])
         title += f"; +{ahead} s: median {median:.0f}, p90 {p90:.0f} mm"
-    print(title)
+    ratios = [error_ratios(paths[each.name], each) for each in measured if each.name in paths]
+    print(f"{title}; the 90% region holds {np.mean(np.concatenate(ratios) < 1.0):.0%}")
 
 
 def _misses(paths: dict[str, Flight], measured: list[Flight], ahead: float) -> Iterator[float]:

@@ -17,6 +17,12 @@ def command(
         Path | None, typer.Option(help="From `eyehand fit`; else the standard ball and table.")
     ] = None,
     *,
+    uncertainty: Annotated[
+        bool,
+        typer.Option(
+            "--uncertainty", help="Add x_sd, y_sd, z_sd, and radius_90, which holds 90% of balls."
+        ),
+    ] = False,
     topic: TopicOption = None,
     robot: options.RobotOption = None,
     driver: options.DriverOption = None,
@@ -25,12 +31,13 @@ def command(
     """Continue each flight past its last sample, on its own clock, at 5 ms steps."""
     from eyehand.flights.estimation import check_horizon, model_for
     from eyehand_core.ball import load_ball_model
-    from stereo_vision.predict.extend import extend_all
+    from stereo_vision.predict.extend import extend_all, write_with_uncertainty
     from stereo_vision.predict.flights import write_flights
 
     check_horizon(horizon, "--horizon")
     check_output(out, tracks, model)
     fitted = load_ball_model(model) if model else None
     flights = load_flights(tracks, topic, robot, driver, config)
-    count = write_flights(out, extend_all(flights, model_for(flights, fitted), horizon, warn))
+    paths = extend_all(flights, model_for(flights, fitted), horizon, warn)
+    count = write_with_uncertainty(out, paths) if uncertainty else write_flights(out, paths)
     typer.echo(f"predicted {count} flights for {horizon:g} s; wrote {out}")

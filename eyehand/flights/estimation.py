@@ -6,10 +6,24 @@ from pathlib import Path
 
 from eyehand_core.ball import BallModel, load_ball_model
 from eyehand_core.errors import InputError
-from stereo_vision.predict.extend import extend
-from stereo_vision.predict.fit import Fit, fit_model, with_noise, with_unbounded_table
-from stereo_vision.predict.flights import Flight, Report, measurement_noise, usable_flights
+from stereo_vision.predict.extend import PredictedPath, extend
+from stereo_vision.predict.fit import (
+    Fit,
+    fit_model,
+    for_unknown_rig,
+    with_noise,
+    with_unbounded_table,
+)
+from stereo_vision.predict.flights import (
+    Flight,
+    Report,
+    each_usable,
+    measurement_noise,
+    usable_flights,
+)
+from stereo_vision.predict.shot import MeasuredShot, measure_shot
 from stereo_vision.predict.spin import SpinEstimate, estimate_spin
+from stereo_vision.predict.stamps import with_even_stamps
 
 LONGEST_HORIZON_S = 10.0
 
@@ -28,7 +42,7 @@ def fit_ball_model(flights: Iterable[Flight], report: Report = warnings.warn) ->
 
 def predict_flight(
     flight: Flight, horizon: float, model: BallModel | Path | str | None = None
-) -> Flight:
+) -> PredictedPath:
     """Return the path for `horizon` seconds past a flight's last sample, at 5 ms steps.
 
     Args:
@@ -57,6 +71,23 @@ def flight_spin(flight: Flight, model: BallModel | Path | str | None = None) -> 
     return estimate_spin(flights[0], model_for(flights, model))
 
 
+def measure_shots(
+    flights: Iterable[Flight],
+    model: BallModel | Path | str | None = None,
+    report: Report = warnings.warn,
+) -> list[MeasuredShot]:
+    """Return each flight's state at its start, its bounces, and how it cleared the net.
+
+    `model` is as for `predict_flight`. `report` takes a line about each flight that is left out.
+
+    Raises:
+        InputError: No flight flies like the model's ball.
+    """
+    usable = usable_flights(flights, "flights", report)
+    ball = model_for(usable, model)
+    return list(each_usable(usable, lambda flight: measure_shot(flight, ball), report))
+
+
 def check_horizon(horizon: float, name: str = "horizon") -> None:
     """Refuse a horizon that is not a plausible number of seconds."""
     if not 0.0 < horizon <= LONGEST_HORIZON_S:
@@ -69,6 +100,8 @@ def model_for(flights: list[Flight], fitted: BallModel | Path | str | None) -> B
     A fit finds the table's height, but not where its edges lie in the rig's frame.
     """
     if not fitted:
-        return with_noise(BallModel(), measurement_noise(flights))
+        return with_noise(
+            for_unknown_rig(BallModel()), measurement_noise(list(map(with_even_stamps, flights)))
+        )
     model = fitted if isinstance(fitted, BallModel) else load_ball_model(fitted)
     return with_unbounded_table(model)

@@ -32,6 +32,7 @@ Magnus = Annotated[float, within(*PLAUSIBLE["magnus"])]
 Spin = Annotated[float, within(-5000.0, 5000.0, "rad/s")]
 SpinDeviation = Annotated[float, within(0.001, 5000.0, "rad/s")]
 PositionNoise = Annotated[float, within(1e-6, 0.5, "m")]
+Correlation = Annotated[float, within(-0.99, 0.99)]
 BounceBias = Annotated[float, within(-5.0, 5.0)]
 ShotSpeed = Annotated[float, within(0.0, 200.0, "m/s")]
 ShotSpeedDeviation = Annotated[float, within(0.001, 200.0, "m/s")]
@@ -75,11 +76,16 @@ class SpinPrior:
     """The usual spin about each axis."""
     deviation: tuple[SpinDeviation, SpinDeviation, SpinDeviation] = (35.0, 55.0, 35.0)
     """One standard deviation from shot to shot."""
+    coupling: Correlation = 0.0
+    """Of the spins about the forward and up axes. The air shows only the latter before a bounce."""
 
     def along(self, velocity: Array) -> tuple[Array, Array]:
         """Return the mean and covariance, in the frame of `velocity`."""
         axes = shot_axes(velocity)
-        return axes @ self.mean, axes * np.square(self.deviation) @ axes.T
+        correlations = np.eye(3)
+        correlations[0, 2] = correlations[2, 0] = self.coupling
+        scaled_axes = axes * self.deviation
+        return axes @ self.mean, scaled_axes @ correlations @ scaled_axes.T
 
 
 def shot_axes(velocity: Array) -> Array:
@@ -118,6 +124,8 @@ class Deviations:
     """The noise of a measured position along x, y and z, in m."""
     samples_per_error: Annotated[float, within(0.01, 1e4)] = 1.0
     """How many positions in a row count as one, since calibration errors are not white noise."""
+    prediction_scale: Annotated[float, within(0.1, 100.0)] = 1.0
+    """The real errors of the rig's predictions, over those that the filter expects."""
 
 
 @dataclass(frozen=True)
@@ -184,6 +192,12 @@ class BallModel:
     """What the model leaves open."""
     kinds: tuple[ShotKind, ...] = ()
     """Empty unless the rig's shots fall into distinct groups."""
+    lift_saturation: Annotated[float, within(0.0, 20.0)] = 0.0
+    """Lift levels off once the ball's surface turns faster than its speed divided by this."""
+    spin_drag: Annotated[float, within(0.0, 2.0)] = 0.0
+    """The share by which drag grows when the ball's surface turns as fast as the ball flies."""
+    in_world: bool = False
+    """Whether the flights that it was fitted to show the net where `world` has it."""
 
     def __post_init__(self) -> None:
         for name, (least, most) in PLAUSIBLE.items():
@@ -224,6 +238,8 @@ class BallModel:
                 self.table_height,
                 self.table_length / 2 if has_table else physics.NO_TABLE,
                 self.table_width / 2,
+                self.lift_saturation,
+                self.spin_drag,
             ]
         )
 

@@ -29,6 +29,8 @@ TABLE_GRIP = 9
 TABLE_HEIGHT = 10
 TABLE_HALF_LENGTH = 11
 TABLE_HALF_WIDTH = 12
+LIFT_SATURATION = 13
+SPIN_DRAG = 14
 
 NO_TABLE = -1.0  # a half length that no point lies within
 NO_BOUNCE = -1.0  # in place of the time of a bounce
@@ -76,8 +78,13 @@ def acceleration(
     """Gravity, drag and lift (m/s^2) at velocity v and spin w: `g - kd |v| v + km (w x v)`."""
     speed = math.sqrt(vx * vx + vy * vy + vz * vz)
     spin = math.sqrt(wx * wx + wy * wy + wz * wz)
+    surface_speed = coefficients[RADIUS] * spin
     drag = coefficients[DRAG] * drag_factor(speed) * speed
+    drag += coefficients[DRAG] * coefficients[SPIN_DRAG] * surface_speed
     magnus = coefficients[MAGNUS] * max(MAGNUS_FLOOR, 1.0 - coefficients[MAGNUS_FADE] * spin)
+    if coefficients[LIFT_SATURATION] > 0.0 and speed > 0.0:
+        saturation = coefficients[LIFT_SATURATION] * surface_speed / speed
+        magnus /= math.sqrt(1.0 + saturation * saturation)
     return (
         magnus * (wy * vz - wz * vy) - drag * vx,
         magnus * (wz * vx - wx * vz) - drag * vy,

@@ -13,6 +13,7 @@ from numba import njit
 
 from eyehand_core.arrays import Array, Mask
 from eyehand_core.ball import BallModel, physics
+from eyehand_core.ball.model import shot_axes
 from stereo_vision.predict.flights import FEWEST_SAMPLES, Flight
 from stereo_vision.track.belief import COEFFICIENTS, POSITION, SPIN, VELOCITY, Dynamics
 from stereo_vision.track.motion import BALL_SIZE, CORE_SIZE, add_kick, learned_coefficients
@@ -37,7 +38,10 @@ STEP_SHARES = (1.0, 0.5, 0.2, 0.05, 0.0)  # of a Gauss-Newton step, tried until 
 SEEDING_TOLERANCES = (8.0, 4.0, 4.0)
 GROWING_TOLERANCES = (12.0, 4.0, 4.0)
 FINAL_TOLERANCES = (4.0,)
-_FINITE_DIFFERENCE = 1e-7
+RESTARTING_TOLERANCES = (100.0, 30.0, 10.0, 4.0, 4.0)
+LARGE_KICK = 0.02  # of the speed of rebound
+ROLLING_SPEED_SHARE = 0.8  # of a shot's first speed, which is about what is left at its bounce
+FINITE_DIFFERENCE = 1e-7
 _LEAST_VARIANCE = 1e-14  # for a coefficient that the model states exactly
 
 
@@ -77,7 +81,7 @@ class Arc:
 
 
 @njit(cache=True)
-def _fly(parameters: Array, times: Array, coefficients: Array, positions: Array) -> int:
+def fly_arc(parameters: Array, times: Array, coefficients: Array, positions: Array) -> int:
     """Fill in the positions at `times`, and return the number of bounces."""
     model = learned_coefficients(parameters, coefficients)
     state = parameters[:BALL_SIZE].copy()
@@ -101,20 +105,20 @@ def _fly(parameters: Array, times: Array, coefficients: Array, positions: Array)
 
 
 @njit(cache=True)
-def _linearise(parameters: Array, times: Array, coefficients: Array) -> tuple[Array, Array, int]:
+def linearise(parameters: Array, times: Array, coefficients: Array) -> tuple[Array, Array, int]:
     """The positions (n, 3), their derivatives (parameters, n, 3), and the number of bounces."""
     positions = np.empty((len(times), 3))
     slopes = np.zeros((len(parameters), len(times), 3))
-    bounces = _fly(parameters, times, coefficients, positions)
+    bounces = fly_arc(parameters, times, coefficients, positions)
     moved = parameters.copy()
     for index in range(CORE_SIZE + KICK_SIZE * min(bounces, KICKED_BOUNCES)):
-        moved[index] += _FINITE_DIFFERENCE
-        _fly(moved, times, coefficients, slopes[index])
+        moved[index] += FINITE_DIFFERENCE
+        fly_arc(moved, times, coefficients, slopes[index])
         moved[index] = parameters[index]
         for sample in range(len(times)):
             for axis in range(3):
                 change = slopes[index, sample, axis] - positions[sample, axis]
-                slopes[index, sample, axis] = change / _FINITE_DIFFERENCE
+                slopes[index, sample, axis] = change / FINITE_DIFFERENCE
     return positions, slopes, bounces
 
 
@@ -155,7 +159,7 @@ class ArcFitter:
     def refine(self, samples: Flight, guess: Array, tolerances: tuple[float, ...]) -> Arc:
         """Take one step for each tolerance: the distance, in deviations, that halves a weight."""
         times = samples.times - samples.times[0]
-        prior_mean, prior_information = self._prior_about(guess)
+        prior_mean, prior_information = self.prior_about(guess)
         coefficients = self.model.coefficients
 
         def loss(trial: Array, modelled: Array, tolerance: float) -> float:
@@ -170,7 +174,7 @@ class ArcFitter:
         bounces = 0
         for tolerance in tolerances:
             start = parameters
-            positions, slopes, _ = _linearise(start, times, coefficients)
+            positions, slopes, _ = linearise(start, times, coefficients)
             errors = (samples.positions - positions) / self._noise
             weights = 1.0 / (1.0 + np.square(errors).sum(axis=1, keepdims=True) / tolerance**2)
             jacobian = (slopes * (np.sqrt(weights) / self._noise)).reshape(PARAMETER_COUNT, -1)
@@ -183,7 +187,7 @@ class ArcFitter:
             loss_at_start = loss(start, positions, tolerance)
             for share in STEP_SHARES:
                 parameters = start + share * step
-                bounces = _fly(parameters, times, coefficients, positions)
+                bounces = fly_arc(parameters, times, coefficients, positions)
                 if loss(parameters, positions, tolerance) <= loss_at_start:
                     break
         residuals = samples.positions - positions
@@ -200,14 +204,14 @@ class ArcFitter:
         cost = len(flight) * (outlier_cost + 2.0 * np.log(self._noise).sum())
         for arc in arcs:
             distances = np.square(arc.residuals[arc.inliers] / self._noise).sum(axis=1)
-            prior_mean, prior_information = self._prior_about(arc.parameters)
+            prior_mean, prior_information = self.prior_about(arc.parameters)
             offset = arc.parameters - prior_mean
             _, log_narrowing = np.linalg.slogdet(prior_information @ arc.covariance)
             cost += (distances - outlier_cost).sum() + offset @ prior_information @ offset
             cost -= log_narrowing
         return float(cost)
 
-    def _prior_about(self, guess: Array) -> tuple[Array, Array]:
+    def prior_about(self, guess: Array) -> tuple[Array, Array]:
         """Return the prior's mean and information matrix, for a shot that starts like `guess`."""
         spin_mean, spin_covariance = self.model.spin.along(guess[VELOCITY])
         mean = self._mean.copy()
@@ -248,7 +252,28 @@ class ArcFitter:
         end = 1 + int(np.argmax(np.cumsum(arc.inliers - 0.5 * LEAST_SUPPORT)))
         if end < FEWEST_SAMPLES:
             return None
-        return self.refine(arc.samples[:end], arc.parameters, FINAL_TOLERANCES)
+        return self._with_best_spin(
+            self.refine(arc.samples[:end], arc.parameters, FINAL_TOLERANCES)
+        )
+
+    def _with_best_spin(self, arc: Arc) -> Arc:
+        """Try heavy topspin in place of a large kick.
+
+        A ball that slides throughout its bounce loses the same speed whatever its spin, so no
+        gradient leads from there to a ball that rolls.
+        """
+        forward_kick = arc.parameters[KICKS.start] - self._mean[KICKS.start]
+        if not arc.bounces or forward_kick < LARGE_KICK:
+            return arc
+        guess = arc.parameters.copy()
+        axes = shot_axes(guess[VELOCITY])
+        forward, left, _ = axes.T
+        rolling_spin = ROLLING_SPEED_SHARE * (guess[VELOCITY] @ forward) / self.model.radius
+        guess[SPIN] += (rolling_spin - guess[SPIN] @ left) * left
+        guess[COEFFICIENTS] = self._mean[COEFFICIENTS]
+        guess[KICKS] = self._mean[KICKS]
+        rolling = self.refine(arc.samples, guess, RESTARTING_TOLERANCES)
+        return min(arc, rolling, key=lambda each: self.cost(each.samples, [each]))
 
     def _seed(self, samples: Flight) -> Array:
         """Return parameters from Siegel's repeated medians, which half the samples cannot sway."""

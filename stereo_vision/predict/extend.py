@@ -1,18 +1,26 @@
 """Continues a measured flight, with the filter and the predictor that the nodes run."""
 
 import math
-from collections.abc import Iterator
+import pathlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import chdtri
 
-from eyehand_core.ball import BallModel
+from eyehand_core.arrays import Array
+from eyehand_core.ball import BallModel, physics
 from eyehand_core.errors import InputError
+from eyehand_core.files import write_table
 from stereo_vision.predict.arcs import LONGEST_ARC_S, Arc, ArcFitter
-from stereo_vision.predict.flights import Flight, Report
-from stereo_vision.predict.path import predict_path
-from stereo_vision.track.belief import GROUND_VELOCITY, POSITION, VELOCITY, Belief, Dynamics
+from stereo_vision.predict.flights import COLUMNS, Flight, Report, each_usable
+from stereo_vision.predict.net import net_of
+from stereo_vision.predict.path import Path, predict_path
+from stereo_vision.predict.stamps import with_even_stamps
+from stereo_vision.track.belief import BALL, GROUND_VELOCITY, POSITION, VELOCITY, Belief, Dynamics
 from stereo_vision.track.sensing import SensorFrame
 
+UNCERTAINTY_COLUMNS = ("x_sd", "y_sd", "z_sd", "radius_90")
 OUTPUT_STEP_S = 0.005
 # The filter starts from the fitted arc with these wide deviations, as it uses the samples again.
 START_DEVIATION_M = 0.1
@@ -20,32 +28,56 @@ START_DEVIATION_M_S = 3.0
 WIDEST_HIT_GAP_M = 0.04  # between an arc and the one that follows a hit
 SMALLEST_HIT_M_S = 1.5  # of change in velocity
 OTHER_SHOTS_DENSITY = 0.02  # the density, per m/s of speed, of shots that are of no known kind
+LEAST_WEIGHT = 1e-4  # of the likeliest kind's, for another to be predicted at all
+REGION_SHARE = 0.9
 LEAST_EXPLAINED = 0.3  # the share of a flight's samples that must lie on its arcs
+
+
+@dataclass(frozen=True, eq=False)
+class PredictedPath(Flight):
+    """A flight's coming path, and how far its measured samples are expected to lie from that."""
+
+    deviations: Array
+    """(n, 3): one standard deviation of x, y and z, in m."""
+
+    @property
+    def radii(self) -> Array:
+        """(n,): of the spheres about the positions that hold the ball nine times in ten, in m."""
+        variances = np.square(self.deviations)
+        total = variances.sum(axis=1)
+        # Satterthwaite's approximation of a weighted sum of squares.
+        freedom = total**2 / np.square(variances).sum(axis=1)
+        return np.asarray(np.sqrt(total / freedom * chdtri(freedom, 1.0 - REGION_SHARE)))
 
 
 def extend_all(
     flights: list[Flight], model: BallModel, horizon: float, report: Report
-) -> Iterator[Flight]:
+) -> Iterator[PredictedPath]:
     """Yield each flight's coming path, and report those that have none; raise if none has."""
-    problems = []
-    for flight in flights:
-        try:
-            yield extend(flight, model, horizon)
-        except InputError as error:
-            problems.append(str(error))
-    if len(problems) == len(flights):
-        raise InputError(problems[0])
-    for problem in problems:
-        report(f"{problem}; it is left out")
+    return each_usable(flights, lambda flight: extend(flight, model, horizon), report)
 
 
-def extend(flight: Flight, model: BallModel, horizon: float) -> Flight:
+def write_with_uncertainty(file: pathlib.Path, paths: Iterable[PredictedPath]) -> int:
+    """Write paths as `write_flights` does, with `UNCERTAINTY_COLUMNS`, and return how many."""
+    listed = list(paths)
+    rows = (
+        [path.name, *sample]
+        for path in listed
+        for sample in np.column_stack(
+            [path.times, path.positions, path.deviations, path.radii]
+        ).tolist()
+    )
+    write_table(file, COLUMNS + UNCERTAINTY_COLUMNS, rows, float_format=".6f")
+    return len(listed)
+
+
+def extend(flight: Flight, model: BallModel, horizon: float) -> PredictedPath:
     """Return the path for `horizon` seconds after the flight's last sample.
 
     Raises:
         InputError: The samples do not fly like a ball.
     """
-    recent = flight[flight.times > flight.times[-1] - LONGEST_ARC_S]
+    recent = with_even_stamps(flight[flight.times > flight.times[-1] - LONGEST_ARC_S])
     arcs = ArcFitter(model).split(recent)
     explained = sum(int(arc.inliers.sum()) for arc in arcs)
     if explained < LEAST_EXPLAINED * len(recent):
@@ -56,17 +88,28 @@ def extend(flight: Flight, model: BallModel, horizon: float) -> Flight:
     # Predict under each kind of shot, and weigh the paths by how well each explains the samples.
     arc = _last_arc(arcs)
     ground_speed = math.hypot(*arc.parameters[GROUND_VELOCITY])
-    paths = []
-    log_weights = []
-    for candidate, log_prior in _candidates(model, ground_speed):
-        belief, cost = _filtered(arc, candidate)
-        belief.advance(flight.times[-1])
-        paths.append(predict_path(belief, horizon, OUTPUT_STEP_S).states[1:, POSITION])
-        log_weights.append(log_prior - 0.5 * cost)
-    weights = np.exp(np.array(log_weights) - max(log_weights))
-    positions = np.average(paths, axis=0, weights=weights)
-    times = flight.times[-1] + OUTPUT_STEP_S * np.arange(1, len(positions) + 1)
-    return Flight(flight.name, times, positions)
+    now = float(flight.times[-1])
+    filtered = [(*_filtered(arc, each), prior) for each, prior in _candidates(model, ground_speed)]
+    log_weights = np.array([log_prior - 0.5 * cost for _, cost, log_prior in filtered])
+    weights = np.exp(log_weights - log_weights.max())
+    likely = np.flatnonzero(weights > LEAST_WEIGHT)
+    paths = [_path_from(filtered[index][0], now, horizon, model) for index in likely]
+    means = np.array([path.states[1:, POSITION] for path in paths])
+    positions = np.average(means, axis=0, weights=weights[likely])
+    scatters = np.square([path.deviations[1:] for path in paths]) + np.square(means - positions)
+    variances = np.average(scatters, axis=0, weights=weights[likely])
+    variances *= model.deviations.prediction_scale**2
+    times = now + OUTPUT_STEP_S * np.arange(1, len(positions) + 1)
+    return PredictedPath(
+        flight.name, times, positions, np.sqrt(variances + np.square(model.deviations.position))
+    )
+
+
+def _path_from(belief: Belief, now: float, horizon: float, model: BallModel) -> Path:
+    """Return the path from `now` on, which a mended stamp may have left the belief just past."""
+    belief.mean[BALL] = physics.step(belief.mean, min(now - belief.time, 0.0), model.coefficients)
+    belief.advance(now)
+    return predict_path(belief, horizon, OUTPUT_STEP_S, net=net_of(model))
 
 
 def _candidates(model: BallModel, speed: float) -> Iterator[tuple[BallModel, float]]:

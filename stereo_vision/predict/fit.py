@@ -1,6 +1,5 @@
 """Learns a rig's ball model from its flights."""
 
-import math
 from dataclasses import asdict, dataclass, replace
 from itertools import compress
 from pathlib import Path
@@ -14,23 +13,29 @@ from eyehand_core.ball.physics import Z
 from eyehand_core.errors import InputError
 from eyehand_core.settings import parse
 from stereo_vision.predict import population
-from stereo_vision.predict.arcs import Arc, ArcFitter
+from stereo_vision.predict.arcs import RESTARTING_TOLERANCES, Arc, ArcFitter
+from stereo_vision.predict.backtest import prediction_scale
 from stereo_vision.predict.flights import LEAST_NOISE_M, Flight, Report, measurement_noise
-from stereo_vision.predict.kinds import find_kinds
+from stereo_vision.predict.kinds import fall_into_groups, find_kinds
+from stereo_vision.predict.net import UNBOUNDED_M, are_in_world
+from stereo_vision.predict.stamps import with_even_stamps
 from stereo_vision.predict.table import above_table, find_bounce_level
 from stereo_vision.track.belief import SPIN
 
-UNBOUNDED_M = 1e6  # the side of a table without edges
 SHORTEST_ARC_S = 0.15  # that says anything of the model
 PASSES = 3  # of splitting the flights into arcs, each under a better model
 # Of the upward turns on a level. If the impact law explains fewer, they are catches and throws.
 LEAST_BOUNCE_SHARE = 0.1
-# How lift levels off with spin varies among balls. If heavy spin shows it, these shares of the
-# literature's `magnus_fade` are tried on some flights, and one must be clearly better to be taken.
-FADE_SHARES = (1.0, 0.5, 0.0)
+# How lift levels off with spin varies among balls. If heavy spin shows it, these laws of the air
+# are tried on some flights, and one must be clearly better than the usual to be taken.
+FADE_SHARES = (1.0, 0.5, 0.0)  # of the literature's `magnus_fade`
+LIFT_SATURATION = 3.5  # in place of any fade: the lift coefficient levels off near 0.28
+SPIN_DRAG = 0.15  # that goes with it
 HEAVY_SPIN_RAD_S = 150.0
-MOST_FLIGHTS_TRIED = 24
+HEAVY_SPIN_SAMPLES_PER_ERROR = 2.5  # at least, since the law's own errors then pass for spin
+MOST_FLIGHTS_TRIED = 100
 DECISIVE_COST = 20.0
+FIRST_NOISE_M = 1e-3  # at least, until the residuals show how well the model fits
 ERROR_SPAN_S = 0.08  # over which residuals are averaged to see how much they have in common
 
 
@@ -69,10 +74,28 @@ class Fit:
 
 
 def with_unbounded_table(model: BallModel) -> BallModel:
-    """Return the model with its table, if it has one, as a plane without edges."""
+    """Return the model with its table, if it has one, as a plane without edges.
+
+    The net stays only if it is known where it stands.
+    """
     if not model.table_length:
         return model
-    return replace(model, table_length=UNBOUNDED_M, table_width=UNBOUNDED_M)
+    net_height = model.net_height if model.in_world else 0.0
+    return replace(model, table_length=UNBOUNDED_M, table_width=UNBOUNDED_M, net_height=net_height)
+
+
+def for_unknown_rig(model: BallModel) -> BallModel:
+    """Return the model with as much doubt as real balls, tables and sensors call for."""
+    deviations = replace(
+        model.deviations,
+        drag=0.025,
+        magnus=0.0008,
+        restitution=0.03,
+        table_height=0.004,
+        bounce=0.03,
+        samples_per_error=2.0,
+    )
+    return replace(model, deviations=deviations)
 
 
 def with_noise(model: BallModel, noise: Array) -> BallModel:
@@ -83,6 +106,7 @@ def with_noise(model: BallModel, noise: Array) -> BallModel:
 
 def fit_model(flights: list[Flight], report: Report) -> Fit:
     """Return the model that best explains the flights, and report those that it cannot."""
+    flights = [with_even_stamps(flight) for flight in flights]
     level = find_bounce_level(flights)
     if level is None:
         return _fit_from(_usual_without_bounces(flights, report), flights, report)
@@ -115,19 +139,26 @@ def _usual_without_bounces(flights: list[Flight], report: Report) -> BallModel:
 def _fit_from(usual: BallModel, flights: list[Flight], report: Report) -> Fit:
     """Fit a model that keeps `usual`'s values wherever the flights say nothing."""
     model, by_flight = _learn(usual, flights)
-    if _has_heavy_spin(by_flight):
-        likeliest = _with_likeliest_fade(usual, list(compress(flights, by_flight)))
+    has_heavy_spin = _has_heavy_spin(by_flight)
+    if has_heavy_spin:
+        likeliest = _with_likeliest_air(usual, model, [arc for found in by_flight for arc in found])
         if likeliest != usual:
             model, by_flight = _learn(likeliest, flights)
     arcs = [arc for found in by_flight for arc in found]
-    deviations = replace(model.deviations, samples_per_error=_samples_per_error(arcs))
+    least = HEAVY_SPIN_SAMPLES_PER_ERROR if has_heavy_spin else 1.0
+    deviations = replace(model.deviations, samples_per_error=max(_samples_per_error(arcs), least))
     model = replace(model, deviations=deviations)
+    model = replace(population.with_spin_coupling(model, arcs), kinds=find_kinds(model, arcs))
     model = replace(
         model,
-        kinds=find_kinds(model, arcs),
         table_length=usual.table_length,
         table_width=usual.table_width,
+        net_height=usual.net_height,
     )
+    paths = [arc.samples.positions[arc.inliers] for arc in arcs]
+    model = replace(model, in_world=are_in_world(paths, model))
+    scale = prediction_scale(list(compress(flights, by_flight)), with_unbounded_table(model))
+    model = replace(model, deviations=replace(model.deviations, prediction_scale=scale))
     parse(BallModel, asdict(model), "the flights give an implausible model")
     for flight, found in zip(flights, by_flight, strict=True):
         if not found:
@@ -142,7 +173,8 @@ def _fit_from(usual: BallModel, flights: list[Flight], report: Report) -> Fit:
 
 def _learn(usual: BallModel, flights: list[Flight]) -> tuple[BallModel, list[list[Arc]]]:
     """Return the model, with an unbounded table, and each flight's arcs under it."""
-    model = with_noise(population.widened(with_unbounded_table(usual)), measurement_noise(flights))
+    noise = np.maximum(measurement_noise(flights), FIRST_NOISE_M)
+    model = with_noise(population.widened(with_unbounded_table(usual)), noise)
     for _ in range(PASSES):
         fitter = ArcFitter(model)
         by_flight = [_long_arcs(fitter, flight) for flight in flights]
@@ -160,20 +192,35 @@ def _has_heavy_spin(by_flight: list[list[Arc]]) -> bool:
     return bool(np.percentile(spins, 90) > HEAVY_SPIN_RAD_S)
 
 
-def _with_likeliest_fade(usual: BallModel, flights: list[Flight]) -> BallModel:
-    """Return `usual` with the `magnus_fade` under which the flights are likeliest.
+def _with_likeliest_air(usual: BallModel, fitted: BallModel, arcs: list[Arc]) -> BallModel:
+    """Return `usual` with the law of lift and drag under which the arcs are likeliest.
 
     Under a wrong one, the spin that the air shows is not the spin that the bounce shows. The fit
     would put that down to scatter at the bounce, and find too little friction.
     """
-    some = flights[:: math.ceil(len(flights) / MOST_FLIGHTS_TRIED)]
-    candidates = [replace(usual, magnus_fade=share * usual.magnus_fade) for share in FADE_SHARES]
+    if fall_into_groups(arcs):  # Each group will have its own Magnus, which a fade would blur.
+        return replace(usual, magnus_fade=0.0)
+    bouncing = [arc for arc in arcs if arc.bounces]
+    some = bouncing[:: 1 + len(bouncing) // MOST_FLIGHTS_TRIED]
+    if not some:
+        return usual
+    laws = [{"magnus_fade": share * usual.magnus_fade} for share in FADE_SHARES]
+    laws.append({"magnus_fade": 0.0, "lift_saturation": LIFT_SATURATION, "spin_drag": SPIN_DRAG})
     costs = []
-    for candidate in candidates:
-        model, by_flight = _learn(candidate, some)
-        costs.append(sum(map(ArcFitter(model).cost, some, by_flight)))
-    best = int(np.argmin(costs))
-    return candidates[best] if costs[best] < costs[0] - DECISIVE_COST else usual
+    for law in laws:
+        model = replace(fitted, **law)
+        fitter = ArcFitter(model)
+        refitted = [
+            fitter.refine(arc.samples, arc.parameters, RESTARTING_TOLERANCES) for arc in some
+        ]
+        for _ in range(PASSES - 1):
+            model, refitted = population.learn(model, refitted, usual, population.RIG_FREEDOM)
+        fitter = ArcFitter(model)
+        costs.append([fitter.cost(arc.samples, [arc]) for arc in refitted])
+    # No one flight decides, since it may be one that no law fits.
+    gains = np.clip(np.subtract(costs[0], costs), -DECISIVE_COST, DECISIVE_COST).sum(axis=1)
+    best = int(np.argmax(gains))
+    return replace(usual, **laws[best]) if gains[best] > DECISIVE_COST else usual
 
 
 def _long_arcs(fitter: ArcFitter, flight: Flight) -> list[Arc]:

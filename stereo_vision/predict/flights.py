@@ -2,9 +2,10 @@
 
 import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -24,6 +25,7 @@ MOST_ROWS_REPORTED = 20
 LEAST_NOISE_M = 2e-4  # the model itself is no better than this
 _LOWER_QUARTILE_OF_STRAY = 0.39  # for unit noise: a sample strays by |N(0, 1.5)| from its chord
 
+Result = TypeVar("Result")
 Report = Callable[[str], None]
 """Takes one line about a row or a flight that was left out."""
 
@@ -43,6 +45,15 @@ class Flight:
     def duration(self) -> float:
         """From the first sample to the last, in s."""
         return float(self.times[-1] - self.times[0])
+
+    @property
+    def strays(self) -> Array:
+        """(n - 2, 3): each sample's offset from its neighbours' chord, less the usual one."""
+        times = self.times[:, None]
+        positions = self.positions
+        share = (times[1:-1] - times[:-2]) / (times[2:] - times[:-2])
+        strays = positions[1:-1] - (1.0 - share) * positions[:-2] - share * positions[2:]
+        return np.asarray(strays - np.median(strays, axis=0))
 
     def __getitem__(self, samples: slice | np.ndarray) -> "Flight":
         return Flight(self.name, self.times[samples], self.positions[samples])
@@ -113,6 +124,22 @@ def usable_flights(flights: Iterable[Flight], source: object, report: Report) ->
     return usable
 
 
+def each_usable(
+    flights: Sequence[Flight], work: Callable[[Flight], Result], report: Report
+) -> Iterator[Result]:
+    """Yield each flight's result, and report those that `work` refuses; raise if it refuses all."""
+    problems = []
+    for flight in flights:
+        try:
+            yield work(flight)
+        except InputError as error:
+            problems.append(str(error))
+    if len(problems) == len(flights):
+        raise InputError(problems[0])
+    for problem in problems:
+        report(f"{problem}; it is left out")
+
+
 def _without_zeros(flight: Flight) -> Flight:
     """Drop the zeros that motion capture writes for a hidden marker. One may be a real start."""
     is_zero = np.count_nonzero(flight.positions, axis=1) == 0
@@ -157,13 +184,7 @@ def _without_strays(flight: Flight) -> Flight:
 
 def measurement_noise(flights: list[Flight]) -> Array:
     """Return the noise along x, y and z (m), from how samples stray from a chord."""
-    strays = []
-    for flight in flights:
-        times = flight.times[:, None]
-        positions = flight.positions
-        share = (times[1:-1] - times[:-2]) / (times[2:] - times[:-2])
-        stray = positions[1:-1] - (1.0 - share) * positions[:-2] - share * positions[2:]
-        strays.append(stray - np.median(stray, axis=0))
+    strays = [flight.strays for flight in flights]
     # The lower quartile stands even if most triples of samples hold an outlier.
     noise = np.percentile(np.abs(np.concatenate(strays)), 25, axis=0) / _LOWER_QUARTILE_OF_STRAY
     return np.maximum(noise, LEAST_NOISE_M)

@@ -2,18 +2,24 @@
 
 A real ball's drag and lift vary with its spin in ways that one set of coefficients misses. A rig
 whose shots fall into groups is therefore predicted better by a mixture.
+
+Varied play with heavy spin has no such groups, but needs a mixture too. Lift levels off with spin,
+so the air shows only that a spin is heavy; how heavy, and so whether the ball will slide or roll at
+its bounce, is best guessed from the rig's other shots of that speed and curve.
 """
+
+from dataclasses import replace
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from eyehand_core.arrays import Array, Indices
 from eyehand_core.ball import BallModel
-from eyehand_core.ball.model import ShotKind, shot_axes
+from eyehand_core.ball.model import ShotKind, SpinPrior, shot_axes
 from stereo_vision.predict import population
 from stereo_vision.predict.arcs import Arc
 from stereo_vision.track.belief import GROUND_VELOCITY, SPIN, VELOCITY
-from stereo_vision.track.motion import DRAG_INDEX
+from stereo_vision.track.motion import DRAG_INDEX, FRICTION_INDEX, MAGNUS_INDEX, RESTITUTION_INDEX
 
 MOST_KINDS = 8
 FEWEST_FLIGHTS = 4  # of a kind
@@ -23,17 +29,27 @@ LEARNING_PASSES = 2  # of `population.learn`, for each kind
 # The differences that matter, in speed (m/s), topspin and sidespin (rad/s), and drag (1/m).
 SCALES = np.array([0.15, 12.0, 12.0, 0.005])
 _SPEED = 0  # its place among these features
+_TOPSPIN = 1
+
+# Play is varied if topspin spreads this much, in rad/s: over all shots, and within the groups.
+VARIED_TOPSPIN = 90.0
+VARIED_TOPSPIN_IN_GROUP = 40.0
+# It is then cut into cells, which are about as wide in speed (m/s) and the three spins (rad/s).
+CELL_SCALES = np.array([1.0, 100.0, 70.0, 40.0])
+MOST_CELLS = 16
+FLIGHTS_PER_CELL = 5
+CELL_SPEED_DEVIATION = 0.8  # m/s, added to each cell's own
+CELL_SPIN_DEVIATION = np.array([20.0, 30.0, 20.0])  # rad/s, likewise
+RIG_WEIGHT = 3.0  # flights' worth of belief that a cell has the rig's drag and Magnus
 
 
 def find_kinds(model: BallModel, arcs: list[Arc]) -> tuple[ShotKind, ...]:
     """Return the kinds among arcs that were fitted under `model`; none if they are all alike."""
     if len(arcs) < 2 * FEWEST_FLIGHTS:
         return ()
-    arcs = arcs[:: 1 + (len(arcs) - 1) // MOST_GROUPED]
-    features = np.array([_features(arc) for arc in arcs])
-    tree = linkage(features / SCALES, "ward")
-    cuts = [fcluster(tree, count, "maxclust") for count in range(1, MOST_KINDS + 1)]
-    labels = min(cuts, key=lambda cut: _information_criterion(features / SCALES, cut))
+    arcs, features, labels = _grouped(arcs)
+    if _is_varied(features, labels):
+        return _cells(model, [arc for arc in arcs if arc.bounces])
     if labels.max() == 1:
         return ()
     groups = [members for members in _groups(labels) if len(members) >= FEWEST_FLIGHTS]
@@ -46,6 +62,31 @@ def find_kinds(model: BallModel, arcs: list[Arc]) -> tuple[ShotKind, ...]:
         )
         for members in groups
     )
+
+
+def fall_into_groups(arcs: list[Arc]) -> bool:
+    """Return whether the arcs are like a launcher's: a few groups, each with its own spin."""
+    if len(arcs) < 2 * FEWEST_FLIGHTS:
+        return False
+    _, features, labels = _grouped(arcs)
+    return bool(labels.max() > 1 and not _is_varied(features, labels))
+
+
+def _grouped(arcs: list[Arc]) -> tuple[list[Arc], Array, Indices]:
+    """Return at most `MOST_GROUPED` of the arcs, their features, and their groups' labels."""
+    arcs = arcs[:: 1 + (len(arcs) - 1) // MOST_GROUPED]
+    features = np.array([_features(arc) for arc in arcs])
+    tree = linkage(features / SCALES, "ward")
+    cuts = [fcluster(tree, count, "maxclust") for count in range(1, MOST_KINDS + 1)]
+    return arcs, features, min(cuts, key=lambda cut: _information_criterion(features / SCALES, cut))
+
+
+def _is_varied(features: Array, labels: Indices) -> bool:
+    topspins = features[:, _TOPSPIN]
+    in_group = sum(len(members) * topspins[members].std() for members in _groups(labels)) / len(
+        labels
+    )
+    return bool(topspins.std() > VARIED_TOPSPIN and in_group > VARIED_TOPSPIN_IN_GROUP)
 
 
 def _kind(model: BallModel, arcs: list[Arc], speeds: Array, share: float) -> ShotKind:
@@ -62,6 +103,57 @@ def _kind(model: BallModel, arcs: list[Arc], speeds: Array, share: float) -> Sho
         bounce_bias=own.bounce_bias,
         spin=own.spin,
         deviations=own.deviations,
+    )
+
+
+def _cells(model: BallModel, arcs: list[Arc]) -> tuple[ShotKind, ...]:
+    """Return kinds that tile varied shots. Only arcs with a bounce show their whole spin."""
+    count = min(MOST_CELLS, len(arcs) // FLIGHTS_PER_CELL)
+    if count < 2:
+        return ()
+    parameters = np.array([arc.parameters for arc in arcs])
+    axes = np.array([shot_axes(velocity) for velocity in parameters[:, VELOCITY]])
+    speeds = np.linalg.norm(parameters[:, GROUND_VELOCITY], axis=1)
+    spins = np.einsum("ni,nij->nj", parameters[:, SPIN], axes)
+    doubts = axes.transpose(0, 2, 1) @ [arc.covariance[SPIN, SPIN] for arc in arcs] @ axes
+    tree = linkage(np.column_stack([speeds, spins]) / CELL_SCALES, "ward")
+
+    restitution, friction = np.median(
+        parameters[:, [RESTITUTION_INDEX, FRICTION_INDEX]], axis=0
+    ).tolist()
+    rig_air = np.array([model.drag, model.magnus])
+    cells = []
+    for members in _groups(fcluster(tree, count, "maxclust")):
+        own_air = np.median(parameters[members][:, [DRAG_INDEX, MAGNUS_INDEX]], axis=0)
+        air = np.average([own_air, rig_air], axis=0, weights=[len(members), RIG_WEIGHT])
+        drag, magnus = np.maximum(air, 0.0).tolist()
+        speed_deviation = np.hypot(speeds[members].std(), CELL_SPEED_DEVIATION)
+        cells.append(
+            ShotKind(
+                share=len(members) / len(arcs),
+                speed=(float(speeds[members].mean()), float(speed_deviation)),
+                drag=drag,
+                magnus=magnus,
+                table=replace(model.table, restitution=restitution, friction=max(friction, 0.0)),
+                bounce_bias=model.bounce_bias,
+                spin=_spin_prior(spins[members], doubts[members]),
+                deviations=model.deviations,
+            )
+        )
+    return tuple(cells)
+
+
+def _spin_prior(spins: Array, doubts: Array) -> SpinPrior:
+    """Return the prior with the moments of some spins (n, 3), each with its covariance."""
+    offsets = spins - spins.mean(axis=0)
+    added = np.diag(CELL_SPIN_DEVIATION**2) * (1.0 + RIG_WEIGHT / len(spins) ** 2)
+    covariance = offsets.T @ offsets / len(spins) + doubts.mean(axis=0) + added
+    deviation = np.sqrt(np.diag(covariance))
+    coupling = covariance[0, 2] / (deviation[0] * deviation[2])
+    return SpinPrior(
+        tuple(spins.mean(axis=0).tolist()),
+        tuple(deviation.tolist()),
+        float(np.clip(coupling, -population.MOST_COUPLING, population.MOST_COUPLING)),
     )
 
 

@@ -8,13 +8,17 @@ from numba import njit
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import physics
-from eyehand_core.ball.physics import VX, VZ, Z
+from eyehand_core.ball.physics import VX, VY, VZ, X, Y, Z
+from stereo_vision.predict.net import NO_NET, Net
 from stereo_vision.track.belief import Belief
-from stereo_vision.track.motion import BALL_SIZE, CORE_SIZE, propagate
+from stereo_vision.track.motion import BALL_SIZE, CORE_SIZE, HEIGHT_INDEX, propagate
 
 EDGE_DEVIATIONS = 2.0  # of the landing place, by which a ball may miss the table and still bounce
 WIDEST_EDGE_M = 0.25  # the most by which the table is widened for that
 MOST_BOUNCES = 8  # that are listed; the path goes on
+NET_DEVIATIONS = 2.5  # of its height, by which a ball must be too low to be stopped by the net
+NET_RESTITUTION = 0.1
+NET_SLIDE = 0.6  # the share of its speed along the net that a ball keeps: it leaves rolling
 _SLOWEST_DESCENT_M_S = 1e-3
 
 # The columns of `Path.bounces`.
@@ -40,10 +44,13 @@ class Path:
     """(m, 5): seconds after the first sample, x, y, and one standard deviation of x and y."""
 
 
-def predict_path(belief: Belief, horizon: float, step: float, floor: float = -math.inf) -> Path:
+def predict_path(
+    belief: Belief, horizon: float, step: float, floor: float = -math.inf, net: Net = NO_NET
+) -> Path:
     """Continue a belief for `horizon` seconds, or until the ball's centre falls to `floor`.
 
-    A ball that may yet catch the table's edge bounces: a player must be ready for it.
+    A ball that may yet catch the table's edge bounces, and one that may yet clear the net flies
+    on: a player must be ready for both.
     """
     samples = 1 + math.ceil(horizon / step - 1e-9)
     states = np.empty((samples, BALL_SIZE))
@@ -56,6 +63,8 @@ def predict_path(belief: Belief, horizon: float, step: float, floor: float = -ma
         belief.dynamics.noise,
         step,
         floor,
+        net.top,
+        net.half_width,
         states,
         deviations,
         bounces,
@@ -71,6 +80,8 @@ def _fly(
     noise: Array,
     step: float,
     floor: float,
+    net_top: float,
+    net_half_width: float,
     states: Array,
     deviations: Array,
     bounces: Array,
@@ -99,7 +110,28 @@ def _fly(
                 bounce[BOUNCE_X + axis] = states[sample, axis] + when * states[sample, VX + axis]
                 bounce[BOUNCE_X_DEVIATION + axis] = landing_deviation[axis]
             bounce_count += 1
+        side = math.copysign(coefficients[physics.RADIUS], states[sample, X])
+        reaches_net = (states[sample, X] - side) * side >= 0.0 > (mean[X] - side) * side
+        if reaches_net and abs(mean[Y]) < net_half_width:
+            highest = mean[Z] + NET_DEVIATIONS * math.sqrt(covariance[Z, Z])
+            if mean[HEIGHT_INDEX] < mean[Z] and highest < net_top:
+                _stop_at_net(mean, covariance, side)
     return len(states), bounce_count
+
+
+@njit(cache=True)
+def _stop_at_net(mean: Array, covariance: Array, contact_x: float) -> None:
+    """Put a ball that has just entered the net back before it, with most of its speed gone."""
+    kept = np.ones(len(mean))
+    kept[X] = kept[VX] = -NET_RESTITUTION
+    kept[VY] = kept[VZ] = NET_SLIDE
+    kept[physics.WX : physics.WZ + 1] = 0.0
+    mean[X] -= contact_x
+    for row in range(len(mean)):
+        mean[row] *= kept[row]
+        for column in range(len(mean)):
+            covariance[row, column] *= kept[row] * kept[column]
+    mean[X] += contact_x
 
 
 @njit(cache=True)

@@ -49,18 +49,20 @@ class _Prior(NamedTuple):
     most_spread: float
 
 
+# The bounce alone tells much spin with little lift from little spin with much. If kicks or friction
+# could spread widely enough to explain every bounce, spin and friction would both dwindle to zero.
 _FIXED = 1e-6
 _PRIORS = (
     _Prior(30.0, 30.0, 50.0, 25.0, 5.0, 300.0),  # forward spin
-    _Prior(100.0, 100.0, 80.0, 40.0, 5.0, 300.0),  # topspin
+    _Prior(100.0, 100.0, 120.0, 40.0, 5.0, 300.0),  # topspin
     _Prior(50.0, 50.0, 50.0, 25.0, 5.0, 300.0),  # sidespin
     _Prior(0.05, 0.05, 0.03, 0.004, 0.001, 0.05),  # drag
     _Prior(0.001, 2e-4, 3e-4, 2e-4, 1e-4, 3e-4),  # Magnus
-    _Prior(0.1, 0.02, 0.06, 0.01, 0.003, 0.1),  # restitution
-    _Prior(0.05, 0.02, 0.05, 0.015, 0.005, 0.1),  # friction
+    _Prior(0.1, 0.02, 0.06, 0.01, 0.003, 0.06),  # restitution
+    _Prior(0.05, 0.02, 0.03, 0.015, 0.005, 0.03),  # friction
     _Prior(0.05, _FIXED, 0.015, 0.001, 5e-4, 0.015),  # table height
-    _Prior(_FIXED, 0.15, 0.02, 0.007, 0.002, 0.3),  # forward kick
-    _Prior(_FIXED, 0.15, 0.02, 0.007, 0.002, 0.3),  # left kick
+    _Prior(_FIXED, 0.15, 0.02, 0.007, 0.002, 0.05),  # forward kick
+    _Prior(_FIXED, 0.15, 0.02, 0.007, 0.002, 0.05),  # left kick
 )
 RIG_FREEDOM = np.array([prior.rig_freedom for prior in _PRIORS])
 KIND_FREEDOM = np.array([prior.kind_freedom for prior in _PRIORS])
@@ -76,6 +78,8 @@ _ALL_BUT_SPINS = slice(_SPINS.stop, None)
 KICK = slice(_Quantities._fields.index("forward_kick"), None)
 
 REFITTING_TOLERANCES = (5.0,)
+SATURATED_MAGNUS_SPREAD = 8e-4  # at most: where lift levels off, it does so unevenly
+MOST_COUPLING = 0.9
 USUAL_WEIGHT = 0.5  # flights' worth of belief in the usual spread
 ODD_FLIGHT_DEVIATIONS = 4.0  # standard deviations beyond which a flight's coefficients count less
 
@@ -89,12 +93,29 @@ def learn(
     model: BallModel, arcs: list[Arc], reference: BallModel, freedom: Array
 ) -> tuple[BallModel, list[Arc]]:
     """Return the model and the arcs, fitted to each other. The arcs come fitted under `model`."""
+    most_spread = _Quantities(*MOST_SPREAD)
+    if model.lift_saturation:
+        most_spread = most_spread._replace(magnus=SATURATED_MAGNUS_SPREAD)
     for _ in range(ROUNDS):
         means, spread = _pooled(arcs, _means(model), _spread(model), _means(reference), freedom)
-        model = _with_distribution(model, means, spread)
+        model = _with_distribution(model, means, np.clip(spread, LEAST_SPREAD, most_spread))
         fitter = ArcFitter(model)
         arcs = [fitter.refine(arc.samples, arc.parameters, REFITTING_TOLERANCES) for arc in arcs]
     return model, arcs
+
+
+def with_spin_coupling(model: BallModel, arcs: list[Arc]) -> BallModel:
+    """Return the model with the correlation of corkscrew and sidespin that the bounces show."""
+    scatter = np.diag(USUAL_WEIGHT * np.square(model.spin.deviation))
+    for arc in arcs:
+        if arc.bounces:
+            axes = shot_axes(arc.parameters[VELOCITY])
+            offset = arc.parameters[SPIN] @ axes - model.spin.mean
+            scatter += np.outer(offset, offset) + axes.T @ arc.covariance[SPIN, SPIN] @ axes
+    coupling = np.clip(
+        scatter[0, 2] / np.sqrt(scatter[0, 0] * scatter[2, 2]), -MOST_COUPLING, MOST_COUPLING
+    )
+    return replace(model, spin=replace(model.spin, coupling=float(coupling)))
 
 
 def _means(model: BallModel) -> Array:
@@ -195,4 +216,4 @@ def _pooled(
     squares[KICK] = squares[KICK].sum()
     counts[KICK] = counts[KICK].sum()
     variances = (squares + USUAL_WEIGHT * USUAL_SPREAD**2) / (counts + USUAL_WEIGHT)
-    return means + shift * spread, np.clip(np.sqrt(variances), LEAST_SPREAD, MOST_SPREAD)
+    return means + shift * spread, np.sqrt(variances)

@@ -12,16 +12,9 @@ import numpy as np
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
 from eyehand_core.errors import InputError
+from stereo_vision.predict.net import net_of
 from stereo_vision.predict.path import BOUNCE_SIZE, Path, predict_path
-from stereo_vision.track.belief import (
-    BALL,
-    COEFFICIENTS,
-    POSITION,
-    SPIN,
-    VELOCITY,
-    Belief,
-    Dynamics,
-)
+from stereo_vision.track.belief import BALL, COEFFICIENTS, POSITION, Belief, Dynamics, StateParts
 from stereo_vision.track.motion import BALL_SIZE, CORE_SIZE
 
 # A path starts at the tracked ball. One that starts farther off is in another frame or unit.
@@ -29,7 +22,7 @@ FARTHEST_START_M = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class BallEstimate:
+class BallEstimate(StateParts):
     """What the tracker knows of one flying ball, in its frame: `world`, with z up."""
 
     time: float
@@ -48,21 +41,6 @@ class BallEstimate:
     """(5,): the learned drag, Magnus, restitution, friction and table height; or all zero."""
     coefficient_covariance: Array
     """(5, 14): of `coefficients`, with `state` and then with themselves."""
-
-    @property
-    def position(self) -> Array:
-        """Of the ball's centre, in m."""
-        return self.state[POSITION]
-
-    @property
-    def velocity(self) -> Array:
-        """In m/s."""
-        return self.state[VELOCITY]
-
-    @property
-    def spin(self) -> Array:
-        """In rad/s."""
-        return self.state[SPIN]
 
     @property
     def is_finite(self) -> bool:
@@ -92,11 +70,12 @@ class ModelPredictor:
 
     def __init__(self, model: BallModel) -> None:
         self._dynamics = Dynamics.of(model)
+        self._net = net_of(model)
         # Compile now, so that the first ball does not wait.
         predict_path(self._dynamics.prior(0.0), horizon=0.1, step=0.1)
 
     def predict(self, ball: BallEstimate, horizon: float, step: float, floor: float) -> Path:
-        return predict_path(self._belief(ball), horizon, step, floor)
+        return predict_path(self._belief(ball), horizon, step, floor, self._net)
 
     def _belief(self, ball: BallEstimate) -> Belief:
         """Return the estimate as a belief. If it has no coefficients, the model's stand in."""

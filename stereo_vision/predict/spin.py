@@ -7,15 +7,17 @@ import numpy as np
 from eyehand_core.arrays import Array, Mask
 from eyehand_core.ball.model import BallModel, SpinPrior, shot_axes
 from eyehand_core.errors import InputError
-from stereo_vision.predict.arcs import ArcFitter
+from stereo_vision.predict.arcs import Arc, ArcFitter
 from stereo_vision.predict.fit import UNBOUNDED_M, with_noise
 from stereo_vision.predict.flights import Flight
+from stereo_vision.predict.stamps import with_even_stamps
 from stereo_vision.predict.table import above_table
 from stereo_vision.track.belief import SPIN, VELOCITY
 
 # Wide and centred on zero, so that the result is this flight's spin and not the rig's usual one.
 PRIOR_DEVIATION_RAD_S = 150.0
 MEASURED_BELOW_RAD_S = PRIOR_DEVIATION_RAD_S / 3.0
+LEAST_ERROR_M = 0.0015  # A rig may be quieter than this, but it is not truer over a whole flight.
 SHORTEST_ARC_S = 0.1
 SETTLING_TOLERANCES = (4.0, 4.0, 4.0)
 
@@ -63,10 +65,31 @@ def estimate_spin(flight: Flight, model: BallModel) -> SpinEstimate:
     Raises:
         InputError: The samples do not fly like a ball for long enough.
     """
+    return spin_of(first_arc(flight, model))
+
+
+def spin_of(arc: Arc) -> SpinEstimate:
+    """Return the spin at an arc's start."""
+    return SpinEstimate(
+        time=float(arc.samples.times[0]),
+        spin=arc.parameters[SPIN],
+        covariance=arc.covariance[SPIN, SPIN],
+        axes=shot_axes(arc.parameters[VELOCITY]),
+    )
+
+
+def first_arc(flight: Flight, model: BallModel) -> Arc:
+    """Fit the flight's first stretch between hits, with no assumption about its spin.
+
+    Raises:
+        InputError: The samples do not fly like a ball for long enough.
+    """
+    flight = with_even_stamps(flight)
     if model.table_length >= UNBOUNDED_M:
         flight = above_table(flight, model)
     width = PRIOR_DEVIATION_RAD_S
     model = replace(model, spin=SpinPrior((0.0, 0.0, 0.0), (width, width, width)))
+    model = with_noise(model, np.maximum(model.deviations.position, LEAST_ERROR_M))
     arcs = [arc for arc in ArcFitter(model).split(flight) if arc.duration >= SHORTEST_ARC_S]
     if not arcs:
         raise InputError(
@@ -74,10 +97,4 @@ def estimate_spin(flight: Flight, model: BallModel) -> SpinEstimate:
         )
     first = arcs[0]
     fitter = ArcFitter(with_noise(model, first.white_noise(model)))
-    arc = fitter.refine(first.samples[first.inliers], first.parameters, SETTLING_TOLERANCES)
-    return SpinEstimate(
-        time=float(arc.samples.times[0]),
-        spin=arc.parameters[SPIN],
-        covariance=arc.covariance[SPIN, SPIN],
-        axes=shot_axes(arc.parameters[VELOCITY]),
-    )
+    return fitter.refine(first.samples[first.inliers], first.parameters, SETTLING_TOLERANCES)

@@ -28,6 +28,27 @@ CARRIED_VELOCITY_WALK_M_S = 0.4  # what a hand may add in a second
 _FOREVER_S = 1e9  # finite, so that a rate of zero times it is still zero
 
 
+class StateParts:
+    """Names the parts of a subclass's `state`."""
+
+    state: Array
+
+    @property
+    def position(self) -> Array:
+        """Of the ball's centre, in m."""
+        return self.state[POSITION]
+
+    @property
+    def velocity(self) -> Array:
+        """In m/s."""
+        return self.state[VELOCITY]
+
+    @property
+    def spin(self) -> Array:
+        """In rad/s."""
+        return self.state[SPIN]
+
+
 @dataclass(frozen=True)
 class Mounting:
     """How far a sensor's stated pose may be off: one standard deviation on each axis."""

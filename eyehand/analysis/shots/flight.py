@@ -11,10 +11,9 @@ import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel, advance
+from stereo_vision.track.belief import POSITION, VELOCITY, StateParts
 
 # The parts of a ball's state, and of a vector.
-POSITION = slice(0, 3)
-VELOCITY = slice(3, 6)
 STATE_SIZE = 9
 X = 0
 Y = 1
@@ -39,7 +38,8 @@ BLOCKED_SPEED_SHARE = 0.6
 """A ball that keeps less of its speed along the table between two samples has met something."""
 
 
-class Sample(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Sample(StateParts):
     """One state of a ball."""
 
     time: float
@@ -50,14 +50,6 @@ class Sample(NamedTuple):
     """Position (m), velocity (m/s) and spin (rad/s)."""
     learned: Array
     """The tracker's corrections to the ball model."""
-
-    @property
-    def position(self) -> Array:
-        return self.state[POSITION]
-
-    @property
-    def velocity(self) -> Array:
-        return self.state[VELOCITY]
 
 
 class Fault(StrEnum):
