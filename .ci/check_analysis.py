@@ -27,6 +27,8 @@ def fit_and_predict() -> None:
     assert "table_height: 0.7" in Path("model.yaml").read_text()
     eyehand("predict", BAG, "--model", "model.yaml", "--horizon", "0.1", "--out", "paths.csv")
     assert len(Path("paths.csv").read_text().splitlines()) > 20
+    eyehand("shots", BAG, "--out", "shots.csv", "--report", "shots.html")
+    assert "Placement" in Path("shots.html").read_text("utf-8")
 
 
 def analyze() -> None:
@@ -48,6 +50,13 @@ def view() -> None:
     assert viewer.returncode == 0
 
 
+def track() -> None:
+    """The command has all that it imports, and so gets as far as its input."""
+    words = ["track", "a.mp4", "b.mp4", "--calibration", ".", "--out", "flights.csv"]
+    refusal = subprocess.run([EYEHAND, *words], capture_output=True, text=True, check=False)
+    assert "a.mp4: no such file" in refusal.stderr, refusal.stderr
+
+
 def detect() -> None:
     """A white disc is found where it was drawn."""
     Path("frames").mkdir()
@@ -63,4 +72,4 @@ def detect() -> None:
 
 assert not any(map(find_spec, ("rclpy", "eyehand_msgs", "mujoco", "pinocchio")))
 with ThreadPoolExecutor(2) as pool:
-    list(pool.map(lambda check: check(), (fit_and_predict, analyze, view, detect)))
+    list(pool.map(lambda check: check(), (fit_and_predict, analyze, view, detect, track)))

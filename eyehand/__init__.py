@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from eyehand.bags.arrays import read_bag as read_bag
     from eyehand.flights.estimation import fit_ball_model as fit_ball_model
     from eyehand.flights.estimation import flight_spin as flight_spin
+    from eyehand.flights.estimation import measure_shots as measure_shots
     from eyehand.flights.estimation import predict_flight as predict_flight
     from eyehand.flights.reading import read_flights as read_flights
     from eyehand.runs.api import run as run
@@ -49,6 +50,7 @@ _MODULE_OF = {
     "flight_spin": "eyehand.flights.estimation",
     "ilqg": "paddle_mpc.ilqg",
     "load_robot": "eyehand_core.robot",
+    "measure_shots": "eyehand.flights.estimation",
     "predict_flight": "eyehand.flights.estimation",
     "read_bag": "eyehand.bags.arrays",
     "read_flights": "eyehand.flights.reading",

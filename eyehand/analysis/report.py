@@ -4,9 +4,9 @@ import base64
 import hashlib
 import html
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.resources import files
-from itertools import chain
+from itertools import chain, starmap
 from typing import Any, NamedTuple
 
 from eyehand.analysis.analysis import Analysis
@@ -39,25 +39,40 @@ class _Part(NamedTuple):
 
 def render(analyses: Sequence[Analysis], comparison: Findings | None = None) -> str:
     """Return the page. Two bags' charts stand side by side, under their comparison."""
-    ours = files(__package__)
-    scripts = [
-        (files("plotly") / "package_data/plotly.min.js").read_text("utf-8"),
-        (ours / "report.js").read_text("utf-8"),
-    ]
-    title = _text(" and ".join(analysis.path.absolute().name for analysis in analyses))
+    title = " and ".join(analysis.path.absolute().name for analysis in analyses)
+    return page(title, _body(analyses, comparison), _chart_scripts())
+
+
+def render_findings(title: str, findings: Findings) -> str:
+    """Return a page of findings that come from no bag."""
+    return page(
+        title, [_tile_group("", findings.figures), _section([_Part(findings)])], _chart_scripts()
+    )
+
+
+def page(title: str, body: Iterable[str], scripts: Sequence[str]) -> str:
+    """Return a page in the report's style. The title is text, and the body is markup."""
+    style = (files(__package__) / "report.css").read_text("utf-8")
     return "\n".join(
         [
             '<!doctype html><html lang="en"><head><meta charset="utf-8">',
             f'<meta http-equiv="Content-Security-Policy" content="{_security_policy(scripts)}">',
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            f'<title>{title}: eyehand report</title><link rel="icon" href="data:,">',
-            f"<style>{(ours / 'report.css').read_text('utf-8')}</style></head>",
-            f"<body><h1>{title}</h1>",
-            *_body(analyses, comparison),
+            f'<title>{_text(title)}: eyehand report</title><link rel="icon" href="data:,">',
+            f"<style>{style}</style></head>",
+            f"<body><h1>{_text(title)}</h1>",
+            *body,
             *(f"<script>{script}</script>" for script in scripts),
             "</body></html>",
         ]
     )
+
+
+def _chart_scripts() -> list[str]:
+    return [
+        (files("plotly") / "package_data/plotly.min.js").read_text("utf-8"),
+        (files(__package__) / "report.js").read_text("utf-8"),
+    ]
 
 
 def _security_policy(scripts: Iterable[str]) -> str:
@@ -98,16 +113,15 @@ def _header(analysis: Analysis, label: str) -> str:
 
 
 def _tiles(analysis: Analysis) -> str:
-    groups = []
-    for heading, figures in analysis.figures_by_source().items():
-        tiles = "".join(
-            f"<div><dt>{_text(name)}</dt>{_cell('dd', value)}</div>"
-            for name, value in flat_figures(figures).items()
-        )
-        groups.append(
-            f'<section class="figures"><h3>{_text(heading)}</h3><dl>{tiles}</dl></section>'
-        )
-    return "".join(groups)
+    return "".join(starmap(_tile_group, analysis.figures_by_source().items()))
+
+
+def _tile_group(heading: str, figures: Mapping[str, Any]) -> str:
+    tiles = "".join(
+        f"<div><dt>{_text(name)}</dt>{_cell('dd', value)}</div>"
+        for name, value in flat_figures(figures).items()
+    )
+    return f'<section class="figures"><h3>{_text(heading)}</h3><dl>{tiles}</dl></section>'
 
 
 def _section(parts: Sequence[_Part]) -> str:

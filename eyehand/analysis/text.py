@@ -47,12 +47,17 @@ def flat_figures(figures: Mapping[str, Any]) -> dict[str, Any]:
     return flat
 
 
+def figure_lines(figures: Mapping[str, Any]) -> str:
+    """Return a line for each figure."""
+    return _aligned(list(flat_figures(figures).items()))
+
+
 def summary(analysis: Analysis) -> str:
     """Return the figures, the shots that were missed, and the notes."""
     facts = {"bag": analysis.path, **analysis.facts}
     parts = [_aligned([(name, value) for name, value in facts.items() if value is not None])]
     for heading, figures in analysis.figures_by_source().items():
-        parts.append(f"{heading}:\n{_aligned(list(flat_figures(figures).items()))}")
+        parts.append(f"{heading}:\n{figure_lines(figures)}")
     for table in analysis.tables.values():
         if "cause" in table.columns:
             misses = [row for row in table.records() if row["cause"]]

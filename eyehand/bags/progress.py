@@ -1,8 +1,8 @@
-"""Showing on standard error how much of a bag has been read."""
+"""Showing on standard error how much of a long job is done."""
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from rich.console import Console
@@ -12,8 +12,13 @@ LOGGED_PERIOD = 5.0  # s between lines, where no terminal listens
 LOGGED_WIDTH = 20  # characters
 
 
+def progress_bar(path: Path) -> AbstractContextManager[Callable[[float], None]]:
+    """Return the `job_progress` of reading a bag."""
+    return job_progress(f"reading {path.name}")
+
+
 @contextmanager
-def progress_bar(path: Path) -> Iterator[Callable[[float], None]]:
+def job_progress(job: str) -> Iterator[Callable[[float], None]]:
     """Yield a function that takes the share done. Where no terminal listens, it prints lines."""
     console = Console(stderr=True, markup=False, highlight=False)
     logged_at = time.monotonic()
@@ -22,7 +27,7 @@ def progress_bar(path: Path) -> Iterator[Callable[[float], None]]:
     with Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal
     ) as bar:
-        task = bar.add_task(f"reading {path.name}", total=1.0)
+        task = bar.add_task(job, total=1.0)
 
         def show(share: float) -> None:
             nonlocal logged_at
@@ -30,6 +35,6 @@ def progress_bar(path: Path) -> Iterator[Callable[[float], None]]:
             if not console.is_terminal and time.monotonic() > logged_at + LOGGED_PERIOD:
                 logged_at = time.monotonic()
                 done = "#" * round(LOGGED_WIDTH * share)
-                console.print(f"reading {path.name} [{done:.<{LOGGED_WIDTH}}] {share:.0%}")
+                console.print(f"{job} [{done:.<{LOGGED_WIDTH}}] {share:.0%}")
 
         yield show

@@ -1,15 +1,14 @@
 """`eyehand detect`: ball candidates in a video or a folder of stills."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from eyehand.flights.inputs import check_output, warn
+from eyehand.videos import options
 from eyehand_core.errors import InputError
 from eyehand_core.files import write_table
 
@@ -19,53 +18,52 @@ LEAST_SCORE_IN_A_STILL = 0.001
 LIKELY_SCORE = 0.5
 
 
-class Color(StrEnum):
-    """The colours in which balls are made."""
-
-    WHITE = "white"
-    ORANGE = "orange"
-
-
 def command(
     source: Annotated[Path, typer.Argument(metavar="VIDEO|FOLDER", help="From a fixed camera.")],
     out: Annotated[Path, typer.Option(help="The CSV file to write: image,u,v,score.")],
-    ball_color: Annotated[Color, typer.Option(case_sensitive=False)] = Color.WHITE,
+    ball_color: options.ColorOption = options.Color.WHITE,
     background: Annotated[
         Path | None, typer.Option(help="A picture of the empty scene; else it is learnt.")
     ] = None,
-    radius: Annotated[
-        tuple[float, float] | None,
-        typer.Option(metavar="LEAST LARGEST", help="The ball's radius in pixels."),
-    ] = None,
+    radius: options.RadiusOption = None,
     candidates: Annotated[int, typer.Option(min=1, max=100, help="The most for one image.")] = 5,
+    moving: Annotated[
+        bool,
+        typer.Option(
+            "--moving", help="Search a video only where something small moves, as `track` does."
+        ),
+    ] = False,
 ) -> None:
     """Find the ball in a video or a folder of stills, and write the candidates, best first."""
-    # The decoders' own complaints would repeat ours, many times over.
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    options.silence_decoders()
     from eyehand_core.images import read_image
     from stereo_vision.detect.detector import Detector
-    from stereo_vision.detect.recordings import detect_in_folder, detect_in_video
+    from stereo_vision.detect.recordings import detect_in_folder, detect_in_video, detect_moving
+    from stereo_vision.detect.video_file import VideoFile
 
     if not source.exists():
         raise InputError(f"{source}: no such file or folder")
     check_output(out, source, background)
-    if radius and not 1.0 <= radius[0] <= radius[1] <= 500.0:
-        raise InputError(f"--radius {radius[0]:g} {radius[1]:g}: give 1 to 500 px, least first")
+    options.check_radius(radius)
+    if moving and (source.is_dir() or background):
+        raise InputError("--moving is for a video, and learns the background by itself")
     detector = Detector(ball_color.value, candidates, radii=radius)
     if source.is_dir():
         detector = replace(
             detector, fewest=min(FEWEST_FOR_A_STILL, candidates), least_score=LEAST_SCORE_IN_A_STILL
         )
     detect = detect_in_folder if source.is_dir() else detect_in_video
-    empty_scene = read_image(background) if background else None
+    found_by_image = detect(source, detector, read_image(background) if background else None, warn)
+    if moving:
+        by_frame = detect_moving(VideoFile(source), detector, warn)
+        found_by_image = ((str(frame.number), found) for frame, found in by_frame)
 
     images = 0
     likely = 0
 
     def rows() -> Iterator[list[str]]:
         nonlocal images, likely
-        for name, found in detect(source, detector, empty_scene, warn):
+        for name, found in found_by_image:
             images += 1
             likely += bool(found and found[0].score >= LIKELY_SCORE)
             for candidate in found:

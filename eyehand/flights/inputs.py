@@ -28,14 +28,14 @@ def warn(problem: str) -> None:
     typer.echo(f"warning: {problem}", err=True)
 
 
-def check_output(out: Path, *inputs: Path | None) -> None:
+def check_output(out: Path, *inputs: Path | None, option: str = "--out") -> None:
     """Refuse to write over an input."""
     from eyehand.bags.layout import is_bag
 
     if any(given and out.resolve() == given.resolve() for given in inputs):
-        raise InputError(f"--out {out} would overwrite the input")
+        raise InputError(f"{option} {out} would overwrite the input")
     if out.is_file() and is_bag(out):
-        raise InputError(f"--out {out} would overwrite a part of a bag")
+        raise InputError(f"{option} {out} would overwrite a part of a bag")
 
 
 def load_flights(

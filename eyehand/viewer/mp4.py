@@ -19,6 +19,12 @@ CONTAINER = {"movflags": "faststart"}
 LARGEST_RATE_DENOMINATOR = 1001
 
 
+def check_mp4_name(path: Path) -> None:
+    """Refuse a name under which a player would not take the file for what it is."""
+    if path.suffix.lower() != ".mp4":
+        raise InputError(f"{path}: a video's name must end in .mp4")
+
+
 @contextmanager
 def writing_mp4(
     path: Path, rate: float, size: tuple[int, int]
@@ -27,8 +33,7 @@ def writing_mp4(
 
     `size` is the width and the height. H.264 needs both even, so an odd one loses a pixel.
     """
-    if path.suffix.lower() != ".mp4":
-        raise InputError(f"{path}: a video's name must end in .mp4")
+    check_mp4_name(path)
     width, height = (side - side % 2 for side in size)
     with atomic_write(path) as draft, av.open(str(draft), "w", "mp4", CONTAINER) as file:
         exact_rate = Fraction(rate).limit_denominator(LARGEST_RATE_DENOMINATOR)

@@ -62,11 +62,13 @@ class SearchWindow:
     v: float
     reach: float
     radius: float
+    radius_range: tuple[float, float] | None = None
+    """The least and the largest radius, for a ball whose distance is not known."""
 
     @property
     def radii(self) -> tuple[float, float]:
         """The least and the largest radius that the ball may show."""
-        return 0.75 * self.radius, 1.35 * self.radius + 0.5
+        return self.radius_range or (0.75 * self.radius, 1.35 * self.radius + 0.5)
 
     def region(self, width: int, height: int) -> Region:
         """Return the rows and the columns to search, with room for the ball's surroundings."""

@@ -13,17 +13,17 @@ from eyehand_core.errors import InputError
 from eyehand_core.images import Frame, list_images, read_image
 from stereo_vision.detect.background import RunningBackground, match_exposure, median_background
 from stereo_vision.detect.detector import Candidate, Detector
+from stereo_vision.detect.moving import MovingBallSearch
+from stereo_vision.detect.video_file import VideoFile, VideoFrame
 
 Report = Callable[[str], None]
 
 BACKGROUND_SAMPLES = 25
 VIDEO_LEAD_IN = 250  # frames from which a video's first background is learnt
-MOST_FAILED_READS = 100  # in a row, before a damaged video is given up
 SAME_SCENE = 0.4  # the share of two thumbnails that must agree
 SCENES_COMPARED = 50  # the latest; bounds the time for a folder of unrelated pictures
 _THUMBNAIL = (48, 32)  # px
 _AGREEMENT = 14  # grey levels within which two thumbnails' pixels agree
-_USUAL_RATE_HZ = 30.0  # for a video that states none
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,9 @@ def detect_in_video(
     path: Path, detector: Detector, background: Frame | None, report: Report
 ) -> Iterator[tuple[str, list[Candidate]]]:
     """Yield each frame's number, from 0, and its candidates."""
-    lead_in = _video_frames(path, lambda _: None)
-    samples = _evenly_spaced(frame for _, _, frame in itertools.islice(lead_in, VIDEO_LEAD_IN))
+    video = VideoFile(path)
+    lead_in = itertools.islice(video.frames(lambda _: None), VIDEO_LEAD_IN)
+    samples = _evenly_spaced(frame.image for frame in lead_in)
     if not samples:
         raise InputError(f"{path}: not a video that can be decoded")
     if background is not None and background.shape != samples[0].shape:
@@ -76,9 +77,18 @@ def detect_in_video(
     running = RunningBackground(
         _learn_background(samples) if background is None else background, 0.0
     )
-    for number, time, frame in _video_frames(path, report):
+    for number, time, frame in video.frames(report):
         yield str(number), detector.detect(frame, match_exposure(running.image, frame))
         running.update(frame, time)
+
+
+def detect_moving(
+    video: VideoFile, detector: Detector, report: Report
+) -> Iterator[tuple[VideoFrame, list[Candidate]]]:
+    """Yield each frame with its candidates, which are sought only where something small moves."""
+    search = MovingBallSearch(detector, video.first_image())
+    for frame in video.frames(report):
+        yield frame, search.search(frame.image, frame.stamp)
 
 
 def _scene_background(scene: _Scene, report: Report) -> Frame | None:
@@ -141,25 +151,3 @@ def _agreement(one: Frame, other: Frame) -> float:
     gain = np.median((other + 1.0) / (one + 1.0))
     difference = np.atleast_3d(np.abs(gain * one - other)).max(axis=2)
     return float(np.mean(difference < _AGREEMENT))
-
-
-def _video_frames(path: Path, report: Report) -> Iterator[tuple[int, float, Frame]]:
-    """Yield the number, the time and the picture of each frame that decodes."""
-    video = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
-    try:
-        rate = video.get(cv2.CAP_PROP_FPS)
-        stated = int(video.get(cv2.CAP_PROP_FRAME_COUNT))
-        last = -1  # The number of the last frame that decoded.
-        for number in itertools.count():
-            decoded, frame = video.read()
-            if decoded:
-                if number > last + 1:
-                    report(f"{path}: frames {last + 1} to {number - 1} are broken; skipped")
-                last = number
-                yield number, number / (rate if rate > 0 else _USUAL_RATE_HZ), np.asarray(frame)
-            elif number > last + MOST_FAILED_READS:
-                break
-        if 0 <= last < stated - 2:
-            report(f"{path}: it states {stated} frames, but ends after {last + 1}")
-    finally:
-        video.release()

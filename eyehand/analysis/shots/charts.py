@@ -105,7 +105,7 @@ def causes_chart(shots: Sequence[AnalysedShot]) -> Chart:
 def landing_map(shots: Sequence[AnalysedShot], table: BallModel) -> Chart:
     """Return the table from above, with every ball that was hit."""
     traces = [
-        _table_outline(table),
+        table_outline(table),
         _landings(shots, Outcome.RETURNED, GREEN, "circle"),
         _landings(shots, Outcome.OUT, RED, "x"),
     ]
@@ -147,7 +147,8 @@ def tracking_chart(shots: Sequence[AnalysedShot]) -> Chart:
     )
 
 
-def _table_outline(table: BallModel) -> Trace:
+def table_outline(table: BallModel) -> Trace:
+    """Return the table's edges and its net, from above."""
     end = table.table_length / 2
     side = table.table_width / 2
     post = side + NET_OVERHANG_M

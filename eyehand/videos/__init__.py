@@ -1,0 +1,1 @@
+"""The files around `eyehand track`: videos, calibration folders, marks, and drawn tracks."""

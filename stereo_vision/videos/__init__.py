@@ -1,0 +1,1 @@
+"""From the ball candidates of unsynchronised videos to flights in three dimensions."""

@@ -1,0 +1,112 @@
+"""What real flights bring: late stamps, the net, and errors that must be stated truly."""
+
+import csv
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from eyehand.commands.cli import application
+from eyehand.flights.estimation import measure_shots, predict_flight
+from eyehand.flights.shot_table import shot_row
+from eyehand_core.ball import BallModel
+from eyehand_sim.flights import Venue
+from stereo_vision.predict.backtest import error_ratios
+from stereo_vision.predict.extend import PredictedPath
+from stereo_vision.predict.fit import fit_model
+from stereo_vision.predict.flights import Flight, write_flights
+from stereo_vision.predict.stamps import with_even_stamps
+
+TIMES = np.arange(90) / 145
+
+
+def flight(start, noise=0.001, seed=0):
+    random = np.random.default_rng(seed)
+    return Flight(
+        str(seed), TIMES, random.normal(Venue().flight(start, TIMES, random)[:, :3], noise)
+    )
+
+
+def shots(seeds):
+    starts = (
+        np.random.default_rng(seed).normal(
+            [1.3, 0, 1.15, -5, 0, 1.3, 0, -30, 0], [0.05, 0.1, 0.02, 0.2, 0.2, 0.1, 20, 30, 20]
+        )
+        for seed in seeds
+    )
+    return [flight(start, 0.002, seed) for start, seed in zip(starts, seeds, strict=True)]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return fit_model(shots(range(16)), pytest.fail).model
+
+
+def test_late_stamps_are_mended_and_true_uneven_ones_are_kept():
+    true = flight([1.3, 0, 1.1, -6, 0, 1, 0, 0, 0])[np.delete(np.arange(90), [20, 41, 42])]
+    delays = np.random.default_rng(0).exponential(0.0006, len(true))
+    delays[30] = 0.006
+    mended = with_even_stamps(Flight("late", true.times + delays, true.positions))
+    assert np.ptp(mended.times - true.times) < 0.0004
+
+    uneven = TIMES + np.random.default_rng(1).uniform(0.0, 0.002, len(TIMES))
+    states = Venue().flight([1.3, 0, 1.1, -6, 0, 1, 0, 0, 0], uneven, np.random.default_rng(0))
+    assert with_even_stamps(Flight("uneven", uneven, states[:, :3])).times == pytest.approx(uneven)
+
+
+@pytest.mark.parametrize(
+    ("y", "climb", "is_stopped"), [(0.0, -0.1, True), (0.0, 1.2, False), (1.0, -0.1, False)]
+)
+def test_the_net_stops_a_ball_that_is_too_low(model, y, climb, is_stopped):
+    seen = flight([1.3, y, 1.15, -6, 0, climb, 0, 0, 0])[:25]
+    for known in (None, model):
+        assert (predict_flight(seen, 0.3, known).positions[:, 0].min() > 0.0) == is_stopped
+
+
+def test_a_rig_in_a_frame_of_its_own_gets_no_net():
+    moved = [
+        Flight(each.name, each.times, np.add(each.positions, (0.8, 0, 0)))
+        for each in shots(range(6))
+    ]
+    assert not fit_model(moved, pytest.fail).model.in_world
+
+
+def test_the_stated_region_holds_its_share(model):
+    ratios = [
+        error_ratios(predict_flight(each[:30], 0.4, model), each) for each in shots(range(100, 130))
+    ]
+    assert 0.8 < np.mean(np.concatenate(ratios) < 1.0) < 0.98
+
+
+@pytest.mark.parametrize("deviations", [(1.0, 1.0, 1.0), (3.0, 1.0, 0.1)])
+def test_the_radius_is_that_of_nine_in_ten(deviations):
+    (radius,) = PredictedPath("", np.zeros(1), np.zeros((1, 3)), np.array([deviations])).radii
+    errors = np.random.default_rng(0).normal(0.0, deviations, (20_000, 3))
+    assert np.mean(np.linalg.norm(errors, axis=1) < radius) == pytest.approx(0.9, abs=0.015)
+
+
+def test_uncertainty_adds_columns_that_grow(tmp_path):
+    write_flights(tmp_path / "in.csv", [each[:30] for each in shots([0])])
+    words = [
+        "predict",
+        f"{tmp_path}/in.csv",
+        "--horizon",
+        "0.3",
+        "--uncertainty",
+        "--out",
+        f"{tmp_path}/out.csv",
+    ]
+    CliRunner().invoke(application(), words, catch_exceptions=False)
+    first, *_, last = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
+    assert list(first) == ["flight", "t", "x", "y", "z", "x_sd", "y_sd", "z_sd", "radius_90"]
+    assert float(last["radius_90"]) > 3.0 * float(first["radius_90"])
+
+
+def test_what_a_short_flight_cannot_show_is_marked():
+    whole = flight([1.3, 0, 1.15, -5, 0, 1.0, 0, -80, 0], noise=0.004)
+    full, short = map(shot_row, measure_shots([whole, whole[:18]], BallModel(in_world=True)))
+    assert full["unmeasured"] == ""
+    assert full["topspin"] == pytest.approx(80.0, abs=3.0 * full["topspin_sd"])
+    assert np.isnan(short["topspin"])
+    assert {"topspin", "net_clearance"} <= set(short["unmeasured"].split())
+    assert np.isfinite(short["wy"])
