@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 
@@ -31,7 +31,11 @@ _FOREVER_S = 1e9  # finite, so that a rate of zero times it is still zero
 class StateParts:
     """Names the parts of a subclass's `state`."""
 
-    state: Array
+    if TYPE_CHECKING:
+
+        @property
+        def state(self) -> Array:
+            """(9,): position, velocity and spin."""
 
     @property
     def position(self) -> Array:

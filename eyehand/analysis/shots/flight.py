@@ -38,10 +38,7 @@ BLOCKED_SPEED_SHARE = 0.6
 """A ball that keeps less of its speed along the table between two samples has met something."""
 
 
-@dataclass(frozen=True, eq=False)
-class Sample(StateParts):
-    """One state of a ball."""
-
+class _SampleFields(NamedTuple):
     time: float
     """The stamp of the state, s."""
     known_at: float
@@ -50,6 +47,10 @@ class Sample(StateParts):
     """Position (m), velocity (m/s) and spin (rad/s)."""
     learned: Array
     """The tracker's corrections to the ball model."""
+
+
+class Sample(_SampleFields, StateParts):
+    """One state of a ball."""
 
 
 class Fault(StrEnum):
