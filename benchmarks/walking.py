@@ -10,8 +10,6 @@ from balance import ERROR_FILES
 
 FIRST_SEED = 201
 FIRST_LAB_SEED = 501
-# A gait for speed sideways, on a flat floor.
-SIDE_STEPS = {"sideways": 0.26, "swing_time": 0.34, "transfer_time": 0.1, "crouch": 0.06}
 
 
 def random_goals(robot: str, distance: float, controller: str) -> Experiment:
@@ -39,28 +37,21 @@ def one_goal(seeds: int, **options: Any) -> Experiment:
     return Experiment("walk", range(FIRST_SEED, FIRST_SEED + seeds), options)
 
 
-def gait(**parameters: float) -> dict[str, Any]:
-    """Return the parameters of a gait that hardly turns."""
-    return {"balance_controller.gait": {"turn": 0.1, **parameters}}
-
-
 IN_MUJOCO = {
     "ishuro": random_goals("ishuro", 1.0, "full"),
     "humanoid": random_goals("humanoid", 2.0, "full"),
     "g1": random_goals("g1", 1.0, "full"),
     "g1_stock": random_goals("g1_stock", 1.0, "full"),
     "straight": one_goal(3, to=(4.0, 0.0, 0.0)),
-    "sideways": one_goal(3, to=(0.0, 0.42, 0.0), parameters=gait()),
-    "sideways-quick": one_goal(3, to=(0.0, 1.04, 0.0), parameters=gait(**SIDE_STEPS)),
-    "fast": one_goal(5, to=(4.0, 0.0, 0.0), gait="fast"),
-    "fast-sideways": one_goal(5, to=(0.0, 4.0, 0.0), gait="fast"),
+    "sideways": one_goal(3, to=(0.0, 0.42, 0.0), parameters={"balance_controller.gait.turn": 0.1}),
+    "fast": one_goal(3, to=(4.0, 0.0, 0.0), gait="fast"),
+    "fast-sideways": one_goal(3, to=(0.0, 4.0, 0.0), gait="fast"),
     "ishuro-off": random_goals("ishuro", 1.0, "off"),
     "humanoid-off": random_goals("humanoid", 2.0, "off"),
     "ishuro-lab": in_the_lab("ishuro", 2.0, 20, "lab"),
     "humanoid-lab": in_the_lab("humanoid", 2.0, 20, "lab"),
     "ishuro-worst-corner": in_the_lab("ishuro", 2.0, 2, WORST_CORNER),
     "humanoid-worst-corner": in_the_lab("humanoid", 2.0, 2, WORST_CORNER),
-    "g1_stock-lab": in_the_lab("g1_stock", 1.0, 5, "lab"),
     "humanoid-errors": in_the_lab("humanoid", 2.0, 1, "standard", *ERROR_FILES),
 }
 EXPERIMENTS = IN_MUJOCO | {

@@ -35,6 +35,9 @@ TOUCHING_SHARE = 0.04
 LEAST_TRUST = 0.1
 # Each tick, the momentum goes this share of the way to its measurement.
 MOMENTUM_SMOOTHING = 0.6
+# It changes no faster than under the weight at a lever of so many heights of the centre of mass. A
+# sole that rocks on an edge makes it seem to.
+LONGEST_LEVER = 0.3
 # The swing foot keeps to the plan while the capture point is within this share of a sole.
 HARMLESS_SHARE = 0.5
 # It comes nearer to the other foot by at most so many heights of the centre of mass.
@@ -189,7 +192,8 @@ class CaptureModifier:
         innovation = measured.centre - self._centre
         self._centre += (1 - pole**2) * innovation
         self._speed += (1 - pole) ** 2 / self._period * innovation
-        self._momentum += MOMENTUM_SMOOTHING * (measured.momentum - self._momentum)
+        change = MOMENTUM_SMOOTHING * (measured.momentum - self._momentum)
+        self._momentum += _clipped(change, LONGEST_LEVER * self._height * self._period * (1 + 1j))
         point = measured.centre + self._omega * self._momentum
         return point + self._lead_time * self._omega * (point - self._zmp)
 

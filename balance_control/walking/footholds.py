@@ -22,11 +22,13 @@ from eyehand_core.humanoid import LEFT, RIGHT
 
 # How fast a foot on the floor takes on its measured pose, and one in the air its new place.
 CONFORMING_RATE_PER_S = 25.0
-STEERING_RATE_PER_S = 20.0
+STEERING_RATE_PER_S = 15.0
 # The place is changed less and less over the first of these times before the landing, and not in
 # the second.
 STEERING_FADES_S = 0.06
 STEERING_ENDS_S = 0.03
+# A harder change of course would shake the trunk, and with it the estimate that asked for it.
+MOST_STEERING_M_S2 = 10.0
 # The speed at which a late foot descends, in lifts a second.
 SEEKING_RATE_PER_S = 3.0
 # A foot that has lost the floor seeks it again if it should bear this share of the weight.
@@ -92,6 +94,8 @@ class Footholds:
                 rates[foot, Z] = -climb
         rates[:, Z] -= LEVEL_OFF_RATE_PER_S * (shares @ offsets[:, Z])
         change = SMOOTHING_SHARE * (rates - speeds)
+        most = MOST_STEERING_M_S2 * self._period
+        change[:, XY] = np.minimum(np.maximum(change[:, XY], -most), most)
         offsets += self._period * (speeds + change / 2)
         speeds += change
         tilts = offsets[:, ROLL:YAW]

@@ -58,6 +58,7 @@ parameters:
 
 table_tennis:
   stance: [-1.72, 0.05, 0.22]
+  practice_speeds: [4.5, 6.5]  # Its short arm misses half of the launcher's usual shots.
   paddle: paddle
   head: head
   ready:

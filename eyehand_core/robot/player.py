@@ -16,6 +16,7 @@ SHORTEST_POST_M = 0.01
 FACING_DOWN = -0.5
 
 _Jerk = Annotated[float, within(1.0, 1e6, "rad/s^3 or m/s^3")]
+_LaunchSpeed = Annotated[float, within(3, 10, "m/s")]
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class PlayerProfile:
     """Limits for the strokes of the joints that are named."""
     tool_speed: Annotated[float, within(0.05, 50.0, "m/s")] | None = None
     """A limit for the speed of the blade's centre."""
+    practice_speeds: tuple[_LaunchSpeed, _LaunchSpeed] = (3.0, 10.0)
+    """The range of the simulated launcher's shots for a calibration, which the robot must reach."""
 
     @property
     def root_to_world(self) -> Array:

@@ -129,7 +129,8 @@ class TableEnd:
 
     def set_up_practice(self, table: court.Court) -> None:
         """Give the end a launcher for its calibration."""
-        self.practice = Practice(table, self.side, self._draws.stream("practice"))
+        random = self._draws.stream("practice")
+        self.practice = Practice(table, self.side, random, self.profile.practice_speeds)
 
     @property
     def wants_practice(self) -> bool:

@@ -61,10 +61,14 @@ def read_shots(path: Path) -> Array:
     return np.array(shots)
 
 
-def launched_shots(court: Court, random: np.random.Generator) -> Iterator[Array]:
-    """Yield legal shots of 3 to 10 m/s, with varied spin and placement, without end."""
+def launched_shots(
+    court: Court,
+    random: np.random.Generator,
+    speeds: tuple[float, float] = (SLOWEST_LAUNCH_M_S, FASTEST_LAUNCH_M_S),
+) -> Iterator[Array]:
+    """Yield legal shots between two speeds, with varied spin and placement, without end."""
     while True:
-        speed = random.uniform(SLOWEST_LAUNCH_M_S, FASTEST_LAUNCH_M_S)
+        speed = random.uniform(*speeds)
         x = np.interp(speed, LAUNCH_SPEEDS_M_S, LAUNCH_X_M)
         y = random.uniform(-0.4, 0.4)
         z = np.interp(speed, LAUNCH_SPEEDS_M_S, LAUNCH_Z_M) + random.uniform(-0.05, 0.05)

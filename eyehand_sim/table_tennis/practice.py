@@ -19,11 +19,13 @@ CAUGHT_AT_M = 1.25
 class Practice:
     """Sends shots to the end `side`, as if its robot had the table to itself."""
 
-    def __init__(self, table: Court, side: int, random: np.random.Generator) -> None:
+    def __init__(
+        self, table: Court, side: int, random: np.random.Generator, speeds: tuple[float, float]
+    ) -> None:
         self.ball: Array | None = None
         self.shots = 0
         self._side = side
-        self._source = launched_shots(table, random)
+        self._source = launched_shots(table, random, speeds)
         self._to_scene = np.tile([-side, -side, 1.0], 3)
         self._next_launch = -math.inf
         self._returned = False
