@@ -90,7 +90,9 @@ class Operator(Node[AutostartSettings]):
 
     def _on_diagnostics(self, message: DiagnosticArray) -> None:
         for status in message.status:
-            if status.level != OK and self._messages.get(status.name) != status.message:
+            is_news = self._messages.get(status.name) != status.message
+            # A slow machine's ever new figure would crowd out the cause of a failure.
+            if status.level != OK and is_news and not status.name.endswith("_simulator: clock"):
                 self.complaints.append(f"{status.name}: {status.message}")
             self._messages[status.name] = status.message
 
