@@ -1,5 +1,5 @@
-# The Unitree G1, from its public URDF: pip install example-robot-data. docs/robots.md walks
-# through this file. The drives' inertias, the foot sensors and the flex are assumptions.
+# The Unitree G1, from its public URDF: pip install example-robot-data. docs/robots.md explains
+# the keys. The drives' inertias, the foot sensors and the flex are assumptions.
 format: 1
 urdf: package://example-robot-data/robots/g1_description/urdf/g1_29dof_rev_1_0.urdf
 floating_base: true

@@ -61,7 +61,7 @@ def find_anatomy(survey: RobotSurvey) -> Anatomy:
 
     def farthest(among: list[Joints], direction: Array) -> Joints:
         def reach(chain: Joints) -> float:
-            return max(survey.origin(survey.zero, joint) @ direction for joint in chain)
+            return max(float(survey.origin(survey.zero, joint) @ direction) for joint in chain)
 
         return max(among, key=reach, default=())
 

@@ -32,7 +32,10 @@ def begin_draft(path: Path, source: str, arguments: Mapping[str, str], srdf: str
     """Return a draft that loads, with limits and a controller that are yet to be replaced."""
     draft = ProfileDraft(path)
     file = resolve(source, Path.cwd())
-    root = urdf.read_urdf(file, arguments)
+    try:
+        root = urdf.read_urdf(file, arguments)
+    except InputError as error:
+        raise InputError(str(error).replace("xacro_arguments", "NAME:=VALUE arguments")) from None
     if not any(map(LinkTree(root).moves, urdf.link_names(root))):
         raise InputError(f"{file}: it has no joint that moves; name the file of the whole robot")
     draft.state("urdf", _address(source, path))

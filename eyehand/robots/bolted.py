@@ -64,7 +64,7 @@ def find_flange(survey: RobotSurvey, arm: Joints) -> tuple[str, Array]:
 
     def likeness(link: str) -> tuple[bool, float, bool]:
         is_on_face = bool(np.linalg.norm(poses[link][:3, 3] - face) < SAME_PLACE_M)
-        return is_on_face, round(poses[link][:3, 2] @ out, 3), "tool" in link
+        return is_on_face, round(float(poses[link][:3, 2] @ out), 3), "tool" in link
 
     flange = max(survey.tree.links_of_body(last), key=likeness)
     is_on_face, _, _ = likeness(flange)

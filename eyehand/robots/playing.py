@@ -18,12 +18,15 @@ PADDLE_COMMENT = "the blade's centre, z out of its forehand face. Measure it on 
 GRIP_LENGTH_M = 0.15
 GRIP_GAP_M = 0.01
 # Where a humanoid's playing shoulder is to be, in `world`.
-SHOULDER_M = np.array([-1.76, -0.11, 1.3])
+SHOULDER_M = np.array([-1.73, -0.1, 1.28])
 # Its ready paddle, from that shoulder: forward, left and up, in lengths of the arm with the paddle.
 READY_PLACE = np.array([0.6, -0.08, -0.34])
+# Where its forehand face then looks: between the two strokes' attitudes.
+READY_NORMAL = np.array([-0.65, 0.55, -0.5])
 READY_ELBOW_SPREAD_RAD = 0.65
-# The weights of the elbow's direction and of the joints' angles, against the paddle's place in m.
-ELBOW_WEIGHT = 0.1
+STROKE_ACCELERATION_RAD_S2 = 150.0
+# The weights of those two directions and of the joints' angles, against the paddle's place in m.
+DIRECTION_WEIGHT = 0.1
 REST_WEIGHT = 0.03
 # How far a head that cannot turn looks down.
 FIXED_GAZE_RAD = 0.15
@@ -63,6 +66,8 @@ def _draft_humanoid_player(draft: ProfileDraft, anatomy: Anatomy) -> None:
     blade = pose_from_axes(wrist + grip * out, out, anatomy.left - out * (anatomy.left @ out))
     paddle = add_frame(draft, survey, "paddle", hand, blade, PADDLE_COMMENT, home)
     draft.state("table_tennis.paddle", paddle)
+    accelerations = dict.fromkeys(patterns(anatomy.waist + arm), STROKE_ACCELERATION_RAD_S2)
+    draft.state("limits.acceleration", draft.content["limits"]["acceleration"] | accelerations)
     draft.state("table_tennis.head", _draft_head(draft, survey, anatomy))
 
     shoulder = survey.origin(home, arm[1])
@@ -106,15 +111,18 @@ def _ready_pose(survey: RobotSurvey, anatomy: Anatomy, paddle: str) -> dict[str,
     length = np.linalg.norm(elbow - shoulder) + np.linalg.norm(
         survey.pose(home, paddle)[:3, 3] - elbow
     )
-    goal = shoulder + length * READY_PLACE @ np.array([anatomy.forward, anatomy.left, UP])
+    axes = np.array([anatomy.forward, anatomy.left, UP])
+    goal = shoulder + length * READY_PLACE @ axes
     spread = -np.sin(READY_ELBOW_SPREAD_RAD) * anatomy.left - np.cos(READY_ELBOW_SPREAD_RAD) * UP
 
     def errors(positions: Array) -> Array:
+        blade = survey.pose(positions, paddle)
         upper_arm = unit(survey.origin(positions, arm[ELBOW]) - shoulder)
         return np.hstack(
             [
-                survey.pose(positions, paddle)[:3, 3] - goal,
-                ELBOW_WEIGHT * (upper_arm - spread),
+                blade[:3, 3] - goal,
+                DIRECTION_WEIGHT * (blade[:3, 2] - READY_NORMAL @ axes),
+                DIRECTION_WEIGHT * (upper_arm - spread),
                 REST_WEIGHT * (positions - home)[indices],
             ]
         )

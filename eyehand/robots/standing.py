@@ -191,7 +191,7 @@ def _bent_legs(
 ) -> Array:
     """Return the positions with the knees bent, the pelvis upright and the robot in balance."""
     length = _leg_length(survey, anatomy)
-    places = [survey.pose(survey.zero, sole)[:3, 3] @ anatomy.left for sole in soles]
+    places = [float(survey.pose(survey.zero, sole)[:3, 3] @ anatomy.left) for sole in soles]
     narrowest = max(places[LEFT] - places[RIGHT], size[1] + LEG_GAP * length) / 2
     links = survey.tree.subtree(survey.tree.child_of(anatomy.legs[LEFT][0]))
     postures = []

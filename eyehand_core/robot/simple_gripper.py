@@ -54,7 +54,7 @@ def add_simple_gripper(root: Element, gripper: SimpleGripper) -> None:
 
 def with_gripper_sections(sections: dict[str, Any], gripper: SimpleGripper) -> dict[str, Any]:
     """Return a profile's sections, with what they leave unsaid about the simple gripper."""
-    implied = {
+    implied: dict[str, dict[str, Any]] = {
         "arm": {"tool": TOOL, "marker": MARKER},
         "gripper": {
             "joint": FINGER_JOINT,

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
+from xml.parsers.expat import ExpatError
 
 import xacro
 
@@ -68,7 +69,7 @@ def read_urdf(path: Path, xacro_arguments: Mapping[str, object] | None = None) -
 def read_xml(path: Path, xacro_arguments: Mapping[str, object]) -> Element:
     """Return the top element of a URDF or an SRDF, with any macros expanded."""
     try:
-        root = ElementTree.fromstring(_text(path).lstrip())
+        root = ElementTree.fromstring(_text(path))
     except ElementTree.ParseError as error:
         raise InputError(f"{path}: not XML: {error}") from None
     if not _is_xacro(path):
@@ -99,7 +100,7 @@ def _expand_xacro(path: Path, arguments: Mapping[str, object]) -> Element:
     }
     try:
         return ElementTree.fromstring(_expansion(path, words))
-    except (xacro.XacroException, RecursionError) as error:
+    except (xacro.XacroException, ExpatError, RecursionError) as error:
         problem = " ".join(str(error).split())
     if package := MISSING_PACKAGE.search(problem):
         problem = package[0]

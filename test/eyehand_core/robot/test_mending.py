@@ -4,9 +4,12 @@ import mujoco
 import numpy as np
 import pytest
 import trimesh
+import yaml
 
+from eyehand.bags.setting import RecordedRobot, write_robot
 from eyehand_core.errors import InputError
 from eyehand_core.hanoi.profile import ArmProfile, Gripper
+from eyehand_core.robot import load_robot
 from eyehand_core.robot.description import robot_from
 from eyehand_core.robot.model import RobotModel
 from eyehand_core.robot.shapes import RobotShapes
@@ -179,6 +182,23 @@ def test_a_cloned_package_is_found_without_a_workspace(tmp_path):
         robot_from(profile, tmp_path / "arm.yaml")
     profile["xacro_arguments"] = {"size": "small"}
     assert robot_from(profile, tmp_path / "arm.yaml").joints == ("to_l1",)
+
+
+def test_a_bag_s_robot_is_the_same_without_the_maker_s_files(tmp_path):
+    keys = {"simple_gripper": {"parent": "l2"}, "allowed_contacts": [["l0", "l2"]]}
+    robot = load(tmp_path, chain([0.3, 0.3]), **keys)
+    profile = yaml.safe_dump(PROFILE | keys | {"xacro_arguments": {"a": 1}, "srdf": "gone.srdf"})
+    again = load_robot(str(write_robot(RecordedRobot("arm", profile, robot.urdf), tmp_path)))
+    assert (again.urdf, again.sections) == (robot.urdf, robot.sections)
+
+
+def test_a_description_in_millimetres_is_refused(tmp_path):
+    with pytest.raises(InputError, match="'to_l1': its origin is 300 m away"):
+        load(tmp_path, chain([300]))
+    trimesh.creation.box([100, 100, 300]).export(tmp_path / "box.stl")
+    robot = load(tmp_path, chain([0.3], [link("l0", '<mesh filename="box.stl"/>')]))
+    with pytest.raises(InputError, match="a shape of l0 is 300 m across"):
+        RobotShapes(RobotModel(robot))
 
 
 def test_a_simple_gripper_opens_as_its_section_says(tmp_path):
