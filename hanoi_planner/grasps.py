@@ -115,10 +115,12 @@ class GraspSelector:
                 refusals.insert(0, refusal)
             else:
                 return trial.grasp
+        first = refusals[0]
+        unlike = [f"; for another, {each}" for each in refusals if each.reason != first.reason]
         raise TaskError(
-            refusals[0].reason,
+            first.reason,
             f"no grasp at any tilt takes disk {move.disk + 1} from {move.source} to {move.target}; "
-            f"for one, {refusals[0]}",
+            f"for one, {first}{''.join(unlike[:1])}",
         )
 
     def opening_for(self, board: PuzzleBoard, disk: int) -> float:

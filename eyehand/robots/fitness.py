@@ -7,6 +7,7 @@ import numpy as np
 
 from eyehand.doctor.findings import Finding, error, ok, warning
 from eyehand.robots.grasping import USUAL_BOARD_DISTANCE_M, disks_that_fit, try_puzzle
+from eyehand.robots.playing import tightest_link
 from eyehand.robots.survey import UP, RobotSurvey
 from eyehand.runs.api import simulate
 from eyehand_core.errors import InputError
@@ -86,6 +87,13 @@ def _stance(survey: RobotSurvey, _: str) -> Iterator[Finding]:
         yield level("home", message, "pitch the hips and the ankles by opposite angles")
 
 
+def _ready_pose(survey: RobotSurvey, _: str) -> Iterator[Finding]:
+    link, gap = tightest_link(survey.robot)
+    if gap < 0:
+        message = f"when ready, {link} is {-1e3 * gap:.0f} mm too near the table, a post or a box"
+        yield error("table_tennis.stance", message, "change it, table_tennis.ready or home")
+
+
 def _nothing_more(_survey: RobotSurvey, _board: str) -> Iterator[Finding]:
     return iter(())
 
@@ -101,7 +109,7 @@ NEEDS = {
     "hanoi": _Needs("gripper", _hanoi),
     "balance": _Needs("feet", _stance, (("test", "push"),)),
     "walk": _Needs("feet", _stance, (("to", (1.0, 0.0, 0.0)),)),
-    "table-tennis": _Needs("table_tennis", _nothing_more),
+    "table-tennis": _Needs("table_tennis", _ready_pose),
     "juggle": _Needs("juggling", _nothing_more),
 }
 

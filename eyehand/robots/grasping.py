@@ -39,7 +39,7 @@ PLACES_M = (
     (0.85, 0.27),
 )
 # Where about that a board is tried: x and y in m, and yaw in rad.
-BOARD_SHIFTS = ((0.05, 0.0, 0.26), (-0.05, 0.0, -0.26))
+BOARD_SHIFTS = ((0.04, 0.03, 0.26), (0.04, -0.03, -0.26), (-0.05, 0.0, 0.0))
 HOME_OPENING_SHARE = 0.85
 MOST_HOMES_TRIED = 4
 TRIED_DISKS = 3

@@ -1,5 +1,8 @@
 """Drafting a profile for table tennis: a humanoid's, or a bolted arm's."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 
 from eyehand.robots.anatomy import Anatomy, has_legs
@@ -9,9 +12,13 @@ from eyehand.robots.draft import ProfileDraft, by_joint, patterns
 from eyehand.robots.standing import ELBOW, draft_humanoid
 from eyehand.robots.survey import UP, RobotSurvey, pose_from_axes, unit
 from eyehand_core.arrays import Array
+from eyehand_core.ball import BallModel
 from eyehand_core.errors import InputError
 from eyehand_core.humanoid import RIGHT, Feet
+from eyehand_core.robot import Robot
 from eyehand_core.robot.player import PlayerProfile
+from paddle_mpc.stroke.player import Player
+from paddle_mpc.stroke.settings import SwingSettings
 
 PADDLE_COMMENT = "the blade's centre, z out of its forehand face. Measure it on the real one."
 # From a wrist or a flange to the blade's centre, and from the end of a hand to the blade's rim.
@@ -30,9 +37,9 @@ DIRECTION_WEIGHT = 0.1
 REST_WEIGHT = 0.03
 # How far a head that cannot turn looks down.
 FIXED_GAZE_RAD = 0.15
-# A bolted arm's ready paddle in `world`, and its base from there in lengths of the arm.
+# A bolted arm's ready paddle in `world`, and places for its base from there, in lengths of the arm.
 ARM_READY_M = np.array([-1.6, -0.2, 1.0])
-ARM_BASE = np.array([-0.36, -0.09, 0.18])
+ARM_BASES = np.array([[-0.36, -0.09, 0.18], [-0.45, -0.25, 0.1], [-0.45, -0.25, -0.2]])
 ARM_ACCELERATION_RAD_S2 = 10.0
 ARM_TOP_SPEED_RAD_S = 7.0
 # A bolted arm cannot tip, and is slower than a humanoid's, so it uses more of its limits.
@@ -146,19 +153,33 @@ def _draft_bolted_player(draft: ProfileDraft, whole: RobotSurvey) -> None:
 
     origins = [survey.origin(survey.zero, joint) for joint in arm[1:]]
     length = np.linalg.norm(np.diff([*origins, blade[:3, 3]], axis=0), axis=1).sum()
-    stance = np.round(ARM_READY_M + length * ARM_BASE, 2)
+    draft.state("table_tennis.paddle", paddle)
+    comment = "how much of its limits a stroke uses."
+    draft.guess("parameters.stroke_planner.swing", ARM_SWING, comment)
 
-    def errors(positions: Array) -> Array:
+    def errors(stance: Array, positions: Array) -> Array:
         pose = survey.pose(positions, paddle)
         return np.append(pose[:3, 3] - (ARM_READY_M - stance), pose[:3, 2] - TOWARD_NET)
 
-    postures = postures_for(survey, arm, errors)
-    if not postures:
-        raise InputError(f"{survey.robot.profile.urdf}: no posture faces a paddle toward the net")
-    draft_home(draft, survey, postures[0], "the paddle waits behind the table, and faces the net.")
-    draft.state("table_tennis.paddle", paddle)
-    comment = "where the root link is in `world`. `eyehand robot place` finds a better place."
-    draft.guess("table_tennis.stance", stance, comment)
-    draft.guess(
-        "parameters.stroke_planner.swing", ARM_SWING, "how much of its limits a stroke uses."
+    for stance in np.round(ARM_READY_M + length * ARM_BASES, 2):
+        comment = "where the root link is in `world`. `eyehand robot place` finds a better place."
+        draft.guess("table_tennis.stance", stance, comment)
+        robot = draft.robot()
+        for home in postures_for(survey, arm, partial(errors, stance)):
+            _, gap = tightest_link(replace(robot, home=home))
+            if gap > 0:
+                comment = "the paddle waits behind the table, and faces the net."
+                draft_home(draft, survey, home, comment)
+                return
+    raise InputError(
+        f"{survey.robot.profile.urdf}: no posture faces a paddle toward the net, "
+        "clear of the table and of the arm's post"
     )
+
+
+def tightest_link(robot: Robot) -> tuple[str, float]:
+    """Return the link of the ready arm that has least room, and its gap beyond the margin, in m."""
+    player = Player(robot, BallModel(), SwingSettings.margin)
+    clearance = player.arm.clearance
+    [gaps] = clearance.gaps(player.arm.chain.home[None], player.root_to_world)
+    return clearance.links[int(gaps.argmin())], float(gaps.min())
