@@ -59,6 +59,16 @@ def test_the_first_ten_minutes(tmp_path):
     assert figure("goal_error_m", walked) < 0.1
 
 
+def test_your_own_arm(tmp_path):
+    drafted, checked, played, slowed = follow("arm.md", tmp_path)
+    assert "table_tennis.stance" in drafted
+    assert re.search(r"table-tennis +yes", checked)
+    assert (tmp_path / "my_arm_check.png").is_file()
+    assert figure("returns", played) >= 2
+    assert figure("limit_violations", played) == figure("limit_violations", slowed) == 0
+    assert figure("shots", slowed) == 2
+
+
 def test_your_own_predictor(tmp_path):
     played, compared = follow("predictor.md", tmp_path)
     assert figure("hits", played) > 0

@@ -7,15 +7,17 @@ import numpy as np
 
 from eyehand.doctor.findings import Finding, error, ok, warning
 from eyehand.robots.grasping import USUAL_BOARD_DISTANCE_M, disks_that_fit, try_puzzle
-from eyehand.robots.playing import tightest_link
 from eyehand.robots.survey import UP, RobotSurvey
 from eyehand.runs.api import simulate
+from eyehand_core.ball import BallModel
 from eyehand_core.errors import InputError
 from eyehand_core.hanoi.profile import ArmProfile, Gripper
 from eyehand_core.hanoi.toy import load_toy
 from eyehand_core.humanoid import Feet
 from eyehand_core.robot import Robot
 from hanoi_planner.outcome import TaskError
+from paddle_mpc.stroke.player import Player
+from paddle_mpc.stroke.settings import SwingSettings
 
 # A sole's frame should lie this near to the underside of its foot's shapes.
 SOLE_TOLERANCE_M = 0.01
@@ -88,9 +90,14 @@ def _stance(survey: RobotSurvey, _: str) -> Iterator[Finding]:
 
 
 def _ready_pose(survey: RobotSurvey, _: str) -> Iterator[Finding]:
-    link, gap = tightest_link(survey.robot)
-    if gap < 0:
-        message = f"when ready, {link} is {-1e3 * gap:.0f} mm too near the table, a post or a box"
+    player = Player(survey.robot, BallModel(), SwingSettings.margin)
+    clearance = player.arm.clearance
+    [gaps] = clearance.gaps(player.arm.chain.home[None], player.root_to_world)
+    if gaps.min() < 0:
+        link = clearance.links[gaps.argmin()]
+        message = (
+            f"when ready, {link} is {-1e3 * gaps.min():.0f} mm too near the table, a post or a box"
+        )
         yield error("table_tennis.stance", message, "change it, table_tennis.ready or home")
 
 

@@ -1,27 +1,20 @@
 """Drafting a profile for table tennis: a humanoid's, or a bolted arm's."""
 
-from dataclasses import replace
-from functools import partial
-
 import numpy as np
 
 from eyehand.robots.anatomy import Anatomy, has_legs
-from eyehand.robots.basics import add_frame, draft_drives, draft_home, draft_limits
-from eyehand.robots.bolted import FEWEST_JOINTS, find_arm, find_flange, lock_all_but, postures_for
+from eyehand.robots.basics import add_frame
+from eyehand.robots.bolted import FEWEST_JOINTS
+from eyehand.robots.bolted_player import PADDLE, PADDLE_COMMENT, draft_bolted_player
 from eyehand.robots.draft import ProfileDraft, by_joint, patterns
 from eyehand.robots.standing import ELBOW, draft_humanoid
 from eyehand.robots.survey import UP, RobotSurvey, pose_from_axes, unit
 from eyehand_core.arrays import Array
-from eyehand_core.ball import BallModel
 from eyehand_core.errors import InputError
 from eyehand_core.humanoid import RIGHT, Feet
-from eyehand_core.robot import Robot
 from eyehand_core.robot.player import PlayerProfile
-from paddle_mpc.stroke.player import Player
-from paddle_mpc.stroke.settings import SwingSettings
 
-PADDLE_COMMENT = "the blade's centre, z out of its forehand face. Measure it on the real one."
-# From a wrist or a flange to the blade's centre, and from the end of a hand to the blade's rim.
+# From a wrist to the blade's centre, and from the end of a hand to the blade's rim.
 GRIP_LENGTH_M = 0.15
 GRIP_GAP_M = 0.01
 # Where a humanoid's playing shoulder is to be, in `world`.
@@ -37,14 +30,6 @@ DIRECTION_WEIGHT = 0.1
 REST_WEIGHT = 0.03
 # How far a head that cannot turn looks down.
 FIXED_GAZE_RAD = 0.15
-# A bolted arm's ready paddle in `world`, and places for its base from there, in lengths of the arm.
-ARM_READY_M = np.array([-1.6, -0.2, 1.0])
-ARM_BASES = np.array([[-0.36, -0.09, 0.18], [-0.45, -0.25, 0.1], [-0.45, -0.25, -0.2]])
-ARM_ACCELERATION_RAD_S2 = 10.0
-ARM_TOP_SPEED_RAD_S = 7.0
-# A bolted arm cannot tip, and is slower than a humanoid's, so it uses more of its limits.
-ARM_SWING = {"speed_share": 0.98, "effort_share": 0.95, "follow_through": 0.1, "recovery": 0.3}
-TOWARD_NET = np.array([1.0, 0.0, 0.0])
 
 
 def draft_player(draft: ProfileDraft) -> None:
@@ -53,7 +38,7 @@ def draft_player(draft: ProfileDraft) -> None:
     if has_legs(survey):
         _draft_humanoid_player(draft, draft_humanoid(draft))
     else:
-        _draft_bolted_player(draft, survey)
+        draft_bolted_player(draft, survey)
 
 
 def _draft_humanoid_player(draft: ProfileDraft, anatomy: Anatomy) -> None:
@@ -71,7 +56,9 @@ def _draft_humanoid_player(draft: ProfileDraft, anatomy: Anatomy) -> None:
     fingertips = ((survey.points(home, survey.tree.subtree(hand)) - wrist) @ out).max(initial=0.0)
     grip = max(GRIP_LENGTH_M, fingertips + GRIP_GAP_M + PlayerProfile.paddle_radius)
     blade = pose_from_axes(wrist + grip * out, out, anatomy.left - out * (anatomy.left @ out))
-    paddle = add_frame(draft, survey, "paddle", hand, blade, PADDLE_COMMENT, home)
+    paddle = PADDLE
+    if paddle not in survey.tree.subtree(hand):
+        paddle = add_frame(draft, survey, PADDLE, hand, blade, PADDLE_COMMENT, home)
     draft.state("table_tennis.paddle", paddle)
     accelerations = dict.fromkeys(patterns(anatomy.waist + arm), STROKE_ACCELERATION_RAD_S2)
     draft.state("limits.acceleration", draft.content["limits"]["acceleration"] | accelerations)
@@ -135,51 +122,3 @@ def _ready_pose(survey: RobotSurvey, anatomy: Anatomy, paddle: str) -> dict[str,
         )
 
     return dict(zip(arm, survey.solve(home, arm, errors)[indices].tolist(), strict=True))
-
-
-def _draft_bolted_player(draft: ProfileDraft, whole: RobotSurvey) -> None:
-    arm = find_arm(whole)
-    lock_all_but(draft, whole, arm)
-    flange, face = find_flange(whole, arm)
-    out = face[:3, 2]
-    blade = pose_from_axes(face[:3, 3] + GRIP_LENGTH_M * out, out, face[:3, 0])
-    paddle = add_frame(draft, whole, "paddle", flange, blade, PADDLE_COMMENT)
-    controller = {"arm_controller": {"type": "trajectory", "joints": patterns(arm)}}
-    draft.guess("controllers", controller, "the name of the driver's ros2_control controller.")
-    draft.state("owners.stroke_planner", patterns(arm))
-    survey = RobotSurvey(draft.robot())
-    draft_limits(draft, survey, ARM_ACCELERATION_RAD_S2, ARM_TOP_SPEED_RAD_S)
-    draft_drives(draft, survey, {})
-
-    origins = [survey.origin(survey.zero, joint) for joint in arm[1:]]
-    length = np.linalg.norm(np.diff([*origins, blade[:3, 3]], axis=0), axis=1).sum()
-    draft.state("table_tennis.paddle", paddle)
-    comment = "how much of its limits a stroke uses."
-    draft.guess("parameters.stroke_planner.swing", ARM_SWING, comment)
-
-    def errors(stance: Array, positions: Array) -> Array:
-        pose = survey.pose(positions, paddle)
-        return np.append(pose[:3, 3] - (ARM_READY_M - stance), pose[:3, 2] - TOWARD_NET)
-
-    for stance in np.round(ARM_READY_M + length * ARM_BASES, 2):
-        comment = "where the root link is in `world`. `eyehand robot place` finds a better place."
-        draft.guess("table_tennis.stance", stance, comment)
-        robot = draft.robot()
-        for home in postures_for(survey, arm, partial(errors, stance)):
-            _, gap = tightest_link(replace(robot, home=home))
-            if gap > 0:
-                comment = "the paddle waits behind the table, and faces the net."
-                draft_home(draft, survey, home, comment)
-                return
-    raise InputError(
-        f"{survey.robot.profile.urdf}: no posture faces a paddle toward the net, "
-        "clear of the table and of the arm's post"
-    )
-
-
-def tightest_link(robot: Robot) -> tuple[str, float]:
-    """Return the link of the ready arm that has least room, and its gap beyond the margin, in m."""
-    player = Player(robot, BallModel(), SwingSettings.margin)
-    clearance = player.arm.clearance
-    [gaps] = clearance.gaps(player.arm.chain.home[None], player.root_to_world)
-    return clearance.links[int(gaps.argmin())], float(gaps.min())

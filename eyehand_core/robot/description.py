@@ -16,7 +16,7 @@ from eyehand_core.arrays import Array, Indices
 from eyehand_core.errors import InputError, unknown_name
 from eyehand_core.paths import find_config, resolve
 from eyehand_core.robot import contacts, urdf
-from eyehand_core.robot.mending import mend
+from eyehand_core.robot.mending import mend, rename_world
 from eyehand_core.robot.profile import SECTIONS, Controller, Profile
 from eyehand_core.robot.simple_gripper import add_simple_gripper, with_gripper_sections
 from eyehand_core.robot.urdf import Mimic
@@ -126,6 +126,8 @@ def _assemble(path: Path, profile: Profile, sections: dict[str, Any], root: Elem
     urdf.add_frames(root, profile.frames)
     _lock(root, profile.locked_joints)
     mends = mend(root, floating=profile.floating_base)
+    if "table_tennis" in sections:
+        mends += rename_world(root)
     if profile.srdf:
         srdf = urdf.read_xml(resolve(profile.srdf, path.parent), profile.xacro_arguments)
         contacts.adopt_srdf(root, srdf)

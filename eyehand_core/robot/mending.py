@@ -7,9 +7,11 @@ import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
+from eyehand_core.geometry import WORLD
 from eyehand_core.robot.tree import LinkTree
 from eyehand_core.robot.urdf import INERTIA, attribute, link_names, numbers, root_links
 
+MOUNT = "arm_mount"
 # A moving body with less mass than this has none stated.
 LEAST_MASS_KG = 1e-6
 # What a body without shapes weighs, such as the cross of a universal joint.
@@ -40,11 +42,22 @@ def _cut_from_world(root: Element) -> list[str]:
     """Remove an empty root that stands for the world, from which a free robot cannot hang."""
     [name] = root_links(root)
     joints = [each for each in root.findall("joint") if attribute(each, "parent", "link") == name]
-    if len(joints) != 1 or not (name == "world" or joints[0].get("type") == "floating"):
+    if len(joints) != 1 or not (name == WORLD or joints[0].get("type") == "floating"):
         return []
     root.remove(joints[0])
     root.remove(root.findall("link")[link_names(root).index(name)])
     return [f"link {name!r} stands for the world, and is left out"]
+
+
+def rename_world(root: Element) -> list[str]:
+    """Rename a link `world`, for an arm that is to stand elsewhere in the real `world`."""
+    if WORLD not in link_names(root):
+        return []
+    for link in root.findall(f"link[@name='{WORLD}']"):
+        link.set("name", MOUNT)
+    for end in root.findall(f"joint/*[@link='{WORLD}']"):
+        end.set("link", MOUNT)
+    return [f"link {WORLD!r} is named {MOUNT!r}, since {WORLD} is the table's frame"]
 
 
 def _drop_empty_shapes(root: Element) -> list[str]:

@@ -149,8 +149,8 @@ class Simulator(Node[S]):
         """Put a placed robot in its home pose, and give it servos, controllers and topics."""
         draws = self.draws_for(prefix)
         if robot.mends:
-            count = f"the URDF is mended in {len(robot.mends)} places"
-            self.get_logger().warning(f"{count}, which `eyehand robot check` lists")
+            more = f", and {len(robot.mends) - 1} more that `eyehand robot check` lists"
+            self.get_logger().warning(f"mended: {robot.mends[0]}{more if robot.mends[1:] else ''}")
         if has_motors(robot):
             motors = Motors(robot, self.model, self.data, prefix, draws)
             kind = UnitreeDriver if self.settings.imitate.unitree else BridgedDriver

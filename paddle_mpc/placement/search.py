@@ -28,7 +28,9 @@ from paddle_mpc.stroke.settings import PlannerSettings
 from paddle_mpc.stroke.swing import Swings
 
 
-class _Round(NamedTuple):
+class SearchRound(NamedTuple):
+    """How many placements go on, and on how many shots each is tried and improved."""
+
     survivors: int
     shots: int
     trials: int
@@ -36,7 +38,7 @@ class _Round(NamedTuple):
 
 
 STARTS = 300
-ROUNDS = (_Round(STARTS, 30, 0), _Round(20, 60, 60), _Round(4, 200, 250))
+ROUNDS = (SearchRound(STARTS, 30, 0), SearchRound(20, 60, 60), SearchRound(4, 200, 250))
 # Random placements are drawn at most this many times as often as they are needed.
 DRAWS_A_START = 30
 # The paddle waits within this box of `world`.
@@ -97,12 +99,16 @@ class PlacementSearch:
         self._estimate = CoverageEstimate(self.player, swings, reaction)
 
     def finalists(
-        self, flights: Sequence[PredictedFlight], seed: int, note: Callable[[str], None]
+        self,
+        flights: Sequence[PredictedFlight],
+        seed: int,
+        note: Callable[[str], None],
+        rounds: Sequence[SearchRound] = ROUNDS,
     ) -> list[Placement]:
         """Return the placements with the best estimates, the best first."""
         random = np.random.default_rng(seed)
         candidates = self._starts(random)
-        for survivors, shots, trials in ROUNDS:
+        for survivors, shots, trials in rounds:
             speed = self._settings.aim.ground_speed
             strikes = StrikeSet.along(flights[:shots], self._target, speed)
             scored = [

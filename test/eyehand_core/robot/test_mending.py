@@ -97,6 +97,12 @@ def test_a_free_robot_is_cut_from_the_world(tmp_path, root, kind):
     assert (robot.root_link, compiled(robot).nv) == ("l0", 7)
 
 
+def test_a_player_s_root_is_not_the_simulator_s_world(tmp_path):
+    parts = link("world", "", 0) + joint("world", "l0", kind="fixed") + chain([0.3])
+    robot = load(tmp_path, parts, table_tennis={})
+    assert compiled(robot).body(robot.root_link).id > 0
+
+
 def test_mimics_follow_through_a_chain_and_lock_with_their_leader(tmp_path):
     parts = chain([0.3, 0.3]) + link("a") + link("b")
     parts += joint("l2", "a", 0.3, more='<mimic joint="to_l2" multiplier="2" offset="0.1"/>')
