@@ -43,7 +43,6 @@ ROWS = {
     "romeo": Row(EXAMPLES + "romeo_description/urdf/romeo_small.urdf", BIPED),
     "g1": Row(EXAMPLES + "g1_description/urdf/g1_29dof_rev_1_0.urdf", (*BIPED, "table-tennis")),
     "h1_2": Row("**/h1_2/h1_2.urdf", BIPED),
-    "t1": Row("**/T1/T1_serial.urdf", BIPED),
 }
 
 

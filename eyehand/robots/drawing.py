@@ -92,7 +92,7 @@ def _draw_frame(panel: Any, name: str, rows: Array, length: float, number: int) 
     for axis, colour in zip(rows[:, :3].T, AXIS_COLOURS, strict=True):
         panel.plot(*np.column_stack([origin, origin + length * axis]), color=colour, linewidth=2)
     # Neighbours in the list, such as two soles, often hide each other.
-    offset = 6, -LABEL_STEP_PT * (1 + number % 2)
+    offset = 6, LABEL_STEP_PT * (0.5 + number % 2)
     panel.annotate(
         name, origin, offset, textcoords="offset points", size=8, bbox=LABEL_BOX, parse_math=False
     )
