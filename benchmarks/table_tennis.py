@@ -47,8 +47,8 @@ def lab_experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
         "lab-legal": Experiment("table-tennis", range(11, 21), partial(own_rows, "legal.csv", 50)),
         "lab-g1_stock": Experiment(
             "table-tennis",
-            [32, 34],
-            lambda seed: own_rows("reachable.csv", 100, seed) | BRIDGED,
+            range(41, 45),
+            lambda seed: own_rows("reachable.csv", 50, seed) | BRIDGED,
         ),
         "lab-rally": Experiment("rally", range(11, 16), {"conditions": "lab", "hits": 200}),
         "worst-corner": Experiment("table-tennis", [21], few_shots | {"conditions": WORST_CORNER}),

@@ -177,7 +177,7 @@ class CaptureModifier:
         tipping = -1j * turn * complex(*stance.angular_momentum[XY]) / self._biped.weight
         pelvis = stance.poses[BODY, Z:] - planned[BODY, Z:]
         pelvis[0] -= self._biped.height
-        pelvis[-1] = math.remainder(pelvis[-1] + yaw, math.tau)
+        pelvis[-1] = math.remainder(pelvis.item(-1) + yaw, math.tau)
         return _Measurement(soles, touching, weights, centre, tipping - now.momentum, pelvis)
 
     def _capture_point(self, measured: _Measurement) -> complex:

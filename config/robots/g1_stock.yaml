@@ -34,8 +34,9 @@ owners:
 
 # The rotors' inertias are assumptions.
 motors:
-  kp: {"*": 500, "*_shoulder_*": 300, "*_elbow_*": 300, "*_wrist_*": 100}
-  kd: {"*": 10, "*_ankle_*": 6, "*_shoulder_*": 6, "*_elbow_*": 6, "*_wrist_*": 2}
+  kp: {"*": 500, "*_wrist_*": 150}
+  kd: {"*": 10, "*_ankle_*": 6, "*_shoulder_*": 8, "*_elbow_*": 8, "*_wrist_*": 2.5}
+  payloads: {paddle: 0.17}
   inertia: &rotors
     "*": 0.004
     "*_hip_*": 0.010

@@ -5,7 +5,7 @@ import pinocchio as pin
 
 from eyehand_core.arrays import Array
 from eyehand_core.humanoid import GRAVITY, LEFT, Feet
-from eyehand_core.motors.profile import rotor_inertias
+from eyehand_core.motors.profile import MotorProfile, rotor_inertias
 from eyehand_core.robot import Robot
 from eyehand_core.robot.model import RobotModel
 
@@ -25,6 +25,10 @@ class FeedForward:
         upward = self._kinematics.pose(robot.home, soles[LEFT])[:3, 2]
         model.gravity.linear = -GRAVITY * upward
         model.armature[columns] = rotor_inertias(robot)
+        for link, mass in robot.section("motors", MotorProfile).payloads.items():
+            frame = model.frames[self._kinematics.frame(link)]
+            payload = pin.Inertia(mass, frame.placement.translation, np.zeros((3, 3)))
+            model.inertias[frame.parentJoint] += payload
         self.standing = standing_torques(robot)
         """What the joints bear of the floor's push, with the robot at rest at home."""
         in_legs = [

@@ -21,6 +21,8 @@ class MotorProfile:
     """Each motor's damping."""
     inertia: dict[str, Annotated[float, within(0, 10, "kg m^2")]] = field(default_factory=dict)
     """Each rotor's inertia at its joint, for the feed-forward torque."""
+    payloads: dict[str, Annotated[float, within(0, 20, "kg")]] = field(default_factory=dict)
+    """Masses that the URDF lacks, by the link at whose origin each lies, for the same."""
 
 
 class MotorGains(NamedTuple):
