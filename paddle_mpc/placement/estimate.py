@@ -49,7 +49,7 @@ FORWARD = np.array([1.0, 0.0, 0.0])
 
 
 @dataclass(frozen=True)
-class Placement:
+class ArmPlacement:
     """A profile's `table_tennis` section with the base somewhere, and the joints' ready pose."""
 
     profile: PlayerProfile
@@ -74,7 +74,7 @@ class CoverageEstimate:
 
     def waiting(
         self, profile: PlayerProfile, point: Array, face: float, near: Array
-    ) -> Placement | None:
+    ) -> ArmPlacement | None:
         """Return the placement whose paddle waits at `point` and faces the net, if there is one."""
         world_to_root = invert(profile.root_to_world)
         points = transform_points(world_to_root, point[None])
@@ -82,9 +82,9 @@ class CoverageEstimate:
         [ready] = self._postures(near, points, normals, np.zeros(1, dtype=np.intp), READY_STEPS)
         if np.isnan(ready[0]) or self._least_gaps(profile, ready[None])[0] < READY_ROOM_M:
             return None
-        return Placement(profile, ready, face)
+        return ArmPlacement(profile, ready, face)
 
-    def share(self, placement: Placement, strikes: StrikeSet) -> float:
+    def share(self, placement: ArmPlacement, strikes: StrikeSet) -> float:
         """Return about the share of the shots that are returned."""
         chain = self._arm.chain
         world_to_root = invert(placement.profile.root_to_world)

@@ -30,6 +30,8 @@ from paddle_mpc.stroke.shapes import Block, Capsule
 NEIGHBOURING_JOINTS = 3
 # but for an arm's that are two apart with this gap at home: an elbow may fold them together.
 FOLDING_GAP_M = 0.08
+# Two of the arm's own shapes that are this near at home are neighbours in all but name.
+NESTED_GAP_M = 0.04
 # A pair that is tight even at home may close to this share of its gap there.
 SHARE_OF_HOME_GAP = 0.5
 # A pair is checked if it comes this near in any of so many random postures.
@@ -138,9 +140,10 @@ class Clearance:
         sphere_joints, _, _ = self._spheres
         capsule_joints, _, _ = self._capsules
         joints_apart = sphere_joints[:, None] - np.maximum(capsule_joints, first_arm_joint - 1)
-        folding = (joints_apart == 2) & (capsule_joints >= first_arm_joint)
-        distant = (joints_apart >= NEIGHBOURING_JOINTS) | (folding & (at_home > FOLDING_GAP_M))
-        checked = distant & (at_home > 0) & (least < MAY_MEET_M)
+        of_arm = capsule_joints >= first_arm_joint
+        folding = of_arm & (joints_apart == 2) & (at_home > FOLDING_GAP_M)
+        distant = (joints_apart >= NEIGHBOURING_JOINTS) & (at_home > of_arm * NESTED_GAP_M)
+        checked = (distant | folding) & (least < MAY_MEET_M)
         margins = np.minimum(self.margin, SHARE_OF_HOME_GAP * at_home[checked])
         return np.ascontiguousarray(np.argwhere(checked)), margins
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from eyehand_core.arrays import Array
     from eyehand_core.ball import BallModel
     from eyehand_core.robot import Robot
-    from paddle_mpc.placement.estimate import Placement
+    from paddle_mpc.placement.estimate import ArmPlacement
     from paddle_mpc.stroke.flight import PredictedFlight
     from paddle_mpc.stroke.settings import PlannerSettings
 
@@ -143,7 +143,7 @@ def _flights(path: Path, most: int, table: "BallModel") -> "list[PredictedFlight
 
 
 def _write_profile(
-    robot: "Robot", joints: tuple[str, ...], placement: "Placement", out: Path
+    robot: "Robot", joints: tuple[str, ...], placement: "ArmPlacement", out: Path
 ) -> None:
     """Write the robot's profile with the placement, and with the ready pose as its home."""
     import yaml
