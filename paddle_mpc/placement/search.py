@@ -17,7 +17,7 @@ from eyehand_core.ball import BallModel
 from eyehand_core.errors import InputError
 from eyehand_core.robot import Robot
 from eyehand_core.robot.player import PlayerProfile
-from paddle_mpc.placement.estimate import CoverageEstimate, Placement
+from paddle_mpc.placement.estimate import ArmPlacement, CoverageEstimate
 from paddle_mpc.placement.strikes import StrikeSet, window_of
 from paddle_mpc.stroke.flight import BaseState, PredictedFlight
 from paddle_mpc.stroke.player import Player
@@ -59,7 +59,7 @@ REPLANS = 8
 class Coverage:
     """A placement, and which of the shots the stroke planner found a stroke for."""
 
-    placement: Placement
+    placement: ArmPlacement
     covered: Mask
     paddle: Array
     """Where it waits, in `world`."""
@@ -68,7 +68,7 @@ class Coverage:
 class _Candidate(NamedTuple):
     values: Array
     """The base's x, y, z, roll, pitch and yaw, and where the paddle waits."""
-    placement: Placement
+    placement: ArmPlacement
 
 
 class PlacementSearch:
@@ -104,7 +104,7 @@ class PlacementSearch:
         seed: int,
         note: Callable[[str], None],
         rounds: Sequence[SearchRound] = ROUNDS,
-    ) -> list[Placement]:
+    ) -> list[ArmPlacement]:
         """Return the placements with the best estimates, the best first."""
         random = np.random.default_rng(seed)
         candidates = self._starts(random)
@@ -120,7 +120,7 @@ class PlacementSearch:
             note(f"{len(scored)} placements on {strikes.shot_count} shots: about {best:.0%}")
         return [candidate.placement for candidate in candidates]
 
-    def coverage(self, placement: Placement, flights: Sequence[PredictedFlight]) -> Coverage:
+    def coverage(self, placement: ArmPlacement, flights: Sequence[PredictedFlight]) -> Coverage:
         """Ask the stroke planner for each shot, with the arm at rest and an exact prediction."""
         joints = self.player.arm.chain.joints
         section = self._robot.sections["table_tennis"] | {
