@@ -22,6 +22,9 @@ def command(
     model: Annotated[
         Path | None, typer.Option(help="From `eyehand fit`; else the standard ball and table.")
     ] = None,
+    refine: Annotated[
+        bool, typer.Option("--refine", help="Let the flights correct the poses and focal lengths.")
+    ] = False,
     rate: options.RateOption = None,
     ball_color: options.ColorOption = options.Color.WHITE,
     radius: options.RadiusOption = None,
@@ -58,7 +61,7 @@ def command(
     seen = read_candidates(sources, Detector(ball_color.value, radii=radius), warn)
     cameras = list(map(VideoCamera, (source.name for source in sources), lenses, poses, seen))
     with job_progress("tracking") as show:
-        result = reconstruct(cameras, ball, warn, show)
+        result = reconstruct(cameras, ball, warn, show, refine=refine)
     count = write_flights(out, result.flights)
     typer.echo(f"{clock_lines(result.cameras)}\n{result.check}\n{count} flights; wrote {out}")
     if draw and sources[0].video:

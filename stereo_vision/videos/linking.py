@@ -46,6 +46,7 @@ JOINED_SHARE = 0.95  # of two arcs' sightings, that must lie within twice the ga
 
 # What a shot is. A toss, or a ball that dribbles off the net or the floor, is none.
 FEWEST_SIGHTINGS = 3  # by each of two cameras
+MOST_STRANGENESS = 200.0  # With enough spin and lift, the model would fit a carried ball too.
 SHORTEST_SHOT_S = 0.12
 SHORTEST_SHOT_M = 0.5  # over the ground
 TABLE_SURROUNDINGS_M = 0.5
@@ -241,7 +242,7 @@ def _is_seen_by_two(arc: PixelArc) -> bool:
 
 
 def _is_shot(fitter: PixelArcFitter, arc: PixelArc) -> bool:
-    if not _is_seen_by_two(arc):
+    if not _is_seen_by_two(arc) or fitter.strangeness(arc) > MOST_STRANGENESS:
         return False
     first, last = fitter.span(arc)
     positions = fitter.positions(arc, np.linspace(first, last))

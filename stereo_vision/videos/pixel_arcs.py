@@ -140,6 +140,19 @@ class PixelArcFitter:
         ]
         return np.concatenate(errors)
 
+    def strangeness(self, arc: PixelArc) -> float:
+        """Return the squared deviations by which its spin, drag and bounces are unusual."""
+        mean, information = self.prior_about(arc.parameters)
+        return float((arc.parameters - mean) @ information @ (arc.parameters - mean))
+
+    def hop_length(self, arc: PixelArc) -> float:
+        """Return how far the ball goes over the ground between bounces, on average, in m."""
+        ends = np.empty((3, 3))
+        since_start = np.append(0.0, np.subtract(self.span(arc), arc.start))
+        bounces = arcs.fly_arc(arc.parameters, since_start, self.model.coefficients, ends)
+        _, first, last = ends[:, :Z]
+        return float(np.linalg.norm(last - first) / (1 + bounces))
+
     def started_at(self, arc: PixelArc, start: float) -> PixelArc:
         """Return the same arc from an earlier time on, back through a bounce if there is one."""
         parameters = arc.parameters.copy()

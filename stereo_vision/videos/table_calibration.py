@@ -7,7 +7,6 @@ tell the focal lengths, the distortion and the cameras' poses relative to each o
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -21,10 +20,10 @@ from stereo_vision.calibrate.fitting import locate
 from stereo_vision.predict.flights import Report
 from stereo_vision.predict.net import net_of
 from stereo_vision.videos import reconstruction
-from stereo_vision.videos.adjustment import CameraPrior, adjust, triangulation_deviation
+from stereo_vision.videos.adjustment import triangulation_deviation
 from stereo_vision.videos.camera import CHANGE_SIZE, LENS, POSE, VideoCamera
 from stereo_vision.videos.candidates import VideoCandidates
-from stereo_vision.videos.reconstruction import RigCheck, with_measured_noise
+from stereo_vision.videos.rig_check import RigCheck, check_rig, report_doubts
 from stereo_vision.videos.sync import ClockMatch, match_clocks
 
 CORNERS = ("corner1", "corner2", "corner3", "corner4")  # in turn around the table
@@ -37,8 +36,6 @@ LARGEST_MARK_ERROR = 6.0  # deviations, as a root mean square
 FIELDS_OF_VIEW_DEG = (25.0, 40.0, 55.0, 70.0, 85.0, 100.0)  # from which a fit starts
 DISTORTION_DEVIATION = 0.1  # of the first radial coefficient
 ZOOM_DEVIATION = 0.5  # of the logarithm of the focal length over the image's longer side
-ROUNDS = 3  # of finding flights, each with better cameras
-STEPS = 4  # of the adjustment in each
 HALF_TURN = np.diag([-1.0, -1.0, 1.0, 1.0])
 # Where the accuracy is stated: over the table, in m from the middle of its surface.
 PLAY_POINTS = np.array([*itertools.product((-1.2, 0.0, 1.2), (-0.6, 0.6), (0.05, 0.4))])
@@ -225,22 +222,13 @@ def refine_on_flights(
     fitter, arcs = reconstruction.first_arcs(
         [each.camera for each in marked], matches, model, report
     )
-    clock_priors = [reconstruction.clock_prior(camera) for camera in fitter.cameras]
-    free = reconstruction.free_clocks(len(marked))
-    adjusted = adjust(fitter, arcs, free, clock_priors, reconstruction.CLOCK_STEPS)
-    before = reconstruction.check_rig(adjusted.fitter, adjusted.arcs)
-
-    free[: CHANGE_SIZE * len(marked)] |= np.concatenate([each.free for each in marked])
-    priors = [
-        partial(_joined, each.errors, its) for each, its in zip(marked, clock_priors, strict=True)
-    ]
-    adjusted = with_measured_noise(adjust(adjusted.fitter, adjusted.arcs, free, priors, STEPS))
-    for done in range(1, ROUNDS):
-        show_progress(done / ROUNDS)
-        arcs = reconstruction.sample_arcs(adjusted.fitter) or adjusted.arcs
-        adjusted = with_measured_noise(adjust(adjusted.fitter, arcs, free, priors, STEPS))
-    after = reconstruction.check_rig(adjusted.fitter, adjusted.arcs)
-    reconstruction.report_doubts(after, adjusted.fitter, report)
+    timed = reconstruction.adjust_clocks(fitter, arcs)
+    before = check_rig(timed.fitter, timed.arcs)
+    free = [each.free for each in marked]
+    priors = [each.errors for each in marked]
+    adjusted = reconstruction.refine_cameras(timed.fitter, timed.arcs, free, priors, show_progress)
+    after = check_rig(adjusted.fitter, adjusted.arcs)
+    report_doubts(after, adjusted.fitter, report)
     cameras = adjusted.fitter.cameras
     return TableCalibration(
         [replace(each, camera=camera) for each, camera in zip(marked, cameras, strict=True)],
@@ -254,7 +242,3 @@ def _facing(first: MarkedCamera, other: MarkedCamera) -> tuple[MarkedCamera, Clo
     """Return the other camera on the side of the table from which it sees the same ball."""
     options = [(each, match_clocks(first.camera, each.camera)) for each in (other, other.turned())]
     return max(options, key=lambda option: option[1].merit)
-
-
-def _joined(one: CameraPrior, other: CameraPrior, camera: VideoCamera) -> Array:
-    return np.concatenate([one(camera), other(camera)])

@@ -116,6 +116,7 @@ def test_marks_and_candidates_give_the_shots(rally, detections):
     eyehand(
         "calibrate",
         "corners",
+        *("--rate", 60, "--rate", 120),
         *files,
         "--marks",
         detections / "marks.csv",
@@ -146,6 +147,18 @@ def test_marks_and_candidates_give_the_shots(rally, detections):
         )
         assert float(row["net_clearance"]) == pytest.approx(over_net, abs=0.008)
         assert float(row["topspin"]) == pytest.approx(-turn * shot[0, 8], abs=25.0)
+
+
+def test_the_flights_correct_a_camera_that_was_knocked(rally, detections, tmp_path):
+    save_rig(tmp_path)
+    knocked = look_at((1.2, 3.5, 2.1), (0.0, 0.0, 0.94))
+    (tmp_path / "b_in_world.yaml").write_text(SavedPose.of(knocked, "world", "b", 0).text())
+    files = [detections / "a.csv", detections / "b.csv", "--rate", 60, "--rate", 120]
+    out = tmp_path / "f.csv"
+    printed = eyehand("track", *files, "--calibration", tmp_path, "--out", out, "--refine")
+    # The knock is 5 px, or 40 mm. No flight shows the part of it that moves the whole rig.
+    assert float(printed.split("reprojection")[1].split()[4]) < 0.3
+    assert np.nanmedian(misses(rally, read_flights(out, pytest.fail))) < 0.02
 
 
 def film(path, name, rally, times, stamps):
