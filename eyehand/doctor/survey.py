@@ -100,8 +100,6 @@ class GraphSurvey(Node[NoSettings]):
         self.subscribe(TFMessage, rig.topic("tf"), self._on_tf, LISTENING_QOS)
         self.subscribe(TFMessage, rig.topic("tf_static"), self._on_tf_static, STATIC_QOS)
         self.subscribe(DiagnosticArray, "diagnostics", self._on_diagnostics, LISTENING_QOS)
-        for topic in self._description_topics(rig):
-            self.subscribe(String, topic, partial(self._on_description, topic), LATCHED)
         self.activity = ControllerActivity(self, rig.command_topics)
         trigger = None
         if HANOI_CAMERA in rig.images:
@@ -112,8 +110,12 @@ class GraphSurvey(Node[NoSettings]):
                 trigger.publish(Empty())
             wait(TRIGGER_PERIOD_S / 2, never)
         self.activity.find_listeners()
+        described = self._description_topics(rig)  # Only now are the managers sure to be known.
+        for topic in described:
+            self.subscribe(String, topic, partial(self._on_description, topic), LATCHED)
         # A latched message that misses a new subscriber comes again only with a heartbeat.
         wait(HEARTBEAT_TIMEOUT_S, lambda: not self.activity.fault())
+        wait(HEARTBEAT_TIMEOUT_S, lambda: all(map(self._has_heard_hardware, described)))
 
     def messages(self, our_topic: str) -> list[Any]:
         """Return the last few messages of a sensor; none if the rig has no such sensor."""
@@ -210,6 +212,9 @@ class GraphSurvey(Node[NoSettings]):
         namespaces = {PurePosixPath(topic).parent.parent for topic in rig.command_topics}
         namespaces &= {PurePosixPath(manager).parent for manager in self.managers()}
         return {str(namespace / "robot_description") for namespace in namespaces}
+
+    def _has_heard_hardware(self, topic: str) -> bool:
+        return "<ros2_control" in self.descriptions.get(topic, "")
 
     def _on_description(self, topic: str, message: String) -> None:
         # eyehand's own nodes may publish the robot there too, without its hardware.
