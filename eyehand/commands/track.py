@@ -51,6 +51,9 @@ def command(
         check_output(draw, out, *inputs, option="--draw")
         if sources[0].video is None:
             raise InputError(f"--draw needs the video of {videos[0]} beside it, with the same name")
+    for output in filter(None, (out, draw)):
+        if not output.absolute().parent.is_dir():  # Say so now, and not after the videos.
+            raise InputError(f"cannot write {output}: there is no folder {output.parent}")
     ball = load_ball_model(model)
     folder = RigFolder(calibration)
     names = folder.camera_names(sources, warn)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from eyehand_core.ball import BallModel, load_ball_model
@@ -21,6 +22,7 @@ from stereo_vision.predict.flights import (
     measurement_noise,
     usable_flights,
 )
+from stereo_vision.predict.net import has_standard_height
 from stereo_vision.predict.shot import MeasuredShot, measure_shot
 from stereo_vision.predict.spin import SpinEstimate, estimate_spin
 from stereo_vision.predict.stamps import with_even_stamps
@@ -78,13 +80,16 @@ def measure_shots(
 ) -> list[MeasuredShot]:
     """Return each flight's state at its start, its bounces, and how it cleared the net.
 
-    `model` is as for `predict_flight`. `report` takes a line about each flight that is left out.
+    `model` is as for `predict_flight`; a table of the standard height has its net at x = 0.
+    `report` takes a line about each flight that is left out.
 
     Raises:
         InputError: No flight flies like the model's ball.
     """
     usable = usable_flights(flights, "flights", report)
     ball = model_for(usable, model)
+    if not ball.net_height and has_standard_height(ball):
+        ball = replace(ball, net_height=BallModel.net_height)
     return list(each_usable(usable, lambda flight: measure_shot(flight, ball), report))
 
 

@@ -23,7 +23,8 @@ class View {
     this.canvas.width = this.image.naturalWidth;
     this.canvas.height = this.image.naturalHeight;
     this.points = []; // In the canvas's pixels; null for a hidden mark.
-    this.canvas.onclick = (event) => this.add(this.pointOf(event));
+    // A click would be rounded down to a whole pixel of the screen.
+    this.canvas.onpointerup = (event) => this.add(this.pointOf(event));
     this.canvas.onpointermove = (event) => this.draw(this.pointOf(event));
     this.canvas.onpointerleave = () => this.draw();
     section.querySelector(".skip").onclick = () => this.add(null);

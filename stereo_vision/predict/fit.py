@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, replace
 from itertools import compress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -204,7 +205,9 @@ def _with_likeliest_air(usual: BallModel, fitted: BallModel, arcs: list[Arc]) ->
     some = bouncing[:: 1 + len(bouncing) // MOST_FLIGHTS_TRIED]
     if not some:
         return usual
-    laws = [{"magnus_fade": share * usual.magnus_fade} for share in FADE_SHARES]
+    laws: list[dict[str, Any]] = [
+        {"magnus_fade": share * usual.magnus_fade} for share in FADE_SHARES
+    ]
     laws.append({"magnus_fade": 0.0, "lift_saturation": LIFT_SATURATION, "spin_drag": SPIN_DRAG})
     costs = []
     for law in laws:

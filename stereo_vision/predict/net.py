@@ -33,6 +33,11 @@ def net_of(model: BallModel) -> Net:
     return Net(model.table_height + model.net_height, 0.5 * width + OVERHANG_M)
 
 
+def has_standard_height(model: BallModel) -> bool:
+    """Return whether the model's table is as high as the one in `world`."""
+    return abs(model.table_height - BallModel.table_height) < HEIGHT_TOLERANCE_M
+
+
 def are_in_world(paths: list[Array], model: BallModel) -> bool:
     """Return whether the table has its standard height, and the paths (n, 3) clear its net."""
     net = net_of(model)
@@ -44,5 +49,4 @@ def are_in_world(paths: list[Array], model: BallModel) -> bool:
         return False
     places = np.array(crossings)
     is_over_net = (places[:, Z] > net.top) & (np.abs(places[:, Y]) < net.half_width)
-    is_level = abs(model.table_height - BallModel.table_height) < HEIGHT_TOLERANCE_M
-    return bool(is_level and is_over_net.mean() > 1.0 - MOST_THROUGH_NET)
+    return bool(has_standard_height(model) and is_over_net.mean() > 1.0 - MOST_THROUGH_NET)

@@ -8,8 +8,9 @@ from eyehand_core.arrays import Array, Mask
 from eyehand_core.ball.model import BallModel, SpinPrior, shot_axes
 from eyehand_core.errors import InputError
 from stereo_vision.predict.arcs import Arc, ArcFitter
-from stereo_vision.predict.fit import UNBOUNDED_M, with_noise
+from stereo_vision.predict.fit import with_noise
 from stereo_vision.predict.flights import Flight
+from stereo_vision.predict.net import UNBOUNDED_M
 from stereo_vision.predict.stamps import with_even_stamps
 from stereo_vision.predict.table import above_table
 from stereo_vision.track.belief import SPIN, VELOCITY

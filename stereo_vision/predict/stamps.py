@@ -44,7 +44,8 @@ def _grid_through(frames: Array, times: Array) -> Array:
     is_kept = np.ones(len(frames), bool)
     grid = times
     for _ in range(_TRIMMING_ROUNDS):
-        grid = np.polyval(np.polyfit(frames[is_kept], times[is_kept], 1), frames)
+        period, start = np.polyfit(frames[is_kept], times[is_kept], 1).tolist()
+        grid = start + period * frames
         errors = np.abs(times - grid)
         is_kept = errors <= LATE_DEVIATIONS * np.median(errors) + 1e-9
     return grid

@@ -166,7 +166,7 @@ def _shared_slopes(
 
     moves = fitter.positions(arc, times + _STEP) - positions
     columns = _columns(number)
-    for index in np.flatnonzero(free[columns]):
+    for index in np.flatnonzero(free[columns]).tolist():
         other = nudged[number][index]
         delays = (other.times(sightings) - times)[:, None] / _STEP
         slopes[:, :, columns.start + index] = slope(other, positions + delays * moves)

@@ -189,7 +189,7 @@ def _seed_arc(fitter: PixelArcFitter, seed: _Seed) -> PixelArc:
     parameters = np.zeros(PARAMETER_COUNT)
     parameters[BALL] = seed.state
     parameters, information = fitter.prior_about(parameters)
-    covariance = np.linalg.inv(information)
+    covariance = np.asarray(np.linalg.inv(information), float)
     for part, deviation in ((POSITION, SEED_DEVIATION_M), (VELOCITY, SEED_DEVIATION_M_S)):
         covariance[part, part] = seed.covariance[part, part] + deviation**2 * np.eye(3)
     nothing = tuple(np.empty(0, np.intp) for _ in fitter.cameras)

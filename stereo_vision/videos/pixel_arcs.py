@@ -119,7 +119,7 @@ class PixelArcFitter:
         for tolerance in tolerances:
             views = self.reproject(arc)
             information, gradient = self.normal_equations(arc, views, tolerance)
-            covariance = np.linalg.inv(information)
+            covariance = np.asarray(np.linalg.inv(information), float)
             step = covariance @ gradient
             mean, prior_information = self.prior_about(arc.parameters)
             errors = np.concatenate([view.errors for view in views])
