@@ -16,10 +16,10 @@ from eyehand_core.humanoid import GRAVITY
 SEEDS = range(101, 106)
 EXAMPLES = "package://example-robot-data/robots/"
 PUSH_WEIGHTS = 0.03
-SHOTS = 20
+SHOTS = 10
 
 
-class Row(NamedTuple):
+class MakersRobot(NamedTuple):
     """A description, as a `package://` address or a pattern in the folder of clones."""
 
     urdf: str
@@ -31,22 +31,23 @@ ARM = ("hanoi",)
 PLAYING_ARM = ("hanoi", "table-tennis")
 BIPED = ("balance", "walk")
 ROWS = {
-    "iiwa14": Row("**/lbr_description/urdf/iiwa14/iiwa14.xacro", PLAYING_ARM),
-    "ur3e": Row("**/urdf/ur.urdf.xacro", ARM, (("ur_type", "ur3e"),)),
-    "ur5e": Row("**/urdf/ur.urdf.xacro", PLAYING_ARM, (("ur_type", "ur5e"),)),
-    "ur10e": Row("**/urdf/ur.urdf.xacro", PLAYING_ARM, (("ur_type", "ur10e"),)),
-    "fr3": Row("**/robots/fr3/fr3.urdf.xacro", PLAYING_ARM),
-    "gen3": Row("**/kortex_description/robots/gen3.xacro", ARM, (("dof", "7"),)),
-    "lrmate": Row("**/urdf/lrmate200id.xacro", ARM),
-    "xarm7": Row(EXAMPLES + "xarm_description/urdf/xarm7.urdf", ARM),
-    "talos": Row(EXAMPLES + "talos_data/robots/talos_reduced.urdf", BIPED),
-    "romeo": Row(EXAMPLES + "romeo_description/urdf/romeo_small.urdf", BIPED),
-    "g1": Row(EXAMPLES + "g1_description/urdf/g1_29dof_rev_1_0.urdf", (*BIPED, "table-tennis")),
-    "h1_2": Row("**/h1_2/h1_2.urdf", BIPED),
+    "iiwa14": MakersRobot("**/lbr_description/urdf/iiwa14/iiwa14.xacro", PLAYING_ARM),
+    "ur3e": MakersRobot("**/urdf/ur.urdf.xacro", ARM, (("ur_type", "ur3e"),)),
+    "ur5e": MakersRobot("**/urdf/ur.urdf.xacro", PLAYING_ARM, (("ur_type", "ur5e"),)),
+    "ur10e": MakersRobot("**/urdf/ur.urdf.xacro", PLAYING_ARM, (("ur_type", "ur10e"),)),
+    "fr3": MakersRobot("**/robots/fr3/fr3.urdf.xacro", PLAYING_ARM),
+    "gen3": MakersRobot("**/kortex_description/robots/gen3.xacro", ARM, (("dof", "7"),)),
+    "lrmate": MakersRobot("**/urdf/lrmate200id.xacro", ARM),
+    "xarm7": MakersRobot(EXAMPLES + "xarm_description/urdf/xarm7.urdf", ARM),
+    "talos": MakersRobot(EXAMPLES + "talos_data/robots/talos_reduced.urdf", BIPED),
+    "alexander": MakersRobot(
+        EXAMPLES + "alexander_description/urdf/alexander_v1.lowerBodyOnly.urdf", BIPED
+    ),
+    "h1_2": MakersRobot("**/h1_2/h1_2.urdf", BIPED),
 }
 
 
-def experiment(row: Row, urdf: str, task: str, profile: Path) -> Experiment:
+def experiment(row: MakersRobot, urdf: str, task: str, profile: Path) -> Experiment:
     """Draft a profile, and return its study."""
     draft = draft_profile(urdf, task, profile, dict(row.arguments))
     profile.write_text(draft.text("Drafted by benchmarks/robots.py."))

@@ -24,7 +24,7 @@ LABEL_BOX = {"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 1}
 LABEL_STEP_PT = 11
 
 
-class _View(NamedTuple):
+class _Projection(NamedTuple):
     """Which of the root link's axes run to the right, upward and toward the eye."""
 
     title: str
@@ -34,9 +34,9 @@ class _View(NamedTuple):
 
 
 VIEWS = (
-    _View("From +x", 1, 2, np.array([1, 0, 0])),
-    _View("From -y", 0, 2, np.array([0, -1, 0])),
-    _View("From above", 0, 1, np.array([0, 0, 1])),
+    _Projection("From +x", 1, 2, np.array([1, 0, 0])),
+    _Projection("From -y", 0, 2, np.array([0, -1, 0])),
+    _Projection("From above", 0, 1, np.array([0, 0, 1])),
 )
 
 
