@@ -5,6 +5,7 @@ the process share the copy. It also goes through DDS if anyone outside listens, 
 Actions and services go through a stock executor, which is spun until idle when one has work.
 """
 
+import heapq
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, Self
@@ -168,9 +169,12 @@ class Dispatcher:
 
     @staticmethod
     def _take(mailboxes: Iterable[Mailbox]) -> list[OutsideMessage]:
-        """Return what has come from outside, in the order of arrival."""
-        arrivals = [OutsideMessage(letter, box) for box in mailboxes for letter in box.take_all()]
-        return sorted(arrivals, key=lambda arrival: arrival.letter.received_at)
+        """Return what has come from outside, in the order of arrival.
+
+        A topic's own order stands, though a message that had to be sent again came after the next.
+        """
+        by_topic = [[OutsideMessage(letter, box) for letter in box.take_all()] for box in mailboxes]
+        return list(heapq.merge(*by_topic, key=lambda arrival: arrival.letter.received_at))
 
     def _deliver_published(self) -> None:
         while self._published:

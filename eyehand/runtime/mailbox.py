@@ -58,17 +58,24 @@ class Mailbox:
     def ignore(self, serialized: bytes) -> None:
         """Drop a message that has been handed over, now or whenever DDS brings it too."""
         self._ignored.append(serialized)
-        self.kept = [kept for kept in self.take_all() if not self._is_ignored(kept.serialized)]
+        letters = self._take_all(may_repeat=False)
+        self.kept = [kept for kept in letters if not self._is_ignored(kept.serialized)]
 
     def take_all(self) -> list[Letter]:
-        """Return what was kept and what is waiting, oldest first."""
+        """Return what was kept and what is waiting, oldest first.
+
+        DDS can bring an old latched state after a newer one was handed over. That is then repeated.
+        """
+        return self._take_all(may_repeat=self.is_latched)
+
+    def _take_all(self, *, may_repeat: bool) -> list[Letter]:
         letters = self.kept
         self.kept = []
         for _ in range(self._depth):
             arrived = self._poll()
             if arrived is None:
                 break
-            if not self._is_ignored(arrived.serialized):
+            if not self._is_ignored(arrived.serialized) or (may_repeat and letters):
                 letters.append(arrived)
         return letters
 
