@@ -19,6 +19,8 @@ It is no whole number of ticks: while a simulated clock stands at the very insta
 expires, rcl's timer for it fires without end.
 """
 SERVER_CHECK_PERIOD = 0.5
+ACCEPTANCE_TIMEOUT_S = 10.0
+"""A goal can be lost on its way, as after its server has been frozen for long."""
 
 
 class ActiveGoal:
@@ -114,6 +116,7 @@ class Caller:
         self._handle: Any = None
         self._awaited: Future | None = None
         self._known_servers: set[bytes] = set()
+        self._sent_at = 0.0
         node.every(SERVER_CHECK_PERIOD, self._check_server)
 
     @property
@@ -128,6 +131,7 @@ class Caller:
         relay = (lambda message: on_feedback(message.feedback)) if on_feedback else None
         lost = f"the server of {self._name} has died, frozen or restarted"
         self._known_servers = self._servers()
+        self._sent_at = self._node.now()
         handle = await self._answer(self._client.send_goal_async(request, relay))
         if handle is None or not handle.accepted:
             return self._failure(lost if handle is None else "rejected")
@@ -158,10 +162,11 @@ class Caller:
         return {bytes(publisher.endpoint_gid) for publisher in publishers}
 
     def _check_server(self) -> None:
-        """Stop waiting once DDS has dropped the server, or another has come in its place."""
+        """Stop waiting once the server has gone, been replaced, or left a goal unanswered."""
         if self._awaited is None or self._awaited.done():
             return
-        if not self.ready or self._servers() - self._known_servers:
+        unanswered = not self._handle and self._node.now() > self._sent_at + ACCEPTANCE_TIMEOUT_S
+        if unanswered or not self.ready or self._servers() - self._known_servers:
             self.cancel()
             self._awaited.set_result(None)
             self._node.wake()

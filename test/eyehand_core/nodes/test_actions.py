@@ -36,3 +36,19 @@ def test_a_goal_fails_when_its_server_goes_away(lockstep, restarted):
 
     assert not call.result().succeeded
     assert "/play has died, frozen or restarted" in call.result().result.reason
+
+
+def test_a_goal_that_is_never_answered_fails(lockstep):
+    server, client = (lockstep.add(NodeSpec(name), {}, Plain) for name in ("server", "client"))
+    serve(server, Play, "play", None)
+    caller = Caller(client, Play, "play")
+    lockstep.connect()
+    server.executor.remove_node(server)
+    call = client.executor.create_task(caller.call, Play.Goal())
+    client.wake()
+    while not call.done():
+        assert lockstep.time < 11
+        lockstep.tick()
+
+    assert lockstep.time > 10
+    assert "/play has died, frozen or restarted" in call.result().result.reason
