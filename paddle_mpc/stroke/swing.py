@@ -28,6 +28,8 @@ RAMP_ACCELERATION = 1.5
 RAMP_JERK = 6.0
 # If a quintic home would take more than this many times `recovery`, the arm cruises instead.
 LONGEST_GENTLE_RECOVERY = 1.25
+# A way home that takes longer than this at the allowed speeds is refused.
+LONGEST_WAY_HOME_S = 20.0
 # Motions are built to this share of what the checks allow.
 BUILT_SHARE = 0.995
 # A segment is checked this often, but at no more than so many instants.
@@ -98,6 +100,13 @@ class Swings:
         braking = self.time_to_rest(state)
         # Where the quartic that takes this velocity and acceleration to zero ends.
         rest = position + braking * velocity / 2 + braking**2 * acceleration / 12
+        times = np.abs(self._arm.chain.home - rest) / self.top_speed
+        if times.max() > LONGEST_WAY_HOME_S:
+            return Refusal(
+                RefusalReason.SPEED_LIMIT,
+                f"{self._arm.chain.joints[times.argmax()]} would take {times.max():.0f} s at the "
+                f"{self.settings.speed_share:.1%} of its speed limit that swing.speed_share allows",
+            )
         present = Spline(np.array([start]), state[None])
         motion = present.then(self.straight(start + braking, rest, self._arm.chain.home, leisure))
         return self.refusal(motion, root_to_world) or motion

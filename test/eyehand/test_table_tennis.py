@@ -110,7 +110,8 @@ def test_the_result_says_why_play_stopped_early(tmp_path):
     run = subprocess.run([*RUN, "--config", config, "--json"], capture_output=True, check=True)
     result = json.loads(run.stdout)
     assert result["shots"] == 0
-    assert result["reason"] == "the way to the ready pose is too fast for the joints"
+    assert result["reason"].startswith("the way to the ready pose is too fast for the joints: ")
+    assert "swing.speed_share" in result["reason"]
 
 
 def test_sigterm_stops_play_and_closes_the_bag(tmp_path):

@@ -43,10 +43,12 @@ def verdicts(analysis):
     return [(row["outcome"], row["cause"]) for row in analysis.tables["shots"].records()]
 
 
-def test_table_tennis(record):
-    too_fast = {"stroke_planner": {"aim": {"ground_speed": 7.5}}}
-    words = "table-tennis", "--shots", 2, "--seed", 3
-    result, whole, of_rig = record("humanoid", *words, config=too_fast)
+def test_table_tennis(record, tmp_path):
+    too_short, ordinary = "0.4,0,1.0,-1.4,0,1.5,0,60,0", "1.3,0,1.15,-5.2,0,1.5,0,-40,0"
+    (shots := tmp_path / "shots.csv").write_text(
+        f"x,y,z,vx,vy,vz,wx,wy,wz\n{too_short}\n{ordinary}"
+    )
+    result, whole, of_rig = record("humanoid", "table-tennis", "--shots-file", shots, "--seed", 3)
 
     assert part(whole.figures, *SHOT_COUNTS) == part(result, *SHOT_COUNTS)
     assert part(of_rig.figures, *SHOT_COUNTS, "let_go") == part(result, *SHOT_COUNTS, "let_go")
