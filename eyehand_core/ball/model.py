@@ -33,6 +33,7 @@ Spin = Annotated[float, within(-5000.0, 5000.0, "rad/s")]
 SpinDeviation = Annotated[float, within(0.001, 5000.0, "rad/s")]
 PositionNoise = Annotated[float, within(1e-6, 0.5, "m")]
 Correlation = Annotated[float, within(-0.99, 0.99)]
+PredictionScale = Annotated[float, within(0.1, 100.0)]
 BounceBias = Annotated[float, within(-5.0, 5.0)]
 ShotSpeed = Annotated[float, within(0.0, 200.0, "m/s")]
 ShotSpeedDeviation = Annotated[float, within(0.001, 200.0, "m/s")]
@@ -124,8 +125,8 @@ class Deviations:
     """The noise of a measured position along x, y and z, in m."""
     samples_per_error: Annotated[float, within(0.01, 1e4)] = 1.0
     """How many positions in a row count as one, since calibration errors are not white noise."""
-    prediction_scale: Annotated[float, within(0.1, 100.0)] = 1.0
-    """The real errors of the rig's predictions, over those that the filter expects."""
+    prediction_scales: tuple[PredictionScale, PredictionScale] = (1.0, 1.0)
+    """The real errors of the rig's predictions over the filter's, 0.15 s and 0.4 s ahead."""
 
 
 @dataclass(frozen=True)

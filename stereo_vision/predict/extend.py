@@ -30,6 +30,7 @@ SMALLEST_HIT_M_S = 1.5  # of change in velocity
 OTHER_SHOTS_DENSITY = 0.02  # the density, per m/s of speed, of shots that are of no known kind
 LEAST_WEIGHT = 1e-4  # of the likeliest kind's, for another to be predicted at all
 REGION_SHARE = 0.9
+SCALED_HORIZONS_S = (0.15, 0.4)  # those of `Deviations.prediction_scales`
 LEAST_EXPLAINED = 0.3  # the share of a flight's samples that must lie on its arcs
 
 
@@ -77,7 +78,8 @@ def extend(flight: Flight, model: BallModel, horizon: float) -> PredictedPath:
     Raises:
         InputError: The samples do not fly like a ball.
     """
-    recent = with_even_stamps(flight[flight.times > flight.times[-1] - LONGEST_ARC_S])
+    as_stamped = flight[flight.times > flight.times[-1] - LONGEST_ARC_S]
+    recent = with_even_stamps(as_stamped)
     arcs = ArcFitter(model).split(recent)
     explained = sum(int(arc.inliers.sum()) for arc in arcs)
     if explained < LEAST_EXPLAINED * len(recent):
@@ -98,11 +100,14 @@ def extend(flight: Flight, model: BallModel, horizon: float) -> PredictedPath:
     positions = np.average(means, axis=0, weights=weights[likely])
     scatters = np.square([path.deviations[1:] for path in paths]) + np.square(means - positions)
     variances = np.average(scatters, axis=0, weights=weights[likely])
-    variances *= model.deviations.prediction_scale**2
-    times = now + OUTPUT_STEP_S * np.arange(1, len(positions) + 1)
-    return PredictedPath(
-        flight.name, times, positions, np.sqrt(variances + np.square(model.deviations.position))
-    )
+    ahead = OUTPUT_STEP_S * np.arange(1, len(positions) + 1)
+    scales = np.interp(ahead, SCALED_HORIZONS_S, model.deviations.prediction_scales)
+    variances *= np.square(scales)[:, None]
+    # The samples to come will have the same noise, and the same jitter in their stamps.
+    jitter = np.std(as_stamped.times - recent.times)
+    velocities = paths[int(np.argmax(weights[likely]))].states[1:, VELOCITY]
+    variances += np.square(model.deviations.position) + np.square(jitter * velocities)
+    return PredictedPath(flight.name, now + ahead, positions, np.sqrt(variances))
 
 
 def _path_from(belief: Belief, now: float, horizon: float, model: BallModel) -> Path:

@@ -1,7 +1,6 @@
 """Learns a rig's ball model from its flights."""
 
 from dataclasses import asdict, dataclass, replace
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from eyehand_core.errors import InputError
 from eyehand_core.settings import parse
 from stereo_vision.predict import population
 from stereo_vision.predict.arcs import RESTARTING_TOLERANCES, Arc, ArcFitter
-from stereo_vision.predict.backtest import prediction_scale
+from stereo_vision.predict.backtest import prediction_scales
 from stereo_vision.predict.flights import LEAST_NOISE_M, Flight, Report, measurement_noise
 from stereo_vision.predict.kinds import fall_into_groups, find_kinds
 from stereo_vision.predict.net import UNBOUNDED_M, are_in_world
@@ -158,8 +157,8 @@ def _fit_from(usual: BallModel, flights: list[Flight], report: Report) -> Fit:
     )
     paths = [arc.samples.positions[arc.inliers] for arc in arcs]
     model = replace(model, in_world=are_in_world(paths, model))
-    scale = prediction_scale(list(compress(flights, by_flight)), with_unbounded_table(model))
-    model = replace(model, deviations=replace(model.deviations, prediction_scale=scale))
+    scales = prediction_scales(flights, by_flight, with_unbounded_table(model))
+    model = replace(model, deviations=replace(model.deviations, prediction_scales=scales))
     parse(BallModel, asdict(model), "the flights give an implausible model")
     for flight, found in zip(flights, by_flight, strict=True):
         if not found:
