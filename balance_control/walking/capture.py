@@ -178,7 +178,8 @@ class CaptureModifier:
         pelvis = stance.poses[BODY, Z:] - planned[BODY, Z:]
         pelvis[0] -= self._biped.height
         pelvis[-1] = math.remainder(pelvis.item(-1) + yaw, math.tau)
-        return _Measurement(soles, touching, weights, centre, tipping - now.momentum, pelvis)
+        momentum = tipping - now.momentum
+        return _Measurement(soles, touching, weights, complex(centre), momentum, pelvis)
 
     def _capture_point(self, measured: _Measurement) -> complex:
         """Follow the centre of mass, and return the capture point at the lead's end."""

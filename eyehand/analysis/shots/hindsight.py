@@ -13,7 +13,6 @@ from eyehand.analysis.shots.causes import Cause, Evidence
 from eyehand.analysis.shots.flight import (
     OUT_OF_PLAY_X_M,
     PAST_THE_NET_X_M,
-    POSITION,
     STATE_SIZE,
     XY,
     Fault,
@@ -28,6 +27,7 @@ from eyehand.bags.fields import seconds, xyz
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
 from eyehand_core.robot.state import TICK
+from stereo_vision.track.belief import POSITION
 
 PREDICTION_LEADS_S: Array = np.linspace(0.05, 0.6, 12)
 """The times before the strike at which the prediction's error is taken."""

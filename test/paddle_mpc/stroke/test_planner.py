@@ -457,7 +457,7 @@ def test_a_calibration_finds_a_tilt_that_turns_with_the_paddle_and_aims_against_
 
     def held(normal):
         """Either face forward, at any roll."""
-        face_forward, _ = Rotation.align_vectors(random.choice([-1, 1]) * normal, [0, 0, 1])
+        face_forward, _ = Rotation.align_vectors([random.choice([-1, 1]) * normal], [[0, 0, 1]])
         return face_forward * Rotation.from_rotvec([0, 0, random.uniform(-3, 3)])
 
     def true_normal(blade, commanded):
