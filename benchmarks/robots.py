@@ -28,14 +28,13 @@ class MakersRobot(NamedTuple):
 
 
 ARM = ("hanoi",)
-PLAYING_ARM = ("hanoi", "table-tennis")
 BIPED = ("balance", "walk")
 ROWS = {
-    "iiwa14": MakersRobot("**/lbr_description/urdf/iiwa14/iiwa14.xacro", PLAYING_ARM),
+    "iiwa14": MakersRobot("**/lbr_description/urdf/iiwa14/iiwa14.xacro", ARM),
     "ur3e": MakersRobot("**/urdf/ur.urdf.xacro", ARM, (("ur_type", "ur3e"),)),
-    "ur5e": MakersRobot("**/urdf/ur.urdf.xacro", PLAYING_ARM, (("ur_type", "ur5e"),)),
-    "ur10e": MakersRobot("**/urdf/ur.urdf.xacro", PLAYING_ARM, (("ur_type", "ur10e"),)),
-    "fr3": MakersRobot("**/robots/fr3/fr3.urdf.xacro", PLAYING_ARM),
+    "ur5e": MakersRobot("**/urdf/ur.urdf.xacro", (*ARM, "table-tennis"), (("ur_type", "ur5e"),)),
+    "ur10e": MakersRobot("**/urdf/ur.urdf.xacro", ARM, (("ur_type", "ur10e"),)),
+    "fr3": MakersRobot("**/robots/fr3/fr3.urdf.xacro", ARM),
     "gen3": MakersRobot("**/kortex_description/robots/gen3.xacro", ARM, (("dof", "7"),)),
     "lrmate": MakersRobot("**/urdf/lrmate200id.xacro", ARM),
     "xarm7": MakersRobot(EXAMPLES + "xarm_description/urdf/xarm7.urdf", ARM),
