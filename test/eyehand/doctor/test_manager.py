@@ -49,8 +49,14 @@ class DeltaGraph:
         return texts(check_managers(self.rig, self.survey, self.wait))
 
     def hardware_findings(self, urdf):
-        self.manager.advertise(String, "robot_description", LATCHED).publish(String(data=urdf))
-        self.survey.listen(self.rig, 0.5, self.wait)
+        outlet = self.manager.advertise(String, "robot_description", LATCHED)
+
+        def wait(duration, until):
+            # DDS serves a late subscriber by the wall clock, which simulated time outruns.
+            outlet.publish(String(data=urdf))
+            self.wait(duration, until)
+
+        self.survey.listen(self.rig, 0.5, wait)
         return texts(check_hardware(self.rig, self.survey))
 
 

@@ -171,10 +171,12 @@ def test_a_free_run_does_not_wait_for_a_slow_node_and_names_it(tmp_path):
     (tmp_path / "slow.py").write_text(SLOW_PLAYER)
     use = {"stroke_player": str(tmp_path / "slow.py")}
     with eyehand.simulate("balance", clock="free", use=use) as simulation:
+        statuses = simulation.simulator.statuses
         simulation.run_for(3.0)
+        simulation.run_for(30.0, lambda: "stroke_player" in statuses["late ticks"].message)
         result = simulation.result()
-        said = simulation.simulator.statuses["late ticks"].message
-    assert 0 < result["late_ticks"] <= result["ticks"] < 300
+        said = statuses["late ticks"].message
+    assert 0 < result["late_ticks"] <= result["ticks"] < 100 * result["simulated_s"]
     assert any(cause.startswith("stroke_player") for cause in result["late_ticks_by_node"])
     assert "stroke_player" in said
 
