@@ -14,7 +14,12 @@ from eyehand_core.images import Frame
 from eyehand_sim.flights import Venue
 
 STEP_S = 0.001
-HALF_LENGTH, HALF_WIDTH, HEIGHT, NET_TOP, POST_Y = 1.37, 0.7625, 0.76, 0.9125, 0.915  # m
+# The table and its net, in m.
+HALF_LENGTH = 1.37
+HALF_WIDTH = 0.7625
+HEIGHT = 0.76
+NET_TOP = 0.9125
+POST_Y = 0.915
 RADIUS_M = 0.02
 HALF_TURN = np.array([-1.0, -1.0, 1.0] * 3)
 LONGEST_RALLY = 9  # shots
