@@ -6,11 +6,10 @@ import importlib.util
 import os
 import shutil
 from collections.abc import Iterator
-from pathlib import Path
 
 from eyehand.doctor.findings import Finding, error, note, ok
 from eyehand.doctor.real_time import check_real_time
-from eyehand.runtime.graph import NODE_PACKAGES
+from eyehand.runtime.graph import executable_nodes
 from eyehand_core.errors import InputError, RunError
 from eyehand_core.paths import package_share
 
@@ -130,9 +129,7 @@ def _check_executables() -> Finding:
         folder = package_share("eyehand").parents[1] / "lib" / "eyehand"
     except InputError as fault:
         return error("executables", str(fault), "source the workspace's setup.bash, or " + REBUILD)
-    root = Path(__file__).parents[2]
-    sources = [path for name in NODE_PACKAGES for path in (root / name).glob("nodes/*.py")]
-    nodes = sorted(path.stem for path in sources if "\ndef main(" in path.read_text("utf-8"))
+    nodes = sorted(executable_nodes())
     if missing := [name for name in nodes if not (folder / name).exists()]:
         return error("executables", f"{folder} lacks {', '.join(missing)}", REBUILD)
     return ok("executables", f"all {len(nodes)} are in {folder}")

@@ -147,9 +147,25 @@ class Graph:
 
 def node_names(*, simulators: bool = False) -> list[str]:
     """Return the name of every node that can run on a robot, without importing any."""
+    return sorted(path.stem for _, path in _node_files(simulators=simulators))
+
+
+def executable_nodes(*, simulators: bool = False) -> dict[str, NodeSpec]:
+    """Return the nodes that have an executable, by name, without importing any."""
+    return {
+        path.stem: NodeSpec(f"{package}.nodes.{path.stem}")
+        for package, path in _node_files(simulators=simulators)
+        if "\ndef main(" in path.read_text("utf-8")
+    }
+
+
+def _node_files(*, simulators: bool) -> list[tuple[str, Path]]:
+    """Return each public module of a `nodes` folder, with its package."""
     packages = (*NODE_PACKAGES, "eyehand_sim") if simulators else NODE_PACKAGES
     root = Path(__file__).parents[2]
-    return sorted(path.stem for name in packages for path in root.glob(f"{name}/nodes/[!_]*.py"))
+    return [
+        (name, path) for name in packages for path in sorted(root.glob(f"{name}/nodes/[!_]*.py"))
+    ]
 
 
 def given(**options: Any) -> dict[str, Any]:

@@ -1,78 +1,83 @@
-"""The manual's page of parameters: `python -m eyehand.runtime.reference > docs/parameters.md`."""
+"""The reference of the nodes' parameters, from their settings classes.
 
-import importlib
+`eyehand parameters` prints it. The manual's page of their names is written by
+`python -m eyehand.runtime.reference > docs/parameters.md`.
+"""
+
 import json
-from collections import defaultdict
-from pathlib import Path
+import textwrap
 from typing import Any
 
-from eyehand.runtime.graph import NODE_PACKAGES, NodeSpec
-from eyehand_core.parameters import ParameterInfo, describe_parameters
+from eyehand.runtime.graph import executable_nodes
+from eyehand_core.errors import InputError, unknown_name
+from eyehand_core.parameters import ParameterInfo, describe_parameters, is_within
 
 INTRODUCTION = """# Parameters
 
-`ros2 param describe` says the same, and [nodes.md](nodes.md#setting-parameters) says how to set
-them. A parameter in **bold** can be changed while its node runs. A task's graph or a robot's
-profile may change a default. This page is written from the nodes' settings classes by
-`python -m eyehand.runtime.reference > docs/parameters.md`."""
-TABLE_HEAD = ["| Parameter | Default | Range | |", "|---|---|---|---|"]
+```sh
+eyehand parameters stroke_planner        # each one's default, range, meaning and tuning advice
+eyehand parameters stroke_planner.aim    # one group
+```
+
+`ros2 param describe` says the same of a running node, and [Nodes](nodes.md#setting-parameters) says
+how to set them. `python -m eyehand.runtime.reference` writes this page.
+
+| Node | Parameters, and groups of them |
+|---|---|"""
+LINE_WIDTH = 79
+INDENT = "    "
 
 
 def node_classes() -> dict[str, Any]:
     """Return the class of every node that has an executable, by its name."""
-    root = Path(__file__).parents[2]
-    specs = [
-        NodeSpec(f"{package}.nodes.{path.stem}")
-        for package in (*NODE_PACKAGES, "eyehand_sim")
-        for path in sorted(root.glob(f"{package}/nodes/[!_]*.py"))
-    ]
-    executables = [spec for spec in specs if hasattr(importlib.import_module(spec.module), "main")]
-    return {spec.name: spec.load() for spec in executables}
+    return {name: spec.load() for name, spec in executable_nodes(simulators=True).items()}
+
+
+def describe(path: str) -> str:
+    """Describe the parameters of `NODE`, or those within `NODE.GROUP`, for a terminal."""
+    node, _, group = path.removesuffix(".*").partition(".")
+    specs = executable_nodes(simulators=True)
+    if node not in specs:
+        raise InputError(unknown_name("node", node, specs))
+    kind = specs[node].load()
+    parameters = list(describe_parameters(kind.Parameters()))
+    chosen = [info for info in parameters if not group or is_within(info.name, (group,))]
+    if not chosen:
+        names = [*_top_level_names(kind), *(info.name for info in parameters)]
+        raise InputError(f"{node}: {unknown_name('parameter', group, names)}")
+    entries = [_entry(info, live=kind.is_live(info.name)) for info in chosen]
+    return "\n\n".join(entries)
 
 
 def page() -> str:
-    """Return the page. A group of parameters that several nodes share stands under the first."""
-    first_node_with: dict[tuple[str, ...], str] = {}
-    parts = [INTRODUCTION]
+    """Return the manual's page: a row for each node, with the names of its parameters."""
+    rows = [INTRODUCTION]
     for node, kind in node_classes().items():
-        own_rows: list[str] = []
-        shared = defaultdict(list)
-        for group, rows in _rows_by_group(kind).items():
-            first = first_node_with.setdefault(tuple(rows), node)
-            if first == node:
-                own_rows += rows
-            else:
-                shared[first].append(f"`{group}`")
-        parts.append(f"## {node}")
-        if own_rows:
-            parts.append("\n".join(TABLE_HEAD + own_rows))
-        parts += [f"As for [{first}](#{first}): {', '.join(shared[first])}." for first in shared]
-    return "\n\n".join(parts)
+        names = ", ".join(f"`{name}`" for name in _top_level_names(kind))
+        rows.append(f"| `{node}` | {names} |")
+    return "\n".join(rows)
 
 
-def _rows_by_group(kind: Any) -> dict[str, list[str]]:
-    groups = defaultdict(list)
+def _top_level_names(kind: Any) -> list[str]:
+    """Return a node's own parameters, and `GROUP.*` for each group."""
+    names = []
     for info in describe_parameters(kind.Parameters()):
-        first_word, dot, _ = info.name.partition(".")
-        group = f"{first_word}.*" if dot else info.name
-        groups[group].append(_row(info, live=kind.is_live(info.name)))
-    return groups
+        group, dot, _ = info.name.partition(".")
+        names.append(f"{group}.*" if dot else info.name)
+    return list(dict.fromkeys(names))
 
 
-def _row(info: ParameterInfo, *, live: bool) -> str:
-    name = f"**`{info.name}`**" if live else f"`{info.name}`"
-    cells = [name, _default(info.default), info.allowed, info.description.removesuffix(".")]
-    return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
-
-
-def _default(value: Any) -> str:
-    if isinstance(value, tuple):
-        return f"[{', '.join(map(_default, value))}]"
-    if isinstance(value, float):
-        return f"{value:g}"
-    if isinstance(value, str):
-        return value and f"`{value}`"
-    return "" if value is None else json.dumps(value, default=str)
+def _entry(info: ParameterInfo, *, live: bool) -> str:
+    """Return `name: default`, as a parameter file has it, and under that what it means."""
+    sentences = [info.description]
+    if info.allowed:
+        sentences.append(f"Allowed: {info.allowed}.")
+    if live:
+        sentences.append("It can be changed while the node runs.")
+    text = textwrap.fill(
+        " ".join(sentences), LINE_WIDTH, initial_indent=INDENT, subsequent_indent=INDENT
+    )
+    return f"{info.name}: {json.dumps(info.default, default=str)}\n{text}"
 
 
 if __name__ == "__main__":

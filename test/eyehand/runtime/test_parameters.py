@@ -6,8 +6,10 @@ from rcl_interfaces.msg import ParameterType
 from rcl_interfaces.srv import DescribeParameters
 from rclpy.parameter import Parameter
 
+from eyehand.commands import parameters as parameters_command
 from eyehand.runtime import reference
 from eyehand.runtime.graph import NodeSpec
+from eyehand_core.errors import InputError
 from eyehand_core.parameters import describe_parameters
 from eyehand_core.ros.base import Node
 from eyehand_core.settings import within
@@ -97,4 +99,26 @@ def test_every_parameter_has_a_description_and_every_number_a_range():
 
 def test_the_manual_lists_the_parameters_as_they_are(request):
     written = (request.config.rootpath / "docs/parameters.md").read_text()
-    assert written == reference.page() + "\n", "run the command at the top of that page"
+    assert written == reference.page() + "\n", "run the command that the page names"
+
+
+def test_the_command_lists_the_nodes_and_describes_a_group(capsys):
+    parameters_command.command()
+    assert capsys.readouterr().out.split() == sorted(reference.node_classes())
+    parameters_command.command("stroke_planner.aim")
+    speed, margin, *_ = (" ".join(each.split()) for each in capsys.readouterr().out.split("\n\n"))
+    assert speed.startswith("aim.ground_speed: 3.9 A return's mean speed")
+    assert speed.endswith("Allowed: 0.5 to 20 m/s. It can be changed while the node runs.")
+    assert margin.startswith("aim.net_margin: ")
+
+
+def test_a_description_tells_a_parameter_that_is_read_only():
+    assert "can be changed" not in reference.describe("safety_guard.check_following")
+
+
+@pytest.mark.parametrize(
+    ("typed", "nearest"), [("safety_gard", "safety_guard"), ("safety_guard.speed", "speed_scale")]
+)
+def test_a_misspelt_name_is_refused_with_the_nearest(typed, nearest):
+    with pytest.raises(InputError, match=f"did you mean '{nearest}'"):
+        reference.describe(typed)
