@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from eyehand_core.arrays import Array
-from eyehand_core.ball import BallModel, advance, impact, step
+from eyehand_core.ball import BallModel
 from eyehand_core.plugins import load_implementation
 from eyehand_core.robot import Robot
 from eyehand_core.robot.state import TICK, JointSample
 from eyehand_core.trajectory import Spline, side_by_side
-from paddle_mpc.stroke.aim import Aim
 from paddle_mpc.stroke.flight import BaseState, PredictedFlight
-from paddle_mpc.stroke.gaze import LOOK_AHEAD_S, Gaze
+from paddle_mpc.stroke.motion import ArmMotion
+from paddle_mpc.stroke.neck import NeckMotion
 from paddle_mpc.stroke.player import Player
 from paddle_mpc.stroke.protocol import Situation, Stroke, StrokePlannerProtocol, check_answer
 from paddle_mpc.stroke.refusal import Refusal, RefusalReason
@@ -22,6 +22,7 @@ from paddle_mpc.stroke.shot import Return, Shot, ShotOutcome, Verdict, is_incomi
 from paddle_mpc.stroke.states import Homing, PlayEvent, PlayPhase, PlayState
 from paddle_mpc.stroke.swing import Swings
 from paddle_mpc.stroke.targets import Targets
+from paddle_mpc.stroke.warm_up import warm_up
 
 # A stroke is left as it is this shortly before the hit: no change could take effect any more.
 FREEZE_BEFORE_HIT_S = 3 * TICK
@@ -31,21 +32,8 @@ GIVE_UP_UNCONFIRMED_AFTER_S = 0.15
 COMMITTED_BEFORE_HIT_S = 0.09
 # Nor is it while the ball will still come within this share of the paddle's radius.
 SWEET_SPOT_SHARE = 0.7
-# From an awkward pose, the way home may take this many times as long.
-SLOW_HOMING_FACTOR = 3.0
-# It always does from rest further away than this, as when a goal finds the arm parked.
-PARKED_RAD = 1.0
 # A ball that rises faster than this after our toss is that toss.
 LEAST_TOSS_SPEED_M_S = 0.5
-# The neck is replanned once in this many ticks.
-TICKS_PER_GLANCE = 3
-# The head never looks at a point less far ahead than this, so it does not whip round at the hit.
-NEAREST_GAZE_M = 0.55
-# It follows no prediction that is older than this.
-OLDEST_GAZE_TARGET_S = 0.09
-# With no ball to follow it looks at a point this far beyond the net, and this far over the table.
-IDLE_GAZE_X_M = 0.4
-IDLE_GAZE_HEIGHT_M = 0.2
 
 
 class Planner:
@@ -75,26 +63,23 @@ class Planner:
         self._table = table
         self._learn = settings.learn
         self._serve_swings = Swings(self.player.arm, settings.swing.for_serves())
-        self._gaze = Gaze(self.player.head, len(self.player.neck)) if self.player.head else None
         self._random = np.random.default_rng(settings.seed)
         self._targets = Targets((0.0, 0.0))
         self._shots_taken = 0
         self._return: Return | None = None
         self._latest_flight: PredictedFlight | None = None
         self._dismissed_flight: PredictedFlight | None = None
-        self._arm_motion = Spline.at_rest(0.0, self.player.arm.chain.home)
-        self._neck_motion = Spline.at_rest(0.0, np.zeros(len(self.player.neck)))
-        self._driver_lag = settings.swing.driver_lag
-        self._trailing = np.zeros(len(self.player.arm.chain.home))
+        self._arm = ArmMotion(self.player.arm, self.swings)
+        self._neck = NeckMotion(self.player)
         self._motions_are_void = True
-        self._warm_up()
+        warm_up(self.player, self.swings)
 
     @property
     def resting_from(self) -> float:
         """When the arm's present motion ends; infinite while that is not known."""
         if self._motions_are_void or self.state.homing is Homing.DUE:
             return math.inf
-        return self._arm_motion.end
+        return self._arm.spline.end
 
     @property
     def is_at_rest(self) -> bool:
@@ -136,17 +121,11 @@ class Planner:
 
     def move_to(self, posture: Array, root_to_world: Array) -> bool:
         """Move a resting arm slowly to a posture; return whether the straight way there is free."""
-        start = self._now + self.command_delay + TICK
-        present, _, _ = self._arm_motion.at(start)
-        motion = self.swings.straight(start, present, posture, SLOW_HOMING_FACTOR)
-        if self.swings.refusal(motion, root_to_world):
-            return False
-        self._follow(motion)
-        return True
+        return self._arm.move_to(self._now + self.command_delay + TICK, posture, root_to_world)
 
     def rests_in(self, posture: Array) -> bool:
         """Return whether the arm's motion ends in a posture."""
-        return np.allclose(self._arm_motion.knots[-1, 0], posture)
+        return self._arm.ends_in(posture)
 
     def release(self) -> None:
         """Stop, and forget the planned motion: the next step starts from the measured pose."""
@@ -186,26 +165,21 @@ class Planner:
         """
         if self._motions_are_void:
             arm, neck = np.split(sample.position, [len(self.player.arm.chain.joints)])
-            self._arm_motion = Spline.at_rest(sample.time, arm)
-            self._neck_motion = Spline.at_rest(sample.time, neck)
+            self._arm.restart(sample.time, arm)
+            self._neck.restart(sample.time, neck)
             self._motions_are_void = False
         self._now = sample.time
+        start = sample.time + self.command_delay
         self._judge_return(sample.time)
-        if self._driver_lag:
-            _, speeds, _ = self._arm_motion.at(sample.time + self.command_delay - TICK / 2)
-            settled = self._driver_lag * speeds
-            fading = math.exp(-TICK / self._driver_lag)
-            self._trailing = settled + fading * (self._trailing - settled)
+        self._arm.advance(sample.time, start)
         if body:
-            start = sample.time + self.command_delay
             if self.shot:
                 self._replan(self.shot, sample.time, body)
             if self.state.homing is Homing.DUE:
                 self._plan_homing(start, body)
-            looking = self.watching or self.state.phase is not PlayPhase.STOPPED
-            if self._gaze and looking and round(start / TICK) % TICKS_PER_GLANCE == 0:
-                self._plan_gaze(self._gaze, start, body)
-        return side_by_side([self._arm_motion, self._neck_motion], sample.time)
+            if self.watching or self.state.phase is not PlayPhase.STOPPED:
+                self._plan_gaze(start, body)
+        return side_by_side([self._arm.spline, self._neck.spline], sample.time)
 
     def _enter(self, event: PlayEvent) -> None:
         self.state = self.state.after(event)
@@ -231,7 +205,7 @@ class Planner:
             lost = window.reason is RefusalReason.LOST_FROM_SIGHT
             self._on_refusal(shot, window, now, body, legal=False, over=lost)
             return
-        state = self._arm_motion.at(start)
+        state = self._arm.spline.at(start)
         situation = Situation(
             shot.flight,
             window,
@@ -241,7 +215,7 @@ class Planner:
             start,
             state,
             shot.number,
-            self._trailing,
+            self._arm.trailing,
         )
         found = self._ask(situation, shot.stroke)
         if isinstance(found, Refusal):
@@ -251,7 +225,7 @@ class Planner:
         elif found is not shot.stroke:
             shot.stroke = found
             shot.planned_at = now
-            self._follow(found.motion)
+            self._arm.follow(found.motion)
             self._enter(PlayEvent.STROKE_FOUND)
 
     def _ask(self, situation: Situation, current: Stroke | None) -> Stroke | Refusal:
@@ -290,28 +264,15 @@ class Planner:
         apart = math.dist(flight.position_at(stroke.time), stroke.ball[:3])
         return apart < SWEET_SPOT_SHARE * self.player.profile.paddle_radius
 
-    def _follow(self, motion: Spline) -> None:
-        self._arm_motion = self._arm_motion.since(self._now).then(motion)
-
     def _plan_homing(self, start: float, body: BaseState) -> None:
-        state = self._arm_motion.at(start)
-        position, velocity, _ = state
-        chain = self.player.arm.chain
-        far = (np.abs(position - chain.home) > PARKED_RAD * chain.per_radian).any()
-        leisure = SLOW_HOMING_FACTOR if far and not velocity.any() else 1.0
-        motion = self.swings.homeward(start, state, body.root_to_world, leisure)
-        if isinstance(motion, Refusal):
-            if self.rests_in(chain.home):
-                # The stroke under way was checked, and leads there too.
-                self._enter(PlayEvent.HOMING_PLANNED)
-                return
-            motion = self.swings.homeward(start, state, body.root_to_world, SLOW_HOMING_FACTOR)
-        if isinstance(motion, Refusal):
-            self.homing_refusal = motion
-            self._enter(PlayEvent.HOMING_REFUSED)
-        else:
-            self._follow(motion)
-            self._enter(PlayEvent.HOMING_PLANNED)
+        refusal = self._arm.go_home(start, body.root_to_world)
+        self.homing_refusal = refusal or self.homing_refusal
+        self._enter(PlayEvent.HOMING_REFUSED if refusal else PlayEvent.HOMING_PLANNED)
+
+    def _plan_gaze(self, start: float, body: BaseState) -> None:
+        flight = self.shot.flight if self.shot else self._latest_flight
+        anywhere = self.watching or self.shot is not None
+        self._neck.glance(self._now, start, body, self._arm.spline, flight, anywhere=anywhere)
 
     def _let_go(self, shot: Shot) -> None:
         reason = str(shot.reason)
@@ -335,32 +296,3 @@ class Planner:
                 rubber.learn(stroke.ball, stroke.contact, rebound, covariance, stroke.blade)
             self.verdicts.append(verdict)
             self._return = None
-
-    def _plan_gaze(self, gaze: Gaze, start: float, body: BaseState) -> None:
-        """Follow a ball that comes or has just been hit, and otherwise watch the far court."""
-        point = np.array([IDLE_GAZE_X_M, 0.0, self._table.table_height + IDLE_GAZE_HEIGHT_M])
-        flight = self.shot.flight if self.shot else self._latest_flight
-        fresh = flight is not None and self._now - flight.time < OLDEST_GAZE_TARGET_S
-        if flight and fresh and (self.shot or self.watching or flight.position[0] < IDLE_GAZE_X_M):
-            point = flight.position_at(start + LOOK_AHEAD_S)
-        point = body.points_to_root(point)
-        point[0] = max(point[0], NEAREST_GAZE_M)
-        posture, _, _ = self._arm_motion.at(start + LOOK_AHEAD_S)
-        neck_at_start = self._neck_motion.at(start)
-        turning = gaze.toward(start, neck_at_start, posture[: gaze.trunk_joints], point)
-        self._neck_motion = self._neck_motion.since(self._now).then(turning)
-
-    def _warm_up(self) -> None:
-        """Compile each step, or load it from the cache, so that the first ball does not wait."""
-        table = self._table
-        arm = self.player.arm
-        surface = self.player.rubber.surface
-        ball = np.array([-1.3, 0.0, table.table_height + 0.3, -4.0, 0.0, 0.0, 0.0, 0.0, 0.0])
-        forward = np.array([1.0, 0.0, 0.0])
-        advance(step(ball, TICK, table.coefficients), TICK, table.coefficients)
-        impact(ball, forward, np.zeros(3), *surface, table.radius)
-        aim = Aim(table, table.coefficients, surface, AimSettings.ground_speed, 0.0)
-        aim.returning(ball, np.array([0.8, 0.0]))
-        arm.posture(arm.chain.home, np.zeros(3), forward, None, steps=1)
-        arm.speeds(arm.chain.home, np.zeros(3), 1.0)
-        self.swings.homeward(0.0, self._arm_motion.at(0.0), self.player.root_to_world)
