@@ -15,4 +15,7 @@ def generate_launch_description() -> LaunchDescription:
         test="What disturbs the simulated robot: strokes or push.",
         force="The simulated push, N.",
         ramp="The simulated push's rise, s.",
+        hold="How long the simulated push holds, s.",
+        direction="The simulated push's direction, deg: 0 is forward, 90 to the left.",
+        footwork="Whether the robot may step to stay up: true or false.",
     )

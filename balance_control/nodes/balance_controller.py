@@ -70,6 +70,8 @@ class BalanceSettings(Gains):
     """Whether to walk by `fast_gait`, and with the modifier `capture`."""
     fast_gait: Gait = field(default_factory=Gait)
     """The steps of `--gait fast`, which a robot's profile must give."""
+    footwork: bool = False
+    """Whether a standing robot may step. It then serves `walk` and `cmd_vel` too."""
 
 
 class BalanceController(Node[BalanceSettings]):
@@ -116,7 +118,7 @@ class BalanceController(Node[BalanceSettings]):
             if settings.fast_gait == Gait():
                 raise InputError(f"{self._biped.robot.path}: parameters: {OWNER} has no fast_gait")
             settings = replace(settings, gait=settings.fast_gait, modifier="capture")
-        gait = settings.gait if settings.walking else None
+        gait = settings.gait if settings.walking or settings.footwork else None
         return StandingController(self._biped, settings.controller, settings, TICK, gait, lead)
 
     def _rebuild(self, lead: int) -> None:

@@ -103,6 +103,8 @@ class Walker:
             self.capture.restart()
         self._goal: Pose | None = None
         self._course: Course = stay
+        self._given: list[Footstep] = []
+        """Steps in `world` that are taken as they are, in place of a course."""
         self._needs_plan = False
         self._conforming_ticks = 0
         self._corrections_left = 0
@@ -141,34 +143,46 @@ class Walker:
 
     def go(self, goal: Pose) -> None:
         """Walk to a goal."""
-        self._goal = goal
+        self._head_for(stay, goal)
         self._needs_plan = True
         self.engaged = True
         self._corrections_left = CORRECTIONS
+
+    def take(self, steps: Sequence[Footstep]) -> None:
+        """Take steps to poses in `world`, and then stand on those footprints.
+
+        The caller sees to it that the legs reach them, and that the soles pass each other.
+        """
+        self._head_for(stay)
+        self._given = list(steps)
+        self._needs_plan = True
+        self.engaged = True
 
     def steer(self, velocity: complex, turning: float) -> None:
         """Walk on at a velocity in the robot's frame, or as near to it as the gait allows."""
         # A change of velocity waits for the next lift-off; anything else is planned at once.
         if self._goal is not None or self._course is stay:
             self._needs_plan = True
-        self._goal = None
-        self._course = self.planner.along(velocity, turning)
+        self._head_for(self.planner.along(velocity, turning))
         self.engaged = True
 
     def stop(self) -> None:
         """Finish the step that is due, and set the other foot beside it."""
-        self._goal = None
-        self._course = stay
+        self._head_for(stay)
         self._needs_plan = self.pattern.moving
 
     def halt(self) -> None:
         """Put down the foot that is in the air, and lift no other."""
-        self._goal = None
-        self._course = stay
+        self._head_for(stay)
         self._needs_plan = False
         if len(self.pattern.coming) > 1:
             self.revision += 1
         self.pattern.halt()
+
+    def _head_for(self, course: Course, goal: Pose | None = None) -> None:
+        self._course = course
+        self._goal = goal
+        self._given = []
 
     def step(self, time: float, stance: Stance | None, strokes: Sequence[PlannedMotion]) -> Array:
         """Return all joints' positions and velocities for the lead's end.
@@ -205,7 +219,7 @@ class Walker:
         self.revision += landed
 
     def _lifts_off_mid_walk(self) -> bool:
-        if len(self.pattern.coming) <= _FINAL_STEPS:
+        if self._given or len(self.pattern.coming) <= _FINAL_STEPS:
             return False
         lift_off, _ = self.pattern.coming[0]
         return lift_off == self.pattern.tick
@@ -215,9 +229,10 @@ class Walker:
         support = RIGHT if now.share > 0.5 else LEFT
         self._anchor = stance.footprint(support), now.footprint(support)
         if self._goal is not None:
-            world, own = self._anchor
-            self._course = self.planner.toward(own.then(world.to(self._goal)))
-        self.pattern.plan(list(itertools.islice(self._following(), self._steps_in_preview)))
+            self._course = self.planner.toward(self._from_world(self._goal))
+        steps = [Footstep(foot, self._from_world(pose)) for foot, pose in self._given]
+        following = itertools.islice(self._following(), self._steps_in_preview)
+        self.pattern.plan(steps or list(following))
         if self._needs_plan:
             self.revision += 1
         self._needs_plan = False
@@ -238,6 +253,10 @@ class Walker:
     def _to_world(self, pose: Pose) -> Pose:
         world, own = self._anchor
         return world.then(own.to(pose))
+
+    def _from_world(self, pose: Pose) -> Pose:
+        world, own = self._anchor
+        return own.then(world.to(pose))
 
 
 def unreachable_step(biped: Biped, gait: Gait) -> str:

@@ -45,7 +45,8 @@ parameters:
   balance_controller:
     fast_gait: {forward: 0.251, backward: 0.2, sideways: 0.402, turn: 0.4, lift: 0.025, crouch: 0.08,
                 swing_time: 0.33, transfer_time: 0.05}
-  balance_simulator: {shoulder: right_shoulder}
+  balance_simulator: {shoulder: right_shoulder, push: {height: 1.33}}
+  walk_simulator: {push: {height: 1.33}}
 
 table_tennis:
   stance: [-1.78, 0.10, 0.0]

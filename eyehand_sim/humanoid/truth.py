@@ -41,6 +41,8 @@ class Truth:
     pelvis_pitch: float
     """Positive when leaning forward, rad; `chest_pitch` likewise."""
     chest_pitch: float
+    pelvis_yaw: float = 0.0
+    """Positive when turned to the left, rad."""
 
 
 class TruthReader:
@@ -96,7 +98,12 @@ class TruthReader:
             centre_of_mass=centre,
             pelvis_pitch=self._pitch(self._root),
             chest_pitch=self._pitch(self._chest),
+            pelvis_yaw=self._yaw(self._root),
         )
+
+    def _yaw(self, body: int) -> float:
+        x, y, _ = (self.data.xmat[body, ::3] @ self.axes).tolist()
+        return math.atan2(y, x)
 
     def _pitch(self, body: int) -> float:
         forward_axis_z = self.data.xmat[body, 6]

@@ -25,6 +25,7 @@ from eyehand_sim.nodes._truth import TrueZmpOutlet
 from eyehand_sim.nodes.pacing import simulate
 from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, VideoView
 from eyehand_sim.nodes.standing import StandingRobot
+from eyehand_sim.walking.referee import WalkReferee
 from eyehand_sim.world import empty_room
 
 REST_BEFORE_PUSH_S = 3.0
@@ -72,6 +73,7 @@ class BalanceSimulator(Simulator[BalanceSimulatorSettings]):
         self.build(room)
         self.robot = StandingRobot(self, robot)
         self.robot.sensors.fault = settings.fault
+        self._footfalls = WalkReferee(None, self.robot.sensors.feet, self.robot.witness.weight)
         height = float(self.data.body(robot.root_link).xpos[Z])
         self.view = VideoView((0.0, 0.0, height), 3.5 * height)
         self._pusher = Pusher(settings.push, self.data, robot.section("body", BodyProfile).chest)
@@ -128,6 +130,8 @@ class BalanceSimulator(Simulator[BalanceSimulatorSettings]):
         if time <= self.start + _ROUNDING_S and not robot.referee.falls:
             robot.referee.start()
         robot.after_tick()
+        if not self.settings.lift.duration:  # A hoist raises the feet, too.
+            self._footfalls.judge(time, robot.truth, down=bool(robot.referee.falls))
         self._remember(robot.truth)
         if self.settings.test == "push":
             self._push(time - self.start + _ROUNDING_S)
@@ -157,8 +161,8 @@ class BalanceSimulator(Simulator[BalanceSimulatorSettings]):
             self.trace = {time: kept for time, kept in self.trace.items() if time > forgotten}
 
     def violation(self) -> str | None:
-        """Name an arm that touches the body."""
-        return self.robot.witness.arm_contact()
+        """Name an arm that touches the body, or feet that collide."""
+        return self._footfalls.violation() or self.robot.witness.arm_contact()
 
     def progress(self) -> str:
         """Say how far the test has come."""
@@ -169,6 +173,7 @@ class BalanceSimulator(Simulator[BalanceSimulatorSettings]):
     def result(self) -> dict[str, Any]:
         """Return the referee's figures. Those of the final state are None if it was not reached."""
         result = self.robot.referee.result() | {"settling_s": None, "zmp_error_final_m": None}
+        result["steps"] = self._footfalls.steps
         if self.finished and not self.robot.referee.falls:
             over = self.end + self.settings.aftermath
             times = np.array([time for time in self.trace if time <= over + _ROUNDING_S])

@@ -7,11 +7,13 @@ from typing import Annotated, Any, Literal
 import mujoco
 import numpy as np
 
-from eyehand_core.humanoid import Feet
+from eyehand_core.humanoid import BodyProfile, Feet
 from eyehand_core.robot import load_robot
+from eyehand_core.robot.state import TICK
 from eyehand_core.ros.base import Wiring
 from eyehand_core.settings import within
 from eyehand_sim.ball import Z
+from eyehand_sim.humanoid.disturbances import Push, Pusher
 from eyehand_sim.humanoid.sensors import SensorFault
 from eyehand_sim.humanoid.soles import add_humanoid
 from eyehand_sim.nodes._truth import TrueZmpOutlet
@@ -41,6 +43,10 @@ class WalkSimulatorSettings(SimulatorSettings):
     """The uneven floor's tiles and slope."""
     fault: SensorFault = field(default_factory=SensorFault)
     """A sensor's fault."""
+    push: Push = field(default_factory=Push)
+    """A push during the walk, if `push_after` is given."""
+    push_after: Annotated[float, within(1, 3600, "s")] | None = None
+    """The time from the first lift-off to the start of the push."""
 
 
 class WalkSimulator(Simulator[WalkSimulatorSettings]):
@@ -64,6 +70,7 @@ class WalkSimulator(Simulator[WalkSimulatorSettings]):
         self.build(room)
         self.robot = StandingRobot(self, robot)
         self.robot.sensors.fault = settings.fault
+        self._pusher = Pusher(settings.push, self.data, robot.section("body", BodyProfile).chest)
         self._goal = goal
         self.referee = self._new_referee()
         geoms = [self.model.geom(geom).name for geom in range(self.model.ngeom)]
@@ -87,6 +94,9 @@ class WalkSimulator(Simulator[WalkSimulatorSettings]):
         partners = geoms[:, ::-1]
         body_on_tiles = (self._tiles[geoms] & ~self._soles[partners]).any()
         self.referee.judge(self.time, robot.truth, down=bool(robot.referee.falls or body_on_tiles))
+        if self.settings.push_after is not None:
+            since_lift_off = self.time - self.referee.first_lift
+            self._pusher.apply(since_lift_off - self.settings.push_after + TICK / 2)
         self._true_zmp.publish(self.time, robot.truth.zmp)
         self.finished = bool(self.referee.falls)
 
@@ -94,7 +104,7 @@ class WalkSimulator(Simulator[WalkSimulatorSettings]):
         """Name an arm that touches the body, or feet that collide."""
         if self.referee.falls:
             return None
-        return "the feet collide" if self.referee.feet_overlap else self.robot.witness.arm_contact()
+        return self.referee.violation() or self.robot.witness.arm_contact()
 
     def progress(self) -> str:
         """Say how far the robot has come."""

@@ -35,13 +35,15 @@ class WalkReferee:
         self._start: tuple[complex, complex] | None = None
         self._least_lift = LEAST_LIFT * feet.size[0]
         self._contacts = [_FootContact(), _FootContact()]
-        self._first_lift = math.inf
+        self.first_lift = math.inf
+        """When the foot of the first step left the floor; known once it has landed."""
         self._last_landing = -math.inf
         self.falls = 0
         self.steps = 0
         self.point = 0j
         """x + iy midway between the soles, in the frame of the start pose."""
         self.yaw = 0.0
+        self._largest_turn = 0.0
 
     def judge(self, time: float, truth: Truth, *, down: bool) -> None:
         """Take in one tick. Nothing counts after a fall."""
@@ -55,6 +57,8 @@ class WalkReferee:
         origin, ahead = self._start
         self.point = (point - origin) / ahead
         self.yaw = cmath.phase(forward / ahead)
+        turn = cmath.phase(cmath.rect(1.0, truth.pelvis_yaw) / ahead)
+        self._largest_turn = max(self._largest_turn, abs(turn))
         self.feet_overlap = _overlap(truth, self._half_size)
         loads = truth.wrenches[:, FORCE_Z].tolist()
         heights = truth.sole_positions[:, Z].tolist()
@@ -67,11 +71,15 @@ class WalkReferee:
     def _bear_load(self, contact: _FootContact, time: float, height: float) -> None:
         if contact.lifted:
             self.steps += 1
-            self._first_lift = min(self._first_lift, contact.time)
+            self.first_lift = min(self.first_lift, contact.time)
             self._last_landing = time
         contact.time = time
         contact.height = height
         contact.lifted = False
+
+    def violation(self) -> str | None:
+        """Say so if the soles of a robot that has not fallen overlap."""
+        return "the feet collide" if self.feet_overlap and not self.falls else None
 
     def result(self) -> dict[str, float | None]:
         """Return the figures under their public names. Without a goal, speed is from the start."""
@@ -88,7 +96,8 @@ class WalkReferee:
             "steps": self.steps,
             "goal_error_m": error,
             "goal_error_deg": turn,
-            "speed_m_s": gained / (self._last_landing - self._first_lift) if self.steps else None,
+            "speed_m_s": gained / (self._last_landing - self.first_lift) if self.steps else None,
+            "turn_peak_deg": math.degrees(self._largest_turn),
         }
 
 

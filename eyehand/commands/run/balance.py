@@ -8,6 +8,7 @@ from eyehand.commands.run.options import RobotOption, run_command
 from eyehand.commands.run.table_tennis import ControllerOption
 from eyehand.graphs.balance import graph
 from eyehand.runs.task import Task
+from eyehand.runtime.graph import given
 from eyehand_core.errors import InputError
 
 
@@ -22,13 +23,25 @@ def task(
     force: Annotated[float | None, typer.Option(help="The push, N; forward is positive.")] = None,
     ramp: Annotated[float | None, typer.Option(help="Its rise, s; 0 is a step.")] = None,
     robot: RobotOption = "humanoid",
+    hold: Annotated[
+        float | None, typer.Option(help="The push holds for this long, s.  [default: 5]")
+    ] = None,
+    direction: Annotated[
+        float | None,
+        typer.Option(help="The push is turned from forward by this, deg; 90 is to the left."),
+    ] = None,
+    footwork: Annotated[
+        bool, typer.Option("--footwork", help="The robot may step to stay up.")
+    ] = False,
 ) -> Task:
     """Keep a humanoid standing through practice strokes or a push."""
-    if test != "push" and (force is not None or ramp is not None):
-        raise InputError("--force and --ramp belong to --test push")
-    return Task(
-        graph(robot, test=test, controller=controller, strokes=strokes, force=force, ramp=ramp)
-    )
+    push = given(force=force, ramp=ramp, hold=hold, direction=direction)
+    if push and test != "push":
+        raise InputError("--force and --ramp belong to --test push, as do --hold and --direction")
+    if footwork and controller not in (None, "full"):
+        raise InputError(f"--footwork needs --controller full, not {controller}")
+    options = given(controller=controller, footwork=footwork or None)
+    return Task(graph(robot, test=test, strokes=strokes, **options, **push))
 
 
 command = run_command(task)

@@ -65,12 +65,14 @@ def test_a_sole_across_a_tiles_edge_rests_on_both_of_its_sides(seed, humanoid):
         assert np.ptp(data.contact.pos[own, 1]) > 0.1
 
 
-def truth(left, right, loads=(50, 50)):
+def truth(left, right, loads=(50, 50), pelvis_yaw=0.0):
     wrenches = np.outer(loads, [0, 0, 1, 0, 0, 0])
     positions = np.array([[*left, 0], [*right, 0]])
     rotations = np.array([np.eye(3)] * 2)
     positions[:, 2] = [0.02 * (load == 0) for load in loads]
-    return SimpleNamespace(wrenches=wrenches, sole_positions=positions, sole_rotations=rotations)
+    return SimpleNamespace(
+        wrenches=wrenches, sole_positions=positions, sole_rotations=rotations, pelvis_yaw=pelvis_yaw
+    )
 
 
 def test_the_referee_times_a_walk_from_lift_off_to_touch_down():
@@ -79,13 +81,15 @@ def test_the_referee_times_a_walk_from_lift_off_to_touch_down():
         (0.0, truth((1, 0.1), (1, -0.1))),
         (0.05, truth((1, 0.1), (1, -0.1))),
         (0.1, truth((1.2, 0.1), (1, -0.1), (0, 100))),
-        (0.19, truth((1.4, 0.1), (1, -0.1))),
+        (0.19, truth((1.4, 0.1), (1, -0.1), pelvis_yaw=-0.2)),
         (0.28, truth((1.4, 0.1), (1.2, -0.1), (100, 0))),
         (0.37, truth((1.4, 0.1), (1.4, -0.1))),
     ]:
         referee.judge(time, state, down=False)
     assert not referee.feet_overlap
-    assert referee.result() == pytest.approx(
+    result = referee.result()
+    assert result.pop("turn_peak_deg") == pytest.approx(11.46, abs=0.01)
+    assert result == pytest.approx(
         {"falls": 0, "steps": 2, "goal_error_m": 0.1, "goal_error_deg": 5.73, "speed_m_s": 1.25},
         abs=0.001,
     )
