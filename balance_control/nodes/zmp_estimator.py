@@ -224,8 +224,7 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         """Publish what this tick's command does not depend on."""
         set_seconds(self._header.stamp, estimate.stance.time)
         self._publish_frames(estimate)
-        zmp = estimate.zmp
-        if not fault and zmp is not None:
+        if not fault and self._zmp.is_heard and (zmp := estimate.zmp) is not None:
             self._publish_point(self._zmp, zmp)
         self._update_model(estimate)
         support = (estimate.stance.time // POLYGON_PERIOD_S, *estimate.loaded.tolist())
@@ -251,7 +250,7 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
             self._modelled = estimate
         elif estimate.stance.time - last.stance.time > self.settings.model_period - TICK / 2:
             self._modelled = estimate
-            if not self._stance.fault:
+            if not self._stance.fault and self._model_zmp.is_heard:
                 self._publish_model(estimate, last)
 
     def _follow_legs(self, legs: LegOdometry, estimate: StanceEstimate, *, sound: bool) -> None:

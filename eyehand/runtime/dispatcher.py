@@ -34,14 +34,6 @@ class ServedByRunner(CallbackGroup):
         del entity
 
 
-class _Published(NamedTuple):
-    """A message that waits for delivery. It lacks the copy or the bytes if nobody needs them."""
-
-    topic: str
-    copy: Any
-    serialized: bytes | None
-
-
 class OutsideMessage(NamedTuple):
     """A message from outside."""
 
@@ -71,7 +63,8 @@ class Dispatcher:
         self._hand_over = hand_over
         self._context = context
         self._executor = SingleThreadedExecutor(context=context)
-        self._published: deque[_Published] = deque()
+        self._published: deque[tuple[str, Any, bytes | None]] = deque()
+        """The topic, copy and bytes of what waits for delivery; None for what nobody needs."""
         self._deferred: deque[Callable[[], None]] = deque()
         self._mailboxes: dict[str, list[Mailbox]] = defaultdict(list)
         self._subscriptions: dict[str, list[Any]] = defaultdict(list)
@@ -144,7 +137,8 @@ class Dispatcher:
     def published(self, topic: str, message: Any, serialized: bytes | None = None) -> None:
         """Queue a message for the subscribers here. If it was also sent, these are its bytes."""
         copy = copy_message(message) if topic in self.listeners else None
-        self._published.append(_Published(topic, copy, serialized))
+        if serialized or topic in self._mailboxes:
+            self._published.append((topic, copy, serialized))
         for tap in self.taps:
             tap(topic, message)
 

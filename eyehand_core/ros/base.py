@@ -4,30 +4,28 @@ All input, output and time pass through it, so that the same node can spin in a 
 or be stepped in lock-step with others.
 """
 
-import array
-import functools
 import time
 import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any
 
-import rclpy.node
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
-from rclpy.callback_groups import CallbackGroup
 from rclpy.context import Context
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from rclpy.serialization import serialize_message
 from rclpy.task import Future
 
 from eyehand_core.errors import InputError, RunError
-from eyehand_core.parameters import ParameterInfo, describe_parameters, is_within
 from eyehand_core.plugins import describe_exception
-from eyehand_core.ros.descriptors import to_descriptor
+from eyehand_core.ros.configurable import IMPLEMENTATION as IMPLEMENTATION  # noqa: PLC0414
+from eyehand_core.ros.configurable import NO_ITEMS as NO_ITEMS  # noqa: PLC0414
+from eyehand_core.ros.configurable import REPLACED_BY as REPLACED_BY  # noqa: PLC0414
+from eyehand_core.ros.configurable import ROS_PARAMETERS as ROS_PARAMETERS  # noqa: PLC0414
+from eyehand_core.ros.configurable import ConfigurableNode, P
+from eyehand_core.ros.outlet import Outlet as Outlet  # noqa: PLC0414
+from eyehand_core.ros.outlet import Scheduler as Scheduler  # noqa: PLC0414
 from eyehand_core.ros.stamps import to_stamp
-from eyehand_core.settings import flatten, parse_flat
 
 RELIABLE = QoSProfile(depth=20)
 SENSOR = QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -37,57 +35,6 @@ OK = DiagnosticStatus.OK
 WARN = DiagnosticStatus.WARN
 ERROR = DiagnosticStatus.ERROR
 DIAGNOSTICS_PERIOD = 1.0  # s
-# The parameter that names a user's class inside a built-in node.
-IMPLEMENTATION = "implementation"
-# The parameter that names a user's node, which runs in place of a built-in one.
-REPLACED_BY = "replaced_by"
-# The starts of the names that any node may be given, and that are not among its settings.
-ROS_PARAMETERS = (
-    "use_sim_time",
-    "start_type_description_service",
-    "qos_overrides.",
-    "driver.",
-    REPLACED_BY,
-)
-# A ROS parameter file cannot hold an empty list, which has no type.
-NO_ITEMS = [""]
-
-P = TypeVar("P")
-
-
-class Scheduler(Protocol):
-    """Whatever runs a node's callbacks in place of an executor."""
-
-    group: CallbackGroup
-    """The group for subscriptions that the scheduler serves itself."""
-
-    lock_step: bool
-    """Whether time waits for the nodes. If not, they are one group of a running graph."""
-
-    listeners: Mapping[str, int]
-    """How many of each topic's subscriptions it hands the messages to, with no need of DDS."""
-
-    @property
-    def time(self) -> float:
-        """The nodes' time, to which it also sets their clocks."""
-
-    def send(self, publisher: Any, serialized: bytes) -> None:
-        """Put a message into DDS."""
-
-    def published(self, topic: str, message: Any, serialized: bytes | None = None) -> None:
-        """Queue a message for its own subscribers. If it was also sent, these are its bytes."""
-
-    def serve(self, longest: float) -> None:
-        """Wait so many seconds at most for work, and do it. Lock-step has no such method."""
-
-    def every(self, period: float, callback: Callable[[], None]) -> None:
-        """Call back at a period of the nodes' time."""
-
-    def defer(self, callback: Callable[[], None]) -> None:
-        """Call back once its own subscribers have served all that has been published."""
-
-    def wake(self) -> None:
-        """Note that an action or a service has work to do."""
 
 
 @dataclass(frozen=True)
@@ -107,39 +54,11 @@ class NoSettings:
     """The `Parameters` of a node that has none."""
 
 
-class Outlet:
-    """A publisher that tells the scheduler, if there is one, of each message."""
-
-    def __init__(self, publisher: Any, scheduler: Scheduler | None) -> None:
-        self.publisher = publisher
-        self.topic: str = publisher.topic_name
-        self._scheduler = scheduler
-        self._latched = publisher.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
-
-    def publish(self, message: Any) -> None:
-        """Send a message. It is copied or serialized at once, so the caller may fill it again."""
-        scheduler = self._scheduler
-        handed_over = scheduler.listeners.get(self.topic, 0) if scheduler else 0
-        needs_dds = self._latched or self.publisher.get_subscription_count() > handed_over
-        if scheduler:
-            # By its bytes the scheduler tells this message from one that comes from outside.
-            serialized = serialize_message(message) if needs_dds else None
-            if serialized:
-                scheduler.send(self.publisher, serialized)
-            scheduler.published(self.topic, message, serialized)
-        elif needs_dds:
-            self.publisher.publish(message)
-
-
-class Node(rclpy.node.Node, Generic[P]):
-    """A node whose parameters are the dataclass `Parameters`, checked and held in `settings`.
+class Node(ConfigurableNode[P]):
+    """A node that has `settings`, reports on `diagnostics`, and can be stepped by a scheduler.
 
     A constructor raises `InputError` for what it cannot use, and publishes on latched topics only.
     """
-
-    Parameters: ClassVar[type[Any]]
-    LIVE: ClassVar[tuple[str, ...]] = ()
-    """The parameters, or groups of them, that `reconfigure` takes while the node runs."""
 
     def __init__(self, wiring: Wiring) -> None:
         overrides = [Parameter(name, value=value) for name, value in wiring.parameters.items()]
@@ -152,7 +71,6 @@ class Node(rclpy.node.Node, Generic[P]):
             context=wiring.context,
             cli_args=arguments,
             parameter_overrides=overrides,
-            automatically_declare_parameters_from_overrides=True,
             enable_rosout=not (wiring.scheduler and wiring.scheduler.lock_step),
         )
         self.scheduler = wiring.scheduler
@@ -164,9 +82,6 @@ class Node(rclpy.node.Node, Generic[P]):
         self.woke_at = 0.0
         """When it last had work for the executor, by `time.perf_counter`."""
         self.outlets: list[Outlet] = []
-        self.settings: P = self._declare_settings()
-        self.user_code: str = self._user_code()
-        """The user's module that this node is or runs, if any."""
         self.failure = ""
         """What it raised, if the process goes on. It then serves nothing, as if it had died."""
         self.statuses: dict[str, DiagnosticStatus] = {}
@@ -177,36 +92,6 @@ class Node(rclpy.node.Node, Generic[P]):
         self._diagnostics = self.advertise(DiagnosticArray, "diagnostics")
         self._store_status("", OK, "running", {})
         self.every(DIAGNOSTICS_PERIOD, self._publish_diagnostics)
-        self.add_on_set_parameters_callback(self._on_set_parameters)
-
-    @classmethod
-    def is_live(cls, parameter: str) -> bool:
-        """Return whether a parameter can change while the node runs."""
-        if cls.LIVE:
-            return is_within(parameter, cls.LIVE)
-        return cls.reconfigure is not Node.reconfigure
-
-    def describe_parameter(self, name: str) -> ParameterDescriptor:
-        """Describe a parameter from its field in `Parameters`.
-
-        rclpy is not told of ranges and read-only flags, since its own refusals name no unit.
-        """
-        declared = super().describe_parameter(name)
-        if not hasattr(self, "settings"):  # rclpy asks too, while the parameters are declared.
-            return declared
-        info = self._parameter_infos.get(name)
-        if not info:
-            return declared
-        value = flatten(self.settings).get(name)
-        ros_type = (
-            declared.type if value == [] else Parameter.Type.from_parameter_value(value).value
-        )
-        return to_descriptor(info, ros_type, live=self.is_live(name))
-
-    def reconfigure(self, settings: P) -> None:
-        """Take changed parameters, or raise `InputError`. `self.settings` still has the old."""
-        del settings
-        raise InputError(f"{self.get_name()} reads its parameters only when it starts")
 
     def reset(self) -> None:
         """Forget the past, because the clock has jumped back."""
@@ -322,14 +207,6 @@ class Node(rclpy.node.Node, Generic[P]):
             future.set_result(None)
             self.wake()
 
-    @functools.cached_property
-    def _parameter_infos(self) -> dict[str, ParameterInfo]:
-        return {info.name: info for info in describe_parameters(self.Parameters())}
-
-    def _user_code(self) -> str:
-        replacement = self.get_parameter_or(REPLACED_BY).value
-        return str(getattr(self.settings, IMPLEMENTATION, "") or replacement or "")
-
     def _store_status(
         self, subject: str, level: bytes, message: str, values: Mapping[str, object]
     ) -> None:
@@ -346,43 +223,6 @@ class Node(rclpy.node.Node, Generic[P]):
         message.header.stamp = to_stamp(self.now())
         self._diagnostics.publish(message)
 
-    def _parse(self, changes: Mapping[str, Any]) -> P:
-        declared = self.get_parameters_by_prefix("")
-        values = {name: parameter.value for name, parameter in declared.items()} | dict(changes)
-        own = {
-            name: _from_ros(value)
-            for name, value in values.items()
-            if not name.startswith(ROS_PARAMETERS) and value is not None
-        }
-        settings: P = parse_flat(self.Parameters, own, self.get_name())
-        return settings
-
-    def _declare_settings(self) -> P:
-        settings = self._parse({})
-        for name, value in flatten(settings).items():
-            if not self.has_parameter(name):
-                self.declare_parameter(name, value, ParameterDescriptor(dynamic_typing=True))
-            else:  # Declared from an override, with that value's type: `50` must do for `50.0`.
-                self.set_descriptor(name, ParameterDescriptor(dynamic_typing=True))
-        return settings
-
-    def _on_set_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
-        try:
-            settings = self._parse({parameter.name: parameter.value for parameter in parameters})
-            if settings != self.settings:
-                self._refuse_read_only(settings)
-                self.reconfigure(settings)
-        except InputError as error:
-            return SetParametersResult(successful=False, reason=str(error))
-        self.settings = settings
-        return SetParametersResult(successful=True)
-
-    def _refuse_read_only(self, settings: P) -> None:
-        before = flatten(self.settings)
-        for name, value in flatten(settings).items():
-            if self.LIVE and value != before.get(name) and not self.is_live(name):
-                raise InputError(f"{name} is read only when {self.get_name()} starts")
-
 
 def construct(kind: type[Node[Any]], wiring: Wiring, user_code: str = "") -> Any:
     """Construct a node. What a user's code raises in it becomes a one-line `RunError`."""
@@ -395,9 +235,3 @@ def construct(kind: type[Node[Any]], wiring: Wiring, user_code: str = "") -> Any
             raise
         cause = describe_exception(error, user_code)
         raise RunError(f"{wiring.name} ({user_code}) could not start: {cause}") from error
-
-
-def _from_ros(value: Any) -> Any:
-    if isinstance(value, array.array):
-        return list(value)
-    return [] if value == NO_ITEMS else value

@@ -255,7 +255,8 @@ class MatchSimulator(Simulator[S]):
             end.practice.tick(self.time, wanted=end.wants_practice and self.ball is None)
         ball = self.ball
         if ball is not None:
-            self._truth.publish(true_ball(self.time, ball, self._true_ball))
+            if self._truth.is_heard:
+                self._truth.publish(true_ball(self.time, ball, self._true_ball))
             if abs(ball[X]) > ROBOTS_FROM_X_M and self.touches_robot(ball):
                 self.judge(court.BODY)
 

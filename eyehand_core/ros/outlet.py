@@ -1,0 +1,98 @@
+"""A node's publishers, and the scheduler that may carry their messages in place of DDS."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol
+
+from rclpy.callback_groups import CallbackGroup
+from rclpy.qos import DurabilityPolicy
+from rclpy.serialization import serialize_message
+
+# In lock-step, a stream asks DDS this often, in simulated time, whether anyone outside listens.
+LISTENER_CHECK_PERIOD_S = 0.1
+
+
+class Scheduler(Protocol):
+    """Whatever runs a node's callbacks in place of an executor."""
+
+    group: CallbackGroup
+    """The group for subscriptions that the scheduler serves itself."""
+
+    lock_step: bool
+    """Whether time waits for the nodes. If not, they are one group of a running graph."""
+
+    listeners: Mapping[str, int]
+    """How many of each topic's subscriptions it hands the messages to, with no need of DDS."""
+
+    taps: list[Callable[[str, Any], None]]
+    """Each is called with the topic and the message of everything that is published."""
+
+    @property
+    def time(self) -> float:
+        """The nodes' time, to which it also sets their clocks."""
+
+    def send(self, publisher: Any, serialized: bytes) -> None:
+        """Put a message into DDS."""
+
+    def published(self, topic: str, message: Any, serialized: bytes | None = None) -> None:
+        """Queue a message for its own subscribers. If it was also sent, these are its bytes."""
+
+    def serve(self, longest: float) -> None:
+        """Wait so many seconds at most for work, and do it. Lock-step has no such method."""
+
+    def every(self, period: float, callback: Callable[[], None]) -> None:
+        """Call back at a period of the nodes' time."""
+
+    def defer(self, callback: Callable[[], None]) -> None:
+        """Call back once its own subscribers have served all that has been published."""
+
+    def wake(self) -> None:
+        """Note that an action or a service has work to do."""
+
+
+class Outlet:
+    """A publisher that tells the scheduler, if there is one, of each message."""
+
+    def __init__(self, publisher: Any, scheduler: Scheduler | None) -> None:
+        self.publisher = publisher
+        self.topic: str = publisher.topic_name
+        self._scheduler = scheduler
+        self._latched = publisher.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
+        self._unheard_outside_at = -math.inf
+        """The simulated time at which DDS last had no listener of its own."""
+
+    @property
+    def is_heard(self) -> bool:
+        """Whether a message would reach anyone. If not, there is no need to make one."""
+        scheduler = self._scheduler
+        if scheduler and (self.topic in scheduler.listeners or scheduler.taps):
+            return True
+        return self._needs_dds()
+
+    def publish(self, message: Any) -> None:
+        """Send a message. It is copied or serialized at once, so the caller may fill it again."""
+        scheduler = self._scheduler
+        if not scheduler:
+            if self._needs_dds():
+                self.publisher.publish(message)
+        elif self._needs_dds():
+            # By its bytes the scheduler tells this message from one that comes from outside.
+            serialized = serialize_message(message)
+            scheduler.send(self.publisher, serialized)
+            scheduler.published(self.topic, message, serialized)
+        else:
+            scheduler.published(self.topic, message)
+
+    def _needs_dds(self) -> bool:
+        scheduler = self._scheduler
+        if self._latched:
+            return True
+        if not scheduler:
+            return bool(self.publisher.get_subscription_count())
+        if 0.0 < scheduler.time - self._unheard_outside_at < LISTENER_CHECK_PERIOD_S:
+            return False
+        if self.publisher.get_subscription_count() > scheduler.listeners.get(self.topic, 0):
+            return True
+        if scheduler.lock_step:
+            self._unheard_outside_at = scheduler.time
+        return False
