@@ -1,5 +1,5 @@
 # The juggling robot: a force-controlled delta with a flat paddle. The joints and the controller are
-# named as forcedimension_ros2 names them. docs/juggling.md explains `workspace` and `juggling`.
+# named as forcedimension_ros2 names them. docs/profiles.md explains `workspace` and `juggling`.
 format: 1
 urdf: delta.urdf
 

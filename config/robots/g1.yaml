@@ -1,4 +1,4 @@
-# The Unitree G1, from its public URDF: pip install example-robot-data. docs/robots.md explains
+# The Unitree G1, from its public URDF: pip install example-robot-data. docs/profiles.md explains
 # the keys. The drives' inertias, the foot sensors and the flex are assumptions.
 format: 1
 urdf: package://example-robot-data/robots/g1_description/urdf/g1_29dof_rev_1_0.urdf

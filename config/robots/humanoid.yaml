@@ -1,4 +1,4 @@
-# The table-tennis humanoid: 165 cm, 58 kg, 30 joints. docs/robots.md explains each section.
+# The table-tennis humanoid: 165 cm, 58 kg, 30 joints. docs/profiles.md explains each section.
 format: 1
 urdf: humanoid.urdf.xacro
 floating_base: true

@@ -1,4 +1,4 @@
-"""What a stroke planner is asked, and what it answers. docs/table_tennis.md has an example."""
+"""What a stroke planner is asked, and what it answers. docs/python.md says how to run your own."""
 
 from dataclasses import dataclass
 from typing import Protocol

@@ -1,6 +1,6 @@
 """What `trajectory_predictor` asks of a predictor, and the built-in one.
 
-A predictor is a class with no ROS in it. docs/tracking.md says how to run your own.
+A predictor is a class with no ROS in it. docs/python.md says how to run your own.
 """
 
 import math

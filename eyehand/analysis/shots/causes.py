@@ -1,4 +1,4 @@
-"""From what is known of a missed ball to its cause. docs/bags.md states the same rules."""
+"""From what is known of a missed ball to its cause. docs/bags.md sums the rules up."""
 
 from dataclasses import dataclass
 from enum import StrEnum
