@@ -74,7 +74,10 @@ class StrokePlanner(Node[PlannerSettings]):
         self.subscribe(BallPrediction, "ball/prediction", self._on_prediction)
         self.subscribe(TransformStamped, "body/correction", self._on_correction, LATCHED)
         self.subscribe(Bool, "ball/wanted", self._on_ball_wanted, LATCHED)
-        JointFeed(self, self.planner.joints, self._on_tick)
+        sensed = robot.joints if robot.profile.floating_base else self.planner.joints
+        self._own = [sensed.index(joint) for joint in self.planner.joints]
+        """Where the planner's joints stand in a sample."""
+        JointFeed(self, sensed, self._on_tick)
         serve(self, Play, "play", self._guard.supervise(self._play, Play.Result.NOT_ARMED))
         PaddleCalibrator(self, self.planner.player.rubber, self._play_shots, self._is_busy)
         bolted = not robot.profile.floating_base
@@ -211,7 +214,10 @@ class StrokePlanner(Node[PlannerSettings]):
             self.planner.resume_from_measured()
         self.planner.command_delay = self._guard.command_delay
         fresh = self._body and abs(now - self._body.time) < BODY_TIMEOUT_S
-        self._reference.send(now, self.planner.step(sample, self._body if fresh else None))
+        if not self._base:
+            self.planner.player.arm.clearance.take_pose(sample.position)
+        own = JointSample(now, sample.position[self._own], sample.velocity[self._own])
+        self._reference.send(now, self.planner.step(own, self._body if fresh else None))
         if self._toss and now < self._toss.end:
             self._tosses.publish(to_trajectory(self._toss_joints, self._toss.since(now), now))
         shot = self.planner.shot

@@ -28,6 +28,7 @@ class Chain:
         robot = whole.robot
         if not joints:
             raise InputError(f"{robot.path}: none of the owner's joints moves {link}")
+        self.whole = whole
         self.joints = tuple(joints)
         self.indices = robot.indices(joints)
         self.limits = robot.limits[self.indices]

@@ -2,6 +2,7 @@
 
 The arm is spheres. They keep clear of capsules, which are all of the robot's shapes, and of boxes:
 the table, which is a block down to the floor, the floor, a post, and any that the profile lists.
+The legs and the free arm are where `take_pose` last put them.
 A stroke is checked at dozens of postures in each replan, so the distances are compiled.
 """
 
@@ -24,7 +25,7 @@ from eyehand_core.kinematics import (
     triple,
 )
 from paddle_mpc.stroke.chain import Chain
-from paddle_mpc.stroke.shapes import Block, Capsule
+from paddle_mpc.stroke.shapes import Block, Capsule, Limbs
 
 # Shapes fewer than this many joints apart are kept apart by the joints' limits,
 NEIGHBOURING_JOINTS = 3
@@ -36,6 +37,8 @@ NESTED_GAP_M = 0.04
 SHARE_OF_HOME_GAP = 0.5
 # A pair is checked if it comes this near in any of so many random postures.
 MAY_MEET_M = 0.08
+# The legs and the free arm may come this much nearer than they are at home.
+LIMB_TRAVEL_M = 0.3
 TRIAL_POSTURES = 2000
 # No gap is reported as wider than twice this.
 FAR_M = 0.8
@@ -76,6 +79,7 @@ class Clearance:
         """The name of each sphere's link."""
         spheres: list[tuple[int, Array, float]] = []
         capsules: list[tuple[int, Array, float]] = []
+        self._limbs = Limbs(chain, shapes)
         pin.forwardKinematics(model, chain.data, pin.neutral(model))
         for shape in shapes:
             frame = model.frames[model.getFrameId(shape.link, pin.FrameType.BODY)]
@@ -99,6 +103,11 @@ class Clearance:
     def arrays(self) -> tuple[Array | Indices, ...]:
         """All that decides the gaps without `root_to_world`."""
         return (self._screws, *self._spheres, *self._capsules, *self._pairs, self._post)
+
+    def take_pose(self, positions: Array) -> None:
+        """Put the shapes that other joints carry where all of the robot's `positions` have them."""
+        _, ends, _ = self._capsules
+        ends[self._limbs.shapes] = self._limbs.ends(positions)
 
     def on_post(self, post: Block) -> "Clearance":
         """Return the clearance of the same arm on another post."""
@@ -143,6 +152,7 @@ class Clearance:
         of_arm = capsule_joints >= first_arm_joint
         folding = of_arm & (joints_apart == 2) & (at_home > FOLDING_GAP_M)
         distant = (joints_apart >= NEIGHBOURING_JOINTS) & (at_home > of_arm * NESTED_GAP_M)
+        least[:, self._limbs.shapes] -= LIMB_TRAVEL_M
         checked = (distant | folding) & (least < MAY_MEET_M)
         margins = np.minimum(self.margin, SHARE_OF_HOME_GAP * at_home[checked])
         return np.ascontiguousarray(np.argwhere(checked)), margins

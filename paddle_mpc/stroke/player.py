@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
 from eyehand_core.errors import InputError
 from eyehand_core.guard.trajectory import braking_share
+from eyehand_core.humanoid import BodyProfile
 from eyehand_core.registration import invert
 from eyehand_core.robot import Robot
 from eyehand_core.robot.model import RobotModel
@@ -18,7 +20,7 @@ from paddle_mpc.stroke.arm import ExtraLimits, PlayingArm
 from paddle_mpc.stroke.chain import Chain, joints_moving
 from paddle_mpc.stroke.clearance import Clearance
 from paddle_mpc.stroke.rubber import Rubber
-from paddle_mpc.stroke.shapes import Block, Capsule, capsules
+from paddle_mpc.stroke.shapes import Block, Capsule, at_ends_of_travel, capsules
 
 OWNER = "stroke_planner"
 ARM_JOINTS = 7
@@ -67,7 +69,7 @@ class Player:
             raise InputError(
                 f"{robot.path}: owners.{OWNER}: only {len(playing)} joints move {paddle.link}"
             )
-        self.arm = self.arm_to(paddle.link, playing)
+        self.arm = self.arm_to(paddle.link, playing, self._swung_free_arm())
         head = self.profile.head
         looking = joints_moving(self.whole, head, self.joints) if head else ()
         self.neck = tuple(joint for joint in looking if joint not in playing)
@@ -82,12 +84,26 @@ class Player:
         """Return where the blade's centre is when its face touches a ball in the state `ball`."""
         return ball[:3] - (self.table.radius + self.profile.paddle_thickness / 2) * contact.normal
 
-    def arm_to(self, link: str, joints: tuple[str, ...]) -> PlayingArm:
+    def _swung_free_arm(self) -> list[Capsule]:
+        """Return the free arm's shapes at the ends of its swing, less the margin.
+
+        It swings for balance in answer to a stroke, too late for the stroke to give way.
+        """
+        if not self.robot.profile.floating_base:
+            return []
+        travel = self.robot.section("body", BodyProfile).free_arm
+        swung = at_ends_of_travel(self.whole, self._shapes, travel)
+        return [dataclasses.replace(shape, radius=shape.radius - self._margin) for shape in swung]
+
+    def arm_to(
+        self, link: str, joints: tuple[str, ...], obstacles: Sequence[Capsule] = ()
+    ) -> PlayingArm:
         """Return the arm that carries `link` by `joints`, with the rest of the robot at home."""
         chain = Chain(self.whole, link, joints)
         waist = max(len(joints) - ARM_JOINTS, 0)
+        shapes = [*self._shapes, *obstacles]
         clearance = Clearance(
-            chain, self._shapes, waist, self.table, self._margin, post=self._post, boxes=self._boxes
+            chain, shapes, waist, self.table, self._margin, post=self._post, boxes=self._boxes
         )
         jerk = self.robot.per_joint(self.profile.jerk, math.inf, "table_tennis.jerk")
         extra = ExtraLimits(

@@ -1,14 +1,19 @@
 """A URDF's collision shapes as capsules that enclose them."""
 
+import itertools
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pinocchio as pin
 
 from eyehand_core.arrays import Array
+from eyehand_core.registration import invert, transform_points
 from eyehand_core.robot.model import RobotModel
 from eyehand_core.robot.shapes import collision_geometry
+from paddle_mpc.stroke.chain import Chain
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,31 @@ class Block:
     half_size: Array
 
 
+class Limbs:
+    """The shapes that joints outside a chain move: a humanoid's legs, free arm and head."""
+
+    def __init__(self, chain: Chain, shapes: Sequence[Capsule]) -> None:
+        whole = chain.whole
+        frames = [whole.model.frames[whole.frame(shape.link)] for shape in shapes]
+        self.shapes = [i for i, frame in enumerate(frames) if frame.parentJoint in chain.held]
+        """Their indices among `shapes`."""
+        self._chain = chain
+        self._data = whole.model.createData()
+        self._carriers = [frames[i].parentJoint for i in self.shapes]
+        ends = [[frames[i].placement.act(end) for end in shapes[i].ends] for i in self.shapes]
+        self._ends_on_carriers = np.reshape(ends, (-1, 2, 3))
+
+    def ends(self, positions: Array) -> Array:
+        """Return their (shape, end, axis) points in the root frame, with the chain at zero."""
+        whole = self._chain.whole
+        others = positions.copy()
+        others[self._chain.indices] = 0.0
+        pin.forwardKinematics(whole.model, self._data, whole.configuration(others))
+        placements = self._data.oMi
+        poses = np.reshape([placements[joint].homogeneous for joint in self._carriers], (-1, 4, 4))
+        return self._ends_on_carriers @ poses[:, :3, :3].transpose(0, 2, 1) + poses[:, None, :3, 3]
+
+
 def capsules(whole: RobotModel) -> list[Capsule]:
     """Return a capsule for each collision shape of the robot."""
     found = []
@@ -42,6 +72,33 @@ def capsules(whole: RobotModel) -> list[Capsule]:
         ends, radius = _enclose(shape.geometry)
         found.append(Capsule(link.name, np.array([shape_to_link.act(end) for end in ends]), radius))
     return found
+
+
+def at_ends_of_travel(
+    whole: RobotModel, shapes: Sequence[Capsule], travel: Mapping[str, tuple[float, float]]
+) -> list[Capsule]:
+    """Return copies of the shapes that some joints move, for each corner of those joints' travel.
+
+    The copies are fixed to the link on which the first of the joints is mounted.
+    """
+    model = whole.model
+    robot = whole.robot
+    joints = {model.getJointId(name) for name in travel}
+    copies = []
+    for shape in shapes:
+        movers = joints.intersection(
+            model.supports[model.frames[whole.frame(shape.link)].parentJoint]
+        )
+        if not movers:
+            continue
+        hinge = model.frames[model.getFrameId(model.names[min(movers)], pin.FrameType.JOINT)]
+        mount = model.frames[hinge.parentFrame].name
+        for corner in itertools.product(*travel.values()):
+            positions = robot.home.copy()
+            positions[robot.indices(travel)] = corner
+            to_mount = invert(whole.pose(positions, mount)) @ whole.pose(positions, shape.link)
+            copies.append(Capsule(mount, transform_points(to_mount, shape.ends), shape.radius))
+    return copies
 
 
 def _enclose(geometry: Any) -> tuple[Array, float]:
