@@ -7,9 +7,9 @@ the same work, and the tests compare with it, but its calls from Python would ta
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array, Indices
+from eyehand_core.compiled import njit
 from eyehand_core.kinematics import (
     ANGULAR,
     LINEAR,

@@ -12,9 +12,9 @@ velocity of the point at the frame's origin, and then the angular velocity.
 import math
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array, Indices
+from eyehand_core.compiled import njit
 
 Triple = tuple[float, float, float]
 

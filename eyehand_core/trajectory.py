@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit, types
+from numba import types
 
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import njit
 
 SHORTEST_SEGMENT = 1e-4
 """Knots closer together than this, in seconds, are taken as one."""

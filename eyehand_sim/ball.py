@@ -9,9 +9,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import njit
 from eyehand_sim.conditions import COEFFICIENT_ERROR, RESTITUTION_ERROR
 from eyehand_sim.draws import Draws
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import njit
 from eyehand_sim.ball import RADIUS, STATE_SIZE, VZ, Air, TrueSurface, Z, fly, rebound
 
 STEP_S = 0.0005

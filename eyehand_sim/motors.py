@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import mujoco
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array, Indices
+from eyehand_core.compiled import njit
 from eyehand_core.motors.loop import MotorLoop
 from eyehand_core.motors.profile import MOTOR_PERIOD_S, MotorCommand, MotorSample
 from eyehand_core.robot import Robot

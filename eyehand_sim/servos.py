@@ -5,9 +5,9 @@ import math
 
 import mujoco
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array, Indices
+from eyehand_core.compiled import njit
 from eyehand_core.humanoid import Feet
 from eyehand_core.robot import Robot
 from eyehand_core.robot.state import TICK

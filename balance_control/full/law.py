@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from balance_control.axes import ACCELERATION, POSITION, VELOCITY, XY
 from balance_control.biped import Biped
@@ -27,6 +26,7 @@ from balance_control.law import (
     at_rest,
 )
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import njit
 from eyehand_core.settings import within
 from eyehand_core.trajectory import Spline
 

@@ -1,9 +1,9 @@
 """Least squares with soft bounds, re-solved each tick for new known values."""
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import njit
 
 # A fixed count, so that every tick takes the same time and a seeded run repeats exactly.
 ITERATIONS = 25

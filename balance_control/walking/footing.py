@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
-from numba import njit
 
 from balance_control.axes import OFFSET_HEIGHT, POSITION, VELOCITY, YAW, Z
 from balance_control.impedance import FootImpedance, discretise
 from balance_control.law import Bandwidth, Gain, Share
 from balance_control.walking.pattern import PatternSample
 from eyehand_core.arrays import Array, Mask
+from eyehand_core.compiled import njit
 from eyehand_core.humanoid import LEFT, RIGHT
 from eyehand_core.settings import within
 

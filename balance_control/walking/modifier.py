@@ -10,7 +10,6 @@ import cmath
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
 from balance_control.axes import (
     ACCELERATION,
@@ -35,6 +34,7 @@ from balance_control.law import PlannedMotion, Stance
 from balance_control.walking.footing import Footing, FootingGains
 from balance_control.walking.pattern import PatternSample
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import njit
 from eyehand_core.humanoid import FORCE_Z, LEFT, RIGHT, TORQUE_X, TORQUE_Y
 
 # The rate at which the frame of the corrections turns toward the level.

@@ -13,7 +13,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.interpolate import CubicHermiteSpline
 from scipy.linalg import solve_discrete_are
 
@@ -21,6 +20,7 @@ from balance_control.axes import ACCELERATION, BODY, POSITION, VELOCITY, YAW, X,
 from balance_control.planar import Pose
 from balance_control.walking.gait import Footprints, Footstep, Gait
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import njit
 from eyehand_core.humanoid import GRAVITY, LEFT, RIGHT
 
 # The timeline has a row for each tick: the left sole's, the right sole's and the body's pose, and

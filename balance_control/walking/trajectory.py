@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 import pinocchio as pin
-from numba import njit
 
 from balance_control.axes import BODY, PITCH, POSITION, ROLL, VELOCITY, XYZ, YAW, X, Y, Z
 from balance_control.biped import LEAST_SINGULAR_VALUE, LEG_JOINTS, Biped
 from balance_control.law import at_rest
 from eyehand_core.arrays import Array, Indices
+from eyehand_core.compiled import njit
 from eyehand_core.humanoid import LEFT
 from eyehand_core.kinematics import (
     ANGULAR,

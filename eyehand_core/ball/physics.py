@@ -7,9 +7,9 @@ A *state* is nine numbers: position (m), velocity (m/s) and spin (rad/s), in a f
 import math
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import njit
 
 # The entries of a state.
 X, Y, Z, VX, VY, VZ, WX, WY, WZ = range(9)

@@ -18,9 +18,9 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array, Mask
+from eyehand_core.compiled import njit
 from eyehand_core.guard.channel import Demand, envelope
 from eyehand_core.guard.state_machine import TAKE_OVER_TIME as TAKE_OVER_TIME  # noqa: PLC0414
 from eyehand_core.robot import Limits, Robot

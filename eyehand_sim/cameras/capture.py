@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import mujoco
 import numpy as np
-from numba import njit
 from scipy.spatial.transform import Rotation
 
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import njit
 from eyehand_core.errors import InputError
 from eyehand_core.geometry import WORLD
 from eyehand_core.images import Frame

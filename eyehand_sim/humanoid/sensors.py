@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 
 import mujoco
 import numpy as np
-from numba import njit
 from scipy.optimize import nnls
 
 from eyehand_core.arrays import Array, Indices
+from eyehand_core.compiled import njit
 from eyehand_core.humanoid import (
     FORCE_Z,
     GRAVITY,

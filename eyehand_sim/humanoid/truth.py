@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from eyehand_core.arrays import Array, Indices, Mask
+from eyehand_core.compiled import njit
 from eyehand_core.humanoid import (
     FORCE_Z,
     GRAVITY,

@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array, Indices
+from eyehand_core.compiled import njit
 from eyehand_sim.ball import (
     BALL_MASS,
     GRAVITY,

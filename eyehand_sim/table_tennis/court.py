@@ -8,9 +8,9 @@ import copy
 import math
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import njit
 from eyehand_sim.ball import RADIUS, STATE_SIZE, Air, TrueSurface, X, Y, Z, cross, dot, fly, rebound
 from eyehand_sim.draws import Draws
 from eyehand_sim.world import STEP

@@ -2,9 +2,8 @@
 
 import math
 
-from numba import njit
-
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import njit
 from paddle_mpc.ilqg.numba_private import NO_REFERENCE_COUNTS
 
 # Reference counts cost as much as the arithmetic at these sizes, and NaN must stay detectable.

@@ -8,11 +8,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import impact, step
 from eyehand_core.ball.physics import DRAG, GRAVITY, MAGNUS, RADIUS
+from eyehand_core.compiled import njit
 from paddle_mpc.juggle.paddle import paddle_at
 
 RESTITUTION, TILT_X, TILT_Y, RIM_TILT, SPIN_KEPT, DRAG_SCALE, MAGNUS_SCALE, FACE_HEIGHT = range(8)

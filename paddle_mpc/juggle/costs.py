@@ -8,9 +8,9 @@ served ball is a function of the clock, which reads zero when it would meet a pa
 import math
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import njit
 from eyehand_core.guard.effort import Workspace
 from eyehand_core.robot.state import TICK
 from paddle_mpc.ilqg import Model, expansion_function, gap_function, state_cost, step_function

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import njit
 from paddle_mpc.juggle.bounce import (
     BALL_SIZE,
     DRAG_SCALE,

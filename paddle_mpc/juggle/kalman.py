@@ -1,9 +1,9 @@
 """The two Kalman steps that the paddle's and the balls' filters share."""
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array, Indices
+from eyehand_core.compiled import njit
 
 
 @njit(cache=True)

@@ -8,9 +8,9 @@ coming tick: the time, then position, velocity and acceleration.
 import math
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import njit
 from eyehand_core.guard.effort import Workspace
 from eyehand_core.robot.state import TICK
 from paddle_mpc.juggle.kalman import observe, propagate

@@ -8,10 +8,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball.physics import GRAVITY, RADIUS, ROLLING_SHARE
+from eyehand_core.compiled import njit
 from paddle_mpc.juggle.bounce import RESTITUTION, VX, VZ, BounceConstants, X, Y, Z, fly, hit
 
 # The columns of `others`.

@@ -9,7 +9,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel, impact, step, table_impact
@@ -21,6 +20,7 @@ from eyehand_core.ball.physics import (
     TABLE_HEIGHT,
     time_to_table,
 )
+from eyehand_core.compiled import njit
 from eyehand_core.kinematics import Triple, cross, triple
 
 # What `fly_to_landing` returns.

@@ -12,10 +12,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import pinocchio as pin
-from numba import njit, uintp
+from numba import uintp
 
 from eyehand_core.arrays import Array, Indices
 from eyehand_core.ball import BallModel
+from eyehand_core.compiled import njit
 from eyehand_core.kinematics import (
     BASE,
     TRANSLATION,

@@ -9,11 +9,11 @@ is nearly linear in the paddle's motion.
 import math
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import impact, step
 from eyehand_core.ball.physics import RADIUS
+from eyehand_core.compiled import njit
 from eyehand_core.kinematics import (
     ANGULAR,
     BASE,

@@ -9,9 +9,9 @@ A tool has five *task coordinates*: along its own x, y and z, and about its x an
 import math
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import njit
 
 # A posture keeps this far beyond the clearance's margin, for the backswing and follow-through.
 BODY_ROOM_M = 0.025

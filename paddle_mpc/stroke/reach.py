@@ -7,9 +7,9 @@ get to its posture in time, and give the paddle its speed along the normal there
 import math
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import njit
 from eyehand_core.kinematics import (
     ANGULAR,
     BASE,

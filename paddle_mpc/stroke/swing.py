@@ -6,9 +6,9 @@ A *state* is the joints' position, velocity and acceleration, shaped (3, joint).
 import math
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import njit
 from eyehand_core.guard.trajectory import braking_time
 from eyehand_core.robot.state import TICK
 from eyehand_core.trajectory import Spline

@@ -7,9 +7,9 @@ ellipse's own coordinates, so it costs the same for a ball of 3 pixels and one o
 import math
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import njit
 from eyehand_core.images import Frame
 
 # The entries of an ellipse: its centre and semi-axes in pixels, and the major axis's angle.

@@ -7,9 +7,9 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import njit
 from eyehand_core.images import Frame
 from stereo_vision.detect.blobs import ANGLE, MAJOR, MINOR, U, V
 

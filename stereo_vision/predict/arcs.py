@@ -9,11 +9,11 @@ first two bounces the change of velocity that the impact law does not explain (6
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array, Mask
 from eyehand_core.ball import BallModel, physics
 from eyehand_core.ball.model import shot_axes
+from eyehand_core.compiled import njit
 from stereo_vision.predict.flights import FEWEST_SAMPLES, Flight
 from stereo_vision.track.belief import COEFFICIENTS, POSITION, SPIN, VELOCITY, Dynamics
 from stereo_vision.track.motion import BALL_SIZE, CORE_SIZE, add_kick, learned_coefficients

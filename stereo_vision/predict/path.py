@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import physics
 from eyehand_core.ball.physics import VX, VY, VZ, X, Y, Z
+from eyehand_core.compiled import njit
 from stereo_vision.predict.net import NO_NET, Net
 from stereo_vision.track.belief import Belief
 from stereo_vision.track.motion import BALL_SIZE, CORE_SIZE, HEIGHT_INDEX, propagate

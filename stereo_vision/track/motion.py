@@ -7,12 +7,12 @@ six mounting errors for each sensor. The functions here change `mean` and `covar
 import math
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import physics
 from eyehand_core.ball.model import LEARNED
 from eyehand_core.ball.physics import VX, VY, VZ, WX, WY, WZ, X, Y, Z
+from eyehand_core.compiled import njit
 
 # The entries of a belief's vector that follow the ball's state, in the order of `LEARNED`.
 BALL_SIZE = physics.STATE_SIZE

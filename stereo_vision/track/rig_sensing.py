@@ -7,11 +7,11 @@ camera, and last the `STANCE_SIZE` errors of the pose of the robot that carries 
 import math
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import physics
 from eyehand_core.ball.physics import VX, VZ, X, Y, Z
+from eyehand_core.compiled import njit
 from stereo_vision.track.motion import (
     CORE_SIZE,
     HEIGHT_INDEX,

@@ -8,11 +8,11 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
-from numba import njit
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import physics
 from eyehand_core.ball.physics import VX, VZ, X, Y, Z
+from eyehand_core.compiled import njit
 from stereo_vision.track.motion import CORE_SIZE, HEIGHT_INDEX, SLOWEST_BOUNCE_M_S
 
 SENSOR_SIZE = 6
