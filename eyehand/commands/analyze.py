@@ -31,12 +31,17 @@ def command(
         Path | None, typer.Option(help="The report to write.  [default: BAG.report.html, here]")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-    csv: Annotated[Path | None, typer.Option(help="A folder for each table as CSV.")] = None,
+    csv: Annotated[
+        Path | None, typer.Option(help="A folder in which to write every table as CSV.")
+    ] = None,
     robot: options.RobotOption = None,
     driver: options.DriverOption = None,
     config: options.ConfigOption = None,
 ) -> None:
-    """Sum up a bag, name the cause of each miss, and write a report that works offline."""
+    """Sum up a bag, and write a report on it.
+
+    The report is one HTML file that works offline. It names the cause of each miss.
+    """
     from eyehand.analysis.analysis import analyse_bag
     from eyehand.analysis.comparison import compare
     from eyehand.analysis.report import render

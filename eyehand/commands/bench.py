@@ -27,7 +27,7 @@ def command(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Time the control loops and the vision on this machine, beside other libraries."""
+    """Time the control loops and the vision on this machine."""
     parts = [part.replace("_", "-") for part in parts or PARTS]
     for part in parts:
         if part not in PARTS:

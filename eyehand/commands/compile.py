@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def command() -> None:
-    """Compile every node's code now, so that no run or launch has to wait for it."""
+    """Compile every node's code now, so that no run has to wait."""
     from eyehand.graphs import balance, ball_tracking, hanoi, juggle, table_tennis, walk
 
     can_simulate = importlib.util.find_spec("mujoco") is not None

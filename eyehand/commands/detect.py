@@ -19,14 +19,20 @@ LIKELY_SCORE = 0.5
 
 
 def command(
-    source: Annotated[Path, typer.Argument(metavar="VIDEO|FOLDER", help="From a fixed camera.")],
+    source: Annotated[
+        Path,
+        typer.Argument(metavar="VIDEO|FOLDER", help="A video, or stills, from a fixed camera."),
+    ],
     out: Annotated[Path, typer.Option(help="The CSV file to write: image,u,v,score.")],
     ball_color: options.ColorOption = options.Color.WHITE,
     background: Annotated[
-        Path | None, typer.Option(help="A picture of the empty scene; else it is learnt.")
+        Path | None,
+        typer.Option(help="A picture of the empty scene. Without it, the background is learned."),
     ] = None,
     radius: options.RadiusOption = None,
-    candidates: Annotated[int, typer.Option(min=1, max=100, help="The most for one image.")] = 5,
+    candidates: Annotated[
+        int, typer.Option(min=1, max=100, help="The most candidates to write for one image.")
+    ] = 5,
     moving: Annotated[
         bool,
         typer.Option(
@@ -34,7 +40,10 @@ def command(
         ),
     ] = False,
 ) -> None:
-    """Find the ball in a video or a folder of stills, and write the candidates, best first."""
+    """Find the ball in a video or a folder of stills.
+
+    It writes each image's candidates, best first.
+    """
     options.silence_decoders()
     from eyehand_core.images import read_image
     from stereo_vision.detect.detector import Detector

@@ -38,13 +38,17 @@ def command(
         ),
     ] = None,
     *,
-    robot: Annotated[str | None, typer.Option(help="As robot:=.")] = None,
-    driver: Annotated[str | None, typer.Option(help="As driver:=.")] = None,
-    calibration: Annotated[Path | None, typer.Option(help="As calibration:=.")] = None,
+    robot: Annotated[str | None, typer.Option(help="A shipped robot, or a profile's path.")] = None,
+    driver: Annotated[str | None, typer.Option(help="Driver profiles, with commas.")] = None,
+    calibration: Annotated[
+        Path | None, typer.Option(help="The folder of saved calibrations.")
+    ] = None,
     config: ConfigOption = None,
     namespace: Annotated[str, typer.Option(help="The robot's namespace.")] = "",
     seconds: Annotated[float, typer.Option(min=0.5, max=60, help="How long to listen.")] = 3.0,
-    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on any error.")] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit with status 1 on any error.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Check the installation and, on a live graph, the drivers. Nothing is commanded."""
@@ -54,7 +58,7 @@ def command(
     for argument in launch_arguments:
         name, separator, value = argument.partition(":=")
         if not separator:
-            raise InputError(f"{argument!r} is no launch argument: write NAME:=VALUE")
+            raise InputError(f"{argument!r} is not a launch argument: write NAME:=VALUE")
         typed[name] = value
     if (task or typed) and task.replace("_", "-") not in TASKS:
         raise InputError(f"name the task first: {unknown_name('task', task, TASKS)}")

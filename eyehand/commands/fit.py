@@ -18,7 +18,10 @@ def command(
     driver: options.DriverOption = None,
     config: options.ConfigOption = None,
 ) -> None:
-    """Learn drag, Magnus, bounce, table height, noise and the spin prior from measured flights."""
+    """Fit a ball model to measured flights.
+
+    It learns drag, lift, the bounce, the table's height, the noise and the usual spin.
+    """
     from stereo_vision.predict.fit import fit_model
 
     check_output(out, tracks)

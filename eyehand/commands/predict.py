@@ -14,7 +14,8 @@ def command(
     horizon: Annotated[float, typer.Option(help="Seconds past each flight's last sample.")],
     out: Annotated[Path, typer.Option(help="The CSV file to write: flight,t,x,y,z.")],
     model: Annotated[
-        Path | None, typer.Option(help="From `eyehand fit`; else the standard ball and table.")
+        Path | None,
+        typer.Option(help="A ball model from `eyehand fit`.  [default: the standard one]"),
     ] = None,
     *,
     uncertainty: Annotated[
@@ -28,7 +29,10 @@ def command(
     driver: options.DriverOption = None,
     config: options.ConfigOption = None,
 ) -> None:
-    """Continue each flight past its last sample, on its own clock, at 5 ms steps."""
+    """Continue each flight past its last sample.
+
+    The path is written at 5 ms steps, on the flight's own clock.
+    """
     from eyehand.flights.estimation import check_horizon, model_for
     from eyehand_core.ball import load_ball_model
     from stereo_vision.predict.extend import extend_all, write_with_uncertainty

@@ -31,7 +31,7 @@ def command(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Feed a bag's sensors to today's nodes, and compare their outputs with the recorded ones."""
+    """Run today's nodes on a bag's sensors, and compare the outputs."""
     from eyehand.bags.progress import progress_bar
     from eyehand.bags.reader import Bag
     from eyehand.bags.setting import setting_of

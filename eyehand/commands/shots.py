@@ -14,7 +14,8 @@ def command(
     tracks: TracksArgument,
     out: Annotated[Path, typer.Option(help="The CSV file to write, which is also a shots file.")],
     model: Annotated[
-        Path | None, typer.Option(help="From `eyehand fit`; else the standard ball and table.")
+        Path | None,
+        typer.Option(help="A ball model from `eyehand fit`.  [default: the standard one]"),
     ] = None,
     *,
     report: Annotated[
@@ -24,7 +25,8 @@ def command(
     toward_robot: Annotated[
         bool,
         typer.Option(
-            "--toward-robot", help="Turn the shots that fly toward +x half round the table."
+            "--toward-robot",
+            help="Rotate shots that fly toward +x, so that the robot can play them too.",
         ),
     ] = False,
     topic: TopicOption = None,
@@ -32,7 +34,7 @@ def command(
     driver: options.DriverOption = None,
     config: options.ConfigOption = None,
 ) -> None:
-    """Measure each flight: its state at the start, its speed and spin, its bounce, and the net."""
+    """Measure each flight's speed, spin, bounce and net clearance."""
     from eyehand.analysis.report import render_findings
     from eyehand.analysis.text import figure_lines
     from eyehand.flights.estimation import measure_shots

@@ -1,4 +1,4 @@
-"""Run a task over seeds and settings, and sum it up with confidence intervals."""
+"""Compare settings over many seeds, with confidence intervals."""
 
 import json
 import sys
@@ -22,8 +22,10 @@ if TYPE_CHECKING:
 class StudyOptions:
     """The options that a study takes beside its task's."""
 
-    seeds: Annotated[str, typer.Option("--seeds", "--seed", help="Such as 3,5,20-29.")] = "1-10"
-    out: Annotated[Path, typer.Option(help="The CSV file, with a row a run.")]
+    seeds: Annotated[
+        str, typer.Option("--seeds", "--seed", help="The seeds to run, such as 3,5,20-29.")
+    ] = "1-10"
+    out: Annotated[Path, typer.Option(help="The CSV file to write, with a row for each run.")]
     parameters: Annotated[
         list[str] | None,
         typer.Option(
@@ -34,12 +36,16 @@ class StudyOptions:
         list[str] | None,
         typer.Option(metavar="NODE=A,B", help="Modules to compare; ours is `builtin`. Repeatable."),
     ] = None
-    jobs: Annotated[int | None, typer.Option(help="Runs at a time.  [default: one a core]")] = None
+    jobs: Annotated[
+        int | None,
+        typer.Option(help="How many runs to make at a time.  [default: one for each core]"),
+    ] = None
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     ] = None
     plot: Annotated[
-        Path | None, typer.Option(help="A PNG, SVG or PDF file.  [default: the CSV's name, .png]")
+        Path | None,
+        typer.Option(help="The plot to write: PNG, SVG or PDF.  [default: the CSV's name, .png]"),
     ] = None
     sim: running.SimOption = Engine.MUJOCO
     conditions: running.ConditionsOption = "standard"

@@ -12,7 +12,9 @@ from eyehand_core.errors import InputError
 
 def command(
     videos: options.VideosArgument,
-    calibration: Annotated[Path, typer.Option(metavar="FOLDER", help="From `eyehand calibrate`.")],
+    calibration: Annotated[
+        Path, typer.Option(metavar="FOLDER", help="The folder that `eyehand calibrate` wrote.")
+    ],
     out: Annotated[Path, typer.Option(help="The CSV file to write: flight,t,x,y,z.")],
     *,
     draw: Annotated[
@@ -20,7 +22,8 @@ def command(
         typer.Option(metavar="MP4", help="Write the first video with the tracks drawn in."),
     ] = None,
     model: Annotated[
-        Path | None, typer.Option(help="From `eyehand fit`; else the standard ball and table.")
+        Path | None,
+        typer.Option(help="A ball model from `eyehand fit`.  [default: the standard one]"),
     ] = None,
     refine: Annotated[
         bool, typer.Option("--refine", help="Let the flights correct the poses and focal lengths.")
@@ -29,7 +32,10 @@ def command(
     ball_color: options.ColorOption = options.Color.WHITE,
     radius: options.RadiusOption = None,
 ) -> None:
-    """Synchronise videos by the ball, and write its flights from hit to hit, in `world`."""
+    """Track the ball in 3-D from two or more videos.
+
+    The ball synchronises the videos. Its flights are written from hit to hit, in `world`.
+    """
     options.silence_decoders()
     from eyehand.bags.progress import job_progress
     from eyehand.videos.drawing import write_drawn

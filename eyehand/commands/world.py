@@ -23,11 +23,11 @@ DEFAULT_ROBOTS = {WorldTask.JUGGLE: "delta", WorldTask.HANOI: "iiwa14"}
 
 
 def command(
-    task: Annotated[WorldTask, typer.Argument(help="Whose scene and sensors to write.")],
+    task: Annotated[WorldTask, typer.Argument(help="The task whose scene and sensors to write.")],
     out: Annotated[Path, typer.Option(help="A folder that does not exist yet.")],
     robot: Annotated[str | None, typer.Option(help="A shipped robot, or a profile's path.")] = None,
 ) -> None:
-    """Write a world for Gazebo Harmonic, with its bridge and controller YAML."""
+    """Write a task's world and settings for Gazebo Harmonic."""
     from eyehand_core.robot import load_robot
     from eyehand_sim.gazebo.harmonic import write_folder
 

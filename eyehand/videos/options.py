@@ -20,10 +20,11 @@ class Color(StrEnum):
 VideosArgument = Annotated[
     list[Path],
     typer.Argument(
-        metavar="VIDEO VIDEO...", help="From fixed cameras; or `detect`'s files of them."
+        metavar="VIDEO VIDEO...",
+        help="Videos from fixed cameras, or the CSV files that `detect` made of them.",
     ),
 ]
-ColorOption = Annotated[Color, typer.Option(case_sensitive=False)]
+ColorOption = Annotated[Color, typer.Option(case_sensitive=False, help="The ball's colour.")]
 RadiusOption = Annotated[
     tuple[float, float] | None,
     typer.Option(metavar="LEAST LARGEST", help="The ball's radius in pixels."),

@@ -15,7 +15,9 @@ HostOption = Annotated[
 ]
 PortOption = Annotated[
     int | None,
-    typer.Option("--port", min=0, max=65535, help="Its port.  [default: 8080, or any free one]"),
+    typer.Option(
+        "--port", min=0, max=65535, help="The viewer's port.  [default: 8080, or any free one]"
+    ),
 ]
 
 

@@ -8,6 +8,9 @@ import textwrap
 from pathlib import Path
 
 import pytest
+import typer
+
+from eyehand.commands import cli
 
 PROGRAM = """
 import os, signal, time, typer
@@ -97,3 +100,17 @@ def test_a_bug_keeps_its_traceback(run):
     status, errors = run("1 / 0")
     assert status == 1
     assert "Traceback" in errors
+
+
+def test_help_explains_every_option_and_cuts_no_summary_short():
+    widest_summary = 62  # what a terminal of 80 columns leaves beside the commands' names
+    commands = [typer.main.get_command(cli.application())]
+    lacking = []
+    while commands:
+        command = commands.pop()
+        lacking += [f"{command.name} {each.name}" for each in command.params if not each.help]
+        for child in getattr(command, "commands", {}).values():
+            commands.append(child)
+            if child.get_short_help_str(widest_summary).endswith("..."):
+                lacking.append(f"the summary of {child.name}")
+    assert not lacking

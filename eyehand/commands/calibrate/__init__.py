@@ -1,1 +1,1 @@
-"""Find lenses and camera poses from views of a printed board."""
+"""Calibrate cameras, or a running robot."""

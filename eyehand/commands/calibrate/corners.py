@@ -18,7 +18,9 @@ IMAGE_SIDES_PX = (100, 20_000)
 
 def command(
     videos: options.VideosArgument,
-    out: Annotated[Path, typer.Option(metavar="FOLDER", help="For each camera's lens and pose.")],
+    out: Annotated[
+        Path, typer.Option(metavar="FOLDER", help="The folder for each camera's lens and pose.")
+    ],
     *,
     marks: Annotated[
         Path | None,
@@ -29,20 +31,24 @@ def command(
     lenses: Annotated[
         Path | None,
         typer.Option(
-            metavar="FOLDER", help="Holds NAME.yaml for each video, if the lenses are known."
+            metavar="FOLDER",
+            help="A folder with NAME.yaml for each video, if the lenses are known.",
         ),
     ] = None,
     size: Annotated[
         tuple[int, int] | None,
         typer.Option(
-            metavar="WIDTH HEIGHT", help="Of the images, where there is no video to tell."
+            metavar="WIDTH HEIGHT", help="The images' size, if there is no video to read it from."
         ),
     ] = None,
     rate: options.RateOption = None,
     ball_color: options.ColorOption = options.Color.WHITE,
     radius: options.RadiusOption = None,
 ) -> None:
-    """Place cameras by the table's corners and net, and refine them on the ball's flights."""
+    """Calibrate cameras from videos of play, with no board.
+
+    The table's corners and net place the cameras, and the ball's flights refine them.
+    """
     options.silence_decoders()
     from eyehand.bags.progress import job_progress
     from eyehand.videos.marks import marking_page, read_marks

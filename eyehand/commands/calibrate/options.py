@@ -28,7 +28,9 @@ Squares = Annotated[
     typer.Option(metavar="COLUMNS ROWS", help="The board's squares (not its inner corners)."),
 ]
 Square = Annotated[float, typer.Option(help="A square's side as printed, in metres.")]
-Chessboard = Annotated[bool, typer.Option("--chessboard", help="A plain board, with no markers.")]
+Chessboard = Annotated[
+    bool, typer.Option("--chessboard", help="Use a plain chessboard, with no markers.")
+]
 Dictionary = Annotated[str, typer.Option(help="The ArUco dictionary of a ChArUco board.")]
 Source = Annotated[str, typer.Argument(help="A folder of images or, with --live, an image topic.")]
 Live = Annotated[bool, typer.Option("--live", help="Take the views from topics, and save them.")]

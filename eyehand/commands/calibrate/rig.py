@@ -26,16 +26,19 @@ def command(
     task: Annotated[str, typer.Argument(help=f"One of {', '.join(RIG_TASKS)}.")],
     *,
     calibration: Annotated[
-        Path, typer.Option(metavar="FOLDER", help="The folder that the launch was given.")
+        Path, typer.Option(metavar="FOLDER", help="The launch's calibration:= folder.")
     ],
-    robot: Annotated[str | None, typer.Option(help="As robot:=.")] = None,
+    robot: Annotated[str | None, typer.Option(help="The robot that the launch was given.")] = None,
     namespace: Annotated[str, typer.Option(help="The robot's namespace.")] = "",
     wait: Annotated[
         float, typer.Option(min=0.5, max=600, help="Seconds to wait for the graph, and for arming.")
     ] = 20.0,
     as_json: JsonOption = False,
 ) -> None:
-    """Let a running robot measure its delay, its sensors and its rig. It arms and moves."""
+    """Arm and move a running robot, so that it calibrates itself.
+
+    It measures its command delay, its sensors and whatever else the task depends on.
+    """
     from eyehand.drivers.profile import TOPIC_NAME
     from eyehand_core.poses import calibration_files
 
@@ -51,14 +54,14 @@ def command(
     from eyehand.runtime.live_calibration import LiveCalibration
 
     steps = ", ".join(["measure_delay", *(goal.action for goal in goals)])
-    print(f"the robot will move, for: {steps}", file=sys.stderr)
+    print(f"the robot will now move, to run: {steps}", file=sys.stderr)
     with closing(LiveCalibration(calibration, namespace, wait)) as live:
         outcome = live.run(goals)
     if as_json:
         print(json.dumps(msgspec.to_builtins(outcome)))
     elif outcome.found:
         print(describe(outcome.found))
-        print(f"saved in {calibration / namespace}; the guard is left as it is")
+        print(f"saved in {calibration / namespace}; the guard has not been disarmed")
     if outcome.fault:
         raise RunError(outcome.fault)
 

@@ -41,7 +41,10 @@ def command(
     chessboard: options.Chessboard = False,
     dictionary: options.Dictionary = options.DICTIONARY,
 ) -> None:
-    """Place a camera relative to a robot, from views of the board at several poses of a link."""
+    """Find a camera's pose relative to a robot.
+
+    It takes views of the board at several poses of a link.
+    """
     from stereo_vision.calibrate.placement import place_on_robot
     from stereo_vision.calibrate.views import read_poses
 

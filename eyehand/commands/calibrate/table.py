@@ -24,7 +24,10 @@ def command(
     out: options.PoseFile,
     camera: options.Camera = None,
     height: Annotated[
-        float, typer.Option(min=0, max=2, help="Of the board's face above the floor, in metres.")
+        float,
+        typer.Option(
+            min=0, max=2, help="The height of the board's face above the floor, in metres."
+        ),
     ] = 0.76,
     frame: options.Frame = "hung_left_optical",
     live: options.Live = False,
@@ -33,7 +36,10 @@ def command(
     chessboard: options.Chessboard = False,
     dictionary: options.Dictionary = options.DICTIONARY,
 ) -> None:
-    """Place a camera over the table, from the board lying at measured places."""
+    """Find a camera's pose over the table.
+
+    It takes views of the board lying at measured places.
+    """
     from eyehand_core.geometry import WORLD
     from stereo_vision.calibrate.placement import place_over_table
 

@@ -13,7 +13,7 @@ def command(
     out: Annotated[Path, typer.Option(help="The folder for the three PNG files.")] = Path(),
     seed: running.SeedOption = 0,
 ) -> None:
-    """Draw the balance papers' figures: foot loads, sway and ZMP in a stroke, and pushes."""
+    """Plot foot loads, sway and ZMP in a stroke and in two pushes."""
     from eyehand.analysis.balance_plots import draw
 
     for path in draw(out, seed):

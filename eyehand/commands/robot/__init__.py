@@ -1,1 +1,1 @@
-"""Draft and check the profile of your own robot, and find where to bolt it."""
+"""Draft, check and place your own robot."""

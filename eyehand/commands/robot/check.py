@@ -21,7 +21,7 @@ def command(
     board: Annotated[str, typer.Option(help="For Hanoi: pegs, pads, or your own toy.")] = "pegs",
     as_json: JsonOption = False,
 ) -> None:
-    """Say what is wrong with a profile and which tasks the robot can do, and draw the robot."""
+    """Check a profile, list the robot's tasks, and draw the robot."""
     from eyehand.robots.checking import check_robot, draw_profile
     from eyehand.robots.survey import RobotSurvey
     from eyehand.studies.plot import check_format

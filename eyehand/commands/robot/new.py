@@ -19,15 +19,15 @@ def command(
     task: Annotated[str, typer.Option(help="hanoi, table-tennis, balance or walk.")],
     out: Annotated[Path, typer.Option(help="The profile to write, such as my_robot.yaml.")],
     srdf: Annotated[str, typer.Option(help="The robot's SRDF, if it has one.")] = "",
-    force: Annotated[bool, typer.Option("--force", help="Replace a profile that differs.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Overwrite an existing profile.")] = False,
 ) -> None:
-    """Draft a commented profile from a robot's description, which stays as it is."""
+    """Draft a profile from a robot's URDF or xacro file."""
     from eyehand.robots.draft import GUESSED
     from eyehand.robots.drafting import draft_profile
 
     draft = draft_profile(urdf, task, out, dict(map(_assignment, arguments or [])), srdf)
     text = draft.text(
-        f"Drafted by `eyehand robot new --task {task}`. Units are SI. Hold each value that is "
+        f"Drafted by `eyehand robot new --task {task}`. Units are SI. Check each value that is "
         f"marked {GUESSED} against the real robot, and then run `eyehand robot check`."
     )
     if not force and out.is_file() and out.read_bytes() not in (b"", text.encode()):
@@ -41,5 +41,5 @@ def command(
 def _assignment(argument: str) -> tuple[str, str]:
     name, separator, value = argument.partition("=")
     if not separator:
-        raise InputError(f"{argument!r} is no xacro argument: write NAME:=VALUE")
+        raise InputError(f"{argument!r} is not a xacro argument: write NAME:=VALUE")
     return name.removesuffix(":"), value

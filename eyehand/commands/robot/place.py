@@ -18,10 +18,18 @@ if TYPE_CHECKING:
     from paddle_mpc.stroke.settings import PlannerSettings
 
 Span = tuple[float, float]
-_Metres = Annotated[Span, typer.Option(metavar="MIN MAX", help="Of the base in `world`, in m.")]
+_Metres = Annotated[
+    Span,
+    typer.Option(
+        metavar="MIN MAX", help="The range for this coordinate of the base in `world`, in m."
+    ),
+]
 _Degrees = Annotated[
     Span | None,
-    typer.Option(metavar="MIN MAX", help="Of the base, in degrees.  [default: the profile's]"),
+    typer.Option(
+        metavar="MIN MAX",
+        help="The range for this angle of the base, in degrees.  [default: the profile's]",
+    ),
 ]
 
 FARTHEST_M = 5.0
@@ -44,15 +52,20 @@ def command(
     pitch: _Degrees = None,
     yaw: _Degrees = None,
     shots: Annotated[
-        int, typer.Option(min=FEWEST_SHOTS, max=5000, help="How many of the file's first to use.")
+        int, typer.Option(min=FEWEST_SHOTS, max=5000, help="How many of the file's shots to use.")
     ] = 300,
-    target: Annotated[Span, typer.Option(metavar="X Y", help="Where returns land.")] = (0.8, 0.0),
+    target: Annotated[
+        Span, typer.Option(metavar="X Y", help="Where returns should land, in metres.")
+    ] = (0.8, 0.0),
     reaction: Annotated[
         float, typer.Option(min=0.0, max=0.5, help="Seconds from the far hit until the arm moves.")
     ] = 0.12,
-    seed: Annotated[int, typer.Option(min=0, help="Of the search.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="The search's random seed.")] = 0,
 ) -> None:
-    """Search where to bolt an arm and how it should wait, and draw which shots it then covers."""
+    """Find where to bolt an arm for table tennis.
+
+    It also chooses the arm's ready pose, and draws which shots it then covers.
+    """
     import numpy as np
 
     from eyehand.flights.inputs import check_output

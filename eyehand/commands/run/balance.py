@@ -19,9 +19,13 @@ def task(
         Literal["strokes", "push"], typer.Option(help="Practice strokes, or a push.")
     ] = "strokes",
     controller: ControllerOption = None,
-    strokes: Annotated[int, typer.Option(min=1, help="One every 1.6 s.")] = 1,
-    force: Annotated[float | None, typer.Option(help="The push, N; forward is positive.")] = None,
-    ramp: Annotated[float | None, typer.Option(help="Its rise, s; 0 is a step.")] = None,
+    strokes: Annotated[int, typer.Option(min=1, help="How many strokes to play, 1.6 s apart.")] = 1,
+    force: Annotated[
+        float | None, typer.Option(help="The push's force in N; forward is positive.")
+    ] = None,
+    ramp: Annotated[
+        float | None, typer.Option(help="The seconds over which the push rises; 0 is sudden.")
+    ] = None,
     robot: RobotOption = "humanoid",
     hold: Annotated[
         float | None, typer.Option(help="The push holds for this long, s.  [default: 5]")
@@ -34,7 +38,7 @@ def task(
         bool, typer.Option("--footwork", help="The robot may step to stay up.")
     ] = False,
 ) -> Task:
-    """Keep a humanoid standing through practice strokes or a push."""
+    """Keep a humanoid standing through strokes or a push."""
     push = given(force=force, ramp=ramp, hold=hold, direction=direction)
     if push and test != "push":
         raise InputError("--force and --ramp belong to --test push, as do --hold and --direction")

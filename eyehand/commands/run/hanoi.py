@@ -32,16 +32,18 @@ class Disturbance(StrEnum):
 def task(
     _seed: int,
     *,
-    disks: Annotated[int | None, typer.Option(help="How many, all on A.", show_default="3")] = None,
+    disks: Annotated[
+        int | None, typer.Option(help="How many disks start on peg A.", show_default="3")
+    ] = None,
     start: Annotated[
         str | None, typer.Option(help="Each disk's peg, smallest first, such as ACB.")
     ] = None,
     goal: Annotated[str, typer.Option(help="The peg to end on.")] = "C",
     board: Annotated[str, typer.Option(help="pegs, pads, or your own toy's file.")] = "pegs",
-    disturbance: Annotated[Disturbance | None, typer.Option(help="What goes wrong.")] = None,
+    disturbance: Annotated[Disturbance | None, typer.Option(help="A fault to simulate.")] = None,
     robot: RobotOption = "iiwa14",
 ) -> Task:
-    """Calibrate the camera, and solve the Tower of Hanoi with an arm."""
+    """Solve the Tower of Hanoi with an arm and a camera."""
     from eyehand_core.hanoi.toy import load_toy
 
     with naming("--board"):

@@ -19,12 +19,19 @@ MOST_BOUNCES = 2**32 - 1
 def task(
     _seed: int,
     *,
-    balls: Annotated[int | None, typer.Option(min=1, max=4, help="One unless given.")] = None,
+    balls: Annotated[
+        int | None, typer.Option(min=1, max=4, help="How many balls to juggle.  [default: 1]")
+    ] = None,
     bounces: Annotated[
-        int, typer.Option(min=0, max=MOST_BOUNCES, help="Stop there; 0 plays until a ball is lost.")
+        int,
+        typer.Option(
+            min=0,
+            max=MOST_BOUNCES,
+            help="Stop after this many bounces; with 0, when a ball is lost.",
+        ),
     ] = 100,
     apex: Annotated[
-        float | None, typer.Option(help="How high the balls fly, in metres; 0.5 unless given.")
+        float | None, typer.Option(help="How high the balls fly, in metres.  [default: 0.5]")
     ] = None,
     separation: Annotated[
         float | None,
@@ -32,7 +39,7 @@ def task(
     ] = None,
     robot: RobotOption = "delta",
 ) -> Task:
-    """Calibrate the cameras to the delta robot, then juggle."""
+    """Juggle balls on the delta robot's paddle."""
     return Task(graph(robot, balls, bounces, apex, separation), summarise, _judge)
 
 

@@ -38,7 +38,13 @@ NO_SUCCESS = 3
 RobotOption = Annotated[str, typer.Option("--robot", help="A shipped robot, or a profile's path.")]
 ConfigOption = Annotated[Path | None, typer.Option("--config", help="A YAML file of parameters.")]
 SeedOption = Annotated[
-    int, typer.Option("--seed", min=0, max=LARGEST_INTEGER, help="One seed gives one result.")
+    int,
+    typer.Option(
+        "--seed",
+        min=0,
+        max=LARGEST_INTEGER,
+        help="The random seed. The same seed gives the same run.",
+    ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 SimOption = Annotated[Engine, typer.Option("--sim", help="The simulator.")]
@@ -50,7 +56,9 @@ ConditionsOption = Annotated[
         help="The simulated robot's errors and delays.",
     ),
 ]
-StrictOption = Annotated[bool, typer.Option("--strict", help="Exit with 3 without `success`.")]
+StrictOption = Annotated[
+    bool, typer.Option("--strict", help="Exit with status 3 if the task does not succeed.")
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +68,7 @@ class RunOptions:
     sim: SimOption = Engine.MUJOCO
     conditions: ConditionsOption = "standard"
     driver: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A driver for the simulator to imitate.")
+        str | None, typer.Option(metavar="NAME", help="Driver profiles to imitate, with commas.")
     ] = None
     calibration: Annotated[
         Path | None,

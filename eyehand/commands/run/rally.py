@@ -17,7 +17,8 @@ def task(
     seed: int,
     *,
     hits: Annotated[
-        int | None, typer.Option(min=1, help="Stop there.  [default: at the first fault]")
+        int | None,
+        typer.Option(min=1, help="Stop after this many hits.  [default: at the first fault]"),
     ] = None,
     opponent: Annotated[
         Literal["robot", "human"], typer.Option(help="A second robot, or a simulated player.")
@@ -30,7 +31,7 @@ def task(
         str | None, typer.Option(help="The second robot's name or profile.  [default: --robot]")
     ] = None,
 ) -> Task:
-    """A robot rallies with a second one or a simulated player."""
+    """Rally with a second robot or a simulated player."""
     from eyehand.graphs.rally import graph
 
     played = graph(

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 CameraOption = Annotated[
     Literal["points", "images"],
-    typer.Option(help="Give the tracker detections, or the detector rendered frames."),
+    typer.Option(help="points simulates detections; images runs the detector on frames."),
 ]
 PairsOption = Annotated[
     Literal["both", "hung", "head"], typer.Option(help="Which pairs of cameras the robot has.")
@@ -31,21 +31,23 @@ def task(
     _seed: int,
     *,
     shots: Annotated[
-        int | None, typer.Option(min=1, help="How many.  [default: 20, or the whole file]")
+        int | None,
+        typer.Option(min=1, help="How many shots to play.  [default: 20, or the whole file]"),
     ] = None,
     shots_file: Annotated[
         Path | None, typer.Option(help="A CSV of x,y,z,vx,vy,vz,wx,wy,wz to send in turn.")
     ] = None,
     serves: Annotated[bool, typer.Option("--serves", help="The file's rows are serves.")] = False,
     target: Annotated[
-        tuple[float, float], typer.Option(metavar="X Y", help="Where returns should land.")
+        tuple[float, float],
+        typer.Option(metavar="X Y", help="Where returns should land, in metres."),
     ] = (0.8, 0.0),
     camera: CameraOption = "points",
     pairs: PairsOption = "both",
     controller: ControllerOption = None,
     robot: RobotOption = "humanoid",
 ) -> Task:
-    """A humanoid or an arm returns shots from a launcher or a file."""
+    """Return table-tennis shots with a humanoid or an arm."""
     from eyehand.graphs.table_tennis import check_target, graph
 
     with naming("--target"):

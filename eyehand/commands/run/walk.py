@@ -22,14 +22,15 @@ def task(
     ] = (1.0, 0.0, 0.0),
     floor: Annotated[
         Literal["flat", "uneven"] | None,
-        typer.Option(help="Uneven has a slope and tiles.  [default: flat]"),
+        typer.Option(help="An uneven floor has a slope and tiles.  [default: flat]"),
     ] = None,
     controller: Annotated[
         Literal["off", "full"] | None, typer.Option(help="The balance controller.  [default: full]")
     ] = None,
     robot: RobotOption = "humanoid",
     gait: Annotated[
-        Literal["steady", "fast"] | None, typer.Option(help="[default: steady]")
+        Literal["steady", "fast"] | None,
+        typer.Option(help="fast needs a fast_gait in the robot's profile.  [default: steady]"),
     ] = None,
 ) -> Task:
     """Walk a humanoid to a goal."""

@@ -16,7 +16,10 @@ def command(
     chessboard: options.Chessboard = False,
     dictionary: options.Dictionary = options.DICTIONARY,
 ) -> None:
-    """Draw the board for `eyehand calibrate`, which takes the same board options."""
+    """Draw the board for `eyehand calibrate`.
+
+    Give that command the same --squares, --square, --chessboard and --dictionary.
+    """
     board = options.make_board(squares, square, chessboard, dictionary)
     board.sheet(paper).save(out)
     print(f"wrote {out}: a {board}. Print it at 100% and fix it to something flat.")

@@ -20,7 +20,7 @@ def command(
         typer.Option(help="a4, letter, a3, a2, a1 or a0.", show_default="a4; a2 if whole"),
     ] = None,
 ) -> None:
-    """Draw the markers by which the camera finds the Tower of Hanoi and the gripper."""
+    """Draw the markers for the Tower of Hanoi and the gripper."""
     from eyehand_core.hanoi.profile import ArmProfile
     from eyehand_core.hanoi.toy import load_toy
     from eyehand_core.robot import load_robot
