@@ -85,7 +85,7 @@ def suited_gait(biped: Biped, size: float) -> Gait:
     # A crouch lengthens the steps, unless it takes the ankles to the end of their range.
     reachable = [_within_reach(biped, each) for each in (gait, replace(gait, crouch=0.0))]
     if not any(reachable):
-        raise InputError(f"{path}: home: the legs reach no step; bend the knees more, or less")
+        raise InputError(f"{path}: home: the legs cannot step from it; change the knees' bend")
     gait = max(filter(None, reachable), key=lambda each: each.forward)
     usage = _speed_usage(biped, gait, "forward").max()
     gait = _scaled(gait, STEP_TIMES, min(max(float(usage), 1.0), LONGEST_STRETCH))

@@ -99,7 +99,7 @@ class SwayProbe:
             (frequency, ratio), (frequency_deviation, ratio_deviation) = self._fit_axis(axis)
             if not frequency_deviation < LARGEST_DEVIATION_SHARE * frequency:
                 raise CalibrationError(
-                    f"the ZMP's answer to a shake {way} fits no ringing: is the robot held?"
+                    f"after a shake {way} the ZMP does not oscillate: is the robot held?"
                 )
             differs = abs(frequency / self._biped.body.ringing[axis] - 1) > NOTABLE_SHARE
             advice = "put it in the profile's body.ringing" if differs else ""

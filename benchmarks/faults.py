@@ -119,8 +119,8 @@ def matrix(robot: str) -> list[Fault]:
             *node_faults("juggle_controller", "task", "juggle_controller: its reference is stale"),
         ],
         "arm": [
-            Fault("silence", "image_raw", "no image comes"),
-            Fault("delay", "image_raw", "no image comes|images are stamped", delay=6.0),
+            Fault("silence", "image_raw", "no image arrives"),
+            Fault("delay", "image_raw", "no image arrives|images are stamped", delay=6.0),
             Fault("corrupt", "image_raw", "look_at_board", spoil=_noise),
             *node_faults("hanoi_perception"),
             *node_faults("hanoi_sequencer"),

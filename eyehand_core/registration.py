@@ -79,7 +79,7 @@ def _length(centred_points: Array) -> float:
     longest, second, _ = np.linalg.svd(centred_points, compute_uv=False)
     if second <= THINNEST_SPREAD * longest + 1e-12:
         raise InputError(
-            "the points lie on one line, which leaves the rotation about it open; "
+            "the points lie on one line, which leaves the rotation about it unknown; "
             "spread them over an area"
         )
     return float(longest)

@@ -7,7 +7,7 @@ import sys
 
 # Each message is many small objects; by default the collector would run on every tick.
 YOUNG_OBJECTS = 20_000
-COMPILING = "compiling, which takes up to a few minutes, once; `eyehand compile` does it ahead"
+COMPILING = "compiling for the first use, which can take a few minutes (see `eyehand compile`)"
 
 
 def begin_start_up(*, uses_numba: bool = True) -> None:

@@ -340,4 +340,4 @@ class Sequencer:
 
 
 def _canceled() -> TaskError:
-    return TaskError(Reason.CANCELED, "canceled; every disk is on the board")
+    return TaskError(Reason.CANCELED, "cancelled; every disk is on the board")

@@ -36,7 +36,7 @@ class VelocityFeed:
         values = twist.linear.x, twist.linear.y, twist.angular.z
         fault = ""
         if not math.hypot(*values) < LARGEST_VELOCITY:
-            fault = "({:g}, {:g}, {:g}) is not a finite, sane velocity".format(*values)
+            fault = "({:g}, {:g}, {:g}) is not finite, or is far too fast".format(*values)
         self._on_velocity(twist, fault)
 
     def _on_stamped_twist(self, message: TwistStamped) -> None:
@@ -54,7 +54,7 @@ class VelocityFeed:
         for publisher in self._node.get_publishers_info_by_topic(TOPIC):
             if publisher.topic_type == f"geometry_msgs/msg/{other_type}":
                 remedy = f"start with enable_stamped_cmd_vel: {str(not self._stamped).lower()}"
-                problem = f"{publisher.node_name} sends {other_type}, which is not heard; {remedy}"
+                problem = f"{publisher.node_name} sends {other_type}, which is ignored; {remedy}"
                 self._node.report("cmd_vel type", WARN, problem)
                 return
         self._node.report("cmd_vel type", OK, "TwistStamped" if self._stamped else "Twist")

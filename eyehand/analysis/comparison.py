@@ -40,7 +40,7 @@ def compare(first: Analysis, second: Analysis) -> Findings:
         if analysis.losses and analysis.referee:
             findings.notes.append(
                 f"A part of the {which} bag is lost. Its figures are of the part that could be "
-                f"read, but for these of the whole run: {', '.join(analysis.referee)}."
+                f"read, except these of the whole run: {', '.join(analysis.referee)}."
             )
     _compare_figures(first, second, findings)
     _compare_parameters(first, second, findings)

@@ -92,7 +92,7 @@ def ball_points(bag: Bag, setting: Setting, topic: str | None, report: Report) -
         return _triangulated(bag, pair, setting.parameter("ball_tracker", "least_score", 0.1))
     tracks = setting.topic("ball/tracks")
     if tracks in usable:
-        report(f"{bag.path}: only {tracks} has the ball, and it leans to the tracker's own model")
+        report(f"{bag.path}: only {tracks} has the ball, and the tracker's own model biases it")
         return _positions(bag, setting, tracks, frames)
     listed = ", ".join(usable[:_MOST_TOPICS_LISTED])
     hint = f"name one with --topic: {listed}" if usable else "no topic has positions"

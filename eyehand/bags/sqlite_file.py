@@ -103,7 +103,7 @@ class SqliteFile:
                     if _types(values) == MESSAGE_COLUMNS:
                         yield last_id, values
                     else:
-                        self._complain("some rows of the messages table are no messages")
+                        self._complain("some rows of the messages table are not valid messages")
                 return
         self._complain("cut off mid-write or damaged; only its whole messages were read")
         for row_id, values in self._salvaged_messages():

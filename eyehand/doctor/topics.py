@@ -30,7 +30,7 @@ def check_topics(rig: ExpectedRig, survey: GraphSurvey) -> Iterator[Finding]:
     clock_runs = not rig.use_sim_time or survey.now() > 0
     if not clock_runs:
         fix = "play the bag with --clock, or start the simulator; on hardware, drop use_sim_time"
-        yield error("/clock", "use_sim_time is set, but no simulated time comes", fix)
+        yield error("/clock", "use_sim_time is set, but nothing arrives on /clock", fix)
     for sensor in rig.sensors():
         topic = rig.topic(sensor.topic)
         history = survey.streams[sensor.topic]
@@ -66,7 +66,7 @@ def _explain_silence(rig: ExpectedRig, survey: GraphSurvey, sensor: SensorTopic)
             return error(topic, problem, fix)
     if publishers:
         fix = "activate it (`ros2 control list_controllers`), and check its link to the hardware"
-        return error(topic, f"{node_of(publishers[0])} offers it, but nothing comes", fix)
+        return error(topic, f"{node_of(publishers[0])} offers it, but no message arrives", fix)
     if sensor.topic.endswith("/candidates"):
         fix = "for real cameras add camera:=images, and pairs:=hung if there is only that pair"
         return error(topic, "nobody publishes it", fix)

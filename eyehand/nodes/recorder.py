@@ -60,7 +60,7 @@ class Recorder(Node[RecorderSettings]):
         try:
             self._run = msgspec.json.decode(self.settings.run, type=RunRecord)
         except msgspec.DecodeError:
-            raise InputError("recorder: run is no run's description; use record:=BAG") from None
+            raise InputError("recorder: `run` is malformed; launch with record:=BAG") from None
         check_destination(Path(self.settings.bag))
         # No executor ever sees this node, so its subscriptions fill until they are drained.
         self._listener = rclpy.create_node(

@@ -44,7 +44,7 @@ def graph_of(bag: Bag, setting: Setting, task: str | None = None) -> Graph:
         return _recorded_graph(bag.run, setting, bag)
     task = task or infer_task(setting, bag.topics)
     if not task:
-        raise InputError(f"{bag.path}: its topics tell of no task; give --robot, or --task")
+        raise InputError(f"{bag.path}: its topics do not show the task; give --robot or --task")
     return _standard_graph(task, setting, bag.topics)
 
 

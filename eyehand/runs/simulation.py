@@ -68,4 +68,4 @@ class TaskSimulation(Simulation):
         """A user's node may lack an action that the task needs, and the run would never end."""
         for starter in self.starters:
             if starter.awaited:
-                raise RunError(f"the task cannot start: nothing offers {starter.awaited[0]}")
+                raise RunError(f"the task cannot start: no node serves {starter.awaited[0]}")

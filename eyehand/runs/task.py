@@ -127,7 +127,7 @@ def plain(value: Any) -> Any:
             return os.fspath(foreign)
         if hasattr(foreign, "tolist"):
             return foreign.tolist()
-        raise InputError(f"{foreign!r:.60} is no number, text, path or list")
+        raise InputError(f"{foreign!r:.60} is not a number, text, path or list")
 
     return msgspec.to_builtins(value, enc_hook=convert)
 

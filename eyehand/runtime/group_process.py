@@ -22,7 +22,7 @@ def run_group(path: Path) -> None:
         try:
             group = msgspec.json.decode(path.read_bytes(), type=Group)
         except (OSError, msgspec.DecodeError) as error:
-            raise InputError(f"{path} is no group's file: {error}") from None
+            raise InputError(f"{path} does not describe a group of nodes: {error}") from None
         if group.role is Role.PLANT:
             _run_plant(group)
         else:

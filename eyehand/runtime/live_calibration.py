@@ -95,7 +95,7 @@ class LiveCalibration:
 
     def _await_start(self, node: Autostart) -> None:
         if not self._wait(lambda: not node.awaited, self._patience):
-            raise RunError(f"nothing offers {node.awaited[0]}; is this the task that is running?")
+            raise RunError(f"no node serves {node.awaited[0]}; is this the task that is running?")
         if not self._wait(lambda: node.accepted, self._patience):
             raise RunError(f"the guard does not arm: {node.refusal or 'it does not answer'}")
 

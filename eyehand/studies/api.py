@@ -65,7 +65,7 @@ def check_writable(path: Path) -> None:
     if path.exists() and not path.is_file():
         raise InputError(f"cannot write {path}: a study writes plain files")
     if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
-        raise InputError(f"cannot write {path}: {path.parent} is no folder that is writable")
+        raise InputError(f"cannot write {path}: {path.parent} is not a writable folder")
 
 
 class StudyRunner:

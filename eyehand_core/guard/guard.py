@@ -163,7 +163,7 @@ class Guard:
         if tuple(reference.joints) != owned:
             if sorted(reference.joints) != sorted(owned):
                 strays = sorted(set(reference.joints) ^ set(owned)) or ["a joint twice"]
-                raise ValueError(f"its joints are not those that it owns: see {strays[0]}")
+                raise ValueError(f"its joints differ from those that it owns, by {strays[0]}")
             order = [reference.joints.index(joint) for joint in owned]
             motion = Spline(motion.times, motion.knots[:, :, order])
             effort = None if effort is None else effort[order]
@@ -280,7 +280,7 @@ class Guard:
             if halt:
                 self.held[owner] = halt
             elif owner in self._braked and not self._rejoins(owner, sample, time):
-                self.held[owner] = "its reference has run ahead of its braked joints"
+                self.held[owner] = "its reference is too far from where its joints have stopped"
         self._followed = self._references.keys() - self.held.keys()
         self._braked = (self._braked - self._followed) | self.held.keys()
 

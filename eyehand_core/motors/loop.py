@@ -150,7 +150,7 @@ class MotorLoop:
         elif probe.missed > MOST_MISSED_PULSES:
             self.mode = MotorMode.SILENT
             self.fault = (
-                f"{self._robot.joints[probe.joint]} does not heed its commands: "
+                f"{self._robot.joints[probe.joint]} does not follow its commands: "
                 "is the maker's controller released?"
             )
 

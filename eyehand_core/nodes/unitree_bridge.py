@@ -139,7 +139,7 @@ class UnitreeBridge(Node[UnitreeBridgeSettings]):
         if self._sample is None or self.now() - self._heard_at > LONGEST_SILENCE_S:
             response.message = "no state arrives on lowstate"
         elif self._loop.mode not in (MotorMode.SILENT, MotorMode.DAMPED):
-            response.message = f"it is {self._loop.mode}; hang the robot up, and call damp first"
+            response.message = f"the bridge is {self._loop.mode}; hoist the robot and call damp"
         elif self.count_publishers(self._commands.topic) > 1:
             response.message = "another node publishes on lowcmd: release the maker's controller"
         else:

@@ -166,7 +166,7 @@ class SimulatedDriver:
         culprits = [joint for joint in arm_joints if at_limit[servos.robot.joints.index(joint)]]
         if culprits:
             self.connected = False
-            self._node.report("connection", ERROR, f"cut, as {culprits[0]} has reached a limit")
+            self._node.report("connection", ERROR, f"lost: {culprits[0]} has reached a limit")
             for arm in arms:
                 arm.halt(self._time)
 

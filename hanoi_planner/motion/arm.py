@@ -94,7 +94,7 @@ class GraspingArm:
             raise _out_of_reach(tool_to_world, f"{joint} would meet its limit (margin {margin})")
         if rad_per_m.max() > SINGULAR_RAD_PER_M:
             joint = self.joints[int(rad_per_m.argmax())]
-            rate = f"{rad_per_m.max():.0f} rad for a metre, of {SINGULAR_RAD_PER_M:.0f} allowed"
+            rate = f"{rad_per_m.max():.0f} rad/m, where {SINGULAR_RAD_PER_M:.0f} is allowed"
             raise _out_of_reach(tool_to_world, f"at a singularity, {joint} would turn {rate}")
 
     def _with_fingers(self, positions: Array, opening: float) -> Array:

@@ -91,7 +91,7 @@ class ArmMover(Node[MoverSettings]):
             while not await self._wait(follower.arm_has_settled, goal):
                 goal.feedback(MoveArm.Feedback(fraction=follower.fraction))
             if goal.cancelled:
-                raise TaskError(Reason.CANCELED, "canceled; the arm stopped on its path")
+                raise TaskError(Reason.CANCELED, "cancelled; the arm stopped on its path")
         result.tool = to_pose(self._arm.pose(follower.positions))
         self._measure(result)
 
@@ -99,7 +99,7 @@ class ArmMover(Node[MoverSettings]):
         opening = goal.request.opening
         stroke = self._arm.gripper.stroke
         if not opening <= stroke:
-            raise TaskError(Reason.BAD_GOAL, f"the opening is {opening} m; the stroke, {stroke} m")
+            raise TaskError(Reason.BAD_GOAL, f"the gripper opens to {stroke} m, not {opening} m")
         self._check_ready()
         if opening >= 0:  # A negative one only asks for a measurement.
             self._follower.start_fingers(opening)
@@ -129,7 +129,7 @@ class ArmMover(Node[MoverSettings]):
         if self._guard.refusal:
             raise TaskError(Reason.UNAVAILABLE, self._guard.refusal)
         if not self._follower.ready:
-            raise TaskError(Reason.UNAVAILABLE, "no joint states come")
+            raise TaskError(Reason.UNAVAILABLE, "no joint states arrive")
         if not self._armed:
             raise TaskError(Reason.UNAVAILABLE, "the clock jumped back; arm the guard anew")
 

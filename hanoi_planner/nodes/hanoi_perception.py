@@ -125,7 +125,7 @@ class HanoiPerception(Node[PerceptionSettings]):
                 views.append(view)
             goal.feedback(CalibrateHandEye.Feedback(poses_done=done, poses=len(poses)))
             if goal.cancelled:
-                raise TaskError(Reason.CANCELED, "canceled; the old calibration stands")
+                raise TaskError(Reason.CANCELED, "cancelled; the old calibration is kept")
         await self._move(None, lowest)
         marker_to_tool = np.linalg.solve(home, arm.pose(arm.home, profile.marker)).astype(float)
         result.views = len(views)
@@ -198,9 +198,9 @@ class HanoiPerception(Node[PerceptionSettings]):
 
     def _why_no_image(self) -> str:
         if self._image is None:
-            return "no image comes from the camera"
+            return "no image arrives from the camera"
         if self._info is None:
-            return "images come, but no camera_info"
+            return "images arrive, but no camera_info"
         age = self.now() - seconds(self._image.header.stamp)
         when = f"{abs(age):.1f} s {'ago' if age > 0 else 'ahead'}"
         return f"the images are stamped {when}: the camera is on another clock; check use_sim_time"

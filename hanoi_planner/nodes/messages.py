@@ -153,7 +153,7 @@ def from_move_goal(toy: Toy, goal: Any) -> MoveRequest:
         if not abs(length) < FARTHEST_M:
             raise TaskError(Reason.BAD_GOAL, f"{name} is {length} m")
     if goal.held_disk > (len(toy.disks) if board else 0):
-        raise TaskError(Reason.BAD_GOAL, f"held_disk {goal.held_disk} is no disk of the board")
+        raise TaskError(Reason.BAD_GOAL, f"held_disk {goal.held_disk} is not on the board")
     return MoveRequest(
         None if goal.home else from_pose(goal.target, "the target"),
         goal.travel_height,

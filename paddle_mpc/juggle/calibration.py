@@ -116,7 +116,7 @@ def riding_markers(steady: list[Array]) -> Array:
         moved = markers[places_seen_at <= len(steady) / 2]
         if len(moved) != 1:
             raise InputError(
-                f"{len(moved)} markers came with the paddle to place {number}; "
+                f"{len(moved)} markers moved with the paddle to place {number}; "
                 "put one ball on its centre, and keep other markers still"
             )
         ridden.append(moved[0])

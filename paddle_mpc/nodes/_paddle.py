@@ -50,7 +50,7 @@ class PaddleDrive:
         if self._activity:
             return result(code=result.BUSY, reason=f"the robot is {self._doing}")
         if not self.pilot:
-            reason = self.guard.refusal or "no joint states come"
+            reason = self.guard.refusal or "no joint states arrive"
             return result(code=result.NOT_READY, reason=reason)
         return None
 

@@ -163,7 +163,7 @@ def _check_motion(poses: list[Array]) -> None:
     if second < LEAST_SECOND_AXIS_DEG:
         raise InputError(
             f"the link turns about one axis at most ({second:.1f} degrees rms about any other), "
-            "which leaves the camera's position open; turn it by 15 degrees or more about two axes"
+            "which cannot fix the camera's position; turn it by 15 degrees or more about two axes"
         )
 
 
@@ -216,6 +216,6 @@ def _refine(errors: Callable[[list[Array]], dict[str, Array]], guesses: list[Arr
 def _require_certainty(result: Placement, advice: str) -> None:
     if result.position_deviation > LOOSEST_POSITION_M:
         raise InputError(
-            f"the views leave the camera's position open by "
+            f"the views leave the camera's position uncertain by "
             f"{1e3 * result.position_deviation:.0f} mm; {advice}"
         )

@@ -70,8 +70,9 @@ def _check_result(result: StereoCalibration) -> None:
     )
     if result.focal_deviation > LOOSEST_FOCAL_LENGTH:
         raise InputError(
-            f"the views leave the focal length open by {result.focal_deviation:.1%}; bring the "
-            "board nearer or print it larger, and tilt it by 30 to 45 degrees in several directions"
+            f"the views leave the focal length uncertain by {result.focal_deviation:.1%}; bring "
+            "the board nearer or print it larger, and tilt it by 30 to 45 degrees in several "
+            "directions"
         )
     rightward, downward, forward = result.right_to_left[:3, 3]
     baseline = math.hypot(rightward, downward, forward)
@@ -145,7 +146,7 @@ def _first_lens(
     if tilt < LEAST_TILT_DEG:
         raise InputError(
             f"the board's tilt varies by only {tilt:.0f} degrees in the {side} camera, which "
-            "leaves the focal length open; tilt it by 30 to 45 degrees in several directions"
+            "cannot fix the focal length; tilt it by 30 to 45 degrees in several directions"
         )
     return lens
 

@@ -84,7 +84,7 @@ def read_poses(path: Path) -> dict[str, Array]:
         if np.abs(position).max() > FARTHEST_LINK_M:
             raise InputError(f"{row.place}: the position {position.tolist()} must be in metres")
         if abs(np.linalg.norm(xyzw) - 1.0) > 0.02:
-            raise InputError(f"{row.place}: {xyzw.tolist()} is no unit quaternion")
+            raise InputError(f"{row.place}: {xyzw.tolist()} is not a unit quaternion")
         poses[name] = pose_of(position, xyzw)
     return poses
 

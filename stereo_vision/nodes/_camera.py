@@ -41,7 +41,7 @@ class Camera:
     def rays(self, candidates: BallCandidates, least_score: float) -> tuple[Array, float]:
         """Return the good candidates as rays, and the angle of one pixel."""
         if self.model is None:
-            raise InputError(f"no usable calibration has come on {self.name}/camera_info")
+            raise InputError(f"waiting for a valid calibration on {self.name}/camera_info")
         if not len(candidates.u) == len(candidates.v) == len(candidates.score):
             raise InputError("its candidates' u, v and score differ in length")
         pixels = [

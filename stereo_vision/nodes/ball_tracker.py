@@ -322,12 +322,14 @@ class BallTracker(Node[TrackerParameters]):
             frames = health.frames_used
             age = health.least_age
             if not frames:
-                self.report(name, WARN, health.problem or "no frames")
+                self.report(name, WARN, health.problem or "no frames arrive")
             elif abs(age) > NOTABLE_AGE_S:
                 fault = "late, or its clock is behind" if age > 0 else "early: its clock is ahead"
                 self.report(name, WARN, f"its frames come {abs(age):.3g} s {fault}", frames=frames)
             else:
-                self.report(name, OK, "in use", frames=frames, last_skipped=health.problem)
+                self.report(
+                    name, OK, "frames are arriving", frames=frames, last_skipped=health.problem
+                )
         self._health = [_SensorHealth() for _ in self._sensor_names]
 
 

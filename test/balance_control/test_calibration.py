@@ -101,7 +101,7 @@ def test_a_zmp_that_does_not_answer_the_shakes_gives_no_ringing(biped):
     while not probe.done:
         ground = np.array([0.0, 0.0, biped.weight, *random.normal(0, 0.5, 2), 0.0])
         probe.step(Stance(0.0, np.zeros((2, 6)), ground, np.zeros(3), np.zeros(3)), [])
-    with pytest.raises(CalibrationError, match="fits no ringing"):
+    with pytest.raises(CalibrationError, match="does not oscillate"):
         probe.fit()
 
 

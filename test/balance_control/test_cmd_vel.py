@@ -76,7 +76,7 @@ def test_a_stamped_twist_is_followed_unless_it_is_old_or_not_finite(connect):
     assert fault_of(0.1, 0.0) == ""
     assert fault_of(0.2, listener.now() + 60) == ""
     assert "s old, past cmd_vel_timeout" in fault_of(0.3, listener.now() - 60)
-    assert "not a finite" in fault_of(math.inf, 0.0)
+    assert "not finite" in fault_of(math.inf, 0.0)
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,7 @@ def test_it_stands_on_when_the_guard_dies_and_a_bad_checksum_is_not_heeded(bridg
 def test_a_standing_robot_is_not_homed_and_a_fallen_one_is_damped(bridged):
     bridge = bridged.nodes["unitree_bridge"]
     [home] = (service for service in bridge.services if service.srv_name.endswith("home"))
-    assert "hang the robot up" in home.callback(None, Trigger.Response()).message
+    assert "hoist the robot" in home.callback(None, Trigger.Response()).message
     bridged.simulator.data.qvel[0] = 1.5
     bridged.run_for(1.2)
     assert "damped" in bridge.statuses["motors"].message

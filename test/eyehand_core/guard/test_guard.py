@@ -86,7 +86,7 @@ def test_braked_joints_follow_again_only_from_where_they_are(humanoid):
     stopped = rig.sample().position
     for _ in range(5):
         np.testing.assert_array_equal(rig.tick(motion)[-1, 0], stopped)
-    assert "run ahead" in rig.guard.held[OWNER]
+    assert "too far from where" in rig.guard.held[OWNER]
     rig.tick(Spline.at_rest(0.0, stopped[rig.owned]))
     assert not rig.guard.held
     assert rig.tick(motion)[1, 1].any()

@@ -54,7 +54,7 @@ def test_motors_that_heed_nothing_are_named(soft):
     loop.hold_home()
     run(loop, soft.home, 400, heeded=False)
     assert loop.mode is MotorMode.SILENT
-    assert "does not heed its commands" in loop.fault
+    assert "does not follow its commands" in loop.fault
 
 
 def test_it_sends_nothing_until_asked_and_then_stiffens_where_the_joints_are(soft):

@@ -69,7 +69,7 @@ def test_inconsistent_points_are_refused(markers, cause):
 @pytest.mark.parametrize("count", [0, 2])
 def test_exactly_one_ball_must_ride(count):
     steady = [marker + 0.04 * np.eye(3)[:count] for marker in MARKERS]
-    with pytest.raises(InputError, match=f"{count} markers came with the paddle to place 1"):
+    with pytest.raises(InputError, match=f"{count} markers moved with the paddle to place 1"):
         calibration.riding_markers(steady)
 
 
