@@ -1,0 +1,17 @@
+# The paths along which the legs can carry the trunk from the stamp on. Their owner sends one on
+# every tick with footwork. It holds paths only while a TrunkChoice says that a ball is in play.
+std_msgs/Header header
+
+# Whether the robot has taken up its ready stance.
+bool ready
+
+# Each path's number, which a TrunkChoice names, and what it costs the legs. A step costs about 1.
+int16[] moves
+float64[] costs
+
+# The times of each path's samples, in seconds after the stamp.
+float64[] times
+
+# By path and then by time, six values: the root link's shift (m) and its turn about its own
+# origin (a rotation vector, rad), both from its pose at the stamp and along its level axes then.
+float64[] displacements
