@@ -12,6 +12,7 @@ from eyehand_sim.mujoco_robot import one_line
 
 STEP = 0.001  # s, of the physics
 FLOOR_FRICTION = 0.8
+WORLD_BODY = 0  # MuJoCo's id for all that is fixed
 # A joint velocity beyond this (rad/s or m/s) means that the integration has diverged.
 DIVERGED_VELOCITY = 1e6
 

@@ -10,9 +10,10 @@ from eyehand_core.arrays import Array
 from eyehand_core.humanoid import FORCE, IMU_RATE, IMU_XYZW, SIDES, TORQUE, BodyProfile
 from eyehand_core.robot import Robot
 from eyehand_core.ros.convert import doubles, set_seconds, set_vector
+from eyehand_sim.humanoid.flex import tune_flex
 from eyehand_sim.humanoid.referee import BalanceReferee
 from eyehand_sim.humanoid.sensors import ATTITUDE_NOISE_RAD, GYRO_NOISE, Sensors
-from eyehand_sim.humanoid.soles import ORIGIN, Stand, set_floor_friction, tune_flex
+from eyehand_sim.humanoid.soles import ORIGIN, Stand, set_floor_friction
 from eyehand_sim.humanoid.truth import TruthReader
 from eyehand_sim.nodes._motors import UnitreeDriver
 from eyehand_sim.nodes.simulator import Simulator

@@ -25,8 +25,9 @@ from eyehand_sim.ball import RADIUS, SPIN, VX, VY, VZ, Air, air_acceleration
 from eyehand_sim.conditions import STANDARD
 from eyehand_sim.draws import Draws
 from eyehand_sim.hanoi.scene import LENS
+from eyehand_sim.humanoid.flex import tune_flex
 from eyehand_sim.humanoid.sensors import Sensors
-from eyehand_sim.humanoid.soles import add_humanoid, tune_flex
+from eyehand_sim.humanoid.soles import add_humanoid
 from eyehand_sim.juggling.balls import FLYING, NO_HIT, Balls
 from eyehand_sim.servos import Servos
 from eyehand_sim.table_tennis import court

@@ -13,9 +13,10 @@ from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import TICK
 from eyehand_core.trajectory import Spline
 from eyehand_sim.humanoid.disturbances import Push, Pusher
+from eyehand_sim.humanoid.flex import tune_flex
 from eyehand_sim.humanoid.referee import BalanceReferee, settling_time
 from eyehand_sim.humanoid.sensors import Sensors
-from eyehand_sim.humanoid.soles import ORIGIN, Stand, add_humanoid, tune_flex
+from eyehand_sim.humanoid.soles import ORIGIN, Stand, add_humanoid
 from eyehand_sim.humanoid.truth import Truth, TruthReader
 from eyehand_sim.physics import PhysicsEngine
 from eyehand_sim.servos import STEPS_PER_TICK, Servos
