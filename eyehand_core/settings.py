@@ -25,7 +25,7 @@ Vector3 = tuple[float, float, float]
 
 MOST_NESTING = 20
 MOST_VALUES = 100_000
-_LARGEST_INTEGER = 2**63 - 1  # that a ROS parameter holds
+LARGEST_INTEGER = 2**63 - 1  # that a ROS parameter holds
 _LONGEST_QUOTE = 60  # characters
 
 T = TypeVar("T")
@@ -169,7 +169,7 @@ def _check_value(kind: Any, value: Any, place: str) -> None:
     for item in converted if isinstance(converted, tuple) else (converted,):
         if isinstance(item, float) and not math.isfinite(item):
             raise InputError(f"{quoted}: expected a finite number")
-        if isinstance(item, int) and abs(item) > _LARGEST_INTEGER:
+        if isinstance(item, int) and abs(item) > LARGEST_INTEGER:
             raise InputError(f"{quoted}: expected a whole number below 2^63")
 
 

@@ -158,7 +158,7 @@ def _near_at_home(spec: mujoco.MjSpec, robot: Robot) -> list[tuple[tuple[str, st
     data = mujoco.MjData(model)
     home = dict(zip(robot.joints, robot.home, strict=True))
     for name, mimic in robot.mimics.items():
-        home[name] = mimic.multiplier * home[mimic.leader] + mimic.offset
+        home[name] = mimic.position(home[mimic.leader])
     for name, position in home.items():
         data.joint(name).qpos = position
     mujoco.mj_kinematics(model, data)

@@ -62,7 +62,7 @@ class Servos:
         data.qpos[self.position_slots] = robot.home
         for name, mimic in robot.mimics.items():
             leader = robot.home[robot.joints.index(mimic.leader)]
-            data.joint(prefix + name).qpos = mimic.multiplier * leader + mimic.offset
+            data.joint(prefix + name).qpos = mimic.position(leader)
 
         limits = robot.limits
         self.members = {name: robot.indices(c.joints) for name, c in robot.controllers.items()}

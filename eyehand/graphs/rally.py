@@ -14,10 +14,10 @@ from eyehand.graphs.table_tennis import (
     simulated_cameras,
 )
 from eyehand.runtime.graph import Graph, NodeSpec, StartingGoal, given
-from eyehand.runtime.layers import LARGEST_INTEGER
 from eyehand_core.errors import InputError
 from eyehand_core.robot import load_robot
 from eyehand_core.robot.player import PlayerProfile
+from eyehand_core.settings import LARGEST_INTEGER
 
 Opponent = Literal["robot", "human"]
 # The sides, in metres, of the rectangle around the target from which each aim is drawn.

@@ -167,7 +167,7 @@ class Harmonic:
         plugin.text = "gz_ros2_control/GazeboSimSystem"
         home = dict(zip(robot.joints, robot.home.tolist(), strict=True))
         for name, mimic in robot.mimics.items():
-            home[name] = mimic.multiplier * home[mimic.leader] + mimic.offset
+            home[name] = mimic.position(home[mimic.leader])
         commanded = {
             joint: "effort" if controller.type == "effort" else "position"
             for controller in robot.controllers.values()

@@ -8,6 +8,7 @@ from eyehand.robots.anatomy import Joints
 from eyehand.robots.survey import RobotSurvey, pose_from_axes, unit
 from eyehand_core.arrays import Array
 from eyehand_core.hanoi.profile import Gripper
+from eyehand_core.robot.simple_gripper import MARKER_STANDOFF_M
 
 X, Y, Z = range(3)
 # How far the fingertips are to reach past the tool point.
@@ -17,7 +18,6 @@ FINGERTIP_M = 0.015
 # The shares of the joint's range between which the gap is taken to be linear in it.
 GAUGED_SHARES = (0.2, 0.7)
 LEAST_STROKE_M = 0.02
-MARKER_STANDOFF_M = 0.001
 
 
 @dataclass(frozen=True)

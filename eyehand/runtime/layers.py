@@ -6,9 +6,6 @@ from typing import Any
 from eyehand_core.errors import InputError
 from eyehand_core.settings import flatten, parse_flat
 
-# ROS's integer parameters have 64 bits.
-LARGEST_INTEGER = 2**63 - 1
-
 
 class ParameterLayers:
     """Each layer overrides those before it, and is checked as it is added."""

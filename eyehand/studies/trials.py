@@ -15,10 +15,10 @@ from typing import Any
 
 from eyehand.runs.task import plain, prepare
 from eyehand.runtime.graph import configure
-from eyehand.runtime.layers import LARGEST_INTEGER
 from eyehand.runtime.overrides import BUILT_IN
 from eyehand_core.errors import InputError
 from eyehand_core.plugins import load_module
+from eyehand_core.settings import LARGEST_INTEGER
 
 # At a few seconds a run, more would take a workstation days, and is surely a slip.
 MOST_RUNS = 100_000

@@ -51,6 +51,10 @@ class Mimic:
     multiplier: float
     offset: float
 
+    def position(self, leader_position: float) -> float:
+        """Return where the joint stands when its leader is at `leader_position`."""
+        return self.multiplier * leader_position + self.offset
+
 
 def read_urdf(path: Path, xacro_arguments: Mapping[str, object] | None = None) -> Element:
     """Return the checked `robot` element, with macros expanded and meshes as `file://` paths."""

@@ -20,12 +20,12 @@ from eyehand_sim.cameras.rig import CameraSettings, MountedCamera, load_rig, wit
 from eyehand_sim.draws import Draws
 from eyehand_sim.gazebo.camera import GazeboFilm, GazeboRenderer
 from eyehand_sim.physics import EngineName
+from eyehand_sim.world import WORLD_BODY
 
 Pixel = tuple[float, float]
 Points = list[tuple[float, float, float]]
 """(u, v, score) of each detection."""
 
-_WORLD_BODY = 0
 # MuJoCo's geom groups that are drawn, and can so hide the ball.
 _DRAWN_GROUPS = np.array([1, 1, 1, 0, 0, 0], np.uint8)
 # False detections get the same scores, so that a score does not tell them from true ones.
@@ -43,7 +43,7 @@ class _PlacedCamera:
 
     def pose(self, data: mujoco.MjData) -> Array:
         """Return the transform from the optical frame to the scene."""
-        if self.body == _WORLD_BODY:
+        if self.body == WORLD_BODY:
             return self.camera_to_body
         body_to_scene = np.eye(4)
         body_to_scene[:3, :3] = data.xmat[self.body].reshape(3, 3)
@@ -93,7 +93,7 @@ class SimulatedCameras:
         """The cameras with their true poses and lenses."""
         self._cameras = []
         for camera in self.true:
-            body = _WORLD_BODY
+            body = WORLD_BODY
             pose = camera.camera_to_parent
             if camera.parent != WORLD:
                 body = self._body(body_prefix + camera.parent)

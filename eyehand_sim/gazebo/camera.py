@@ -18,6 +18,7 @@ from eyehand_sim.cameras.render import FARTHEST, NEAREST, Lens
 from eyehand_sim.gazebo import sdf
 from eyehand_sim.gazebo.process import LONGEST_SILENCE_S, GazeboProcess
 from eyehand_sim.gazebo.shapes import add
+from eyehand_sim.world import WORLD_BODY
 
 CAMERA = "camera_mount"
 # As a sensor's `update_rate`.
@@ -68,7 +69,7 @@ class GazeboRenderer(Lens):
         wxyz = wxyz_of(camera_to_scene[:3, :3] @ SENSOR_TO_OPTICAL)
         poses.append([*camera_to_scene[:3, 3].tolist(), *wxyz.tolist()])
         placements = dict(enumerate(poses))
-        del placements[sdf.WORLD_BODY]
+        del placements[WORLD_BODY]
         width, height = self.size
         rows = np.frombuffer(self._draw(placements), np.uint8).reshape(height, width, 3)
         # `bend` takes the bottom row first, as OpenGL gives it.

@@ -16,8 +16,8 @@ import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
-from eyehand_sim.gazebo.sdf import WORLD_BODY, find_soles
-from eyehand_sim.world import STEP
+from eyehand_sim.gazebo.sdf import find_soles
+from eyehand_sim.world import STEP, WORLD_BODY
 
 # An explicit damper is stable while its coefficient times the step is less than twice the inertia.
 STIFFEST = 1.5

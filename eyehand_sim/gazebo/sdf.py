@@ -21,11 +21,10 @@ from eyehand_sim.ball import BALL_MASS, GRAVITY, TrueSurface
 from eyehand_sim.gazebo.ball import INERTIA_KG_M2
 from eyehand_sim.gazebo.collisions import collision_masks
 from eyehand_sim.gazebo.shapes import add, add_pose, looks, shape
-from eyehand_sim.world import STEP
+from eyehand_sim.world import STEP, WORLD_BODY
 
 FREE = mujoco.mjtJoint.mjJNT_FREE
 SLIDE = mujoco.mjtJoint.mjJNT_SLIDE
-WORLD_BODY = 0
 # MuJoCo draws the geoms of this group and of those before it.
 LAST_DRAWN_GROUP = 2
 # DART needs every link to have some mass and some inertia.

@@ -16,11 +16,11 @@ from eyehand.runs.result import RunResult
 from eyehand.runs.task import RunSetup, Task
 from eyehand.runtime.graph import Graph
 from eyehand.runtime.groups import ClockName, Layout
-from eyehand.runtime.layers import LARGEST_INTEGER
 from eyehand.runtime.overrides import Engine, assignments, typed_value
 from eyehand.viewer import options as viewer
 from eyehand.viewer import video_style as style
 from eyehand_core.errors import InputError, RunError
+from eyehand_core.settings import LARGEST_INTEGER
 from eyehand_core.starting import begin_start_up
 
 if TYPE_CHECKING:
