@@ -80,7 +80,7 @@ class WalkServer:
         if self._steered_at is not None and self._node.now() - self._steered_at > timeout:
             self._steered_at = None
             walker.stop()
-            self._node.report("cmd_vel", WARN, "silent: the robot stops")
+            self._node.report("cmd_vel", WARN, "no command has come in time, so the robot stops")
         if walker.moving != self._stepping:
             self._stepping = walker.moving
             self._stepping_outlet.publish(Bool(data=self._stepping))

@@ -273,7 +273,7 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         if fault != message.fault:
             message.fault = fault
             self._interlock.publish(String(data=fault))
-            self.report("sensors", ERROR if fault else OK, fault or "sound")
+            self.report("sensors", ERROR if fault else OK, fault or "no fault")
         message.wrenches[:] = stance.wrenches.ravel()
         message.ground[:] = stance.ground
         message.centre_of_mass[:] = stance.centre_of_mass

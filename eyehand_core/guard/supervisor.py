@@ -272,7 +272,7 @@ class GuardSupervisor:
         if complaint and not was_faulty:
             self._node.diagnose("samples", Severity.WARNING, self._joint_state_fault())
         elif was_faulty and not complaint:
-            self._node.diagnose("samples", Severity.OK, "sound")
+            self._node.diagnose("samples", Severity.OK, "the joint states are usable again")
         if self._check.jumped:
             self.stand_down(Severity.ERROR, f"disarmed: {self._joint_state_fault()}")
             self._samples_distrusted = self.guard.armed

@@ -150,7 +150,8 @@ class Simulator(Node[S]):
         draws = self.draws_for(prefix)
         if robot.mends:
             more = f", and {len(robot.mends) - 1} more that `eyehand robot check` lists"
-            self.get_logger().warning(f"mended: {robot.mends[0]}{more if robot.mends[1:] else ''}")
+            repairs = robot.mends[0] + (more if robot.mends[1:] else "")
+            self.get_logger().warning(f"the robot's description was repaired: {repairs}")
         if has_motors(robot):
             motors = Motors(robot, self.model, self.data, prefix, draws)
             kind = UnitreeDriver if self.settings.imitate.unitree else BridgedDriver

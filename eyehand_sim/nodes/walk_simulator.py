@@ -108,7 +108,7 @@ class WalkSimulator(Simulator[WalkSimulatorSettings]):
 
     def progress(self) -> str:
         """Say how far the robot has come."""
-        return f"{self.referee.steps} steps, {abs(self.referee.point):.2f} m from the start"
+        return f"step {self.referee.steps}, {abs(self.referee.point):.2f} m from the start"
 
     def result(self) -> dict[str, Any]:
         """Return the referee's figures."""

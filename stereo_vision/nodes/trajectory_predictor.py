@@ -74,7 +74,7 @@ class TrajectoryPredictor(Node[PredictorParameters]):
             self.report("tracks", WARN, f"ball {ball.id} has a state that is not finite")
         else:
             if not self._was_finite:
-                self.report("tracks", OK, "finite again")
+                self.report("tracks", OK, "the balls' states are usable again")
             self._publish(tracks.header, ball, path)
         self._was_finite = path is not None
 
