@@ -65,7 +65,11 @@ parameters:
     modifier: capture
     gait: {forward: 0.2, backward: 0.14, sideways: 0.1, turn: 0.45, lift: 0.035,
            swing_time: 0.4, transfer_time: 0.16}
-    full: {tilt: 0.01, tilt_time: 0.1, observer_bandwidth: 15, support: 0.85}
+    full: {tilt: 0.01, tilt_time: 0.1, observer_bandwidth: 15, support: 0.85,
+           friction: 0.25, yaw_torque: 0.02}
+  # On a floor with a friction of 0.6 its narrow soles turn at a twist of about 0.055 m.
+  stroke_planner:
+    swing: {zmp_shift: 0.16, twist: 0.056, tilt_cost: 0.025, twist_cost: 0.012, follow_through: 0.3}
   safety_guard: {following_tolerance: 0.15}
 
 table_tennis:

@@ -113,11 +113,13 @@ class Simulation(LockStep):
 
     def wind_down(self) -> None:
         """Cancel the goals under way, and let the robot come to rest."""
+        outcomes = [each for starter in self.starters for each in starter.outcomes.values()]
+        cut_short = not (self.simulator.finished or all(each.succeeded for each in outcomes))
         for starter in self.starters:
             starter.cancel()
-        if self.failure:  # A node that has failed never ends its goal.
+        if self.failure or cut_short:  # The robot may be toppling, and a fall must count.
             self.run_for(BRAKING_TIME_S)
-        else:
+        if not self.failure:  # A node that has failed never ends its goal.
             self.run_for(CANCEL_TIME, lambda: not any(starter.busy for starter in self.starters))
         self.run_for(REST_TIME)
 

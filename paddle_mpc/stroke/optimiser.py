@@ -36,7 +36,6 @@ NET_SHORTFALL_M = 0.004
 STEP_RAD = 0.25
 DELAY_SHARE = 0.02  # of the time until the hit
 EFFORT_S = 0.3  # a joint at its acceleration limit for this long
-TILT_M = 0.05  # a shift of the ZMP, for as long
 LAST_EFFORT_SHARE = 0.5  # of an acceleration limit, at the last knot: a servo lags behind a change
 HIT_SPEED_SHARE = 1.5  # of a joint's speed limit, at the hit
 # The most that one program changes the time of the hit, as a share of the time until then,
@@ -217,7 +216,10 @@ class StrokeOptimiser:
         weights = np.sqrt(durations / EFFORT_S)[:, None, None]
         effects = arm.effects(hit[:joints])
         program.penalise(weights * shares)
-        program.penalise(weights * (effects.tilting @ approach.knots[1:-1, ACCELERATION]) / TILT_M)
+        moments = effects.tilting @ approach.knots[1:-1, ACCELERATION]
+        settings = swings.settings
+        program.penalise(weights * moments[:, :2] / settings.tilt_cost)
+        program.penalise(weights * moments[:, 2:] / settings.twist_cost)
         program.penalise(shares[-1] / LAST_EFFORT_SHARE)
         program.penalise(at_hit[VELOCITY] / (HIT_SPEED_SHARE * swings.top_speed[:, None]))
         program.penalise(change[:joints] / (STEP_RAD * arm.chain.per_radian[:, None]))

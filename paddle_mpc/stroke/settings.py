@@ -49,6 +49,11 @@ class SwingSettings:
     and the body's sway."""
     driver_lag: Annotated[float, within(0.0, 0.3, "s")] = 0.0
     """The time constant with which the driver smooths its commands. Strokes lead by as much."""
+    tilt_cost: Annotated[float, within(0.001, 10.0, "m")] = 0.05
+    """The shift of the ZMP that costs a stroke as much as a joint at its acceleration limit. Lower
+    it for strokes that rock the body less."""
+    twist_cost: Annotated[float, within(0.001, 10.0, "m")] = 0.05
+    """The same for the twist. Lower it for strokes that turn the soles less."""
 
     def for_serves(self) -> "SwingSettings":
         """Return these settings, with more allowed of the balance."""
