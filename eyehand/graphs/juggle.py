@@ -11,6 +11,7 @@ TRACKER = {
     "spin_deviation": 15.0,
     "coast_time": 0.15,
     "fastest": 8.0,
+    "await_marker_frame": True,
 }
 
 

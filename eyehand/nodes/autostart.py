@@ -27,6 +27,8 @@ from eyehand_core.ros.process import spin
 POLL_PERIOD = 0.1
 # Seconds between requests to a guard that refuses to arm.
 RETRY_PERIOD = 0.5
+# So many refusals are no cause for a warning, since DDS may still be connecting the nodes.
+USUAL_REFUSALS = 2
 # A guard that has measured for this long without arming has given up.
 LONGEST_MEASUREMENT_S = 10.0
 # A command delay beyond this is worth a person's attention.
@@ -81,6 +83,7 @@ class Autostart(Node[AutostartSettings]):
         self._cancelled = False
         self._task: Task[Any] | None = None
         self._armed = False
+        self._refusals = 0
         self._command_delay = 0.0
         self._calibrating = self.advertise(Bool, "calibrating", LATCHED)
         if self._calibrations or self.settings.measure_delay:
@@ -227,7 +230,8 @@ class Autostart(Node[AutostartSettings]):
         self.wake()
         response = await answer
         self.refusal = "" if response.success else response.message
-        self.report("arming", OK if response.success else WARN, response.message)
+        self._refusals = 0 if response.success else self._refusals + 1
+        self.report("arming", WARN if self._refusals > USUAL_REFUSALS else OK, response.message)
         self.accepted = bool(response.success)
         return self.accepted
 

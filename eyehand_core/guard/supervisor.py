@@ -22,6 +22,8 @@ OWN_PAUSE = 3 * TICK
 RIVALRY_TIME = 0.5
 """Seconds for which an owner's references are refused after two sources have answered for it."""
 SAME_TICK = 0.6 * TICK
+STARTING_SAMPLES = 50
+"""So many of the first joint states may be queued, or come before the clock, without a warning."""
 
 
 class Severity(Enum):
@@ -74,6 +76,9 @@ class GuardSupervisor:
         self._probe: Probe | None = None
         self._held: dict[str, str] = {}
         self._reported_as_followed: set[str] = set()
+        self._starting_samples = STARTING_SAMPLES
+        """How many more may be refused quietly. The first sound one ends that."""
+        self._warned_of_samples = False
         self._forget_the_past()
 
     def on_clock_jump(self) -> None:
@@ -264,19 +269,27 @@ class GuardSupervisor:
     def _is_sound(self, sample: JointSample, now: float) -> bool:
         """Check a sample. After a jump, none is believed until the guard has disarmed."""
         settings = self.guard.settings
-        was_faulty = bool(self._sample_fault)
         complaint = self._check.complaint(
             sample, now, behind=settings.state_latency, ahead=settings.state_timeout
         )
         self._sample_fault = f"the joint states {complaint}" if complaint else ""
-        if complaint and not was_faulty:
-            self._node.diagnose("samples", Severity.WARNING, self._joint_state_fault())
-        elif was_faulty and not complaint:
-            self._node.diagnose("samples", Severity.OK, "the joint states are usable again")
+        self._diagnose_samples()
         if self._check.jumped:
             self.stand_down(Severity.ERROR, f"disarmed: {self._joint_state_fault()}")
             self._samples_distrusted = self.guard.armed
         return not complaint and not self._samples_distrusted
+
+    def _diagnose_samples(self) -> None:
+        if not self._sample_fault:
+            self._starting_samples = 0
+            if self._warned_of_samples:
+                self._node.diagnose("samples", Severity.OK, "the joint states are usable again")
+            self._warned_of_samples = False
+        elif self._starting_samples:
+            self._starting_samples -= 1
+        elif not self._warned_of_samples:
+            self._node.diagnose("samples", Severity.WARNING, self._joint_state_fault())
+            self._warned_of_samples = True
 
     def _joint_state_fault(self) -> str:
         if hindrance := self._node.joint_state_hindrance():

@@ -27,7 +27,8 @@ COMMAND_WAIT = 1.0  # s
 REPEAT_PERIOD = 0.25  # s
 # The speed is reported once in so many ticks, with a warning below this share of the wanted one.
 REPORT_TICKS = 300
-SLOW_SHARE = 0.95
+# A clock that is a little slow changes no result, since it waits for the nodes.
+SLOW_SHARE = 0.5
 
 
 class Announcer:
@@ -100,11 +101,12 @@ class Pacer:
         now = time.monotonic()
         factor = REPORT_TICKS * TICK / (now - self._reported_at)
         self._reported_at = now
+        pace = f"the clock runs at {factor:.2f} of real time"
         if factor < SLOW_SHARE * simulator.settings.real_time_factor:
-            slowed = f"this machine is too slow; the clock runs at {factor:.2f} of real time"
+            slowed = f"this machine is too slow; {pace}"
             simulator.report("clock", WARN, slowed, real_time_factor=factor)
         else:
-            simulator.report("clock", OK, "keeping pace", real_time_factor=factor)
+            simulator.report("clock", OK, pace, real_time_factor=factor)
 
 
 def serve(executor: Executor, longest: float, waiting: Callable[[], bool]) -> None:

@@ -74,6 +74,8 @@ class TrackerParameters:
     """How long it waits for each. Lengthen it if a person throws them."""
     rig: RigPrior = RigPrior()
     """How wrong the rig may be before that calibration."""
+    await_marker_frame: bool = False
+    """Whether another node calibrates the markers' frame, so that it is no fault until then."""
 
     def __post_init__(self) -> None:
         if len(set(self.cameras)) < len(self.cameras) or len(self.cameras) > MOST_CAMERAS:

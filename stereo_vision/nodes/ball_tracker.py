@@ -70,6 +70,8 @@ class _SensorHealth:
     least_age: float = math.inf
     """Of its most punctual frame, in s; negative if that came early."""
     problem: str = ""
+    unplaced_frame: str = ""
+    """The tf frame of its measurements, if that had no pose."""
 
 
 class BallTracker(Node[TrackerParameters]):
@@ -230,6 +232,7 @@ class BallTracker(Node[TrackerParameters]):
             elif measurement.time > queue[-1].time - LONGEST_POSE_WAIT_S:
                 self._waiting.append(measurement)
             else:
+                health.unplaced_frame = measurement.frame_id
                 health.problem = (
                     f"no transform from {measurement.frame_id!r} to {self.settings.frame!r} "
                     "at its stamps"
@@ -317,11 +320,18 @@ class BallTracker(Node[TrackerParameters]):
         self._message.balls = list(map(fill_state, self._states, tracks))
         self._tracks.publish(self._message)
 
+    def _awaits_calibration(self, frame_id: str) -> bool:
+        if not frame_id or not self.settings.await_marker_frame:
+            return False
+        return not self._transforms.connects(self.settings.frame, frame_id)
+
     def _report_health(self) -> None:
         for name, health in zip(self._sensor_names, self._health, strict=True):
             frames = health.frames_used
             age = health.least_age
-            if not frames:
+            if not frames and self._awaits_calibration(health.unplaced_frame):
+                self.report(name, OK, f"waiting for the calibration of {health.unplaced_frame!r}")
+            elif not frames:
                 self.report(name, WARN, health.problem or "no frames arrive")
             elif abs(age) > NOTABLE_AGE_S:
                 fault = "late, or its clock is behind" if age > 0 else "early: its clock is ahead"

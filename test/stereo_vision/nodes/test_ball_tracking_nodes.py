@@ -271,6 +271,17 @@ def test_unusable_markers_are_explained(lockstep, start, time, frame, scale, cau
     assert cause in tracker.statuses["markers"].message
 
 
+def test_markers_that_another_node_will_calibrate_give_no_warning(lockstep, start):
+    driver, tracker = start(PoseArray, markers="pose_array", await_marker_frame=True)
+
+    def send(i):
+        driver.markers.publish(pose_array(header(0.005 * i, "mocap"), [(0.1, 0.2, 1.0)]))
+
+    play(lockstep, send, ticks=100)
+    assert tracker.statuses["markers"].level != WARN
+    assert "waiting for the calibration of 'mocap'" in tracker.statuses["markers"].message
+
+
 def test_a_swapped_pair_is_reported_by_its_baseline(lockstep, start):
     driver, tracker = start()
     lockstep.tick(lambda: driver.calibrate(stated_pair(0.1)[::-1]))
