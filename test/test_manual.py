@@ -20,7 +20,7 @@ def prose(page):
 
 def links(page):
     """Yield the file and the anchor of each link that stays in the checkout."""
-    for target in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page)):
+    for target in re.findall(r'(?:\]\(|src=")(?!https?:)([^)"]+)', prose(page)):
         path, _, anchor = target.partition("#")
         yield (page.parent / path).resolve() if path else page.resolve(), anchor
 
@@ -49,6 +49,10 @@ def test_the_index_lists_every_page():
 def test_every_image_is_shown():
     shown = {path for page in PAGES for path, _ in links(page)}
     assert {image.resolve() for image in CHECKOUT.glob("docs/images/*")} <= shown
+
+
+def test_the_loops_weigh_5_mb_at_most():
+    assert 0 < sum(loop.stat().st_size for loop in CHECKOUT.glob("docs/images/*.gif")) <= 5e6
 
 
 def test_the_pages_that_the_code_names_exist():
