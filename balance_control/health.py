@@ -62,6 +62,7 @@ class SensorMonitor:
         self._sound_ticks = 0
         self._has_failed = False
         self._previous: Attitude | None = None
+        self._previous_time = 0.0
         self._drift = np.zeros(3)
 
     def _usable(self, name: str, reading: SensorReading | None, time: float) -> Array | None:
@@ -101,7 +102,7 @@ class SensorMonitor:
         previous = self._previous
         self._previous = None
         values = self._usable(IMU, reading, time)
-        if values is None:
+        if reading is None or values is None:
             return None
         xyzw = values[IMU_XYZW]
         rate = values[IMU_RATE]
@@ -112,15 +113,20 @@ class SensorMonitor:
             self._suspected.append(f"{IMU} is saturated")
             return None
         now = Attitude(pin.Quaternion(xyzw).normalized().matrix(), rate)
+        # Ticks can be skipped, and a reading can serve two of them.
+        elapsed = reading.time - self._previous_time
         self._previous = now
+        self._previous_time = reading.time
         if previous is not None:
             turned = pin.log3(previous.rotation.T @ now.rotation)
             if math.hypot(*rate.tolist()) > TUMBLING_RAD_S:
-                rates = now.rotation[XY] @ np.column_stack([turned / self._period, rate])
+                rates = now.rotation[XY] @ np.column_stack(
+                    [turned / max(elapsed, self._period), rate]
+                )
                 if np.hypot(*rates).min() > TUMBLING_RAD_S:
                     self._steady_for = 0.0
             self._drift *= 1 - self._period / DRIFT_TIME_S
-            self._drift += now.rotation @ (turned - self._period / 2 * (previous.rate + now.rate))
+            self._drift += now.rotation @ (turned - elapsed / 2 * (previous.rate + now.rate))
         if math.hypot(*self._drift[XY].tolist()) > self.tolerances.attitude_drift:
             self._suspected.append(f"{IMU} has an offset: its attitude and its gyro disagree")
             return None

@@ -137,3 +137,13 @@ def test_no_sensor_is_blamed_for_a_fall(biped, gyro, turning, fault):
         monitor.check_imu(SensorReading(time, imu), time)
     monitor.check_foot(0, SensorReading(TICK, np.full(6, biped.feet.force_range)), TICK)
     assert fault in monitor.verdict(estimate)
+
+
+def test_skipped_and_repeated_readings_of_a_turning_imu_are_no_offset(biped):
+    monitor = SensorMonitor(biped, Tolerances(), TICK)
+    rate = 0.7
+    for tick in (0, 1, 2, 5, 6, 6, 6, 7, 11):
+        time = TICK * tick
+        half_pitch = rate * time / 2
+        values = np.array([0.0, np.sin(half_pitch), 0.0, np.cos(half_pitch), 0.0, rate, 0.0])
+        assert monitor.check_imu(SensorReading(time, values), time) is not None
