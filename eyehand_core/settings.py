@@ -38,21 +38,26 @@ def within(low: float, high: float, unit: str = "") -> msgspec.Meta:
 
 def read_yaml(path: Path) -> dict[str, Any]:
     """Read a YAML mapping of at most 1 MB; an empty file is an empty mapping."""
+    content = read_yaml_document(path)
+    if not isinstance(content, dict | None):
+        raise InputError(f"{path}: expected lines of `name: value`")
+    return content or {}
+
+
+def read_yaml_document(path: Path) -> Any:
+    """Read whatever a YAML file of at most 1 MB holds."""
     with open_text(path, MEGABYTE) as file:
         text = file.read()
     try:
         _check_size(path, text)
         _check_keys_and_aliases(path, yaml.compose(text, yaml.CSafeLoader))
-        content = yaml.load(text, yaml.CSafeLoader)
+        return yaml.load(text, yaml.CSafeLoader)
     except yaml.MarkedYAMLError as error:
         raise InputError(_syntax_problem(path, text, error)) from None
     except InputError:
         raise
     except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{path}: {str(error).splitlines()[0]}") from None
-    if not isinstance(content, dict | None):
-        raise InputError(f"{path}: expected lines of `name: value`")
-    return content or {}
 
 
 def _syntax_problem(path: Path, text: str, error: yaml.MarkedYAMLError) -> str:

@@ -17,4 +17,8 @@ def generate_launch_description() -> LaunchDescription:
         pairs="The camera pairs: both, hung or head.",
         controller="The balance controller: off, impedance, zmp or full.",
         target="Where the returns should land: x and y in metres.",
+        pace="The returns' mean speed over the table, in m/s; 0 leaves it to the planner.",
+        spin="Their topspin in rad/s. Backspin is negative, and 0 is a flat hit.",
+        sidespin="Their sidespin in rad/s. Positive curves them to the left.",
+        drill="A YAML list of shots to play in turn.",
     )

@@ -1,5 +1,7 @@
 """One robot returns a launcher's shots."""
 
+from collections.abc import Sequence
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -10,6 +12,8 @@ from eyehand_core.ball import BallModel
 from eyehand_core.errors import InputError
 from eyehand_core.robot import Robot, load_robot
 from eyehand_core.robot.player import PlayerProfile
+from eyehand_core.settings import parse
+from paddle_mpc.stroke.drill import ShotSpec, read_drill
 from paddle_mpc.stroke.targets import Targets
 
 CameraMode = Literal["points", "images"]
@@ -78,6 +82,28 @@ def check_target(target: tuple[float, float]) -> None:
         raise InputError(fault)
 
 
+def drill_shots(path: Path, robot: str) -> list[ShotSpec]:
+    """Read a drill, and refuse one that the robot cannot set out to play."""
+    shots = read_drill(path)
+    has_cup = bool(load_robot(robot).section("table_tennis", PlayerProfile).cup)
+    for shot in shots:
+        fault = Targets(shot.target).fault(BallModel())
+        if shot.serve and not has_cup:
+            fault = f"it is a serve, and the profile of {robot} names no table_tennis.cup"
+        if fault:
+            raise InputError(f"{path}, shot {shot.id}: {fault}")
+    return shots
+
+
+def _goal(shots: Sequence[ShotSpec]) -> StartingGoal:
+    """Return the goal that plays these shots in turn."""
+    first = shots[0]
+    if len(shots) == 1 and first == ShotSpec(first.target):
+        return StartingGoal("play", "Play", {"target": list(first.target)})
+    requests = [asdict(shot) | {"target": list(shot.target)} for shot in shots]
+    return StartingGoal("drill", "PlayDrill", {"shots": requests})
+
+
 def graph(
     robot: str = "humanoid",
     *,
@@ -88,19 +114,27 @@ def graph(
     pairs: CameraPairs = "both",
     controller: Controller | None = None,
     target: tuple[float, float] = DEFAULT_TARGET,
+    pace: float = 0.0,
+    spin: float = 0.0,
+    sidespin: float = 0.0,
+    drill: Path | None = None,
 ) -> Graph:
     """Return the graph. Without `shots` it plays a whole file, or 20 of the launcher's."""
     check_target(target)
     check_controller(controller, robot)
     if serves and not shots_file:
         raise InputError("serves come from a file: give a shots file too")
+    fields = {"target": target, "pace": pace, "topspin": spin, "sidespin": sidespin}
+    asked = parse(ShotSpec, fields, "the shot")
+    if drill and asked != ShotSpec(DEFAULT_TARGET):
+        raise InputError("a drill gives each shot's target, pace and spin: give none beside it")
+    goal = _goal(drill_shots(drill, robot) if drill else [asked])
     options = given(shots=shots, shots_file=shots_file and str(shots_file.absolute()))
     simulator = NodeSpec(
         "eyehand_sim.nodes.table_tennis_simulator",
         {"shots": 0 if shots_file else LAUNCHER_SHOTS},
         options | {"serves": serves, "target": target} | simulated_cameras(camera, pairs),
     )
-    goal = StartingGoal("play", "Play", {"target": list(target)})
     nodes = player(robot, camera, pairs, controller)
     measures = calibrations(robot=robot)
     return Graph("table-tennis", robot, nodes, simulator, (goal,), calibrations=measures)

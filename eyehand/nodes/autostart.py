@@ -21,6 +21,7 @@ from eyehand.runtime.calibration_report import (
 from eyehand_core.guard.state_machine import TAKE_OVER_TIME
 from eyehand_core.ros.actions import Caller, GoalOutcome
 from eyehand_core.ros.base import LATCHED, OK, RELIABLE, WARN, Node, Wiring
+from eyehand_core.ros.goal_log import from_plain
 from eyehand_core.ros.process import spin
 
 # Seconds between looks at whether the graph is ready.
@@ -142,7 +143,8 @@ class Autostart(Node[AutostartSettings]):
         for goal in json.loads(listed):
             kind = getattr(eyehand_msgs.action, goal["type"])
             caller = Caller(self, kind, goal["action"])
-            planned.append(_PlannedGoal(goal["action"], caller, kind.Goal(**goal["fields"])))
+            request = from_plain(kind.Goal, goal["fields"])
+            planned.append(_PlannedGoal(goal["action"], caller, request))
         return planned
 
     def _on_armed(self, message: Bool) -> None:

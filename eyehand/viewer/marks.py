@@ -11,7 +11,15 @@ from eyehand.viewer.scene_spec import SceneSpec
 
 OUTCOMES = ("returned", "out", "missed", "let go")
 """By `ShotReport.outcome`."""
-TASKS = ("play", "juggle", "walk", "solve_hanoi", "calibrate_markers", "calibrate_hand_eye")
+TASKS = (
+    "play",
+    "drill",
+    "juggle",
+    "walk",
+    "solve_hanoi",
+    "calibrate_markers",
+    "calibrate_hand_eye",
+)
 # A mark lies this long before its event, so that the cause is seen.
 BEFORE_STRIKE_S = 0.9
 BEFORE_VERDICT_S = 1.4

@@ -459,7 +459,7 @@ MOVED: dict[str, str] = {
     "eyehand_sim.nodes.pacing:PROFILE_VARIABLES": "eyehand_core.dds:PROFILE_VARIABLES",
     "eyehand_sim.nodes.pacing:SILENCE": "eyehand_sim.nodes.pacing:CONTROLLER_SILENCE_S",
     "eyehand_sim.nodes.pacing:SLOW": "eyehand_sim.nodes.pacing:SLOW_SHARE",
-    "eyehand_sim.nodes.rally_simulator:LEAVING_TIME": "eyehand_sim.nodes.rally_simulator:LEAVING_TIME_S",
+    "eyehand_sim.nodes.rally_simulator:LEAVING_TIME": "eyehand_sim.table_tennis.cup:LEAVING_TIME_S",
     "eyehand_sim.nodes.simulator:View": "eyehand_sim.nodes.simulator:VideoView",
     "eyehand_sim.physics:Physics": "eyehand_sim.physics:PhysicsEngine",
     "eyehand_sim.table_tennis.court:NORMAL_SCATTER": "eyehand_sim.table_tennis.court:NORMAL_SCATTER_RAD",

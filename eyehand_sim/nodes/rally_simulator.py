@@ -10,13 +10,10 @@ from eyehand_core.settings import within
 from eyehand_sim.nodes.match import MatchSettings, MatchSimulator
 from eyehand_sim.nodes.pacing import simulate
 from eyehand_sim.nodes.simulator import VideoView
-from eyehand_sim.table_tennis.cup import Cup
+from eyehand_sim.table_tennis.cup import LEAVING_TIME_S, Cup
 from eyehand_sim.table_tennis.match_state import MatchPhase
 from eyehand_sim.table_tennis.rally_referee import RallyReferee
 from eyehand_sim.table_tennis.rules import FAR, NEAR
-
-# A tossed ball lies against the hand for this long, which does not count as touching the robot.
-LEAVING_TIME_S = 0.1
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,28 @@
 """One robot against a launcher."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from eyehand_msgs.msg import ShotReport
+from eyehand_msgs.msg import ShotReport, ShotRequest, ShotResult
 
 from eyehand_core.arrays import Array
 from eyehand_core.geometry import WORLD
-from eyehand_core.ros.base import Wiring
+from eyehand_core.ros.base import LATCHED, Wiring
 from eyehand_core.ros.convert import set_seconds, set_vector
 from eyehand_core.settings import within
 from eyehand_sim.nodes.match import MatchSettings, MatchSimulator
 from eyehand_sim.nodes.pacing import simulate
 from eyehand_sim.table_tennis.court import HEIGHT
+from eyehand_sim.table_tennis.cup import LEAVING_TIME_S, Cup
 from eyehand_sim.table_tennis.launchers import launched_shots, read_shots
+from eyehand_sim.table_tennis.match_state import MatchPhase
 from eyehand_sim.table_tennis.playability import require_playable
 from eyehand_sim.table_tennis.rules import NEAR
-from eyehand_sim.table_tennis.shots_referee import ShotsReferee
+from eyehand_sim.table_tennis.shot_scores import AskedShot
+from eyehand_sim.table_tennis.shots_referee import ShotsReferee, ShotVerdict
 
 _OnTable = Annotated[float, within(-1.5, 1.5, "m")]
 
@@ -34,11 +38,11 @@ class TableTennisSettings(MatchSettings):
     serves: bool = False
     """Whether the file's rows are serves."""
     target: tuple[_OnTable, _OnTable] = (0.8, 0.0)
-    """The point (x, y) from which landing errors are measured."""
+    """The point (x, y) from which landing errors are measured. A numbered shot has its own."""
 
 
 class TableTennisSimulator(MatchSimulator[TableTennisSettings]):
-    """Sends shots while the robot says that it is `playing`."""
+    """Sends shots while the robot says that it is `playing`, or gives it a ball to serve."""
 
     Parameters = TableTennisSettings
 
@@ -57,6 +61,12 @@ class TableTennisSimulator(MatchSimulator[TableTennisSettings]):
             self.court, source, settings.shots, np.array(settings.target), serves=settings.serves
         )
         self._verdicts = self.advertise(ShotReport, "truth/shots")
+        [end] = self.ends
+        cup = end.profile.cup
+        self._cup = Cup(self.model, self.data, end.robot.link(cup)) if cup else None
+        self._tossed_at = -math.inf
+        self.subscribe(ShotRequest, "upcoming_shot", self._on_upcoming, LATCHED)
+        self.subscribe(ShotResult, "shot_results", self._on_result)
 
     @property
     def ball(self) -> Array | None:
@@ -65,13 +75,35 @@ class TableTennisSimulator(MatchSimulator[TableTennisSettings]):
     def judge(self, event: int) -> None:
         self.referee.judge(event)
 
+    def move_ball(self, ball: Array) -> None:
+        if self._cup and self.referee.state.phase is MatchPhase.IN_HAND:
+            if self._cup.carry(ball):
+                return
+            self.referee.note_toss(ball)
+            self._tossed_at = self.time
+        if self.referee.toss:
+            self.referee.toss.follow(ball)
+        super().move_ball(ball)
+
+    def touches_robot(self, ball: Array) -> bool:
+        in_hand = self.referee.state.phase is MatchPhase.IN_HAND
+        leaving_hand = self.time < self._tossed_at + LEAVING_TIME_S
+        return not (in_hand or leaving_hand) and super().touches_robot(ball)
+
+    def after_step(self, time: float) -> None:
+        super().after_step(time)
+        if self.referee.upcoming.serve and self._cup and self.referee.awaits_serve:
+            ball = self._cup.offer()
+            if ball is not None:
+                self.referee.lay(ball)
+
     def after_tick(self) -> None:
         super().after_tick()
         playing = self.ends[0].playing and not self.falls and not self.practising
         self.referee.tick(self.time, playing=playing)
         self.finished = self.referee.finished or bool(self.falls)
         while self.referee.verdicts:
-            self._publish_verdict(*self.referee.verdicts.pop(0))
+            self._publish_verdict(self.referee.verdicts.pop(0))
         for row, reason in self.referee.skips:
             self.get_logger().warning(f"skipped the shot in row {row}: {reason}")
         self.referee.skips.clear()
@@ -83,12 +115,25 @@ class TableTennisSimulator(MatchSimulator[TableTennisSettings]):
     def result(self) -> dict[str, Any]:
         return {**self.referee.result(), "falls": self.falls}
 
-    def _publish_verdict(self, shot: int, cause: str, landing: Array | None) -> None:
+    def _asked(self, request: ShotRequest) -> AskedShot:
+        x, y = request.target.tolist() if request.id else self.settings.target
+        return AskedShot((x, y), request.serve, request.id)
+
+    def _on_upcoming(self, request: ShotRequest) -> None:
+        self.referee.upcoming = self._asked(request)
+
+    def _on_result(self, result: ShotResult) -> None:
+        report = result.report
+        if result.asked.serve and report.shot and report.outcome == ShotReport.LET_GO:
+            self.referee.note_no_serve(self._asked(result.asked))
+
+    def _publish_verdict(self, verdict: ShotVerdict) -> None:
+        shot, cause, landing, target = verdict
         report = ShotReport(shot=shot, reason=cause)
         report.outcome = ShotReport.MISSED if landing is None else ShotReport.RETURNED
         report.header.frame_id = WORLD
         set_seconds(report.header.stamp, self.time)
-        set_vector(report.target, np.array([*self.settings.target, HEIGHT]))
+        set_vector(report.target, np.array([*target, HEIGHT]))
         point = np.full(3, np.nan) if landing is None else np.append(landing, HEIGHT)
         set_vector(report.landing, point)
         self._verdicts.publish(report)

@@ -15,6 +15,8 @@ STILL_SPEED_M_S = 0.05
 STEADY_TIME_S = 0.2
 # The cup's wall can push the ball at up to this angle from the cup's axis.
 STEEPEST_PUSH_COSINE = math.cos(math.radians(80.0))
+# A tossed ball lies against the hand for this long, which does not count as touching the robot.
+LEAVING_TIME_S = 0.1
 
 
 class Cup:

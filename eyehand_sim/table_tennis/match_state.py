@@ -3,7 +3,7 @@
     WAITING -> IN_HAND -> TOSSED -> IN_FLIGHT <-> LANDED
 
 A launcher's shot goes from WAITING straight to IN_FLIGHT. A decided point leads back to WAITING,
-and the match can end in any phase.
+as does a toss that may be made again, and the match can end in any phase.
 """
 
 from enum import Enum, auto
@@ -31,6 +31,7 @@ class MatchEvent(Enum):
 
     BALL_LAID = auto()
     TOSS = auto()
+    TOSS_LEFT = auto()
     STRIKE = auto()
     GOOD_BOUNCE = auto()
     POINT_DECIDED = auto()
@@ -42,6 +43,7 @@ TRANSITIONS: dict[tuple[MatchPhase, MatchEvent], MatchPhase] = {
     (MatchPhase.WAITING, MatchEvent.STRIKE): MatchPhase.IN_FLIGHT,
     (MatchPhase.IN_HAND, MatchEvent.TOSS): MatchPhase.TOSSED,
     (MatchPhase.TOSSED, MatchEvent.STRIKE): MatchPhase.IN_FLIGHT,
+    (MatchPhase.TOSSED, MatchEvent.TOSS_LEFT): MatchPhase.WAITING,
     (MatchPhase.IN_FLIGHT, MatchEvent.GOOD_BOUNCE): MatchPhase.LANDED,
     (MatchPhase.IN_FLIGHT, MatchEvent.POINT_DECIDED): MatchPhase.WAITING,
     (MatchPhase.LANDED, MatchEvent.STRIKE): MatchPhase.IN_FLIGHT,

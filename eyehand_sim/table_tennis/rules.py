@@ -1,12 +1,13 @@
 """The laws of table tennis, for one ball from one hit to the next."""
 
+import math
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 import numpy as np
 
 from eyehand_core.arrays import Array
-from eyehand_sim.ball import VELOCITY, X
+from eyehand_sim.ball import VELOCITY, VX, VY, WX, WY, WZ, X
 from eyehand_sim.table_tennis import court
 from eyehand_sim.table_tennis.court import Court
 
@@ -102,6 +103,12 @@ class Hit:
         if event == court.BODY or event >= court.PADDLE:
             return HitterFault.TOUCHED_AGAIN
         return HitterFault.LONG_OR_WIDE
+
+
+def spin_of(ball: Array) -> tuple[float, float]:
+    """Return a ball's topspin and sidespin in rad/s: about the left of its heading, and about z."""
+    heading = math.atan2(ball[VY], ball[VX])
+    return float(ball[WY] * math.cos(heading) - ball[WX] * math.sin(heading)), float(ball[WZ])
 
 
 def foresee(table: Court, ball: Array, hitter: int, *, serve: bool, clean: bool) -> Hit:

@@ -1,11 +1,15 @@
-"""The referee of a robot that returns a launcher's shots."""
+"""The referee of a robot that returns a launcher's shots, or serves."""
 
 import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from eyehand_core.arrays import Array
+from eyehand_core.robot.state import TICK
+from eyehand_sim.ball import STATE_SIZE
 from eyehand_sim.table_tennis import court
 from eyehand_sim.table_tennis.court import Court
 from eyehand_sim.table_tennis.match_state import MatchEvent, MatchPhase, MatchState
@@ -17,7 +21,10 @@ from eyehand_sim.table_tennis.rules import (
     HitterFault,
     ReceiverMiss,
     play_out,
+    spin_of,
 )
+from eyehand_sim.table_tennis.serve_laws import TossJudge
+from eyehand_sim.table_tennis.shot_scores import AskedShot, GoodShot, ShotScores
 
 INTERVAL = 1.6  # s from one shot to the next
 
@@ -28,10 +35,14 @@ class ShotVerdict(NamedTuple):
     shot: int
     cause: str
     landing: Array | None
+    target: tuple[float, float]
 
 
 class ShotsReferee:
-    """Sends a shot every `INTERVAL`, and counts what comes back. `ball` is the ball in play."""
+    """Sends a shot every `INTERVAL`, and counts what comes back. `ball` is the ball in play.
+
+    While `upcoming` is a serve it sends nothing, and waits for a ball to be laid in the cup.
+    """
 
     def __init__(
         self, table: Court, source: Iterator[Array], wanted: int, target: Array, *, serves: bool
@@ -42,6 +53,13 @@ class ShotsReferee:
         self.skipped = 0
         self.hits = 0
         self.returns = 0
+        self.serves = 0
+        self.legal_serves = 0
+        self.tosses_left = 0
+        self.upcoming = AskedShot((target[0], target[1]))
+        """What the next ball is for."""
+        self.toss: TossJudge | None = None
+        """Of the ball that has left the cup and has not been hit."""
         self.misses: Counter[str] = Counter()
         self.skip_reasons: Counter[str] = Counter()
         self.verdicts: list[ShotVerdict] = []
@@ -51,25 +69,54 @@ class ShotsReferee:
         self._court = table
         self._source = source
         self._wanted = wanted or math.inf
-        self._target = target
+        self._asked = self.upcoming
         self._serves = serves
         self._hit = Hit(FAR)
         self._next_launch = 0.0
-        self._error_sum = 0.0
+        self._scores = ShotScores()
+        self._time = 0.0
+        self._struck_at = 0.0
+        self._leaving = np.zeros(STATE_SIZE)
+        """The ball just after the robot's last hit."""
 
     @property
     def finished(self) -> bool:
         """Whether the last shot has been judged."""
         return self.state.phase is MatchPhase.OVER
 
+    @property
+    def awaits_serve(self) -> bool:
+        """Whether a ball is to be laid in the cup."""
+        waiting = self.state.phase is MatchPhase.WAITING and self.ball is None
+        return waiting and self.upcoming.serve and self.shots < self._wanted
+
     def tick(self, time: float, *, playing: bool) -> None:
         """Launch the next shot when it is due, if the robot is playing."""
-        if time < self._next_launch - 1e-9 or self.finished:
+        self._time = time
+        serving = self.state.phase in (MatchPhase.IN_HAND, MatchPhase.TOSSED)
+        if time < self._next_launch - 1e-9 or self.finished or serving:
             return
         self.close()
-        if playing:
+        if playing and not self.awaits_serve:
             self._launch()
             self._next_launch = time + INTERVAL
+
+    def lay(self, ball: Array) -> None:
+        """Note that this ball now lies in the cup."""
+        self.ball = ball
+        self._asked = self.upcoming
+        self.state.handle(MatchEvent.BALL_LAID)
+
+    def note_toss(self, ball: Array) -> None:
+        """Note that the ball has left the cup."""
+        self.toss = TossJudge(NEAR, ball)
+        self.state.handle(MatchEvent.TOSS)
+
+    def note_no_serve(self, asked: AskedShot) -> None:
+        """Count a serve that the robot has given up as a fault."""
+        self.shots += 1
+        self.serves += 1
+        self._note_miss(asked, HitterFault.NO_SERVE)
 
     def close(self) -> None:
         """Take the ball out of play, but first fly a return that is in the air to its end."""
@@ -81,9 +128,11 @@ class ShotsReferee:
 
     def judge(self, event: int) -> None:
         """Take one of the court's events."""
-        if self._undecided and self.ball is not None:
+        if self.toss and self.ball is not None:
+            self._judge_toss(event, self.toss, self.ball)
+        elif self._undecided and self.ball is not None:
             if event == court.PADDLE and self._hit.hitter == FAR:
-                self._judge_stroke()
+                self._judge_stroke(self.ball)
             else:
                 self._judge_flight(event, self.ball)
         if event in {court.FLOOR, court.BODY}:
@@ -91,13 +140,19 @@ class ShotsReferee:
 
     def result(self) -> dict[str, Any]:
         """Return the figures under their public names."""
+        serves = {
+            "serves": self.serves,
+            "serve_faults": self.serves - self.legal_serves,
+            "tosses_left": self.tosses_left,
+        }
         return {
             "shots": self.shots,
             "skipped_shots": self.skipped,
             "skipped_by_reason": dict(self.skip_reasons.most_common()),
             "hits": self.hits,
             "returns": self.returns,
-            "landing_error_mean_m": self._error_sum / self.returns if self.returns else None,
+            **self._scores.result(),
+            **(serves if self.serves or self.tosses_left else {}),
             "misses": dict(self.misses.most_common()),
         }
 
@@ -115,6 +170,7 @@ class ShotsReferee:
             if not reason:
                 self.ball = ball.copy()
                 self.shots += 1
+                self._asked = self.upcoming
                 self._strike(Hit(FAR, self._serves, clean=False))
                 return
             self.skipped += 1
@@ -126,8 +182,34 @@ class ShotsReferee:
         self._hit = hit
         self.state.handle(MatchEvent.STRIKE)
 
-    def _judge_stroke(self) -> None:
+    def _judge_toss(self, event: int, toss: TossJudge, ball: Array) -> None:
+        self.toss = None
+        if event != court.PADDLE:
+            self.tosses_left += 1
+            self.ball = None
+            self.state.handle(MatchEvent.TOSS_LEFT)
+            return
+        self.shots += 1
+        self.serves += 1
+        self._note_hit(ball)
+        self._next_launch = self._time + INTERVAL
+        self._strike(Hit(NEAR, serve=True, fault=toss.fault))
+        if toss.fault:
+            self._conclude()
+
+    def _note_hit(self, ball: Array) -> None:
         self.hits += 1
+        self._struck_at = self._time
+        self._leaving = ball.copy()
+
+    def _measure(self, ball: Array, landing: Array) -> GoodShot:
+        """Measure the robot's good ball, which has landed or is about to be taken away."""
+        flown = math.dist(self._leaving[:2], ball[:2])
+        pace = flown / max(self._time - self._struck_at, TICK)
+        return GoodShot(math.dist(landing, self._asked.target), pace, *spin_of(self._leaving))
+
+    def _judge_stroke(self, ball: Array) -> None:
+        self._note_hit(ball)
         if self.state.phase is MatchPhase.LANDED:
             self._strike(Hit(NEAR))
         else:
@@ -146,11 +228,15 @@ class ShotsReferee:
     def _conclude(self) -> None:
         hit = self._hit
         self.state.handle(MatchEvent.POINT_DECIDED)
-        if hit.hitter == NEAR and hit.landing is not None:
+        if hit.hitter == NEAR and hit.landing is not None and self.ball is not None:
             self.returns += 1
-            self._error_sum += math.dist(hit.landing, self._target)
-            self.verdicts.append(ShotVerdict(self.shots, "", hit.landing))
+            self.legal_serves += hit.serve
+            self._scores.add(self._asked, self._measure(self.ball, hit.landing))
+            self.verdicts.append(ShotVerdict(self.shots, "", hit.landing, self._asked.target))
         else:
-            cause = str(hit.missed or hit.fault or ReceiverMiss.NOT_HIT)
-            self.misses[cause] += 1
-            self.verdicts.append(ShotVerdict(self.shots, cause, None))
+            self._note_miss(self._asked, hit.missed or hit.fault or ReceiverMiss.NOT_HIT)
+
+    def _note_miss(self, asked: AskedShot, cause: str) -> None:
+        self.misses[str(cause)] += 1
+        self._scores.add(asked, None)
+        self.verdicts.append(ShotVerdict(self.shots, str(cause), None, asked.target))

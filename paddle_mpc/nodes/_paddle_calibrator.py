@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from eyehand_msgs.action import Calibrate, Play
-from eyehand_msgs.msg import ShotReport
+from eyehand_msgs.msg import ShotResult
 
 from eyehand_core.ros.actions import ActiveGoal, serve
 from eyehand_core.ros.base import Node
@@ -19,9 +19,9 @@ FEWEST_HITS = 4
 LAST_BALL_S = 1.2
 
 PlayShots = Callable[
-    [Play.Goal, Callable[[], bool], Callable[[ShotReport], None]], Awaitable[Play.Result]
+    [Play.Goal, Callable[[], bool], Callable[[ShotResult], None]], Awaitable[Play.Result]
 ]
-"""Plays a goal until the first callback says to stop, and gives the second each shot's report."""
+"""Plays a goal until the first callback says to stop, and gives the second each shot's result."""
 
 
 class PaddleCalibrator:
@@ -51,8 +51,9 @@ class PaddleCalibrator:
             return Calibrate.Result(code=Calibrate.Result.NOT_READY, reason=reason)
         deadline = self._node.now() + settings.calibration_patience
 
-        def on_report(report: ShotReport) -> None:
+        def on_result(result: ShotResult) -> None:
             nonlocal deadline
+            report = result.report
             deadline = self._node.now() + settings.calibration_patience
             fraction = report.shot / settings.calibration_shots
             goal.feedback(Calibrate.Feedback(fraction=fraction, step=f"shot {report.shot}"))
@@ -60,7 +61,7 @@ class PaddleCalibrator:
         self._rubber.forget()
         request = Play.Goal(target=TARGET, shots=settings.calibration_shots)
         played = await self._play(
-            request, lambda: goal.cancelled or self._node.now() > deadline, on_report
+            request, lambda: goal.cancelled or self._node.now() > deadline, on_result
         )
         await self._node.sleep(LAST_BALL_S)
         result = self._conclude(played, cancelled=goal.cancelled)

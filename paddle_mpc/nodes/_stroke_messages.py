@@ -1,7 +1,10 @@
 """Between the stroke planner's types and its messages."""
 
+import math
+from dataclasses import asdict
+
 import numpy as np
-from eyehand_msgs.msg import BallPrediction, ShotReport, Strike
+from eyehand_msgs.msg import BallPrediction, ShotReport, ShotRequest, ShotResult, Strike
 from geometry_msgs.msg import TransformStamped
 from nav_msgs.msg import Odometry
 
@@ -9,8 +12,12 @@ from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
 from eyehand_core.geometry import WORLD
 from eyehand_core.ros.convert import placed, seconds, set_seconds, set_vector
+from eyehand_core.ros.goal_log import to_plain
+from eyehand_core.settings import parse
+from paddle_mpc.stroke.drill import ShotSpec
 from paddle_mpc.stroke.flight import BaseState, PredictedFlight
 from paddle_mpc.stroke.protocol import Stroke
+from paddle_mpc.stroke.refusal import RefusalReason
 from paddle_mpc.stroke.repertoire import BACKHAND
 from paddle_mpc.stroke.shot import Shot, Verdict
 
@@ -78,6 +85,40 @@ def strike(time: float, shot: Shot, stroke: Stroke, table: BallModel) -> Strike:
     set_vector(message.paddle_normal, stroke.contact.normal)
     set_vector(message.target, np.append(shot.target, table.table_height))
     return message
+
+
+def shot_spec(message: ShotRequest, source: str) -> ShotSpec:
+    """Return what is asked for, or raise an `InputError` that begins with `source`."""
+    return parse(ShotSpec, to_plain(message), source)
+
+
+def shot_request(shot: ShotSpec) -> ShotRequest:
+    """Return the message that asks for a shot."""
+    return ShotRequest(**asdict(shot))
+
+
+def shot_result(report: ShotReport, verdict: Verdict) -> ShotResult:
+    """Return a report with the shot as it was asked for, planned and seen."""
+    seen = verdict.seen
+    return ShotResult(
+        report=report,
+        asked=shot_request(verdict.asked),
+        planned=shot_request(verdict.planned or verdict.asked),
+        shortfall=verdict.shortfall,
+        pace=seen.pace if seen else math.nan,
+        topspin=seen.topspin if seen else math.nan,
+        sidespin=seen.sidespin if seen else math.nan,
+    )
+
+
+def refused(time: float, request: ShotRequest, why: str) -> ShotResult:
+    """Return the answer to a request that cannot be taken. Its shot number is zero."""
+    report = ShotReport(outcome=ShotReport.LET_GO, reason=str(RefusalReason.NOT_ACCEPTED))
+    report.header.frame_id = WORLD
+    set_seconds(report.header.stamp, time)
+    set_vector(report.landing, np.full(3, np.nan))
+    unseen = dict.fromkeys(("pace", "topspin", "sidespin"), math.nan)
+    return ShotResult(report=report, asked=request, planned=request, shortfall=why, **unseen)
 
 
 def shot_report(time: float, verdict: Verdict, table: BallModel) -> ShotReport:

@@ -1,12 +1,12 @@
-"""The owner of the playing arm and of any waist and head, and the server of `play`."""
+"""The owner of the playing arm and of any waist and head, and the server of `play` and `drill`."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from eyehand_msgs.action import Play
-from eyehand_msgs.msg import BallPrediction, ShotReport, Strike
+from eyehand_msgs.action import Play, PlayDrill
+from eyehand_msgs.msg import BallPrediction, ShotReport, ShotRequest, ShotResult, Strike
 from geometry_msgs.msg import TransformStamped
 from nav_msgs.msg import Odometry
 from std_msgs.msg import Bool
@@ -14,25 +14,26 @@ from trajectory_msgs.msg import JointTrajectory
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import load_ball_model
+from eyehand_core.errors import InputError
 from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import JointSample
 from eyehand_core.ros.actions import ActiveGoal, serve
 from eyehand_core.ros.base import ERROR, LATCHED, OK, WARN, Node, Wiring
 from eyehand_core.ros.convert import to_trajectory
+from eyehand_core.ros.goal_log import to_plain
 from eyehand_core.ros.guard_link import GuardLink
 from eyehand_core.ros.joints import JointFeed, ReferenceOutlet
 from eyehand_core.ros.process import spin
-from eyehand_core.trajectory import Spline
 from paddle_mpc.nodes import _stroke_messages as messages
 from paddle_mpc.nodes._base_calibrator import BaseCalibrator
 from paddle_mpc.nodes._paddle_calibrator import PaddleCalibrator
+from paddle_mpc.stroke.drill import MOST_SHOTS, ShotSpec
 from paddle_mpc.stroke.flight import BaseState
 from paddle_mpc.stroke.planner import Planner
 from paddle_mpc.stroke.player import OWNER
 from paddle_mpc.stroke.settings import PlannerSettings
 from paddle_mpc.stroke.shot import ShotOutcome, Verdict
 from paddle_mpc.stroke.targets import Targets
-from paddle_mpc.stroke.toss import Toss
 
 # Without a body pose this fresh, no stroke is planned.
 BODY_TIMEOUT_S = 0.1
@@ -40,6 +41,7 @@ BODY_TIMEOUT_S = 0.1
 BODY_LOST_AFTER_S = 0.5
 # After a gap this long in the joint states the guard has braked, and the plan is void.
 LONGEST_GAP_S = 0.045
+BUSY = "the robot is playing or being calibrated"
 
 
 class StrokePlanner(Node[PlannerSettings]):
@@ -55,30 +57,38 @@ class StrokePlanner(Node[PlannerSettings]):
         self.planner = Planner(robot, self._table, self.settings)
         self.outcomes: Counter[tuple[ShotOutcome, str]] = Counter()
         """The present goal's shots, by outcome and reason."""
-        self._on_report: Callable[[ShotReport], None] | None = None
-        """Takes each shot's report for the goal under way; None while there is none."""
+        self.shortfalls = 0
+        """How many of them were planned otherwise than they were asked for."""
+        self._on_result: Callable[[ShotResult], None] | None = None
+        """Takes each shot's result for the goal under way; None while there is none."""
+        self._takes_requests = False
+        """Whether that goal is one of `play`, in which `next_shot` chooses the shots."""
+        self._announced: ShotSpec | None = None
         self._correction: Array | None = None
         """From the pose on `body/odometry` to the one that the cameras see."""
         self._armed = False
         self._body: BaseState | None = None
-        self._toss_joints: tuple[str, ...] = ()
-        self._toss: Spline | None = None
         self._time = -np.inf
         self._reference = ReferenceOutlet(self, robot, OWNER, self.planner.joints)
         self._tosses = self.advertise(JointTrajectory, "toss")
         self._strikes = self.advertise(Strike, "strike")
         self._reports = self.advertise(ShotReport, "shots")
+        self._results = self.advertise(ShotResult, "shot_results")
+        self._upcoming = self.advertise(ShotRequest, "upcoming_shot", LATCHED)
         self._playing = self.advertise(Bool, "playing", LATCHED)
         self._guard = GuardLink(self, self._on_enabled)
         self.subscribe(Odometry, "body/odometry", self._on_body)
         self.subscribe(BallPrediction, "ball/prediction", self._on_prediction)
         self.subscribe(TransformStamped, "body/correction", self._on_correction, LATCHED)
         self.subscribe(Bool, "ball/wanted", self._on_ball_wanted, LATCHED)
+        self.subscribe(ShotRequest, "next_shot", self._on_request)
         sensed = robot.joints if robot.profile.floating_base else self.planner.joints
         self._own = [sensed.index(joint) for joint in self.planner.joints]
         """Where the planner's joints stand in a sample."""
         JointFeed(self, sensed, self._on_tick)
         serve(self, Play, "play", self._guard.supervise(self._play, Play.Result.NOT_ARMED))
+        not_armed = PlayDrill.Result.NOT_ARMED
+        serve(self, PlayDrill, "drill", self._guard.supervise(self._drill, not_armed))
         PaddleCalibrator(self, self.planner.player.rubber, self._play_shots, self._is_busy)
         bolted = not robot.profile.floating_base
         self._base = BaseCalibrator(self, self.planner, self._hindrance) if bolted else None
@@ -91,19 +101,60 @@ class StrokePlanner(Node[PlannerSettings]):
         """Forget the plan, and end the goal as if the guard had been disarmed."""
         self._armed = False
         self._body = None
-        self._toss = None
         self.planner.release()
 
     async def _play(self, goal: ActiveGoal) -> Play.Result:
-        def send_feedback(report: ShotReport) -> None:
-            goal.feedback(Play.Feedback(report=report))
+        def send_feedback(result: ShotResult) -> None:
+            goal.feedback(Play.Feedback(report=result.report))
 
         if self._is_busy():
-            return Play.Result(code=Play.Result.BUSY, reason="the robot is being calibrated")
-        return await self._play_shots(goal.request, lambda: goal.cancelled, send_feedback)
+            return Play.Result(code=Play.Result.BUSY, reason=BUSY)
+        self._takes_requests = True
+        result = await self._play_shots(goal.request, lambda: goal.cancelled, send_feedback)
+        self._takes_requests = False
+        return result
+
+    async def _drill(self, goal: ActiveGoal) -> PlayDrill.Result:
+        def send_feedback(result: ShotResult) -> None:
+            goal.feedback(PlayDrill.Feedback(result=result))
+
+        requests = goal.request.shots
+        if self._is_busy():
+            return PlayDrill.Result(code=PlayDrill.Result.BUSY, reason=BUSY)
+        try:
+            if not 0 < len(requests) <= MOST_SHOTS:
+                raise InputError(f"the drill has {len(requests)} shots: expected 1 to {MOST_SHOTS}")
+            shots = [self._checked(each, f"shot {n}") for n, each in enumerate(requests, start=1)]
+        except InputError as error:
+            return PlayDrill.Result(code=PlayDrill.Result.BAD_TARGET, reason=str(error))
+        request = Play.Goal(target=shots[0].target, shots=goal.request.balls)
+        played = await self._play_shots(request, lambda: goal.cancelled, send_feedback, shots)
+        return PlayDrill.Result(**to_plain(played))
+
+    def _checked(self, request: ShotRequest, source: str) -> ShotSpec:
+        shot = messages.shot_spec(request, source)
+        fault = Targets(shot.target).fault(self._table)
+        if fault:
+            raise InputError(f"{source}: {fault}")
+        return shot
+
+    def _on_request(self, request: ShotRequest) -> None:
+        try:
+            shot = self._checked(request, "next_shot")
+            if not (self._takes_requests and self._has_goal()):
+                raise InputError("next_shot: no goal of `play` is under way")
+            if shot.serve and self.planner.server.fault:
+                raise InputError(f"next_shot: {self.planner.server.fault}")
+        except InputError as error:
+            self.report("next shot", WARN, str(error))
+            self._results.publish(messages.refused(self.now(), request, str(error)))
+            return
+        if "next shot" in self.statuses:
+            self.report("next shot", OK, "accepted")
+        self.planner.sequence.choose(shot)
 
     def _has_goal(self) -> bool:
-        return self._on_report is not None
+        return self._on_result is not None
 
     def _is_busy(self) -> bool:
         return self._has_goal() or bool(self._base and self._base.active)
@@ -118,42 +169,38 @@ class StrokePlanner(Node[PlannerSettings]):
         self,
         request: Play.Goal,
         cancelled: Callable[[], bool],
-        on_report: Callable[[ShotReport], None],
+        on_result: Callable[[ShotResult], None],
+        shots: Sequence[ShotSpec] = (),
     ) -> Play.Result:
         targets = Targets(request.target.tolist(), request.spread.tolist())
         fault = targets.fault(self._table)
         if fault:
             return Play.Result(code=Play.Result.BAD_TARGET, reason=fault)
-        toss = None
-        if request.serve:
-            try:
-                toss = Toss(self.planner.player, self.settings.toss, self.settings.swing)
-            except ValueError as error:
-                return Play.Result(code=Play.Result.CANNOT_SERVE, reason=str(error))
+        serves = request.serve or any(shot.serve for shot in shots)
+        if serves and self.planner.server.fault:
+            return Play.Result(code=Play.Result.CANNOT_SERVE, reason=self.planner.server.fault)
         self.outcomes.clear()
-        self._on_report = on_report
+        self.shortfalls = 0
+        self._on_result = on_result
 
         def over() -> bool:
             enough = 0 < request.shots <= self.outcomes.total()
             return cancelled() or enough or self._failure() is not None
 
-        self.planner.start(targets)
+        self.planner.start(targets, shots)
+        if request.serve:
+            self.planner.sequence.choose(replace(self.planner.sequence.upcoming, serve=True))
+        self._announce()
         await self.until(lambda: over() or self._arm_rests())
         self._playing.publish(Bool(data=not over()))
         if not over() and "ready pose" in self.statuses:
             self.report("ready pose", OK, "reached")
-        if toss and not over():
-            release = self._time + toss.release_after
-            self._toss_joints = toss.joints
-            self._toss = toss.starting(self._time)
-            await self.until(lambda: over() or self._time > release)
-            self.planner.serve_expected = True
         await self.until(over)
         return await self._finish()
 
     async def _finish(self) -> Play.Result:
         code, reason = self._failure() or (Play.Result.OK, "")
-        self._on_report = None
+        self._on_result = None
         self.planner.stop()
         self._playing.publish(Bool(data=False))
         await self.until(lambda: self._failure() is not None or self._arm_rests())
@@ -179,7 +226,6 @@ class StrokePlanner(Node[PlannerSettings]):
 
     def _on_enabled(self, enabled: bool) -> None:
         self._armed = enabled
-        self._toss = None
         self.planner.release()
 
     def _on_body(self, message: Odometry) -> None:
@@ -218,20 +264,35 @@ class StrokePlanner(Node[PlannerSettings]):
             self.planner.player.arm.clearance.take_pose(sample.position)
         own = JointSample(now, sample.position[self._own], sample.velocity[self._own])
         self._reference.send(now, self.planner.step(own, self._body if fresh else None))
-        if self._toss and now < self._toss.end:
-            self._tosses.publish(to_trajectory(self._toss_joints, self._toss.since(now), now))
+        server = self.planner.server
+        if server.motion:
+            self._tosses.publish(to_trajectory(server.joints, server.motion.since(now), now))
+        if self._has_goal():
+            self._announce()
         shot = self.planner.shot
         if shot and shot.stroke and shot.planned_at == now:
             self._strikes.publish(messages.strike(now, shot, shot.stroke, self._table))
         while self.planner.verdicts:
             self._publish_verdict(self.planner.verdicts.pop(0))
 
+    def _announce(self) -> None:
+        """Say what the next ball is for, if that has changed."""
+        upcoming = self.planner.sequence.upcoming
+        if upcoming is not self._announced:
+            self._announced = upcoming
+            self._upcoming.publish(messages.shot_request(upcoming))
+
     def _publish_verdict(self, verdict: Verdict) -> None:
         self.outcomes[verdict.outcome, verdict.reason] += 1
         report = messages.shot_report(self._time, verdict, self._table)
         self._reports.publish(report)
-        if self._on_report:
-            self._on_report(report)
+        result = messages.shot_result(report, verdict)
+        self._results.publish(result)
+        if self._on_result:
+            self._on_result(result)
+        if verdict.shortfall:
+            self.shortfalls += 1
+            self.report("last shot eased", OK, verdict.shortfall, shot=verdict.number)
         if verdict.outcome is ShotOutcome.LET_GO:
             text = ": ".join(filter(None, [verdict.reason, verdict.detail]))
             self.report("last ball let go", OK, text, shot=verdict.number)

@@ -1,8 +1,8 @@
 """How the paddle must face and move to send a ball to a target, by shooting on the ball model.
 
-The paddle moves along its normal, which leaves three unknowns: the normal's yaw and pitch, and the
-speed. Newton's method finds them from three conditions: the landing's x and y, and for a return
-its time, or for a serve the x of its first bounce.
+There are three unknowns: the normal's yaw and pitch, and the speed along it. Any motion across the
+normal follows from the spin that is asked for. Newton's method finds them from three conditions:
+the landing's x and y, and for a return its time, or for a serve the x of its first bounce.
 """
 
 import math
@@ -18,10 +18,13 @@ from eyehand_core.ball.physics import (
     TABLE_HALF_LENGTH,
     TABLE_HALF_WIDTH,
     TABLE_HEIGHT,
+    VX,
+    VY,
     time_to_table,
 )
 from eyehand_core.compiled import njit
 from eyehand_core.kinematics import Triple, cross, triple
+from paddle_mpc.stroke.brush import FLAT, brush_velocity, rough_brush, spin_change
 
 # What `fly_to_landing` returns.
 LANDING_X, LANDING_Y, FLIGHT_TIME, FIRST_BOUNCE_X, HEIGHT_AT_NET, SPEED_AT_NET = range(6)
@@ -40,6 +43,8 @@ TOLERANCE = 1e-3
 PROBE = 1e-4
 # and the most that one iteration changes an unknown.
 LONGEST_STEP = 0.5
+# Topspin is about the heading with which the ball leaves, which is found in so many passes.
+HEADINGS = 2
 # The first guess takes the paddle's restitution to be this,
 GUESSED_RESTITUTION = 0.8
 # the ball to leave this many times as fast as its mean speed, because of drag,
@@ -49,9 +54,12 @@ GUESSED_SERVE_SPEED_M_S = 4.0
 # A return that passes the net too low is tried again this many times as slow, and so higher.
 SLOWER = 1.12
 ATTEMPTS = 5
-# Where a serve may first bounce, as shares of the way from the net to the ball.
-SERVE_BOUNCES = (0.45, 0.55, 0.37)
-# A serve that crosses the net slower than this is a lob.
+# Where a serve may first bounce: before the net, by these shares of its target's distance from it,
+SERVE_BOUNCES = (0.8, 0.96, 0.65, 1.2, 0.5)
+# but not further back than this share of the way to the ball.
+EARLIEST_BOUNCE_SHARE = 0.72
+# A flat serve to this x or beyond is a lob if it crosses the net slower than this.
+LONG_SERVE_X_M = 0.75
 SLOWEST_SERVE_M_S = 3.2
 # A serve cannot be both fast and high, and the toss is better known than a ball that has bounced.
 SERVE_MARGIN_SHARE = 0.5
@@ -74,6 +82,8 @@ class Aim:
     rubber: Array
     ground_speed: float
     net_margin: float
+    spin: tuple[float, float] | None = None
+    """The topspin and the sidespin, in rad/s; None for a flat hit."""
 
     def returning(self, ball: Array, target: Array) -> Contact | None:
         """Return the contact that lands `ball` on `target` over the net, if there is one."""
@@ -83,7 +93,8 @@ class Aim:
 
     def serving(self, ball: Array, target: Array) -> Contact | None:
         """Return the contact that bounces `ball` on our court and then on `target`."""
-        places = [share * ball[0] for share in SERVE_BOUNCES]
+        earliest = EARLIEST_BOUNCE_SHARE * ball[0]
+        places = [max(-share * target[0], earliest) for share in SERVE_BOUNCES]
         return self._first_over_the_net(ball, target, FIRST_BOUNCE_X, places)
 
     def _first_over_the_net(
@@ -93,12 +104,15 @@ class Aim:
         serving = condition == FIRST_BOUNCE_X
         margin = self.net_margin * (SERVE_MARGIN_SHARE if serving else 1.0)
         lowest = self.model.net_height + self.model.radius + margin
+        flat_and_long = self.spin is None and target[0] >= LONG_SERVE_X_M
+        slowest = SLOWEST_SERVE_M_S if serving and flat_and_long else 0.0
+        spin = FLAT if self.spin is None else np.array(self.spin, dtype=float)
         for value in values:
             goal = np.array([*target[:2], value])
-            swing, height, speed = _shoot(ball, goal, condition, self.rubber, self.coefficients)
-            if height >= lowest and (not serving or speed >= SLOWEST_SERVE_M_S):
-                normal = direction(swing[YAW], swing[PITCH])
-                return Contact(normal, swing[SPEED] * normal)
+            given = (goal, condition, spin, self.rubber, self.coefficients)
+            swing, height, speed = _shoot(ball, *given)
+            if height >= lowest and speed >= slowest:
+                return Contact(*_contact(ball, swing, goal, spin, self.rubber, self.model.radius))
         return None
 
 
@@ -145,14 +159,38 @@ def fly_to_landing(ball: Array, bounces: int, coefficients: Array) -> Array:
 
 
 @njit(cache=True)
+def _contact(
+    ball: Array, swing: Array, goal: Array, spin: Array, rubber: Array, radius: float
+) -> tuple[Array, Array]:
+    """Return the paddle's normal and velocity."""
+    normal = direction(swing[YAW], swing[PITCH])
+    restitution, slope, friction, grip = rubber
+    velocity = np.zeros(3)
+    heading = math.atan2(goal[1] - ball[1], goal[0] - ball[0])
+    for attempt in range(HEADINGS if len(spin) else 1):
+        if attempt:
+            hit = impact(ball, normal, velocity, restitution, slope, friction, grip, radius)
+            heading = math.atan2(hit[VY], hit[VX])
+        if len(spin):
+            change = spin_change(ball, heading, spin, triple(normal, 0))
+            velocity = brush_velocity(ball, normal, change, grip, radius)
+        for axis in range(3):
+            velocity[axis] += swing[SPEED] * normal[axis]
+    return normal, velocity
+
+
+@njit(cache=True)
 def _miss(
-    ball: Array, swing: Array, goal: Array, condition: int, rubber: Array, coefficients: Array
+    ball: Array,
+    swing: Array,
+    goal: Array,
+    condition: int,
+    spin: Array,
+    rubber: Array,
+    coefficients: Array,
 ) -> tuple[Triple, Array]:
     """Return by how much a swing misses each of the three conditions, and the ball's flight."""
-    normal = direction(swing[YAW], swing[PITCH])
-    velocity = np.empty(3)
-    for axis in range(3):
-        velocity[axis] = swing[SPEED] * normal[axis]
+    normal, velocity = _contact(ball, swing, goal, spin, rubber, coefficients[RADIUS])
     restitution, slope, friction, grip = rubber
     hit = impact(ball, normal, velocity, restitution, slope, friction, grip, coefficients[RADIUS])
     flight = fly_to_landing(hit, 1 if condition == FLIGHT_TIME else 2, coefficients)
@@ -161,10 +199,9 @@ def _miss(
 
 
 @njit(cache=True)
-def first_guess(ball: Array, goal: Array, condition: int, coefficients: Array) -> Array:
-    """Return the swing for a ball that flies on a parabola, and a paddle without friction."""
+def rough_departure(ball: Array, goal: Array, condition: int, coefficients: Array) -> Triple:
+    """Return the velocity with which a ball leaves for the goal, if it flies on a parabola."""
     x, y, z = triple(ball, 0)
-    vx, vy, vz = triple(ball, 3)
     goal_x, goal_y, third = triple(goal, 0)
     if condition == FIRST_BOUNCE_X:
         dx = third - x
@@ -175,10 +212,19 @@ def first_guess(ball: Array, goal: Array, condition: int, coefficients: Array) -
         dy = goal_y - y
         duration = third
     dz = coefficients[TABLE_HEIGHT] + coefficients[RADIUS] - z
+    upward = dz / duration + 0.5 * coefficients[GRAVITY] * duration
+    return GUESSED_DRAG_FACTOR * dx / duration, GUESSED_DRAG_FACTOR * dy / duration, upward
+
+
+@njit(cache=True)
+def first_guess(ball: Array, goal: Array, condition: int, coefficients: Array) -> Array:
+    """Return the swing for a ball that flies on a parabola, and a paddle without friction."""
+    vx, vy, vz = triple(ball, 3)
+    leaving_x, leaving_y, leaving_z = rough_departure(ball, goal, condition, coefficients)
     # The change of velocity that the hit must give, along which the paddle faces.
-    kick_x = GUESSED_DRAG_FACTOR * dx / duration - vx
-    kick_y = GUESSED_DRAG_FACTOR * dy / duration - vy
-    kick_z = dz / duration + 0.5 * coefficients[GRAVITY] * duration - vz
+    kick_x = leaving_x - vx
+    kick_y = leaving_y - vy
+    kick_z = leaving_z - vz
     kick = math.sqrt(kick_x * kick_x + kick_y * kick_y + kick_z * kick_z)
     ball_along_normal = (kick_x * vx + kick_y * vy + kick_z * vz) / kick
     speed = kick / (1.0 + GUESSED_RESTITUTION) + ball_along_normal
@@ -186,20 +232,44 @@ def first_guess(ball: Array, goal: Array, condition: int, coefficients: Array) -
 
 
 @njit(cache=True)
+def rough_brushes(
+    balls: Array, target: Array, pace: float, spin: Array, rubber: Array, coefficients: Array
+) -> tuple[Array, Array]:
+    """Return about the paddle's normal and velocity for a return with spin, from each state."""
+    normals = np.empty((len(balls), 3))
+    velocities = np.empty((len(balls), 3))
+    for index, ball in enumerate(balls):
+        distance = math.hypot(target[0] - ball[0], target[1] - ball[1])
+        goal = np.array([target[0], target[1], distance / pace])
+        leaving = rough_departure(ball, goal, FLIGHT_TIME, coefficients)
+        normal, velocity = rough_brush(ball, spin, leaving, rubber, coefficients)
+        for axis in range(3):
+            normals[index, axis] = normal[axis]
+            velocities[index, axis] = velocity[axis]
+    return normals, velocities
+
+
+@njit(cache=True)
 def _shoot(
-    ball: Array, goal: Array, condition: int, rubber: Array, coefficients: Array
+    ball: Array, goal: Array, condition: int, spin: Array, rubber: Array, coefficients: Array
 ) -> tuple[Array, float, float]:
     """Return the swing (yaw, pitch, speed), and height and speed at the net; NaN for no swing."""
     swing = first_guess(ball, goal, condition, coefficients)
+    if len(spin):
+        leaving = rough_departure(ball, goal, condition, coefficients)
+        normal, velocity = rough_brush(ball, spin, leaving, rubber, coefficients)
+        swing[YAW] = math.atan2(normal[1], normal[0])
+        swing[PITCH] = math.asin(normal[2])
+        swing[SPEED] = normal[0] * velocity[0] + normal[1] * velocity[1] + normal[2] * velocity[2]
     slopes = np.empty((3, 3))
     for _ in range(ITERATIONS):
-        miss, flight = _miss(ball, swing, goal, condition, rubber, coefficients)
+        miss, flight = _miss(ball, swing, goal, condition, spin, rubber, coefficients)
         if abs(miss[0]) + abs(miss[1]) + abs(miss[2]) < TOLERANCE:
             return swing, flight[HEIGHT_AT_NET], flight[SPEED_AT_NET]
         for unknown in range(3):
             probe = swing.copy()
             probe[unknown] += PROBE
-            probed, _ = _miss(ball, probe, goal, condition, rubber, coefficients)
+            probed, _ = _miss(ball, probe, goal, condition, spin, rubber, coefficients)
             for row in range(3):
                 slopes[unknown, row] = (probed[row] - miss[row]) / PROBE
         columns = triple(slopes[YAW], 0), triple(slopes[PITCH], 0), triple(slopes[SPEED], 0)

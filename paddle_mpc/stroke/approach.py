@@ -81,13 +81,24 @@ class AffineProgram:
 
 
 class Approach:
-    """From `state` at `start` to a hit at `time`. `others` more unknowns follow its own."""
+    """From `state` at `start` to a hit at `time`. `others` more unknowns follow its own.
+
+    Ranges are kept at so many `instants` of each span, and the clearance at two or more.
+    """
 
     def __init__(
-        self, arm: PlayingArm, swings: Swings, start: float, state: Array, time: float, others: int
+        self,
+        arm: PlayingArm,
+        swings: Swings,
+        start: float,
+        state: Array,
+        time: float,
+        others: int,
+        instants: int = 1,
     ) -> None:
         self._arm = arm
         self._swings = swings
+        self._instants = instants
         fixed = time - KNOTS_BEFORE_HIT_S
         later = fixed[fixed > start + 2 * FIRST_KNOT_S]
         first = start + min(FIRST_KNOT_S, (time - start) / 2)
@@ -118,22 +129,22 @@ class Approach:
         behind[:, CONSTANT] += faded * trailing
         return np.array([hit[POSITION] - behind, behind / lag])
 
-    def keep_limits(self, program: AffineProgram, guess: Array, effects: Effects) -> None:
-        """Add the limits of the joints, the tool and the balance. `guess` is about the knots."""
+    def keep_limits(self, program: AffineProgram, guess: Spline, effects: Effects) -> None:
+        """Add the limits of the joints, the tool and the balance. `guess` is about the motion."""
         swings = self._swings
         knots = self.knots[1:]
         # A B-spline stays within its control points, and these are the velocity's.
         half_spans = np.append(self.spans[1:], 0.0)[:, None, None] / 2
         control_points = knots[:, VELOCITY] + half_spans * knots[:, ACCELERATION]
         program.bound(control_points[:-1], -swings.top_speed, swings.top_speed)
-        self._keep_ranges(program, guess[1:])
+        self._keep_ranges(program, guess)
         self._keep_efforts(program, effects)
         limited = np.isfinite(swings.top_jerk)
         if limited.any():
             jerks = np.diff(self.knots[:, ACCELERATION], axis=0) / self.spans[:, None, None]
             program.bound(jerks[:, limited], -swings.top_jerk[limited], swings.top_jerk[limited])
         if math.isfinite(self._arm.extra.tool_speed):
-            _, slopes = self._arm.tool_speeds(guess[1:])
+            _, slopes = self._arm.tool_speeds(guess.sample(np.minimum(self.times[1:], guess.end)))
             speeds = np.einsum("kj,kju->ku", slopes, knots[:, VELOCITY])
             program.bound(speeds, -math.inf, TOOL_SPEED_SHARE * self._arm.extra.tool_speed)
 
@@ -145,7 +156,7 @@ class Approach:
         Each may intrude by the affine `intrusion`, in m.
         """
         arm = self._arm
-        times = np.sort(np.append(self.times[2:], self.times[2:] - self.spans[1:] / 2))
+        times = self._spread(max(self._instants, 2))
         states = self._affine(Spline(self.times, self._basis).sample(times)[:, :ACCELERATION])
         # What the states are now thought to be rides along as one more column.
         expected = guess.sample(np.minimum(times, guess.end))
@@ -190,18 +201,25 @@ class Approach:
         # What cannot move away, as a shoulder over its post, is left out.
         return linearised[slopes.any(axis=2) & (nearest < NEAR_OBSTACLE_M)]
 
-    def _keep_ranges(self, program: AffineProgram, guess: Array) -> None:
+    def _spread(self, instants: int) -> Array:
+        """Return so many times in each span after the first, of which the last is its end."""
+        before = np.arange(instants)[::-1] / instants
+        return (self.times[2:, None] - self.spans[1:, None] * before).ravel()
+
+    def _keep_ranges(self, program: AffineProgram, guess: Spline) -> None:
         """Keep each joint where the guard could still stop it within its range."""
         limits = self._arm.limits
         per_radian = self._arm.chain.per_radian
-        horizons = np.full((len(guess), 1), self._swings.braking_time)
+        times = np.append(self.times[1], self._spread(self._instants))
+        states = guess.sample(np.minimum(times, guess.end))
+        horizons = np.full((len(times), 1), self._swings.braking_time)
         horizons[-1] += SOFT_START_S
-        expected = guess[:, POSITION] + horizons * guess[:, VELOCITY]
+        expected = states[:, POSITION] + horizons * states[:, VELOCITY]
         room = np.minimum(expected - limits.lower, limits.upper - expected)
-        knot, joint = np.nonzero(room < NEAR_LIMIT_RAD * per_radian)
-        knots = self.knots[1 + knot, :, joint]
+        instant, joint = np.nonzero(room < NEAR_LIMIT_RAD * per_radian)
+        basis = Spline(self.times, self._basis).sample(times)
+        coasted = self._affine(basis[:, POSITION] + horizons * basis[:, VELOCITY])[instant, joint]
         spare = LIMIT_ROOM_RAD * per_radian[joint]
-        coasted = knots[:, POSITION] + horizons[knot] * knots[:, VELOCITY]
         program.bound(coasted, limits.lower[joint] + spare, limits.upper[joint] - spare)
 
     def _keep_efforts(self, program: AffineProgram, effects: Effects) -> None:

@@ -29,7 +29,8 @@ OFF_CENTRE_M = 0.008
 GAP_M = 0.002
 LANDING_M = 0.02
 FLYING_TIME_S = 0.05
-BRUSH_M_S = 0.5
+BRUSH_M_S = 0.5  # of a flat hit
+SPIN_RAD_S = 5.0
 TURNING_RAD_S = 1.0
 INTRUSION_M = 0.001
 NET_SHORTFALL_M = 0.004
@@ -42,6 +43,8 @@ HIT_SPEED_SHARE = 1.5  # of a joint's speed limit, at the hit
 LONGEST_DELAY_SHARE = 0.04
 # and the return's time of flight.
 LONGEST_FLYING_STEP_S = 0.15
+# A brush has a long backswing, so its ranges and its clearance are kept at so many instants a span.
+BRUSH_INSTANTS = 4
 # The hit stays this far from both bounces.
 BOUNCE_ROOM_S = 0.03
 # The most programs for one replan. They stop once the outcome is as foreseen, within this miss.
@@ -109,8 +112,10 @@ class StrokeOptimiser:
         ball = situation.flight.at(time)
         target = np.append(situation.target, self._player.table.table_height)
         target[2] += self._player.table.radius
-        wanted_time = math.dist(ball[:2], situation.target) / aim.ground_speed
+        wanted_time = math.dist(ball[:2], situation.target) / (situation.pace or aim.ground_speed)
         hit = np.append(guess.joints, [0.0, guess.flying_time or wanted_time])
+        if situation.serving and not situation.pace:
+            wanted_time = hit[FLYING_TIME]
         joints = guess.joints.shape[1]
         body = situation.body.at(time)
         blade, setting = self._setting(body.root_to_world, body.twist, guess)
@@ -129,6 +134,7 @@ class StrokeOptimiser:
                 situation.flight.coefficients,
                 self._standoff,
                 probes,
+                situation.serving,
             )
 
         for _ in range(ITERATIONS):
@@ -197,7 +203,8 @@ class StrokeOptimiser:
         """Solve one program about `motion` and `hit`; return the approach and the hit's change."""
         arm = self._arm
         swings = self._swings
-        approach = Approach(arm, swings, situation.start, situation.state, time, _OTHERS)
+        instants = BRUSH_INSTANTS if situation.is_special else 1
+        approach = Approach(arm, swings, situation.start, situation.state, time, _OTHERS, instants)
         ahead = time - situation.start
         program = self._program(approach, time, ahead, situation.window)
         others = np.eye(_OTHERS, approach.size + _OTHERS + 1, approach.size)
@@ -226,7 +233,7 @@ class StrokeOptimiser:
         program.penalise(_part(result, outcome.OFF_CENTRE) / OFF_CENTRE_M)
         program.penalise(result[outcome.GAP] / GAP_M)
         program.penalise(_part(result, outcome.ARRIVAL) / LANDING_M)
-        program.penalise(_part(result, outcome.BRUSH) / BRUSH_M_S)
+        program.penalise(_spin_cost(situation, result))
         program.penalise(_part(result, outcome.TURNING) / TURNING_RAD_S)
         program.penalise(slowness / FLYING_TIME_S)
         program.penalise(others[_DELAY] / (DELAY_SHARE * ahead))
@@ -235,8 +242,7 @@ class StrokeOptimiser:
 
         at_net = result[[outcome.NET_HEIGHT]] + others[_NET_SHORTFALL]
         program.bound(at_net, self._over_net + aim.net_margin, math.inf)
-        guess = motion.sample(np.minimum(approach.times, motion.end))
-        approach.keep_limits(program, guess, effects)
+        approach.keep_limits(program, motion, effects)
         root_to_world = situation.body.root_to_world
         approach.keep_clear(program, motion, root_to_world, others[_INTRUSION])
         solution = program.solve()
@@ -273,6 +279,15 @@ class StrokeOptimiser:
             return reaching, Refusal(RefusalReason.OUT_OF_REACH, detail)
         detail = f"the best return that {paddle} can make ends {landing:.2f} m from the target"
         return float(sending), Refusal(RefusalReason.SPEED_LIMIT, detail)
+
+
+def _spin_cost(situation: Situation, result: Array) -> Array:
+    """Return the affine error of the spin that is asked for, or else the brush of a flat hit."""
+    if situation.spin is None:
+        return _part(result, outcome.BRUSH) / BRUSH_M_S
+    error = result[[outcome.TOPSPIN, outcome.SIDESPIN]]
+    error[:, CONSTANT] -= situation.spin
+    return error / SPIN_RAD_S
 
 
 def _part(values: Array, first: int) -> Array:

@@ -3,7 +3,7 @@
 A *hit* is a vector: the joints' positions, their speeds, by how much later than that state the
 ball is met, and for how long the return flies. Its *outcome* is a vector in `world`, whose parts
 the slices below name. The ball is followed for the given time, and not to the table, since that
-is nearly linear in the paddle's motion.
+is nearly linear in the paddle's motion. A serve bounces once on its way.
 """
 
 import math
@@ -11,8 +11,8 @@ import math
 import numpy as np
 
 from eyehand_core.arrays import Array
-from eyehand_core.ball import impact, step
-from eyehand_core.ball.physics import RADIUS
+from eyehand_core.ball import impact, step, table_impact
+from eyehand_core.ball.physics import RADIUS, TABLE_HALF_LENGTH, TABLE_HALF_WIDTH, time_to_table
 from eyehand_core.compiled import njit
 from eyehand_core.kinematics import (
     ANGULAR,
@@ -22,12 +22,13 @@ from eyehand_core.kinematics import (
     identity_displacements,
     triple,
 )
+from paddle_mpc.stroke.brush import spin_of_shot
 from paddle_mpc.stroke.reach import tool_at, velocity_at
 
 # The last two entries of a hit.
 DELAY = -2
 FLYING_TIME = -1
-# Where the parts of an outcome begin. All but the last two have three entries.
+# Where the parts of an outcome begin. All but the last four have three entries.
 OFF_CENTRE = 0  # the ball from the blade's centre, in its plane
 ARRIVAL = 3  # the ball's position at the end of its flight
 TURNING = 6  # the rate of the normal
@@ -37,7 +38,9 @@ VELOCITY = 15  # of the blade where it meets the ball
 CENTRE = 18
 GAP = 21  # from the face to the ball's surface
 NET_HEIGHT = 22  # the z at which the return passes the net
-SIZE = 23
+TOPSPIN = 23  # of the ball as it leaves
+SIDESPIN = 24
+SIZE = 25
 # The rows of a `setting`: the base's velocity at the paddle, and the rig's bias of the normal.
 CARRIED, BIAS = range(2)
 
@@ -57,6 +60,7 @@ def outcome_and_slopes(
     coefficients: Array,
     standoff: float,
     probes: int,
+    serving: bool,
 ) -> Array:
     """Return the outcome as a first row, and then its slopes by a hit's first `probes` entries.
 
@@ -85,7 +89,7 @@ def outcome_and_slopes(
         met = step(ball, probed[DELAY], coefficients)
         outcome = found[row]
         _meet(displacements[joints - 1], face_at_zero, twist, met, probed[DELAY], standoff, outcome)
-        _send(met, setting[BIAS], rubber, coefficients, probed[FLYING_TIME], outcome)
+        _send(met, setting[BIAS], rubber, coefficients, probed[FLYING_TIME], serving, outcome)
         for entry in range(SIZE if row else 0):
             outcome[entry] = (outcome[entry] - found[0, entry]) / PROBE
     return found
@@ -124,7 +128,13 @@ def _meet(
 
 @njit(cache=True)
 def _send(
-    ball: Array, bias: Array, rubber: Array, coefficients: Array, time: float, outcome: Array
+    ball: Array,
+    bias: Array,
+    rubber: Array,
+    coefficients: Array,
+    time: float,
+    serving: bool,
+    outcome: Array,
 ) -> None:
     """Fill in what concerns the return."""
     normal = np.empty(3)
@@ -136,6 +146,10 @@ def _send(
     velocity = outcome[VELOCITY : VELOCITY + 3]
     restitution, slope, friction, grip = rubber
     ball = impact(ball, normal, velocity, restitution, slope, friction, grip, coefficients[RADIUS])
+    outcome[TOPSPIN], outcome[SIDESPIN] = spin_of_shot(ball)
+    if serving:
+        ball, until_bounce = _first_bounce(ball, time, coefficients)
+        time -= until_bounce
     span = time / FLIGHT_STEPS
     before_net = ball
     for _ in range(FLIGHT_STEPS):
@@ -148,3 +162,19 @@ def _send(
         remaining = -before_net[0] / max(before_net[3], 1.0)
         before_net = step(before_net, min(remaining, time), coefficients)
     outcome[NET_HEIGHT] = before_net[2]
+
+
+@njit(cache=True)
+def _first_bounce(ball: Array, longest: float, coefficients: Array) -> tuple[Array, float]:
+    """Return the ball as it leaves an endless table, and when; or as it is after `longest`."""
+    endless = coefficients.copy()
+    endless[TABLE_HALF_LENGTH] = np.inf
+    endless[TABLE_HALF_WIDTH] = np.inf
+    span = longest / FLIGHT_STEPS
+    for steps in range(FLIGHT_STEPS):
+        after = step(ball, span, endless)
+        when = time_to_table(ball, after, span, endless)
+        if when >= 0.0:
+            return table_impact(step(ball, when, endless), endless), steps * span + when
+        ball = after
+    return ball, longest

@@ -1,6 +1,7 @@
 """Playing: from predictions and the body's pose to one motion of the arm and any neck."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from eyehand_core.plugins import load_implementation
 from eyehand_core.robot import Robot
 from eyehand_core.robot.state import TICK, JointSample
 from eyehand_core.trajectory import Spline, side_by_side
+from paddle_mpc.stroke.drill import ShotSequence, ShotSpec
 from paddle_mpc.stroke.flight import BaseState, PredictedFlight
 from paddle_mpc.stroke.motion import ArmMotion
 from paddle_mpc.stroke.neck import NeckMotion
@@ -17,6 +19,7 @@ from paddle_mpc.stroke.player import Player
 from paddle_mpc.stroke.protocol import Situation, Stroke, StrokePlannerProtocol, check_answer
 from paddle_mpc.stroke.refusal import Refusal, RefusalReason
 from paddle_mpc.stroke.search import StrokeSearch
+from paddle_mpc.stroke.server import Server
 from paddle_mpc.stroke.settings import AimSettings, PlannerSettings
 from paddle_mpc.stroke.shot import Return, Shot, ShotOutcome, Verdict, is_incoming
 from paddle_mpc.stroke.states import Homing, PlayEvent, PlayPhase, PlayState
@@ -34,6 +37,8 @@ COMMITTED_BEFORE_HIT_S = 0.09
 SWEET_SPOT_SHARE = 0.7
 # A ball that rises faster than this after our toss is that toss.
 LEAST_TOSS_SPEED_M_S = 0.5
+# No slower pace is tried: the ball would rise out of the cameras' view.
+SLOWEST_PACE_M_S = 2.5
 
 
 class Planner:
@@ -50,6 +55,9 @@ class Planner:
         self.search = kind(self.player, settings.aim, settings.swing)
         self.swings = Swings(self.player.arm, settings.swing)
         self.joints = (*self.player.arm.chain.joints, *self.player.neck)
+        self.server = Server(self.player, settings)
+        self.sequence = ShotSequence([ShotSpec()])
+        """What is asked of the coming balls."""
         self.state = PlayState()
         self.shot: Shot | None = None
         self.verdicts: list[Verdict] = []
@@ -64,7 +72,6 @@ class Planner:
         self._learn = settings.learn
         self._serve_swings = Swings(self.player.arm, settings.swing.for_serves())
         self._random = np.random.default_rng(settings.seed)
-        self._targets = Targets((0.0, 0.0))
         self._shots_taken = 0
         self._return: Return | None = None
         self._latest_flight: PredictedFlight | None = None
@@ -93,23 +100,16 @@ class Planner:
             return f"the way to the ready pose is {self.homing_refusal.text}"
         return ""
 
-    @property
-    def serve_expected(self) -> bool:
-        """Whether the next ball that rises freely is our own toss."""
-        return self.state.serve_expected
-
-    @serve_expected.setter
-    def serve_expected(self, expected: bool) -> None:
-        self._enter(PlayEvent.TOSS_RELEASED if expected else PlayEvent.TOSS_ABANDONED)
-
     def set_aim(self, aim: AimSettings) -> None:
         """Aim in another way, from the next replan on."""
         self.search.aim = aim
 
-    def start(self, targets: Targets) -> None:
-        """Take up the ready pose and play."""
+    def start(self, targets: Targets, shots: Sequence[ShotSpec] = ()) -> None:
+        """Take up the ready pose, and play `shots` in turn, or else flat returns to `targets`."""
         self._enter(PlayEvent.STARTED)
-        self._targets = targets
+        x, y = targets.centre
+        self.sequence = ShotSequence(shots or [ShotSpec((x, y))], targets.spread)
+        self.server.end_serve()
         self._shots_taken = 0
         self._dismissed_flight = None
 
@@ -133,6 +133,7 @@ class Planner:
         self.shot = None
         self._return = None
         self._latest_flight = None
+        self.server.motion = None
         self._motions_are_void = True
 
     def resume_from_measured(self) -> None:
@@ -154,9 +155,11 @@ class Planner:
         if self._dismissed_flight and flight.continues(self._dismissed_flight):
             return
         rising = not flight.carried and flight.velocity[2] > LEAST_TOSS_SPEED_M_S
-        tossed = self.state.serve_expected and rising
-        if tossed or is_incoming(flight):
-            self._take(flight, serving=tossed)
+        if not self.sequence.upcoming.serve:
+            if is_incoming(flight):
+                self._take(flight, self.sequence.take_return(self._random))
+        elif self.state.serve_expected and rising:
+            self._take(flight, self.sequence.upcoming)
 
     def step(self, sample: JointSample, body: BaseState | None) -> Spline:
         """Return the motion of `joints` from now on.
@@ -172,7 +175,10 @@ class Planner:
         start = sample.time + self.command_delay
         self._judge_return(sample.time)
         self._arm.advance(sample.time, start)
+        self.server.advance(sample.time)
         if body:
+            if self.sequence.upcoming.serve and self.state.phase is PlayPhase.WAITING:
+                self._plan_toss(sample.time)
             if self.shot:
                 self._replan(self.shot, sample.time, body)
             if self.state.homing is Homing.DUE:
@@ -184,14 +190,33 @@ class Planner:
     def _enter(self, event: PlayEvent) -> None:
         self.state = self.state.after(event)
 
-    def _take(self, flight: PredictedFlight, *, serving: bool) -> None:
+    def _take(self, flight: PredictedFlight, asked: ShotSpec) -> None:
         """Play this ball, in place of any for which there is no stroke."""
         if self.shot:
             self._let_go(self.shot)
         self._shots_taken += 1
-        target = np.array(self._targets.centre) if serving else self._targets.draw(self._random)
-        self.shot = Shot(self._shots_taken, flight, target, self._table, serving=serving)
+        target = np.array(asked.target)
+        number = self._shots_taken
+        self.shot = Shot(number, flight, target, self._table, serving=asked.serve, asked=asked)
         self._enter(PlayEvent.BALL_TAKEN)
+
+    def _plan_toss(self, now: float) -> None:
+        """Toss once both arms rest, and again after a toss that was left."""
+        server = self.server
+        released = server.has_just_released(now)
+        self._enter(PlayEvent.TOSS_RELEASED if released else PlayEvent.TOSS_ABANDONED)
+        if server.motion or self._return or not self.is_at_rest:
+            return
+        if server.has_given_up:
+            self._shots_taken += 1
+            self._report_let_go(self._shots_taken, self.sequence.upcoming, server.refusal)
+            self._end_serve()
+        else:
+            server.toss(now)
+
+    def _end_serve(self) -> None:
+        self.server.end_serve()
+        self.sequence.advance()
 
     def _replan(self, shot: Shot, now: float, body: BaseState) -> None:
         start = now + self.command_delay
@@ -199,6 +224,8 @@ class Planner:
             self._judge_return(math.inf)
             self._return = Return(shot, shot.stroke, self._table)
             self._dismiss(shot)
+            if shot.serving:
+                self._end_serve()
             return
         window = shot.window(now)
         if isinstance(window, Refusal):
@@ -216,6 +243,8 @@ class Planner:
             state,
             shot.number,
             self._arm.trailing,
+            pace=shot.asked.pace and max(shot.asked.pace, SLOWEST_PACE_M_S),
+            spin=shot.asked.spin,
         )
         found = self._ask(situation, shot.stroke)
         if isinstance(found, Refusal):
@@ -275,11 +304,18 @@ class Planner:
         self._neck.glance(self._now, start, body, self._arm.spline, flight, anywhere=anywhere)
 
     def _let_go(self, shot: Shot) -> None:
-        reason = str(shot.reason)
-        self.verdicts.append(
-            Verdict(shot.number, ShotOutcome.LET_GO, reason, shot.target, detail=shot.reason.detail)
-        )
+        if shot.serving:
+            self._shots_taken -= 1  # The next toss is for the same shot.
+            self.server.refusal = shot.reason
+        else:
+            self._report_let_go(shot.number, shot.asked, shot.reason)
         self._dismiss(shot)
+
+    def _report_let_go(self, number: int, asked: ShotSpec, why: Refusal) -> None:
+        target = np.array(asked.target)
+        self.verdicts.append(
+            Verdict(number, ShotOutcome.LET_GO, str(why), target, detail=why.detail, asked=asked)
+        )
 
     def _dismiss(self, shot: Shot) -> None:
         self.shot = None
@@ -287,12 +323,7 @@ class Planner:
         self._enter(PlayEvent.BALL_DISMISSED)
 
     def _judge_return(self, now: float) -> None:
-        verdict = self._return.verdict(now) if self._return else None
-        if self._return and verdict:
-            if self._learn and self._return.rebound:
-                stroke = self._return.stroke
-                rebound, covariance = self._return.rebound
-                rubber = self.player.rubber
-                rubber.learn(stroke.ball, stroke.contact, rebound, covariance, stroke.blade)
+        verdict = self._return and self._return.conclude(now, self.player.rubber, learn=self._learn)
+        if verdict:
             self.verdicts.append(verdict)
             self._return = None

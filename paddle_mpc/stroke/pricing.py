@@ -1,11 +1,13 @@
 """What each strike along a ball's path costs. A *strike* is a time and a face of the paddle."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from eyehand_core.arrays import Array, Mask
 from paddle_mpc.stroke import reach
+from paddle_mpc.stroke.aim import rough_brushes
 from paddle_mpc.stroke.player import Player
 from paddle_mpc.stroke.protocol import Situation
 from paddle_mpc.stroke.repertoire import Repertoire
@@ -39,6 +41,14 @@ SERVE_HEIGHT_PARTS = 3
 # The cost of each metre by which a hit lies behind `NEUTRAL_X_M`.
 DISTANCE_COST = 0.3
 NEUTRAL_X_M = -1
+# A strike is chosen for no more spin than this.
+MOST_ROUGH_SPIN_RAD_S = 150.0
+# The cost of each squared unit of the strain that the brush takes.
+BRUSH_STRAIN_COST = 4.0
+# The backswing reaches as far as the paddle moves in this time, at its velocity at the hit.
+BACKSWING_S = 0.07
+# The cost of a brush for whose backswing or follow-through the table leaves no room.
+CRAMPED_COST = 4.0
 
 
 @dataclass(frozen=True)
@@ -92,15 +102,16 @@ class StrikePricer:
         return Strikes(times, flight.states[chosen], postures, gentle, costs)
 
     def with_strain(self, situation: Situation, strikes: Strikes, ground_speed: float) -> Strikes:
-        """Add the cost of how near to its limits the arm must go."""
-        chain = self._arm.chain
-        normals, speeds = self.contacts(situation, strikes.balls, ground_speed)
-        ahead = strikes.times - situation.start - self._settings.driver_lag
-        arm = (chain.screws, chain.link_at_zero, situation.state, self._limits)
-        faces = np.ascontiguousarray(strikes.postures)
-        strains = np.array([reach.strains(*arm, each, normals, speeds, ahead) for each in faces])
+        """Add the cost of how near to its limits the arm must go.
+
+        A plain return decides what is possible. A spin only makes a strike dearer.
+        """
+        plain = self.contacts(situation, strikes.balls, ground_speed)
+        strains = self._strains(situation, strikes, *plain)
         costs = strikes.costs + STRAIN_COST * np.maximum(strains - GENTLE_STRAIN, 0.0) ** 2
         costs[strains > MOST_TRIED_STRAIN] = np.inf
+        if situation.spin:
+            costs += self._brush_costs(situation, strikes, situation.spin, ground_speed)
         gentle = strikes.gentle & (strains < GENTLE_STRAIN)
         return Strikes(strikes.times, strikes.balls, strikes.postures, gentle, costs)
 
@@ -111,6 +122,35 @@ class StrikePricer:
         coefficients = situation.flight.coefficients
         normals, speeds = reach.rough_contacts(balls, situation.target, ground_speed, coefficients)
         return situation.body.vector_to_root(normals), speeds
+
+    def _brush_costs(
+        self, situation: Situation, strikes: Strikes, spin: tuple[float, float], ground_speed: float
+    ) -> Array:
+        """Return the costs of the paddle's speed for a spin, and of lacking the room for it."""
+        within_reason = np.multiply(spin, min(MOST_ROUGH_SPIN_RAD_S / math.hypot(*spin), 1.0))
+        surface = self._player.rubber.surface
+        shot = (situation.target, ground_speed, within_reason)
+        _, velocities = rough_brushes(strikes.balls, *shot, surface, situation.flight.coefficients)
+        speeds = np.linalg.norm(velocities, axis=1)
+        along = situation.body.vector_to_root(velocities / speeds[:, None])
+        strains = np.minimum(self._strains(situation, strikes, along, speeds), reach.MOST_STRAIN)
+        cramped = self._is_cramped(strikes.balls[:, :3], velocities)
+        return BRUSH_STRAIN_COST * strains**2 + CRAMPED_COST * cramped
+
+    def _strains(
+        self, situation: Situation, strikes: Strikes, along: Array, speeds: Array
+    ) -> Array:
+        """Return the strain of giving the paddle these speeds, along axes of the root frame."""
+        chain = self._arm.chain
+        ahead = strikes.times - situation.start - self._settings.driver_lag
+        arm = (chain.screws, chain.link_at_zero, situation.state, self._limits)
+        faces = np.ascontiguousarray(strikes.postures)
+        return np.array([reach.strains(*arm, each, along, speeds, ahead) for each in faces])
+
+    def _is_cramped(self, points: Array, velocities: Array) -> Mask:
+        before = points - BACKSWING_S * velocities
+        after = points + self._settings.follow_through / 2 * velocities
+        return ~(self._clear_of_table(before) & self._clear_of_table(after))
 
     def _speed_share(self, situation: Situation, postures: Array, ahead: Array) -> Array:
         """Return about the largest share of a speed limit that reaching each posture takes."""

@@ -36,6 +36,15 @@ class Situation:
     """The ball's number within this goal."""
     trailing: Array | None = None
     """How far a driver that lags will be behind the planned position at `start`."""
+    pace: float = 0.0
+    """The mean speed over the table that is asked for; zero leaves it to `aim.ground_speed`."""
+    spin: tuple[float, float] | None = None
+    """The topspin and the sidespin that are asked for, in rad/s; None for a flat hit."""
+
+    @property
+    def is_special(self) -> bool:
+        """Whether more is asked for than a flat return at the usual pace."""
+        return bool(self.pace or self.spin or self.serving)
 
 
 @dataclass(frozen=True)
@@ -78,7 +87,8 @@ def contact_for(
     """
     rubber = player.rubber
     coefficients = situation.flight.coefficients
-    solver = Aim(player.table, coefficients, rubber.surface, aim.ground_speed, aim.net_margin)
+    pace = situation.pace or aim.ground_speed
+    solver = Aim(player.table, coefficients, rubber.surface, pace, aim.net_margin, situation.spin)
     solve = solver.serving if situation.serving else solver.returning
     wanted = solve(ball, situation.target)
     if wanted is None:

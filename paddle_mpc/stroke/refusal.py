@@ -17,6 +17,8 @@ class RefusalReason(StrEnum):
     COLLISION = "too near the body or the table"
     EFFORT_LIMIT = "too hard for the joints"
     BALANCE_LIMIT = "too violent for the balance"
+    NO_TOSS = "no toss to hit"
+    NOT_ACCEPTED = "the request was not accepted"
 
 
 class Refusal(str):

@@ -100,6 +100,10 @@ class Rubber:
         """Return the normal to command, so that the hit behaves as if along `normal`."""
         return _tilted(_turned(normal, -self._state[BIASES]), blade, -self._state[TILTS])
 
+    def leaving(self, ball: Array, commanded: Contact, blade: Array | None = None) -> Array:
+        """Return the state in which a ball is expected to leave the paddle."""
+        return np.concatenate([ball[:3], self._rebound(self._state, ball, commanded, blade)])
+
     def learn(
         self,
         ball: Array,

@@ -6,6 +6,7 @@ to a flat hit, or where that is beyond the arm, one that is optimised at its lim
 
 import math
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from paddle_mpc.stroke.optimiser import OptimisedStroke, StrokeGuess, StrokeOpti
 from paddle_mpc.stroke.player import Player
 from paddle_mpc.stroke.pricing import StrikePricer, Strikes
 from paddle_mpc.stroke.protocol import Situation, Stroke, contact_for
+from paddle_mpc.stroke.pursuit import Pursuit, plain
 from paddle_mpc.stroke.refusal import Refusal, RefusalReason
 from paddle_mpc.stroke.repertoire import FACES
 from paddle_mpc.stroke.settings import AimSettings, SwingSettings
@@ -78,8 +80,10 @@ class StrokeSearch:
         self._pricer = StrikePricer(player, self.swings)
         self._optimiser = StrokeOptimiser(player, self.swings)
         self._serve_swings = Swings(player.arm, swing.for_serves())
+        self._serve_optimiser = StrokeOptimiser(player, self._serve_swings)
         self._failures: Counter[tuple[int, int]] = Counter()
         """By the face's index and the time's bucket."""
+        self._pursuit = Pursuit(player.rubber)
         self._present_miss = math.inf
         self._shot = 0
         self._refusal: Refusal | None = None
@@ -96,7 +100,7 @@ class StrokeSearch:
         if situation.shot != self._shot or not 0 <= asked_ago < LONGEST_MEMORY_S:
             self._shot = situation.shot
             self.forget()
-        if current and not self.rival_due:
+        if current and not self.rival_due and not self._is_pursuing(situation):
             distant = current.time - situation.start > DISTANT_HIT_S
             recent = situation.start - current.motion.times[0] < DISTANT_REPLAN_PERIOD_S
             if distant and recent:
@@ -136,23 +140,50 @@ class StrokeSearch:
                 self._present_miss = miss_of(rival)
                 return rival
         found = self._renewed(situation, current)
+        if self._is_pursuing(situation):
+            self._present_miss = miss_of(current if isinstance(found, Refusal) else found)
+            return found
         self._present_miss = miss_of(found)
         time_to_switch = current.time - situation.start >= SWITCH_BEFORE_HIT_S
-        self.rival_due = time_to_switch or not self._present_is_feasible
+        # Another strike would have to begin its brush anew.
+        may_switch = time_to_switch and not (situation.spin or situation.serving)
+        self.rival_due = may_switch or not self._present_is_feasible
         return found
+
+    def _is_pursuing(self, situation: Situation) -> bool:
+        """Return whether the present strike is still on its way to the asked shot."""
+        return situation.is_special and (self._pursuit.is_gaining or self._pursuit.is_retrying)
 
     def _renewed(self, situation: Situation, stroke: Stroke) -> Stroke | Refusal:
         """Solve a stroke's strike again."""
+        if situation.is_special:
+            return self._pursued(situation, stroke)
         if isinstance(stroke, OptimisedStroke):
             joints = stroke.joints
             guess = StrokeGuess(stroke.time, stroke.face, joints, stroke.motion, stroke.flying_time)
             return self._optimiser.optimise(situation, self.aim, guess)
         joints = stroke.motion.at(stroke.time)[:2]
         found = self._solve(situation, stroke.time, stroke.face, joints[0], SLACK_TO_KEEP)
-        if isinstance(found, Stroke) or situation.serving or self._present_is_feasible:
+        if isinstance(found, Stroke) or self._present_is_feasible:
             return found
         guess = StrokeGuess(stroke.time, stroke.face, joints, stroke.motion)
         return self._optimiser.optimise(situation, self.aim, guess)
+
+    def _pursued(self, situation: Situation, stroke: Stroke) -> Stroke | Refusal:
+        """Solve a strike again for the asked shot: gently, or else a step nearer to it."""
+        nearer, flying_time = self._pursuit.next_step(situation, stroke)
+        found: Stroke | Refusal | None = None
+        if isinstance(stroke, OptimisedStroke):
+            joints = stroke.joints
+        else:
+            joints = stroke.motion.at(stroke.time)[:2]
+            found = self._solve(situation, stroke.time, stroke.face, joints[0], SLACK_TO_KEEP)
+        if not isinstance(found, Stroke):
+            guess = StrokeGuess(stroke.time, stroke.face, joints, stroke.motion, flying_time)
+            optimiser = self._serve_optimiser if situation.serving else self._optimiser
+            found = optimiser.optimise(nearer, self.aim, guess)
+        self._pursuit.note(succeeded=isinstance(found, Stroke))
+        return found
 
     def _is_settled(self, situation: Situation, stroke: Stroke) -> bool:
         """Return whether a late change of a stroke would do more harm than good."""
@@ -187,6 +218,7 @@ class StrokeSearch:
         seed = strikes.postures[face, index]
         hopeful = strikes.gentle[face, index] and (held or self._failures.total() < GENTLE_FAILURES)
         found = None
+        situation = plain(situation)
         if situation.serving or (hopeful and not self.swings.settings.driver_lag):
             slack = SLACK_TO_SWITCH if held else SLACK_TO_START
             found = self._solve(situation, time, FACES[face], seed, slack)
@@ -194,6 +226,8 @@ class StrokeSearch:
         if found is None or (too_hard and not held and not situation.serving):
             guess = self._guess(situation, time, FACES[face], seed)
             found = self._optimiser.optimise(situation, self.aim, guess)
+        if isinstance(found, Stroke) and not (held and miss_of(found) >= GOOD_MISS):
+            self._pursuit = Pursuit(self.rubber)
         if miss_of(found) < GOOD_MISS:
             return found
         self._failures[face, round(time / TIME_BUCKET_S)] += 1
@@ -261,7 +295,8 @@ class StrokeSearch:
         situation = Situation(
             flight, (0.0, flight.end), np.array([0.8, 0.0]), False, body, 0.0, state
         )
-        self._pricer.with_strain(situation, self._pricer.by_posture(situation), 1.0)
+        brushed = replace(situation, spin=(1.0, 0.0))
+        self._pricer.with_strain(brushed, self._pricer.by_posture(situation), 1.0)
         self._optimiser.optimise(situation, self.aim, self._guess(situation, 0.5, FACES[0], home))
 
 

@@ -1,16 +1,20 @@
 """One ball, from its first sight to the verdict on its return."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel, step
+from paddle_mpc.stroke.aim import FLIGHT_TIME, fly_to_landing
+from paddle_mpc.stroke.brush import spin_of_shot
+from paddle_mpc.stroke.drill import ShotSpec
 from paddle_mpc.stroke.flight import PredictedFlight
 from paddle_mpc.stroke.protocol import Stroke
 from paddle_mpc.stroke.refusal import Refusal, RefusalReason
+from paddle_mpc.stroke.rubber import Rubber
 
 # A ball is incoming once it has been seen for this long,
 INCOMING_AFTER_S = 0.03
@@ -34,6 +38,8 @@ STEPS_BACK_TO_HIT = 10
 VERDICT_AFTER_HIT_S = 1.0
 # A tossed ball is hit on its way down, once it has fallen for this long.
 FALL_BEFORE_SERVE_S = 0.08
+# All of it must then be behind the end line, by this much.
+END_LINE_ROOM_M = 0.005
 
 
 class ShotOutcome(IntEnum):
@@ -56,6 +62,16 @@ class Verdict:
     landing: Array | None = None
     detail: str = ""
     """For a ball that was let go: the joint or the link that forbade a stroke, and the margin."""
+    asked: ShotSpec = ShotSpec()
+    planned: ShotSpec | None = None
+    """The shot that the stroke was to give, which is the nearest that could be made."""
+    seen: ShotSpec | None = None
+    """The shot as the ball was measured to leave."""
+
+    @property
+    def shortfall(self) -> str:
+        """How the planned shot differs from the one that was asked for; empty if it does not."""
+        return self.asked.shortfall(self.planned) if self.planned else ""
 
 
 def is_incoming(flight: PredictedFlight) -> bool:
@@ -79,11 +95,13 @@ class Shot:
         table: BallModel,
         *,
         serving: bool = False,
+        asked: ShotSpec | None = None,
     ) -> None:
         self.number = number
         self.flight = flight
         self.target = target
         self.serving = serving
+        self.asked = asked or ShotSpec((target[0], target[1]), serve=serving)
         self.stroke: Stroke | None = None
         self.reason = Refusal(RefusalReason.OUT_OF_REACH)
         """Why the last attempt found no stroke."""
@@ -118,15 +136,27 @@ class Shot:
         if flight.carried:
             return Refusal(RefusalReason.NOT_IN_FLIGHT)
         if self.serving:
-            apex = flight.time + flight.velocity[2] / self._table.gravity
-            landed = flight.time if flight.bounces else min([flight.end, *flight.bounce_times])
-            return apex + FALL_BEFORE_SERVE_S, landed
+            return self._serving_window()
         on_our_court = flight.bounce_points[:, 0] < 0
         bounce_times = self._bounce_times + flight.bounce_times[on_our_court].tolist()
         if not bounce_times:
             return Refusal(RefusalReason.OFF_OUR_COURT)
         first, *later = bounce_times
         return first, later[0] if later else flight.end
+
+    def _serving_window(self) -> tuple[float, float] | Refusal:
+        """Return when the toss is falling, behind the end line and above the table's level."""
+        flight = self.flight
+        table = self._table
+        falling = flight.time + flight.velocity[2] / table.gravity + FALL_BEFORE_SERVE_S
+        x, _, z = flight.states[:, :3].T
+        behind = x < -(table.table_length / 2 + table.radius + END_LINE_ROOM_M)
+        legal = flight.times[behind & (z > table.table_height + table.radius)]
+        if flight.bounces or flight.position[2] < table.table_height:
+            return falling, flight.time
+        if not len(legal) or legal[-1] < falling:
+            return Refusal(RefusalReason.NO_TOSS, "it does not come down behind the end line")
+        return max(falling, legal[0]), min([legal[-1], *flight.bounce_times])
 
     def _lies_on_path(self, flight: PredictedFlight) -> bool:
         return math.dist(self.flight.position_at(flight.time), flight.position) < SAME_BALL_M
@@ -183,7 +213,32 @@ class Return:
         if not self._landed and now < self.stroke.time + VERDICT_AFTER_HIT_S:
             return None
         outcome, reason = self._outcome()
-        return Verdict(self.shot.number, outcome, reason, self.shot.target, self._landing)
+        shot = self.shot
+        return Verdict(shot.number, outcome, reason, shot.target, self._landing, asked=shot.asked)
+
+    def conclude(self, now: float, rubber: Rubber, *, learn: bool) -> Verdict | None:
+        """Return the verdict with the planned and the seen shot, and let `rubber` learn from it."""
+        verdict = self.verdict(now)
+        if verdict is None:
+            return None
+        stroke = self.stroke
+        planned = self._shot_of(rubber.leaving(stroke.ball, stroke.contact, stroke.blade))
+        rebound = self.rebound
+        if rebound is None:
+            return replace(verdict, planned=planned)
+        state, covariance = rebound
+        if learn:
+            rubber.learn(stroke.ball, stroke.contact, state, covariance, stroke.blade)
+        return replace(verdict, planned=planned, seen=self._shot_of(state))
+
+    def _shot_of(self, leaving: Array) -> ShotSpec:
+        """Return the place, the pace and the spin of a ball that leaves the paddle so."""
+        shot = self.shot
+        flight = fly_to_landing(leaving, 2 if shot.serving else 1, shot.flight.coefficients)
+        x, y = flight[:2].tolist()
+        pace = math.dist(leaving[:2], (x, y)) / float(flight[FLIGHT_TIME])
+        topspin, sidespin = spin_of_shot(leaving)
+        return replace(shot.asked, target=(x, y), pace=pace, topspin=topspin, sidespin=sidespin)
 
     def _outcome(self) -> tuple[ShotOutcome, str]:
         if self._flight is None:

@@ -64,7 +64,11 @@ class Toss:
 def _release(player: Player, settings: TossSettings, root_height: float) -> tuple[Array, Array]:
     """Return the ball's position and velocity, in the root frame, as it leaves the cup."""
     table_level = (player.table.table_height - root_height) * UP
-    release = table_level + settings.release
-    strike = table_level + settings.strike
+    chain = player.arm.chain
+    paddle_to_root, _ = chain.locate(chain.home)
+    is_left_handed = paddle_to_root[1, 3] > 0
+    handed = np.array([1.0, -1.0 if is_left_handed else 1.0, 1.0])
+    release = table_level + handed * settings.release
+    strike = table_level + handed * settings.strike
     against_gravity = player.table.gravity * settings.flight_time / 2 * UP
     return release, (strike - release) / settings.flight_time + against_gravity

@@ -44,6 +44,7 @@ class TableTennis(Section):
         self.listen_raw("toss", self._on_toss)
         self.listen("shots", self._on_report)
         self.listen_to_action("play", self._on_play)
+        self.listen_to_action("drill", self._on_play)
         self.listen_to_status(PLAY_STATUS, self._on_play_status)
 
     def finish(self) -> Findings:

@@ -46,6 +46,21 @@ def task(
     pairs: PairsOption = "both",
     controller: ControllerOption = None,
     robot: RobotOption = "humanoid",
+    pace: Annotated[
+        float,
+        typer.Option(metavar="M_S", help="The returns' mean speed; 0 leaves it to the planner."),
+    ] = 0.0,
+    spin: Annotated[
+        float,
+        typer.Option(metavar="RAD_S", help="The returns' topspin. Negative is backspin; 0, flat."),
+    ] = 0.0,
+    sidespin: Annotated[
+        float, typer.Option(metavar="RAD_S", help="Positive curves the returns to the left.")
+    ] = 0.0,
+    drill: Annotated[
+        Path | None,
+        typer.Option(help="A YAML list of returns and serves, played in turn and scored each."),
+    ] = None,
 ) -> Task:
     """Return table-tennis shots with a humanoid or an arm."""
     from eyehand.graphs.table_tennis import check_target, graph
@@ -63,18 +78,25 @@ def task(
         pairs=pairs,
         controller=controller,
         target=target,
+        pace=pace,
+        spin=spin,
+        sidespin=sidespin,
+        drill=drill,
     )
     return Task(played, _reasons, _judge)
 
 
 def _reasons(simulation: "Simulation") -> dict[str, Any]:
-    """Return why the planner let balls go, and why it stopped early, if it did."""
+    """Return why the planner let balls go, how many it eased, and why it stopped early."""
     # A user's node in the planner's place need not count them, and on a free clock it is elsewhere.
-    counts: Any = getattr(simulation.nodes.get("stroke_planner"), "outcomes", Counter())
+    planner = simulation.nodes.get("stroke_planner")
+    counts: Any = getattr(planner, "outcomes", Counter())
     outcomes = counts.most_common()
-    play = simulation.starters[0].outcomes.get("play")
+    ended = simulation.starters[0].outcomes
+    play = ended.get("play") or ended.get("drill")
     return {
         "let_go": {reason: n for (outcome, reason), n in outcomes if outcome.name == "LET_GO"},
+        "eased_shots": getattr(planner, "shortfalls", None),
         "reason": (play.result.reason or None) if play else None,
     }
 

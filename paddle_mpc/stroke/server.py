@@ -1,0 +1,57 @@
+"""When to toss for a serve, and when to toss again."""
+
+from eyehand_core.trajectory import Spline
+from paddle_mpc.stroke.player import Player
+from paddle_mpc.stroke.refusal import Refusal, RefusalReason
+from paddle_mpc.stroke.settings import PlannerSettings
+from paddle_mpc.stroke.toss import Toss
+
+# A ball that is first seen to rise later than this after the release is not the toss.
+TOSS_SEEN_WITHIN_S = 0.4
+NO_BALL = Refusal(RefusalReason.NO_TOSS, "no ball was seen to leave the cup")
+
+
+class Server:
+    """The tosses of one serve. The free arm is to follow `motion`, on `joints`."""
+
+    def __init__(self, player: Player, settings: PlannerSettings) -> None:
+        self.fault = ""
+        """Why this robot cannot serve; empty if it can."""
+        self.joints: tuple[str, ...] = ()
+        self.motion: Spline | None = None
+        """Of the toss under way."""
+        self.refusal = NO_BALL
+        """Why the last toss was left."""
+        self._attempts = settings.toss.attempts
+        self._tosses = 0
+        try:
+            self._toss = Toss(player, settings.toss, settings.swing)
+            self.joints = self._toss.joints
+        except ValueError as error:
+            self.fault = str(error)
+
+    @property
+    def has_given_up(self) -> bool:
+        """Whether every toss that one serve may take has been made."""
+        return self._tosses >= self._attempts
+
+    def advance(self, now: float) -> None:
+        """Forget a toss that has ended."""
+        if self.motion and now >= self.motion.end:
+            self.motion = None
+
+    def toss(self, now: float) -> None:
+        """Hold the cup out, and throw."""
+        self.motion = self._toss.starting(now)
+        self.refusal = NO_BALL
+        self._tosses += 1
+
+    def has_just_released(self, now: float) -> bool:
+        """Return whether a ball that rises now is the toss."""
+        if self.motion is None:
+            return False
+        return bool(0 < now - self.motion.times[0] - self._toss.release_after < TOSS_SEEN_WITHIN_S)
+
+    def end_serve(self) -> None:
+        """Count the tosses anew."""
+        self._tosses = 0
