@@ -42,8 +42,8 @@ ZMP_TOLERANCE_SHARE = 0.15  # of a sole's length
 # A drive's inertia over the weight times the height, s^2. The simulated servos' stiffness follows.
 LEG_ARMATURE = 2.3e-3
 TRUNK_ARMATURE = 1.6e-3
-# No drive is given more inertia than its own torque turns at this rate, rad/s^2.
-LEAST_ACCELERATION = 30.0
+# No drive is given more inertia than its own torque turns at a draft's acceleration limit, rad/s^2.
+LEAST_ACCELERATION = 100.0
 
 # The gait may use this share of the joints' speeds. The rest is for its corrections.
 SPEED_SHARE = 0.6
