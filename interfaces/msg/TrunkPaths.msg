@@ -9,6 +9,9 @@ bool ready
 int16[] moves
 float64[] costs
 
+# For each path, the seconds after the stamp until both feet are down to stay. No hit comes sooner.
+float64[] landings
+
 # The times of each path's samples, in seconds after the stamp.
 float64[] times
 
