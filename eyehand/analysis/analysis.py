@@ -125,9 +125,9 @@ def analyse(bag: Bag, setting: Setting, on_progress: OnProgress = lambda _: None
     traffic = Traffic(list(bag.topics.values()))
     diagnostics = Diagnostics(bag, setting)
     sections = [
-        section_class(bag, setting, namespace)
+        section_class(bag, setting.of_namespace(namespace), namespace)
         for section_class in _section_classes(setting.task)
-        for namespace in setting.namespaces
+        for namespace in setting.namespaces[: None if section_class.of_each_robot else 1]
     ]
     # A bag may hold any numbers. What is not finite ends as an unknown figure.
     with np.errstate(all="ignore"):
@@ -214,7 +214,7 @@ def _task_figures(sections: Sequence[Section], of_task: Sequence[Findings]) -> d
     """Return the task's figures. Those of several robots stand under their names, and add up."""
     figures: dict[str, Any] = {}
     for section, findings in zip(sections, of_task, strict=True):
-        if len(section.setting.namespaces) == 1:
+        if len(section.setting.namespaces) == 1 or not section.of_each_robot:
             figures |= findings.figures
             continue
         name = _robot_name(section.namespace)

@@ -43,6 +43,8 @@ class Section:
 
     tasks: ClassVar[tuple[str, ...]]
     """The tasks whose bags get this section."""
+    of_each_robot: ClassVar[bool] = True
+    """If not, there is one such section, which hears the first robot's topics."""
 
     def __init__(self, bag: Bag, setting: Setting, namespace: str) -> None:
         self.bag = bag

@@ -33,14 +33,21 @@ class RunRecord(msgspec.Struct, frozen=True):
     """Every parameter of every node at the start, by the node's path."""
     lock_step: bool = False
     """Whether it holds every message, in the order of publication."""
+    far_robot: RecordedRobot | None = None
+    """The robot in the namespace `far`, if it is another."""
 
 
 def describe_run(
     graph: Graph, parameters: Mapping[str, Mapping[str, Any]], *, simulated: bool
 ) -> RunRecord:
     """Describe a graph that is about to start with these parameters."""
-    recorded = None
-    if graph.robot:
-        robot = load_robot(graph.robot)
-        recorded = RecordedRobot(robot.name, robot.path.read_text("utf-8-sig"), robot.urdf)
-    return RunRecord(FORMAT, graph.task, simulated, recorded, parameters)
+    robot = _recorded(graph.robot)
+    far_robot = _recorded(graph.far_robot)
+    return RunRecord(FORMAT, graph.task, simulated, robot, parameters, far_robot=far_robot)
+
+
+def _recorded(name: str | None) -> RecordedRobot | None:
+    if not name:
+        return None
+    robot = load_robot(name)
+    return RecordedRobot(robot.name, robot.path.read_text("utf-8-sig"), robot.urdf)

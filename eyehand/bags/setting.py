@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
@@ -42,6 +42,13 @@ class Setting:
     driver: DriverProfile
     parameters: Mapping[str, Mapping[str, Any]]
     """Dotted, by a node's path or name, or `**`. Of a foreign bag, only those that were given."""
+    far_robot: Robot | None = None
+    """The robot in the namespace `far`, if it is another."""
+
+    def of_namespace(self, namespace: str) -> "Setting":
+        """Return the setting in which `robot` is that of a namespace."""
+        is_other = namespace == "far" and self.far_robot
+        return replace(self, robot=self.far_robot) if is_other else self
 
     def topic(self, ours: str, namespace: str | None = None) -> str:
         """Return the name that one of our topics has in the bag, by default for the first robot."""
@@ -84,7 +91,13 @@ def setting_of(
     if config:
         _override(parameters, config)
     task, namespaces = _task_of(bag.topics)
-    return Setting(run.task if run else task, namespaces, loaded_robot, driver_profile, parameters)
+    far_robot = None
+    if run and run.far_robot:
+        folder = bag.scratch / "far"
+        folder.mkdir(exist_ok=True)
+        far_robot = load_robot(str(write_robot(run.far_robot, folder)))
+    task = run.task if run else task
+    return Setting(task, namespaces, loaded_robot, driver_profile, parameters, far_robot)
 
 
 def write_robot(recorded: RecordedRobot, folder: Path) -> Path:
@@ -140,6 +153,7 @@ def _task_of(topics: Collection[str]) -> tuple[str | None, tuple[str, ...]]:
         }
         if found:
             namespaces = sorted(found, key=lambda name: (name != "near", name))[:MOST_ROBOTS]
-            rally = task == "table-tennis" and "near" in found
-            return "rally" if rally else task, tuple(namespaces)
+            if task == "table-tennis" and "near" in found:
+                return "game" if "/near/score" in topics else "rally", tuple(namespaces)
+            return task, tuple(namespaces)
     return None, ("",)

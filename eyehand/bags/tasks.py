@@ -9,7 +9,8 @@ if TYPE_CHECKING:
     from eyehand.bags.setting import Setting
 
 TaskOption = Annotated[
-    Literal["table-tennis", "rally", "ball-tracking", "balance", "walk", "juggle", "hanoi"] | None,
+    Literal["table-tennis", "rally", "game", "ball-tracking", "balance", "walk", "juggle", "hanoi"]
+    | None,
     typer.Option("--task", help="The task, where the bag's topics and the robot do not tell it."),
 ]
 

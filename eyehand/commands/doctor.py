@@ -14,16 +14,17 @@ import eyehand.graphs
 from eyehand.commands.run.options import ConfigOption, JsonOption
 from eyehand.doctor.findings import Finding
 from eyehand.doctor.installation import check_installation, has_ros
+from eyehand.runs.task import TWO_ENDED_TASKS
 from eyehand_core.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
     from eyehand.doctor.rig import ExpectedRig
 
-# A rally has two robots. Each is checked as table-tennis, with its --namespace.
+# A rally or a game has two robots. Each is checked as table-tennis, with its --namespace.
 TASKS = [
     found.name.replace("_", "-")
     for found in pkgutil.iter_modules(eyehand.graphs.__path__)
-    if found.name != "rally"
+    if found.name not in TWO_ENDED_TASKS
 ]
 COLOURS = {"ok": "green", "note": "blue", "warning": "yellow", "error": "red"}
 

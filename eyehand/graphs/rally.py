@@ -1,5 +1,6 @@
 """A rally: the robot in `near` begins, against another in `far` or a simulated player."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal
 
@@ -39,24 +40,56 @@ def graph(
 
     The far robot is like the near one unless it is given. A near one with a cup serves.
     """
-    if far_robot and opponent != "robot":
-        raise InputError(f"the far robot is {far_robot}, but the opponent is {opponent}")
-    robots = {"near": robot, "far": far_robot or robot} if opponent == "robot" else {"near": robot}
-    check_controller(controller, *robots.values())
+    robots = robots_by_end(robot, opponent, far_robot)
     aims = {"target": list(DEFAULT_TARGET), "spread": list(SPREAD)}
     serves = bool(load_robot(robot).section("table_tennis", PlayerProfile).cup)
-    nodes: list[NodeSpec] = []
-    goals = []
-    for index, (end, name) in enumerate(robots.items()):
-        seed = (2 * aim_seed + index) % (LARGEST_INTEGER + 1)
-        own = player(name, camera, pairs, controller, end, seed)
-        nodes += own if name == robot else [replace(node, robot=name) for node in own]
-        fields = aims | {"serve": serves and end == "near"}
-        goals.append(StartingGoal("play", "Play", fields, namespace=end))
-    far_path = far_robot and str(load_robot(far_robot).path)
-    options = given(hits=hits, opponent=opponent, far_robot=far_path)
+    goals = tuple(
+        StartingGoal("play", "Play", aims | {"serve": serves and end == "near"}, namespace=end)
+        for end in robots
+    )
+    options = given(hits=hits, opponent=opponent, far_robot=profile_path(far_robot))
     simulator = NodeSpec(
         "eyehand_sim.nodes.rally_simulator", options=options | simulated_cameras(camera, pairs)
     )
-    measures = tuple(goal for end, name in robots.items() for goal in calibrations(end, name))
-    return Graph("rally", robot, tuple(nodes), simulator, tuple(goals), calibrations=measures)
+    nodes = players(robots, camera, pairs, controller, aim_seed)
+    return Graph("rally", robot, nodes, simulator, goals, calibrations=calibrations_of(robots))
+
+
+def robots_by_end(robot: str, opponent: str, far_robot: str | None) -> dict[str, str]:
+    """Return the robot of each namespace. A human opponent has none."""
+    if opponent != "human":
+        return {"near": robot, "far": far_robot or robot}
+    if far_robot:
+        raise InputError(f"the far robot is {far_robot}, but the opponent is {opponent}")
+    return {"near": robot}
+
+
+def profile_path(robot: str | None) -> str | None:
+    """Return the absolute path of a robot's profile, if there is a robot."""
+    return str(load_robot(robot).path) if robot else None
+
+
+def seed_of(end: str, seed: int) -> int:
+    """Return the seed of one end's own stream."""
+    return (2 * seed + (end == "far")) % (LARGEST_INTEGER + 1)
+
+
+def players(
+    robots: Mapping[str, str],
+    camera: CameraMode,
+    pairs: CameraPairs,
+    controller: Controller | None,
+    seed: int,
+) -> tuple[NodeSpec, ...]:
+    """Return the nodes of the robot at each end."""
+    check_controller(controller, *robots.values())
+    nodes: list[NodeSpec] = []
+    for end, name in robots.items():
+        own = player(name, camera, pairs, controller, end, seed_of(end, seed))
+        nodes += own if name == robots["near"] else [replace(node, robot=name) for node in own]
+    return tuple(nodes)
+
+
+def calibrations_of(robots: Mapping[str, str]) -> tuple[StartingGoal, ...]:
+    """Return the calibrations of the robot at each end."""
+    return tuple(goal for end, name in robots.items() for goal in calibrations(end, name))

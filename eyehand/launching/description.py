@@ -25,6 +25,7 @@ from eyehand.launching.arguments import Arguments, Options
 from eyehand.launching.harmonic import SPAWNER, Harmonic
 from eyehand.launching.launch_private import running_signal_manager
 from eyehand.launching.plan import Plan, Process, make_plan
+from eyehand.runs.task import TWO_ENDED_TASKS
 from eyehand.runtime.domain import PrivateDomain
 from eyehand.runtime.graph import Graph
 from eyehand.runtime.groups import Group, Role
@@ -247,7 +248,8 @@ class Supervisor:
 
 
 def _rviz(plan: Plan, environment: dict[str, str]) -> Node:
-    layout = config_folder() / "rviz" / f"{plan.task.replace('-', '_')}.rviz"
+    task = "rally" if plan.task in TWO_ENDED_TASKS else plan.task
+    layout = config_folder() / "rviz" / f"{task.replace('-', '_')}.rviz"
     shown = next((p for p in plan.processes if p.name == "robot_display"), plan.processes[0])
     return Node(
         package="rviz2",

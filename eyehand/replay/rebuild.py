@@ -19,6 +19,7 @@ from eyehand.bags.setting import Setting
 from eyehand.bags.tasks import infer_task
 from eyehand.drivers.profile import merged
 from eyehand.replay.survey import BagSurvey
+from eyehand.runs.task import TWO_ENDED_TASKS
 from eyehand.runtime.graph import TASK_PACKAGES, Graph, NodeSpec, StartingGoal
 from eyehand_core.camera import optical_frame
 from eyehand_core.errors import InputError
@@ -60,7 +61,10 @@ def _recorded_graph(run: RunRecord, setting: Setting, bag: Bag) -> Graph:
             raise InputError(f"{bag.path}: {path[:80]!r} is not a node's name")
         module = _module(name)
         if module:
-            spec = NodeSpec(module, namespace=namespace)
+            far_robot = setting.far_robot if namespace == "far" else None
+            spec = NodeSpec(
+                module, namespace=namespace, robot=str(far_robot.path) if far_robot else ""
+            )
             nodes.append(replace(spec, parameters=_still_known(spec, values, bag)))
         elif name == "autostart":
             goals += _goals(values.get("goals", "[]"), bag)
@@ -84,7 +88,7 @@ def _standard_graph(task: str, setting: Setting, topics: Collection[str]) -> Gra
         options["robot"] = _robot(setting)
     module = importlib.import_module(f"eyehand.graphs.{task.replace('-', '_')}")
     graph: Graph = module.graph(**options)
-    home = "" if task == "rally" else setting.namespaces[0]
+    home = "" if task in TWO_ENDED_TASKS else setting.namespaces[0]
     nodes = []
     for node in graph.nodes:
         of_driver = setting.driver.parameters.get(node.name, {})
@@ -110,6 +114,7 @@ def _graph_options(task: str, setting: Setting, topics: Collection[str]) -> dict
     by_task: dict[str, dict[str, Any]] = {
         "table-tennis": cameras,
         "rally": cameras | {"opponent": opponent},
+        "game": cameras | {"opponent": opponent},
         "ball-tracking": {"camera": camera, "pair": first_pair},
         "hanoi": {"start": ""},
     }

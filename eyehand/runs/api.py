@@ -34,7 +34,7 @@ def run(
     """Simulate a task to its end, as `eyehand run` does.
 
     Args:
-        task: `table-tennis`, `rally`, `balance`, `walk`, `juggle` or `hanoi`.
+        task: `table-tennis`, `rally`, `game`, `balance`, `walk`, `juggle` or `hanoi`.
         record: Where to write a bag.
         tables: Without `record`, whether to keep a temporary bag for the result's `tables`.
         **options: The command's options, such as `shots=5`, `robot="g1"`, `seed=3`, `sim`,

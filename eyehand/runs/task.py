@@ -18,7 +18,9 @@ from eyehand_core.errors import InputError, unknown_name
 if TYPE_CHECKING:
     from eyehand.runtime.simulation import Simulation
 
-TASKS = ("table-tennis", "rally", "balance", "walk", "juggle", "hanoi")
+TASKS = ("table-tennis", "rally", "game", "balance", "walk", "juggle", "hanoi")
+# The tasks whose robots are in the namespaces `near` and `far`.
+TWO_ENDED_TASKS = ("rally", "game")
 
 
 class RunVerdict(NamedTuple):

@@ -115,6 +115,11 @@ class Graph:
             members += map(self._starter, guarded)
         return members
 
+    @property
+    def far_robot(self) -> str | None:
+        """The robot of the namespace `far`, if that is not the graph's."""
+        return next((node.robot for node in self.nodes if node.namespace == "far"), "") or None
+
     def robot_of(self, node: NodeSpec) -> str:
         """Return the robot of a node's namespace; an empty text if the graph has none."""
         own = (each.robot for each in self.nodes if each.namespace == node.namespace)

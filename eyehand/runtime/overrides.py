@@ -13,7 +13,13 @@ from eyehand.runtime.node_class import load_node_class
 from eyehand_core.errors import InputError
 from eyehand_core.paths import config_folder
 
-BALL_MODEL_USERS = ("ball_tracker", "trajectory_predictor", "stroke_planner", "ball_display")
+BALL_MODEL_USERS = (
+    "ball_tracker",
+    "trajectory_predictor",
+    "stroke_planner",
+    "ball_display",
+    "umpire",
+)
 # What `--use` takes for a node as it is shipped, so that a study can compare with it.
 BUILT_IN = "builtin"
 

@@ -35,8 +35,9 @@ class LayerCache:
         self._layers: dict[str, _Layer] = {}
         for prefix in stage.prefixes:
             readings = dict(ESTIMATES)
-            if stage.robot:
-                readings["joint_states"] = _joint_layers(stage, stage.robot)
+            robot = stage.of_prefix(prefix).robot
+            if robot:
+                readings["joint_states"] = _joint_layers(stage, robot)
             for topic, reading in readings.items():
                 self.readings[stage.driver.topic(topic, prefix)] = prefix, reading
         self.readings |= {f"/{topic}": ("", reading) for topic, reading in TRUTHS.items()}

@@ -68,7 +68,9 @@ def viewing(simulation: Simulation, address: Address, stop: object) -> Iterator[
     graph = simulation.graph
     robot = load_robot(graph.robot) if graph.robot else None
     namespaces = tuple(robot_namespaces(graph)) or ("",)
-    setting = Setting(graph.task, namespaces, robot, DriverProfile(), simulation.parameters)
+    far_robot = load_robot(graph.far_robot) if graph.far_robot else None
+    parameters = simulation.parameters
+    setting = Setting(graph.task, namespaces, robot, DriverProfile(), parameters, far_robot)
     spec = scene_spec_of(setting, graph.task, _say)
     topics = {outlet.topic for node in simulation.nodes.values() for outlet in node.outlets}
     builder = FrameBuilder(spec, topics, simulation.time)

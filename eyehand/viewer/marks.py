@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from eyehand.bags.fields import seconds
 from eyehand.viewer.scene_spec import SceneSpec
+from eyehand_core.scoring import from_score
 
 OUTCOMES = ("returned", "out", "missed", "let go")
 """By `ShotReport.outcome`."""
@@ -62,6 +63,7 @@ class Marks:
         self._goal_starts: dict[str, float] = {}
         self._unpaired_explanation: _Explanation | None = None
         self._unpaired_miss: _Miss | None = None
+        self._calls = 0
         self._strokes = 0
         self._moves = 0
         self._held_disk = 0
@@ -70,6 +72,7 @@ class Marks:
             self.handlers |= {
                 f"/{prefix}strike": partial(self._on_strike, robot),
                 f"/{prefix}shots": partial(self._on_verdict, robot),
+                f"/{prefix}score": self._on_score,
                 f"/{prefix}stroke_player/started": self._on_stroke,
                 f"/{prefix}move_arm/goals": self._on_arm_goal,
             }
@@ -126,6 +129,12 @@ class Marks:
             self._add_before(max(past), BEFORE_STRIKE_S, label)
         else:
             self._add_before(time, BEFORE_VERDICT_S, label)
+
+    def _on_score(self, score: Any, time: float) -> None:
+        board = from_score(score)
+        if board and board.calls != self._calls:
+            self._calls = board.calls
+            self._add_before(time, BEFORE_END_S, f"{board.score}, {board.last_call}")
 
     def _on_stroke(self, _: Any, time: float) -> None:
         self._strokes += 1

@@ -21,6 +21,7 @@ SWATCH = '<div><span style="color:rgb({:.0%},{:.0%},{:.0%})">&#9679;</span> {}</
 # A list reports no choice of the entry that it shows, so it always shows this one.
 _CHOOSE = "choose\N{HORIZONTAL ELLIPSIS}"
 _TEXT = '<div style="padding:0 .75em .5em;font-size:.8em">{}</div>'
+_CAPTIONS = '<div id="captions" style="padding:0 .75em .6em;font-weight:600">{}</div>'
 _BANNER = (
     '<div role="status" style="margin:0 .75em .6em;padding:.4em .6em;border-radius:.25em;'
     'font-size:.85em;font-weight:600;color:white;background:{colour}">{text}</div>'
@@ -57,6 +58,7 @@ class Panel:
         run_javascript(gui, f"document.title = {json.dumps(f'{title} - eyehand')};")
         run_javascript(gui, _PAUSE_TO_TYPE)
         self._banner = gui.add_html("")
+        self._captions = gui.add_html("")
         self._slider: Any = gui.add_slider("Time, s", 0.0, TICK, TICK, 0.0)
         self._play = gui.add_button("Pause")
         speed = gui.add_dropdown("Speed", list(SPEEDS), initial_value="1")
@@ -93,6 +95,11 @@ class Panel:
             SWATCH.format(red, green, blue, text) for text, (red, green, blue, _) in keys.items()
         ]
         self._legend.content = _TEXT.format("".join(lines) + html.escape(status))
+
+    def show_captions(self, captions: Sequence[str]) -> None:
+        """Show some lines on the frame that is drawn, such as the score."""
+        lines = "".join(f"<div>{html.escape(line) or '&nbsp;'}</div>" for line in captions)
+        self._captions.content = _CAPTIONS.format(lines) if captions else ""
 
     def _show_banner(self) -> None:
         playhead = self._playhead

@@ -11,6 +11,7 @@ import numpy as np
 from viser import CameraHandle, ClientHandle, ViserServer
 
 from eyehand.viewer.camera import FIELD_OF_VIEW, CameraPose, corners, fit_camera
+from eyehand.viewer.captions import captions_of
 from eyehand.viewer.frame_builder import FrameBuilder
 from eyehand.viewer.layer_cache import Frame
 from eyehand.viewer.options import Address
@@ -34,9 +35,11 @@ class TaskView(NamedTuple):
 
 PICTURE_PERIOD_S = 1 / 40
 PANEL_PERIOD_S = 0.1
+TWO_ENDS_VIEW = TaskView((0.6, -4.2, 2.3), (0.0, 0.0, 0.75), 0.5)
 VIEWS = {
     "table-tennis": TaskView((0.9, -3.3, 2.1), (-0.3, 0.0, 0.75), 0.5),
-    "rally": TaskView((0.6, -4.2, 2.3), (0.0, 0.0, 0.75), 0.5),
+    "rally": TWO_ENDS_VIEW,
+    "game": TWO_ENDS_VIEW,
     "ball-tracking": TaskView((0.6, -3.0, 1.8), (0.0, 0.0, 0.8), 0.5),
     "walk": TaskView((1.9, -2.1, 1.7), (0.0, 0.0, 0.7), 0.25),
     "juggle": TaskView((0.75, -0.75, 0.45), (0.0, 0.0, 0.15), 0.1),
@@ -138,6 +141,7 @@ class ScenePlayer:
             if last_turn > panel_due:
                 panel_due = last_turn + PANEL_PERIOD_S
                 self._panel.show(list(self._builder.marks), self._builder.layers, self.status)
+                self._panel.show_captions(captions_of(frames.at(transport.time)))
 
     async def _fit_to_window(self, client: ClientHandle) -> None:
         """Fit the view now, and whenever the picture's shape changes, as when the panel docks."""

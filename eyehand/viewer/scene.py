@@ -77,6 +77,7 @@ class ViewerScene:
             self._tool = arm.tool
             self._board = objects.board(stage.toy)
             self._disks = objects.disks(stage.toy)
+        self._far_scene = ViewerScene(stage.of_prefix(FAR)) if stage.far_robot else self
         # The first release's names.
         self.stage = self.spec
         self.figure = self.geometry
@@ -86,8 +87,9 @@ class ViewerScene:
         picture: Picture = {"props/table": RigidBody(IDENTITY, self._table)}
         for prefix in self.spec.prefixes:
             own = {name.removeprefix(prefix): values for name, values in frame.items()}
-            for name, item in (self._estimates(own) | self._robot(own)).items():
-                is_far = prefix.endswith(FAR)
+            is_far = prefix.endswith(FAR)
+            robot = (self._far_scene if is_far else self).robot_picture(own)
+            for name, item in (self._estimates(own) | robot).items():
                 picture[f"{name}@{prefix}"] = moved(item, _HALF_TURN) if is_far else item
         for layer in ("true_balls", "true_zmp"):
             picture |= self._dots(layer, _rows(frame, layer, 3))
@@ -112,7 +114,8 @@ class ViewerScene:
         if "workspace" in robot.sections and len(robot.joints) == 3 and draws_only_base_and_paddle:
             self._delta_arms = DeltaArms(travel=float(robot.limits.upper.max()))
 
-    def _robot(self, frame: Frame) -> Picture:
+    def robot_picture(self, frame: Frame) -> Picture:
+        """Return the robot and what stands beside it, from its own layers without their prefix."""
         picture: Picture = {"props/beside": RigidBody(IDENTITY, self._beside_robot)}
         poses = {}
         if self.geometry and self.spec.robot:

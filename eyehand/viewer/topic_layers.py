@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from eyehand.bags.fields import seconds, xyz, xyzw
 from eyehand_core.arrays import Array
+from eyehand_core.ball.model import shot_axes
 from eyehand_core.hanoi.toy import PEGS
 
 PATH_STEP_S = 0.02  # between the points of a drawn prediction
@@ -77,7 +78,14 @@ def _tracks(tracks: Any, time: float) -> Layers:
     """Carry each ball's estimate to the present."""
     lag = lag_of(tracks, time)
     balls = sorted(tracks.balls, key=lambda ball: ball.id)
-    return {"balls": [ball.position + lag * ball.velocity for ball in balls]}
+    layers: Layers = {"balls": [ball.position + lag * ball.velocity for ball in balls]}
+    flying = [ball for ball in tracks.balls if not ball.carried]
+    layers["spin"] = flying[0].spin @ shot_axes(flying[0].velocity) if flying else []
+    return layers
+
+
+def _score(score: Any, _: float) -> Layers:
+    return {"score": [score.near_points, score.far_points, score.server, score.phase]}
 
 
 def _prediction(prediction: Any, _: float) -> Layers:
@@ -141,6 +149,7 @@ ESTIMATES = {
         "eyehand_msgs/msg/BallPrediction", _prediction, _PREDICTION_LIFETIME
     ),
     "strike": TopicLayers("eyehand_msgs/msg/Strike", _strike, _STRIKE_LIFETIME),
+    "score": TopicLayers("eyehand_msgs/msg/Score", _score, _UNTIL_REPLACED),
     "hanoi/board": TopicLayers("eyehand_msgs/msg/HanoiBoard", _board, _UNTIL_REPLACED),
     "move_arm/goals": TopicLayers("std_msgs/msg/String", _arm_goal, _UNTIL_REPLACED),
 }

@@ -61,7 +61,7 @@ class VideoRenderer:
         score = "calibrating" if simulator.calibrating else simulator.progress()
         slow_motion = self._style.slow_motion
         speed = f"1/{slow_motion:g} speed" if slow_motion > 1 else ""
-        for row, text in enumerate(filter(None, [speed, score, self._marks.outcome(time)])):
+        for row, text in enumerate(filter(None, [speed, score, *self._marks.captions(time)])):
             _caption(picture, row, text)
         return picture
 

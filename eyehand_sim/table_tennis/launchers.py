@@ -10,7 +10,7 @@ from scipy.optimize import brentq
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 from eyehand_core.files import MEGABYTE, read_table
-from eyehand_sim.ball import RADIUS, VZ, Air, X, Y, Z, fly
+from eyehand_sim.ball import RADIUS, VX, VY, VZ, Air, X, Y, Z, fly
 from eyehand_sim.table_tennis.court import HEIGHT, LENGTH, Court
 from eyehand_sim.table_tennis.rules import FAR, foresee
 
@@ -39,6 +39,12 @@ HUMAN_STRIKE_DEVIATION_X = 0.28
 SPEED_BY_PLACE = np.array([1.75, 0.0, -2.6])
 WIDEST_PASSING_Y_M = 0.5
 HUMAN_TRIES = 200
+# The recorded human serves just after the hit, as normal distributions over `COLUMNS`. A higher
+# one is slower, and one from the side crosses the table: the slopes of vx by z and vy by y, 1/s.
+SERVE_MEAN = np.array([1.42, 0.06, 1.02, -5.07, -0.23, -1.88, -0.9, -2.5, -3.7])
+SERVE_DEVIATION = np.array([0.08, 0.37, 0.08, 0.67, 0.72, 0.52, 18.3, 17.6, 17.3])
+SERVE_VX_BY_Z = 5.9
+SERVE_VY_BY_Y = -2.5
 
 # The search for a shot's elevation.
 LOWEST_ELEVATION_RAD = -0.4
@@ -91,6 +97,23 @@ def human_return(court: Court, position: Array, random: np.random.Generator) -> 
             if ball is not None:
                 return ball
     return None
+
+
+def human_serves(
+    court: Court, random: np.random.Generator, recorded: Array | None = None
+) -> Iterator[Array]:
+    """Yield legal serves from the far end without end: `recorded` ones, or others like them."""
+    while True:
+        ball = _drawn_serve(random) if recorded is None else random.choice(recorded)
+        if foresee(court, ball, FAR, serve=True, clean=True).landed:
+            yield ball
+
+
+def _drawn_serve(random: np.random.Generator) -> Array:
+    offset = random.normal(0.0, SERVE_DEVIATION)
+    offset[VX] += SERVE_VX_BY_Z * offset[Z]
+    offset[VY] += SERVE_VY_BY_Y * offset[Y]
+    return SERVE_MEAN + offset
 
 
 def _aimed(

@@ -49,7 +49,8 @@ def test_rviz_reads_a_driver_s_topics_and_transforms(tmp_path):
 @pytest.mark.parametrize("task", TASKS)
 def test_a_task_s_layout_shows_topics_that_its_graph_has(task, lockstep):
     graph = importlib.import_module(f"eyehand.graphs.{task}").graph()
-    layout = yaml.safe_load((config_folder() / "rviz" / f"{task}.rviz").read_text())
+    name = "rally" if task == "game" else task
+    layout = yaml.safe_load((config_folder() / "rviz" / f"{name}.rviz").read_text())
     wanted = {
         (topic["Value"], TYPES[display["Class"].removeprefix("rviz_default_plugins/")])
         for display in layout["Visualization Manager"]["Displays"]

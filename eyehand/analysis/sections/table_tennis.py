@@ -12,6 +12,7 @@ from eyehand.analysis.section import ActionEvent, Section, Status
 from eyehand.analysis.shots import charts
 from eyehand.analysis.shots.follower import BallFollower
 from eyehand.analysis.shots.hindsight import AnalysedShot, Outcome, ReportedOutcome
+from eyehand.analysis.shots.played import PlayedShots
 from eyehand.bags.reader import Bag, Message
 from eyehand.bags.setting import Setting
 from eyehand_core.ball import BallModel, load_ball_model
@@ -27,13 +28,14 @@ SERVING_NAMESPACE = "near"
 class TableTennis(Section):
     """Sums up the shots that came to one robot."""
 
-    tasks = ("table-tennis", "rally")
+    tasks = ("table-tennis", "rally", "game")
 
     def __init__(self, bag: Bag, setting: Setting, namespace: str) -> None:
         super().__init__(bag, setting, namespace)
         self._notes: list[str] = []
         self._table = self._ball_model()
         self._follower = BallFollower(self, self._table)
+        self._played = PlayedShots(self)
         self._let_go: Counter[str] = Counter()
         """The balls that the planner let go, by its reason."""
         self._stop_reason: str | None = None
@@ -64,6 +66,7 @@ class TableTennis(Section):
             findings.charts.append(charts.landing_map(shots, self._table))
             findings.charts.append(charts.prediction_chart(shots))
             findings.charts.append(charts.tracking_chart(shots))
+        self._played.add_to(findings)
         for number, timed in enumerate(legal, start=1):
             label = charts.shot_label(number, timed.shot)
             level: Level = "error" if timed.shot.cause else "good"

@@ -12,14 +12,14 @@ import typer
 
 from eyehand.commands.run.options import JsonOption
 from eyehand.runs.result import aligned
-from eyehand.runs.task import TASKS
+from eyehand.runs.task import TASKS, TWO_ENDED_TASKS
 from eyehand_core.errors import InputError, RunError, unknown_name
 
 if TYPE_CHECKING:
     from eyehand.runtime.calibration_report import FoundValue
 
-# A rally has two robots. Each is calibrated as for table-tennis, with its --namespace.
-RIG_TASKS = [task for task in TASKS if task != "rally"]
+# A rally or a game has two robots. Each is calibrated as for table-tennis, with its --namespace.
+RIG_TASKS = [task for task in TASKS if task not in TWO_ENDED_TASKS]
 
 
 def command(

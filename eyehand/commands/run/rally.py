@@ -12,6 +12,10 @@ from eyehand.runs.task import RunVerdict, Task
 if TYPE_CHECKING:
     from eyehand.runtime.simulation import Simulation
 
+FarRobotOption = Annotated[
+    str | None, typer.Option(help="The second robot's name or profile.  [default: --robot]")
+]
+
 
 def task(
     seed: int,
@@ -27,9 +31,7 @@ def task(
     pairs: PairsOption = "both",
     controller: ControllerOption = None,
     robot: RobotOption = "humanoid",
-    far_robot: Annotated[
-        str | None, typer.Option(help="The second robot's name or profile.  [default: --robot]")
-    ] = None,
+    far_robot: FarRobotOption = None,
 ) -> Task:
     """Rally with a second robot or a simulated player."""
     from eyehand.graphs.rally import graph
@@ -47,6 +49,13 @@ def task(
     return Task(played, judge=_judge)
 
 
+def why_stopped(simulation: "Simulation") -> str:
+    """Return the reason of the robot that stopped playing before the referee had seen enough."""
+    outcomes = [starter.outcomes.get("play") for starter in simulation.starters]
+    reasons = [outcome.result.reason for outcome in outcomes if outcome]
+    return next(filter(None, reasons), "stopped")
+
+
 def _judge(simulation: "Simulation", result: Mapping[str, Any]) -> RunVerdict:
     """With no number of hits to reach, a fault is the end that was asked for."""
     wanted = simulation.simulator.settings.hits
@@ -54,9 +63,7 @@ def _judge(simulation: "Simulation", result: Mapping[str, Any]) -> RunVerdict:
     if wanted and hits >= wanted:
         return RunVerdict(True, f"made {hits} hits")
     if not simulation.simulator.finished:
-        outcomes = [starter.outcomes.get("play") for starter in simulation.starters]
-        reasons = [outcome.result.reason for outcome in outcomes if outcome]
-        return RunVerdict(False, next(filter(None, reasons), "stopped"))
+        return RunVerdict(False, why_stopped(simulation))
     return RunVerdict(hits > 0 and not wanted, f"{result['ended_by']}, after {hits} hits")
 
 

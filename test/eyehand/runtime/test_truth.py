@@ -2,13 +2,13 @@
 
 import pytest
 
-from eyehand.graphs import balance, ball_tracking, hanoi, juggle, rally, table_tennis, walk
+from eyehand.graphs import balance, ball_tracking, game, hanoi, juggle, rally, table_tennis, walk
 from eyehand.runtime.graph import configure
 from eyehand.runtime.overrides import seeded, under
 from eyehand.runtime.simulation import Simulation
 
 pytestmark = pytest.mark.nodes
-TASKS = [table_tennis, rally, ball_tracking, balance, walk, juggle, hanoi]
+TASKS = [table_tennis, rally, game, ball_tracking, balance, walk, juggle, hanoi]
 
 
 @pytest.fixture(params=TASKS, ids=lambda task: task.__name__.rpartition(".")[2])

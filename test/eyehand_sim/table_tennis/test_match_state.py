@@ -71,13 +71,17 @@ def test_a_rally_goes_from_the_cup_to_a_return(table):
     assert referee.result() == {"hits": 2, "ended_by": "reached"}
 
 
-def test_a_dropped_toss_ends_the_rally_and_the_first_cause_stands(table):
+def test_a_dropped_toss_is_made_again_and_the_first_cause_stands(table):
     referee = RallyReferee(table, 0, None)
     referee.lay(GOOD_SERVE.copy())
     referee.note_toss()
     referee.judge(court.FLOOR)
+    referee.lay(GOOD_SERVE.copy())
+    referee.note_toss()
+    referee.follow(referee.ball)
+    referee.judge(court.PADDLE)
     referee.end("a robot fell")
-    assert referee.result() == {"hits": 0, "ended_by": "near: the toss was not hit"}
+    assert referee.result() == {"hits": 0, "ended_by": "near: the toss rose less than 16 cm"}
 
 
 def test_a_serve_that_never_comes_ends_the_rally(table):

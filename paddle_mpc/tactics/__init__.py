@@ -1,0 +1,1 @@
+"""Choosing each shot of a game."""
