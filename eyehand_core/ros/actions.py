@@ -35,7 +35,8 @@ class ActiveGoal:
     @property
     def cancelled(self) -> bool:
         """Whether the client has asked to cancel."""
-        return bool(self._handle.is_cancel_requested)
+        # This is asked after every callback, and rclpy's own answer is slow.
+        return self._log.has_seen_a_cancel and self._handle.is_cancel_requested
 
     def feedback(self, message: Any) -> None:
         """Send feedback."""

@@ -21,6 +21,7 @@ class GoalLog:
     """
 
     def __init__(self, node: Node[Any], kind: type, action: str) -> None:
+        self.has_seen_a_cancel = False
         self._type = kind.__name__
         self._goals = node.advertise(String, action + GOALS)
         self._progress = node.advertise(String, action + PROGRESS)
@@ -31,6 +32,7 @@ class GoalLog:
 
     def cancelled(self) -> None:
         """Note a client's wish to cancel."""
+        self.has_seen_a_cancel = True
         self._goals.publish(self._entry("cancel"))
 
     def feedback(self, message: Any) -> None:
