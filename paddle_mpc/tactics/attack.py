@@ -29,7 +29,7 @@ RETURN_KINDS = ((0.0, 0.0), (5.0, 100.0), (0.0, -80.0))
 SERVE_KINDS = ((0.0, 0.0),)
 
 # Two shots this far apart in x, y (m) or topspin (rad/s) tell 0.6 as much about each other.
-LIKENESS_SCALES = np.array([0.25, 0.25, 50.0])
+LIKENESS_SCALES = np.array([0.25, 0.25, 80.0])
 # A prior counts as this many shots.
 PRIOR_SHOTS = 1.5
 # Before anything is seen, the opponent misses this share of the safe shot, and this much more for
