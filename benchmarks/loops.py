@@ -1,4 +1,4 @@
-"""Make the README's loops: film each task with `--video`, and cut a GIF from the film.
+"""Make the README's loops: film each task as `--video` does, and cut a GIF from the film.
 
 Usage: python benchmarks/loops.py FOLDER [LOOP ...]
 
@@ -6,20 +6,22 @@ Each film is made in FOLDER, unless it is there already, and each GIF is written
 """
 
 import argparse
-import subprocess
-import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
 from PIL import Image
 
+import eyehand
+from eyehand.viewer.video_style import VideoStyle
 from eyehand_core.images import Frame
 
 IMAGES = Path(__file__).parents[1] / "docs/images"
-WIDE = "512x288"
-SQUARE = "288x288"
+WIDE = (512, 288)
+SQUARE = (288, 288)
 FRAME_MS = 40  # as `--video` films
 # A pixel that changes by less keeps its colour. H.264's noise would otherwise fill the GIF.
 LEAST_CHANGE = 6  # of 255
@@ -31,32 +33,37 @@ FRAMES_FOR_PALETTE = 8
 
 @dataclass(frozen=True)
 class Loop:
-    """The arguments of `eyehand run`, and the part of its film to keep, in s."""
+    """A run, the size of its film in pixels, and the part to keep, in simulated seconds."""
 
-    run: str
-    size: str
+    task: str
+    options: Mapping[str, Any]
+    size: tuple[int, int]
     start: float
     end: float
     speed: int = 1
 
 
 LOOPS = {
-    "table_tennis": Loop("table-tennis --shots 4 --seed 3", WIDE, start=2.4, end=8.8),
-    "balance": Loop(
-        "balance --strokes 3 --set balance_simulator.aftermath=1", SQUARE, start=6.8, end=11.6
-    ),
-    "walk": Loop("walk --to 0.8 0 0 --floor uneven", SQUARE, start=1.4, end=6.8),
-    "juggle": Loop("juggle --balls 2 --bounces 14", SQUARE, start=12.4, end=16.0),
-    "hanoi": Loop("hanoi", SQUARE, start=9.8, end=33.2, speed=3),
+    "table_tennis": Loop("table-tennis", {"shots": 4, "seed": 3}, WIDE, start=2.4, end=8.8),
+    "game": Loop("game", {"opponent": "steady", "seed": 1}, WIDE, start=3.6, end=9.4),
+    "balance": Loop("balance", {"strokes": 3}, SQUARE, start=6.8, end=11.6),
+    "walk": Loop("walk", {"to": (0.8, 0.0, 0.0), "floor": "uneven"}, SQUARE, start=1.4, end=6.8),
+    "juggle": Loop("juggle", {"balls": 2, "bounces": 14}, SQUARE, start=12.4, end=16.0),
+    "hanoi": Loop("hanoi", {}, SQUARE, start=9.8, end=33.2, speed=3),
 }
 
 
 def film(loop: Loop, video: Path) -> None:
-    """Run the task, which must succeed, and film it."""
-    options = ["--strict", "--video", str(video), "--video-size", loop.size]
-    subprocess.run(
-        [sys.executable, "-m", "eyehand", "run", *loop.run.split(), *options], check=True
-    )
+    """Film the run as `--video` does, but only until the loop's end."""
+    with eyehand.simulate(loop.task, **loop.options) as simulation:
+        # Only now, when the simulator has chosen MuJoCo's OpenGL.
+        from eyehand.viewer.video import filming
+
+        with filming(simulation, video, VideoStyle(loop.size)):
+            simulation.complete(lambda: simulation.time > loop.end)
+            result = simulation.result()
+            if result.get("falls") or result["limit_violations"]:
+                raise SystemExit(f"{loop.task}: {result['reason']}")
 
 
 def cut(loop: Loop, video: Path) -> list[Frame]:

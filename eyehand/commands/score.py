@@ -24,7 +24,7 @@ def command(
     ] = None,
     out: Annotated[Path | None, typer.Option(help="Also write the points to this CSV.")] = None,
 ) -> None:
-    """Call each point of a recorded game, from the tracked ball alone."""
+    """Call each point of a recorded game from the tracked ball."""
     from eyehand.bags.reader import Bag
     from eyehand.flights.inputs import check_output, warn
     from eyehand.runs.result import aligned

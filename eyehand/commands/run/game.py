@@ -42,7 +42,7 @@ def task(
     robot: RobotOption = "humanoid",
     far_robot: FarRobotOption = None,
 ) -> Task:
-    """A robot plays a game to 11 against a second one or a simulated player."""
+    """Play a game to 11 against a robot or a simulated player."""
     from eyehand.graphs.game import graph
 
     played = graph(
