@@ -65,9 +65,9 @@ class TrackedPoint:
         if turn and self.hitter.other * turn.x > NET_ZONE_M:
             self._on_stroke(turn)
         elif bounce := bounce_between(self.latest, ball, self._table):
-            # The net may have stopped it, so the side is the one on which it then is.
-            at_the_net = abs(bounce.x) < NET_ZONE_M
-            self._on_bounce(bounce._replace(x=ball.state[X]) if at_the_net else bounce)
+            # A ball that is still on the hitter's side has bounced there, stopped by the net.
+            has_not_crossed = self.hitter * ball.state[X] > 0
+            self._on_bounce(bounce._replace(x=ball.state[X]) if has_not_crossed else bounce)
         self.latest = ball
         if self.hitter * ball.state[X] > NET_ZONE_M:
             self._before_net = ball
@@ -79,7 +79,7 @@ class TrackedPoint:
         contact = self.latest.next_contact(self._table)
         if time < max(self.latest.time, contact.time) + DEAD_AFTER_S:
             return
-        over_the_net = self.hitter.other * self.latest.state[X] > 0
+        over_the_net = self.hitter.other * self.latest.state[X] > NET_ZONE_M
         coming_down = self.latest.height(self._table) > 0 and contact.is_on(self._table)
         if not self.landed and over_the_net and coming_down:
             self._on_bounce(contact)

@@ -138,6 +138,13 @@ def test_a_bounce_that_is_hidden_still_counts():
     assert truth.winner is watched.scorer.board.last_call.winner is End.NEAR
 
 
+def test_a_ball_that_the_net_stops_unseen_has_not_landed():
+    watched = Watched(7)
+    into_the_net = np.array([1.3, 0.0, 0.9, -4.5, 0.0, -0.9, 0.0, 0.0, 0.0])
+    truth = watched.play(into_the_net, End.NEAR, hidden=lambda ball: abs(ball[0]) < 0.12)
+    assert truth.winner is watched.scorer.board.last_call.winner is End.FAR
+
+
 def test_a_ball_that_is_passed_to_the_server_is_no_point():
     watched = Watched(5)
     watched.play(GOOD_SERVE, End.FAR)
