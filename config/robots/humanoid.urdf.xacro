@@ -131,8 +131,14 @@
   <xacro:arm side="left" y="1"/>
   <xacro:arm side="right" y="-1"/>
 
+  <!-- The hand that plays: right or left. The other one tosses. -->
+  <xacro:arg name="hand" default="right"/>
+  <xacro:property name="hand" value="$(arg hand)"/>
+  <xacro:property name="free" value="${dict(right='left', left='right')[hand]}"/>
+  <xacro:property name="handed" value="${1 if hand == 'right' else -1}"/>
+
   <!-- The blade's centre: x toward the tip, z out of the forehand (palm-side) face. -->
-  <xacro:mount parent="right_hand" child="paddle" at="0 0 -0.15" turn="${-pi/2} ${pi/2} 0"/>
+  <xacro:mount parent="${hand}_hand" child="paddle" at="0 0 -0.15" turn="${-pi/2*handed} ${pi/2} 0"/>
   <link name="paddle">
     <xacro:mass kg="0.17" x="0.15" y="0.13" z="0.01" at="-0.015 0 0"/>
     <xacro:drum radius="0.075" length="0.005" colour="wood"/>
@@ -143,7 +149,7 @@
   </link>
 
   <!-- Where the ball lies before a serve: the cup's floor, z out of the palm. -->
-  <xacro:mount parent="left_hand" child="cup" at="0 -0.015 -0.085" turn="${pi/2} 0 0"/>
+  <xacro:mount parent="${free}_hand" child="cup" at="0 ${-0.015*handed} -0.085" turn="${pi/2*handed} 0 0"/>
   <link name="cup">
     <xacro:drum radius="0.022" length="0.012" colour="accent" at="0 0 -0.004"/>
   </link>

@@ -1,5 +1,6 @@
 """What the planner knows of a ball, and of its own body."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import pinocchio as pin
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel, advance
+from eyehand_core.ball.physics import WY, WZ
 from eyehand_core.robot.state import TICK
 
 # The body sways to and fro, so its velocity tells little about more than this far ahead.
@@ -65,6 +67,11 @@ class PredictedFlight:
     def end(self) -> float:
         """The last time of the path."""
         return float(self.times[-1])
+
+    @property
+    def spin_doubt(self) -> float:
+        """One standard deviation of the spin across a flight along the table, in rad/s."""
+        return math.sqrt(self.covariance[WY, WY] + self.covariance[WZ, WZ])
 
     def at(self, time: float) -> Array:
         """Return the ball's state at a time within the path."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eyehand_core.arrays import Array, Mask
+from eyehand_core.ball.physics import WX
 from paddle_mpc.stroke import reach
 from paddle_mpc.stroke.aim import rough_brushes
 from paddle_mpc.stroke.player import Player
@@ -34,6 +35,11 @@ COASTING_SHARE = 0.25
 # The cost of a hit right at the bounce. It fades until the bounce has revealed the spin.
 AWKWARD_COST = 1.0
 BOUNCE_MEASURED_AFTER_S = 0.2
+# A spin beyond this, whose rate is in doubt by this much, takes longer to measure and matters more.
+HEAVY_SPIN_RAD_S = 110.0
+DOUBTFUL_SPIN_RAD_S = 15.0
+HEAVY_SPIN_MEASURED_AFTER_S = 0.3
+HEAVY_SPIN_AWKWARDNESS = 3.0
 # A serve hit this high above the table clears the net, and can still be fast.
 SERVE_HEIGHT_M = 0.31
 # A serve that is off that height by one part in this many costs `AWKWARD_COST`.
@@ -165,7 +171,13 @@ class StrikePricer:
             off = np.abs(points[:, 2] - self._player.table.table_height - SERVE_HEIGHT_M)
             return off / SERVE_HEIGHT_M * SERVE_HEIGHT_PARTS
         bounce_time, _ = situation.window
-        return np.maximum(1 - (times - bounce_time) / BOUNCE_MEASURED_AFTER_S, 0.0)
+        since_bounce = times - bounce_time
+        flight = situation.flight
+        heavy = math.hypot(*flight.now[WX:]) > HEAVY_SPIN_RAD_S
+        if heavy and flight.spin_doubt > DOUBTFUL_SPIN_RAD_S:
+            unmeasured = np.maximum(1 - since_bounce / HEAVY_SPIN_MEASURED_AFTER_S, 0.0)
+            return HEAVY_SPIN_AWKWARDNESS * unmeasured
+        return np.maximum(1 - since_bounce / BOUNCE_MEASURED_AFTER_S, 0.0)
 
     def _clear_of_table(self, points: Array) -> Mask:
         table = self._player.table

@@ -29,10 +29,11 @@ DISTANT_HIT_S = 0.2
 DISTANT_REPLAN_PERIOD_S = 2.5 * TICK
 # A change of 3 mm within 60 ms jerks a servo enough to put the paddle's speed off by 0.1 m/s, and
 # the landing by 10 cm. So this shortly before the hit, a stroke stays as it is while the ball will
-# come within this share of the paddle's radius, at nearly the velocity that it was planned for.
+# come within this share of the paddle's radius, at nearly the planned velocity and spin.
 SETTLED_HIT_S = 0.12
 SETTLED_RADIUS_SHARE = 0.3
 SETTLED_VELOCITY_M_S = 0.12
+SETTLED_SPIN_RAD_S = 12.0
 # Steps of inverse kinematics from the repertoire's posture, or from the last replan's.
 STEPS = 4
 # By how many of a posture's tolerances a strike may be off. One that replaces another must have
@@ -197,6 +198,7 @@ class StrokeSearch:
         return (
             math.dist(ball[:3], stroke.ball[:3]) < sweet_spot
             and math.dist(ball[3:6], stroke.ball[3:6]) < SETTLED_VELOCITY_M_S
+            and math.dist(ball[6:], stroke.ball[6:]) < SETTLED_SPIN_RAD_S
         )
 
     def _rival(self, situation: Situation, held: Stroke | None) -> Stroke | Refusal | None:

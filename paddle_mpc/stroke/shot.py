@@ -8,6 +8,7 @@ import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel, step
+from eyehand_core.ball.physics import WX
 from paddle_mpc.stroke.aim import FLIGHT_TIME, fly_to_landing
 from paddle_mpc.stroke.brush import spin_of_shot
 from paddle_mpc.stroke.drill import ShotSpec
@@ -32,6 +33,8 @@ JUST_BOUNCED_HEIGHT_M = 0.35
 OUTGOING_SPEED_M_S = 1.0
 # A return tells about the paddle once it has been followed this long.
 RETURN_MEASURED_AFTER_S = 0.22
+# The shot that was seen is reported only if its spin is then known this well.
+MEASURED_SPIN_RAD_S = 30.0
 # Its state is then integrated back to the hit in this many steps.
 STEPS_BACK_TO_HIT = 10
 # The verdict is given at the latest this long after the hit.
@@ -153,7 +156,7 @@ class Shot:
         behind = x < -(table.table_length / 2 + table.radius + END_LINE_ROOM_M)
         legal = flight.times[behind & (z > table.table_height + table.radius)]
         if flight.bounces or flight.position[2] < table.table_height:
-            return falling, flight.time
+            return falling, flight.time  # It is over.
         if not len(legal) or legal[-1] < falling:
             return Refusal(RefusalReason.NO_TOSS, "it does not come down behind the end line")
         return max(falling, legal[0]), min([legal[-1], *flight.bounce_times])
@@ -228,8 +231,18 @@ class Return:
             return replace(verdict, planned=planned)
         state, covariance = rebound
         if learn:
-            rubber.learn(stroke.ball, stroke.contact, state, covariance, stroke.blade)
-        return replace(verdict, planned=planned, seen=self._shot_of(state))
+            doubt = self._doubt_from_incoming(rubber)
+            rubber.learn(stroke.ball, stroke.contact, state, covariance + doubt, stroke.blade)
+        measured = self._before_bounce and self._before_bounce.spin_doubt < MEASURED_SPIN_RAD_S
+        return replace(verdict, planned=planned, seen=self._shot_of(state) if measured else None)
+
+    def _doubt_from_incoming(self, rubber: Rubber) -> Array:
+        """Return what the doubt about the ball's spin before the hit leaves of its state after."""
+        stroke = self.stroke
+        balls = [stroke.ball, *(stroke.ball + np.eye(len(stroke.ball))[WX:])]
+        leaving, *probed = (rubber.leaving(ball, stroke.contact, stroke.blade) for ball in balls)
+        slopes: Array = np.array(probed) - leaving
+        return slopes.T @ self.shot.flight.covariance[WX:, WX:] @ slopes
 
     def _shot_of(self, leaving: Array) -> ShotSpec:
         """Return the place, the pace and the spin of a ball that leaves the paddle so."""

@@ -10,7 +10,8 @@ import numpy as np
 from eyehand_core.arrays import Array
 from eyehand_core.ball import physics
 from eyehand_core.ball.physics import VZ, Z
-from stereo_vision.track.belief import POSITION, VELOCITY, Belief, Dynamics
+from stereo_vision.track.belief import POSITION, SPIN, VELOCITY, Belief, Dynamics
+from stereo_vision.track.heavy_spin import SpinHypotheses
 from stereo_vision.track.motion import HEIGHT_INDEX, SLOWEST_BOUNCE_M_S
 from stereo_vision.track.sensing import SensorFrame
 
@@ -18,6 +19,7 @@ FASTEST_CARRY_M_S = 1.5  # a faster ball is never taken to have been caught
 SURPRISING_DISTANCE = 6.0  # the squared Mahalanobis distance that starts a rival belief
 DECISIVE_EVIDENCE = 12.0  # twice the log of the likelihood ratio at which the rival takes over
 GRASP_VELOCITY_M_S = 0.1  # what taking hold of a ball, or letting go, may add
+TOSS_SPIN_RAD_S = 5.0  # one standard deviation, for a ball that has left a hand
 TOUCHING_GAP_M = 0.005  # a ball this near the table lies on it
 
 # The model and the mountings are learned only from flights this long and with this few surprises.
@@ -61,6 +63,10 @@ class Track:
     rival: Belief | None = None
     evidence: float = 0.0
     """For the rival: twice the log of the likelihood ratio since it started."""
+    spin_hypotheses: SpinHypotheses | None = None
+    """While it is open whether and how heavily this flight spins."""
+    last_held: float = -math.inf
+    """When the ball was last seen in a hand."""
 
     @property
     def seen_for(self) -> float:
@@ -117,6 +123,13 @@ class Track:
         if self.rival is not None:
             self.rival.advance(self.belief.time)
             self._weigh_rival(self.rival, cost - self.rival.correct(frame, index))
+        if self.is_held:
+            self.last_held = frame.time
+            self.spin_hypotheses = None
+        elif self.spin_hypotheses:
+            self.spin_hypotheses.refine(self.belief, self.bounces, frame, index)
+            if self.spin_hypotheses.is_over:
+                self.spin_hypotheses = None
         self.sightings += 1
         self.misses = 0
         self.last_seen = max(self.last_seen, frame.time)
@@ -129,6 +142,11 @@ class Track:
         if not self.is_held:
             self.belief.dynamics, self.other_dynamics = self.other_dynamics, self.belief.dynamics
         self.rival = None
+        self.assume_no_spin()
+
+    def assume_no_spin(self) -> None:
+        """Take the ball to be in or from a hand, whose throw must not be mistaken for lift."""
+        self.belief.reset(SPIN, 0.0, TOSS_SPIN_RAD_S**2 * np.eye(3))
 
     def _start_rival(self) -> None:
         if self.is_held or math.hypot(*self.belief.mean[VELOCITY]) < FASTEST_CARRY_M_S:
@@ -144,6 +162,7 @@ class Track:
             self.belief = rival
             self.started = rival.time
             self.bounces = 0
+            self.assume_no_spin()
         if not -SURPRISING_DISTANCE < self.evidence <= DECISIVE_EVIDENCE:
             self.rival = None
 

@@ -19,6 +19,7 @@ from eyehand_core.ball.model import SpinPrior
 from eyehand_core.ball.physics import VZ, Z
 from eyehand_core.settings import within
 from stereo_vision.track.belief import GROUND_VELOCITY, POSITION, SPIN, VELOCITY, Dynamics, Mounting
+from stereo_vision.track.heavy_spin import SpinHypotheses
 from stereo_vision.track.sensing import GATE, SensorFrame
 from stereo_vision.track.track import Track
 from stereo_vision.track.triangulation import triangulate
@@ -34,6 +35,7 @@ CONFIRMING_INSTANTS = 3  # sightings by each sensor that confirm a track
 CONFIRMING_VELOCITY_M_S = 1.5  # the largest standard deviation of a confirmed track's velocity
 SMALLEST_HIT_M_S = 0.8  # of change in velocity
 FASTEST_LOWERING_M_S = 0.25  # a held ball that is found again sinking faster was let go
+LONGEST_THROW_S = 0.25  # what moves a ball this soon after it was held is the hand
 VAGUE_POSITION_M = 0.02  # the standard deviation of a poorly seen ball
 
 FastestSpeed = Annotated[float, within(0.1, 100.0, "m/s")]
@@ -229,6 +231,7 @@ class MultiBallTracker:
         elif len(self.tracks) < MOST_TRACKS:
             track.id = next(self._ids)
             self.tracks.append(track)
+        track.spin_hypotheses = SpinHypotheses(track.belief, track.bounces)
 
     def _ball_met_by(self, track: Track) -> Track | None:
         """Return the confirmed track that is likeliest to be of the same ball, if any can be."""
@@ -250,6 +253,7 @@ class MultiBallTracker:
         track.id = earlier.id
         track.hits = earlier.hits
         track.bounces = earlier.bounces
+        track.last_held = earlier.last_held
         change = math.dist(new.mean[VELOCITY], old.mean[VELOCITY])
         doubt = 2.0 * math.hypot(new.deviation(VELOCITY), old.deviation(VELOCITY))
         goes_on = new.mean[GROUND_VELOCITY] @ old.mean[GROUND_VELOCITY] > 0.0
@@ -270,6 +274,8 @@ class MultiBallTracker:
             track.bounces = 0
             deviation = self.settings.hit_spin_deviation
             new.assume_spin(SpinPrior(self.model.spin.mean, (deviation, deviation, deviation)))
+            if track.started < track.last_held + LONGEST_THROW_S:
+                track.assume_no_spin()
         self.tracks[self.tracks.index(earlier)] = track
 
 
