@@ -199,6 +199,8 @@ class BallModel:
     """The share by which drag grows when the ball's surface turns as fast as the ball flies."""
     in_world: bool = False
     """Whether the flights that it was fitted to show the net where `world` has it."""
+    sample_period: Annotated[float, within(0.0, 1.0, "s")] = 0.0
+    """Between the rig's frames, by which late stamps are mended. Zero if it is not known."""
 
     def __post_init__(self) -> None:
         for name, (least, most) in PLAUSIBLE.items():

@@ -79,7 +79,7 @@ def extend(flight: Flight, model: BallModel, horizon: float) -> PredictedPath:
         InputError: The samples do not fly like a ball.
     """
     as_stamped = flight[flight.times > flight.times[-1] - LONGEST_ARC_S]
-    recent = with_even_stamps(as_stamped)
+    recent = with_even_stamps(as_stamped, model.sample_period)
     arcs = ArcFitter(model).split(recent)
     explained = sum(int(arc.inliers.sum()) for arc in arcs)
     if explained < LEAST_EXPLAINED * len(recent):

@@ -18,7 +18,7 @@ from stereo_vision.predict.backtest import prediction_scales
 from stereo_vision.predict.flights import LEAST_NOISE_M, Flight, Report, measurement_noise
 from stereo_vision.predict.kinds import fall_into_groups, find_kinds
 from stereo_vision.predict.net import UNBOUNDED_M, are_in_world
-from stereo_vision.predict.stamps import with_even_stamps
+from stereo_vision.predict.stamps import sample_period, with_even_stamps
 from stereo_vision.predict.table import above_table, find_bounce_level
 from stereo_vision.track.belief import SPIN
 
@@ -106,11 +106,11 @@ def with_noise(model: BallModel, noise: Array) -> BallModel:
 
 def fit_model(flights: list[Flight], report: Report) -> Fit:
     """Return the model that best explains the flights, and report those that it cannot."""
-    flights = [with_even_stamps(flight) for flight in flights]
+    usual = BallModel(sample_period=sample_period(flights))
+    flights = [with_even_stamps(flight, usual.sample_period) for flight in flights]
     level = find_bounce_level(flights)
     if level is None:
-        return _fit_from(_usual_without_bounces(flights, report), flights, report)
-    usual = BallModel()
+        return _fit_from(_without_bounces(usual, flights, report), flights, report)
     problems: list[str] = []
     on_level = replace(usual, table_height=level.height - usual.radius)
     fit = _fit_from(on_level, flights, problems.append)
@@ -125,9 +125,8 @@ def fit_model(flights: list[Flight], report: Report) -> Fit:
     return fit
 
 
-def _usual_without_bounces(flights: list[Flight], report: Report) -> BallModel:
-    """Return the standard model, without its table if balls pass below that."""
-    usual = BallModel()
+def _without_bounces(usual: BallModel, flights: list[Flight], report: Report) -> BallModel:
+    """Return the usual model, without its table if balls pass below that."""
     lowest = np.percentile(np.concatenate([flight.positions[:, Z] for flight in flights]), 1)
     if lowest < usual.table_height:
         report("no flight bounces, so the model has no table")

@@ -85,7 +85,7 @@ def first_arc(flight: Flight, model: BallModel) -> Arc:
     Raises:
         InputError: The samples do not fly like a ball for long enough.
     """
-    flight = with_even_stamps(flight)
+    flight = with_even_stamps(flight, model.sample_period)
     if model.table_length >= UNBOUNDED_M:
         flight = above_table(flight, model)
     width = PRIOR_DEVIATION_RAD_S
