@@ -4,12 +4,13 @@ Each has a row an instant and three columns a marker. Labels are ignored, since 
 unlabelled and changes its columns whenever it is found again.
 """
 
-import csv
+import io
 import itertools
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
@@ -32,11 +33,13 @@ METRES_PER_UNIT = {
 Z_UP = np.eye(3)
 Y_UP = np.array([[1.0, 0.0, 0.0], [0.0, 0.0, -1.0], [0.0, 1.0, 0.0]])  # y becomes z, z becomes -y
 
-_VICON_SECTIONS = ("Trajectories", "Devices", "Events", "Joints", "Model Outputs", "Segments")
-_SNIFFED_CHARACTERS = 200
-_HIDDEN = ("", "NULL")
+_VICON_SECTIONS = ("trajectories", "devices", "events", "joints", "model outputs", "segments")
+_SEPARATORS = "\t;,"  # A spreadsheet saves an export again with its own.
+_SNIFFED_CHARACTERS = 2000
+_HIDDEN = ("", "null", "nan")
 
 Rows = Iterator[list[str]]
+"""Those that are not empty, with their cells in lower case and with decimal points."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,6 @@ class ExportFormat:
     """One program's export."""
 
     name: str
-    separator: str
     first_cells: tuple[str, ...]
     """What such a file can start with."""
     read_header: Callable[[Rows], _MarkerTable]
@@ -64,17 +66,34 @@ class ExportFormat:
     """The rotation for each up axis that the program offers, its default first."""
 
 
+class _Reader:
+    """A file's `Rows`."""
+
+    def __init__(self, file: TextIO) -> None:
+        self._separator = max(_SEPARATORS, key=file.read(_SNIFFED_CHARACTERS).count)
+        file.seek(0)
+        self._file = file
+        self.line = 0
+        """Of the last row that was read."""
+
+    def __iter__(self) -> Rows:
+        for text in self._file:
+            self.line += 1
+            cells = text.lower().split(self._separator)
+            cells = [cell.strip('" \t\r\n').replace(",", ".") for cell in cells]
+            if any(cells) and not cells[0].startswith("sep="):
+                yield cells
+
+
 def export_format(path: Path) -> ExportFormat | None:
     """Return the format of a motion-capture export, or None for any other file."""
     if not path.is_file():  # A pipe can be read only once.
         return None
     with open_text(path, MOST_BYTES) as file:
-        first_line, *_ = file.read(_SNIFFED_CHARACTERS).lstrip().splitlines() or [""]
-    for candidate in _FORMATS:
-        first_cell, _, _ = first_line.partition(candidate.separator)
-        if first_cell in candidate.first_cells:
-            return candidate
-    return None
+        rows = list(_Reader(io.StringIO(file.read(_SNIFFED_CHARACTERS), newline="")))
+    if not rows or any("flight" in cells for cells in rows):  # Our own file, under some title.
+        return None
+    return next((each for each in _FORMATS if rows[0][0] in each.first_cells), None)
 
 
 def exported_flights(path: Path, kind: ExportFormat, report: Report) -> list[Flight]:
@@ -92,22 +111,23 @@ def exported_flights(path: Path, kind: ExportFormat, report: Report) -> list[Fli
 def exported_points(path: Path, kind: ExportFormat, to_z_up: Array, bad_rows: list[int]) -> Points:
     """Yield each instant's visible markers, and note the lines that cannot be read."""
     with open_text(path, MOST_BYTES) as file:
-        reader = csv.reader(file, delimiter=kind.separator, quoting=csv.QUOTE_NONE)
+        reader = _Reader(file)
         try:
-            table = kind.read_header(reader)
-        except (StopIteration, LookupError, ValueError, csv.Error):
+            table = kind.read_header(iter(reader))
+        except (StopIteration, LookupError, ValueError):
             raise InputError(
                 f"{path}: no header of 3-D markers as {kind.name} writes it; export the markers' "
                 "trajectories with their header"
             ) from None
-        if table.unit.lower() not in METRES_PER_UNIT:
+        if table.unit not in METRES_PER_UNIT:
             raise InputError(f"{path}: {unknown_name('unit', table.unit, METRES_PER_UNIT)}")
-        to_metres = METRES_PER_UNIT[table.unit.lower()] * to_z_up.T
+        to_metres = METRES_PER_UNIT[table.unit] * to_z_up.T
         for number, cells in enumerate(table.rows):
             try:
-                yield table.time_of(number, cells), _visible(cells, table.x_columns) @ to_metres
+                time = _finite(table.time_of(number, cells))
+                yield time, _visible(cells, table.x_columns) @ to_metres
             except (IndexError, ValueError):
-                bad_rows.append(reader.line_num)
+                bad_rows.append(reader.line)
 
 
 def _visible(cells: list[str], x_columns: list[int]) -> Array:
@@ -115,7 +135,7 @@ def _visible(cells: list[str], x_columns: list[int]) -> Array:
     points = []
     for column in x_columns:
         texts = cells[column : column + 3]
-        if len(texts) == 3 and not any(text.strip() in _HIDDEN for text in texts):
+        if len(texts) == 3 and not any(text in _HIDDEN for text in texts):
             point = [float(text) for text in texts]
             if any(point) and math.isfinite(sum(point)):
                 points.append(point)
@@ -127,66 +147,72 @@ def _motive_header(rows: Rows) -> _MarkerTable:
     pairs = next(rows)
     facts = dict(zip(pairs[::2], pairs[1::2], strict=False))
     header = []
-    for axes in filter(any, rows):
-        if axes[0] == "Frame":
+    for axes in rows:
+        if axes[0] == "frame":
             break
         header.append(axes)
     types, names, *_, quantities = header
-    bodies = {name for name, kind in zip(names, types, strict=False) if kind == "Rigid Body"}
+    bodies = {name for name, kind in zip(names, types, strict=False) if kind == "rigid body"}
     x_columns = []
     for column, axis in enumerate(axes):
-        if axis == "X" and quantities[column] == "Position":
+        if axis == "x" and quantities[column] == "position":
             owner, _, _ = names[column].partition(":")
-            is_loose_marker = types[column] == "Marker" and owner not in bodies
-            if is_loose_marker or types[column] == "Rigid Body":
+            is_loose_marker = types[column] == "marker" and owner not in bodies
+            if is_loose_marker or types[column] == "rigid body":
                 x_columns.append(column)
-    unit = facts.get("Length Units", "Meters")
-    return _MarkerTable(filter(any, rows), x_columns, unit, lambda _, cells: float(cells[1]))
+    if not x_columns:
+        raise ValueError
+    unit = facts.get("length units", "meters")
+    return _MarkerTable(rows, x_columns, unit, lambda _, cells: float(cells[1]))
 
 
 def _vicon_header(rows: Rows) -> _MarkerTable:
-    """Take the section `Trajectories`, which an empty line ends."""
-    next(cells for cells in rows if cells[:1] == ["Trajectories"])
+    """Take the section `Trajectories`, up to the next one."""
+    next(cells for cells in rows if cells[0] == "trajectories")
     rate = _rate(next(rows)[0])
     next(rows)  # The markers' names.
-    x_columns = [column for column, axis in enumerate(next(rows)) if axis == "X"]
+    x_columns = [column for column, axis in enumerate(next(rows)) if axis == "x"]
     unit = next(rows)[x_columns[0]]
-    section = itertools.takewhile(any, rows)
+    section = itertools.takewhile(lambda cells: cells[0] not in _VICON_SECTIONS, rows)
     return _MarkerTable(section, x_columns, unit, lambda _, cells: float(cells[0]) / rate)
 
 
 def _qualisys_header(rows: Rows) -> _MarkerTable:
     """Take a 3D export, which is in millimetres. Its column names, frame and time are optional."""
     facts = {}
-    for cells in filter(any, rows):
-        if not cells[0][:1].isalpha() or cells[0] == "NULL":
+    for cells in rows:
+        if not cells[0][:1].isalpha() or cells[0] in _HIDDEN:
             break
         facts[cells[0]] = cells[1:]
-    if facts["DATA_INCLUDED"][0] != "3D":
+    if facts["data_included"][0] != "3d":
         raise ValueError
-    rate = _rate(facts["FREQUENCY"][0])
-    marker_columns = 3 * int(facts["NO_OF_MARKERS"][0])
+    rate = _rate(facts["frequency"][0])
+    marker_columns = 3 * int(facts["no_of_markers"][0])
     has_time = len(cells) >= marker_columns + 2
     first = 2 if has_time else 0
     return _MarkerTable(
-        rows=itertools.chain([cells], filter(any, rows)),
+        rows=itertools.chain([cells], rows),
         x_columns=list(range(first, first + marker_columns, 3)),
         unit="mm",
         time_of=lambda number, cells: float(cells[1]) if has_time else number / rate,
     )
 
 
+def _finite(value: float) -> float:
+    if not math.isfinite(value):
+        raise ValueError
+    return value
+
+
 def _rate(text: str) -> float:
-    rate = float(text)
-    if not 0.0 < rate < math.inf:
+    rate = _finite(float(text))
+    if rate <= 0.0:
         raise ValueError
     return rate
 
 
 _FORMATS = (
-    ExportFormat("Motive", ",", ("Format Version",), _motive_header, (Y_UP, Z_UP)),
-    ExportFormat("Vicon", ",", _VICON_SECTIONS, _vicon_header, (Z_UP, Y_UP)),
-    ExportFormat(
-        "Qualisys", "\t", ("FILE_VERSION", "NO_OF_FRAMES"), _qualisys_header, (Z_UP, Y_UP)
-    ),
+    ExportFormat("Motive", ("format version",), _motive_header, (Y_UP, Z_UP)),
+    ExportFormat("Vicon", _VICON_SECTIONS, _vicon_header, (Z_UP, Y_UP)),
+    ExportFormat("Qualisys", ("file_version", "no_of_frames"), _qualisys_header, (Z_UP, Y_UP)),
 )

@@ -66,12 +66,21 @@ def saved(tmp_path, lines):
         vicon(),
         qualisys(),
         qualisys("NULL", with_time=False),
+        ["sep=;", *(line.replace(",", ";").replace(".", ",") for line in motive())],
+        ['"' + line.upper().replace(",", '", "') + '"\r\n' for line in vicon()],
+        [line.replace(".", ",") for line in qualisys()],
     ],
 )
 def test_an_export_gives_the_ball_and_not_the_still_marker(tmp_path, lines):
     (flight,) = read_flights(saved(tmp_path, lines), report=pytest.fail)
     assert flight.times == pytest.approx(TIMES[SEEN])
     assert flight.positions == pytest.approx(BALL[SEEN], abs=1e-5)
+
+
+def test_our_own_file_may_have_a_title_that_vicon_uses(tmp_path):
+    rows = [",".join(map(str, [1, *row])) for row in np.column_stack([TIMES, BALL])]
+    (flight,) = read_flights(saved(tmp_path, ["Trajectories", "flight,t,x,y,z", *rows]))
+    assert flight.positions == pytest.approx(BALL)
 
 
 def test_a_broken_row_is_named_and_costs_no_other(tmp_path):
@@ -85,7 +94,7 @@ def test_a_broken_row_is_named_and_costs_no_other(tmp_path):
 @pytest.mark.parametrize(
     ("lines", "cause"),
     [
-        (motive("Cubits"), "unknown unit 'Cubits'"),
+        (motive("Cubits"), "unknown unit 'cubits'"),
         (motive()[:3], "no header of 3-D markers as Motive"),
         (vicon()[:4], "no header of 3-D markers as Vicon"),
         ([line.replace("3D", "6D") for line in qualisys()], "as Qualisys"),
