@@ -34,13 +34,12 @@ _TOPSPIN = 1
 # Play is varied if topspin spreads this much, in rad/s: over all shots, and within the groups.
 VARIED_TOPSPIN = 90.0
 VARIED_TOPSPIN_IN_GROUP = 40.0
-# It is then cut into cells, which are about as wide in speed (m/s) and the three spins (rad/s).
-CELL_SCALES = np.array([1.0, 100.0, 70.0, 40.0])
-MOST_CELLS = 16
-FLIGHTS_PER_CELL = 5
-CELL_SPEED_DEVIATION = 0.8  # m/s, added to each cell's own
-CELL_SPIN_DEVIATION = np.array([20.0, 30.0, 20.0])  # rad/s, likewise
-RIG_WEIGHT = 3.0  # flights' worth of belief that a cell has the rig's drag and Magnus
+# It is then cut into cells of one shot or a few, each of which stands for its neighbourhood.
+MOST_CELLS = 48
+CELL_SPEED_DEVIATION = 0.9  # m/s
+CELL_SPIN_DEVIATION = np.array([25.0, 35.0, 50.0])  # rad/s
+CELL_DEVIATIONS = {"drag": 0.005, "magnus": 0.0005, "restitution": 0.03, "friction": 0.02}
+OWN_CORKSCREW_SHARE = 0.3  # the rest of a cell's corkscrew spin goes by its sidespin
 
 
 def find_kinds(model: BallModel, arcs: list[Arc]) -> tuple[ShotKind, ...]:
@@ -108,53 +107,50 @@ def _kind(model: BallModel, arcs: list[Arc], speeds: Array, share: float) -> Sho
 
 def _cells(model: BallModel, arcs: list[Arc]) -> tuple[ShotKind, ...]:
     """Return kinds that tile varied shots. Only arcs with a bounce show their whole spin."""
-    count = min(MOST_CELLS, len(arcs) // FLIGHTS_PER_CELL)
-    if count < 2:
+    if len(arcs) < 2 * FEWEST_FLIGHTS:
         return ()
     parameters = np.array([arc.parameters for arc in arcs])
-    axes = np.array([shot_axes(velocity) for velocity in parameters[:, VELOCITY]])
     speeds = np.linalg.norm(parameters[:, GROUND_VELOCITY], axis=1)
-    spins = np.einsum("ni,nij->nj", parameters[:, SPIN], axes)
-    doubts = axes.transpose(0, 2, 1) @ [arc.covariance[SPIN, SPIN] for arc in arcs] @ axes
-    tree = linkage(np.column_stack([speeds, spins]) / CELL_SCALES, "ward")
-
-    restitution, friction = np.median(
-        parameters[:, [RESTITUTION_INDEX, FRICTION_INDEX]], axis=0
-    ).tolist()
-    rig_air = np.array([model.drag, model.magnus])
-    cells = []
-    for members in _groups(fcluster(tree, count, "maxclust")):
-        own_air = np.median(parameters[members][:, [DRAG_INDEX, MAGNUS_INDEX]], axis=0)
-        air = np.average([own_air, rig_air], axis=0, weights=[len(members), RIG_WEIGHT])
-        drag, magnus = np.maximum(air, 0.0).tolist()
-        speed_deviation = np.hypot(speeds[members].std(), CELL_SPEED_DEVIATION)
-        cells.append(
-            ShotKind(
-                share=len(members) / len(arcs),
-                speed=(float(speeds[members].mean()), float(speed_deviation)),
-                drag=drag,
-                magnus=magnus,
-                table=replace(model.table, restitution=restitution, friction=max(friction, 0.0)),
-                bounce_bias=model.bounce_bias,
-                spin=_spin_prior(spins[members], doubts[members]),
-                deviations=model.deviations,
-            )
-        )
-    return tuple(cells)
-
-
-def _spin_prior(spins: Array, doubts: Array) -> SpinPrior:
-    """Return the prior with the moments of some spins (n, 3), each with its covariance."""
-    offsets = spins - spins.mean(axis=0)
-    added = np.diag(CELL_SPIN_DEVIATION**2) * (1.0 + RIG_WEIGHT / len(spins) ** 2)
-    covariance = offsets.T @ offsets / len(spins) + doubts.mean(axis=0) + added
-    deviation = np.sqrt(np.diag(covariance))
-    coupling = covariance[0, 2] / (deviation[0] * deviation[2])
-    return SpinPrior(
-        tuple(spins.mean(axis=0).tolist()),
-        tuple(deviation.tolist()),
-        float(np.clip(coupling, -population.MOST_COUPLING, population.MOST_COUPLING)),
+    spins = np.array([each[SPIN] @ shot_axes(each[VELOCITY]) for each in parameters])
+    drags = parameters[:, DRAG_INDEX]
+    scales = [CELL_SPEED_DEVIATION, *CELL_SPIN_DEVIATION[1:], CELL_DEVIATIONS["drag"]]
+    tree = linkage(np.column_stack([speeds, spins[:, 1:], drags]) / scales, "ward")
+    table = replace(
+        model.table,
+        restitution=float(np.median(parameters[:, RESTITUTION_INDEX])),
+        friction=max(float(np.median(parameters[:, FRICTION_INDEX])), 0.0),
     )
+    return tuple(
+        ShotKind(
+            share=len(members) / len(arcs),
+            speed=(float(speeds[members].mean()), CELL_SPEED_DEVIATION),
+            drag=max(float(drags[members].mean()), 0.0),
+            magnus=max(float(parameters[members, MAGNUS_INDEX].mean()), 0.0),
+            table=table,
+            bounce_bias=model.bounce_bias,
+            spin=_spin_prior(spins[members], model.spin),
+            deviations=replace(model.deviations, **CELL_DEVIATIONS),
+        )
+        for members in _groups(fcluster(tree, MOST_CELLS, "maxclust"))
+    )
+
+
+def _spin_prior(spins: Array, rig: SpinPrior) -> SpinPrior:
+    """Return the prior about a cell's spins (n, 3).
+
+    The air hardly shows corkscrew spin, so it is tied to sidespin as in all the rig's shots.
+    """
+    corkscrew, topspin, sidespin = spins.mean(axis=0).tolist()
+    deviation = np.hypot(spins.std(axis=0), CELL_SPIN_DEVIATION)
+    slope = rig.coupling * rig.deviation[0] / rig.deviation[2]
+    usual_corkscrew = rig.mean[0] + slope * (sidespin - rig.mean[2])
+    corkscrew = usual_corkscrew + OWN_CORKSCREW_SHARE * (corkscrew - usual_corkscrew)
+    tied_deviation = slope * deviation[2]
+    deviation[0] = np.hypot(deviation[0], tied_deviation)
+    coupling = np.clip(
+        tied_deviation / deviation[0], -population.MOST_COUPLING, population.MOST_COUPLING
+    )
+    return SpinPrior((corkscrew, topspin, sidespin), tuple(deviation.tolist()), float(coupling))
 
 
 def _features(arc: Arc) -> tuple[float, ...]:

@@ -15,7 +15,7 @@ from stereo_vision.predict.backtest import error_ratios
 from stereo_vision.predict.extend import PredictedPath
 from stereo_vision.predict.fit import fit_model
 from stereo_vision.predict.flights import Flight, write_flights
-from stereo_vision.predict.stamps import with_even_stamps
+from stereo_vision.predict.stamps import sample_period, with_even_stamps
 
 TIMES = np.arange(90) / 145
 
@@ -52,6 +52,16 @@ def test_late_stamps_are_mended_and_true_uneven_ones_are_kept():
     uneven = TIMES + np.random.default_rng(1).uniform(0.0, 0.002, len(TIMES))
     states = Venue().flight([1.3, 0, 1.1, -6, 0, 1, 0, 0, 0], uneven, np.random.default_rng(0))
     assert with_even_stamps(Flight("uneven", uneven, states[:, :3])).times == pytest.approx(uneven)
+
+
+def test_the_rigs_period_mends_a_stall_and_is_not_forced_on_another_sensor():
+    random = np.random.default_rng(0)
+    true = flight([1.3, 0, 1.1, -6, 0, 1, 0, 0, 0])
+    jittered = Flight("", true.times + random.exponential(0.0004, len(true)), true.positions)
+    stalled = Flight("", jittered.times + 0.005 * (np.arange(90) > 14), true.positions)[:30]
+    period = sample_period([jittered, stalled, jittered[30:]])
+    assert np.abs(with_even_stamps(stalled, period).times - true.times[:30]).max() < 0.0006
+    assert np.ptp(with_even_stamps(jittered, 1 / 150).times - true.times) < 0.0004
 
 
 @pytest.mark.parametrize(
