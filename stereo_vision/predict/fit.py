@@ -10,12 +10,12 @@ from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
 from eyehand_core.ball.model import save_ball_model
 from eyehand_core.ball.physics import Z
-from eyehand_core.errors import InputError
+from eyehand_core.errors import InputError, Report
 from eyehand_core.settings import parse
 from stereo_vision.predict import population
 from stereo_vision.predict.arcs import RESTARTING_TOLERANCES, Arc, ArcFitter
 from stereo_vision.predict.backtest import prediction_scales
-from stereo_vision.predict.flights import LEAST_NOISE_M, Flight, Report, measurement_noise
+from stereo_vision.predict.flights import LEAST_NOISE_M, Flight, measurement_noise
 from stereo_vision.predict.kinds import fall_into_groups, find_kinds
 from stereo_vision.predict.net import UNBOUNDED_M, are_in_world
 from stereo_vision.predict.stamps import sample_period, with_even_stamps
@@ -146,10 +146,10 @@ def _fit_from(usual: BallModel, flights: list[Flight], report: Report) -> Fit:
     arcs = [arc for found in by_flight for arc in found]
     least = HEAVY_SPIN_SAMPLES_PER_ERROR if has_heavy_spin else 1.0
     deviations = replace(model.deviations, samples_per_error=max(_samples_per_error(arcs), least))
-    model = replace(model, deviations=deviations)
-    model = replace(population.with_spin_coupling(model, arcs), kinds=find_kinds(model, arcs))
+    model = population.with_spin_coupling(replace(model, deviations=deviations), arcs)
     model = replace(
         model,
+        kinds=find_kinds(model, arcs),
         table_length=usual.table_length,
         table_width=usual.table_width,
         net_height=usual.net_height,

@@ -9,6 +9,7 @@ its bounce, is best guessed from the rig's other shots of that speed and curve.
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
@@ -38,7 +39,12 @@ VARIED_TOPSPIN_IN_GROUP = 40.0
 MOST_CELLS = 48
 CELL_SPEED_DEVIATION = 0.9  # m/s
 CELL_SPIN_DEVIATION = np.array([25.0, 35.0, 50.0])  # rad/s
-CELL_DEVIATIONS = {"drag": 0.005, "magnus": 0.0005, "restitution": 0.03, "friction": 0.02}
+CELL_DEVIATIONS: dict[str, Any] = {
+    "drag": 0.005,
+    "magnus": 0.0005,
+    "restitution": 0.03,
+    "friction": 0.02,
+}
 OWN_CORKSCREW_SHARE = 0.3  # the rest of a cell's corkscrew spin goes by its sidespin
 
 
@@ -82,9 +88,8 @@ def _grouped(arcs: list[Arc]) -> tuple[list[Arc], Array, Indices]:
 
 def _is_varied(features: Array, labels: Indices) -> bool:
     topspins = features[:, _TOPSPIN]
-    in_group = sum(len(members) * topspins[members].std() for members in _groups(labels)) / len(
-        labels
-    )
+    groups = _groups(labels)
+    in_group = sum(len(members) * topspins[members].std() for members in groups) / len(labels)
     return bool(topspins.std() > VARIED_TOPSPIN and in_group > VARIED_TOPSPIN_IN_GROUP)
 
 

@@ -41,11 +41,13 @@ def with_even_stamps(flight: Flight, rig_period: float = 0.0) -> Flight:
     frames = _frame_numbers(flight)
     elapsed = flight.times - flight.times[0]
     period = _own_period(frames, elapsed)
-    own_delays = _on_time(elapsed - period * frames)
-    rig_delays = _on_time(elapsed - rig_period * frames)
-    if rig_period and np.ptp(rig_delays) < PERIOD_DOUBT * np.ptp(own_delays):
+    own_jitter = _jitter(elapsed - period * frames)
+    if rig_period and _jitter(elapsed - rig_period * frames) < PERIOD_DOUBT * own_jitter:
         period = rig_period
-    start = flight.times[0] + _on_time(elapsed - period * frames).mean()
+    delays = elapsed - period * frames
+    prompt_delay = np.quantile(delays, 0.5 * ON_TIME_SHARE, method="lower")
+    is_on_time = np.abs(delays - prompt_delay) < USUAL_INTERVAL_SHARE * period
+    start = flight.times[0] + delays[is_on_time].mean()
     even = Flight(flight.name, start + period * frames, flight.positions)
     return even if _roughness(even) < SMOOTHER_SHARE * _roughness(flight) else flight
 
@@ -73,12 +75,11 @@ def _own_period(frames: Array, times: Array) -> float:
     return float(period)
 
 
-def _on_time(delays: Array) -> Array:
-    """Return the `ON_TIME_SHARE` of the stamps' delays that lie closest together."""
+def _jitter(delays: Array) -> float:
+    """Return the narrowest span that holds `ON_TIME_SHARE` of the stamps' delays."""
     ordered = np.sort(delays)
     count = round(ON_TIME_SHARE * len(ordered))
-    first = int(np.argmin(ordered[count:] - ordered[:-count]))
-    return ordered[first : first + count + 1]
+    return float((ordered[count:] - ordered[:-count]).min())
 
 
 def _roughness(flight: Flight) -> float:
