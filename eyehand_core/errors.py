@@ -1,10 +1,13 @@
 """The failures that users meet, each as one line that names the value and the cause."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 MOST_NAMES_LISTED = 12
 _LONGEST_QUOTE = 80  # characters
+
+Report = Callable[[str], None]
+"""Takes one line for the user about something that was left out, or is in doubt."""
 
 
 class InputError(ValueError):

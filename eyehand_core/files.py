@@ -105,6 +105,14 @@ def _writing_through(path: Path) -> Iterator[Path]:
             shutil.copyfileobj(source, stream)
 
 
+def make_folder(folder: Path) -> None:
+    """Create a folder for results, if it is not there."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot create the folder {folder}: {error.strerror}") from None
+
+
 def write_table(
     path: Path, columns: Sequence[str], rows: Iterable[Iterable[object]], float_format: str = ""
 ) -> int:

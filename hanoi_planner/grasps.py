@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from eyehand_core.arrays import Array
 from hanoi_planner.board import Load, PuzzleBoard
-from hanoi_planner.motion.paths import at_height, turn_between
+from hanoi_planner.motion.paths import at_height, last_posture, turn_between
 from hanoi_planner.motion.planner import MotionPlanner, MoveRequest
 from hanoi_planner.outcome import Reason, TaskError
 from hanoi_planner.puzzle import Move
@@ -218,7 +218,7 @@ class GraspSelector:
         """Raise `TaskError` unless each motion of a trial has a way, direct or round."""
         for motion in trial.motions:
             legs = self._planner.plan(motion.request, start, motion.opening, TRIAL_STEP_M)
-            start = legs[-1][-1] if legs else start
+            start = last_posture(legs, start)
 
     def _try(
         self, grasp: Grasp, board: PuzzleBoard, move: Move, start: Array, opening: float

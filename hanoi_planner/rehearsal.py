@@ -7,6 +7,7 @@ from eyehand_core.arrays import Array
 from eyehand_core.hanoi.toy import Toy
 from hanoi_planner.board import PuzzleBoard
 from hanoi_planner.grasps import Grasp, GraspSelector
+from hanoi_planner.motion.paths import last_posture
 from hanoi_planner.motion.planner import MotionPlanner, MoveRequest
 from hanoi_planner.outcome import Reason, TaskError
 from hanoi_planner.perception import hand_eye
@@ -23,7 +24,7 @@ def rehearse_calibration(planner: MotionPlanner, toy: Toy) -> None:
     for pose in poses:
         try:
             legs = planner.plan(MoveRequest(pose, lowest), posture, arm.gripper.stroke)
-            posture = legs[-1][-1] if legs else posture
+            posture = last_posture(legs, posture)
         except TaskError as refusal:
             refusals.append(refusal)
     reached = len(poses) - len(refusals)
@@ -53,7 +54,7 @@ def rehearse(
             MoveRequest(grasp.leaving(board, move.target), height, rest, grasp.load),
         ):
             legs += planner.plan(request, posture, opening)
-            posture = legs[-1][-1] if legs else posture
+            posture = last_posture(legs, posture)
             opening = grasp.opening
         board = replace(board, arrangement=with_disk_on(board.arrangement, move.disk, move.target))
         yield grasp, legs

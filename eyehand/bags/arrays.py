@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from eyehand.bags.fields import seconds
 from eyehand.bags.reader import Bag
+from eyehand.bags.storage import absolute_name
 from eyehand_core.errors import InputError, unknown_name
 
 RECORDED_AT = "recorded_at"
@@ -76,9 +77,9 @@ class BagArrays(Mapping[str, TopicArrays]):
         """A sentence for each part of the bag that could not be read."""
 
     def __getitem__(self, topic: str) -> TopicArrays:
-        if _absolute(topic) not in self._topics:
+        if absolute_name(topic) not in self._topics:
             raise KeyError(unknown_name("topic", topic, self._topics))
-        return self._topics[_absolute(topic)]
+        return self._topics[absolute_name(topic)]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._topics)
@@ -116,17 +117,13 @@ def read_bag(path: str | os.PathLike[str], topics: Collection[str] | None = None
         return BagArrays(arrays, bag.losses)
 
 
-def _absolute(topic: str) -> str:
-    return "/" + topic.removeprefix("/")
-
-
 def _chosen_topics(bag: Bag, topics: Collection[str] | None) -> list[str]:
     if topics is None:
         return sorted(name for name, topic in bag.topics.items() if topic.type not in _IMAGE_TYPES)
     for topic in topics:
-        if _absolute(topic) not in bag.topics:
+        if absolute_name(topic) not in bag.topics:
             raise InputError(f"{bag.path}: {unknown_name('topic', topic, bag.topics)}")
-    return [_absolute(topic) for topic in topics]
+    return [absolute_name(topic) for topic in topics]
 
 
 def _flattened(value: Any, name: str = "") -> _Fields:

@@ -11,14 +11,14 @@ import numpy as np
 from eyehand.bags.fields import placement, seconds, xyz, xyzw
 from eyehand.bags.reader import Bag
 from eyehand.bags.setting import Setting
+from eyehand.bags.storage import absolute_name
 from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel, stereo_pose
 from eyehand_core.camera_info import camera_from_message
-from eyehand_core.errors import InputError, unknown_name
+from eyehand_core.errors import InputError, Report, unknown_name
 from eyehand_core.geometry import WORLD
 from eyehand_core.markers import marker_points
 from eyehand_core.registration import invert, transform_points
-from stereo_vision.predict.flights import Report
 from stereo_vision.track.sensing import SensorFrame
 from stereo_vision.track.triangulation import triangulate
 
@@ -81,7 +81,7 @@ def ball_points(bag: Bag, setting: Setting, topic: str | None, report: Report) -
     usable = [name for name, declared in bag.topics.items() if declared.type in POINTS]
     frames = FixedFrames(bag, setting)
     if topic:
-        name = "/" + topic.removeprefix("/")
+        name = absolute_name(topic)
         if name not in usable:
             raise InputError(f"{bag.path}: {unknown_name('topic of positions', topic, usable)}")
         return _positions(bag, setting, name, frames)
@@ -169,10 +169,8 @@ def _meeting_points(one: SensorFrame, other: SensorFrame) -> Array:
     points = []
     for ray, other_ray in np.ndindex(len(one.detections), len(other.detections)):
         meeting = triangulate(one, ray, other, other_ray)
-        if meeting:
-            point, gap, depth = meeting
-            if gap < widest_angle * depth:
-                points.append(point)
+        if meeting and meeting.gap < widest_angle * meeting.distance:
+            points.append(meeting.point)
     return np.reshape(points, (-1, 3))
 
 
@@ -185,6 +183,5 @@ def _rays(candidates: Any, camera: _FixedCamera, least_score: float) -> SensorFr
     if not pixels:
         return None
     rays = camera.model.undistort(pixels[:MOST_CANDIDATES])
-    focal_length, *_ = camera.model.pinhole
-    noise = np.full(2, 1 / focal_length)
+    noise = np.full(2, 1 / camera.model.pinhole.fx)
     return SensorFrame(seconds(candidates.header.stamp), 0, camera.camera_to_world, rays, noise)

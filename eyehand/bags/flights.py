@@ -108,7 +108,7 @@ def _above_the_table(flight: Flight, bounce: Mask) -> Mask:
 
 
 def _lasts(flight: Flight) -> bool:
-    return len(flight) > 0 and flight.times[-1] - flight.times[0] >= SHORTEST_FLIGHT_S
+    return len(flight) > 0 and flight.duration >= SHORTEST_FLIGHT_S
 
 
 def _falls_freely(downward_accelerations: Array) -> bool:

@@ -36,10 +36,15 @@ class Topic:
         return bool(re.search(r"durability: *(1\b|transient_local)", self.qos))
 
 
+def absolute_name(topic: str) -> str:
+    """Return a topic's name with its leading slash."""
+    return "/" + topic.removeprefix("/")
+
+
 def declare(name: str, kind: str, qos: str, definition: str) -> Topic:
     """Return a topic whose names are spelt in full, as some writers do not."""
     kind = kind.replace("/", "/msg/") if kind.count("/") == 1 else kind
-    return Topic("/" + name.removeprefix("/"), kind, qos, definition)
+    return Topic(absolute_name(name), kind, qos, definition)
 
 
 class Batch(NamedTuple):

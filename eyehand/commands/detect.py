@@ -57,15 +57,16 @@ def command(
     if moving and (source.is_dir() or background):
         raise InputError("--moving is for a video, and learns the background by itself")
     detector = Detector(ball_color.value, candidates, radii=radius)
+    empty_scene = read_image(background) if background else None
     if source.is_dir():
-        detector = replace(
-            detector, fewest=min(FEWEST_FOR_A_STILL, candidates), least_score=LEAST_SCORE_IN_A_STILL
-        )
-    detect = detect_in_folder if source.is_dir() else detect_in_video
-    found_by_image = detect(source, detector, read_image(background) if background else None, warn)
-    if moving:
+        fewest = min(FEWEST_FOR_A_STILL, candidates)
+        detector = replace(detector, fewest=fewest, least_score=LEAST_SCORE_IN_A_STILL)
+        found_by_image = detect_in_folder(source, detector, empty_scene, warn)
+    elif moving:
         by_frame = detect_moving(VideoFile(source), detector, warn)
         found_by_image = ((str(frame.number), found) for frame, found in by_frame)
+    else:
+        found_by_image = detect_in_video(source, detector, empty_scene, warn)
 
     images = 0
     likely = 0

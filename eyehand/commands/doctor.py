@@ -1,7 +1,6 @@
 """`eyehand doctor`."""
 
 import dataclasses
-import importlib
 import inspect
 import json
 import pkgutil
@@ -12,8 +11,9 @@ import typer
 
 import eyehand.graphs
 from eyehand.commands.run.options import ConfigOption, JsonOption
-from eyehand.doctor.findings import Finding
+from eyehand.doctor.findings import Finding, printable
 from eyehand.doctor.installation import check_installation, has_ros
+from eyehand.graphs import graph_builder
 from eyehand.runs.task import TWO_ENDED_TASKS
 from eyehand_core.errors import InputError, unknown_name
 
@@ -66,11 +66,9 @@ def command(
     findings = list(check_installation())
     if has_ros():
         from eyehand.doctor.examination import examine, joined
-        from eyehand.drivers.profile import TOPIC_NAME
+        from eyehand.drivers.profile import checked_namespace
 
-        namespace = namespace.strip("/")
-        if namespace and not TOPIC_NAME.fullmatch(namespace):
-            raise InputError(f"--namespace {namespace!r} is not a valid ROS name")
+        namespace = checked_namespace(namespace)
         rig = planned_rig(task, typed, namespace) if task else None
         with joined(namespace) as (survey, wait):
             findings += examine(survey, rig, seconds, wait)
@@ -86,7 +84,7 @@ def planned_rig(task: str, typed: dict[str, str], namespace: str = "") -> "Expec
     from eyehand.launching.plan import connected
     from eyehand.runtime.graph import configure
 
-    build = importlib.import_module(f"eyehand.graphs.{task.replace('-', '_')}").graph
+    build = graph_builder(task)
     argument_help = dict.fromkeys(inspect.signature(build).parameters, "")
     graph, options = Arguments(build, argument_help).parse(typed)
     graph = connected(graph, options, simulated=False)
@@ -108,8 +106,3 @@ def print_findings(findings: list[Finding], *, as_json: bool = False) -> None:
         if finding.fix:
             typer.echo(printable(f"{'':<8}fix: {finding.fix}"))
     typer.echo(f"errors: {counts['errors']}, warnings: {counts['warnings']}")
-
-
-def printable(text: str) -> str:
-    """Return a text with spaces in place of its control characters."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)

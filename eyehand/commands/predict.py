@@ -6,17 +6,21 @@ from typing import Annotated
 import typer
 
 from eyehand.bags import options
-from eyehand.flights.inputs import TopicOption, TracksArgument, check_output, load_flights, warn
+from eyehand.flights.inputs import (
+    ModelOption,
+    TopicOption,
+    TracksArgument,
+    check_output,
+    load_flights,
+    warn,
+)
 
 
 def command(
     tracks: TracksArgument,
     horizon: Annotated[float, typer.Option(help="Seconds past each flight's last sample.")],
     out: Annotated[Path, typer.Option(help="The CSV file to write: flight,t,x,y,z.")],
-    model: Annotated[
-        Path | None,
-        typer.Option(help="A ball model from `eyehand fit`.  [default: the standard one]"),
-    ] = None,
+    model: ModelOption = None,
     *,
     uncertainty: Annotated[
         bool,

@@ -6,17 +6,21 @@ from typing import Annotated
 import typer
 
 from eyehand.bags import options
-from eyehand.flights.inputs import TopicOption, TracksArgument, check_output, load_flights, warn
+from eyehand.flights.inputs import (
+    ModelOption,
+    TopicOption,
+    TracksArgument,
+    check_output,
+    load_flights,
+    warn,
+)
 from eyehand_core.files import atomic_write, write_table
 
 
 def command(
     tracks: TracksArgument,
     out: Annotated[Path, typer.Option(help="The CSV file to write, which is also a shots file.")],
-    model: Annotated[
-        Path | None,
-        typer.Option(help="A ball model from `eyehand fit`.  [default: the standard one]"),
-    ] = None,
+    model: ModelOption = None,
     *,
     report: Annotated[
         Path | None,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from eyehand.flights.inputs import check_output, warn
+from eyehand.flights.inputs import ModelOption, check_output, warn
 from eyehand.videos import options
 from eyehand_core.errors import InputError
 
@@ -21,10 +21,7 @@ def command(
         Path | None,
         typer.Option(metavar="MP4", help="Write the first video with the tracks drawn in."),
     ] = None,
-    model: Annotated[
-        Path | None,
-        typer.Option(help="A ball model from `eyehand fit`.  [default: the standard one]"),
-    ] = None,
+    model: ModelOption = None,
     refine: Annotated[
         bool, typer.Option("--refine", help="Let the flights correct the poses and focal lengths.")
     ] = False,

@@ -42,3 +42,8 @@ def list_names(names: Iterable[str]) -> str:
     """Return names with commas between them, cut short if there are many."""
     listed = list(names)
     return ", ".join(listed[:MOST_NAMED]) + (", ..." if len(listed) > MOST_NAMED else "")
+
+
+def printable(text: str) -> str:
+    """Return a text with spaces in place of its control characters."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from eyehand.drivers.calibration import calibrated
 from eyehand.runtime.graph import Graph, NodeSpec
-from eyehand_core.errors import InputError
+from eyehand_core.files import make_folder
 from eyehand_core.poses import calibration_files
 
 # The nodes that find their sensor's pose themselves.
@@ -23,7 +23,7 @@ def with_calibration_folder(graph: Graph, folder: Path, *, simulated: bool) -> G
     folder = folder.expanduser().absolute()
     for namespace in {node.namespace for node in graph.nodes}:
         if simulated:
-            _make(folder / namespace)
+            make_folder(folder / namespace)
         calibration_files(folder / namespace)
     graph = replace(
         graph,
@@ -42,10 +42,3 @@ def _with_own_file(node: NodeSpec, folder: Path) -> NodeSpec:
     name = "delays" if node.name == "safety_guard" else node.name
     file = folder / node.namespace / f"{name}.yaml"
     return replace(node, parameters={**node.parameters, "calibration_file": str(file)})
-
-
-def _make(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot keep calibrations in {folder}: {error.strerror}") from None

@@ -70,6 +70,14 @@ def _check_topic_names(place: str, topics: Iterable[str]) -> None:
             raise ValueError(f"{place}: {topic[:80]!r} is not a valid topic name")
 
 
+def checked_namespace(typed: str) -> str:
+    """Return a `--namespace` without slashes at its ends, or raise `InputError`."""
+    namespace = typed.strip("/")
+    if namespace and not TOPIC_NAME.fullmatch(namespace):
+        raise InputError(f"--namespace {namespace!r} is not a valid ROS name")
+    return namespace
+
+
 def full_name(name: str, namespace: str) -> str:
     """Return a topic's or a node's name from the root, as ROS expands it."""
     return str(Path("/", namespace, name))

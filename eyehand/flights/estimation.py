@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from eyehand_core.ball import BallModel, load_ball_model
-from eyehand_core.errors import InputError
+from eyehand_core.errors import InputError, Report
 from stereo_vision.predict.extend import PredictedPath, extend
 from stereo_vision.predict.fit import (
     Fit,
@@ -15,13 +15,7 @@ from stereo_vision.predict.fit import (
     with_noise,
     with_unbounded_table,
 )
-from stereo_vision.predict.flights import (
-    Flight,
-    Report,
-    each_usable,
-    measurement_noise,
-    usable_flights,
-)
+from stereo_vision.predict.flights import Flight, each_usable, measurement_noise, usable_flights
 from stereo_vision.predict.net import has_standard_height
 from stereo_vision.predict.shot import MeasuredShot, measure_shot
 from stereo_vision.predict.spin import SpinEstimate, estimate_spin

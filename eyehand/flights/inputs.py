@@ -17,6 +17,9 @@ TracksArgument = Annotated[
         help="A CSV of flight,t,x,y,z (s, m, z up), a motion-capture export, or a bag.",
     ),
 ]
+ModelOption = Annotated[
+    Path | None, typer.Option(help="A ball model from `eyehand fit`.  [default: the standard one]")
+]
 TopicOption = Annotated[
     str | None,
     typer.Option(help="A bag's topic of positions.  [default: its markers, or a stereo pair]"),

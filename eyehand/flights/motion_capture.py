@@ -17,9 +17,9 @@ import numpy as np
 from eyehand.bags.ball_points import Points
 from eyehand.bags.flights import flights_in
 from eyehand_core.arrays import Array
-from eyehand_core.errors import InputError, unknown_name
+from eyehand_core.errors import InputError, Report, unknown_name
 from eyehand_core.files import MEGABYTE, open_text
-from stereo_vision.predict.flights import Flight, Report
+from stereo_vision.predict.flights import Flight
 
 MOST_BYTES = 200 * MEGABYTE
 METRES_PER_UNIT = {

@@ -9,8 +9,8 @@ from eyehand.bags.layout import is_bag
 from eyehand.bags.reader import Bag
 from eyehand.bags.setting import setting_of
 from eyehand.flights.motion_capture import export_format, exported_flights
-from eyehand_core.errors import InputError
-from stereo_vision.predict.flights import Flight, Report, usable_flights
+from eyehand_core.errors import InputError, Report
+from stereo_vision.predict.flights import Flight, usable_flights
 from stereo_vision.predict.flights import read_flights as read_csv_flights
 
 

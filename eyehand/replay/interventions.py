@@ -8,6 +8,7 @@ from rclpy.parameter import Parameter
 from rclpy.serialization import deserialize_message
 
 from eyehand.bags.reader import Bag, Message
+from eyehand.drivers.attach import robot_namespaces
 from eyehand.replay.operator_node import OperatorNode
 from eyehand.replay.rebuild import GUARD
 from eyehand.replay.sandbox import Sandbox
@@ -38,7 +39,7 @@ class Interventions:
         self._bag = bag
         self._sandbox = sandbox
         self._graph = graph
-        self._namespaces = [node.namespace for node in graph.nodes if node.name == GUARD]
+        self._namespaces = robot_namespaces(graph)
         self._operators: dict[str, Any] = {}
         """By namespace: an `Autostart` or an `OperatorNode`."""
         self._changeable: Mapping[str, set[str]] = {}

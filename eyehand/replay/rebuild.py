@@ -4,37 +4,25 @@ import importlib
 import importlib.util
 import json
 import os
-import shutil
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from eyehand.bags.fields import xyz, xyzw
 from eyehand.bags.reader import Bag
 from eyehand.bags.run import RunRecord
 from eyehand.bags.setting import Setting
 from eyehand.bags.tasks import infer_task
 from eyehand.drivers.profile import merged
-from eyehand.replay.survey import BagSurvey
+from eyehand.graphs import graph_builder
 from eyehand.runs.task import TWO_ENDED_TASKS
 from eyehand.runtime.graph import TASK_PACKAGES, Graph, NodeSpec, StartingGoal
-from eyehand_core.camera import optical_frame
 from eyehand_core.errors import InputError
-from eyehand_core.geometry import WORLD
 from eyehand_core.paths import config_folder
-from eyehand_core.robot.state import TICK
 from eyehand_core.settings import flatten
 
 GUARD = "safety_guard"
-CALIBRATION_FILES = {
-    "juggle_controller": "calibration.file",
-    "hanoi_perception": "calibration_file",
-}
-# A guard states its latency rounded up to a tick. One this much shorter gives the same commands.
-_LATENCY_BEFORE_TICK_S = 0.006
 # These name a module to import, which a bag from someone else must not be able to choose.
 _CODE_PARAMETERS = ("implementation", "replaced_by")
 
@@ -86,8 +74,7 @@ def _standard_graph(task: str, setting: Setting, topics: Collection[str]) -> Gra
         if not setting.robot:
             raise InputError(f"the bag does not say which robot played {task}; give --robot")
         options["robot"] = _robot(setting)
-    module = importlib.import_module(f"eyehand.graphs.{task.replace('-', '_')}")
-    graph: Graph = module.graph(**options)
+    graph = graph_builder(task)(**options)
     home = "" if task in TWO_ENDED_TASKS else setting.namespaces[0]
     nodes = []
     for node in graph.nodes:
@@ -119,66 +106,6 @@ def _graph_options(task: str, setting: Setting, topics: Collection[str]) -> dict
         "hanoi": {"start": ""},
     }
     return by_task.get(task, {})
-
-
-def lend_calibration(name: str, parameters: dict[str, Any], found: BagSurvey, file: Path) -> bool:
-    """Give a node a calibration file of its own, so that a replay never writes over a lab's.
-
-    It holds the bag's calibration, or else a copy of the named file's if the bag does not show one
-    being made. Return whether it holds any.
-    """
-    original = Path(parameters[CALIBRATION_FILES[name]]).expanduser()
-    parameters[CALIBRATION_FILES[name]] = str(file)
-    if name == "juggle_controller":
-        frame = parameters.get("calibration.marker_frame") or found.marker_frame
-    else:
-        frame = optical_frame("camera")
-    recorded = found.fixed_frames.get(frame)
-    calibrates = any("/calibrate_" in topic for topic in found.goal_topics)
-    if recorded and recorded.header.frame_id == WORLD:
-        _save_calibration(name, frame, recorded.transform, file)
-    elif original.is_file() and not calibrates:
-        shutil.copyfile(original, file)
-    return file.exists()
-
-
-def lend_measurements(
-    node: NodeSpec, parameters: dict[str, Any], found: BagSurvey, file: Path
-) -> bool:
-    """Give a node a copy of its `calibration_file`, unless the bag shows that being made.
-
-    Return whether the node started from a file that is missing now.
-    """
-    original = Path(parameters["calibration_file"]).expanduser()
-    parameters["calibration_file"] = str(file)
-    if node.name == GUARD:
-        # A guard that starts with no more than the usual delay has loaded nothing that matters.
-        delay = found.command_delays.get(node.namespace, TICK)
-        loaded = delay > TICK
-        if loaded and not original.is_file():
-            latency = max(parameters["command_latency"], delay - _LATENCY_BEFORE_TICK_S)
-            parameters["command_latency"] = latency
-    else:
-        own = f"/{node.namespace}/calibrate_".replace("//", "/")
-        loaded = not any(topic.startswith(own) for topic in found.goal_topics)
-    if loaded and original.is_file():
-        shutil.copyfile(original, file)
-    return loaded and not file.exists()
-
-
-def _save_calibration(node: str, frame: str, frame_to_world: Any, file: Path) -> None:
-    """Write a recorded transform in the format that the node reads."""
-    position = tuple(xyz(frame_to_world.translation).tolist())
-    rotation = tuple(xyzw(frame_to_world.rotation).tolist())
-    if node == "juggle_controller":
-        from paddle_mpc.juggle.calibration import Calibration
-
-        Calibration(frame, position, rotation, 0.0).save(file)
-    else:
-        from eyehand_core.poses import SavedPose
-
-        pose = SavedPose(parent=WORLD, child=frame, translation=position, rotation_xyzw=rotation)
-        file.write_text(pose.text(), "utf-8")
 
 
 def _module(name: str) -> str | None:

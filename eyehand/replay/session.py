@@ -16,9 +16,9 @@ from eyehand.bags.run import describe_run
 from eyehand.bags.setting import Setting
 from eyehand.bags.storage import Topic
 from eyehand.bags.writer import BagWriter
+from eyehand.replay.calibrations import CALIBRATION_FILES, lend_calibration, lend_measurements
 from eyehand.replay.comparison import Comparison, Tally
 from eyehand.replay.interventions import Interventions
-from eyehand.replay.rebuild import CALIBRATION_FILES, lend_calibration, lend_measurements
 from eyehand.replay.sandbox import Port, Sandbox
 from eyehand.replay.survey import SECOND, on_sensors_clock, survey
 from eyehand.runtime.graph import Graph, configure

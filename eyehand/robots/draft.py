@@ -10,6 +10,7 @@ import numpy as np
 import pinocchio as pin
 import yaml
 
+from eyehand.doctor.findings import printable
 from eyehand_core.arrays import Array
 from eyehand_core.robot import Robot
 from eyehand_core.robot.description import robot_from
@@ -123,5 +124,6 @@ def _flow(value: Any, width: float = float("inf")) -> str:
 
 def _comment(text: str, indent: str) -> list[str]:
     prefix = f"{indent}# "
-    printable = "".join(letter if letter.isprintable() else " " for letter in text)
-    return textwrap.wrap(printable, LINE_WIDTH, initial_indent=prefix, subsequent_indent=prefix)
+    return textwrap.wrap(
+        printable(text), LINE_WIDTH, initial_indent=prefix, subsequent_indent=prefix
+    )

@@ -102,9 +102,8 @@ def _ready_pose(survey: RobotSurvey, anatomy: Anatomy, paddle: str) -> dict[str,
     indices = survey.robot.indices(arm)
     shoulder = survey.origin(home, arm[1])
     elbow = survey.origin(home, arm[ELBOW])
-    length = np.linalg.norm(elbow - shoulder) + np.linalg.norm(
-        survey.pose(home, paddle)[:3, 3] - elbow
-    )
+    blade_at_home = survey.pose(home, paddle)[:3, 3]
+    length = np.linalg.norm(elbow - shoulder) + np.linalg.norm(blade_at_home - elbow)
     axes = np.array([anatomy.forward, anatomy.left, UP])
     goal = shoulder + length * READY_PLACE @ axes
     spread = -np.sin(READY_ELBOW_SPREAD_RAD) * anatomy.left - np.cos(READY_ELBOW_SPREAD_RAD) * UP

@@ -8,13 +8,11 @@ from pathlib import Path
 from eyehand.videos.sources import VideoSource
 from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel, camera_yaml, load_camera, optical_frame, stereo_pose
-from eyehand_core.errors import InputError
-from eyehand_core.files import atomic_write
+from eyehand_core.errors import InputError, Report
+from eyehand_core.files import atomic_write, make_folder
 from eyehand_core.geometry import WORLD
 from eyehand_core.poses import SavedPose, calibration_files
 from eyehand_core.registration import invert
-from stereo_vision.calibrate.views import make_folder
-from stereo_vision.predict.flights import Report
 from stereo_vision.videos.table_calibration import MarkedCamera
 
 PAIR = ("left", "right")  # as `eyehand calibrate stereo` names its cameras

@@ -11,12 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from eyehand.bags.progress import job_progress
-from eyehand_core.errors import InputError
+from eyehand_core.errors import InputError, Report
 from eyehand_core.files import read_table
 from stereo_vision.detect.detector import Detector
 from stereo_vision.detect.recordings import detect_moving
 from stereo_vision.detect.video_file import VideoFile
-from stereo_vision.predict.flights import Report
 from stereo_vision.videos.camera import VideoCamera
 from stereo_vision.videos.candidates import VideoCandidates
 

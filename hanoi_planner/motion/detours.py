@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from eyehand_core.arrays import Array
-from hanoi_planner.motion.paths import BLEND_M, ON_AXIS_M, at_height, poses_along
+from hanoi_planner.motion.paths import BLEND_M, ON_AXIS_M, at_height, eased, parabola, poses_along
 
 # How far the tool steps off the direct way.
 OFFSETS_M = (0.04, 0.08, 0.13, 0.2, 0.3)
@@ -49,10 +49,7 @@ def _rounded(corners: Array) -> Array:
     radius = BLEND_M
     for before, corner, after in zip(corners, corners[1:], corners[2:], strict=False):
         entry, leaving = (_toward(corner, end, radius) for end in (before, after))
-        share = _CORNER_SHARES
-        points.append(
-            (1 - share) ** 2 * entry + 2 * share * (1 - share) * corner + share**2 * leaving
-        )
+        points.append(parabola(entry, corner, leaving, _CORNER_SHARES))
         radius = CORNER_RADIUS_M
     return np.vstack([*points, corners[-1:]])
 
@@ -66,5 +63,4 @@ def _turned(points: Array, travel_height: float) -> Array:
     """Return the share of its turn that the tool has made at each point: none while it rises."""
     steps = np.linalg.norm(np.diff(points, axis=0), axis=1)
     steps[points[:-1, 2] < travel_height - ON_AXIS_M] = 0.0
-    progress = np.append(0.0, steps.cumsum()) / steps.sum()
-    return np.asarray(progress**2 * (3 - 2 * progress))
+    return eased(np.append(0.0, steps.cumsum()) / steps.sum())

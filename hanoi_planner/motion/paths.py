@@ -86,10 +86,25 @@ def _outline(origin: Array, goal: Array, travel_height: float) -> tuple[Array, A
     clear = np.array([*origin[:2], travel_height])
     corner = clear + np.array([0, 0, min(BLEND_M, np.linalg.norm(goal - clear) / 3)])
     onward = corner + (goal - corner) * 0.5
-    bezier = (1 - share) ** 2 * clear + 2 * share * (1 - share) * corner + share**2 * onward
+    bezier = parabola(clear, corner, onward, share)
     points = np.vstack([origin, bezier, onward + share[1:] * (goal - onward)])
     progress = np.append(0.0, np.linspace(0.0, 1.0, len(points) - 1))
-    return points, progress**2 * (3 - 2 * progress)
+    return points, eased(progress)
+
+
+def parabola(start: Array, corner: Array, end: Array, shares: Array) -> Array:
+    """Return the points at `shares` (n, 1) of the quadratic Bezier curve that rounds a corner."""
+    return (1 - shares) ** 2 * start + 2 * shares * (1 - shares) * corner + shares**2 * end
+
+
+def eased(progress: Array) -> Array:
+    """Return a progress from 0 to 1 that starts and ends at rest."""
+    return progress**2 * (3 - 2 * progress)
+
+
+def last_posture(legs: list[Array], start: Array) -> Array:
+    """Return where the arm is after some legs, of which there may be none."""
+    return legs[-1][-1] if legs else start
 
 
 def follow(arm: GraspingArm, poses: Array, start: Array) -> Array:

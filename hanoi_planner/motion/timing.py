@@ -9,6 +9,7 @@ reached at rest, and a forward pass accelerates as hard as that allows.
 import math
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.interpolate import CubicSpline
 
 from eyehand_core.arrays import Array
@@ -111,9 +112,7 @@ class TimedPath:
         before = np.searchsorted(times[1:-1], ticks, side="right")
         mean_speeds = (speeds[before] + np.interp(ticks, times, speeds)) / 2
         samples = self._path(self._grid[before] + mean_speeds * (ticks - times[before]))
-        smooth = np.lib.stride_tricks.sliding_window_view(samples, SMOOTHING_KNOTS, axis=0).mean(
-            axis=2
-        )
+        smooth = sliding_window_view(samples, SMOOTHING_KNOTS, axis=0).mean(axis=2)
         positions = (smooth[:-1] + smooth[1:]) / 2
         return np.stack([positions, np.diff(smooth, axis=0) / KNOT_INTERVAL_S], axis=1)
 

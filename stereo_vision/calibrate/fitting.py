@@ -12,10 +12,9 @@ from scipy.spatial.transform import Rotation
 
 from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel
-from eyehand_core.errors import InputError
+from eyehand_core.errors import InputError, Report
 from eyehand_core.registration import transform_points
 from stereo_vision.calibrate.board import BoardSighting, CalibrationBoard
-from stereo_vision.calibrate.views import Report
 
 OUTLIER_RATIO = 3.0  # times the median view's error
 TOLERATED_ERROR_PX = 0.5  # a view that fits this well is never an outlier

@@ -14,7 +14,7 @@ from scipy.spatial.transform import Rotation
 
 from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel
-from eyehand_core.errors import InputError
+from eyehand_core.errors import InputError, Report
 from eyehand_core.registration import invert, transform_points
 from stereo_vision.calibrate.board import CalibrationBoard
 from stereo_vision.calibrate.fitting import (
@@ -28,7 +28,7 @@ from stereo_vision.calibrate.fitting import (
     to_matrix,
     without_outliers,
 )
-from stereo_vision.calibrate.views import Report, Views
+from stereo_vision.calibrate.views import Views
 
 FEWEST_POSES = 6
 LEAST_SECOND_AXIS_DEG = 4.0  # rms turn of the link about its second most used axis

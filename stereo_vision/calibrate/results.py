@@ -4,12 +4,11 @@ from pathlib import Path
 
 from eyehand_core.arrays import Array
 from eyehand_core.camera import camera_yaml
-from eyehand_core.files import atomic_write
+from eyehand_core.files import atomic_write, make_folder
 from eyehand_core.geometry import xyzw_of
 from eyehand_core.poses import SavedPose
 from stereo_vision.calibrate.bundle import StereoCalibration
 from stereo_vision.calibrate.fitting import Residuals
-from stereo_vision.calibrate.views import make_folder
 
 
 def transform_yaml(child_to_parent: Array, parent: str, child: str, residuals: Residuals) -> str:

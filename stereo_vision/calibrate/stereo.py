@@ -14,11 +14,11 @@ import cv2
 import numpy as np
 
 from eyehand_core.camera import CameraModel, as_stereo_pair
-from eyehand_core.errors import InputError
+from eyehand_core.errors import InputError, Report
 from stereo_vision.calibrate.board import BoardSighting, CalibrationBoard
 from stereo_vision.calibrate.bundle import Bundle, SightingPair, StereoCalibration
 from stereo_vision.calibrate.fitting import locate, reprojection, without_outliers
-from stereo_vision.calibrate.views import Report, Views
+from stereo_vision.calibrate.views import Views
 
 SIDES = ("left", "right")
 FEWEST_VIEWS = 8  # of each camera

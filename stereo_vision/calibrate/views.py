@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import statistics
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,13 +11,11 @@ import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel, camera_yaml
-from eyehand_core.errors import InputError
-from eyehand_core.files import atomic_write, read_table
+from eyehand_core.errors import InputError, Report
+from eyehand_core.files import atomic_write, make_folder, read_table, write_table
 from eyehand_core.geometry import pose_of, xyzw_of
 from eyehand_core.images import Frame, list_images, read_image
 from stereo_vision.calibrate.board import BoardSighting, CalibrationBoard
-
-Report = Callable[[str], None]
 
 POSE_COLUMNS = ("image", "x", "y", "z", "qx", "qy", "qz", "qw")
 FARTHEST_LINK_M = 20.0  # more is in millimetres
@@ -89,14 +86,6 @@ def read_poses(path: Path) -> dict[str, Array]:
     return poses
 
 
-def make_folder(folder: Path) -> None:
-    """Create a folder for results, if it is not there."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot create the folder {folder}: {error.strerror}") from None
-
-
 class ViewFolder:
     """A new folder that fills with numbered images, `poses.csv` and `camera.yaml`."""
 
@@ -107,7 +96,7 @@ class ViewFolder:
             )
         self._path = path
         self._count = 0
-        self._poses = [",".join(POSE_COLUMNS)]
+        self._poses: list[list[object]] = []
 
     def add(self, frame: Frame, link_to_base: Array | None) -> None:
         """Save a view, and the link's pose in it if there is one."""
@@ -118,10 +107,8 @@ class ViewFolder:
         with atomic_write(self._path / name) as draft:
             draft.write_bytes(png.tobytes())
         if link_to_base is not None:
-            xyzw = xyzw_of(link_to_base)
-            self._poses.append(",".join(map(str, [name, *link_to_base[:3, 3], *xyzw])))
-            with atomic_write(self._path / "poses.csv") as draft:
-                draft.write_text("\n".join(self._poses) + "\n")
+            self._poses.append([name, *link_to_base[:3, 3], *xyzw_of(link_to_base)])
+            write_table(self._path / "poses.csv", POSE_COLUMNS, self._poses)
 
     def describe(self, camera: CameraModel) -> None:
         """Save the lens with which the views were taken."""

@@ -158,9 +158,8 @@ def _most_seeds(frame: Frame, region: Region) -> int:
 
 def _usual_radii(width: int) -> tuple[float, float]:
     least_share, largest_share = USUAL_RADII
-    return max(least_share * width, LEAST_RADIUS_PX), max(
-        largest_share * width, USUAL_LARGEST_RADIUS_PX
-    )
+    least = max(least_share * width, LEAST_RADIUS_PX)
+    return least, max(largest_share * width, USUAL_LARGEST_RADIUS_PX)
 
 
 def _white_level(frame: Frame) -> float:

@@ -2,21 +2,19 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from eyehand_core.errors import InputError
+from eyehand_core.errors import InputError, Report
 from eyehand_core.images import Frame, list_images, read_image
 from stereo_vision.detect.background import RunningBackground, match_exposure, median_background
 from stereo_vision.detect.detector import Candidate, Detector
 from stereo_vision.detect.moving import MovingBallSearch
 from stereo_vision.detect.video_file import VideoFile, VideoFrame
-
-Report = Callable[[str], None]
 
 BACKGROUND_SAMPLES = 25
 VIDEO_LEAD_IN = 250  # frames from which a video's first background is learnt

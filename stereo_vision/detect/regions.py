@@ -26,9 +26,8 @@ def changed_regions(frame: Frame, background: Frame) -> list[Region]:
     """Return a box around each group of changed tiles, with a tile to spare on every side."""
     changed = cv2.dilate(_changed_tiles(frame, background), _NEIGHBOURS)
     _, _, boxes, _ = cv2.connectedComponentsWithStats(changed)
-    groups = (
-        TILE_PX * boxes[1:, : cv2.CC_STAT_AREA]
-    ).tolist()  # The first is what has not changed.
+    # The first box is of what has not changed.
+    groups = (TILE_PX * boxes[1:, : cv2.CC_STAT_AREA]).tolist()
     if len(groups) > MOST_REGIONS:
         return [whole(frame)]
     return [

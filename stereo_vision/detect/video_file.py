@@ -1,7 +1,7 @@
 """A video's frames and their stamps, as phones and cameras save them."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from eyehand_core.errors import InputError
+from eyehand_core.errors import InputError, Report
 from eyehand_core.images import Frame
 
 MOST_FAILED_READS = 100  # in a row, before a damaged video is given up
@@ -60,7 +60,7 @@ class VideoFile:
             return frame.image
         raise InputError(f"{self.path}: not a video that can be decoded")
 
-    def frames(self, report: Callable[[str], None]) -> Iterator[VideoFrame]:
+    def frames(self, report: Report) -> Iterator[VideoFrame]:
         """Yield each frame that decodes, and report the others."""
         period = 1.0 / self.rate
         last = -1  # The number of the last frame that decoded.

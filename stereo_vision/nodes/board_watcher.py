@@ -13,13 +13,13 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from eyehand_core.errors import InputError
+from eyehand_core.errors import InputError, Report
 from eyehand_core.ros.base import Node, Wiring
 from eyehand_core.ros.images import FRAME_QOS, camera_from_message, frame_from_message
 from eyehand_core.ros.process import SIGNAL_POLL, StopRequest
 from eyehand_core.ros.transforms import TransformBuffer
 from stereo_vision.calibrate.board import CalibrationBoard
-from stereo_vision.calibrate.views import Report, ViewFolder, ViewPicker
+from stereo_vision.calibrate.views import ViewFolder, ViewPicker
 
 LOOK_PERIOD_S = 0.3  # a view is kept when two looks in a row agree
 GIVE_UP_AFTER_S = 15.0  # without usable images, after which the capture gives up

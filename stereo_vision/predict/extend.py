@@ -10,10 +10,10 @@ from scipy.special import chdtri
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel, physics
-from eyehand_core.errors import InputError
+from eyehand_core.errors import InputError, Report
 from eyehand_core.files import write_table
 from stereo_vision.predict.arcs import LONGEST_ARC_S, Arc, ArcFitter
-from stereo_vision.predict.flights import COLUMNS, Flight, Report, each_usable
+from stereo_vision.predict.flights import COLUMNS, Flight, each_usable
 from stereo_vision.predict.net import net_of
 from stereo_vision.predict.path import Path, predict_path
 from stereo_vision.predict.stamps import with_even_stamps

@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from eyehand_core.arrays import Array
-from eyehand_core.errors import InputError
+from eyehand_core.errors import InputError, Report
 from eyehand_core.files import read_table, write_table
 from stereo_vision.predict.gravity import check_gravity, slopes
 
@@ -26,8 +26,6 @@ LEAST_NOISE_M = 2e-4  # the model itself is no better than this
 _LOWER_QUARTILE_OF_STRAY = 0.39  # for unit noise: a sample strays by |N(0, 1.5)| from its chord
 
 Result = TypeVar("Result")
-Report = Callable[[str], None]
-"""Takes one line about a row or a flight that was left out."""
 
 
 @dataclass(frozen=True, eq=False)

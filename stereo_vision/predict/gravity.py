@@ -9,10 +9,10 @@ import numpy as np
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
 from eyehand_core.ball.physics import Z
-from eyehand_core.errors import InputError
+from eyehand_core.errors import InputError, Report
 
 if TYPE_CHECKING:
-    from stereo_vision.predict.flights import Flight, Report
+    from stereo_vision.predict.flights import Flight
 
 CURVATURE_SPAN_S = 0.06  # between the samples that give an acceleration
 RESTING_SPEED_M_S = 0.15  # slower samples are of a ball that something holds up

@@ -11,8 +11,8 @@ import numpy as np
 from eyehand_core.arrays import Array, Mask
 from eyehand_core.ball import BallModel
 from eyehand_core.ball.model import SpinPrior
-from eyehand_core.errors import InputError
-from stereo_vision.predict.flights import Flight, Report
+from eyehand_core.errors import InputError, Report
+from stereo_vision.predict.flights import Flight
 from stereo_vision.videos import adjustment
 from stereo_vision.videos.adjustment import Adjustment, CameraPrior, adjust
 from stereo_vision.videos.camera import CHANGE_SIZE, DRIFT, OFFSET, READOUT, ZOOM, VideoCamera
@@ -27,10 +27,8 @@ SAMPLE_SPANS = 6
 SAMPLE_SPAN_S = 4.0
 # At a wrong speed only scraps of flights are found, or a ball that hops along the true path.
 CONVINCING_LENGTH_M = 1.0
-FIRST_NOISE_FACTORS = (
-    2.0,
-    6.0,
-)  # on the rays' miss, which shows only part of a calibration's error
+# On the rays' miss, which shows only part of a calibration's error.
+FIRST_NOISE_FACTORS = (2.0, 6.0)
 CLOCK_STEPS = 3
 REFINING_ROUNDS = 3  # of finding flights, each with better cameras
 REFINING_STEPS = 4  # of the adjustment in each

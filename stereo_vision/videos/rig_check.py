@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stereo_vision.predict.flights import Report
+from eyehand_core.errors import Report
 from stereo_vision.videos import adjustment
 from stereo_vision.videos.adjustment import adjust
 from stereo_vision.videos.camera import CHANGE_SIZE

@@ -14,10 +14,9 @@ from scipy.optimize import least_squares
 from eyehand_core.arrays import Array, Mask
 from eyehand_core.ball import BallModel
 from eyehand_core.camera import CameraModel
-from eyehand_core.errors import InputError
+from eyehand_core.errors import InputError, Report
 from eyehand_core.registration import invert
 from stereo_vision.calibrate.fitting import locate
-from stereo_vision.predict.flights import Report
 from stereo_vision.predict.net import net_of
 from stereo_vision.videos import reconstruction
 from stereo_vision.videos.adjustment import triangulation_deviation

@@ -10,7 +10,7 @@ import typer
 from eyehand.flights.inputs import warn
 from eyehand.videos import options
 from eyehand_core.errors import InputError
-from eyehand_core.files import atomic_write
+from eyehand_core.files import atomic_write, make_folder
 
 PAGE_NAME = "marks.html"
 IMAGE_SIDES_PX = (100, 20_000)
@@ -55,7 +55,6 @@ def command(
     from eyehand.videos.rig_folder import RigFolder, as_calibrated, save_rig
     from eyehand.videos.sources import clock_lines, read_candidates, video_sources
     from eyehand_core.ball import BallModel
-    from stereo_vision.calibrate.views import make_folder
     from stereo_vision.detect.detector import Detector
     from stereo_vision.videos.table_calibration import place_by_marks, refine_on_flights
 
@@ -77,11 +76,14 @@ def command(
 
     sizes = {}
     for source in sources:
-        lens = known.get(source.name)
-        own = (lens.width, lens.height) if lens else source.video.size if source.video else size
-        if own is None:
+        if source.name in known:
+            sizes[source.name] = known[source.name].width, known[source.name].height
+        elif source.video:
+            sizes[source.name] = source.video.size
+        elif size:
+            sizes[source.name] = size
+        else:
             raise InputError(f"{source.path}: give --size, or put its video beside it")
-        sizes[source.name] = own
     table = BallModel()
     placed = [
         place_by_marks(name, pixels, known.get(name, sizes[name]), table)

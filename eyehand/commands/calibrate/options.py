@@ -82,12 +82,6 @@ def read_one_camera(
     return load_camera(camera or saved), read_views(source, board, note)
 
 
-def check_output(out: Path, *inputs: Path | None) -> None:
-    """Refuse to write a pose over one of the inputs."""
-    if any(given and given.resolve() == out.resolve() for given in inputs):
-        raise InputError(f"--out {out} would overwrite an input")
-
-
 def finish(placement: Placement, parent: str, child: str, out: Path) -> None:
     """Write a camera's pose, and say how good it is and how to use it."""
     from stereo_vision.calibrate.results import publisher_command, transform_yaml

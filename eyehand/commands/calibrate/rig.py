@@ -1,6 +1,5 @@
 """`eyehand calibrate rig`: a running robot measures itself and its rig."""
 
-import importlib
 import json
 import sys
 from contextlib import closing
@@ -11,6 +10,7 @@ import msgspec
 import typer
 
 from eyehand.commands.run.options import JsonOption
+from eyehand.graphs import graph_builder
 from eyehand.runs.result import aligned
 from eyehand.runs.task import TASKS, TWO_ENDED_TASKS
 from eyehand_core.errors import InputError, RunError, unknown_name
@@ -39,16 +39,14 @@ def command(
 
     It measures its command delay, its sensors and whatever else the task depends on.
     """
-    from eyehand.drivers.profile import TOPIC_NAME
+    from eyehand.drivers.profile import checked_namespace
     from eyehand_core.poses import calibration_files
 
     if task.replace("_", "-") not in RIG_TASKS:
         raise InputError(unknown_name("task", task, RIG_TASKS))
-    namespace = namespace.strip("/")
-    if namespace and not TOPIC_NAME.fullmatch(namespace):
-        raise InputError(f"--namespace {namespace!r} is not a valid ROS name")
+    namespace = checked_namespace(namespace)
     calibration_files(calibration.expanduser() / namespace)
-    build = importlib.import_module(f"eyehand.graphs.{task.replace('-', '_')}").graph
+    build = graph_builder(task)
     goals = list((build(robot) if robot else build()).calibrations)
 
     from eyehand.runtime.live_calibration import LiveCalibration

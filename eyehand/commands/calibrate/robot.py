@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from eyehand.commands.calibrate import options
+from eyehand.flights.inputs import check_output
 
 
 class Mount(StrEnum):
@@ -49,7 +50,7 @@ def command(
     from stereo_vision.calibrate.views import read_poses
 
     board = options.make_board(squares, square, chessboard, dictionary)
-    options.check_output(out, camera, poses)
+    check_output(out, camera, poses)
     folder = Path(source)
     if live:
         folder = options.record_one_camera(source, out, board, views, (link, base))

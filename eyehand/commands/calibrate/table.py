@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from eyehand.commands.calibrate import options
+from eyehand.flights.inputs import check_output
 from eyehand_core.errors import InputError
 
 FARTHEST_BOARD_M = 10.0  # from the table's centre
@@ -45,7 +46,7 @@ def command(
 
     board = options.make_board(squares, square, chessboard, dictionary)
     places = [_place(text) for text in at]
-    options.check_output(out, camera)
+    check_output(out, camera)
     if not math.isfinite(height):
         raise InputError(f"--height {height}: give a number of metres")
     folder = options.record_one_camera(source, out, board, len(places)) if live else Path(source)

@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from eyehand.commands.doctor import print_findings, printable
+from eyehand.commands.doctor import print_findings
 from eyehand.commands.run.options import JsonOption
+from eyehand.doctor.findings import printable
 from eyehand_core.errors import InputError
 
 

@@ -1,9 +1,8 @@
 """`eyehand robot place`: where to bolt an arm for table tennis."""
 
 import math
-import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,11 +10,6 @@ from eyehand_core.errors import InputError
 
 if TYPE_CHECKING:
     from eyehand_core.arrays import Array
-    from eyehand_core.ball import BallModel
-    from eyehand_core.robot import Robot
-    from paddle_mpc.placement.estimate import ArmPlacement
-    from paddle_mpc.stroke.flight import PredictedFlight
-    from paddle_mpc.stroke.settings import PlannerSettings
 
 Span = tuple[float, float]
 _Metres = Annotated[
@@ -70,6 +64,7 @@ def command(
 
     from eyehand.flights.inputs import check_output
     from eyehand.graphs.table_tennis import check_target
+    from eyehand.robots.placing import planner_settings, playable_flights, write_placed_profile
     from eyehand.studies.plot import check_format
     from eyehand_core.ball import load_ball_model
     from eyehand_core.robot import load_robot
@@ -80,16 +75,18 @@ def command(
     plot = plot or out.with_suffix(".png")
     check_format(plot)
     check_target(target)
-    if plot == out or not math.isfinite(reaction):
-        raise InputError(f"--plot must not be {out}" if plot == out else "--reaction is nan")
+    if plot == out:
+        raise InputError(f"--plot must not be {out}")
+    if not math.isfinite(reaction):
+        raise InputError("--reaction is nan")
     for path in (out, plot):
         check_output(path, shots_file)
     loaded = load_robot(robot)
     attitude = loaded.section("table_tennis", PlayerProfile).attitude
     bounds = _bounds({"x": x, "y": y, "z": z}, {"roll": roll, "pitch": pitch, "yaw": yaw}, attitude)
-    settings = _planner_settings(loaded)
+    settings = planner_settings(loaded)
     table = load_ball_model(settings.model)
-    flights = _flights(shots_file, shots, table)
+    flights = playable_flights(shots_file, FEWEST_SHOTS, shots, table)
 
     search = PlacementSearch(loaded, settings, table, bounds, np.array(target), reaction)
     coverages = []
@@ -98,7 +95,7 @@ def command(
         share = coverages[-1].covered.mean()
         typer.echo(f"at {placement.profile.stance} the planner covers {share:.0%}", err=True)
     best = max(coverages, key=lambda coverage: coverage.covered.sum())
-    _write_profile(loaded, search.player.arm.chain.joints, best.placement, out)
+    write_placed_profile(loaded, search.player.arm.chain.joints, best.placement, out)
     draw_coverage(loaded.name, best, flights, table, plot)
     degrees = ", ".join(f"{math.degrees(angle):.0f}" for angle in best.placement.profile.attitude)
     typer.echo(
@@ -126,57 +123,3 @@ def _bounds(
         for span, own in zip(angles.values(), attitude, strict=True)
     ]
     return np.transpose([*places.values(), *turns])
-
-
-def _planner_settings(robot: "Robot") -> "PlannerSettings":
-    from eyehand.runtime.graph import by_node
-    from eyehand_core.settings import parse_flat
-    from paddle_mpc.stroke.settings import PlannerSettings
-
-    given = by_node(robot.profile.parameters, robot.path).get("stroke_planner", {})
-    return parse_flat(PlannerSettings, given, robot.path)
-
-
-def _flights(path: Path, most: int, table: "BallModel") -> "list[PredictedFlight]":
-    from itertools import islice
-
-    from eyehand_sim.table_tennis.launchers import read_shots
-    from eyehand_sim.table_tennis.playability import CONVENTION
-    from paddle_mpc.placement.strikes import is_playable
-    from paddle_mpc.stroke.flight import exact_flight
-
-    every = (exact_flight(ball, table) for ball in read_shots(path))
-    flights = list(islice((flight for flight in every if is_playable(flight, table)), most))
-    if len(flights) < FEWEST_SHOTS:
-        raise InputError(
-            f"{path}: {len(flights)} shots land on our court, and {FEWEST_SHOTS} are needed; "
-            + CONVENTION
-        )
-    return flights
-
-
-def _write_profile(
-    robot: "Robot", joints: tuple[str, ...], placement: "ArmPlacement", out: Path
-) -> None:
-    """Write the robot's profile with the placement, and with the ready pose as its home."""
-    import yaml
-
-    from eyehand_core.files import atomic_write
-    from eyehand_core.paths import resolve
-    from eyehand_core.settings import read_yaml
-
-    content: dict[str, Any] = read_yaml(robot.path)
-    for key in ("urdf", "srdf"):
-        if content.get(key) and "://" not in content[key]:
-            file = resolve(content[key], robot.path.parent).resolve()
-            folder = out.resolve().parent
-            content[key] = os.path.relpath(file, folder) if folder in file.parents else str(file)
-    home = dict(zip(robot.joints, robot.home.tolist(), strict=True))
-    content["home"] = home | dict(zip(joints, placement.ready.round(3).tolist(), strict=True))
-    section = content["table_tennis"]
-    section.pop("ready", None)
-    section["stance"] = list(placement.profile.stance)
-    section["attitude"] = list(placement.profile.attitude)
-    text = yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=100)
-    with atomic_write(out) as draft:
-        draft.write_text(f"# Placed by `eyehand robot place`.\n{text}", encoding="utf-8")

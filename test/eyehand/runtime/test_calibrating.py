@@ -53,7 +53,7 @@ def test_only_what_the_folder_lacks_is_calibrated(tmp_path):
 
 def test_a_file_is_no_calibration_folder(tmp_path):
     (tmp_path / "rig").touch()
-    with pytest.raises(InputError, match="cannot keep calibrations in"):
+    with pytest.raises(InputError, match="cannot create the folder"):
         eyehand.simulate("juggle", calibration=tmp_path / "rig")
 
 
