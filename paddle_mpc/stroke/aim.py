@@ -60,7 +60,7 @@ SERVE_BOUNCES = (0.8, 0.96, 0.65, 1.2, 0.5)
 EARLIEST_BOUNCE_SHARE = 0.72
 # A flat serve to this x or beyond is a lob if it crosses the net slower than this.
 LONG_SERVE_X_M = 0.75
-SLOWEST_SERVE_M_S = 3.2
+SLOWEST_SERVE_M_S = 3.3
 # A serve cannot be both fast and high, and the toss is better known than a ball that has bounced.
 SERVE_MARGIN_SHARE = 0.5
 

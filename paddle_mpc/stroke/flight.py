@@ -1,14 +1,14 @@
 """What the planner knows of a ball, and of its own body."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pinocchio as pin
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel, advance
-from eyehand_core.ball.physics import WY, WZ
+from eyehand_core.ball.physics import WX, WY, WZ
 from eyehand_core.robot.state import TICK
 
 # The body sways to and fro, so its velocity tells little about more than this far ahead.
@@ -82,6 +82,17 @@ class PredictedFlight:
     def position_at(self, time: float) -> Array:
         """Return the ball's position at a time, or at the path's end if that comes first."""
         return self.at(min(time, self.end))[:3]
+
+    def without_spin(self, table: BallModel) -> "PredictedFlight":
+        """Return the path that the ball takes from its present state, if it has no spin."""
+        path = exact_flight(np.append(self.now[:WX], np.zeros(3)), table)
+        return replace(
+            self,
+            times=self.time + path.times,
+            states=path.states,
+            bounce_times=self.time + path.bounce_times,
+            bounce_points=path.bounce_points,
+        )
 
     def continues(self, earlier: "PredictedFlight") -> bool:
         """Return whether this is the same track as `earlier`, with no hit in between."""

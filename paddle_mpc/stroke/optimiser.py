@@ -29,6 +29,7 @@ OFF_CENTRE_M = 0.008
 GAP_M = 0.002
 LANDING_M = 0.02
 FLYING_TIME_S = 0.05
+ASKED_FLYING_TIME_S = 0.02  # where a pace is asked for
 BRUSH_M_S = 0.5  # of a flat hit
 SPIN_RAD_S = 5.0
 TURNING_RAD_S = 1.0
@@ -235,7 +236,7 @@ class StrokeOptimiser:
         program.penalise(_part(result, outcome.ARRIVAL) / LANDING_M)
         program.penalise(_spin_cost(situation, result))
         program.penalise(_part(result, outcome.TURNING) / TURNING_RAD_S)
-        program.penalise(slowness / FLYING_TIME_S)
+        program.penalise(slowness / (ASKED_FLYING_TIME_S if situation.pace else FLYING_TIME_S))
         program.penalise(others[_DELAY] / (DELAY_SHARE * ahead))
         program.penalise(others[_INTRUSION] / INTRUSION_M)
         program.penalise(others[_NET_SHORTFALL] / NET_SHORTFALL_M)

@@ -175,7 +175,7 @@ class Planner:
         start = sample.time + self.command_delay
         self._judge_return(sample.time)
         self._arm.advance(sample.time, start)
-        self.server.advance(sample.time)
+        self.server.advance(sample.time, body)
         if body:
             if self.sequence.upcoming.serve and self.state.phase is PlayPhase.WAITING:
                 self._plan_toss(sample.time)
@@ -238,7 +238,7 @@ class Planner:
             window,
             shot.target,
             shot.serving,
-            body,
+            (shot.serving and self.server.resting_body) or body,
             start,
             state,
             shot.number,

@@ -41,9 +41,11 @@ DOUBTFUL_SPIN_RAD_S = 15.0
 HEAVY_SPIN_MEASURED_AFTER_S = 0.3
 HEAVY_SPIN_AWKWARDNESS = 3.0
 # A serve hit this high above the table clears the net, and can still be fast.
-SERVE_HEIGHT_M = 0.31
+SERVE_HEIGHT_M = 0.27
 # A serve that is off that height by one part in this many costs `AWKWARD_COST`.
 SERVE_HEIGHT_PARTS = 3
+# One from higher than this would be a lob.
+HIGHEST_SERVE_M = 0.42
 # The cost of each metre by which a hit lies behind `NEUTRAL_X_M`.
 DISTANCE_COST = 0.3
 NEUTRAL_X_M = -1
@@ -101,8 +103,9 @@ class StrikePricer:
             - DISTANCE_COST * (points[:, 0] - NEUTRAL_X_M)
         )
         gentle = speed_share < MOST_SPEED_SHARE
+        low = points[:, 2] < self._player.table.table_height + HIGHEST_SERVE_M
         possible = self._clear_of_table(points) & (
-            gentle if situation.serving else ~np.isnan(costs)
+            gentle & low if situation.serving else ~np.isnan(costs)
         )
         costs = np.where(possible, costs, np.inf)
         return Strikes(times, flight.states[chosen], postures, gentle, costs)

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from paddle_mpc.stroke.aim import FLIGHT_TIME, fly_to_landing
+from paddle_mpc.stroke.aim import FLIGHT_TIME, LONG_SERVE_X_M, fly_to_landing
 from paddle_mpc.stroke.brush import spin_of_shot
 from paddle_mpc.stroke.protocol import Situation, Stroke
 from paddle_mpc.stroke.rubber import Rubber
@@ -21,6 +21,8 @@ PACE_STEP_M_S = 0.8
 SERVE_STEP_M = 0.2
 # A plain serve lands no further from the net than this: the paddle must give it all of its speed.
 PLAIN_SERVE_X_M = 0.6
+# The pace of a long, flat serve, unless another is asked for.
+LONG_SERVE_PACE_M_S = 4.4
 # After a replan that fails, the step is halved and this share of a whole one is taken off, so that
 # it soon leads backward. After one that succeeds, as much is added.
 STEP_CHANGE = 0.3
@@ -73,6 +75,8 @@ class Pursuit:
             situation = replace(situation, spin=(topspin, sidespin))
             missing += steps_away
         if situation.serving:
+            if not (situation.pace or situation.spin) and situation.target[0] >= LONG_SERVE_X_M:
+                situation = replace(situation, pace=LONG_SERVE_PACE_M_S)
             landing = flight[:2]
             steps_away = math.dist(situation.target, landing) / SERVE_STEP_M
             target = landing + _share(max(step, LATE_STEP), steps_away) * (

@@ -1,6 +1,9 @@
 """When to toss for a serve, and when to toss again."""
 
+import numpy as np
+
 from eyehand_core.trajectory import Spline
+from paddle_mpc.stroke.flight import BaseState
 from paddle_mpc.stroke.player import Player
 from paddle_mpc.stroke.refusal import Refusal, RefusalReason
 from paddle_mpc.stroke.settings import PlannerSettings
@@ -22,6 +25,10 @@ class Server:
         """Of the toss under way."""
         self.refusal = NO_BALL
         """Why the last toss was left."""
+        self.resting_body: BaseState | None = None
+        """The body just before the throw. A serve is planned against it: the swing twists the body
+        to and fro too quickly for its sway to be carried on, and at the hit it is back there."""
+        self._throw_time = settings.toss.throw_time
         self._attempts = settings.toss.attempts
         self._tosses = 0
         try:
@@ -35,8 +42,10 @@ class Server:
         """Whether every toss that one serve may take has been made."""
         return self._tosses >= self._attempts
 
-    def advance(self, now: float) -> None:
-        """Forget a toss that has ended."""
+    def advance(self, now: float, body: BaseState | None) -> None:
+        """Note the body until the throw begins, and forget a toss that has ended."""
+        if body and self.motion and self._since_release(now, self.motion) < -self._throw_time:
+            self.resting_body = BaseState(body.time, body.root_to_world, np.zeros(6))
         if self.motion and now >= self.motion.end:
             self.motion = None
 
@@ -48,10 +57,12 @@ class Server:
 
     def has_just_released(self, now: float) -> bool:
         """Return whether a ball that rises now is the toss."""
-        if self.motion is None:
-            return False
-        return bool(0 < now - self.motion.times[0] - self._toss.release_after < TOSS_SEEN_WITHIN_S)
+        motion = self.motion
+        return motion is not None and 0 < self._since_release(now, motion) < TOSS_SEEN_WITHIN_S
 
     def end_serve(self) -> None:
         """Count the tosses anew."""
         self._tosses = 0
+
+    def _since_release(self, now: float, motion: Spline) -> float:
+        return now - float(motion.times[0]) - self._toss.release_after

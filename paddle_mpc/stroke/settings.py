@@ -66,10 +66,10 @@ class SwingSettings:
 class TossSettings:
     """The free arm's part of a serve."""
 
-    release: tuple[_Coordinate, _Coordinate, _Coordinate] = (0.39, 0.16, 0.40)
+    release: tuple[_Coordinate, _Coordinate, _Coordinate] = (0.40, 0.16, 0.40)
     """Where the ball leaves the cup: ahead and left of the root link, and above the table. For a
     left-handed robot, left and right change places."""
-    strike: tuple[_Coordinate, _Coordinate, _Coordinate] = (0.32, -0.34, 0.48)
+    strike: tuple[_Coordinate, _Coordinate, _Coordinate] = (0.36, -0.34, 0.48)
     """Where it is to come down for the paddle, measured as `release` is."""
     flight_time: Annotated[float, within(0.1, 2.0, "s")] = 0.55
     """The ball's time from the one to the other. Longer is higher."""

@@ -101,15 +101,15 @@ class Shot:
         asked: ShotSpec | None = None,
     ) -> None:
         self.number = number
-        self.flight = flight
-        self.target = target
         self.serving = serving
+        self._table = table
+        self.flight = self._as_known(flight)
+        self.target = target
         self.asked = asked or ShotSpec((target[0], target[1]), serve=serving)
         self.stroke: Stroke | None = None
         self.reason = Refusal(RefusalReason.OUT_OF_REACH)
         """Why the last attempt found no stroke."""
         self.planned_at = -math.inf
-        self._table = table
         x, _, z = flight.position
         low_on_our_side = x < 0 and z < table.table_height + JUST_BOUNCED_HEIGHT_M
         just_bounced = low_on_our_side and flight.velocity[2] > 0 and not serving
@@ -127,7 +127,7 @@ class Shot:
             return False
         if bounced and flight.position[0] < 0:
             self._bounce_times.append(flight.time)
-        self.flight = flight
+        self.flight = self._as_known(flight)
         return True
 
     def window(self, now: float) -> tuple[float, float] | Refusal:
@@ -146,6 +146,10 @@ class Shot:
             return Refusal(RefusalReason.OFF_OUR_COURT)
         first, *later = bounce_times
         return first, later[0] if later else flight.end
+
+    def _as_known(self, flight: PredictedFlight) -> PredictedFlight:
+        """Our own toss has no spin, though a tracker that missed it in the cup may give it one."""
+        return flight.without_spin(self._table) if self.serving else flight
 
     def _serving_window(self) -> tuple[float, float] | Refusal:
         """Return when the toss is falling, behind the end line and above the table's level."""
