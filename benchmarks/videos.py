@@ -11,7 +11,7 @@ import typer
 from _costs import costed
 
 from eyehand_core.arrays import Array
-from eyehand_core.files import write_table
+from eyehand_core.tables import write_table
 from eyehand_sim.table_tennis.launchers import read_shots
 from stereo_vision.predict.flights import Flight, read_flights
 

@@ -11,7 +11,8 @@ from eyehand.analysis.analysis import Analysis
 from eyehand.analysis.findings import Findings, Table
 from eyehand.analysis.text import printable
 from eyehand_core.errors import InputError
-from eyehand_core.files import atomic_write, table_text
+from eyehand_core.files import atomic_write
+from eyehand_core.tables import table_text
 
 FLOAT_FORMAT = ".9g"
 MANIFEST = ".eyehand-tables.json"

@@ -10,7 +10,7 @@ import typer
 from eyehand.flights.inputs import check_output, warn
 from eyehand.videos import options
 from eyehand_core.errors import InputError
-from eyehand_core.files import write_table
+from eyehand_core.tables import write_table
 
 # A still has no neighbours in time to make up for a miss, so it gets weak candidates too.
 FEWEST_FOR_A_STILL = 3

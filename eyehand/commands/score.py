@@ -29,8 +29,8 @@ def command(
     from eyehand.flights.inputs import check_output, warn
     from eyehand.runs.result import aligned
     from eyehand_core.ball import load_ball_model
-    from eyehand_core.files import write_table
     from eyehand_core.scoring import End
+    from eyehand_core.tables import write_table
 
     if out:
         check_output(out, bag, model)

@@ -14,7 +14,8 @@ from eyehand.flights.inputs import (
     load_flights,
     warn,
 )
-from eyehand_core.files import atomic_write, write_table
+from eyehand_core.files import atomic_write
+from eyehand_core.tables import write_table
 
 
 def command(

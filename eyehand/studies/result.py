@@ -11,7 +11,7 @@ from eyehand.runs.result import ResultTable, aligned, readable
 from eyehand.studies.figures import Figures, StudyFigure, figures_of
 from eyehand.studies.trials import Trial
 from eyehand.studies.worker import TrialOutcome
-from eyehand_core.files import write_table
+from eyehand_core.tables import write_table
 
 if TYPE_CHECKING:
     import pandas

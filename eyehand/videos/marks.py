@@ -13,7 +13,8 @@ from eyehand.analysis.report import page
 from eyehand.analysis.text import printable
 from eyehand.videos.sources import VideoSource
 from eyehand_core.errors import InputError, unknown_name
-from eyehand_core.files import MEGABYTE, read_table
+from eyehand_core.files import MEGABYTE
+from eyehand_core.tables import read_table
 from stereo_vision.detect.background import median_background
 from stereo_vision.detect.video_file import VideoFile
 from stereo_vision.videos.table_calibration import CORNERS, NET_ENDS

@@ -12,7 +12,7 @@ import numpy as np
 
 from eyehand.bags.progress import job_progress
 from eyehand_core.errors import InputError, Report
-from eyehand_core.files import read_table
+from eyehand_core.tables import read_table
 from stereo_vision.detect.detector import Detector
 from stereo_vision.detect.recordings import detect_moving
 from stereo_vision.detect.video_file import VideoFile

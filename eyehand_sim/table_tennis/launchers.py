@@ -9,7 +9,8 @@ from scipy.optimize import brentq
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
-from eyehand_core.files import MEGABYTE, read_table
+from eyehand_core.files import MEGABYTE
+from eyehand_core.tables import read_table
 from eyehand_sim.ball import RADIUS, VX, VY, VZ, Air, X, Y, Z, fly
 from eyehand_sim.table_tennis.court import HEIGHT, LENGTH, Court
 from eyehand_sim.table_tennis.rules import FAR, foresee

@@ -11,7 +11,7 @@ from scipy.special import chdtri
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel, physics
 from eyehand_core.errors import InputError, Report
-from eyehand_core.files import write_table
+from eyehand_core.tables import write_table
 from stereo_vision.predict.arcs import LONGEST_ARC_S, Arc, ArcFitter
 from stereo_vision.predict.flights import COLUMNS, Flight, each_usable
 from stereo_vision.predict.net import net_of

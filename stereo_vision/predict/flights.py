@@ -11,7 +11,7 @@ import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError, Report
-from eyehand_core.files import read_table, write_table
+from eyehand_core.tables import read_table, write_table
 from stereo_vision.predict.gravity import check_gravity, slopes
 
 COLUMNS = ("flight", "t", "x", "y", "z")

@@ -16,9 +16,9 @@ from eyehand.videos.rig_folder import RigFolder
 from eyehand_core.ball import BallModel
 from eyehand_core.camera import CameraModel, as_stereo_pair, camera_yaml, look_at
 from eyehand_core.errors import InputError
-from eyehand_core.files import write_table
 from eyehand_core.poses import SavedPose
 from eyehand_core.registration import invert, transform_points
+from eyehand_core.tables import write_table
 from eyehand_sim.flights import Venue
 from eyehand_sim.table_tennis.launchers import read_shots
 from stereo_vision.detect.detector import Detector
