@@ -15,7 +15,7 @@ Copier = Callable[[Any], Any]
 
 def copy_message(message: Any) -> Any:
     """Return what serializing and deserializing would, at a twentieth of the cost."""
-    return _copier(type(message))(message)
+    return _copier(message.__class__)(message)
 
 
 def layout_of(kind: Any) -> tuple[dict[str, str], list[tuple[str, Any]]]:
