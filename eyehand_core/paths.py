@@ -58,6 +58,11 @@ def config_folder() -> Path:
     return root / "config"
 
 
+def node_executable(name: str) -> Path:
+    """Return the installed executable of one of eyehand's nodes."""
+    return package_share("eyehand").parents[1] / "lib/eyehand" / name
+
+
 def find_config(kind: str, name_or_path: str) -> Path:
     """Return a user's file, or the shipped `config/<kind>s/<name>.yaml`."""
     given = Path(name_or_path).expanduser()

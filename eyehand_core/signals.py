@@ -2,6 +2,9 @@
 
 import signal
 
+# Before a command, this has the kernel kill the child even if its parent is killed outright.
+DIE_WITH_PARENT = ("setpriv", "--pdeathsig", "KILL")
+
 
 def stop_signals() -> list[signal.Signals]:
     """Return SIGINT and SIGTERM, and SIGHUP unless it is ignored, as under `nohup`."""

@@ -28,9 +28,10 @@ from eyehand.launching.plan import make_plan
 from eyehand.runtime.children import Children
 from eyehand.runtime.domain import PrivateDomain
 from eyehand.runtime.graph import Graph
-from eyehand.runtime.mailbox import CDR_HEADER_BYTES, Mailbox
+from eyehand.runtime.mailbox import Mailbox
 from eyehand.runtime.simulation import Simulation
 from eyehand_core.ros.base import LATCHED, RELIABLE
+from eyehand_core.ros.cdr import HEADER_BYTES
 from eyehand_core.ros.convert import NANOSECONDS, seconds
 from eyehand_sim.nodes.pacing import make_room_for_images
 from eyehand_sim.table_tennis.shots_referee import INTERVAL
@@ -112,7 +113,7 @@ class _Driver:
             time.sleep(max(due - time.monotonic(), 0.0))
             now = time.time_ns()
             for camera, frame in zip(self._cameras.values(), pair, strict=True):
-                STAMP.pack_into(frame, CDR_HEADER_BYTES, *divmod(now, NANOSECONDS))
+                STAMP.pack_into(frame, HEADER_BYTES, *divmod(now, NANOSECONDS))
                 camera.publish(bytes(frame))
             stamps.append(now / NANOSECONDS)
             self._collect()

@@ -8,15 +8,14 @@ from pathlib import Path
 
 from eyehand.runtime.groups import Group
 from eyehand_core.errors import InputError, RunError
-from eyehand_core.paths import package_share
+from eyehand_core.paths import node_executable
+from eyehand_core.signals import DIE_WITH_PARENT
 
 # Seconds of the wall clock for a process to start, which may mean compiling, or to stop.
 START_PATIENCE = 600.0
 POLL_PERIOD_S = 0.02
 BAD_INPUT = 2
 STANDARD_ERROR = 2  # The file descriptor. Standard output is kept for the result.
-# The kernel kills the nodes even if this process is killed outright.
-DIE_WITH_PARENT = ("setpriv", "--pdeathsig", "KILL")
 # As in lock-step.
 QUIETLY = ("--ros-args", "--log-level", "warn", "--disable-external-lib-logs")
 
@@ -37,9 +36,8 @@ class Children:
 
     def start(self, name: str, executable: str, arguments: Sequence[str]) -> None:
         """Start one of the package's executables."""
-        path = package_share("eyehand").parents[1] / "lib/eyehand" / executable
         self.processes[name] = subprocess.Popen(
-            [*DIE_WITH_PARENT, path, *arguments],
+            [*DIE_WITH_PARENT, node_executable(executable), *arguments],
             stdin=subprocess.DEVNULL,
             stdout=STANDARD_ERROR,
             process_group=0,

@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 from rclpy.qos import DurabilityPolicy
 
 from eyehand_core.errors import RunError
-from eyehand_core.ros.cdr import deserialize
+from eyehand_core.ros.cdr import HEADER_BYTES, deserialize
 from eyehand_core.ros.rclpy_private import take_message
 
 # Seconds of the wall clock for a message to pass through DDS within one process.
 DELIVERY_TIMEOUT = 10.0
-CDR_HEADER_BYTES = 4
 
 
 class Letter(NamedTuple):
@@ -122,5 +121,5 @@ def _is_expected(arrived: bytes, expected: bytes | None) -> bool:
     return (
         expected is None
         or arrived == expected
-        or arrived.startswith(expected[CDR_HEADER_BYTES:], CDR_HEADER_BYTES)
+        or arrived.startswith(expected[HEADER_BYTES:], HEADER_BYTES)
     )

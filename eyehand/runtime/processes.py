@@ -21,14 +21,15 @@ from rclpy.signals import SignalHandlerOptions
 
 from eyehand.launching.arguments import Options
 from eyehand.launching.plan import make_plan
-from eyehand.runtime.children import DIE_WITH_PARENT, START_PATIENCE
+from eyehand.runtime.children import START_PATIENCE
 from eyehand.runtime.domain import PrivateDomain
 from eyehand.runtime.graph import Graph, NodeSpec
 from eyehand.runtime.groups import Layout
 from eyehand_core.errors import RunError
-from eyehand_core.paths import package_share
+from eyehand_core.paths import node_executable
 from eyehand_core.ros.base import Wiring
 from eyehand_core.ros.rclpy_private import events_executor
+from eyehand_core.signals import DIE_WITH_PARENT
 from eyehand_sim.nodes.pacing import Pacer, make_room_for_images, serve
 
 # Seconds of the wall clock for a node to serve a tick.
@@ -118,9 +119,8 @@ class NodeProcesses:
         self._spawn(name, name, arguments)
 
     def _spawn(self, name: str, executable: str, arguments: list[str]) -> None:
-        path = package_share("eyehand").parents[1] / "lib/eyehand" / executable
         self.processes[name] = subprocess.Popen(
-            [*DIE_WITH_PARENT, path, *arguments],
+            [*DIE_WITH_PARENT, node_executable(executable), *arguments],
             stdin=subprocess.DEVNULL,
             stdout=sys.stderr,
             env=self._environment,

@@ -386,6 +386,7 @@ MOVED: dict[str, str] = {
     "eyehand_sim.gazebo.juggling:FACE_THICKNESS": "eyehand_sim.gazebo.juggling:FACE_THICKNESS_M",
     "eyehand_sim.gazebo.physics:SINK": "eyehand_sim.gazebo.physics:SINK_M",
     "eyehand_sim.gazebo.process:LONGEST_SILENCE": "eyehand_sim.gazebo.process:LONGEST_SILENCE_S",
+    "eyehand_sim.gazebo.process:STOP_WITH_PARENT": "eyehand_core.signals:DIE_WITH_PARENT",
     "eyehand_sim.gazebo.sdf:BALL_BIT": "eyehand_sim.gazebo.collisions:BALL_BIT",
     "eyehand_sim.gazebo.sdf:FIRST_OTHER_BIT": "eyehand_sim.gazebo.collisions:FIRST_OTHER_BIT",
     "eyehand_sim.gazebo.sdf:LAST_BIT": "eyehand_sim.gazebo.collisions:LAST_BIT",

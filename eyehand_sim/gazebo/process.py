@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 from xml.etree.ElementTree import Element
 
 from eyehand_core.errors import RunError
+from eyehand_core.signals import DIE_WITH_PARENT
 from eyehand_sim.gazebo import sdf
 
 SERVER = Path(__file__).with_name("server.py")
@@ -24,7 +25,6 @@ PROBE = "physics_probe"
 BINDINGS = "lib/python3.11/site-packages/gz"
 # The first frame needs shaders compiled, in software and perhaps on a busy machine.
 LONGEST_SILENCE_S = 120.0
-STOP_WITH_PARENT = ("setpriv", "--pdeathsig", "KILL")
 # One that Gazebo's Python reads, however new ours is.
 PICKLE_PROTOCOL = 4
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
@@ -78,7 +78,7 @@ class GazeboProcess:
         with theirs, (self.folder / "log").open("wb") as log:
             # In a session of its own, a terminal's Ctrl-C leaves it to run the robot to rest.
             self._child = subprocess.Popen(
-                [*STOP_WITH_PARENT, python, "-I", SERVER, str(theirs.fileno())],
+                [*DIE_WITH_PARENT, python, "-I", SERVER, str(theirs.fileno())],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

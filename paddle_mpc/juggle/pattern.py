@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eyehand_core.arrays import Array
-from eyehand_core.ball.physics import GRAVITY, RADIUS, ROLLING_SHARE
+from eyehand_core.ball.physics import GRAVITY, RADIUS
 from paddle_mpc.juggle import strategy
 from paddle_mpc.juggle.bounce import (
     BALL_SIZE,
@@ -125,14 +125,6 @@ def linearise_bounce(usual: float, learnt: Array, physics: BounceConstants) -> A
     return np.array(columns).T / PROBE
 
 
-def landing_spread(usual: float, restitution: float, physics: BounceConstants) -> float:
-    """Return the standard deviation of a landing along each axis, from the normal's scatter."""
-    approach = physics.coefficients[GRAVITY] * usual / (1.0 + restitution)
-    # A tilted normal turns the rebound, and friction takes a part of that back.
-    sideways = (1.0 + restitution - ROLLING_SHARE) * approach * physics.scatter
-    return float(strategy.DRAG_SHORTENING * sideways * usual)
-
-
 class PatternCost:
     """The cost of a plan for some number of balls, at even beats.
 
@@ -157,7 +149,7 @@ class PatternCost:
         arrivals, strokes = self._follow_balls(bounce, learnt[RIM_TILT])
         self._weigh_swings(strokes, acceleration)
         self._weigh_hits(arrivals)
-        self._weigh_passings(arrivals, landing_spread(usual, learnt[RESTITUTION], physics))
+        self._weigh_passings(arrivals, strategy.landing_spread(usual, learnt[RESTITUTION], physics))
         self._weigh_spin(arrivals[-balls:], bounce)
 
         squares = np.array(self._squares)

@@ -85,19 +85,23 @@ def fixed_target(others: Array, separation: float) -> Array:
     return landing - separation * outward
 
 
+def landing_spread(usual: float, restitution: float, physics: BounceConstants) -> float:
+    """Return the standard deviation of a landing along each axis, from the normal's scatter."""
+    approach = physics.coefficients[GRAVITY] * usual / (1.0 + restitution)
+    # A tilted normal turns the rebound, and friction takes a part of that back.
+    sideways = (1.0 + restitution - ROLLING_SHARE) * approach * physics.scatter
+    return float(DRAG_SHORTENING * sideways * usual)
+
+
 def assess(
     physics: BounceConstants, restitution: float, usual: float, balls: int, acceleration: float
 ) -> Risks:
     """Derive the risks from the rig, given the paddle's greatest acceleration."""
-    rebound = 0.5 * physics.coefficients[GRAVITY] * usual
-    approach = 2.0 * rebound / (1.0 + restitution)
-    # A tilted normal turns the rebound, and friction takes a part of that back.
-    sideways = (1.0 + restitution - ROLLING_SHARE) * approach * physics.scatter
     beat = usual / balls
     slack = PADDLE_SLACK_SHARE * physics.paddle_radius
     sideways_speed = 0.5 * SIDEWAYS_FORCE_SHARE * acceleration * beat
     return Risks(
-        spread=DRAG_SHORTENING * sideways * usual,
+        spread=landing_spread(usual, restitution, physics),
         touching=2.0 * physics.coefficients[RADIUS],
         reach=physics.workspace_radius,
         travel=0.5 * sideways_speed * beat + 2.0 * slack,
