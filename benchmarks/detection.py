@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from eyehand.commands.run.options import seeded
 from eyehand.graphs.table_tennis import graph
+from eyehand.runtime.overrides import seeded
 from eyehand.runtime.simulation import Simulation
 from eyehand_core.ros.convert import seconds
 from eyehand_sim.cameras.capture import Pixel, SimulatedCameras

@@ -38,8 +38,8 @@ class Ball(NamedTuple):
 def record(plan: list[str], seed: int, path: Path) -> list[Ball]:
     """Play one ball for each injection of the plan, or fewer if the robot falls."""
     from eyehand.bags.recording import recording
-    from eyehand.commands.run.options import seeded
     from eyehand.graphs.table_tennis import graph
+    from eyehand.runtime.overrides import seeded
     from eyehand.runtime.simulation import Simulation
 
     # Otherwise the planner would learn one ball's paddle, and spoil the next.

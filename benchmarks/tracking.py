@@ -44,8 +44,8 @@ def _play(
     shots_file: Path, shots: int, seed: int
 ) -> tuple[Array, dict[float, tuple[Array, Array]]]:
     """Return rows of the true time, position, x velocity and shot, and each tick's prediction."""
-    from eyehand.commands.run.options import seeded
     from eyehand.graphs.table_tennis import graph
+    from eyehand.runtime.overrides import seeded
     from eyehand.runtime.simulation import Simulation
     from eyehand_core.ros.convert import seconds, vector
 

@@ -17,11 +17,9 @@ from eyehand_core.errors import InputError
 from eyehand_core.robot import Robot
 from eyehand_core.robot.contacts import NESTED_GAP_M, ContactRules
 from eyehand_core.settings import within
-from eyehand_sim.conditions import STANDARD
 from eyehand_sim.draws import Draws
 from eyehand_sim.meshes import load_other_meshes, mujoco_reads
 
-MASS_ERROR = max(STANDARD.link_mass)
 VISUAL_GROUP = 1
 COLLISION_GROUP = 3  # not drawn
 # MuJoCo's time constant (s) and damping ratio of the constraint that couples a mimic joint.

@@ -14,8 +14,9 @@ from rclpy.qos import QoSProfile
 
 from eyehand.drivers.profile import DriverProfile
 from eyehand.replay.rebuild import GUARD
+from eyehand.runtime.dispatcher import ServedByRunner
 from eyehand.runtime.graph import NodeSpec
-from eyehand.runtime.lockstep import LockStep, ServedByRunner
+from eyehand.runtime.lockstep import LockStep
 from eyehand_core.errors import RunError
 from eyehand_core.robot import load_robot
 from eyehand_core.ros.base import SENSOR

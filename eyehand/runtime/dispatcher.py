@@ -20,6 +20,9 @@ from eyehand.runtime.mailbox import Letter, Mailbox
 from eyehand_core.ros.base import IMPLEMENTATION, Node, Wiring, construct
 from eyehand_core.ros.rosidl_private import copy_message
 
+# A coroutine needs a pass to see a finished future, and its answer one more to be taken.
+QUIET_PASSES = 3
+
 
 class ServedByRunner(CallbackGroup):
     """Keeps the stock executor away from subscriptions."""
@@ -48,8 +51,7 @@ class Dispatcher:
     """
 
     lock_step = True
-    # A coroutine needs a pass to see a finished future, and its answer one more to be taken.
-    quiet_passes = 3
+    quiet_passes = QUIET_PASSES
 
     def __init__(self, context: Context, *, hand_over: bool = True) -> None:
         self.group: CallbackGroup = ServedByRunner()

@@ -15,7 +15,6 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
 
 from eyehand.runtime.dispatcher import Dispatcher
-from eyehand.runtime.dispatcher import ServedByRunner as ServedByRunner  # noqa: PLC0414
 from eyehand.runtime.domain import PrivateDomain
 from eyehand_core.robot.state import TICK
 
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
     from eyehand.runtime.graph import NodeSpec
 
 TICK_NS = round(TICK * 1e9)
-QUIET_PASSES = Dispatcher.quiet_passes
 # Simulated seconds between looks for requests from outside, such as `ros2 param set`.
 OUTSIDE_PERIOD = 0.5
 # The same for messages from outside, which cost less to look for.

@@ -20,9 +20,7 @@ from eyehand_core.humanoid import (
 from eyehand_core.motors.profile import has_motors
 from eyehand_sim.ball import Z
 from eyehand_sim.draws import Draws
-from eyehand_sim.mujoco_robot import (
-    SimulationProfile,
-)
+from eyehand_sim.mujoco_robot import SimulationProfile
 from eyehand_sim.servos import Servos
 
 # The springs between a foot and its pad: two hinges and a vertical slide.

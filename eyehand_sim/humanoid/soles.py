@@ -9,21 +9,12 @@ import numpy as np
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
 from eyehand_core.geometry import wxyz_of
-from eyehand_core.humanoid import (
-    SIDES,
-    BodyProfile,
-    Feet,
-)
+from eyehand_core.humanoid import SIDES, BodyProfile, Feet
 from eyehand_core.robot import Robot
 from eyehand_core.robot.model import RobotModel
 from eyehand_sim.draws import Draws
 from eyehand_sim.humanoid.flex import Flex, add_flex_joints
-from eyehand_sim.mujoco_robot import (
-    COLLISION_GROUP,
-    exclude_contacts,
-    joint_zeros,
-    robot_spec,
-)
+from eyehand_sim.mujoco_robot import COLLISION_GROUP, exclude_contacts, joint_zeros, robot_spec
 from eyehand_sim.world import FLOOR_FRICTION, WORLD_BODY, place
 
 PAD_MASS_SHARE = 1e-3  # of the robot's mass

@@ -4,13 +4,10 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from eyehand_core.arrays import Array
-from eyehand_sim.conditions import STANDARD
 from eyehand_sim.draws import Draws
 
 FRAME = "mocap"
 PERIOD = 1.0 / 120.0  # s
-LATENCY_S = max(STANDARD.marker_latency)
-NOISE = max(STANDARD.marker_noise)  # m, one standard deviation along each axis
 LOST_SHARE = 0.01  # of the markers
 GHOST_SHARE = 0.005  # of the frames, which have a false marker
 GHOST_CORNERS = (-0.3, -0.3, -0.1), (0.3, 0.3, 0.7)  # m, the box in `world` where it appears

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from rclpy.parameter import Parameter
 
-from eyehand.commands.run.options import seeded
 from eyehand.graphs.balance import graph
+from eyehand.runtime.overrides import seeded
 from eyehand.runtime.simulation import Simulation
 
 pytestmark = pytest.mark.nodes

@@ -4,8 +4,8 @@ import dataclasses
 
 import pytest
 
-from eyehand.commands.run.options import on_engine
 from eyehand.graphs import balance, hanoi, juggle, table_tennis
+from eyehand.runtime.overrides import on_engine
 from eyehand.runtime.simulation import Simulation
 from hanoi_planner.perception.hand_eye import save_camera_pose
 

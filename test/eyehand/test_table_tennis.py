@@ -9,9 +9,9 @@ import sys
 import pytest
 from eyehand_msgs.action import Play
 
-from eyehand.commands.run.options import seeded
 from eyehand.graphs import rally, table_tennis
 from eyehand.runtime.graph import StartingGoal
+from eyehand.runtime.overrides import seeded
 from eyehand.runtime.simulation import Simulation
 from eyehand_core.errors import InputError
 from eyehand_core.paths import package_share

@@ -7,8 +7,8 @@ from eyehand_msgs.msg import HanoiCode
 from std_srvs.srv import SetBool
 
 from eyehand.commands.run.hanoi import command, ending
-from eyehand.commands.run.options import seeded
 from eyehand.graphs.hanoi import graph
+from eyehand.runtime.overrides import seeded
 from eyehand.runtime.simulation import Simulation
 from eyehand_core.errors import InputError
 from eyehand_core.ros.actions import Caller

@@ -9,9 +9,9 @@ from eyehand_msgs.action import Walk
 from geometry_msgs.msg import Twist, TwistStamped
 from std_srvs.srv import SetBool
 
-from eyehand.commands.run.options import on_engine, seeded
 from eyehand.graphs.walk import graph
 from eyehand.runtime.graph import NodeSpec
+from eyehand.runtime.overrides import on_engine, seeded
 from eyehand.runtime.simulation import Simulation
 from eyehand_core.errors import InputError
 from eyehand_core.ros.actions import Caller

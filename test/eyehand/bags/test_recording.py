@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from eyehand.bags.recording import recording
-from eyehand.commands.run.options import seeded
+from eyehand.runtime.overrides import seeded
 from eyehand.runtime.simulation import Simulation
 from eyehand_core.errors import RunError
 

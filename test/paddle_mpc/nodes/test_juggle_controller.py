@@ -9,8 +9,8 @@ from eyehand_msgs.action import CalibrateMarkers, Juggle
 from geometry_msgs.msg import Point
 from std_srvs.srv import SetBool
 
-from eyehand.commands.run.options import seeded
 from eyehand.graphs.juggle import graph
+from eyehand.runtime.overrides import seeded
 from eyehand.runtime.simulation import Simulation
 from eyehand_core.ros.actions import Caller
 from eyehand_core.ros.transforms import pose_matrix
