@@ -115,6 +115,7 @@ class Caller:
         self._client = ActionClient(node, kind, name, callback_group=ReentrantCallbackGroup())
         self._name = node.resolve_topic_name(name)
         self._handle: Any = None
+        self._cancel_asked = False
         self._awaited: Future | None = None
         self._known_servers: set[bytes] = set()
         self._sent_at = 0.0
@@ -133,10 +134,13 @@ class Caller:
         lost = f"the server of {self._name} has died, frozen or restarted"
         self._known_servers = self._servers()
         self._sent_at = self._node.now()
+        self._cancel_asked = False
         handle = await self._answer(self._client.send_goal_async(request, relay))
         if handle is None or not handle.accepted:
             return self._failure(lost if handle is None else "rejected")
         self._handle = handle
+        if self._cancel_asked:
+            self.cancel()
         response = await self._answer(handle.get_result_async())
         self._handle = None
         if response is None or response.status == GoalStatus.STATUS_UNKNOWN:
@@ -144,7 +148,8 @@ class Caller:
         return GoalOutcome(response.status == GoalStatus.STATUS_SUCCEEDED, response.result)
 
     def cancel(self) -> None:
-        """Ask the server to end the goal under way, if there is one."""
+        """Ask the server to end any goal under way, as soon as it has accepted that."""
+        self._cancel_asked = True
         if self._handle:
             self._handle.cancel_goal_async()
             self._node.wake()

@@ -52,3 +52,27 @@ def test_a_goal_that_is_never_answered_fails(lockstep):
 
     assert lockstep.time > 10
     assert "/play has died, frozen or restarted" in call.result().result.reason
+
+
+def test_a_goal_that_is_cancelled_on_its_way_is_cancelled_once_accepted(lockstep):
+    server, client = (lockstep.add(NodeSpec(name), {}, Plain) for name in ("server", "client"))
+
+    async def until_cancelled(goal):
+        await server.until(lambda: goal.cancelled)
+        return Play.Result(reason="cancelled")
+
+    serve(server, Play, "play", until_cancelled)
+    caller = Caller(client, Play, "play")
+    lockstep.connect()
+    server.executor.remove_node(server)
+    call = client.executor.create_task(caller.call, Play.Goal())
+    client.wake()
+    lockstep.tick()
+
+    caller.cancel()
+    client.executor.add_node(server)
+    for _ in range(200):
+        lockstep.tick()
+
+    assert call.done()
+    assert call.result().result.reason == "cancelled"
