@@ -175,7 +175,7 @@ class ShotsReferee:
                 return
             self.skipped += 1
             self.skip_reasons[reason] += 1
-            self.skips.append((self.shots + self.skipped, reason))
+            self.skips.append((self.shots - self.serves + self.skipped, reason))
         self.state.handle(MatchEvent.END)
 
     def _strike(self, hit: Hit) -> None:

@@ -51,3 +51,10 @@ def test_one_playable_row_is_enough_and_each_skipped_one_has_its_reason(table):
     assert referee.skips == [(1, "long or wide"), (2, "short"), (4, our_side), (5, "long or wide")]
     assert referee.result()["skipped_shots"] == 4
     assert referee.result()["skipped_by_reason"] == {"long or wide": 2, "short": 1, our_side: 1}
+
+
+def test_the_robots_own_serves_take_no_row(table):
+    referee = ShotsReferee(table, iter(np.array([LONG_SHOT], float)), 0, np.zeros(2), serves=False)
+    referee.note_no_serve(referee.upcoming)
+    referee.tick(0.0, playing=True)
+    assert referee.skips == [(1, "long or wide")]
