@@ -16,7 +16,7 @@ from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
 from eyehand_core.robot.state import TICK
 from eyehand_sim.table_tennis import court, launchers
-from stereo_vision.track.belief import Dynamics
+from stereo_vision.predict.predictor import ModelPredictor
 
 Random = np.random.Generator
 Context = AbstractContextManager[Any]
@@ -69,9 +69,10 @@ def hidden(where: Callable[[float], bool], but_for: str = "") -> Injection:
 
 def slow_cameras(simulation: Any, random: Random) -> Context:
     """Deliver the frames 0.3 to 0.45 s late."""
-    drivers = simulation.simulator.ends[0].cameras
-    settings = dataclasses.replace(drivers._settings, latency=random.uniform(0.3, 0.45))
-    return patch.object(drivers, "_settings", settings)
+    timings = simulation.simulator.ends[0].cameras._timings
+    latency = random.uniform(0.3, 0.45)
+    slow = {name: dataclasses.replace(each, latency=latency) for name, each in timings.items()}
+    return patch.dict(timings, slow)
 
 
 def shot(draw: Callable[[Random], Aim]) -> Injection:
@@ -116,8 +117,8 @@ def gust(simulation: Any, random: Random) -> Context:
 
 def wrong_gravity(simulation: Any, random: Random) -> Context:
     """Give the predictor a ball model that hardly falls."""
-    dynamics = Dynamics.of(BallModel(gravity=random.uniform(1.0, 3.0)))
-    return patch.object(simulation.nodes["trajectory_predictor"], "_dynamics", dynamics)
+    predictor = ModelPredictor(BallModel(gravity=random.uniform(1.0, 3.0)))
+    return patch.object(simulation.nodes["trajectory_predictor"], "_predictor", predictor)
 
 
 def weak_motors(simulation: Any, random: Random) -> Context:
