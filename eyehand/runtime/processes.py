@@ -134,7 +134,8 @@ class NodeProcesses:
             self.pacer.caught_up.pop(name, None)
         self.pacer.excused -= awaited
         while missing := awaited - self.pacer.caught_up.keys():
-            ended = [name for name in self.processes.keys() & names if self.processes[name].poll()]
+            ours = self.processes.keys() & names
+            ended = [name for name in ours if self.processes[name].poll() is not None]
             if ended or time.monotonic() > deadline:
                 raise RunError(f"{min(ended or missing).lstrip('/')} did not start")
             time.sleep(IDLE_TICK)
