@@ -27,7 +27,8 @@ def copy_bag(
     writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
     with Bag(source) as bag, writer:
         topics = {name: topic for name, topic in bag.topics.items() if keep(name)}
-        connections, places = {}, {}
+        connections = {}
+        places = {}
         for name, topic in topics.items():
             connections[name] = writer.add_connection(
                 name,
@@ -36,7 +37,8 @@ def copy_bag(
                 offered_qos_profiles=parse_qos(topic.qos),
             )
             places[name] = (4, *MORE_STAMPS.get(topic.type, ())) * starts_with_stamp(topic)
-        shift = length = 0
+        shift = 0
+        length = 0
         for _ in range(times):
             for topic, time, recorded in filter(None, map(change, bag.messages(topics))):
                 data = bytearray(recorded)

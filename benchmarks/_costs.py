@@ -10,7 +10,8 @@ from typing import Any
 
 def costed(*words: object) -> tuple[bytes, dict[str, float]]:
     """Return what a command prints, and its peak memory and times. Exit if it fails."""
-    command, started = [sys.executable, "-m", "eyehand", *map(str, words)], time.perf_counter()
+    command = [sys.executable, "-m", "eyehand", *map(str, words)]
+    started = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)

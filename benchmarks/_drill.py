@@ -107,9 +107,10 @@ class Drill:
 
         The last of the `goals` is sent again after each fault.
         """
-        self.world, self._moving = world, moving
-        self._servos = servos = world.simulator.drivers[0].servos
-        robot = servos.robot
+        self.world = world
+        self._moving = moving
+        self._servos = world.simulator.drivers[0].servos
+        robot = self._servos.robot
         self._joints = {"all": np.ones(len(robot.joints), dtype=bool)}
         self._joints["task"] = ~np.isin(robot.joints, robot.owners.get(BALANCER, ()))
         self._commanded = any(c.type == "trajectory" for c in robot.controllers.values())
@@ -133,7 +134,8 @@ class Drill:
     def run(self, fault: Fault) -> Verdict:
         """Get the robot moving, and try one fault on it."""
         self.resume()
-        before, self._stopping = self._violations, [self._stopping[-1]]
+        before = self._violations
+        self._stopping = [self._stopping[-1]]
         self._pushing_ticks = 0
         self.operator.complaints.clear()
         heal = self._bring(fault)
@@ -231,9 +233,11 @@ class Drill:
             return TICK * self._pushing_ticks, None
         stopping = np.array(self._stopping[1:])[:, self._joints[joints]].max(axis=1)
         if self._commanded:
-            rest, least = BRAKING_SHARE * TICK, BRAKING_SHARE * TICK
+            rest = BRAKING_SHARE * TICK
+            least = BRAKING_SHARE * TICK
         else:
-            rest, least = RESTING_PADDLE / self._servos.robot.limits.acceleration[0], 0.0
+            rest = RESTING_PADDLE / self._servos.robot.limits.acceleration[0]
+            least = 0.0
         moving = np.flatnonzero(stopping >= rest)
         if len(moving) and moving[-1] == len(stopping) - 1:
             return None, None
@@ -261,7 +265,8 @@ class Drill:
         assert outlets, fault
 
         def publish(outlet: Any, message: Any) -> None:
-            send = partial(type(outlet).publish, outlet, message := copy.deepcopy(message))
+            message = copy.deepcopy(message)
+            send = partial(type(outlet).publish, outlet, message)
             if fault.spoil:
                 fault.spoil(message)
                 send()

@@ -6,7 +6,7 @@ An injection is a context in which the simulation is changed. The robot's nodes 
 import dataclasses
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any
+from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import numpy as np
@@ -31,7 +31,8 @@ PADDLE_X = -1.45
 @contextmanager
 def changed(array: Array, index: Any, value: Any) -> Iterator[None]:
     """Set a part of an array for a while."""
-    usual, array[index] = np.copy(array[index]), value
+    usual = np.copy(array[index])
+    array[index] = value
     yield
     array[index] = usual
 
@@ -79,7 +80,8 @@ def shot(draw: Callable[[Random], Aim]) -> Injection:
     """Send a legal ball without spin."""
 
     def inject(simulation: Any, random: Random) -> Context:
-        plant, ball = simulation.simulator, None
+        plant = simulation.simulator
+        ball = None
         while ball is None:
             start, speed, *aim = draw(random)
             ball = launchers._aimed(plant.court, np.array(start), speed, np.zeros(3), *aim)
@@ -123,7 +125,8 @@ def wrong_gravity(simulation: Any, random: Random) -> Context:
 
 def weak_motors(simulation: Any, random: Random) -> Context:
     """Leave the playing shoulder and elbow 3 to 6% of their torque."""
-    model, names = simulation.simulator.model, ("shoulder_pitch", "shoulder_roll", "elbow")
+    model = simulation.simulator.model
+    names = ("shoulder_pitch", "shoulder_roll", "elbow")
     motors = [model.actuator(f"right_{name}").id for name in names]
     ranges = model.actuator_forcerange
     return changed(ranges, motors, random.uniform(0.03, 0.06) * ranges[motors])
@@ -140,13 +143,16 @@ def shove(force: float) -> Injection:
     """Push the pelvis along x for 60 ms as the ball arrives, then back, and then to rest."""
 
     def inject(simulation: Any, random: Random) -> Context:
-        plant, size = simulation.simulator, force * random.uniform(0.9, 1.2)
+        plant = simulation.simulator
+        size = force * random.uniform(0.9, 1.2)
         pelvis = plant.data.body(plant.ends[0].robot.root_link)
-        pushes, begun = iter([1] * 6 + [-1] * 12 + [1] * 6), False
+        pushes = iter([1] * 6 + [-1] * 12 + [1] * 6)
+        begun = False
 
         def act(ball: Any) -> None:
             nonlocal begun
-            if begun := begun or arrives_within(ball, 0.06):
+            begun = begun or arrives_within(ball, 0.06)
+            if begun:
                 pelvis.xfrc_applied[0] = size * next(pushes, 0)
 
         return each_tick(plant, act)
@@ -167,8 +173,10 @@ def bent_blade(degrees: list[float]) -> Injection:
     """Turn the blade about the world's axes, unseen by the encoders."""
 
     def inject(simulation: Any, random: Random) -> Context:
-        plant, angles = simulation.simulator, random.uniform(0.9, 1.2) * np.array(degrees)
-        turn, usual = Rotation.from_rotvec(angles, degrees=True).as_matrix(), plant.move_ball
+        plant = simulation.simulator
+        angles = random.uniform(0.9, 1.2) * np.array(degrees)
+        turn = Rotation.from_rotvec(angles, degrees=True).as_matrix()
+        usual = plant.move_ball
         frame = plant.ends[0].paddle.xmat
 
         def move_ball(ball: Array) -> None:
@@ -190,26 +198,32 @@ def wind(axis: int, acceleration: float) -> Injection:
     return lambda simulation, _: each_tick(simulation.simulator, act)
 
 
-INJECTIONS: dict[str, tuple[str, Injection]] = {
-    "nothing": ("none", lambda *_: nullcontext()),
-    "hidden from the net on": ("not seen", hidden(lambda x: x < 0.3)),
-    "hidden until the bounce": ("not seen", hidden(lambda x: x > -1.0)),
-    "one camera left": ("not seen", hidden(lambda _: True, but_for="hung/left")),
-    "gust": ("mispredicted", gust),
-    "wrong gravity": ("mispredicted", wrong_gravity),
-    "wide ball": ("out of reach", shot(wide_ball)),
-    "drop shot": ("out of reach", shot(drop_shot)),
-    "smash": ("late", shot(smash)),
-    "slow cameras": ("late", slow_cameras),
-    "weak motors": ("tracking error", weak_motors),
-    "slow drives": ("tracking error", slow_drives),
-    "shove forward": ("sway", shove(1400)),
-    "shove backward": ("sway", shove(-1400)),
-    "dead rubber": ("net", rubber(0.35, 0.55)),
-    "closed blade": ("net", bent_blade([0, 14, 0])),
-    "lively rubber": ("long", rubber(1.2, 1.35)),
-    "tailwind": ("long", wind(0, 6.0)),
-    "turned blade": ("wide", bent_blade([0, 0, 20])),
-    "crosswind": ("wide", wind(1, 8.0)),
+class KnownMiss(NamedTuple):
+    """The cause that the analysis should name, and how it is brought about."""
+
+    cause: str
+    inject: Injection
+
+
+INJECTIONS = {
+    "nothing": KnownMiss("none", lambda *_: nullcontext()),
+    "hidden from the net on": KnownMiss("not seen", hidden(lambda x: x < 0.3)),
+    "hidden until the bounce": KnownMiss("not seen", hidden(lambda x: x > -1.0)),
+    "one camera left": KnownMiss("not seen", hidden(lambda _: True, but_for="hung/left")),
+    "gust": KnownMiss("mispredicted", gust),
+    "wrong gravity": KnownMiss("mispredicted", wrong_gravity),
+    "wide ball": KnownMiss("out of reach", shot(wide_ball)),
+    "drop shot": KnownMiss("out of reach", shot(drop_shot)),
+    "smash": KnownMiss("late", shot(smash)),
+    "slow cameras": KnownMiss("late", slow_cameras),
+    "weak motors": KnownMiss("tracking error", weak_motors),
+    "slow drives": KnownMiss("tracking error", slow_drives),
+    "shove forward": KnownMiss("sway", shove(1400)),
+    "shove backward": KnownMiss("sway", shove(-1400)),
+    "dead rubber": KnownMiss("net", rubber(0.35, 0.55)),
+    "closed blade": KnownMiss("net", bent_blade([0, 14, 0])),
+    "lively rubber": KnownMiss("long", rubber(1.2, 1.35)),
+    "tailwind": KnownMiss("long", wind(0, 6.0)),
+    "turned blade": KnownMiss("wide", bent_blade([0, 0, 20])),
+    "crosswind": KnownMiss("wide", wind(1, 8.0)),
 }
-"""Each one's cause, and how it is done."""

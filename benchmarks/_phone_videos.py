@@ -25,7 +25,9 @@ HALF_TURN = np.array([-1.0, -1.0, 1.0] * 3)
 LONGEST_RALLY = 9  # shots
 PAUSE_S = 0.7
 BALL_BGR = np.array([225.0, 238.0, 242.0])
-WHITE, SKIN, DARK = (235, 235, 235), (130, 165, 215), (45, 40, 40)
+WHITE = (235, 235, 235)
+SKIN = (130, 165, 215)
+DARK = (45, 40, 40)
 SHIRTS = ((60, 60, 190), (225, 225, 220))
 MARKS = {
     "corner1": (-HALF_LENGTH, HALF_WIDTH, HEIGHT),
@@ -168,7 +170,8 @@ def _hall(phone: Phone, random: np.random.Generator) -> Frame:
         cv2.polylines(hall, leg, False, DARK, 14, cv2.LINE_AA, 4)
     cv2.fillPoly(hall, outline(*corners), WHITE, cv2.LINE_AA, 4)
     for side in (-1, 1):
-        x, y = HALF_LENGTH - 0.02, side * (HALF_WIDTH - 0.02)
+        x = HALF_LENGTH - 0.02
+        y = side * (HALF_WIDTH - 0.02)
         court = ((-x, y), (x, y), (x, 0.003 * side), (-x, 0.003 * side))
         cv2.fillPoly(
             hall, outline(*((*each, HEIGHT) for each in court)), (140, 75, 30), cv2.LINE_AA, 4

@@ -25,20 +25,24 @@ PLAYING_SPACE = ((-1.5, -0.5, 0.8), (0.5, 0.5, 1.2))
 
 def triangulate(lenses: list[CameraModel], poses: list[Array], pixels: list[Array]) -> Array:
     """Return the points nearest to each pair of rays."""
-    normal, known = np.zeros((len(pixels[0]), 3, 3)), np.zeros((len(pixels[0]), 3))
+    normal = np.zeros((len(pixels[0]), 3, 3))
+    known = np.zeros((len(pixels[0]), 3))
     for lens, pose, seen in zip(lenses, poses, pixels, strict=True):
         rays = np.column_stack([lens.undistort(seen), np.ones(len(seen))]) @ pose[:3, :3].T
         rays /= np.linalg.norm(rays, axis=1, keepdims=True)
         across = np.eye(3) - rays[:, :, None] * rays[:, None, :]
-        normal, known = normal + across, known + across @ pose[:3, 3]
+        normal += across
+        known += across @ pose[:3, 3]
     return np.asarray(np.linalg.solve(normal, known[..., None])[..., 0], dtype=float)
 
 
 def errors(board: CalibrationBoard, seed: int) -> dict[str, float]:
     """Return one calibration's errors."""
-    random, settings = np.random.default_rng(seed), CameraSettings(pairs=("hung",))
+    random = np.random.default_rng(seed)
+    settings = CameraSettings(pairs=("hung",))
     rig = [camera.mismounted(settings, random) for camera in load_rig(settings)]
-    lens, poses = rig[0].model, [camera.camera_to_parent for camera in rig]
+    lens = rig[0].model
+    poses = [camera.camera_to_parent for camera in rig]
     photographer = SheetCamera(board.sheet("a1"), lens, random)
 
     def views(pose: Array, boards_to_world: list[Array]) -> Views:

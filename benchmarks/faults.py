@@ -46,7 +46,8 @@ def _stuck_joints() -> Any:
 
     def spoil(message: Any) -> None:
         first.append(message)
-        message.position, message.velocity = first[0].position, first[0].velocity
+        message.position = first[0].position
+        message.velocity = first[0].velocity
 
     return spoil
 
@@ -60,7 +61,9 @@ def _saturated_foot(message: Any) -> None:
 
 
 def _nan_pixels(message: Any) -> None:
-    message.u, message.v, message.score = [math.nan], [math.nan], [1.0]
+    message.u = [math.nan]
+    message.v = [math.nan]
+    message.score = [1.0]
 
 
 def _millimetres(message: Any) -> None:
@@ -178,7 +181,8 @@ def main() -> None:
     parser.add_argument("robots", nargs="*", default=["humanoid", "delta", "arm"])
     parser.add_argument("--lock-step", action="store_true", help="In one process; no kills.")
     parser.add_argument("--only", default="", help="A pattern of faults, such as 'kill|imu'.")
-    arguments, failures = parser.parse_args(), 0
+    arguments = parser.parse_args()
+    failures = 0
     print("| Robot | Fault | Brakes, ms | Rests, ms | Diagnostic | Shortcomings |")
     print("|---|---|---|---|---|---|")
     for robot in arguments.robots:

@@ -37,7 +37,8 @@ def main() -> None:
     """Print each process's memory after the warm-up and at the end, and its trend."""
     if len(sys.argv) < 3:
         sys.exit(__doc__)
-    duration, samples = 60 * float(sys.argv[1]), defaultdict(list)
+    duration = 60 * float(sys.argv[1])
+    samples = defaultdict(list)
     with tempfile.NamedTemporaryFile("w") as log:
         command = ["ros2", "launch", "eyehand", *sys.argv[2:]]
         unbuffered = os.environ | {"PYTHONUNBUFFERED": "1"}
@@ -58,7 +59,8 @@ def main() -> None:
     print("|---|---|---|---|---|")
     for name, series in samples.items():
         times, sizes, work = np.transpose(series)
-        warm, late = sizes[times >= WARM_UP * duration], times >= duration / 2
+        warm = sizes[times >= WARM_UP * duration]
+        late = times >= duration / 2
         trend = 3600 * np.polyfit(times[late], sizes[late], 1)[0]
         print(
             f"| {name} | {warm[0]:.1f} | {warm[-1]:.1f} | {trend:.1f} | {np.ptp(work[late]):.0f} |"

@@ -20,8 +20,12 @@ from _injections import INJECTIONS
 
 from eyehand.analysis.analysis import analyse
 from eyehand.bags.reader import Bag
+from eyehand.bags.recording import recording
 from eyehand.bags.run import RUN_TOPIC
 from eyehand.bags.setting import setting_of
+from eyehand.graphs.table_tennis import graph
+from eyehand.runtime.overrides import seeded
+from eyehand.runtime.simulation import Simulation
 
 INTERVAL = 1.6  # s between shots
 
@@ -37,15 +41,11 @@ class Ball(NamedTuple):
 
 def record(plan: list[str], seed: int, path: Path) -> list[Ball]:
     """Play one ball for each injection of the plan, or fewer if the robot falls."""
-    from eyehand.bags.recording import recording
-    from eyehand.graphs.table_tennis import graph
-    from eyehand.runtime.overrides import seeded
-    from eyehand.runtime.simulation import Simulation
-
     # Otherwise the planner would learn one ball's paddle, and spoil the next.
     config = path.with_suffix(".yaml")
     config.write_text("stroke_planner: {learn: false}")
-    random, launches = np.random.default_rng(seed), []
+    random = np.random.default_rng(seed)
+    launches = []
     with Simulation(seeded(graph(shots=len(plan)), seed), config) as simulation, ExitStack() as on:
         referee = simulation.simulator.referee
         usual = referee._launch
@@ -54,7 +54,7 @@ def record(plan: list[str], seed: int, path: Path) -> list[Ball]:
             on.close()
             if referee.shots < len(plan):
                 launches.append(simulation.time)
-                on.enter_context(INJECTIONS[plan[referee.shots]][1](simulation, random))
+                on.enter_context(INJECTIONS[plan[referee.shots]].inject(simulation, random))
             usual()
 
         referee._launch = launch
@@ -63,7 +63,10 @@ def record(plan: list[str], seed: int, path: Path) -> list[Ball]:
             simulation.wind_down()
     with Bag(path) as bag:
         verdicts = {v.shot - 1: v.reason for v in map(bag.decode, bag.messages(["/truth/shots"]))}
-    return [Ball(launches[i], plan[i], INJECTIONS[plan[i]][0], v) for i, v in verdicts.items()]
+    return [
+        Ball(launches[shot], plan[shot], INJECTIONS[plan[shot]].cause, fault)
+        for shot, fault in verdicts.items()
+    ]
 
 
 def named(path: Path) -> list[dict[str, Any]]:
@@ -80,7 +83,8 @@ def named(path: Path) -> list[dict[str, Any]]:
 
 def answers(balls: list[Ball], path: Path) -> tuple[list[str], int]:
     """Return what each ball was called, and how many balls were made up."""
-    rows, called = named(path), []
+    rows = named(path)
+    called = []
     for ball in balls:
         own = [row for row in rows if 0 <= row["time_s"] - ball.launch + 0.05 < INTERVAL]
         called.append((own[0]["cause"] or own[0]["outcome"]) if own else "unnoticed")
@@ -90,7 +94,7 @@ def answers(balls: list[Ball], path: Path) -> tuple[list[str], int]:
 def play(seed: int, folder: Path) -> tuple[list[Ball], Path]:
     """Record each injection once, in a random order. Shoves can move the feet, so they are last."""
     plan = np.random.default_rng(seed).permutation(list(INJECTIONS)).tolist()
-    plan.sort(key=lambda name: INJECTIONS[name][0] == "sway")
+    plan.sort(key=lambda name: INJECTIONS[name].cause == "sway")
     path = folder / f"seed{seed}"
     if not (notes := path.with_suffix(".json")).exists():
         notes.write_text(json.dumps(record(plan, seed, path)))
@@ -104,7 +108,9 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=4, help="each with the next seed")
     parser.add_argument("--keep", type=Path, help="a folder for the bags; those in it are reused")
     options = parser.parse_args()
-    right, cases, made_up = Counter[str](), Counter[str](), 0
+    right = Counter[str]()
+    cases = Counter[str]()
+    made_up = 0
     with tempfile.TemporaryDirectory() as scratch:
         for seed in range(options.seed, options.seed + options.rounds):
             balls, path = play(seed, options.keep or Path(scratch))

@@ -35,7 +35,8 @@ ENVIRONMENT = {
     "FASTDDS_BUILTIN_TRANSPORTS": "UDPv4",
 }
 UNSHARED = "EYEHAND_IN_OWN_NETWORK"
-TUNSETIFF, TAP_WITHOUT_HEADER = 0x400454CA, 0x1002
+TUNSETIFF = 0x400454CA
+TAP_WITHOUT_HEADER = 0x1002
 
 
 def ip(words: str) -> None:
@@ -47,7 +48,8 @@ class Link:
     """A tap device for each host, and the lossy cable between them."""
 
     def __init__(self) -> None:
-        self.packets = self.lost = 0
+        self.packets = 0
+        self.lost = 0
         self._random = random.Random(0)
         self._taps = [os.open("/dev/net/tun", os.O_RDWR | os.O_NONBLOCK) for _ in PARTS]
         for tap, host in zip(self._taps, PARTS, strict=True):
@@ -106,19 +108,21 @@ def main() -> None:
         link = Link()
         for number, (name, part) in enumerate(PARTS.items(), start=1):
             launch(stack, add_host(stack, name, number), part)
-        fleet = stack.enter_context(NodeProcesses(match, elsewhere=nodes, environment=ENVIRONMENT))
+        processes = stack.enter_context(
+            NodeProcesses(match, elsewhere=nodes, environment=ENVIRONMENT)
+        )
 
         def tick() -> None:
-            fleet.step()
+            processes.step()
             link.carry()
 
-        fleet.wait_for(nodes, tick)
-        simulator = fleet.simulator
-        end = fleet.time + 30.0 + shots * INTERVAL
-        while not simulator.finished and fleet.time < end:
+        processes.wait_for(nodes, tick)
+        simulator = processes.simulator
+        end = processes.time + 30.0 + shots * INTERVAL
+        while not simulator.finished and processes.time < end:
             tick()
             if simulator.ticks % 500 == 0:
-                print(f"{fleet.time:.0f} s  {simulator.progress()}", file=sys.stderr)
+                print(f"{processes.time:.0f} s  {simulator.progress()}", file=sys.stderr)
         figures = {"limit_violations": simulator.limit_violations}
         figures |= {"link_packets": link.packets, "link_lost": link.lost}
         print(json.dumps(simulator.result() | figures), flush=True)

@@ -19,7 +19,9 @@ from stereo_vision.predict.flights import Flight, read_flights, write_flights
 
 STRIKE_LEADS = (0.4, 0.1)  # s
 STRIKE_X = -1.45  # m; where a ball that the robot leaves alone is judged
-OBSERVED, AHEAD = 0.2, (0.2, 0.4)  # s
+OBSERVED = 0.2  # s
+AHEAD = (0.2, 0.4)  # s
+UNPREDICTED_MISS_M = 10.0
 
 studies = typer.Typer(help=__doc__, add_completion=False)
 
@@ -54,7 +56,8 @@ def _play(
 
     def listen(topic: str, message: Any) -> None:
         if topic == "/truth/ball":
-            position, shot = vector(message.pose.pose.position), simulation.simulator.referee.shots
+            position = vector(message.pose.pose.position)
+            shot = simulation.simulator.referee.shots
             truth.append([simulation.time, *position, message.twist.twist.linear.x, shot])
         elif topic == "/ball/prediction":
             path = np.reshape(message.states, (-1, 9))[:, :3].copy()
@@ -94,7 +97,8 @@ def shots(shots_file: Path, seed: int = 101, count: int = 200) -> None:
     random = np.random.default_rng(seed)
     starts = random.permutation(read_shots(shots_file))[:count]
     for rate, noise in ((200, 0.002), (125, 0.003), (60, 0.005)):
-        venue, times = Venue.drawn(random), np.arange(round(0.9 * rate)) / rate
+        venue = Venue.drawn(random)
+        times = np.arange(round(0.9 * rate)) / rate
         flights = [
             Flight(str(name), times, random.normal(venue.flight(s, times, random)[:, :3], noise))
             for name, s in enumerate(starts)
@@ -114,7 +118,8 @@ def measured(flights_file: Path, seed: int = 0) -> None:
 @studies.command()
 def outliers(flights_file: Path, seed: int = 101) -> None:
     """Fit and predict on measured flights, with some of their samples thrown aside."""
-    random, clean = np.random.default_rng(seed), read_flights(flights_file, print)
+    random = np.random.default_rng(seed)
+    clean = read_flights(flights_file, print)
     for share, size, run in ((0, 0, 1), (0.05, 0.3, 1), (0.2, 0.05, 1), (0.1, 0.1, 5)):
         spoilt = []
         for flight in clean:
@@ -144,8 +149,9 @@ def _misses(paths: dict[str, Flight], measured: list[Flight], ahead: float) -> I
     for flight in measured:
         gaps = np.abs(flight.times - flight.times[0] - OBSERVED - ahead)
         if gaps[index := np.argmin(gaps)] < 0.008:
-            path, truth = paths.get(flight.name), (flight.times[index], flight.positions[index])
-            yield _miss(path.times, path.positions, *truth) if path else 10.0
+            path = paths.get(flight.name)
+            truth = flight.times[index], flight.positions[index]
+            yield _miss(path.times, path.positions, *truth) if path else UNPREDICTED_MISS_M
 
 
 @studies.command()

@@ -94,7 +94,8 @@ def _errors(row: dict[str, str], shot: Array) -> list[float]:
         return float(row.get(name) or "nan")
 
     bounce = shot[np.argmax(np.diff(shot[:, 6]) > 0.5), 1:3]
-    velocity, spin = shot[0, 4:7], shot[0, 7:]
+    velocity = shot[0, 4:7]
+    spin = shot[0, 7:]
     left = np.cross((0.0, 0.0, 1.0), velocity) / np.hypot(*velocity[:2])
     spin_error = abs(cell("topspin") - spin @ left)
     return [
@@ -108,7 +109,8 @@ def _errors(row: dict[str, str], shot: Array) -> list[float]:
 @studies.command()
 def decode(folder: Path) -> None:
     """The time that OpenCV takes only to read both videos."""
-    wall, processor = time.perf_counter(), time.process_time()
+    wall = time.perf_counter()
+    processor = time.process_time()
     for name, _, _ in PHONES:
         video = cv2.VideoCapture(str(folder / f"{name}.mp4"))
         while video.read()[0]:

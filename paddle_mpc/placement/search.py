@@ -143,8 +143,16 @@ class PlacementSearch:
         home = player.arm.chain.home
         rest = np.zeros_like(home)
         state = np.array([home, rest, rest])
-        window = window_of(flight)
-        situation = Situation(flight, window, self._target, False, body, start, state, 0, rest)
+        situation = Situation(
+            flight,
+            window_of(flight),
+            self._target,
+            serving=False,
+            body=body,
+            start=start,
+            state=state,
+            trailing=rest,
+        )
         planner.forget()
         stroke = None
         for _ in range(REPLANS):
