@@ -56,8 +56,12 @@ SLOWER = 1.12
 ATTEMPTS = 5
 # Where a serve may first bounce: before the net, by these shares of its target's distance from it,
 SERVE_BOUNCES = (0.8, 0.96, 0.65, 1.2, 0.5)
-# but not further back than this share of the way to the ball.
+# but not further back than this share of the way to the ball,
 EARLIEST_BOUNCE_SHARE = 0.72
+# nor beyond this x, from where it would rise so steeply that a small error finds the net.
+LATEST_BOUNCE_X_M = -0.42
+# Any serve is a lob if it crosses the net higher than this over the table.
+HIGHEST_SERVE_AT_NET_M = 0.45
 # A flat serve to this x or beyond is a lob if it crosses the net slower than this.
 LONG_SERVE_X_M = 0.75
 SLOWEST_SERVE_M_S = 3.3
@@ -94,7 +98,9 @@ class Aim:
     def serving(self, ball: Array, target: Array) -> Contact | None:
         """Return the contact that bounces `ball` on our court and then on `target`."""
         earliest = EARLIEST_BOUNCE_SHARE * ball[0]
-        places = [max(-share * target[0], earliest) for share in SERVE_BOUNCES]
+        places = np.clip(
+            np.multiply(SERVE_BOUNCES, -target[0]), earliest, LATEST_BOUNCE_X_M
+        ).tolist()
         return self._first_over_the_net(ball, target, FIRST_BOUNCE_X, places)
 
     def _first_over_the_net(
@@ -106,12 +112,13 @@ class Aim:
         lowest = self.model.net_height + self.model.radius + margin
         flat_and_long = self.spin is None and target[0] >= LONG_SERVE_X_M
         slowest = SLOWEST_SERVE_M_S if serving and flat_and_long else 0.0
+        highest = HIGHEST_SERVE_AT_NET_M if serving else math.inf
         spin = FLAT if self.spin is None else np.array(self.spin, dtype=float)
         for value in values:
             goal = np.array([*target[:2], value])
             given = (goal, condition, spin, self.rubber, self.coefficients)
             swing, height, speed = _shoot(ball, *given)
-            if height >= lowest and speed >= slowest:
+            if lowest <= height <= highest and speed >= slowest:
                 return Contact(*_contact(ball, swing, goal, spin, self.rubber, self.model.radius))
         return None
 

@@ -15,7 +15,7 @@ import pinocchio as pin
 from eyehand_core.arrays import Array
 from eyehand_core.trajectory import Spline
 from paddle_mpc.stroke import outcome
-from paddle_mpc.stroke.aim import Contact
+from paddle_mpc.stroke.aim import LATEST_BOUNCE_X_M, Contact
 from paddle_mpc.stroke.approach import CONSTANT, AffineProgram, Approach
 from paddle_mpc.stroke.outcome import DELAY, FLYING_TIME
 from paddle_mpc.stroke.player import Player
@@ -243,6 +243,9 @@ class StrokeOptimiser:
 
         at_net = result[[outcome.NET_HEIGHT]] + others[_NET_SHORTFALL]
         program.bound(at_net, self._over_net + aim.net_margin, math.inf)
+        if situation.serving:
+            own_bounce = result[[outcome.OWN_BOUNCE]] - others[_NET_SHORTFALL]
+            program.bound(own_bounce, -math.inf, LATEST_BOUNCE_X_M)
         approach.keep_limits(program, motion, effects)
         root_to_world = situation.body.root_to_world
         approach.keep_clear(program, motion, root_to_world, others[_INTRUSION])

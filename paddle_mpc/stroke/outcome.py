@@ -28,7 +28,7 @@ from paddle_mpc.stroke.reach import tool_at, velocity_at
 # The last two entries of a hit.
 DELAY = -2
 FLYING_TIME = -1
-# Where the parts of an outcome begin. All but the last four have three entries.
+# Where the parts of an outcome begin. All but the last five have three entries.
 OFF_CENTRE = 0  # the ball from the blade's centre, in its plane
 ARRIVAL = 3  # the ball's position at the end of its flight
 TURNING = 6  # the rate of the normal
@@ -40,7 +40,8 @@ GAP = 21  # from the face to the ball's surface
 NET_HEIGHT = 22  # the z at which the return passes the net
 TOPSPIN = 23  # of the ball as it leaves
 SIDESPIN = 24
-SIZE = 25
+OWN_BOUNCE = 25  # the x of a serve's first bounce
+SIZE = 26
 # The rows of a `setting`: the base's velocity at the paddle, and the rig's bias of the normal.
 CARRIED, BIAS = range(2)
 
@@ -150,6 +151,7 @@ def _send(
     if serving:
         ball, until_bounce = _first_bounce(ball, time, coefficients)
         time -= until_bounce
+        outcome[OWN_BOUNCE] = ball[0]
     span = time / FLIGHT_STEPS
     before_net = ball
     for _ in range(FLIGHT_STEPS):

@@ -19,7 +19,7 @@ from paddle_mpc.stroke.rubber import Rubber
 SPIN_STEP_RAD_S = 40.0
 PACE_STEP_M_S = 0.8
 SERVE_STEP_M = 0.2
-# A plain serve lands no further from the net than this: the paddle must give it all of its speed.
+# A plain serve lands here. A longer one needs a fast paddle, and a shorter one a fine touch.
 PLAIN_SERVE_X_M = 0.6
 # The pace of a long, flat serve, unless another is asked for.
 LONG_SERVE_PACE_M_S = 4.4
@@ -37,8 +37,8 @@ GAINING_STEP = 0.2
 
 def plain(situation: Situation) -> Situation:
     """Return the same question for a flat hit at the usual pace."""
-    farthest = PLAIN_SERVE_X_M if situation.serving else math.inf
-    target = np.minimum(situation.target, [farthest, math.inf])
+    x, y = situation.target
+    target = np.array([PLAIN_SERVE_X_M if situation.serving else x, y])
     return replace(situation, target=target, pace=0.0, spin=None)
 
 
