@@ -1,0 +1,5 @@
+- {serve: true, target: [0.45, 0.35], topspin: -50}
+- {serve: true, target: [1.0, -0.3], topspin: 120}
+- {serve: true, target: [0.5, -0.3], sidespin: -60}
+- {serve: true, target: [1.0, 0.4]}
+- {serve: true, target: [0.4, -0.1]}

@@ -1,0 +1,58 @@
+"""The figures of docs/shots.md."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from _experiments import Experiment, parse, parser, run
+
+DRILLS = Path(__file__).with_name("drills")
+# The planner and the tracker were tuned on rows before this one.
+FIRST_UNSEEN_ROW = 200
+ROWS_A_SEED = 110
+ROBOTS = ("humanoid", "g1", "ur5e_paddle", "ur5e_rail_paddle", "iiwa14_paddle")
+
+
+def experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
+    """Return the experiments on the shots files in `folder`, whose own inputs go to `scratch`."""
+
+    def own_rows(file: str, seed: int, **options: Any) -> dict[str, Any]:
+        header, *rows = (folder / file).read_text().splitlines()
+        unseen = rows[FIRST_UNSEEN_ROW:]
+        first = ROWS_A_SEED * seed % len(unseen)
+        path = scratch / f"{seed}_{file}"
+        path.write_text("\n".join([header, *unseen[first:], *unseen[:first]]))
+        return {"shots_file": path, **options}
+
+    def returns(seeds: list[int], file: str = "reachable.csv", **options: Any) -> Experiment:
+        return Experiment("table-tennis", seeds, partial(own_rows, file, **options))
+
+    serves = {
+        "drill": DRILLS / "serves.yaml",
+        "shots": 50,
+        "parameters": {"stroke_planner.toss.wait": 0.5},
+    }
+    lab = {"conditions": "lab", "calibration": scratch}
+    utmost = {"drill": DRILLS / "utmost.yaml", "shots": 30}
+    return {
+        "topspin": returns([51, 52], shots=100, spin=150.0),
+        "backspin": returns([53, 54], shots=100, spin=-100.0),
+        "heavy": returns([55, 56, 57], "spin.csv", shots=100),
+        "lab-heavy": returns([58, 59, 60], "spin.csv", shots=40, **lab),
+        "serves": Experiment("table-tennis", [61, 62], serves),
+        "lab-serves": Experiment("table-tennis", [58, 59], serves | lab | {"shots": 15}),
+        **{f"utmost-{robot}": returns([63], robot=robot, **utmost) for robot in ROBOTS},
+    }
+
+
+if __name__ == "__main__":
+    command_line = parser(__doc__)
+    command_line.add_argument("shots", type=Path, help="the folder of reachable.csv and spin.csv")
+    arguments = parse(command_line, list(experiments(Path(), Path())))
+    with tempfile.TemporaryDirectory() as temporary:
+        inputs = arguments.out or Path(temporary)
+        inputs.mkdir(parents=True, exist_ok=True)
+        chosen = experiments(arguments.shots, inputs)
+        for name in arguments.experiments or chosen:
+            run(name, chosen[name], arguments)
