@@ -1,6 +1,10 @@
 """The stroke planner's parameters and a player's calibrations, on the running nodes."""
 
+import math
+from types import SimpleNamespace
+
 import pytest
+from eyehand_msgs.msg import ShotRequest
 from rclpy.parameter import Parameter
 
 import eyehand
@@ -41,3 +45,27 @@ def test_a_robot_that_stands_askew_calibrates_itself_once_and_hits_the_target(tm
     assert "calibration" not in result
     assert result["returns"] == 2
     assert result["landing_error_mean_m"] < 0.1
+
+
+def test_a_drill_of_a_serve_and_a_return_is_scored_against_each_shots_own_target(tmp_path):
+    drill = tmp_path / "drill.yaml"
+    drill.write_text("- {target: [0.5, -0.3], serve: true}\n- {target: [1, 0.4], topspin: -90}")
+    options = {"drill": drill, "shots": 2, "parameters": {"stroke_planner.toss.wait": 0.6}}
+    with eyehand.simulate("table-tennis", **options) as simulation:
+        simulation.complete()
+        result = simulation.result()
+    assert (result["serves"], result["serve_faults"], result["returns"]) == (1, 0, 2)
+    assert all(shot["landing_error_mean_m"] < 0.15 for shot in result["drill"].values())
+    assert result["drill"]["2"]["spin_mean_rad_s"] == pytest.approx(-90, rel=0.15)
+
+
+def test_a_request_that_cannot_be_taken_is_answered_with_the_cause():
+    answers = []
+    with Simulation(table_tennis.graph(shots=1)) as simulation:
+        node = simulation.nodes["stroke_planner"]
+        node._results = SimpleNamespace(publish=answers.append)
+        for fields in ({"topspin": math.nan}, {"target": [-1.0, 0.0]}, {"id": 4}):
+            node._on_request(ShotRequest(**fields))
+    causes = ("topspin is nan", "off the far court", "no goal")
+    assert all(cause in answer.shortfall for cause, answer in zip(causes, answers, strict=True))
+    assert answers[-1].asked.id == 4

@@ -16,6 +16,7 @@ from eyehand_core.robot.state import TICK, JointSample
 from eyehand_core.settings import parse_flat
 from eyehand_core.trajectory import Spline
 from eyehand_sim.mujoco_robot import robot_spec
+from eyehand_sim.table_tennis.rules import spin_of
 from eyehand_sim.table_tennis.scene import add_court
 from eyehand_sim.world import compile_room, empty_room, place
 from paddle_mpc.stroke.aim import (
@@ -26,6 +27,7 @@ from paddle_mpc.stroke.aim import (
     direction,
     fly_to_landing,
 )
+from paddle_mpc.stroke.drill import ShotSpec
 from paddle_mpc.stroke.flight import BaseState, PredictedFlight
 from paddle_mpc.stroke.planner import Planner, PlannerSettings
 from paddle_mpc.stroke.refusal import Refusal, RefusalReason
@@ -129,6 +131,49 @@ def test_a_stroke_returns_the_ball_within_the_limits_and_ends_at_home(game, y, f
     assert np.all((limits.lower < position) & (position < limits.upper))
     assert np.all(np.abs(speed) < limits.velocity)
     np.testing.assert_allclose(position[-1], game.home[:9], atol=1e-9)
+
+
+def played(game, asked):
+    """The verdict, and the spin and the landing if the joints do exactly as planned."""
+    game.planner.sequence.choose(asked)
+    game.run(200, shot())
+    stroke, arm = game.strokes[-1], game.planner.player.arm
+    position, speeds, _ = stroke.motion.at(stroke.time)
+    pose, jacobian = arm.chain.locate(position)
+    normal, velocity = stroke.face * pose[:3, 2], jacobian[:3] @ speeds
+    leaving = impact(stroke.ball, normal, velocity, *RUBBER, 0.02)
+    path = np.array(game.path)
+    assert np.abs(path[:, 1] / arm.limits.velocity).max() < 0.93
+    assert arm.clearance.gaps(path[:, 0], game.pose).min() > -0.005
+    [verdict] = game.planner.verdicts
+    return verdict, leaving[7:], fly_to_landing(leaving, 1, MODEL.coefficients)[:2]
+
+
+@pytest.mark.parametrize("spin", [(150, 0), (-100, 0), (0, 80)])
+def test_a_shot_gets_the_spin_that_is_asked_for(game, spin):
+    verdict, given, place = played(game, ShotSpec((0.9, 0.0), 0.0, *spin))
+    np.testing.assert_allclose(given, spin, atol=12)
+    np.testing.assert_allclose(place, (0.9, 0.0), atol=0.08)
+    assert verdict.shortfall == ""
+
+
+def test_a_shot_beyond_the_arm_keeps_its_place_and_says_what_it_lacks(game):
+    verdict, (topspin, _), place = played(game, ShotSpec(pace=20, topspin=900))
+    assert 120 < topspin < 400
+    assert verdict.planned.topspin == pytest.approx(topspin, abs=15)
+    np.testing.assert_allclose(place, TARGET, atol=0.15)
+    assert re.search(r"a pace of \d\.\d m/s for 20, a topspin of \d+ rad/s", verdict.shortfall)
+
+
+def test_with_no_ball_in_the_cup_it_tosses_again_and_then_plays_on(game):
+    planner, tosses = game.planner, set()
+    planner.sequence.choose(ShotSpec(serve=True, id=7))
+    while not planner.verdicts and game.time < 20:
+        game.run(20)
+        tosses |= {planner.server.motion.times[0]} if planner.server.motion else set()
+    [verdict] = planner.verdicts
+    assert (len(tosses), verdict.asked.id, verdict.reason) == (3, 7, "no toss to hit")
+    assert not planner.sequence.upcoming.serve
 
 
 def test_a_replan_leaves_alone_what_a_slow_link_has_under_way(game, monkeypatch):
@@ -423,6 +468,17 @@ def test_the_aim_lands_any_spin_on_the_target_over_the_net(seed):
     x, y, _, _, height, _ = fly_to_landing(hit, 1, MODEL.coefficients)
     np.testing.assert_allclose([x, y], target, atol=2e-3)
     assert height > MODEL.net_height + 0.02 + 0.06
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_aim_gives_any_ball_the_topspin_and_the_sidespin(seed):
+    random = np.random.default_rng(seed)
+    ball = random.normal([-1.4, 0, 1.05, -3, 0, 0, 0, -80, 0], [0, 0.3, 0, 0.3, 0.5, 1, 30, 40, 40])
+    spin = tuple(random.uniform([-130, -70], [150, 70]))
+    contact = Aim(MODEL, MODEL.coefficients, RUBBER, 3.9, 0.06, spin).returning(ball, TARGET)
+    hit = impact(ball, contact.normal, contact.velocity, *RUBBER, 0.02)
+    np.testing.assert_allclose(fly_to_landing(hit, 1, MODEL.coefficients)[:2], TARGET, atol=2e-3)
+    np.testing.assert_allclose(spin_of(hit), spin, atol=2)
 
 
 def test_a_serve_bounces_on_both_courts():

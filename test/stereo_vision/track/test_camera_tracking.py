@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 from scipy.stats import chi2
 
-from eyehand_core.ball import BallModel
+from eyehand_core.ball import BallModel, advance
 from eyehand_core.camera import look_at
 from eyehand_sim.flights import Venue
 from stereo_vision.predict.path import predict_path
@@ -69,6 +69,28 @@ class Rig:
 
 def error(track, state):
     return np.linalg.norm(track.belief.mean[:3] - state[:3])
+
+
+@pytest.mark.parametrize("spin", [(-280, 90), (-110, -250), (-130, 100)])
+def test_a_heavy_spin_is_known_soon_after_the_bounce(spin):
+    rig = Rig(5)
+    rig.venue = Venue()
+    states = rig.flight(np.array([1.2, 0.0, 1.1, -5.0, 0.0, 1.8, 0.0, *spin]))
+    seen = states[: np.argmin(states[:, 2]) + 50]
+    track = rig.watch(seen)
+    assert (track.bounces, track.hits) == (1, 0)
+    np.testing.assert_allclose(track.belief.mean[6:9], seen[-1, 6:], atol=25)
+
+
+def test_a_throw_is_not_taken_for_spin():
+    state, states = np.array([-1.5, 0.4, 0.9, 0, 0, 0, 0, 0, 0.0]), []
+    for step in range(170):
+        if step >= 100:
+            state = advance(state, 0.005, MODEL.coefficients)[0]
+        elif step >= 60:
+            state = state + 0.005 * np.r_[state[3:6], 0.1 * (80 - step), -5, 14, 0, 0, 0]
+        states.append(state)
+    assert np.abs(Rig(1).watch(states).belief.mean[6:9]).max() < 25
 
 
 def test_the_covariance_is_honest_before_and_after_the_bounce():
