@@ -1,5 +1,6 @@
 """The referee of a game: the true score, and how well the umpire has kept it."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -16,12 +17,12 @@ from eyehand_sim.table_tennis.rules import HitterFault
 
 # A dead ball is picked up this long after the point, if it has not reached the floor.
 DEAD_BALL_S = 0.8
-# A server who is not simulated serves this long after the umpire has called for it.
+# A server who is not simulated serves this long after the point has begun.
 SERVE_AFTER_CALL_S = 1.6
 # The game is abandoned if the umpire calls for no serve for this long after a point,
 UMPIRE_TIMEOUT_S = 15.0
-# and ends this long after its last point if the umpire does not call that.
-LAST_CALL_WITHIN_S = 3.0
+# and it is taken to have missed a point that it has not called after this long.
+CALL_WITHIN_S = 3.0
 _FAR_TO_NEAR = np.tile([-1.0, -1.0, 1.0], 3)
 
 
@@ -61,13 +62,15 @@ class GameReferee:
         self._serves = serves
         self._player = player
         self._due = End.NOBODY
-        """Whom the umpire has called to serve, until that point begins."""
+        """Whom the umpire expects to serve."""
         self._calls_heard = 0
         self._early_calls: list[End] = []
         """The umpire's calls on a point that still goes on."""
         self._called_at = 0.0
+        self._begun_at = -math.inf
+        """When the latest point began."""
         self._ended_at: float | None = None
-        """When the last point ended; None while one is played."""
+        """When the last point ended, or the robots were ready; None while a point is played."""
 
     def hear(self, time: float, board: Scoreboard) -> None:
         """Take the game as the umpire has it."""
@@ -84,8 +87,10 @@ class GameReferee:
             return
         if self.point and self._ended_at is None:
             self._play(time, self.point)
-        else:
-            self._pause(0.0 if self._ended_at is None else time - self._ended_at)
+            return
+        if self._ended_at is None:
+            self._ended_at = time
+        self._pause(time, time - self._ended_at)
 
     def abandon(self, reason: str) -> None:
         """End the game where it stands."""
@@ -116,7 +121,7 @@ class GameReferee:
     def _play(self, time: float, point: PointReferee) -> None:
         serves = self._serves.get(End(point.server))
         is_due = point.state.phase is MatchPhase.WAITING
-        if serves and is_due and time > self._called_at + SERVE_AFTER_CALL_S:
+        if serves and is_due and time > self._begun_at + SERVE_AFTER_CALL_S:
             point.serve(next(serves) * (1.0 if point.server == End.FAR else _FAR_TO_NEAR))
         point.tick()
         if point.strokes:
@@ -137,16 +142,19 @@ class GameReferee:
             self._early_calls = []
             self._ended_at = time
 
-    def _pause(self, paused_for: float) -> None:
+    def _pause(self, time: float, paused_for: float) -> None:
         if self.point and paused_for > DEAD_BALL_S:
             self.point.ball = None
+        is_overdue = paused_for > CALL_WITHIN_S
+        has_called = self._called_at > self._begun_at
+        table_is_clear = self.point is None or self.point.ball is None
         if self.board.score.is_over:
-            self.finished = bool(self.points[-1].umpires_calls) or paused_for > LAST_CALL_WITHIN_S
-        elif self._due and (self.point is None or self.point.ball is None):
-            # Nobody is late while the umpire rests between what it takes for two games.
-            since_point = paused_for if paused_for < LAST_CALL_WITHIN_S else 0.0
+            self.finished = bool(self.points[-1].umpires_calls) or is_overdue
+        elif self._due and table_is_clear and (has_called or is_overdue):
+            # A server is not late because the umpire has missed a point, or miscounted a game.
+            since_point = 0.0 if is_overdue else paused_for
             self.point = PointReferee(self._court, self._due, self._player, since_point)
-            self._due = End.NOBODY
+            self._begun_at = time
             self._ended_at = None
         elif paused_for > UMPIRE_TIMEOUT_S:
             self.abandon("the umpire calls for no serve")

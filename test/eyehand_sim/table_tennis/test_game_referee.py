@@ -49,8 +49,19 @@ def test_aces_draw_the_game_and_each_wrong_call_is_counted(table):
     assert (result["calls"], result["umpire_agreed"], result["serve_faults"]) == (30, 28, 0)
 
 
+def test_the_game_goes_on_after_a_point_that_the_umpire_never_saw(table):
+    referee = play_aces(table, lambda number, call: [] if number == 1 else [call])
+    result = referee.result()
+    assert not referee.abandoned
+    assert result["umpire_agreed"] == result["calls"] - 1
+
+
 def test_a_silent_umpire_ends_the_game(table):
-    assert play_aces(table, lambda *_: []).abandoned == "the umpire calls for no serve"
+    referee = GameReferee(table, {}, None)
+    for second in range(40, 57):
+        assert not referee.finished
+        referee.tick(second)
+    assert referee.abandoned == "the umpire calls for no serve"
 
 
 @pytest.mark.parametrize(("since_point", "winner"), [(5.9, End.NEAR), (6.1, End.FAR)])
