@@ -41,9 +41,10 @@ class Ball(NamedTuple):
 
 def record(plan: list[str], seed: int, path: Path) -> list[Ball]:
     """Play one ball for each injection of the plan, or fewer if the robot falls."""
-    # Otherwise the planner would learn one ball's paddle, and spoil the next.
+    # Otherwise the planner would learn one ball's paddle, and spoil the next, and the guard would
+    # end the run at the first weak motor.
     config = path.with_suffix(".yaml")
-    config.write_text("stroke_planner: {learn: false}")
+    config.write_text("stroke_planner: {learn: false}\nsafety_guard: {check_following: false}")
     random = np.random.default_rng(seed)
     launches = []
     with Simulation(seeded(graph(shots=len(plan)), seed), config) as simulation, ExitStack() as on:
