@@ -14,6 +14,8 @@ from balance_control.full.law import FullGains, FullLaw
 from balance_control.impedance import ImpedanceGains, ImpedanceLaw
 from balance_control.law import LEAD_TICKS, Law, PlannedMotion, Stance, at_rest
 from balance_control.walking.capture import CaptureGains
+from balance_control.walking.catching.gains import CatchGains
+from balance_control.walking.catching.walker import Catch, CatchingWalker
 from balance_control.walking.footing import FootingGains
 from balance_control.walking.gait import Gait
 from balance_control.walking.walker import Walker
@@ -34,7 +36,7 @@ HANDOVER_TIME_S = 0.25
 HANDOVER_SPEED_RAD_S = 1.0
 # A blend of less than this does not keep the robot from walking.
 SETTLED_RAD = 0.02
-WALKING_GAINS = ("stepping", "footing", "capture")
+WALKING_GAINS = ("stepping", "footing", "capture", "catch")
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,10 @@ class Gains:
     """What balances a walk under `full`. `capture` suits soft motors, and soles that flex."""
     capture: CaptureGains = field(default_factory=CaptureGains, kw_only=True)
     """The gains of the modifier `capture`."""
+    catches: bool = field(default=False, kw_only=True)
+    """Whether a robot that may walk under `full` also steps to stay up."""
+    catch: CatchGains = field(default_factory=CatchGains, kw_only=True)
+    """The gains of those steps."""
 
 
 def _gentler(
@@ -130,9 +136,8 @@ class StandingController:
                 raise InputError(f"controller is {name!r}: only full and off can walk")
             full = self.law if isinstance(self.law, FullLaw) else None
             captures = full is not None and gains.modifier == "capture"
-            self.walker = Walker(
-                biped, full, gait, gains.footing, period, lead, by_capture=captures
-            )
+            kind = CatchingWalker if full and gains.catches else Walker
+            self.walker = kind(biped, full, gait, gains.footing, period, lead, by_capture=captures)
             self._tune_walking(gains)
             self.walker.warm_up()
         self._blends: list[Spline] = []
@@ -156,6 +161,8 @@ class StandingController:
         self._gains = gains
 
     def _tune_walking(self, gains: Gains) -> None:
+        if isinstance(self.walker, CatchingWalker):
+            self.walker.tune(gains.catch, gains.footing)
         if self.walker and self.walker.capture:
             self.walker.capture.tune(gains.capture, gains.footing.stiffness)
         if isinstance(self.law, FullLaw) and self.walker and self.walker.modifier:
@@ -210,17 +217,19 @@ class StandingController:
     def balance(self, stance: Stance, strokes: Sequence[PlannedMotion]) -> None:
         """Advance the law. A motion that is planned for the free arm is performed as planned."""
         time = stance.time + self.lead * self._period
+        catcher = self.walker if isinstance(self.walker, CatchingWalker) else None
+        if not self._law_running or (catcher and catcher.catch is Catch.OVER):
+            self._restart()
+        if catcher and isinstance(self.law, FullLaw):
+            catcher.watch(stance, self._command)
         walker = self.walker if self.walker and self.walker.engaged else None
-        if not self._law_running:
-            self.law.restart()
-            if walker:
-                walker.restart(self._command[POSITION])
-            self._arm_follows_plan = False
         if walker:
             wanted = walker.step(stance.time, stance, strokes).copy()
         else:
             wanted = self.law.step(stance, strokes).copy()
-        if not self._law_running or bool(walker) != self._walker_running:
+        if catcher and catcher.catching:  # It goes on from the last command, blends and all.
+            self._blends = []
+        elif not self._law_running or bool(walker) != self._walker_running:
             offset = self._extrapolated() - (wanted if walker else self._home)
             if (
                 walker and walker.capture
@@ -241,6 +250,14 @@ class StandingController:
         self._law_running = True
         self._walker_running = bool(walker)
         self._arm_follows_plan = bool(arm_plans)
+
+    def _restart(self) -> None:
+        """Start the law afresh from the last command."""
+        self._law_running = False
+        self.law.restart()
+        if self.walker and self.walker.engaged:
+            self.walker.restart(self._command[POSITION])
+        self._arm_follows_plan = False
 
     def _blended(self, wanted: Array, stance_time: float) -> Array:
         """Return a command with the offsets that are still fading."""

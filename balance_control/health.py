@@ -20,6 +20,8 @@ UNCHECKED = "the foot sensors and the IMU are not checked yet"
 # At the start, the sensors count as sound after this long without a fault.
 FIRST_CHECK_TIME_S = 0.08
 SATURATED_SHARE = 0.999  # of a sensor's range
+# A foot that lands hard may saturate its sensor for so many ticks.
+IMPACT_TICKS = 2
 QUATERNION_NORM_TOLERANCE = 0.01
 # The time over which the IMU's attitude is compared with its gyro.
 DRIFT_TIME_S = 0.5
@@ -57,6 +59,7 @@ class SensorMonitor:
         """This tick's faults of single sensors."""
         self._suspected: list[str] = []
         """Those that a fall would explain as well."""
+        self._saturated_ticks = [0, 0]
         self._steady_for = math.inf
         self._fault = UNCHECKED
         self._sound_ticks = 0
@@ -91,11 +94,13 @@ class SensorMonitor:
             return self.no_load
         if len(values) != len(self._range):
             self._found.append(f"{name} gives {len(values)} values, not {len(self._range)}")
-        elif any(map(operator.ge, map(abs, values.tolist()), self._range)):
+            return self.no_load
+        saturated = any(map(operator.ge, map(abs, values.tolist()), self._range))
+        self._saturated_ticks[foot] = self._saturated_ticks[foot] + 1 if saturated else 0
+        if self._saturated_ticks[foot] > (IMPACT_TICKS if self.walked else 0):
             self._suspected.append(f"{name} is saturated")
-        else:
-            return values
-        return self.no_load
+            return self.no_load
+        return values
 
     def check_imu(self, reading: SensorReading | None, time: float) -> Attitude | None:
         """Return the IMU's attitude, unless it is unusable."""

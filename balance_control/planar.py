@@ -30,6 +30,19 @@ class Pose(NamedTuple):
         return Pose((other.point - self.point) / self.forward, wrap(other.yaw - self.yaw))
 
 
+def clipped(point: complex, corner: complex) -> complex:
+    """Return the nearest point of the rectangle about the origin that reaches to `corner`."""
+    x = min(max(point.real, -corner.real), corner.real)
+    y = min(max(point.imag, -corner.imag), corner.imag)
+    return complex(x, y)
+
+
+def shortened(vector: complex, most: float) -> complex:
+    """Return a vector in the same direction that is no longer than `most`."""
+    length = abs(vector)
+    return vector if length <= most else vector * most / length
+
+
 def midway(one: Pose, other: Pose) -> Pose:
     """Return the pose between two."""
     return Pose((one.point + other.point) / 2, one.yaw + wrap(other.yaw - one.yaw) / 2)

@@ -43,6 +43,8 @@ OFFSET_TIME_S = 0.06
 STRAIN_TIME_S = 1.0
 # A sole that rocks on an edge hits the floor between two samples, and reads light for a while.
 WALKING_OFFSET_TIME_S = 0.35
+# A tick counts for no larger an offset than this share of the weight. More is an impact's.
+LARGEST_OFFSET_SHARE = 0.6
 
 # The vertical force and the moment about x, of a wrench or a momentum.
 _LOAD_AND_ROLL = slice(FORCE_Z, TORQUE_X + 1)
@@ -142,6 +144,7 @@ class Plausibility:
             inertial = (self._momentum - before) / self._period
             carried = (stance.ground[_LOAD_AND_ROLL] - inertial) / self._biped.weight
             unexplained = carried - np.array([1.0, stance.centre_of_mass[Y]])
+        unexplained /= max(abs(unexplained[0]) / LARGEST_OFFSET_SHARE, 1.0)
         self._unexplained += self._period / filter_time * (unexplained - self._unexplained)
         self._smoothed += self._period / OFFSET_TIME_S * (self._unexplained - self._smoothed)
         excess, _ = self._unexplained.tolist()

@@ -71,14 +71,23 @@ class BalanceSettings(Gains):
     fast_gait: Gait = field(default_factory=Gait)
     """The steps of `--gait fast`, which a robot's profile must give."""
     footwork: bool = False
-    """Whether a standing robot may step. It then serves `walk` and `cmd_vel` too."""
+    """Whether the robot steps to stay up: short for `walking` and `catches`."""
 
 
 class BalanceController(Node[BalanceSettings]):
     """Answers each `stance` with a reference."""
 
     Parameters = BalanceSettings
-    LIVE = ("impedance", "zmp", "full", "stepping", "footing", "capture", "cmd_vel_timeout")
+    LIVE = (
+        "impedance",
+        "zmp",
+        "full",
+        "stepping",
+        "footing",
+        "capture",
+        "catch",
+        "cmd_vel_timeout",
+    )
 
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
@@ -118,7 +127,9 @@ class BalanceController(Node[BalanceSettings]):
             if settings.fast_gait == Gait():
                 raise InputError(f"{self._biped.robot.path}: parameters: {OWNER} has no fast_gait")
             settings = replace(settings, gait=settings.fast_gait, modifier="capture")
-        gait = settings.gait if settings.walking or settings.footwork else None
+        if settings.footwork:
+            settings = replace(settings, walking=True, catches=True)
+        gait = settings.gait if settings.walking else None
         return StandingController(self._biped, settings.controller, settings, TICK, gait, lead)
 
     def _rebuild(self, lead: int) -> None:

@@ -18,6 +18,7 @@ import numpy as np
 from balance_control.axes import BODY, POSITION, ROLL, SOLES, VELOCITY, XY, YAW, X, Y, Z
 from balance_control.biped import Biped
 from balance_control.law import Bandwidth, Share, Stance
+from balance_control.planar import clipped
 from balance_control.walking.deflection import LegDemand, MotorDeflection, SoleDeflection
 from balance_control.walking.footholds import Footholds, FootPhase, points
 from balance_control.walking.gait import OUTWARD, Gait
@@ -194,7 +195,7 @@ class CaptureModifier:
         self._centre += (1 - pole**2) * innovation
         self._speed += (1 - pole) ** 2 / self._period * innovation
         change = MOMENTUM_SMOOTHING * (measured.momentum - self._momentum)
-        self._momentum += _clipped(change, LONGEST_LEVER * self._height * self._period * (1 + 1j))
+        self._momentum += clipped(change, LONGEST_LEVER * self._height * self._period * (1 + 1j))
         point = measured.centre + self._omega * self._momentum
         return point + self._lead_time * self._omega * (point - self._zmp)
 
@@ -203,7 +204,7 @@ class CaptureModifier:
         swinging = RIGHT if ahead.share < 0.5 else LEFT
         forward = ahead.footprint(1 - swinging).forward
         own = error / forward
-        beyond = own - _clipped(own, HARMLESS_SHARE * self._half_sole)
+        beyond = own - clipped(own, HARMLESS_SHARE * self._half_sole)
         grown = beyond * math.exp(self._omega * (landing + self._gait.transfer_time / 2))
         most = self._gains.detour * self._height
         outward = OUTWARD[swinging]
@@ -233,7 +234,7 @@ class CaptureModifier:
         between = share * (right - left)
         reach = self._gains.support * self._half_sole
         forwards = np.exp(1j * posture[POSITION, SOLES, YAW]).tolist()
-        pressures = [way * _clipped((wanted - between) / way, reach) for way in forwards]
+        pressures = [way * clipped((wanted - between) / way, reach) for way in forwards]
         self._zmp = left + between + complex(_shares(share) @ pressures) - ahead.zmp
         return share, pressures
 
@@ -251,10 +252,3 @@ class CaptureModifier:
 
 def _shares(right: float) -> Array:
     return np.array([1 - right, right])
-
-
-def _clipped(point: complex, corner: complex) -> complex:
-    """Return the nearest point of the rectangle about the origin that reaches to `corner`."""
-    x = min(max(point.real, -corner.real), corner.real)
-    y = min(max(point.imag, -corner.imag), corner.imag)
-    return complex(x, y)

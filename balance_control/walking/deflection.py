@@ -40,11 +40,17 @@ class SoleDeflection:
     def __init__(self, weight: float, period: float) -> None:
         self._weight = weight
         self._period = period
+        self.lag = SOLE_LAG_S
         self._offsets = np.zeros((2, 2, 3))
 
     def restart(self) -> None:
         """Stand as at home."""
         self._offsets[:] = 0.0
+
+    def resume(self, loads: Array, compliance: Array) -> None:
+        """Stand as under each foot's force, roll torque and pitch torque."""
+        self._offsets[POSITION] = -compliance * (loads - [self._weight / 2, 0.0, 0.0])
+        self._offsets[VELOCITY] = 0.0
 
     def press(self, posture: Array, demand: LegDemand, compliance: Array) -> None:
         """Add the offsets to a posture. Half of the weight on a sole's centre needs none."""
@@ -55,7 +61,7 @@ class SoleDeflection:
             moment = share * pressure / cmath.rect(1.0, yaw)
             loads.append([share - 0.5, moment.imag, -moment.real])
         wanted = -self._weight * compliance * np.array(loads)
-        self._offsets = _lagged(self._offsets, wanted, SOLE_LAG_S, self._period)
+        self._offsets = _lagged(self._offsets, wanted, self.lag, self._period)
         posture[:, SOLES, Z:YAW] += self._offsets
 
 

@@ -65,7 +65,7 @@ class PatternSample(NamedTuple):
 
     def footprint(self, foot: int) -> Pose:
         """Return the pose of the floor under a sole."""
-        return _footprint(self.posture[POSITION, foot].tolist())
+        return footprint_of(self.posture[POSITION, foot].tolist())
 
 
 class Preview(NamedTuple):
@@ -140,6 +140,11 @@ class PatternGenerator:
         return self.tick < self._end
 
     @property
+    def omega(self) -> float:
+        """The rate at which the capture point runs away from the ZMP, 1/s."""
+        return float(self._preview.lag**-0.5)
+
+    @property
     def time_to_landing(self) -> float:
         """Seconds until the next step touches down; 0 if none is coming."""
         return (self._landing - self.tick) * self._period if self.coming else 0.0
@@ -151,7 +156,7 @@ class PatternGenerator:
         That step is the one in the air, or else the next. No foot must follow a walk's last step.
         """
         row = self._rows[(self._landing if self.coming else self._end) - self._first].tolist()
-        feet = _footprint(row), _footprint(row[RIGHT_SOLE:])
+        feet = footprint_of(row), footprint_of(row[RIGHT_SOLE:])
         if not self._under_way:
             return feet, None
         _, step = self.coming[0]
@@ -245,7 +250,8 @@ class PatternGenerator:
         self._end += ticks
 
 
-def _footprint(pose: list[float]) -> Pose:
+def footprint_of(pose: list[float]) -> Pose:
+    """Return the pose on the floor under a pose in space."""
     return Pose(complex(pose[X], pose[Y]), pose[YAW])
 
 

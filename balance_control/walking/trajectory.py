@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pinocchio as pin
 
-from balance_control.axes import BODY, PITCH, POSITION, ROLL, VELOCITY, XYZ, YAW, X, Y, Z
+from balance_control.axes import BODY, PITCH, POSITION, ROLL, VELOCITY, XY, XYZ, YAW, X, Y, Z
 from balance_control.biped import LEAST_SINGULAR_VALUE, LEG_JOINTS, Biped
 from balance_control.law import at_rest
 from eyehand_core.arrays import Array, Indices
@@ -65,6 +65,30 @@ class TrajectoryGenerator:
         angles = self.motion[POSITION]
         in_limits = (robot.limits.lower <= angles) & (angles <= robot.limits.upper)
         return bool(in_limits.all() and np.abs(self._equations[:, ERROR]).max() < PRECISION)
+
+    def resume(self, motion: Array, pelvis: Array) -> None:
+        """Go on from another's positions and velocities, with the root link near a point."""
+        self.motion[:] = motion
+        self._pelvis[:] = at_rest(pelvis)
+
+    def spin(self, posture: Array) -> Array:
+        """Return the last motion's angular momentum about the centre of mass, over the weight."""
+        biped = self._biped
+        turning = _turning(posture[POSITION, BODY], posture[VELOCITY, BODY])
+        rotation = _rotation(posture[POSITION, BODY]) @ self._home_rotation
+        twist = np.array([self._pelvis[VELOCITY], turning]) @ rotation
+        v = biped.velocity(twist.ravel(), self.motion[VELOCITY])
+        momentum = pin.computeCentroidalMomentum(biped.model, self._data, self.configuration, v)
+        return np.array(momentum.angular) / biped.weight
+
+    def leg_speeds(self, foot: int, way: complex) -> Array:
+        """Return the speeds of a leg's joints that add a level velocity to its sole alone."""
+        rows = slice(_SOLE_ROWS * foot, _SOLE_ROWS * (foot + 1))
+        twist = np.zeros((1, _SOLE_ROWS))
+        twist[0, XY] = way.real, way.imag
+        jacobian = self._equations[rows, rows]
+        speeds: Array = damped_least_squares(jacobian, twist, self._damping[rows])[0]
+        return speeds
 
     def follow(self, posture: Array) -> Array:
         """Return `motion`, a tick after the last call."""

@@ -64,9 +64,10 @@ class Walker:
                 f"gait.{name} is {getattr(gait, name):g}, beyond the reach of "
                 f"{biped.robot.name}'s legs at a gait.crouch of {gait.crouch:g}"
             )
-        leg_moment = self._trajectory.leg_moment(_posture(self._home, gait.crouch))
+        self.leg_moment = self._trajectory.leg_moment(_posture(self._home, gait.crouch))
+        """`b` in `pattern.py`."""
         height = float(biped.home_centre_of_mass()[Z]) - gait.crouch
-        self.pattern = PatternGenerator(gait, height, leg_moment, period)
+        self.pattern = PatternGenerator(gait, height, self.leg_moment, period)
         self.modifier: Modifier | None = None
         self.capture: CaptureModifier | None = None
         if by_capture:
@@ -189,8 +190,7 @@ class Walker:
 
         Without a stance that can be trusted, it follows the pattern without feedback.
         """
-        ticks = round(max((time - self._time) / self._period, 1))
-        self._time = time
+        ticks = self._ticks_until(time)
         for _ in range(ticks):
             self._advance_pattern(stance)
         now = self._samples[0]
@@ -204,6 +204,12 @@ class Walker:
             posture, arm = self.modifier.step(stance, strokes, now, ahead, stepping=stepping)
             self._trajectory.motion[:, self._arm] = self._arm_at_home + arm
         return self._trajectory.follow(posture)
+
+    def _ticks_until(self, time: float) -> int:
+        """Move on to a time, and return by how many ticks."""
+        ticks = round(max((time - self._time) / self._period, 1))
+        self._time = time
+        return ticks
 
     def _advance_pattern(self, stance: Stance | None) -> None:
         pattern = self.pattern

@@ -43,6 +43,7 @@ flex: {ringing: [1.4, 1.6], damping: [0.08, 0.10]}
 
 parameters:
   balance_controller:
+    catches: true
     fast_gait: {forward: 0.251, backward: 0.2, sideways: 0.402, turn: 0.4, lift: 0.025, crouch: 0.08,
                 swing_time: 0.33, transfer_time: 0.05}
   balance_simulator: {shoulder: right_shoulder, push: {height: 1.33}}

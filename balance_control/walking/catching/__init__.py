@@ -1,0 +1,1 @@
+"""Steps for balance: their place and time follow the capture point, on every tick."""
