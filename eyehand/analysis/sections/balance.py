@@ -8,6 +8,7 @@ import numpy as np
 
 from eyehand.analysis.findings import FELL, Event, Findings, Table, ending_figures
 from eyehand.analysis.section import Section
+from eyehand.analysis.sections.walking import AIRBORNE_LOAD_SHARE, SHORTEST_STEP_S
 from eyehand.analysis.series import Series
 from eyehand.analysis.standing import charts
 from eyehand.analysis.standing.push import FoundPush, felt_force, find_push
@@ -16,6 +17,7 @@ from eyehand.bags.fields import seconds
 from eyehand.bags.reader import Bag
 from eyehand.bags.setting import Setting
 from eyehand_core.arrays import Array
+from eyehand_core.humanoid import FORCE_Z
 
 RESULT_KEYS = (
     "falls",
@@ -26,6 +28,7 @@ RESULT_KEYS = (
     "zmp_margin_min_m",
     "zmp_error_final_m",
     "yaw_drift_deg",
+    "steps",
 )
 STROKE_S = 1.1
 """The length of a practice stroke."""
@@ -84,6 +87,7 @@ class Balance(Section):
         start = disturbances[0].start - SHOWN_BEFORE_S if disturbances else -math.inf
         signals = signals.between(min(start, latest_start), math.inf)
         findings.figures |= self._figures(signals, support, disturbances)
+        findings.figures["steps"] = _count_steps(signals)
         findings.tables.append(_strokes_table(signals, strokes))
 
         end = strokes[-1].end + SHOWN_AFTER_S if strokes else math.inf
@@ -198,6 +202,18 @@ class Balance(Section):
     def _on_armed(self, time: float, armed: Any) -> None:
         if armed.data and self._armed_at is None:
             self._armed_at = time
+
+
+def _count_steps(signals: StanceSignals) -> int:
+    """Count the times that a foot took load again after long enough without."""
+    loads = signals.wrenches[:, :, FORCE_Z]
+    loaded = loads > AIRBORNE_LOAD_SHARE * np.abs(loads.sum(axis=1, keepdims=True))
+    steps = 0
+    for foot in loaded.T:
+        samples = np.flatnonzero(foot)
+        lifted = np.diff(samples) > 1  # and not just a gap in the bag
+        steps += int(np.sum(lifted & (np.diff(signals.times[samples]) > SHORTEST_STEP_S)))
+    return steps
 
 
 def _strokes_table(signals: StanceSignals, strokes: list[Event]) -> Table:
