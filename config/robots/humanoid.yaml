@@ -37,7 +37,8 @@ body:
   head: head
   ringing: [1.5, 1.5]
   damping: [0.09, 0.09]
-  free_arm: {left_shoulder_pitch: [-0.35, 1.0], left_shoulder_roll: [0.2, 1.0]}
+  # Swung further forward while the waist bows, the hand would reach the table.
+  free_arm: {left_shoulder_pitch: [-0.18, 1.0], left_shoulder_roll: [0.2, 1.0]}
 
 flex: {ringing: [1.4, 1.6], damping: [0.08, 0.10]}
 
