@@ -179,8 +179,11 @@ class Plausibility:
                 flex[foot] = self._foot_stiffness * up_x
                 torques[foot] = roll, pitch - flex[foot]
                 tilts[foot] = up_y, -up_x
-            self._learn_strain(estimate, torques, tolerances)
-            torques -= self._strain
+            if self._rolls_on_an_edge(estimate, flex):
+                torques[:] = 0.0
+            else:
+                self._learn_strain(estimate, torques, tolerances)
+                torques -= self._strain
             self._judged_for += self._period
         self._torque_offsets += self._period / OFFSET_TIME_S * (torques - self._torque_offsets)
         self._tilts += self._period / OFFSET_TIME_S * (tilts - self._tilts)
@@ -203,6 +206,17 @@ class Plausibility:
                 name = FOOT_SENSORS[RIGHT if abs(right) > abs(left) else LEFT]
                 return f"{name} has a torque offset"
         return ""
+
+    def _rolls_on_an_edge(self, estimate: StanceEstimate, flex: Array) -> bool:
+        """Return whether flex and strain press one sole's toe or heel, which lets the strain go.
+
+        It reads no torque, so that a broken sensor cannot hide behind it.
+        """
+        if not self._strain_samples[Y]:
+            return False
+        sole_length, _ = self._biped.feet.size
+        held = FLAT_SHARE * sole_length / 2 * estimate.stance.wrenches[:, FORCE_Z]
+        return bool((np.abs(flex + self._strain[:, Y]) > held).any())
 
     def _learn_strain(
         self, estimate: StanceEstimate, torques: Array, tolerances: Tolerances

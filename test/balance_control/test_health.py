@@ -147,3 +147,11 @@ def test_skipped_and_repeated_readings_of_a_turning_imu_are_no_offset(biped):
         half_pitch = rate * time / 2
         values = np.array([0.0, np.sin(half_pitch), 0.0, np.cos(half_pitch), 0.0, rate, 0.0])
         assert monitor.check_imu(SensorReading(time, values), time) is not None
+
+
+def test_a_sole_that_rolls_onto_its_toe_and_loses_the_strain_raises_no_alarm(biped):
+    pitch = 0.008
+    flex = -pitch * biped.sway_stiffness()[0] / 2 / biped.weight
+    strained = even_feet(biped, 0.018, -0.018)
+    rolling = even_feet(biped, flex, flex)
+    assert verdicts(biped, [(20, strained, 0.0), (40, rolling, pitch)]) == ["", ""]
