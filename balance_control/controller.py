@@ -145,6 +145,8 @@ class StandingController:
         # What made the last command.
         self._law_running = False
         self._walker_running = False
+        self._law_interrupted = False
+        """Whether a standing robot's law was running when it was told to hold."""
         self._arm_follows_plan = False
         self.follow(robot.home)
 
@@ -175,6 +177,7 @@ class StandingController:
         """Set the command to the measured positions, at rest, while the guard is disarmed."""
         self._command = at_rest(positions)
         self._law_running = False
+        self._law_interrupted = False
         if self.walker and self.walker.moving:
             self.walker.restart(positions)
 
@@ -182,6 +185,7 @@ class StandingController:
         """Blend into another law. The robot must not have walked, and must not walk with it."""
         self.law = law
         self._law_running = False
+        self._law_interrupted = False
 
     def take_over(self, other: "StandingController") -> None:
         """Continue from the last command of another controller, which must not be walking."""
@@ -201,6 +205,7 @@ class StandingController:
         stopping_time = max(self._period, *(np.abs(velocity) / self._braking))
         slower = velocity * (1 - self._period / stopping_time)
         self._command = np.array([position + self._period / 2 * (velocity + slower), slower])
+        self._law_interrupted |= self._law_running and not self._walker_running
         self._law_running = False
 
     def coast(self, time: float) -> None:
@@ -218,7 +223,8 @@ class StandingController:
         """Advance the law. A motion that is planned for the free arm is performed as planned."""
         time = stance.time + self.lead * self._period
         catcher = self.walker if isinstance(self.walker, CatchingWalker) else None
-        if not self._law_running or (catcher and catcher.catch is Catch.OVER):
+        resumes = self._resume(stance)
+        if not (self._law_running or resumes) or (catcher and catcher.catch is Catch.OVER):
             self._restart()
         if catcher and isinstance(self.law, FullLaw):
             catcher.watch(stance, self._command)
@@ -230,7 +236,7 @@ class StandingController:
         if catcher and catcher.catching:  # It goes on from the last command, blends and all.
             self._blends = []
         elif not self._law_running or bool(walker) != self._walker_running:
-            offset = self._extrapolated() - (wanted if walker else self._home)
+            offset = self._extrapolated() - (wanted if walker or resumes else self._home)
             if (
                 walker and walker.capture
             ):  # It starts from the measured legs, and any offset pushes.
@@ -250,6 +256,15 @@ class StandingController:
         self._law_running = True
         self._walker_running = bool(walker)
         self._arm_follows_plan = bool(arm_plans)
+
+    def _resume(self, stance: Stance) -> bool:
+        """Let `full` go on from where it was held, since it cannot foresee a blend back to home."""
+        was_standing = self._law_interrupted and not (self.walker and self.walker.engaged)
+        self._law_interrupted = False
+        if not (was_standing and isinstance(self.law, FullLaw)):
+            return False
+        self.law.resume(stance)
+        return True
 
     def _restart(self) -> None:
         """Start the law afresh from the last command."""

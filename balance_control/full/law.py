@@ -248,6 +248,14 @@ class FullLaw:
             for solver in support.solvers:
                 solver.excess[:] = 0.0
 
+    def resume(self, stance: Stance) -> None:
+        """Go on, from rest, in the pose in which a standing robot was held."""
+        self.observer.resume(stance)
+        held = np.zeros_like(self._sent[-1])
+        held[POSITION] = self._sent[-1][POSITION]
+        self._sent.extend(held.copy() for _ in range(self._lead))
+        self._motion[VELOCITY] = 0.0
+
     def step(self, stance: Stance, strokes: Sequence[PlannedMotion]) -> Array:
         """Return all joints' positions and velocities for the lead's end."""
         state = self.advance(stance, strokes)

@@ -24,6 +24,11 @@ class PushObserver:
         self.zmp = np.zeros(2)
         self._imbalance: Array | None = None
 
+    def resume(self, stance: Stance) -> None:
+        """Go on after a gap with the push that was known, since the body may still be ringing."""
+        self.momentum = tipping(stance.angular_momentum) / self._weight
+        self._imbalance = stance.centre_of_mass[XY] + tipping(stance.ground[TORQUE]) / self._weight
+
     def update(self, stance: Stance, bandwidth: float) -> None:
         """Take in one tick. Both of the error's poles lie at `bandwidth`, in rad/s."""
         measured = tipping(stance.angular_momentum) / self._weight
