@@ -198,6 +198,21 @@ def test_a_law_glides_in_from_another_pose(biped, name):
     assert np.abs(np.diff(positions - own, axis=0)).max() < 0.002
 
 
+def test_full_goes_on_from_where_it_was_held_with_the_push_that_it_knew(biped):
+    controller = StandingController(biped, "full", Gains(), TICK)
+    references(controller, biped, range(30), zmp=(0.03, 0.0))
+    shift = controller.law.brake()[0, 0]
+    push = controller.law.observer.push.copy()
+    for _ in range(50):
+        controller.hold()
+    held = controller.reference(0.79).knots[0, 0]
+    [first] = references(controller, biped, [80], zmp=(-0.03, 0.0))
+    assert abs(shift) > 0.01
+    assert first[0] == pytest.approx(held, abs=1e-3)
+    assert controller.law.brake()[0, 0] == pytest.approx(shift, rel=0.1)
+    assert controller.law.observer.push == pytest.approx(push, abs=2e-3)
+
+
 def test_a_toss_is_performed_exactly(biped):
     robot = biped.robot
     controller = StandingController(biped, "full", Gains(), TICK)
