@@ -31,10 +31,11 @@ ROOT_NV = 6
 class Biped:
     """Joint vectors are in the robot's order. `legs[foot]` indexes them, from the hip down."""
 
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: Robot, body: BodyProfile | None = None) -> None:
+        """`body` replaces the profile's section, as after a calibration."""
         self.robot = robot
         self.feet = robot.section("feet", Feet)
-        self.body = robot.section("body", BodyProfile)
+        self.body = body or robot.section("body", BodyProfile)
         self.kinematics = RobotModel(robot, floating=True)
         self.model = self.kinematics.model
         self.data = self.kinematics.data

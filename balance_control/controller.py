@@ -10,6 +10,8 @@ import numpy as np
 from balance_control.ankle_pid import AnklePidLaw, PidGains
 from balance_control.axes import ACCELERATION, POSITION
 from balance_control.biped import OWNER, Biped
+from balance_control.footwork.legs import PlayingLegs
+from balance_control.footwork.moves import ReadyStance
 from balance_control.full.law import FullGains, FullLaw
 from balance_control.impedance import ImpedanceGains, ImpedanceLaw
 from balance_control.law import LEAD_TICKS, Law, PlannedMotion, Stance, at_rest
@@ -21,6 +23,7 @@ from balance_control.walking.gait import Gait
 from balance_control.walking.walker import Walker
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
+from eyehand_core.robot.player import posed
 from eyehand_core.trajectory import Spline
 
 LawName = Literal["off", "impedance", "zmp", "full"]
@@ -99,8 +102,8 @@ class StillLaw:
 class StandingController:
     """Each tick, call `follow`, `hold` or `balance`, and then send `reference`.
 
-    With a `gait` it has a `walker`, which gives the law a moving reference. Each command is for
-    `lead` ticks after the stance that it answers.
+    With a `gait` it has a `walker`, which gives the law a moving reference. With a `ready` stance
+    it has `legs` that play table tennis. Each command is for `lead` ticks after its stance.
     """
 
     def __init__(
@@ -111,6 +114,7 @@ class StandingController:
         period: float,
         gait: Gait | None = None,
         lead: int = LEAD_TICKS,
+        ready: ReadyStance | None = None,
     ) -> None:
         self.lead = lead
         robot = biped.robot
@@ -140,6 +144,15 @@ class StandingController:
             self.walker = kind(biped, full, gait, gains.footing, period, lead, by_capture=captures)
             self._tune_walking(gains)
             self.walker.warm_up()
+        self.legs: PlayingLegs | None = None
+        if ready:
+            if name != "full" or gait:
+                raise InputError("plays is true: that needs the controller full, and no walking")
+            self.legs = PlayingLegs(
+                Biped(posed(robot, "footwork_pose"), biped.body), ready, period, lead
+            )
+            self._tune_legs(gains)
+            self.legs.warm_up()
         self._blends: list[Spline] = []
         """Offsets from the law's command, each fading to zero."""
         # What made the last command.
@@ -160,7 +173,18 @@ class StandingController:
             self.law.tune(gains.zmp)
         if any(getattr(gains, name) != getattr(self._gains, name) for name in WALKING_GAINS):
             self._tune_walking(gains)
+        self._tune_legs(gains)
         self._gains = gains
+
+    def _tune_legs(self, gains: Gains) -> None:
+        if self.legs:
+            self.legs.tune(gains.full, gains.footing)
+
+    @property
+    def mover(self) -> Walker | PlayingLegs | None:
+        """What moves the feet, once it has taken over from the standing law."""
+        mover = self.legs or self.walker
+        return mover if mover and mover.engaged else None
 
     def _tune_walking(self, gains: Gains) -> None:
         if isinstance(self.walker, CatchingWalker):
@@ -178,8 +202,8 @@ class StandingController:
         self._command = at_rest(positions)
         self._law_running = False
         self._law_interrupted = False
-        if self.walker and self.walker.moving:
-            self.walker.restart(positions)
+        if self.mover and self.mover.moving:
+            self.mover.restart(positions)
 
     def switch_to(self, law: Law) -> None:
         """Blend into another law. The robot must not have walked, and must not walk with it."""
@@ -193,12 +217,14 @@ class StandingController:
         if self.walker and other.walker:
             self.walker.engaged = other.walker.engaged
             self.walker.steps = other.walker.steps
+        if self.legs and other.legs:
+            self.legs.engaged = other.legs.engaged
 
     def hold(self, time: float = 0.0) -> None:
         """Brake to rest and stay there. A foot in the air is first put down, without feedback."""
-        if self.walker and self.walker.moving:
-            self.walker.halt()
-            if self._law_running and self.walker.moving:
+        if self.mover and self.mover.moving:
+            self.mover.halt()
+            if self._law_running and self.mover.moving:
                 self.coast(time)
                 return
         position, velocity = self._command
@@ -210,8 +236,13 @@ class StandingController:
 
     def coast(self, time: float) -> None:
         """Walk on for a tick without sensors."""
-        assert self.walker is not None
-        self._command = self._blended(self.walker.step(time, None, []), time)
+        assert self.mover is not None
+        self._command = self._blended(self.mover.step(time, None, []), time)
+
+    @property
+    def balancing(self) -> bool:
+        """Whether the law made the last command."""
+        return self._law_running
 
     @property
     def settled(self) -> bool:
@@ -228,7 +259,7 @@ class StandingController:
             self._restart()
         if catcher and isinstance(self.law, FullLaw):
             catcher.watch(stance, self._command)
-        walker = self.walker if self.walker and self.walker.engaged else None
+        walker = self.mover
         if walker:
             wanted = walker.step(stance.time, stance, strokes).copy()
         else:
@@ -237,11 +268,10 @@ class StandingController:
             self._blends = []
         elif not self._law_running or bool(walker) != self._walker_running:
             offset = self._extrapolated() - (wanted if walker or resumes else self._home)
-            if (
-                walker and walker.capture
-            ):  # It starts from the measured legs, and any offset pushes.
-                offset *= self._is_free_arm
-            self._blends = [self._blend(time, offset, START_TIME_S, START_SPEED_RAD_S)]
+            if isinstance(walker, Walker) and walker.capture:
+                offset *= self._is_free_arm  # It starts from the measured legs; an offset pushes.
+            speed = HANDOVER_SPEED_RAD_S if self._law_running and self.legs else START_SPEED_RAD_S
+            self._blends = [self._blend(time, offset, START_TIME_S, speed)]
 
         arm_plans = [stroke for stroke in strokes if stroke.free_arm]
         for plan in arm_plans:
@@ -270,8 +300,8 @@ class StandingController:
         """Start the law afresh from the last command."""
         self._law_running = False
         self.law.restart()
-        if self.walker and self.walker.engaged:
-            self.walker.restart(self._command[POSITION])
+        if self.mover:
+            self.mover.restart(self._command[POSITION])
         self._arm_follows_plan = False
 
     def _blended(self, wanted: Array, stance_time: float) -> Array:

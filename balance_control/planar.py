@@ -4,6 +4,8 @@ import cmath
 import math
 from typing import NamedTuple
 
+from eyehand_core.arrays import Array
+
 
 def wrap(angle: float) -> float:
     """Return the same direction between -pi and pi."""
@@ -41,6 +43,12 @@ def shortened(vector: complex, most: float) -> complex:
     """Return a vector in the same direction that is no longer than `most`."""
     length = abs(vector)
     return vector if length <= most else vector * most / length
+
+
+def footprint_of(transform: Array) -> Pose:
+    """Return the place and the heading on the floor of a 4 x 4 transform."""
+    (forward_x, _, _, x), (forward_y, _, _, y), *_ = transform.tolist()
+    return Pose(complex(x, y), math.atan2(forward_y, forward_x))
 
 
 def midway(one: Pose, other: Pose) -> Pose:

@@ -17,4 +17,5 @@ def generate_launch_description() -> LaunchDescription:
         camera="points takes ball candidates as they are; images also runs the detector.",
         pairs="The camera pairs: both, hung or head.",
         controller="The balance controller: off, impedance, zmp or full.",
+        footwork="Whether a humanoid stands wide, shifts and steps to the ball: true or false.",
     )

@@ -21,4 +21,5 @@ def generate_launch_description() -> LaunchDescription:
         spin="Their topspin in rad/s. Backspin is negative, and 0 is a flat hit.",
         sidespin="Their sidespin in rad/s. Positive curves them to the left.",
         drill="A YAML list of shots to play in turn.",
+        footwork="Whether a humanoid stands wide, shifts and steps to the ball: true or false.",
     )

@@ -1,5 +1,6 @@
 """Model-predictive balance: each tick, the modes' best motion against sway, push and stroke."""
 
+import copy
 import math
 from collections import deque
 from collections.abc import Sequence
@@ -170,6 +171,11 @@ class Support:
             for swing in (gains.swing, HELD_ARM_RAD)
         ]
 
+    def confine_zmp(self, lower: complex, upper: complex) -> None:
+        """Move the bounds of the ZMP, forward + i left, until the next `tune`."""
+        for bounds, value in zip(self.bounds, (lower, upper), strict=True):
+            bounds[: 2 * len(ZMP_TICKS)].reshape(-1, 2)[:] = value.real, value.imag
+
     def _cost(self, swing: float) -> Array:
         """Return the quadratic cost, in which each signal is divided by its tolerance."""
         gains = self.gains
@@ -209,8 +215,8 @@ class FullLaw:
         self._period = period
         modes = Modes(biped)
         self.modes = modes
-        extent = np.array([0.0, biped.half_stance]) + np.array(biped.feet.size) / 2
-        self._supports = [Support(biped, modes, period, np.ones(2), extent, lead)]
+        self._extent = np.array([0.0, biped.half_stance]) + np.array(biped.feet.size) / 2
+        self._supports = [Support(biped, modes, period, np.ones(2), self._extent, lead)]
         self._limits = np.array([modes.lower, modes.upper, modes.top_speed, modes.top_acceleration])
         self._no_stroke = np.zeros((len(PREVIEW), EFFECTS))
         self._preview_times = PREVIEW * period
@@ -223,6 +229,23 @@ class FullLaw:
     def tune(self, gains: FullGains) -> None:
         """Change the gains. They act on accelerations, so the motion stays smooth."""
         self._supports[STANDING].tune(gains)
+
+    def tune_wide(self, gains: FullGains, stepping: FullGains, stiffness: float) -> None:
+        """Set the gains for feet so far apart that they are `stiffness` Nm/rad stiffer sideways.
+
+        The phase `BOTH_FEET` has the gains `stepping`, and serves for a whole quick step.
+        """
+        biped = self._biped
+        firmness = 1 + np.array([0.0, stiffness]) / biped.sway_stiffness()
+        wide = Support(biped, self.modes, self._period, firmness, self._extent, self._lead)
+        strict = copy.copy(wide)
+        wide.tune(gains)
+        strict.tune(stepping, aims=True)
+        self._supports = [wide, strict, strict]
+
+    def confine_zmp(self, phase: int, lower: complex, upper: complex) -> None:
+        """Say how far the ZMP may depart from a pattern's in a phase, forward + i left."""
+        self._supports[phase].confine_zmp(lower, upper)
 
     def tune_stepping(self, gains: FullGains, stiffness: Array) -> None:
         """Set the gains while stepping, on a foot of a stiffness (Nm/rad) forward and sideways."""

@@ -22,6 +22,7 @@ class PushObserver:
         self.momentum = np.zeros(2)
         self.push = np.zeros(2)
         self.zmp = np.zeros(2)
+        self.centre = np.zeros(2)
         self._imbalance: Array | None = None
 
     def resume(self, stance: Stance) -> None:
@@ -33,7 +34,8 @@ class PushObserver:
         """Take in one tick. Both of the error's poles lie at `bandwidth`, in rad/s."""
         measured = tipping(stance.angular_momentum) / self._weight
         self.zmp = tipping(stance.ground[TORQUE]) / -self._weight
-        imbalance = stance.centre_of_mass[XY] - self.zmp
+        self.centre = stance.centre_of_mass[XY]
+        imbalance = self.centre - self.zmp
         if self._imbalance is None:
             self.momentum = measured
             self.push = -imbalance

@@ -17,12 +17,14 @@ from balance_control.calibration import (
 )
 from balance_control.controller import Gains, LawName, StandingController
 from balance_control.estimator import LOADED_SHARE
+from balance_control.footwork.moves import ReadyStance
 from balance_control.full.law import FullLaw
 from balance_control.health import TUMBLING
 from balance_control.law import LEAD_TICKS, Stance, lead_ticks
 from balance_control.nodes._calibration import PATIENCE_S, NotReadyError, serve_calibration
 from balance_control.nodes._plan_feed import LONGEST_GAP_S, PlanFeed
 from balance_control.nodes._shutdown import spin_while_stepping
+from balance_control.nodes._trunk_server import TrunkServer
 from balance_control.nodes._walk_server import WalkRefusal, WalkServer
 from balance_control.planar import Pose
 from balance_control.plausibility import TIPPED_OVER
@@ -72,6 +74,10 @@ class BalanceSettings(Gains):
     """The steps of `--gait fast`, which a robot's profile must give."""
     footwork: bool = False
     """Whether the robot steps to stay up: short for `walking` and `catches`."""
+    plays: bool = False
+    """Whether the legs play table tennis: they offer the stroke planner paths for the trunk."""
+    ready: ReadyStance = field(default_factory=ReadyStance)
+    """How the robot stands and steps while it `plays`."""
 
 
 class BalanceController(Node[BalanceSettings]):
@@ -119,6 +125,8 @@ class BalanceController(Node[BalanceSettings]):
         walker = self.controller.walker
         if walker:
             self._server = WalkServer(self, walker, self._guard, self._obstacle, self._ready)
+        self._trunk = TrunkServer(self, robot) if self.controller.legs else None
+        if walker or self._trunk:
             self.every(TICK, self._bridge_silence)
 
     def _new_controller(self, lead: int) -> StandingController:
@@ -130,7 +138,10 @@ class BalanceController(Node[BalanceSettings]):
         if settings.footwork:
             settings = replace(settings, walking=True, catches=True)
         gait = settings.gait if settings.walking else None
-        return StandingController(self._biped, settings.controller, settings, TICK, gait, lead)
+        ready = settings.ready if settings.plays else None
+        return StandingController(
+            self._biped, settings.controller, settings, TICK, gait, lead, ready
+        )
 
     def _rebuild(self, lead: int) -> None:
         """Go on from the last command with a law that is designed anew."""
@@ -149,7 +160,7 @@ class BalanceController(Node[BalanceSettings]):
         def obstacle() -> str:
             if goal.cancelled:
                 return "cancelled"
-            if self.controller.walker and self.controller.walker.engaged:
+            if self.controller.mover:
                 return "the robot has walked, and its feet may not stand as at home"
             if self.now() - self._heard_at > LONGEST_SILENCE_S:
                 return SILENT
@@ -234,18 +245,26 @@ class BalanceController(Node[BalanceSettings]):
             controller.hold(time)
             self._report_state(ERROR, f"holding: {message.fault}")
         else:
-            if controller.walker and (self._guard.refusal or self._shutting_down):
-                controller.walker.halt()
-            strokes = [plan.fresh(time) for plan in self._plans]
-            controller.balance(stance, [stroke for stroke in strokes if stroke])
-            self._report_state(OK, "walking" if self._walking() else "balancing")
+            self._balance(stance)
         self._outlet.send(time, controller.reference(time))
+        if self._trunk:
+            self._trunk.publish(controller, time)
         if self._server:
             self._lighter_foot_load = min(stance.wrenches[:, FORCE_Z].tolist())
             self._server.update(time, stance)
 
+    def _balance(self, stance: Stance) -> None:
+        controller = self.controller
+        if self._trunk and not self._probe:
+            self._trunk.steer(controller, stance.time)
+        if controller.mover and (self._guard.refusal or self._shutting_down):
+            controller.mover.halt()
+        strokes = [plan.fresh(stance.time) for plan in self._plans]
+        controller.balance(stance, [stroke for stroke in strokes if stroke])
+        self._report_state(OK, "walking" if self._server and self._walking() else "balancing")
+
     def _walking(self) -> bool:
-        return bool(self.controller.walker and self.controller.walker.moving)
+        return bool(self.controller.mover and self.controller.mover.moving)
 
     def _ready(self) -> bool:
         return self._walking() or self.controller.settled
@@ -253,7 +272,7 @@ class BalanceController(Node[BalanceSettings]):
     def _bridge_silence(self) -> None:
         """Keep a walk going through a short silence of the stances, and end it in a long one."""
         silence = self.now() - self._heard_at
-        if not (self._server and self._walking() and silence > LATE_STANCE_S):
+        if not (self._walking() and silence > LATE_STANCE_S):
             return
         # By the time that a silence is noticed, two ticks have passed.
         self._time += TICK if self._bridging else 2 * TICK
@@ -264,7 +283,8 @@ class BalanceController(Node[BalanceSettings]):
         else:
             self.controller.coast(self._time)
         self._outlet.send(self._time, self.controller.reference(self._time))
-        self._server.update(self._time, None)
+        if self._server:
+            self._server.update(self._time, None)
 
     def _obstacle(self) -> WalkRefusal | None:
         """Return why the robot may not start to walk, or go on."""

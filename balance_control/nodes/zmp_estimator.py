@@ -68,6 +68,11 @@ class ZmpEstimatorSettings:
     """What still counts as a sound sensor."""
     calibration_file: str = ""
     """Where `calibrate_sensors` saves its result, which is loaded at the start. Empty: nowhere."""
+    plays: bool = False
+    """Whether the robot steps at a table, where the floor is level and cameras correct its pose.
+
+    No step then changes its height in `world`, and the IMU tells turns between steps too.
+    """
 
 
 class ZmpEstimator(Node[ZmpEstimatorSettings]):
@@ -254,9 +259,17 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
                 self._publish_model(estimate, last)
 
     def _follow_legs(self, legs: LegOdometry, estimate: StanceEstimate, *, sound: bool) -> None:
-        shares = bearing_shares(estimate, sound=sound) if self._stepping else EVEN_SHARES
-        legs.update(estimate, shares, by_imu=self._stepping and self.settings.imu_heading)
-        *position, yaw = legs.place
+        settings = self.settings
+        shares = (
+            bearing_shares(estimate, sound=sound)
+            if self._stepping or settings.plays
+            else EVEN_SHARES
+        )
+        legs.update(
+            estimate, shares, by_imu=settings.imu_heading and (self._stepping or settings.plays)
+        )
+        x, y, z, yaw = legs.place
+        position = x, y, 0.0 if settings.plays else z
         turn = pin.rpy.rpyToMatrix(0.0, 0.0, yaw)
         self._move_to(self._start * pin.SE3(turn, np.array(position)))
 

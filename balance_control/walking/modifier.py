@@ -80,11 +80,12 @@ class Modifier:
         ahead: PatternSample,
         *,
         stepping: bool,
+        phase: int = STANDING,
     ) -> tuple[Array, Array]:
         """Return the corrected posture for `ahead`, and the free arm's departure from home.
 
         `now` is the pattern at the time of `stance`. Without a stance the corrections freeze.
-        Unless `stepping`, the feet keep their offsets and the law is as when standing.
+        Unless `stepping`, the feet keep their offsets and the law is in `phase`.
         """
         law = self._law
         footing = self.footing
@@ -107,7 +108,7 @@ class Modifier:
                 self._biped.feet.size,
             )
         else:
-            modes = law.advance(self.departure(stance, now), strokes, STANDING)
+            modes = law.advance(self.departure(stance, now), strokes, phase)
         expected = _expected_offsets(ahead.posture[POSITION], footing.offsets, self._slope - lean)
         posture = footing.step(ahead, loads, excess, expected)
         _add_modes(posture, modes, self._centre_effect, self._home_centre)
@@ -197,6 +198,7 @@ def _level(
 ) -> tuple[complex, complex, complex]:
     """Turn the offsets by a share of the lean. Return that, the rest, and the soles' own lean."""
     commanded_roll, commanded_pitch = tilt
+    commanded_roll += planned[BODY, ROLL]
     lean = complex(poses[BODY, PITCH] - commanded_pitch, commanded_roll - poses[BODY, ROLL])
     change = turning * lean * _forward(planned[BODY])
     slope = 0j

@@ -115,17 +115,25 @@ class TrajectoryGenerator:
 
         The centre of mass stands still. It is the mean of forward and sideways, in s².
         """
-        biped = self._biped
-        tipping = []
-        for axis, about, sign in ((X, PITCH, 1), (Y, ROLL, -1)):
-            self.settle(rest)
+        moments = []
+        for axis in (X, Y):
             posture = rest.copy()
             posture[VELOCITY, LEFT, axis] = 1.0
-            speeds = self.follow(posture)[VELOCITY]
-            twist = np.array([*self._pelvis[VELOCITY] @ self._home_rotation, 0.0, 0.0, 0.0])
-            _, momentum = biped.momentum(self.configuration, biped.velocity(twist, speeds))
-            tipping.append(sign * momentum[about])
-        return float(np.mean(tipping)) / biped.weight
+            moments.append(self.tipping(posture)[axis])
+        return float(np.mean(moments))
+
+    def tipping(self, posture: Array) -> Array:
+        """Return a level posture's angular momentum about the floor, over the weight, in m s.
+
+        It tips the robot forward, and to the left.
+        """
+        biped = self._biped
+        self.settle(posture)
+        speeds = self.follow(posture)[VELOCITY]
+        twist = np.array([self._pelvis[VELOCITY], posture[VELOCITY, BODY, ROLL:]])
+        velocity = biped.velocity((twist @ self._home_rotation).ravel(), speeds)
+        _, momentum = biped.momentum(self.configuration, velocity)
+        return np.array([momentum[PITCH], -momentum[ROLL]]) / biped.weight
 
 
 @njit(cache=True)

@@ -25,6 +25,7 @@ def graph(
     tactics_seed: int = 0,
     far_robot: str | None = None,
     serves_file: Path | None = None,
+    footwork: bool = False,
 ) -> Graph:
     """Return the graph. The umpire watches through the near robot's cameras.
 
@@ -35,7 +36,7 @@ def graph(
         replace(node, parameters={**node.parameters, "toss": TOSS})
         if node.name == "stroke_planner"
         else node
-        for node in players(robots, camera, pairs, controller, tactics_seed)
+        for node in players(robots, camera, pairs, controller, tactics_seed, footwork=footwork)
     ]
     nodes.append(NodeSpec("stereo_vision.nodes.umpire", {"robots": list(robots)}, namespace="near"))
     styles = {"near": style, "far": "steady" if opponent == "steady" else None}
@@ -46,6 +47,7 @@ def graph(
     options = given(
         opponent="human" if opponent == "human" else "robot",
         far_robot=profile_path(far_robot),
+        footwork=footwork or None,
         serves_file=serves_file and str(serves_file.absolute()),
     )
     simulator = NodeSpec(

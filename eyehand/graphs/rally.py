@@ -11,6 +11,7 @@ from eyehand.graphs.table_tennis import (
     Controller,
     calibrations,
     check_controller,
+    check_footwork,
     player,
     simulated_cameras,
 )
@@ -35,6 +36,7 @@ def graph(
     controller: Controller | None = None,
     aim_seed: int = 0,
     far_robot: str | None = None,
+    footwork: bool = False,
 ) -> Graph:
     """Return the graph. Each robot draws its aims from a stream of its own, after `aim_seed`.
 
@@ -47,11 +49,13 @@ def graph(
         StartingGoal("play", "Play", aims | {"serve": serves and end == "near"}, namespace=end)
         for end in robots
     )
-    options = given(hits=hits, opponent=opponent, far_robot=profile_path(far_robot))
+    options = given(
+        hits=hits, opponent=opponent, far_robot=profile_path(far_robot), footwork=footwork or None
+    )
     simulator = NodeSpec(
         "eyehand_sim.nodes.rally_simulator", options=options | simulated_cameras(camera, pairs)
     )
-    nodes = players(robots, camera, pairs, controller, aim_seed)
+    nodes = players(robots, camera, pairs, controller, aim_seed, footwork=footwork)
     return Graph("rally", robot, nodes, simulator, goals, calibrations=calibrations_of(robots))
 
 
@@ -80,12 +84,16 @@ def players(
     pairs: CameraPairs,
     controller: Controller | None,
     seed: int,
+    *,
+    footwork: bool = False,
 ) -> tuple[NodeSpec, ...]:
     """Return the nodes of the robot at each end."""
     check_controller(controller, *robots.values())
+    if footwork:
+        check_footwork(controller, *robots.values())
     nodes: list[NodeSpec] = []
     for end, name in robots.items():
-        own = player(name, camera, pairs, controller, end, seed_of(end, seed))
+        own = player(name, camera, pairs, controller, end, seed_of(end, seed), footwork=footwork)
         nodes += own if name == robots["near"] else [replace(node, robot=name) for node in own]
     return tuple(nodes)
 

@@ -21,6 +21,13 @@ CameraPairs = Literal["both", "hung", "head"]
 Controller = Literal["off", "impedance", "zmp", "full"]
 DEFAULT_TARGET = (0.8, 0.0)  # x and y in `world`, m
 LAUNCHER_SHOTS = 20
+# The tracker's parameters for a robot whose every step may slip by some millimetres.
+STEPPING_RIG = {
+    "follows_stance": True,
+    "stance_shift": 0.05,
+    "stance_turn": 0.05,
+    "stance_memory": 600.0,
+}
 
 
 def player(
@@ -30,6 +37,8 @@ def player(
     controller: Controller | None,
     namespace: str = "",
     seed: int = 0,
+    *,
+    footwork: bool = False,
 ) -> tuple[NodeSpec, ...]:
     """Return one robot's nodes, from its cameras to its guard. Only legs need balancing."""
     loaded = load_robot(robot)
@@ -39,16 +48,19 @@ def player(
     cameras = {"cameras": names}
     node = partial(NodeSpec, namespace=namespace)
     detector = node("stereo_vision.nodes.ball_detector", cameras | {"ball_color": "orange"})
-    legs = node("balance_control.nodes.balance_controller", options=given(controller=controller))
     standing = loaded.profile.floating_base
+    steps = (footwork and standing) or None
+    rig = {"stance": stance, **(STEPPING_RIG if steps else {})}
+    law = given(controller=controller, plays=steps)
+    legs = node("balance_control.nodes.balance_controller", options=law)
     return (
         *([detector] if camera == "images" else []),
-        node("stereo_vision.nodes.ball_tracker", cameras | {"rig": {"stance": stance}}),
+        node("stereo_vision.nodes.ball_tracker", cameras | {"rig": rig}),
         node("stereo_vision.nodes.trajectory_predictor", {"player_x": stance_x}),
-        node("balance_control.nodes.zmp_estimator", {"stand": stance})
+        node("balance_control.nodes.zmp_estimator", {"stand": stance, **given(plays=steps)})
         if standing
         else node("paddle_mpc.nodes.fixed_base"),
-        node("paddle_mpc.nodes.stroke_planner", {"seed": seed}),
+        node("paddle_mpc.nodes.stroke_planner", {"seed": seed}, given(footwork=steps)),
         *([legs] if standing else []),
         node("eyehand_core.nodes.safety_guard"),
     )
@@ -68,6 +80,14 @@ def check_controller(controller: Controller | None, *robots: str) -> None:
     """Refuse a balance controller where no robot has legs."""
     if controller and not any(load_robot(robot).profile.floating_base for robot in robots):
         raise InputError(f"controller is {controller}, but {robots[0]} has no legs to balance on")
+
+
+def check_footwork(controller: Controller | None, *robots: str) -> None:
+    """Refuse footwork where no robot has legs, or under a controller that cannot step."""
+    if not any(load_robot(robot).profile.floating_base for robot in robots):
+        raise InputError(f"footwork needs legs, and {robots[0]} has none")
+    if controller not in (None, "full"):
+        raise InputError(f"footwork needs the controller full, not {controller}")
 
 
 def simulated_cameras(camera: CameraMode, pairs: CameraPairs) -> dict[str, object]:
@@ -118,10 +138,13 @@ def graph(
     spin: float = 0.0,
     sidespin: float = 0.0,
     drill: Path | None = None,
+    footwork: bool = False,
 ) -> Graph:
     """Return the graph. Without `shots` it plays a whole file, or 20 of the launcher's."""
     check_target(target)
     check_controller(controller, robot)
+    if footwork:
+        check_footwork(controller, robot)
     if serves and not shots_file:
         raise InputError("serves come from a file: give a shots file too")
     fields = {"target": target, "pace": pace, "topspin": spin, "sidespin": sidespin}
@@ -130,12 +153,13 @@ def graph(
         raise InputError("a drill gives each shot's target, pace and spin: give none beside it")
     goal = _goal(drill_shots(drill, robot) if drill else [asked])
     options = given(shots=shots, shots_file=shots_file and str(shots_file.absolute()))
+    options |= given(footwork=footwork or None)
     simulator = NodeSpec(
         "eyehand_sim.nodes.table_tennis_simulator",
         {"shots": 0 if shots_file else LAUNCHER_SHOTS},
         options | {"serves": serves, "target": target} | simulated_cameras(camera, pairs),
     )
-    nodes = player(robot, camera, pairs, controller)
+    nodes = player(robot, camera, pairs, controller, footwork=footwork)
     measures = calibrations(robot=robot)
     return Graph("table-tennis", robot, nodes, simulator, (goal,), calibrations=measures)
 

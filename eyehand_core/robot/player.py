@@ -1,10 +1,13 @@
 """A profile's `table_tennis` section, which the stroke planner and the simulator both read."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated
+
+import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.geometry import pose_of_rpy
+from eyehand_core.robot.description import Robot
 from eyehand_core.robot.obstacle import Obstacle
 from eyehand_core.robot.profile import Angle, JointPosition, Offset
 from eyehand_core.settings import within
@@ -50,6 +53,8 @@ class PlayerProfile:
     """A limit for the speed of the blade's centre."""
     practice_speeds: tuple[_LaunchSpeed, _LaunchSpeed] = (3.0, 10.0)
     """The range of the simulated launcher's shots for a calibration, which the robot must reach."""
+    footwork_pose: dict[str, JointPosition] = field(default_factory=dict)
+    """The free arm's pose with footwork, where it differs from `home`: clear of the table."""
 
     @property
     def root_to_world(self) -> Array:
@@ -66,3 +71,10 @@ class PlayerProfile:
         length = max(top - bottom, SHORTEST_POST_M)
         size = (self.post_width, self.post_width, length)
         return Obstacle((x, y, top - length / 2), size, self.attitude[2])
+
+
+def posed(robot: Robot, key: str) -> Robot:
+    """Return the robot with one of the section's poses, `ready` or `footwork_pose`, as its home."""
+    pose = getattr(robot.section("table_tennis", PlayerProfile), key)
+    angles = robot.per_joint(pose, np.nan, f"table_tennis.{key}")
+    return replace(robot, home=np.where(np.isnan(angles), robot.home, angles))

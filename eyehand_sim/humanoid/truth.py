@@ -70,6 +70,7 @@ class TruthReader:
         self._arms = arm_bodies[model.geom_bodyid]
         self._all_but_soles = self._subtree(self._root)[model.geom_bodyid]
         self._all_but_soles[[model.geom(f"{prefix}{side}_pad").id for side in SIDES]] = False
+        self._lower_body = self._all_but_soles & ~self._subtree(self._chest)[model.geom_bodyid]
         self._ground = np.zeros(model.ngeom, dtype=bool)
         self._ground[[model.geom(name).id for name in ("floor", stand.ground)]] = True
         self._not_ground = ~self._ground
@@ -115,8 +116,15 @@ class TruthReader:
 
     def arm_contact(self) -> str | None:
         """Name the bodies, if an arm or what it holds touches anything but the floor."""
+        return self._contact_of(self._arms)
+
+    def leg_contact(self) -> str | None:
+        """Name the bodies, if a leg or the pelvis touches anything but the floor."""
+        return self._contact_of(self._lower_body)
+
+    def _contact_of(self, geoms: Mask) -> str | None:
         pairs = self.data.contact.geom
-        first = _first_between(pairs, self._arms, self._not_ground)
+        first = _first_between(pairs, geoms, self._not_ground)
         if first < 0:
             return None
         one, other = (self.model.body(self.model.geom_bodyid[geom]).name for geom in pairs[first])

@@ -63,13 +63,13 @@ class GameSimulator(TwoEndsSimulator[GameSettings]):
         if self.referee.board != self._published:
             self._published = self.referee.board
             self._true_score.publish(to_score(self.time, self.referee.board))
-        self.finished = self.referee.finished
+        self.finish_after_play(over=self.referee.finished)
 
     def progress(self) -> str:
         return str(self.referee.board.score)
 
     def result(self) -> dict[str, Any]:
-        return {**self.referee.result(), "falls": self.falls}
+        return {**self.referee.result(), "falls": self.falls, **self.footwork_result()}
 
     def _serves(self) -> Iterator[Array]:
         path = self.settings.serves_file

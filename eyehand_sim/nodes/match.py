@@ -1,7 +1,7 @@
 """What both table-tennis simulators share: the court, and a robot with cameras at either end."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar
 
 import mujoco
@@ -26,6 +26,7 @@ from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, VideoView
 from eyehand_sim.nodes.standing import StandingRobot
 from eyehand_sim.table_tennis import court, scene
 from eyehand_sim.table_tennis.bolted import ArmContacts, add_bolted_arm, add_boxes
+from eyehand_sim.table_tennis.footwork import NO_FEET, FootworkReferee
 from eyehand_sim.table_tennis.practice import Practice
 from eyehand_sim.table_tennis.rules import FAR, NEAR
 from eyehand_sim.world import empty_room
@@ -34,6 +35,8 @@ from eyehand_sim.world import empty_room
 PADDLE_REACH_M = 0.25
 # No part of a robot comes nearer to the net than this.
 ROBOTS_FROM_X_M = 0.6
+# With footwork a run goes on for this long after play.
+RETURN_TO_STANCE_S = 2.0
 # MuJoCo need not measure the distance between the ball and a link beyond this.
 _DISTANCE_CUTOFF_M = 0.01
 
@@ -46,6 +49,9 @@ class MatchSettings(SimulatorSettings):
     """Each robot's simulated cameras."""
     ball_color: Literal["white", "orange"] = "orange"
     """The ball's colour in rendered frames."""
+    footwork: bool = field(default=False, kw_only=True)
+    """Whether the robots may step. What their legs touch then counts, and they get 2 s at the end
+    to go back to their stances."""
 
 
 class TableEnd:
@@ -60,6 +66,7 @@ class TableEnd:
         self.prefix = "" if side == NEAR else "far_"
         self.standing: StandingRobot | None = None
         """A humanoid's sensors and referee, once it is connected."""
+        self.footwork: FootworkReferee | None = None
         self.playing = False
         """The robot's latest word on its topic `playing`."""
         self._watching = False
@@ -98,7 +105,10 @@ class TableEnd:
         robot = self.robot
         if robot.profile.floating_base:
             self.standing = StandingRobot(simulator, robot, self.stand, self.prefix, self.topics)
-            self.arm_contact = self.standing.witness.arm_contact
+            witness = self.standing.witness
+            self.arm_contact = witness.arm_contact
+            stance = self._world_to_scene @ pose_of_rpy(self.profile.stance, (0.0, 0.0, 0.0))
+            self.footwork = FootworkReferee(witness, self.standing.sensors.feet, stance)
         else:
             simulator.drive(robot, self.prefix, self.topics)
             root = self.prefix + robot.root_link
@@ -162,6 +172,7 @@ class MatchSimulator(Simulator[S]):
         super().__init__(wiring)
         self._truth = self.advertise(Odometry, "truth/ball")
         self._true_ball = Odometry()
+        self._play_ended_at = math.inf
 
     def set_up(self, topics: dict[int, str], far_robot: str = "") -> None:
         """Build the world with a robot at each of the ends, whose topics have these prefixes."""
@@ -212,6 +223,18 @@ class MatchSimulator(Simulator[S]):
         """How many robots are down."""
         return sum(int(end.standing.referee.falls) for end in self.ends if end.standing)
 
+    def finish_after_play(self, *, over: bool) -> None:
+        """Set `finished` on each tick: at a fall, or once the robots have had time to step back."""
+        if over:
+            self._play_ended_at = min(self._play_ended_at, self.time)
+        wait = RETURN_TO_STANCE_S if self.settings.footwork else 0.0
+        self.finished = self.time >= self._play_ended_at + wait or bool(self.falls)
+
+    def footwork_result(self) -> dict[str, Any]:
+        """Return the near robot's steps, and how far it stands from its stance."""
+        referee = self.ends[0].footwork
+        return dict(referee.result() if referee else NO_FEET)
+
     def move_ball(self, ball: Array) -> None:
         """Fly the ball in play for a step, and tell the referee what it meets."""
         event = self._fly(ball)
@@ -252,6 +275,9 @@ class MatchSimulator(Simulator[S]):
         for end in self.ends:
             if end.standing:
                 end.standing.after_tick()
+            if end.standing and end.footwork:
+                down = bool(end.standing.referee.falls)
+                end.footwork.judge(self.time, end.standing.truth, down=down)
             end.practice.tick(self.time, wanted=end.wants_practice and self.ball is None)
         ball = self.ball
         if ball is not None:
@@ -273,7 +299,9 @@ class MatchSimulator(Simulator[S]):
         )
 
     def violation(self) -> str | None:
-        contacts = (end.arm_contact() for end in self.ends)
+        contacts = [end.arm_contact() for end in self.ends]
+        if self.settings.footwork:
+            contacts += [end.footwork.violation() for end in self.ends if end.footwork]
         return next(filter(None, contacts), None)
 
     def stop(self) -> None:

@@ -54,13 +54,13 @@ class RallySimulator(TwoEndsSimulator[RallySettings]):
             self.referee.tick()
         if self.falls:
             self.referee.end("a robot fell")
-        self.finished = self.referee.finished
+        self.finish_after_play(over=self.referee.finished)
 
     def progress(self) -> str:
         return f"{self.referee.hits} hits"
 
     def result(self) -> dict[str, Any]:
-        return {**self.referee.result(), "falls": self.falls}
+        return {**self.referee.result(), "falls": self.falls, **self.footwork_result()}
 
 
 def main() -> None:

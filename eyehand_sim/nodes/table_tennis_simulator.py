@@ -101,7 +101,7 @@ class TableTennisSimulator(MatchSimulator[TableTennisSettings]):
         super().after_tick()
         playing = self.ends[0].playing and not self.falls and not self.practising
         self.referee.tick(self.time, playing=playing)
-        self.finished = self.referee.finished or bool(self.falls)
+        self.finish_after_play(over=self.referee.finished)
         while self.referee.verdicts:
             self._publish_verdict(self.referee.verdicts.pop(0))
         for row, reason in self.referee.skips:
@@ -113,7 +113,7 @@ class TableTennisSimulator(MatchSimulator[TableTennisSettings]):
         return f"{returns} of {returns + self.referee.misses.total()} shots returned"
 
     def result(self) -> dict[str, Any]:
-        return {**self.referee.result(), "falls": self.falls}
+        return {**self.referee.result(), "falls": self.falls, **self.footwork_result()}
 
     def _asked(self, request: ShotRequest) -> AskedShot:
         x, y = request.target.tolist() if request.id else self.settings.target

@@ -27,6 +27,7 @@ from eyehand_core.ros.process import spin
 from paddle_mpc.nodes import _stroke_messages as messages
 from paddle_mpc.nodes._base_calibrator import BaseCalibrator
 from paddle_mpc.nodes._paddle_calibrator import PaddleCalibrator
+from paddle_mpc.nodes._trunk_link import TrunkLink
 from paddle_mpc.stroke.drill import MOST_SHOTS, ShotSpec
 from paddle_mpc.stroke.flight import BaseState
 from paddle_mpc.stroke.planner import Planner
@@ -76,6 +77,7 @@ class StrokePlanner(Node[PlannerSettings]):
         self._results = self.advertise(ShotResult, "shot_results")
         self._upcoming = self.advertise(ShotRequest, "upcoming_shot", LATCHED)
         self._playing = self.advertise(Bool, "playing", LATCHED)
+        self._trunk = TrunkLink(self, self.planner.trunk) if self.planner.trunk else None
         self._guard = GuardLink(self, self._on_enabled)
         self.subscribe(Odometry, "body/odometry", self._on_body)
         self.subscribe(BallPrediction, "ball/prediction", self._on_prediction)
@@ -191,7 +193,7 @@ class StrokePlanner(Node[PlannerSettings]):
         if request.serve:
             self.planner.sequence.choose(replace(self.planner.sequence.upcoming, serve=True))
         self._announce()
-        await self.until(lambda: over() or self._arm_rests())
+        await self.until(lambda: over() or (self._arm_rests() and self._legs_are_ready()))
         self._playing.publish(Bool(data=not over()))
         if not over() and "ready pose" in self.statuses:
             self.report("ready pose", OK, "reached")
@@ -214,12 +216,17 @@ class StrokePlanner(Node[PlannerSettings]):
     def _arm_rests(self) -> bool:
         return self._time > self.planner.resting_from
 
+    def _legs_are_ready(self) -> bool:
+        return self._trunk is None or self._trunk.ready
+
     def _failure(self) -> tuple[int, str] | None:
         """Return the code and the reason if play cannot go on."""
         if not self._armed:
             return Play.Result.NOT_ARMED, self._guard.refusal or "the guard must be armed anew"
         if self._body is None or self.now() - self._body.time > BODY_LOST_AFTER_S:
             return Play.Result.NO_BODY_POSE, "nothing usable arrives on body/odometry"
+        if self._trunk and self._trunk.fault:
+            return Play.Result.BLOCKED, self._trunk.fault
         if self.planner.blocked:
             return Play.Result.BLOCKED, self.planner.blocked
         return None
@@ -269,6 +276,8 @@ class StrokePlanner(Node[PlannerSettings]):
             self._tosses.publish(to_trajectory(server.joints, server.motion.since(now), now))
         if self._has_goal():
             self._announce()
+        if self._trunk:
+            self._trunk.send(now, playing=self._has_goal())
         shot = self.planner.shot
         if shot and shot.stroke and shot.planned_at == now:
             self._strikes.publish(messages.strike(now, shot, shot.stroke, self._table))

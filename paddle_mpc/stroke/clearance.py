@@ -70,8 +70,12 @@ class Clearance:
         *,
         post: Block | None = None,
         boxes: Sequence[Block] = (),
+        carried: Sequence[Capsule] = (),
     ) -> None:
-        """`post` is in the root link's frame, and `boxes` are in `world`."""
+        """`post` is in the root link's frame, and `boxes` are in `world`.
+
+        The shapes `carried` are on the waist. They keep clear of the boxes, as the arm does.
+        """
         model = chain.model
         self.margin = margin
         self._screws = chain.screws
@@ -81,14 +85,17 @@ class Clearance:
         spheres: list[tuple[int, Array, float]] = []
         capsules: list[tuple[int, Array, float]] = []
         self._limbs = Limbs(chain, shapes)
+        self._new_pose: Array | None = None
+        """A pose that the limbs take when a gap is next asked for."""
         pin.forwardKinematics(model, chain.data, pin.neutral(model))
-        for shape in shapes:
+        for index, shape in enumerate([*shapes, *carried]):
             frame = model.frames[model.getFrameId(shape.link, pin.FrameType.BODY)]
             link_to_root = chain.data.oMi[frame.parentJoint] * frame.placement
             joint = frame.parentJoint - 1  # Pinocchio counts the base as joint 0.
             ends = np.array([link_to_root.act(end) for end in shape.ends])
-            capsules.append((joint, ends, shape.radius))
-            if joint >= first_arm_joint:
+            if index < len(shapes):
+                capsules.append((joint, ends, shape.radius))
+            if joint >= first_arm_joint or index >= len(shapes):
                 for centre in shape.beads():
                     spheres.append((joint, link_to_root.act(centre), shape.radius))
                     self.links.append(shape.link)
@@ -107,8 +114,7 @@ class Clearance:
 
     def take_pose(self, positions: Array) -> None:
         """Put the shapes that other joints carry where all of the robot's `positions` have them."""
-        _, ends, _ = self._capsules
-        ends[self._limbs.shapes] = self._limbs.ends(positions)
+        self._new_pose = positions
 
     def on_post(self, post: Block) -> "Clearance":
         """Return the clearance of the same arm on another post."""
@@ -121,13 +127,18 @@ class Clearance:
     ) -> Array:
         """Return (posture, sphere) gaps in m; negative is too near.
 
-        Without `root_to_world` the table, the floor and the boxes are left out.
+        Without `root_to_world` the table, the floor and the boxes are left out. It is one pose, or
+        one for each posture.
         """
+        if self._new_pose is not None:
+            _, ends, _ = self._capsules
+            ends[self._limbs.shapes] = self._limbs.ends(self._new_pose)
+            self._new_pose = None
         pairs = self._pairs if to_itself else _NO_PAIRS
         placed = root_to_world is not None
         return _gaps(
             np.ascontiguousarray(postures),
-            np.ascontiguousarray(root_to_world) if placed else UNMOVED,
+            np.ascontiguousarray(root_to_world if placed else UNMOVED).reshape(-1, 4, 4),
             self._parents,
             self._screws,
             self._spheres,
@@ -193,18 +204,20 @@ def _gaps(
     sphere_joints, centres_at_zero, sphere_radii = spheres
     capsule_joints, ends_at_zero, capsule_radii = capsules
     displacements = identity_displacements(len(parents))
-    for row in range(3):
-        for column in range(4):
-            displacements[BASE, row, column] = root_to_world[row, column]
     corner = triple(table_corner, 0)
     moved_screws = np.empty_like(screws)
     centres = np.empty_like(centres_at_zero)
     ends = np.empty_like(ends_at_zero)
     gaps = np.empty((len(postures), len(centres)))
     for sample in range(len(postures)):
+        root_has_moved = sample < len(root_to_world)
+        if root_has_moved:
+            for row in range(3):
+                for column in range(4):
+                    displacements[BASE, row, column] = root_to_world[sample, row, column]
         forward_kinematics(parents, screws, postures[sample], displacements, moved_screws)
         for capsule in range(len(ends)):
-            if sample == 0 or capsule_joints[capsule] != BASE:
+            if root_has_moved or capsule_joints[capsule] != BASE:
                 _displace(displacements, capsule_joints[capsule], ends_at_zero, capsule, ends)
         for sphere in range(len(centres)):
             _displace(displacements, sphere_joints[sphere], centres_at_zero, sphere, centres)

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pinocchio as pin
+from scipy.spatial.transform import Rotation
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel, advance
 from eyehand_core.ball.physics import WX, WY, WZ
 from eyehand_core.robot.state import TICK
+from eyehand_core.trajectory import Spline
 
 # The body sways to and fro, so its velocity tells little about more than this far ahead.
 SWAY_HORIZON_S = 0.08
@@ -136,13 +138,61 @@ class BaseState:
     time: float
     root_to_world: Array
     twist: Array
+    path: Spline | None = None
+    """The shift and the turn that the legs will add, along the root link's level axes."""
+
+    @property
+    def level_axes(self) -> Array:
+        """The root link's heading, as a rotation in `world`."""
+        x, y = self.root_to_world[:2, 0].tolist()
+        return np.asarray(pin.rpy.rpyToMatrix(0.0, 0.0, math.atan2(y, x)))
 
     def at(self, time: float) -> "BaseState":
-        """Return where the sway will have carried the body by `time`."""
-        ahead = max(time - self.time, 0.0)
-        fading = np.exp(-ahead / SWAY_HORIZON_S)
-        moved = pin.exp6(self.twist * SWAY_HORIZON_S * (1 - fading)).homogeneous
-        return BaseState(time, self.root_to_world @ moved, self.twist * fading)
+        """Return where the sway and the path will have carried the body by `time`."""
+        if self.path is None:
+            ahead = max(time - self.time, 0.0)
+            fading = np.exp(-ahead / SWAY_HORIZON_S)
+            moved = pin.exp6(self.twist * SWAY_HORIZON_S * (1 - fading)).homogeneous
+            return BaseState(time, self.root_to_world @ moved, self.twist * fading)
+        states = self.path.sample(np.array([self.time, time]))[:, :2].reshape(2, 2, 2, 3)
+        (start, start_rate), (end, end_rate) = states @ self.level_axes.T
+        sway = self.twist - self.vector_to_root(start_rate).ravel()
+        swayed = BaseState(self.time, self.root_to_world, sway).at(time)
+        shift, turn = end - start
+        pose = swayed.root_to_world
+        pose[:3, :3] = pin.exp3(turn) @ pose[:3, :3]
+        pose[:3, 3] += shift
+        return BaseState(time, pose, swayed.twist + (end_rate @ pose[:3, :3]).ravel())
+
+    @property
+    def placement(self) -> "Placement":
+        """What a motion from now on is checked against."""
+        return self if self.path else self.root_to_world
+
+    def poses(self, times: Array) -> Array:
+        """Return the root link's 4 x 4 poses along the path, without the sway."""
+        poses = np.tile(self.root_to_world, (len(times), 1, 1))
+        if self.path:
+            values = self.path.sample(np.append(self.time, times))[:, 0]
+            moves = (values[1:] - values[0]).reshape(-1, 2, 3) @ self.level_axes.T
+            poses[:, :3, 3] += moves[:, 0]
+            poses[:, :3, :3] = Rotation.from_rotvec(moves[:, 1]).as_matrix() @ poses[:, :3, :3]
+        return poses
+
+    def points_to_root_at(self, points: Array, times: Array) -> Array:
+        """Return points of `world` in the root frame, each at its time along the path."""
+        if self.path is None:
+            return self.points_to_root(points)
+        displacements = self.path.sample(np.append(self.time, times))[:, 0]
+        return self.points_to_displaced_root(points, displacements[1:] - displacements[0])
+
+    def points_to_displaced_root(self, points: Array, displacements: Array) -> Array:
+        """Return points of `world` in the root frame, each after a shift and a small turn."""
+        level = self.level_axes
+        offsets = (points - self.root_to_world[:3, 3]) @ level - displacements[..., :3]
+        turns = displacements[..., 3:]
+        swept = np.cross(turns, offsets)
+        return self.vector_to_root((offsets - swept + np.cross(turns, swept) / 2) @ level.T)
 
     def points_to_root(self, points: Array) -> Array:
         """Return points of `world` in the root frame."""
@@ -158,3 +208,7 @@ class BaseState:
         angular = self.twist[3:]
         carried = linear + pin.skew(angular) @ point_in_root
         return self.vector_to_root(velocity) - carried
+
+
+Placement = Array | BaseState
+"""The root link's pose in `world`, or a body that moves along a path."""

@@ -8,6 +8,7 @@ from eyehand_core.arrays import Array
 from eyehand_core.robot.state import TICK
 from eyehand_core.trajectory import Spline
 from paddle_mpc.stroke.arm import PlayingArm
+from paddle_mpc.stroke.flight import Placement
 from paddle_mpc.stroke.refusal import Refusal
 from paddle_mpc.stroke.swing import Swings
 
@@ -58,7 +59,7 @@ class ArmMotion:
         self.follow(motion)
         return True
 
-    def go_home(self, start: float, root_to_world: Array) -> Refusal | None:
+    def go_home(self, start: float, root_to_world: Placement) -> Refusal | None:
         """Head for the ready pose, or say why no way there passes the checks."""
         state = self.spline.at(start)
         position, velocity, _ = state

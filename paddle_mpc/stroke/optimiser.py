@@ -119,6 +119,7 @@ class StrokeOptimiser:
             wanted_time = hit[FLYING_TIME]
         joints = guess.joints.shape[1]
         body = situation.body.at(time)
+        placement = situation.body if situation.body.path else body.root_to_world
         blade, setting = self._setting(body.root_to_world, body.twist, guess)
         face_at_zero = self._arm.chain.link_at_zero * [1.0, 1.0, guess.face, 1.0]
         surface = self._player.rubber.surface
@@ -156,11 +157,11 @@ class StrokeOptimiser:
             if miss > rough and foreseen > rough:
                 return cause
             if miss < foreseen + CONVERGED_MISS * rough:
-                checked = self._swings.completed(motion, body.root_to_world)
+                checked = self._swings.completed(motion, placement)
                 if not isinstance(checked, Refusal):
                     break
         else:
-            checked = self._swings.completed(motion, body.root_to_world)
+            checked = self._swings.completed(motion, placement)
         if not miss <= rough:
             return cause
         if isinstance(checked, Refusal):
@@ -247,8 +248,8 @@ class StrokeOptimiser:
             own_bounce = result[[outcome.OWN_BOUNCE]] - others[_NET_SHORTFALL]
             program.bound(own_bounce, -math.inf, LATEST_BOUNCE_X_M)
         approach.keep_limits(program, motion, effects)
-        root_to_world = situation.body.root_to_world
-        approach.keep_clear(program, motion, root_to_world, others[_INTRUSION])
+        body = situation.body.at(time) if situation.body.path else situation.body
+        approach.keep_clear(program, motion, body.root_to_world, others[_INTRUSION])
         solution = program.solve()
         if solution is None:
             return None

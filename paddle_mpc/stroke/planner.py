@@ -25,6 +25,7 @@ from paddle_mpc.stroke.shot import Return, Shot, ShotOutcome, Verdict, is_incomi
 from paddle_mpc.stroke.states import Homing, PlayEvent, PlayPhase, PlayState
 from paddle_mpc.stroke.swing import Swings
 from paddle_mpc.stroke.targets import Targets
+from paddle_mpc.stroke.trunk import PathChooser
 from paddle_mpc.stroke.warm_up import warm_up
 
 # A stroke is left as it is this shortly before the hit: no change could take effect any more.
@@ -51,13 +52,15 @@ class Planner:
         kind: type[StrokePlannerProtocol] = StrokeSearch
         if settings.implementation:
             kind = load_implementation(settings.implementation, StrokePlannerProtocol)
-        self.player = Player(robot, table, settings.swing.margin)
+        self.player = Player(robot, table, settings.swing.margin, footwork=settings.footwork)
         self.search = kind(self.player, settings.aim, settings.swing)
         self.swings = Swings(self.player.arm, settings.swing)
         self.joints = (*self.player.arm.chain.joints, *self.player.neck)
         self.server = Server(self.player, settings)
         self.sequence = ShotSequence([ShotSpec()])
         """What is asked of the coming balls."""
+        self.trunk = PathChooser(self.player, self.swings) if settings.footwork else None
+        """With footwork, give it each offer of the legs, and send them its `move`."""
         self.state = PlayState()
         self.shot: Shot | None = None
         self.verdicts: list[Verdict] = []
@@ -176,6 +179,8 @@ class Planner:
         self._judge_return(sample.time)
         self._arm.advance(sample.time, start)
         self.server.advance(sample.time, body)
+        if self.trunk:
+            self.trunk.follow(sample.time, self.shot)
         if body:
             if self.sequence.upcoming.serve and self.state.phase is PlayPhase.WAITING:
                 self._plan_toss(sample.time)
@@ -246,6 +251,8 @@ class Planner:
             pace=shot.asked.pace and max(shot.asked.pace, SLOWEST_PACE_M_S),
             spin=shot.asked.spin,
         )
+        if self.trunk:
+            situation = self._choose_path(self.trunk, situation, shot)
         found = self._ask(situation, shot.stroke)
         if isinstance(found, Refusal):
             earliest, latest = window
@@ -257,6 +264,13 @@ class Planner:
             self._arm.follow(found.motion)
             self._enter(PlayEvent.STROKE_FOUND)
 
+    def _choose_path(self, trunk: PathChooser, situation: Situation, shot: Shot) -> Situation:
+        """Return the situation on the trunk's best path. The arm's motion on another is void."""
+        if trunk.choose(situation, shot.stroke, self.search.aim.ground_speed):
+            shot.stroke = None
+            self._enter(PlayEvent.STROKE_DROPPED)
+        return trunk.situation_on_path(situation)
+
     def _ask(self, situation: Situation, current: Stroke | None) -> Stroke | Refusal:
         """Ask for a stroke. Another planner's must pass the checks that the built-in one makes."""
         found = self.search.plan(situation, current)
@@ -266,7 +280,7 @@ class Planner:
         if isinstance(found, Refusal):
             return found
         swings = self._serve_swings if situation.serving else self.swings
-        return swings.refusal(found.motion, situation.body.root_to_world) or found
+        return swings.refusal(found.motion, situation.body.placement) or found
 
     def _on_refusal(
         self, shot: Shot, refusal: Refusal, now: float, body: BaseState, *, legal: bool, over: bool
@@ -294,7 +308,8 @@ class Planner:
         return apart < SWEET_SPOT_SHARE * self.player.profile.paddle_radius
 
     def _plan_homing(self, start: float, body: BaseState) -> None:
-        refusal = self._arm.go_home(start, body.root_to_world)
+        moving = self.trunk.on_path(body) if self.trunk else body
+        refusal = self._arm.go_home(start, moving.placement)
         self.homing_refusal = refusal or self.homing_refusal
         self._enter(PlayEvent.HOMING_REFUSED if refusal else PlayEvent.HOMING_PLANNED)
 

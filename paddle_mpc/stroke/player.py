@@ -14,7 +14,7 @@ from eyehand_core.humanoid import BodyProfile
 from eyehand_core.registration import invert
 from eyehand_core.robot import Robot
 from eyehand_core.robot.model import RobotModel
-from eyehand_core.robot.player import PlayerProfile
+from eyehand_core.robot.player import PlayerProfile, posed
 from paddle_mpc.stroke.aim import Contact
 from paddle_mpc.stroke.arm import ExtraLimits, PlayingArm
 from paddle_mpc.stroke.chain import Chain, joints_moving
@@ -38,10 +38,11 @@ class Player:
     To all of its parts, "home" is the profile's ready pose.
     """
 
-    def __init__(self, robot: Robot, table: BallModel, margin: float) -> None:
+    def __init__(
+        self, robot: Robot, table: BallModel, margin: float, *, footwork: bool = False
+    ) -> None:
         self.profile = robot.section("table_tennis", PlayerProfile)
-        ready = robot.per_joint(self.profile.ready, np.nan, "table_tennis.ready")
-        robot = dataclasses.replace(robot, home=np.where(np.isnan(ready), robot.home, ready))
+        robot = posed(posed(robot, "footwork_pose") if footwork else robot, "ready")
         self.robot = robot
         self.table = table
         self.rubber = Rubber(table)
@@ -69,7 +70,14 @@ class Player:
             raise InputError(
                 f"{robot.path}: owners.{OWNER}: only {len(playing)} joints move {paddle.link}"
             )
-        self.arm = self.arm_to(paddle.link, playing, self._swung_free_arm())
+        self.trunk_radius = max(
+            (s.radius for s in self._shapes if s.link == robot.root_link), default=0.0
+        )
+        """Of the root link's thickest shape, in m."""
+        swung = self._swung_free_arm(self._shapes)
+        # A robot that steps in brings its free hand to the table.
+        hand = self._swung_free_arm(self._free_hand()) if footwork else []
+        self.arm = self.arm_to(paddle.link, playing, swung, hand)
         head = self.profile.head
         looking = joints_moving(self.whole, head, self.joints) if head else ()
         self.neck = tuple(joint for joint in looking if joint not in playing)
@@ -84,7 +92,7 @@ class Player:
         """Return where the blade's centre is when its face touches a ball in the state `ball`."""
         return ball[:3] - (self.table.radius + self.profile.paddle_thickness / 2) * contact.normal
 
-    def _swung_free_arm(self) -> list[Capsule]:
+    def _swung_free_arm(self, shapes: Sequence[Capsule]) -> list[Capsule]:
         """Return the free arm's shapes at the ends of its swing, less the margin.
 
         It swings for balance in answer to a stroke, too late for the stroke to give way.
@@ -92,18 +100,36 @@ class Player:
         if not self.robot.profile.floating_base:
             return []
         travel = self.robot.section("body", BodyProfile).free_arm
-        swung = at_ends_of_travel(self.whole, self._shapes, travel)
+        swung = at_ends_of_travel(self.whole, shapes, travel)
         return [dataclasses.replace(shape, radius=shape.radius - self._margin) for shape in swung]
 
+    def _free_hand(self) -> list[Capsule]:
+        """Return the free arm's outermost shape, if it has any."""
+        swinging = list(self.robot.section("body", BodyProfile).free_arm)
+        return [shape for shape in self._shapes if joints_moving(self.whole, shape.link, swinging)][
+            -1:
+        ]
+
     def arm_to(
-        self, link: str, joints: tuple[str, ...], obstacles: Sequence[Capsule] = ()
+        self,
+        link: str,
+        joints: tuple[str, ...],
+        obstacles: Sequence[Capsule] = (),
+        carried: Sequence[Capsule] = (),
     ) -> PlayingArm:
         """Return the arm that carries `link` by `joints`, with the rest of the robot at home."""
         chain = Chain(self.whole, link, joints)
         waist = max(len(joints) - ARM_JOINTS, 0)
         shapes = [*self._shapes, *obstacles]
         clearance = Clearance(
-            chain, shapes, waist, self.table, self._margin, post=self._post, boxes=self._boxes
+            chain,
+            shapes,
+            waist,
+            self.table,
+            self._margin,
+            post=self._post,
+            boxes=self._boxes,
+            carried=carried,
         )
         jerk = self.robot.per_joint(self.profile.jerk, math.inf, "table_tennis.jerk")
         extra = ExtraLimits(

@@ -57,6 +57,15 @@ BRUSH_STRAIN_COST = 4.0
 BACKSWING_S = 0.07
 # The cost of a brush for whose backswing or follow-through the table leaves no room.
 CRAMPED_COST = 4.0
+# Paths of the trunk are compared on one in so many of the ball's states.
+COARSE_STEP = 3
+# A strike this far within the arm's reach is safe from a wrong prediction. Along a path, one at the
+# edge costs so much more, and one beyond it this much and more.
+ROOMY_DEPTH_M = 0.2
+EDGE_COST = 3.0
+OUT_OF_REACH_COST = 6.0
+# No path is taken for a ball that stays this far out of reach.
+HOPELESS_M = 0.25
 
 
 @dataclass(frozen=True)
@@ -85,14 +94,44 @@ class StrikePricer:
 
     def by_posture(self, situation: Situation) -> Strikes:
         """Price the joints' travel, the hurry, and the place of the hit."""
-        flight = situation.flight
-        opens, closes = situation.window
-        earliest = max(opens, situation.start + SHORTEST_APPROACH_S)
-        chosen = slice(*np.searchsorted(flight.times, [earliest, closes]))
-        times = flight.times[chosen]
-        points = flight.states[chosen, :3]
+        times, balls = _candidates(situation)
+        in_root = situation.body.points_to_root_at(balls[:, :3], times)
+        return self._by_posture(situation, times, balls, in_root)
+
+    def along_paths(
+        self,
+        situation: Situation,
+        openings: Array,
+        path_times: Array,
+        displacements: Array,
+        ground_speed: float,
+    ) -> Array:
+        """Return the cost of the cheapest strike along each of the trunk's paths.
+
+        `displacements` is shaped (path, time, 6), as `BaseState.path` is at `path_times`.
+        `openings` holds each path's earliest time for a strike.
+        """
+        times, balls = (each[::COARSE_STEP] for each in _candidates(situation))
+        paths = len(displacements)
+        if not len(times):
+            return np.full(paths, np.inf)
+        samples = np.minimum(np.searchsorted(path_times, times), len(path_times) - 1)
+        in_root = situation.body.points_to_displaced_root(balls[:, :3], displacements[:, samples])
+        tiled = np.tile(times, paths), np.tile(balls, (paths, 1)), in_root.reshape(-1, 3)
+        strikes = self.with_strain(situation, self._by_posture(situation, *tiled), ground_speed)
+        depths = self._repertoire.depths(in_root.reshape(-1, 3))
+        costs = np.minimum(strikes.costs.min(axis=0), OUT_OF_REACH_COST)
+        costs += EDGE_COST * np.maximum(1 - depths / ROOMY_DEPTH_M, 0.0)
+        hopeful = self._clear_of_table(strikes.balls[:, :3]) & (depths > -HOPELESS_M)
+        hopeful &= (times > openings[:, None]).ravel()
+        return np.asarray(np.where(hopeful, costs, np.inf).reshape(paths, -1).min(axis=1))
+
+    def _by_posture(
+        self, situation: Situation, times: Array, balls: Array, in_root: Array
+    ) -> Strikes:
+        points = balls[:, :3]
         ahead = times - situation.start
-        postures = self._repertoire.postures(situation.body.points_to_root(points))
+        postures = self._repertoire.postures(in_root)
 
         away = postures - self._arm.chain.home
         costs = ((away @ self._arm.metric) * away).sum(axis=2) * (1 + HURRY_COST / ahead**2) / 2
@@ -108,7 +147,7 @@ class StrikePricer:
             gentle & low if situation.serving else ~np.isnan(costs)
         )
         costs = np.where(possible, costs, np.inf)
-        return Strikes(times, flight.states[chosen], postures, gentle, costs)
+        return Strikes(times, balls, postures, gentle, costs)
 
     def with_strain(self, situation: Situation, strikes: Strikes, ground_speed: float) -> Strikes:
         """Add the cost of how near to its limits the arm must go.
@@ -188,3 +227,12 @@ class StrikePricer:
         above = points[:, 2] > table.table_height + room
         behind = points[:, 0] < -table.table_length / 2 - room
         return above | behind
+
+
+def _candidates(situation: Situation) -> tuple[Array, Array]:
+    """Return the times and the ball's states at which a new strike could be."""
+    flight = situation.flight
+    opens, closes = situation.window
+    earliest = max(opens, situation.start + SHORTEST_APPROACH_S)
+    chosen = slice(*np.searchsorted(flight.times, [earliest, closes]))
+    return flight.times[chosen], flight.states[chosen]

@@ -8,9 +8,11 @@ import hashlib
 import heapq
 import os
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from scipy.ndimage import distance_transform_edt, map_coordinates
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
@@ -67,10 +69,25 @@ class Repertoire:
 
     def postures(self, points: Array) -> Array:
         """Return (face, point, joint) postures for points in the root frame; NaN out of reach."""
-        in_grid = transform_points(self._root_to_world, points) - self._origin
-        cells = np.rint(in_grid / CELL_M).astype(int)
+        cells = np.rint(self._in_cells(points)).astype(int)
         x, y, z = np.minimum(np.maximum(cells, 0), np.subtract(SHAPE, 1)).T
         return self._postures[:, x, y, z]
+
+    def depths(self, points: Array) -> Array:
+        """Return how far within reach points in the root frame lie, in m; negative beyond it."""
+        return np.asarray(
+            map_coordinates(self._depths, self._in_cells(points).T, order=1, mode="nearest")
+        )
+
+    @cached_property
+    def _depths(self) -> Array:
+        reached = ~np.isnan(self._postures[..., 0]).all(axis=0)
+        return np.asarray(
+            CELL_M * (distance_transform_edt(reached) - distance_transform_edt(~reached))
+        )
+
+    def _in_cells(self, points: Array) -> Array:
+        return (transform_points(self._root_to_world, points) - self._origin) / CELL_M
 
     def _cache_file(self) -> Path:
         """Return a name that changes with the arm and with the code that finds its postures."""

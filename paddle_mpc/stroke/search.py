@@ -283,7 +283,8 @@ class StrokeSearch:
 
         swings = self._serve_swings if situation.serving else self.swings
         hit = np.array([posture, speeds])
-        motion = swings.through(situation.start, situation.state, time, hit, body.root_to_world)
+        placement = situation.body if situation.body.path else body.root_to_world
+        motion = swings.through(situation.start, situation.state, time, hit, placement)
         if isinstance(motion, Refusal):
             return motion
         return Stroke(time, face, ball, paddle, contact, motion, blade)

@@ -109,3 +109,5 @@ class PlannerSettings:
     """How many shots `calibrate_paddle` plays."""
     calibration_patience: Annotated[float, within(1.0, 600.0, "s")] = 10.0
     """How long it waits for each. Lengthen it if a person plays them."""
+    footwork: bool = False
+    """Whether to choose among the trunk's paths, which a balance controller that `plays` offers."""

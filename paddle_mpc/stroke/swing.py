@@ -13,6 +13,7 @@ from eyehand_core.guard.trajectory import braking_time
 from eyehand_core.robot.state import TICK
 from eyehand_core.trajectory import Spline
 from paddle_mpc.stroke.arm import PlayingArm
+from paddle_mpc.stroke.flight import BaseState, Placement
 from paddle_mpc.stroke.refusal import Refusal, RefusalReason
 from paddle_mpc.stroke.settings import SwingSettings
 
@@ -55,7 +56,7 @@ class Swings:
         self.top_jerk = BUILT_SHARE * arm.extra.jerk
 
     def through(
-        self, start: float, state: Array, time: float, hit: Array, root_to_world: Array
+        self, start: float, state: Array, time: float, hit: Array, root_to_world: Placement
     ) -> Spline | Refusal:
         """Return a checked motion from `state` at `start`, or say why there is none.
 
@@ -66,7 +67,7 @@ class Swings:
         knots = np.array([state, [posture, speeds, np.zeros(len(posture))]])
         return self.completed(Spline(np.array([start, time]), knots), root_to_world)
 
-    def completed(self, approach: Spline, root_to_world: Array) -> Spline | Refusal:
+    def completed(self, approach: Spline, root_to_world: Placement) -> Spline | Refusal:
         """Return a checked motion that goes on from the end of `approach` to rest, and home."""
         limits = self._arm.limits
         posture, speeds, _ = approach.knots[-1]
@@ -90,7 +91,7 @@ class Swings:
         )
 
     def homeward(
-        self, start: float, state: Array, root_to_world: Array, leisure: float = 1.0
+        self, start: float, state: Array, root_to_world: Placement, leisure: float = 1.0
     ) -> Spline | Refusal:
         """Return a checked motion to rest and then home, or say why there is none.
 
@@ -112,7 +113,7 @@ class Swings:
         return self.refusal(motion, root_to_world) or motion
 
     def refusal(
-        self, motion: Spline, root_to_world: Array, posture: Array | None = None
+        self, motion: Spline, root_to_world: Placement, posture: Array | None = None
     ) -> Refusal | None:
         """Return the first bound that a motion breaks, if any.
 
@@ -120,6 +121,8 @@ class Swings:
         """
         instants = _instants(motion.times)
         states = motion.sample(instants)
+        if isinstance(root_to_world, BaseState):
+            root_to_world = root_to_world.poses(instants)
         about = motion.knots[1, POSITION] if posture is None else posture
         return (
             self._speed_or_range_refusal(states)
@@ -157,6 +160,8 @@ class Swings:
         positions = states[::2, POSITION]
         speeds = states[::2, VELOCITY]
         stops = positions + speeds * self._arm.stopping_times(speeds) / 2
+        if root_to_world.ndim > 2:
+            root_to_world = np.concatenate([root_to_world[::2]] * len(stops))
         gaps = clearance.gaps(np.concatenate(stops), root_to_world, to_itself=False)
         least = gaps.min() + BRAKING_MARGIN_SHARE * clearance.margin
         if least < 0:

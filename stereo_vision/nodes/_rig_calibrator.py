@@ -50,9 +50,9 @@ class RigCalibrator:
         serve(node, Calibrate, "calibrate_cameras", self._calibrate)
 
     def new_tracker(self, model: BallModel, mountings: Sequence[Mounting]) -> MultiBallTracker:
-        """Return a tracker that learns the rig, if that is or is being calibrated."""
+        """Return a tracker that learns the rig, if that is calibrated or is to be followed."""
         settings = self._node.settings
-        if not (self._watching or self._kept.current):
+        if not (self._watching or self._kept.current or settings.rig.follows_stance):
             self._tracker = None
             return MultiBallTracker(model, mountings, settings.tracker_settings())
         self._tracker = RigTracker(model, mountings, settings.tracker_settings(), settings.rig)

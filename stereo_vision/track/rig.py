@@ -67,6 +67,10 @@ class RigPrior:
     """Of its measured roll and pitch."""
     air: _Share = 0.2
     """Of the ball model's drag and Magnus coefficients, as a share."""
+    stance_memory: Annotated[float, within(1.0, 1e6, "s")] = CREEP_MEMORY_S
+    """The time in which the robot's place and heading stray by their whole deviations."""
+    follows_stance: bool = False
+    """Whether to learn the rig, and correct the robot's pose, even without a calibration."""
 
 
 class RigBelief(Belief):
@@ -178,10 +182,10 @@ def _dynamics(model: BallModel, mountings: Sequence[Mounting], prior: RigPrior) 
     camera = [*[prior.camera_shift] * 3, *[prior.camera_turn] * 3, prior.focal, prior.stamp]
     errors = [(deviation, CAMERA_MEMORY_S) for deviation in camera] * len(mountings)
     errors += [
-        *[(prior.stance_shift, CREEP_MEMORY_S)] * 2,
+        *[(prior.stance_shift, prior.stance_memory)] * 2,
         (STANCE_HEIGHT_M, CAMERA_MEMORY_S),
         *[(prior.stance_tilt, TILT_MEMORY_S)] * 2,
-        (prior.stance_turn, CREEP_MEMORY_S),
+        (prior.stance_turn, prior.stance_memory),
     ]
     added = np.array([(0.0, deviation**2, 1.0 / memory) for deviation, memory in errors])
     drift = np.hstack([plain.drift, added.T])

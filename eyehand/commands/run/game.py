@@ -8,7 +8,12 @@ import typer
 
 from eyehand.commands.run.options import RobotOption, run_command
 from eyehand.commands.run.rally import FarRobotOption, why_stopped
-from eyehand.commands.run.table_tennis import CameraOption, ControllerOption, PairsOption
+from eyehand.commands.run.table_tennis import (
+    CameraOption,
+    ControllerOption,
+    FootworkOption,
+    PairsOption,
+)
 from eyehand.runs.task import RunVerdict, Task
 
 if TYPE_CHECKING:
@@ -41,6 +46,7 @@ def task(
     controller: ControllerOption = None,
     robot: RobotOption = "humanoid",
     far_robot: FarRobotOption = None,
+    footwork: FootworkOption = False,
 ) -> Task:
     """Play a game to 11 against a robot or a simulated player."""
     from eyehand.graphs.game import graph
@@ -54,6 +60,7 @@ def task(
         controller=controller,
         tactics_seed=seed,
         far_robot=far_robot,
+        footwork=footwork,
         serves_file=serves_file,
     )
     return Task(played, judge=_judge)

@@ -6,7 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from eyehand.commands.run.options import RobotOption, run_command
-from eyehand.commands.run.table_tennis import CameraOption, ControllerOption, PairsOption
+from eyehand.commands.run.table_tennis import (
+    CameraOption,
+    ControllerOption,
+    FootworkOption,
+    PairsOption,
+)
 from eyehand.runs.task import RunVerdict, Task
 
 if TYPE_CHECKING:
@@ -32,6 +37,7 @@ def task(
     controller: ControllerOption = None,
     robot: RobotOption = "humanoid",
     far_robot: FarRobotOption = None,
+    footwork: FootworkOption = False,
 ) -> Task:
     """Rally with a second robot or a simulated player."""
     from eyehand.graphs.rally import graph
@@ -45,6 +51,7 @@ def task(
         controller=controller,
         aim_seed=seed,
         far_robot=far_robot,
+        footwork=footwork,
     )
     return Task(played, judge=_judge)
 

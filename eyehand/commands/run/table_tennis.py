@@ -25,6 +25,9 @@ ControllerOption = Annotated[
     Literal["off", "impedance", "zmp", "full"] | None,
     typer.Option(help="The balance controller.  [default: full]"),
 ]
+FootworkOption = Annotated[
+    bool, typer.Option("--footwork", help="Let a humanoid stand wide, shift and step to the ball.")
+]
 
 
 def task(
@@ -61,6 +64,7 @@ def task(
         Path | None,
         typer.Option(help="A YAML list of returns and serves, played in turn and scored each."),
     ] = None,
+    footwork: FootworkOption = False,
 ) -> Task:
     """Return table-tennis shots with a humanoid or an arm."""
     from eyehand.graphs.table_tennis import check_target, graph
@@ -82,6 +86,7 @@ def task(
         spin=spin,
         sidespin=sidespin,
         drill=drill,
+        footwork=footwork,
     )
     return Task(played, _reasons, _judge)
 

@@ -1,0 +1,232 @@
+"""Runs footwork's pattern through walking's modifier and trajectory generator, once a tick."""
+
+import cmath
+import math
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pinocchio as pin
+
+from balance_control.axes import BODY, POSITION, ROLL, SOLES, VELOCITY, XY, YAW, X, Y, Z
+from balance_control.biped import Biped
+from balance_control.footwork.moves import MOVES, STAY, ReadyStance
+from balance_control.footwork.stretch import StretchRelief
+from balance_control.footwork.strider import PATH_SAMPLES, PATH_TICKS, Strider
+from balance_control.full.law import BOTH_FEET, STANDING, FullGains, FullLaw
+from balance_control.law import PlannedMotion, Stance
+from balance_control.planar import Pose, footprint_of, midway
+from balance_control.walking.deflection import LegDemand, SoleDeflection
+from balance_control.walking.footing import FootingGains
+from balance_control.walking.modifier import Modifier
+from balance_control.walking.trajectory import TrajectoryGenerator
+from eyehand_core.arrays import Array
+from eyehand_core.errors import InputError
+from eyehand_core.humanoid import LEFT, RIGHT
+
+# For a step the law holds the ZMP so many times nearer to the pattern, and lets the pelvis give.
+STRICTNESS = 2.5
+# A step begins only once the capture point has been this near to the pattern's, in sole lengths,
+# for this long.
+STEADY = 0.1
+STEADY_TIME_S = 0.1
+# The shift of the centre of mass by which the pelvis's is measured, in pelvis heights.
+PROBE = 0.1
+
+
+class OfferedPaths(NamedTuple):
+    """The fields of `TrunkPaths.msg`. `displacements` is shaped (path, time, 6)."""
+
+    moves: list[int]
+    costs: list[float]
+    landings: Array
+    times: Array
+    displacements: Array
+
+
+class PlayingLegs:
+    """Set `choice` and `centre`, and call `step`, on each tick.
+
+    Its commands are for `lead` ticks after their stances.
+    """
+
+    def __init__(self, biped: Biped, stance: ReadyStance, period: float, lead: int) -> None:
+        self.choice: int | None = None
+        """The number of the move to make; None while no ball is in play."""
+        self.centre: Pose | None = None
+        """The middle of the ready stance, in the frame of `Stance.place`. None forbids steps."""
+        self.engaged = False
+        """Until it is, the standing law balances the robot."""
+        self.ready = False
+        """Whether the feet have reached the ready stance since the last restart."""
+        self._biped = biped
+        self._period = period
+        self._lead = lead
+        self._trajectory = TrajectoryGenerator(biped, period)
+        self._half_width = max(stance.width * biped.height / 2, biped.half_stance)
+        rest = np.zeros((2, 3, 6))
+        rest[POSITION, SOLES, Y] = self._half_width, -self._half_width
+        rest[POSITION, BODY, Z] = -stance.crouch * biped.height
+        # The lean makes the lag longer sideways, where the soles allow least error.
+        shifting = rest.copy()
+        shifting[VELOCITY, BODY, [Y, ROLL]] = 1.0, -stance.lean / biped.height
+        _, self._lag = self._trajectory.tipping(shifting).tolist()
+        self._strider = Strider(biped, stance, self._lag, self._trajectory.leg_moment(rest), period)
+        self._check_reach(rest, stance)
+        self._pelvis_gain = self._measure_pelvis_gain(rest)
+        self._law = FullLaw(biped, FullGains(), period, lead)
+        self._modifier = Modifier(
+            biped, self._law, FootingGains(), stance.lift * biped.height, period
+        )
+        self._stretch = StretchRelief(biped, period)
+        self._soles = SoleDeflection(biped.weight, period)
+        self._compliance = np.zeros(3)
+        self._usable_sole = 0j
+        self._arm = biped.robot.indices(biped.body.free_arm)
+        self._arm_at_home = self._trajectory.motion[:, self._arm]
+        self._path_times = period * np.append(0, lead + PATH_TICKS * np.arange(PATH_SAMPLES))
+        self.restart(biped.robot.home)
+
+    def warm_up(self) -> None:
+        """Compile the loops, so that no real tick has to wait for that."""
+        self.step(0.0, Stance.blank(), [])
+        self.offer()
+        self.restart(self._biped.robot.home)
+
+    def tune(self, gains: FullGains, footing: FootingGains) -> None:
+        """Set the law's gains, and the soles' stiffness."""
+        sink, roll, pitch = footing.stiffness
+        self._compliance = np.array(
+            [0.0, 1 / roll, 1 / pitch]
+        )  # The footing allows for the sinking.
+        widening = self._half_width**2 - self._biped.half_stance**2
+        self._usable_sole = gains.support * complex(*self._biped.feet.size) / 2
+        strict = replace(gains, zmp=gains.zmp / STRICTNESS, shift=gains.shift * STRICTNESS)
+        self._law.tune_wide(gains, strict, 2 * sink * widening)
+        self._modifier.footing.tune(footing)
+
+    def restart(self, positions: Array) -> None:
+        """Stand at rest, with the feet as these joint positions have them."""
+        biped = self._biped
+        soles = [pin.SE3(biped.kinematics.pose(positions, sole)) for sole in biped.feet.soles]
+        root = pin.SE3.Interpolate(*soles, 0.5).inverse()
+        left, right = (footprint_of((root * sole).homogeneous) for sole in soles)
+        self._strider.restart((left, right), biped.height - root.translation[Z])
+        self._samples = deque([self._strider.advance()] * (self._lead + 1), self._lead + 1)
+        """The pattern from the time of the last stance to that of the last command."""
+        self._trajectory.settle(self._samples[0].posture)
+        self._law.restart()
+        self._soles.restart()
+        self._stretch.restart()
+        self._modifier.restart(np.zeros((2, 3)))
+        self._steady_for = 0.0
+        self.ready = False
+
+    @property
+    def moving(self) -> bool:
+        """Whether a step or a shift is under way, which must be finished before a stop."""
+        return not self._strider.resting
+
+    @property
+    def move(self) -> int:
+        """The number of the move that is being made."""
+        return self._strider.move
+
+    def halt(self) -> None:
+        """Finish the step that is under way, begin no other, and come to rest between the feet."""
+        self.choice = None
+        self.centre = None
+
+    def step(self, time: float, stance: Stance | None, strokes: Sequence[PlannedMotion]) -> Array:
+        """Return all joints' positions and velocities for the lead's end.
+
+        Without a stance that can be trusted, it follows the pattern without feedback.
+        """
+        del time
+        strider = self._strider
+        self._steady_for = self._steady_for + self._period if stance and self._is_steady() else 0.0
+        strider.steady = self._steady_for > STEADY_TIME_S
+        if self.choice is None:
+            centre = self._own_centre(stance) if stance and strider.may_step else None
+            strider.recover(centre)
+            self.ready |= centre is not None and not strider.stepping
+        else:
+            strider.choose(self.choice if self.ready else STAY)
+        self._samples.append(strider.advance())
+        now = self._samples[0]
+        ahead = self._samples[-1]
+        returning = self.choice is None and strider.staggered
+        phase = BOTH_FEET if strider.stepping or returning else STANDING
+        self._law.confine_zmp(phase, *strider.room(self._usable_sole))
+        posture, arm = self._modifier.step(stance, strokes, now, ahead, stepping=False, phase=phase)
+        demand = LegDemand(ahead.share, [strider.pressure] * 2, np.zeros((3, 6)))
+        self._soles.press(posture, demand, self._compliance)
+        self._stretch.relieve(posture, self._trajectory.configuration)
+        self._trajectory.motion[:, self._arm] = self._arm_at_home + arm
+        return self._trajectory.follow(posture)
+
+    def offer(self) -> OfferedPaths:
+        """Return the paths that the trunk can take from the time of the last stance on."""
+        moves, paths, landings = self._strider.paths()
+        now = self._samples[0].posture[POSITION]
+        start = [[complex(*now[BODY, XY])], [complex(*now[SOLES, XY].sum(axis=0))]]
+        paths = np.concatenate([np.broadcast_to(start, (len(moves), 2, 1)), paths], axis=2)
+        centre, feet = (paths - start).transpose(1, 0, 2) / cmath.rect(1.0, now[BODY, YAW])
+        shift = centre - feet / 2
+        displacements = np.zeros((*shift.shape, 6))
+        displacements[..., X] = feet.real / 2 + self._pelvis_gain[X] * shift.real
+        displacements[..., Y] = feet.imag / 2 + self._pelvis_gain[Y] * shift.imag
+        displacements[..., ROLL] = -self._strider.lean * shift.imag
+        costs = [MOVES[move].cost(staggered=self._strider.staggered) for move in moves]
+        landings[landings > 0] += self._lead * self._period
+        return OfferedPaths(moves, costs, landings, self._path_times, displacements)
+
+    def _is_steady(self) -> bool:
+        """Return whether the robot follows the pattern so well that it could lift a foot."""
+        observer = self._law.observer
+        capture = observer.centre + observer.push + observer.momentum / math.sqrt(self._lag)
+        sole_length, _ = self._biped.feet.size
+        return math.hypot(*capture.tolist()) < STEADY * sole_length
+
+    def _own_centre(self, stance: Stance) -> Pose | None:
+        """Return `centre` in the pattern's frame."""
+        if self.centre is None:
+            return None
+        seen = midway(stance.footprint(LEFT), stance.footprint(RIGHT))
+        return midway(*self._strider.feet).then(seen.to(self.centre))
+
+    def _shifted(self, rest: Array, shift: complex) -> Array:
+        posture = rest.copy()
+        posture[POSITION, BODY, XY] += shift.real, shift.imag
+        posture[POSITION, BODY, ROLL] = -self._strider.lean * shift.imag
+        return posture
+
+    def _measure_pelvis_gain(self, rest: Array) -> Array:
+        """Return how far the pelvis goes, forward and left, for a metre of the centre of mass."""
+        probe = PROBE * self._biped.height
+        places = []
+        for shift in (0j, probe * (1 + 1j)):
+            self._trajectory.settle(self._shifted(rest, shift))
+            places.append(self._trajectory.configuration[XY])
+        return np.asarray((places[1] - places[0]) / probe)
+
+    def _check_reach(self, rest: Array, stance: ReadyStance) -> None:
+        """Refuse a stance from which the legs cannot make every move."""
+        for move in MOVES:
+            posture = rest.copy()
+            if move.foot is not None:
+                step = self._strider.lunge(move.foot)
+                posture[POSITION, move.foot, XY] = rest[POSITION, 1 - move.foot, XY] + (
+                    step.real,
+                    step.imag,
+                )
+            left, right = (complex(*sole) for sole in posture[POSITION, SOLES, XY])
+            centre = left + move.share * (right - left)
+            if not self._trajectory.settle(self._shifted(posture, centre)):
+                name = "width" if move.foot is None else "step"
+                raise InputError(
+                    f"ready.{name} is {getattr(stance, name):g}, beyond the reach of "
+                    f"{self._biped.robot.name}'s legs at a ready.crouch of {stance.crouch:g}"
+                )

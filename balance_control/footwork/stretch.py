@@ -1,0 +1,53 @@
+"""Lowers the pelvis where a leg would otherwise straighten, and then lose the floor."""
+
+import math
+
+import numpy as np
+import pinocchio as pin
+
+from balance_control.axes import BODY, POSITION, SOLES, XY, XYZ, Z
+from balance_control.biped import ROOT_NQ, Biped
+from eyehand_core.arrays import Array
+
+# The hip's last joint, the knee and the ankle's first, among a leg's joints.
+HIP, KNEE, ANKLE = 2, 3, 4
+# The share of its whole length to which a leg may stretch.
+LONGEST_SHARE = 0.97
+# How fast the pelvis follows the depth that is needed.
+BANDWIDTH_RAD_S = 35.0
+
+
+class StretchRelief:
+    """Call `relieve` on each tick."""
+
+    def __init__(self, biped: Biped, period: float) -> None:
+        self._period = period
+        model = biped.model
+        data = model.createData()
+        pin.forwardKinematics(model, data, biped.configuration(biped.home_root, biped.robot.home))
+        names = np.array(biped.robot.joints)[biped.legs].tolist()
+        joints = np.array(
+            [[data.oMi[model.getJointId(n)].translation for n in leg] for leg in names]
+        )
+        self._hips = np.array([biped.home_root.actInv(hip) for hip in joints[:, HIP]])
+        self._ankles = joints[:, ANKLE] - [sole.translation for sole in biped.home_soles]
+        hip, knee, ankle = joints[0, HIP : ANKLE + 1]
+        self._longest = LONGEST_SHARE * (math.dist(hip, knee) + math.dist(knee, ankle))
+        self.restart()
+
+    def restart(self) -> None:
+        """Stand at the pattern's height."""
+        self._depth = 0.0
+        self._rate = 0.0
+
+    def relieve(self, posture: Array, last_configuration: Array) -> None:
+        """Lower a posture's pelvis. `last_configuration` is Pinocchio's `q` of the tick before."""
+        root = pin.XYZQUATToSE3(last_configuration[:ROOT_NQ])
+        hips = self._hips @ root.rotation.T + root.translation
+        legs = hips - posture[POSITION, SOLES, XYZ] - self._ankles
+        upright = np.sqrt(np.maximum(self._longest**2 - np.square(legs[:, XY]).sum(axis=1), 0.0))
+        needed = max(float((legs[:, Z] - upright).max()) + self._depth, 0.0)
+        pull = BANDWIDTH_RAD_S * (needed - self._depth) - 2 * self._rate
+        self._rate += self._period * BANDWIDTH_RAD_S * pull
+        self._depth += self._period * self._rate
+        posture[:, BODY, Z] -= self._depth, self._rate

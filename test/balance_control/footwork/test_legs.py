@@ -1,0 +1,92 @@
+"""Footwork's pattern and its paths, without a simulator."""
+
+import numpy as np
+import pinocchio as pin
+import pytest
+
+from balance_control.footwork.legs import PlayingLegs
+from balance_control.footwork.moves import MOVES, Move, ReadyStance
+from balance_control.footwork.strider import Strider
+from balance_control.planar import Pose
+from eyehand_core.errors import InputError
+
+TICK = 0.01
+LEAD = 2
+LAG = 0.107
+LEG_MOMENT = -0.006
+LUNGE = MOVES.index(Move(0.7, foot=1))
+
+
+def in_ready_stance(strider):
+    strider.restart(strider.places(Pose()), strider.crouch)
+    for _ in range(70):
+        strider.advance()
+    return strider
+
+
+@pytest.mark.parametrize("seed", [0, 1, 3, 26])
+def test_under_any_choices_the_zmp_stays_on_the_loaded_soles_and_the_feet_come_back(biped, seed):
+    random = np.random.default_rng(seed)
+    strider = in_ready_stance(Strider(biped, ReadyStance(), LAG, LEG_MOMENT, TICK))
+    centre = Pose(complex(*random.normal(0, 0.08, 2)), random.normal(0, 0.1))
+    length, width = biped.feet.size
+    lifted = 0
+    for tick in range(1700):
+        if tick < 600 and tick % 150 < 100:
+            moves, _, _ = strider.paths() if tick % 25 == 0 else ([strider.move], None, None)
+            strider.choose(random.choice(moves))
+        else:
+            strider.recover(centre)
+        sample = strider.advance()
+        left, right = sample.footprint(0), sample.footprint(1)
+        pressure = (
+            sample.zmp - left.point - sample.share * (right.point - left.point)
+        ) / left.forward
+        heights = sample.posture[0, :2, 2]
+        lifted += heights.any()
+        assert heights @ [1 - sample.share, sample.share] == pytest.approx(0, abs=1e-12)
+        assert abs(pressure.real) < length / 2
+        assert abs(pressure.imag) < width / 2
+        assert right.to(left).point.imag > width
+    assert lifted > 30
+    assert strider.astray(centre) is None
+    assert strider.resting
+
+
+@pytest.mark.parametrize("move", [MOVES.index(Move(0.2)), LUNGE])
+def test_the_trunk_goes_along_the_path_that_was_offered(biped, move):
+    legs = PlayingLegs(biped, ReadyStance(), TICK, LEAD)
+    strider = in_ready_stance(legs._strider)
+    legs._samples.extend([strider.advance()] * (LEAD + 1))
+    offer = legs.offer()
+    index = offer.moves.index(move)
+    strider.choose(move)
+    roots = []
+    landed_at = 0.0
+    for tick in range(120):
+        legs._trajectory.settle(legs._samples[0].posture)
+        q = legs._trajectory.configuration
+        roots.append([*q[:3], *pin.log3(pin.Quaternion(q[3:7]).matrix())])
+        landed_at = tick * TICK if legs._samples[0].posture[0, :2, 2].any() else landed_at
+        legs._samples.append(strider.advance())
+
+    moved = (np.array(roots) - roots[0])[np.rint(offer.times / TICK).astype(int)]
+    assert np.linalg.norm(moved[-1, :2]) > 0.1
+    assert moved == pytest.approx(offer.displacements[index], abs=0.008)
+    assert offer.landings[index] == pytest.approx(landed_at, abs=1.5 * TICK)
+
+
+def test_a_robot_that_is_not_steady_is_offered_no_step(biped):
+    strider = in_ready_stance(Strider(biped, ReadyStance(), LAG, LEG_MOMENT, TICK))
+    assert LUNGE in strider.paths()[0]
+    strider.steady = False
+    strider.choose(LUNGE)
+    strider.recover(Pose(0.1))
+    assert LUNGE not in strider.paths()[0]
+    assert not strider.stepping
+
+
+@pytest.mark.parametrize(("name", "value"), [("width", 0.95), ("step", 0.9)])
+def test_a_stance_beyond_the_legs_is_refused_by_name(biped, name, value):
+    with pytest.raises(InputError, match=f"ready.{name} is {value}, beyond the reach"):
+        PlayingLegs(biped, ReadyStance(**{name: value}), TICK, LEAD)
