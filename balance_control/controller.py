@@ -289,7 +289,7 @@ class StandingController:
 
     def _resume(self, stance: Stance) -> bool:
         """Let `full` go on from where it was held, since it cannot foresee a blend back to home."""
-        was_standing = self._law_interrupted and not (self.walker and self.walker.engaged)
+        was_standing = self._law_interrupted and not self.mover
         self._law_interrupted = False
         if not (was_standing and isinstance(self.law, FullLaw)):
             return False

@@ -79,6 +79,7 @@ table_tennis:
   practice_speeds: [4.5, 6.5]  # Its short arm misses half of the launcher's usual shots.
   paddle: paddle
   head: head
+  footwork_pose: {left_elbow_joint: 0.1, left_shoulder_roll_joint: 0.5}
   ready:
     right_shoulder_pitch_joint: -0.45
     right_shoulder_roll_joint: -0.8
