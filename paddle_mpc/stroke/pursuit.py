@@ -61,9 +61,8 @@ class Pursuit:
     def next_step(self, situation: Situation, stroke: Stroke) -> tuple[Situation, float]:
         """Return what to ask of the next replan, and how long the stroke's ball flies now."""
         leaving = self._rubber.leaving(stroke.ball, stroke.contact, stroke.blade)
-        flight = fly_to_landing(
-            leaving, 2 if situation.serving else 1, situation.flight.coefficients
-        )
+        bounces = 2 if situation.serving else 1
+        flight = fly_to_landing(leaving, bounces, situation.flight.coefficients)
         flying_time = float(flight[FLIGHT_TIME])
         late = stroke.time - situation.start < LATE_S
         step = min(self._step, LATE_STEP) if late else self._step
@@ -79,10 +78,8 @@ class Pursuit:
                 situation = replace(situation, pace=LONG_SERVE_PACE_M_S)
             landing = flight[:2]
             steps_away = math.dist(situation.target, landing) / SERVE_STEP_M
-            target = landing + _share(max(step, LATE_STEP), steps_away) * (
-                situation.target - landing
-            )
-            situation = replace(situation, target=target)
+            share = _share(max(step, LATE_STEP), steps_away)
+            situation = replace(situation, target=landing + share * (situation.target - landing))
             missing += steps_away
         if situation.pace:
             pace = math.dist(leaving[:2], situation.target) / flying_time
