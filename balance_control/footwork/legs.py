@@ -98,9 +98,8 @@ class PlayingLegs:
     def tune(self, gains: FullGains, footing: FootingGains) -> None:
         """Set the law's gains, and the soles' stiffness."""
         sink, roll, pitch = footing.stiffness
-        self._compliance = np.array(
-            [0.0, 1 / roll, 1 / pitch]
-        )  # The footing allows for the sinking.
+        # The modifier's footing allows for the sinking already.
+        self._compliance = np.array([0.0, 1 / roll, 1 / pitch])
         widening = self._half_width**2 - self._biped.half_stance**2
         self._usable_sole = gains.support * complex(*self._biped.feet.size) / 2
         strict = replace(gains, zmp=gains.zmp / STRICTNESS, shift=gains.shift * STRICTNESS)
@@ -121,6 +120,7 @@ class PlayingLegs:
         self._soles.restart()
         self._stretch.restart()
         self._modifier.restart(np.zeros((2, 3)))
+        self._time = math.inf
         self._steady_for = 0.0
         self.ready = False
 
@@ -144,7 +144,6 @@ class PlayingLegs:
 
         Without a stance that can be trusted, it follows the pattern without feedback.
         """
-        del time
         strider = self._strider
         self._steady_for = self._steady_for + self._period if stance and self._is_steady() else 0.0
         strider.steady = self._steady_for > STEADY_TIME_S
@@ -154,7 +153,9 @@ class PlayingLegs:
             self.ready |= centre is not None and not strider.stepping
         else:
             strider.choose(self.choice if self.ready else STAY)
-        self._samples.append(strider.advance())
+        ticks = round(max((time - self._time) / self._period, 1))
+        self._time = time
+        self._samples.extend(strider.advance() for _ in range(ticks))
         now = self._samples[0]
         ahead = self._samples[-1]
         returning = self.choice is None and strider.staggered
@@ -217,11 +218,9 @@ class PlayingLegs:
         for move in MOVES:
             posture = rest.copy()
             if move.foot is not None:
-                step = self._strider.lunge(move.foot)
-                posture[POSITION, move.foot, XY] = rest[POSITION, 1 - move.foot, XY] + (
-                    step.real,
-                    step.imag,
-                )
+                support = complex(*rest[POSITION, 1 - move.foot, XY])
+                place = support + self._strider.lunge(move.foot)
+                posture[POSITION, move.foot, XY] = place.real, place.imag
             left, right = (complex(*sole) for sole in posture[POSITION, SOLES, XY])
             centre = left + move.share * (right - left)
             if not self._trajectory.settle(self._shifted(posture, centre)):

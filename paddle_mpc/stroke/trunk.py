@@ -77,6 +77,7 @@ class PathChooser:
         self._compared_at = -math.inf
         self._fruitless_since = math.inf
         """When the ball last had a stroke, or first could have had one."""
+        self._now = -math.inf
         self._shot: Shot | None = None
         self._held_until = -math.inf
 
@@ -86,11 +87,14 @@ class PathChooser:
             self.move = STAY
             self._fruitless_since = math.inf
             self._held_until = -math.inf
-        elif not shot and not 0 < self._held_until - now < 1:
+        elif not shot and now >= self._held_until:
             self.move = None
         if shot and shot.stroke:
             self._held_until = shot.stroke.time + FOLLOW_THROUGH_S
         self._shot = shot
+        if now < self._now:  # The clock has jumped back.
+            self._held_until = -math.inf
+        self._now = now
         if self.offer and abs(now - self.offer.times[0]) > OFFER_TIMEOUT_S:
             self.offer = None
 

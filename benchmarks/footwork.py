@@ -1,0 +1,46 @@
+"""The figures of docs/footwork.md, on rows of the shots files that nothing was tuned on."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from _experiments import Experiment, parse, parser, run
+
+
+def experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
+    """Return the experiments on the shots files in a folder. Their input files go to `scratch`."""
+
+    def shots(seed: int, count: int, file: str, first: int, **options: Any) -> Experiment:
+        def rows(_seed: int) -> dict[str, Any]:
+            header, *lines = (folder / file).read_text().splitlines()
+            path = scratch / f"{first}_{file}"
+            path.write_text("\n".join([header, *lines[first:]]))
+            return {"shots": count, "shots_file": path, "footwork": True, **options}
+
+        return Experiment("table-tennis", [seed], rows)
+
+    rally = {"opponent": "human", "footwork": True}
+    return {
+        "hard": shots(31, 100, "hard.csv", 400),
+        "serves": shots(32, 100, "serves.csv", 400, serves=True),
+        "legal": shots(33, 120, "legal.csv", 3000),
+        "lab": shots(34, 40, "legal.csv", 3600, conditions="lab"),
+        "long-rally": Experiment("rally", [35], rally | {"hits": 300}),
+        "rallies": Experiment("rally", [36, 37], rally | {"hits": 60}),
+        "g1_stock": shots(39, 40, "legal.csv", 3000, robot="g1_stock"),
+        "g1_stock-standing": shots(39, 40, "legal.csv", 3000, robot="g1_stock", footwork=False),
+        "gazebo": shots(40, 25, "legal.csv", 4000, sim="gazebo"),
+        "free-clock": shots(41, 30, "legal.csv", 4200, clock="free"),
+    }
+
+
+if __name__ == "__main__":
+    command_line = parser(__doc__)
+    command_line.add_argument(
+        "shots", type=Path, help="the folder of legal.csv, hard.csv and serves.csv"
+    )
+    arguments = parse(command_line, list(experiments(Path(), Path())))
+    with tempfile.TemporaryDirectory() as temporary:
+        chosen = experiments(arguments.shots, Path(temporary))
+        for name in arguments.experiments or chosen:
+            run(name, chosen[name], arguments)
