@@ -22,7 +22,7 @@ def experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
     rally = {"opponent": "human", "footwork": True}
     return {
         "hard": shots(31, 100, "hard.csv", 400),
-        "serves": shots(32, 100, "serves.csv", 400, serves=True),
+        "serves": shots(42, 100, "serves.csv", 700, serves=True),
         "legal": shots(33, 120, "legal.csv", 3000),
         "lab": shots(34, 40, "legal.csv", 3600, conditions="lab"),
         "long-rally": Experiment("rally", [35], rally | {"hits": 300}),

@@ -15,6 +15,8 @@ HIP, KNEE, ANKLE = 2, 3, 4
 LONGEST_SHARE = 0.97
 # How fast the pelvis follows the depth that is needed.
 BANDWIDTH_RAD_S = 35.0
+# It accelerates no harder than this, which leaves the soles their load and their grip.
+MOST_ACCELERATION_M_S2 = 2.5
 
 
 class StretchRelief:
@@ -47,7 +49,8 @@ class StretchRelief:
         legs = hips - posture[POSITION, SOLES, XYZ] - self._ankles
         upright = np.sqrt(np.maximum(self._longest**2 - np.square(legs[:, XY]).sum(axis=1), 0.0))
         needed = max(float((legs[:, Z] - upright).max()) + self._depth, 0.0)
-        pull = BANDWIDTH_RAD_S * (needed - self._depth) - 2 * self._rate
-        self._rate += self._period * BANDWIDTH_RAD_S * pull
+        pull = BANDWIDTH_RAD_S * (BANDWIDTH_RAD_S * (needed - self._depth) - 2 * self._rate)
+        most = MOST_ACCELERATION_M_S2
+        self._rate += self._period * min(max(pull, -most), most)
         self._depth += self._period * self._rate
         posture[:, BODY, Z] -= self._depth, self._rate

@@ -247,6 +247,8 @@ class Strider:
 
     def _plan(self, number: int) -> tuple[Stride, Sway] | None:
         """Return what a move would begin with, if it is possible."""
+        if self.stepping:  # Another goal could leave the trunk too far from the landing.
+            return None
         move = MOVES[number]
         stride = self._stride
         sway = self._sway
