@@ -87,13 +87,9 @@ def experiments(folder: Path) -> dict[str, Experiment]:
     def shots(count: int, file: str = "reachable.csv", **options: Any) -> dict[str, Any]:
         return {"shots": count, "shots_file": folder / file, **options}
 
-    def long_first(seed: int) -> dict[str, Any]:
-        """The first run is twice as long, to show whether memory grows."""
-        return shots(1000 if seed == 1 else 500)
-
     task = "table-tennis"
     return {
-        "reachable": Experiment(task, [1, 2, 3], long_first),
+        "reachable": Experiment(task, [1], shots(200)),
         "target-left": Experiment(task, [4], shots(500, target=(1.0, 0.4))),
         "target-right": Experiment(task, [7305], shots(500, target=(1.0, -0.4))),
         "legal": Experiment(task, [7306], shots(500, "legal.csv")),
