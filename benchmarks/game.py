@@ -4,9 +4,8 @@ from _experiments import Experiment, main
 
 EXPERIMENTS = {
     "attack": Experiment("game", range(101, 111), {"opponent": "steady"}),
-    "arm": Experiment("game", range(121, 124), {"far_robot": "ur5e_rail_paddle"}),
-    "human": Experiment("game", range(131, 134), {"opponent": "human"}),
-    "umpire": Experiment("game", range(141, 153), {"conditions": "lab"}),
+    "arm": Experiment("game", [121], {"far_robot": "ur5e_rail_paddle"}),
+    "umpire": Experiment("game", range(142, 144), {"conditions": "lab"}),
 }
 
 if __name__ == "__main__":
