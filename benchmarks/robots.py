@@ -53,6 +53,8 @@ MAKERS = {
     "alexander": MakersRobot(
         EXAMPLES + "alexander_description/urdf/alexander_v1.lowerBodyOnly.urdf", BIPED
     ),
+    "romeo": MakersRobot(EXAMPLES + "romeo_description/urdf/romeo_small.urdf", ("walk",)),
+    "t1": MakersRobot("**/T1/T1_serial.urdf", ("walk",)),
     "h1_2": MakersRobot("**/h1_2/h1_2.urdf", BIPED),
 }
 
