@@ -7,6 +7,7 @@ import numpy as np
 
 from eyehand.analysis.findings import BLACK, BLUE, ORANGE, Chart, Findings, Table, dots
 from eyehand.analysis.section import Section
+from eyehand.analysis.shots.hindsight import ReportedOutcome
 
 COLUMNS = (
     "time_s",
@@ -42,12 +43,13 @@ class PlayedShots:
             dots("sidespin", times, column["sidespin_rad_s"], ORANGE, symbol="diamond"),
         ]
         caption = "As the ball left the paddle, by the robot's cameras. Backspin is negative."
-        findings.figures["spin_mean_rad_s"] = float(np.mean(column["topspin_rad_s"]))
+        measured = list(filter(math.isfinite, column["topspin_rad_s"]))
+        findings.figures["spin_mean_rad_s"] = float(np.mean(measured)) if measured else None
         findings.tables.append(table)
         findings.charts.append(Chart("Spin of each shot", "time, s", "rad/s", traces, caption))
 
     def _on_result(self, time: float, result: Any) -> None:
-        if not math.isfinite(result.topspin):
+        if result.report.outcome not in (ReportedOutcome.RETURNED, ReportedOutcome.OUT):
             return
         asked = result.asked
         spins = [asked.topspin, result.planned.topspin, result.topspin, result.sidespin]
