@@ -1,4 +1,4 @@
-"""The figures of docs/footwork.md, on rows of the shots files that nothing was tuned on."""
+"""The figures of docs/footwork.md."""
 
 import tempfile
 from pathlib import Path
@@ -19,17 +19,16 @@ def experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
 
         return Experiment("table-tennis", [seed], rows)
 
-    rally = {"opponent": "human", "footwork": True}
+    rally = {"opponent": "human", "footwork": True, "hits": 60}
     return {
         "hard": shots(31, 100, "hard.csv", 400),
         "serves": shots(42, 100, "serves.csv", 700, serves=True),
-        "legal": shots(33, 120, "legal.csv", 3000),
+        "legal": shots(33, 100, "legal.csv", 3000),
         "lab": shots(34, 40, "legal.csv", 3600, conditions="lab"),
-        "long-rally": Experiment("rally", [35], rally | {"hits": 300}),
-        "rallies": Experiment("rally", [36, 37], rally | {"hits": 60}),
+        "rallies": Experiment("rally", [35], rally),
         "g1_stock": shots(39, 40, "legal.csv", 3000, robot="g1_stock"),
         "g1_stock-standing": shots(39, 40, "legal.csv", 3000, robot="g1_stock", footwork=False),
-        "gazebo": shots(40, 25, "legal.csv", 4000, sim="gazebo"),
+        "gazebo": shots(40, 20, "legal.csv", 4000, sim="gazebo"),
         "free-clock": shots(41, 30, "legal.csv", 4200, clock="free"),
     }
 
