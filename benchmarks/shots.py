@@ -39,7 +39,7 @@ def experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
         "topspin": returns([51, 52], shots=100, spin=150.0),
         "backspin": returns([53, 54], shots=100, spin=-100.0),
         "heavy": returns([55, 56, 57], "spin.csv", shots=100),
-        "lab-heavy": returns([58, 59, 60], "spin.csv", shots=40, **lab),
+        "lab-heavy": returns([58, 59, 60], "spin.csv", shots=100, **lab),
         "serves": Experiment("table-tennis", [61, 62], serves),
         "lab-serves": Experiment("table-tennis", [58, 59], serves | lab | {"shots": 15}),
         **{f"utmost-{robot}": returns([63], robot=robot, **utmost) for robot in ROBOTS},
