@@ -54,7 +54,8 @@ class TaskSimulation(Simulation):
         if figures.get("falls"):
             return RunVerdict(False, "the robot fell")
         if figures["limit_violations"]:
-            return RunVerdict(False, f"a limit was broken on {figures['limit_violations']} ticks")
+            broken = f"a limit was broken on {figures['limit_violations']} ticks"
+            return RunVerdict(False, f"{broken}, first {self.simulator.first_violation}")
         if self.interrupted:
             return RunVerdict(False, "interrupted")
         for starter in self.starters:

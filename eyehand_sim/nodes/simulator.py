@@ -102,6 +102,8 @@ class Simulator(Node[S]):
         self.drivers: list[SimulatedDriver | MotorDriver] = []
         self.ticks = 0
         self.limit_violations = 0
+        self.first_violation = ""
+        """When it was, and what happened."""
         self.finished = False
         """Set by the referee when there is nothing more to see."""
         self._seeds = np.random.SeedSequence(self.settings.seed)
@@ -229,7 +231,9 @@ class Simulator(Node[S]):
         cause = next(filter(None, found), None)
         if cause:
             self.limit_violations += 1
-            message = f"limit violation at {self.time:.2f} s: {cause}"
+            violation = f"at {self.time:.2f} s: {cause}"
+            self.first_violation = self.first_violation or violation
+            message = f"limit violation {violation}"
             self.report("referee", WARN, message, limit_violations=self.limit_violations)
 
 
