@@ -15,8 +15,8 @@ home:
   "*_knee_joint": 0.60
   "*_ankle_pitch_joint": -0.30
   left_shoulder_pitch_joint: 0.3
-  left_shoulder_roll_joint: 0.4
-  left_elbow_joint: 0.9
+  left_shoulder_roll_joint: 0.5
+  left_elbow_joint: 0.1  # A hanging hand would swing into the table.
   right_shoulder_roll_joint: -0.5
   right_elbow_joint: 0.2
 

@@ -15,8 +15,8 @@ home:
   "*_knee_joint": 0.70
   "*_ankle_pitch_joint": -0.38
   left_shoulder_pitch_joint: 0.3
-  left_shoulder_roll_joint: 0.4
-  left_elbow_joint: 0.9
+  left_shoulder_roll_joint: 0.5
+  left_elbow_joint: 0.1  # A hanging hand would swing into the table.
   right_shoulder_roll_joint: -0.5
   right_elbow_joint: 0.2
 
@@ -79,7 +79,6 @@ table_tennis:
   practice_speeds: [4.5, 6.5]  # Its short arm misses half of the launcher's usual shots.
   paddle: paddle
   head: head
-  footwork_pose: {left_elbow_joint: 0.1, left_shoulder_roll_joint: 0.5}
   ready:
     right_shoulder_pitch_joint: -0.45
     right_shoulder_roll_joint: -0.8
