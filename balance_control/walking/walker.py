@@ -104,8 +104,6 @@ class Walker:
             self.capture.restart()
         self._goal: Pose | None = None
         self._course: Course = stay
-        self._given: list[Footstep] = []
-        """Steps in `world` that are taken as they are, in place of a course."""
         self._needs_plan = False
         self._conforming_ticks = 0
         self._corrections_left = 0
@@ -149,16 +147,6 @@ class Walker:
         self.engaged = True
         self._corrections_left = CORRECTIONS
 
-    def take(self, steps: Sequence[Footstep]) -> None:
-        """Take steps to poses in `world`, and then stand on those footprints.
-
-        The caller sees to it that the legs reach them, and that the soles pass each other.
-        """
-        self._head_for(stay)
-        self._given = list(steps)
-        self._needs_plan = True
-        self.engaged = True
-
     def steer(self, velocity: complex, turning: float) -> None:
         """Walk on at a velocity in the robot's frame, or as near to it as the gait allows."""
         # A change of velocity waits for the next lift-off; anything else is planned at once.
@@ -183,7 +171,6 @@ class Walker:
     def _head_for(self, course: Course, goal: Pose | None = None) -> None:
         self._course = course
         self._goal = goal
-        self._given = []
 
     def step(self, time: float, stance: Stance | None, strokes: Sequence[PlannedMotion]) -> Array:
         """Return all joints' positions and velocities for the lead's end.
@@ -225,7 +212,7 @@ class Walker:
         self.revision += landed
 
     def _lifts_off_mid_walk(self) -> bool:
-        if self._given or len(self.pattern.coming) <= _FINAL_STEPS:
+        if len(self.pattern.coming) <= _FINAL_STEPS:
             return False
         lift_off, _ = self.pattern.coming[0]
         return lift_off == self.pattern.tick
@@ -236,9 +223,7 @@ class Walker:
         self._anchor = stance.footprint(support), now.footprint(support)
         if self._goal is not None:
             self._course = self.planner.toward(self._from_world(self._goal))
-        steps = [Footstep(foot, self._from_world(pose)) for foot, pose in self._given]
-        following = itertools.islice(self._following(), self._steps_in_preview)
-        self.pattern.plan(steps or list(following))
+        self.pattern.plan(list(itertools.islice(self._following(), self._steps_in_preview)))
         if self._needs_plan:
             self.revision += 1
         self._needs_plan = False

@@ -68,8 +68,6 @@ class CatchingWalker(Walker):
         """For how long the observer has run."""
         self._rested = 0.0
         """For how long the robot has rested, less the time for which it has not."""
-        self._asked: list[Footstep] = []
-        """Steps in `world` that the stepper has yet to be told of."""
         self._halted = False
         """Whether `halt` was called since the last tick."""
         self._halting = False
@@ -95,7 +93,7 @@ class CatchingWalker(Walker):
     def moving(self) -> bool:
         """Whether a walk or a catch is under way. A halted catch ends as soon as it can."""
         if not self.catching:
-            return bool(self._asked) or super().moving
+            return super().moving
         stepper = self.stepper
         settling = stepper.captured and not stepper.resting
         return bool(stepper.swing) or settling or not self._halting
@@ -111,16 +109,10 @@ class CatchingWalker(Walker):
             return super().footsteps(most)
         return [Footstep(foot, self._to_world(pose)) for foot, pose in self.stepper.wanted][:most]
 
-    def take(self, steps: Sequence[Footstep]) -> None:
-        """Take steps to poses in `world`, each with no more shift of weight than it needs."""
-        super().stop()
-        self._asked = list(steps)
-
     def halt(self) -> None:
         """Put down the foot in the air, and lift no other while this is called on each tick."""
         super().halt()
         self._halted = True
-        self._asked = []
         self.stepper.wanted.clear()
 
     def restart(self, positions: Array) -> None:
@@ -155,13 +147,12 @@ class CatchingWalker(Walker):
         before = self._seen
         self._seen = stance, tipping
         if not self.catching:
-            asked = self.catch is Catch.ASKED or bool(self._asked)
+            asked = self.catch is Catch.ASKED
             alert = self._watched > SETTLING_TIME_S and not self._halted
             if asked or (alert and self._falling(stance, tipping)):
                 self._begin(stance, tipping, command, before[0] if before else stance)
         if self.catching:
             self._anchor = stance.place, stepper.contact.frame
-            self._pass_on_steps()
 
     def step(self, time: float, stance: Stance | None, strokes: Sequence[PlannedMotion]) -> Array:
         """Return all joints' positions and velocities for the lead's end."""
@@ -215,20 +206,6 @@ class CatchingWalker(Walker):
         self.engaged = True
         self._rested = 0.0
         self._tidying_left = MOST_TIDYING_STEPS
-        self.revision += 1
-
-    def _pass_on_steps(self) -> None:
-        """Give the stepper the steps that were asked for. The stance is then to be theirs."""
-        if not self._asked:
-            return
-        steps = [Footstep(foot, self._from_world(pose)) for foot, pose in self._asked]
-        self._asked = []
-        self.stepper.wanted.clear()
-        self.stepper.wanted.extend(steps)
-        ends = dict(enumerate(self.stepper.feet)) | dict(steps)
-        self._stood = ends[LEFT], ends[RIGHT]
-        self._keeps_stance = True
-        self.catch = Catch.STEPPING
         self.revision += 1
 
     def _tidy_up(self) -> None:

@@ -13,7 +13,6 @@ from balance_control.walking.catching.landing import LandingPlanner, SwingState
 from balance_control.walking.catching.reach import LegReach
 from balance_control.walking.catching.support import encloses, share_load
 from balance_control.walking.catching.tipping import Tipping, TippingObserver
-from balance_control.walking.gait import Footstep
 from eyehand_core.errors import InputError
 from eyehand_core.humanoid import LEFT, RIGHT
 from eyehand_core.robot.state import TICK
@@ -132,20 +131,14 @@ def test_a_push_is_caught_by_steps_and_the_feet_close_again(robot, force, hold, 
 
 
 @pytest.mark.nodes
-def test_given_steps_are_quick_and_a_stopped_robot_lifts_no_further_foot():
-    with pushed("humanoid", force=0.0) as simulation:
-        simulation.run_for(1.8)
-        walker = simulation.nodes["balance_controller"].controller.walker
-        simulator = simulation.simulator
-        left, right = (complex(x, y) for x, y, _ in simulator.robot.truth.sole_positions)
-        walker.take([Footstep(LEFT, Pose(left + 0.12j)), Footstep(RIGHT, Pose(right - 0.12j))])
-        simulation.run_for(0.5, lambda: walker.steps == 1)
-        assert walker.steps == 1
-        simulation.nodes["balance_controller"]._shutting_down = True
+def test_a_robot_that_is_stopped_in_a_catching_step_lands_it_and_lifts_no_further_foot():
+    with pushed("humanoid", force=250.0, hold=0.1) as simulation:
+        node = simulation.nodes["balance_controller"]
+        walker = node.controller.walker
+        simulation.run_for(5.0, lambda: walker.catching and walker.stepper.swing)
+        node._shutting_down = True
         simulation.run_for(2.5, lambda: not walker.moving)
-        ends = [complex(x, y) for x, y, _ in simulator.robot.truth.sole_positions]
-        assert ends == pytest.approx([left + 0.12j, right], abs=0.015)
-        assert not walker.moving
+        assert (walker.steps, walker.moving) == (1, False)
         assert simulation.result()["falls"] == 0
 
 

@@ -170,19 +170,3 @@ def test_a_walk_whose_last_steps_slip_is_corrected_but_not_for_ever(biped, slips
             break
 
     assert (walker.steps, walker.moving) == (steps, False)
-
-
-def test_given_steps_are_taken_in_their_order_and_the_feet_stay_there(biped):
-    walker = Walker(biped, None, GAIT, FootingGains(), TICK)
-    soles = np.zeros((3, 6))
-    soles[:2, 1] = 0.09, -0.09
-    place = Pose(1 + 2j, 0.5)
-    steps = [Footstep(0, Pose(0.15j)), Footstep(0, Pose(0.05 + 0.2j)), Footstep(1, Pose(-0.15j))]
-    walker.take([Footstep(foot, place.then(pose)) for foot, pose in steps])
-    for tick in range(450):
-        stance = Stance(tick * TICK, np.zeros((2, 6)), np.zeros(6), *np.zeros((2, 3)), soles, place)
-        walker.step(stance.time, stance, [])
-
-    (left, right), _ = walker.pattern.bound
-    assert (walker.steps, walker.moving) == (3, False)
-    assert (left.point, right.point) == pytest.approx((0.05 + 0.2j, -0.15j))
