@@ -16,7 +16,7 @@ home:
   "*_ankle_pitch_joint": -0.38
   left_shoulder_pitch_joint: 0.3
   left_shoulder_roll_joint: 0.5
-  left_elbow_joint: 0.1  # A hanging hand would swing into the table.
+  left_elbow_joint: 0.1  # A hanging hand meets the hip as the waist rolls, or the table.
   right_shoulder_roll_joint: -0.5
   right_elbow_joint: 0.2
 

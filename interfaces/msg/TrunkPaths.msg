@@ -1,5 +1,6 @@
-# The paths along which the legs can carry the trunk from the stamp on. Their owner sends one on
-# every tick with footwork. It holds paths only while a TrunkChoice says that a ball is in play.
+# The paths along which the legs can carry the trunk from the stamp on. With footwork their owner
+# sends one about 25 times a second. It holds paths only while a TrunkChoice says that a ball is in
+# play.
 std_msgs/Header header
 
 # Whether the robot has taken up its ready stance.
