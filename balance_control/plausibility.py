@@ -180,7 +180,7 @@ class Plausibility:
                 torques[foot] = roll, pitch - flex[foot]
                 tilts[foot] = up_y, -up_x
             if self._rolls_on_an_edge(estimate, flex):
-                torques[:] = 0.0
+                torques -= self._strain_left_in(torques)
             else:
                 self._learn_strain(estimate, torques, tolerances)
                 torques -= self._strain
@@ -217,6 +217,14 @@ class Plausibility:
         sole_length, _ = self._biped.feet.size
         held = FLAT_SHARE * sole_length / 2 * estimate.stance.wrenches[:, FORCE_Z]
         return bool((np.abs(flex + self._strain[:, Y]) > held).any())
+
+    def _strain_left_in(self, torques: Array) -> Array:
+        """Return the strain, between none and all of it, that explains the feet's torques best."""
+        common = self._strain.mean(axis=0)
+        whole = self._strain[LEFT] - common
+        seen = (torques[LEFT] - torques[RIGHT]) / 2
+        left = np.clip(seen, np.minimum(whole, 0.0), np.maximum(whole, 0.0))
+        return np.array([common + left, common - left])
 
     def _learn_strain(
         self, estimate: StanceEstimate, torques: Array, tolerances: Tolerances

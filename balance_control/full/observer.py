@@ -1,5 +1,7 @@
 """An estimate of the outside force, from the angular momentum that the feet do not explain."""
 
+from collections import deque
+
 import numpy as np
 
 from balance_control.axes import XY
@@ -7,6 +9,9 @@ from balance_control.law import Stance
 from balance_control.zmp import tipping
 from eyehand_core.arrays import Array
 from eyehand_core.humanoid import TORQUE
+
+# A sensor may have been wrong for this long before its fault is found.
+UNNOTICED_FAULT_S = 0.4
 
 
 class PushObserver:
@@ -24,9 +29,11 @@ class PushObserver:
         self.zmp = np.zeros(2)
         self.centre = np.zeros(2)
         self._imbalance: Array | None = None
+        self._pushes = deque([self.push.copy()], maxlen=round(UNNOTICED_FAULT_S / period))
 
     def resume(self, stance: Stance) -> None:
-        """Go on after a gap with the push that was known, since the body may still be ringing."""
+        """Go on after a fault with the push known before it, since the body may still ring."""
+        self.push = self._pushes[0].copy()
         self.momentum = tipping(stance.angular_momentum) / self._weight
         self._imbalance = stance.centre_of_mass[XY] + tipping(stance.ground[TORQUE]) / self._weight
 
@@ -46,3 +53,4 @@ class PushObserver:
             self.momentum += (1 - pole**2) * innovation
             self.push += (1 - pole) ** 2 / self._period * innovation
         self._imbalance = imbalance
+        self._pushes.append(self.push.copy())

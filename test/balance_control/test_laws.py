@@ -200,9 +200,10 @@ def test_a_law_glides_in_from_another_pose(biped, name):
 
 def test_full_goes_on_from_where_it_was_held_with_the_push_that_it_knew(biped):
     controller = StandingController(biped, "full", Gains(), TICK)
-    references(controller, biped, range(30), zmp=(0.03, 0.0))
-    shift = controller.law.brake()[0, 0]
+    references(controller, biped, range(-50, 20), zmp=(0.03, 0.0))
     push = controller.law.observer.push.copy()
+    references(controller, biped, range(20, 30), zmp=(0.03, 0.05))  # A sensor goes wrong.
+    shift = controller.law.brake()[0, 0]
     for _ in range(50):
         controller.hold()
     held = controller.reference(0.79).knots[0, 0]

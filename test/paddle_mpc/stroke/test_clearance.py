@@ -38,7 +38,7 @@ def paddle_gaps(player, postures, pose, link):
         ("left_forearm", {"left_shoulder_pitch": -0.9, "left_shoulder_yaw": -1.0}, BACKHAND, True),
         (
             "left_forearm",
-            {"left_shoulder_pitch": -0.35, "left_shoulder_roll": 0.2},
+            {"left_shoulder_pitch": -0.18, "left_shoulder_roll": 0.2},
             BACKHAND,
             False,
         ),
