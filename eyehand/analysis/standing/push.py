@@ -23,7 +23,7 @@ class FoundPush(NamedTuple):
     start: float
     end: float
     force: float
-    """Its median while it is above half its peak, N."""
+    """Its median while above half its peak, or the mean of a sudden one that was only felt, N."""
 
 
 def felt_force(floor_force: Array) -> tuple[Array, float]:
@@ -50,5 +50,8 @@ def find_push(times: Array, force: Array, noise: float = 0.0) -> FoundPush | Non
     first = quiet[quiet < peak].max(initial=-1) + 1
     past_last = quiet[quiet > peak].min(initial=len(times))
     during = size[first:past_last]
-    strength = np.median(during[during > size[peak] / 2])
+    is_strong = during > size[peak] / 2
+    # Leaning into a sudden push adds to the floor's force, and then takes as much from it.
+    is_sudden = times[first + is_strong.argmax()] - times[first] < FORCE_SMOOTHING_S
+    strength = during.mean() if is_sudden and noise else np.median(during[is_strong])
     return FoundPush(float(times[first]), float(times[past_last - 1]), float(strength))
