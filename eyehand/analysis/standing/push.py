@@ -51,7 +51,11 @@ def find_push(times: Array, force: Array, noise: float = 0.0) -> FoundPush | Non
     past_last = quiet[quiet > peak].min(initial=len(times))
     during = size[first:past_last]
     is_strong = during > size[peak] / 2
-    # Leaning into a sudden push adds to the floor's force, and then takes as much from it.
+    strength = np.median(during[is_strong])
     is_sudden = times[first + is_strong.argmax()] - times[first] < FORCE_SMOOTHING_S
-    strength = during.mean() if is_sudden and noise else np.median(during[is_strong])
+    if noise and is_sudden:
+        # Leaning into it adds to the floor's force, and then takes as much from it.
+        gone = np.flatnonzero(along < LEAST_PUSH_TO_NOISE * noise)
+        past_last = gone[gone > peak].min(initial=len(times))
+        strength = size[first:past_last].mean()
     return FoundPush(float(times[first]), float(times[past_last - 1]), float(strength))
