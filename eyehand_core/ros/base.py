@@ -47,6 +47,8 @@ class Wiring:
     remappings: Mapping[str, str] = field(default_factory=dict)
     context: Context | None = None
     scheduler: Scheduler | None = None
+    joined: list["Node[Any]"] = field(default_factory=list, compare=False)
+    """The node enters itself here once DDS knows it, though its constructor may yet fail."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,7 @@ class Node(ConfigurableNode[P]):
             parameter_overrides=overrides,
             enable_rosout=not (wiring.scheduler and wiring.scheduler.lock_step),
         )
+        wiring.joined.append(self)
         self.scheduler = wiring.scheduler
         self.in_lock_step = bool(wiring.scheduler and wiring.scheduler.lock_step)
         self.shares_process = False
@@ -228,10 +231,10 @@ def construct(kind: type[Node[Any]], wiring: Wiring, user_code: str = "") -> Any
     """Construct a node. What a user's code raises in it becomes a one-line `RunError`."""
     try:
         return kind(wiring)
-    except (InputError, RunError):
-        raise
     except Exception as error:
-        if not user_code:
+        for node in wiring.joined:  # Its topics would stay in the graph, behind the traceback.
+            ConfigurableNode.destroy_node(node)
+        if isinstance(error, InputError | RunError) or not user_code:
             raise
         cause = describe_exception(error, user_code)
         raise RunError(f"{wiring.name} ({user_code}) could not start: {cause}") from error

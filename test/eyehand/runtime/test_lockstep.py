@@ -16,7 +16,7 @@ from eyehand.runtime import mailbox
 from eyehand.runtime.graph import NodeSpec
 from eyehand.runtime.lockstep import LockStep
 from eyehand.runtime.simulation import Simulation
-from eyehand_core.errors import RunError
+from eyehand_core.errors import InputError, RunError
 from eyehand_core.ros.base import LATCHED, RELIABLE, Node, NoSettings
 from eyehand_core.ros.rclpy_private import take_message
 from eyehand_core.ros.rosidl_private import copy_message
@@ -235,3 +235,20 @@ def test_a_copy_is_what_dds_would_deliver_and_shares_nothing():
     point.positions[0] = trajectory.header.stamp.sec = imu.orientation_covariance[0] = 7
     trajectory.joint_names.clear()
     assert list(map(repr, copies)) == list(map(repr, delivered))
+
+
+def test_a_node_whose_constructor_fails_leaves_no_topic_behind(lockstep):
+    begun = []
+
+    class Failing(Node):
+        Parameters = NoSettings
+
+        def __init__(self, wiring):
+            super().__init__(wiring)
+            self.advertise(String, "left_behind")
+            begun.append(self)
+            raise InputError("refused")
+
+    with pytest.raises(InputError, match="refused"):
+        lockstep.construct(Failing, "failing", "", {}, {})
+    assert not list(begun[0].publishers)
