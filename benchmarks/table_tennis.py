@@ -92,7 +92,7 @@ def experiments(folder: Path) -> dict[str, Experiment]:
         "reachable": Experiment(task, [1], shots(200)),
         "target-left": Experiment(task, [4], shots(500, target=(1.0, 0.4))),
         "target-right": Experiment(task, [7305], shots(500, target=(1.0, -0.4))),
-        "legal": Experiment(task, [7306], shots(500, "legal.csv")),
+        "legal": Experiment(task, [7306], shots(300, "legal.csv")),
         "serves": Experiment(task, [7, 17, 27, 7307], shots(100, "serves.csv", serves=True)),
         "head": Experiment(task, [7308], shots(100, pairs="head")),
         "controllers": Experiment(
