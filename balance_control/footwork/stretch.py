@@ -10,7 +10,9 @@ from balance_control.biped import ROOT_NQ, Biped
 from eyehand_core.arrays import Array
 
 # The hip's last joint, the knee and the ankle's first, among a leg's joints.
-HIP, KNEE, ANKLE = 2, 3, 4
+HIP = 2
+KNEE = 3
+ANKLE = 4
 # The share of its whole length to which a leg may stretch.
 LONGEST_SHARE = 0.97
 # How fast the pelvis follows the depth that is needed.
