@@ -464,7 +464,7 @@ MOVED: dict[str, str] = {
     "eyehand_sim.nodes.hanoi_simulator:CAMERA_SCATTER": "eyehand_sim.nodes.hanoi_simulator:CAMERA_SCATTER_M",
     "eyehand_sim.nodes.hanoi_simulator:FAR": "eyehand_sim.nodes.hanoi_simulator:OUT_OF_REACH_M",
     "eyehand_sim.nodes.juggle_simulator:AFTERMATH": "eyehand_sim.nodes.juggle_simulator:AFTERMATH_S",
-    "eyehand_sim.nodes.match:End": "eyehand_sim.nodes.match:TableEnd",
+    "eyehand_sim.nodes.match:End": "eyehand_sim.nodes._table_end:TableEnd",
     "eyehand_sim.nodes.match:Match": "eyehand_sim.nodes.match:MatchSimulator",
     "eyehand_sim.nodes.match:PADDLE_REACH": "eyehand_sim.nodes.match:PADDLE_REACH_M",
     "eyehand_sim.nodes.match:ROBOTS_FROM_X": "eyehand_sim.nodes.match:ROBOTS_FROM_X_M",

@@ -51,7 +51,7 @@ class GameSimulator(TwoEndsSimulator[GameSettings]):
         self.subscribe(Score, "near/score", self._on_score, LATCHED)
 
     @property
-    def rally(self) -> PointReferee | None:
+    def ball_referee(self) -> PointReferee | None:
         return self.referee.point
 
     def after_tick(self) -> None:

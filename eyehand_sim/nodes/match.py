@@ -1,33 +1,27 @@
-"""What both table-tennis simulators share: the court, and a robot with cameras at either end."""
+"""What the table-tennis simulators share: the ball, from the cup to the court and the paddles."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
 import mujoco
 import numpy as np
 from nav_msgs.msg import Odometry
-from std_msgs.msg import Bool
 
 from eyehand_core.arrays import Array
-from eyehand_core.geometry import pose_of_rpy
-from eyehand_core.robot import Robot, load_robot
-from eyehand_core.robot.player import PlayerProfile
-from eyehand_core.ros.base import LATCHED, Wiring
-from eyehand_sim.ball import POSITION, RADIUS, STATE_SIZE, VELOCITY, X, Z
+from eyehand_core.robot import load_robot
+from eyehand_core.ros.base import Wiring
+from eyehand_sim.ball import POSITION, RADIUS, STATE_SIZE, VELOCITY, X
 from eyehand_sim.cameras.rig import CameraSettings
-from eyehand_sim.draws import AXES, Draws
 from eyehand_sim.gazebo.court import add_faces, court_for
-from eyehand_sim.humanoid.soles import Stand, add_humanoid
-from eyehand_sim.mujoco_robot import COLLISION_GROUP, displace
+from eyehand_sim.mujoco_robot import COLLISION_GROUP
+from eyehand_sim.nodes._table_end import TableEnd
 from eyehand_sim.nodes._truth import true_ball
-from eyehand_sim.nodes.cameras import CameraDrivers
 from eyehand_sim.nodes.simulator import Simulator, SimulatorSettings, VideoView
-from eyehand_sim.nodes.standing import StandingRobot
 from eyehand_sim.table_tennis import court, scene
-from eyehand_sim.table_tennis.bolted import ArmContacts, add_bolted_arm, add_boxes
-from eyehand_sim.table_tennis.footwork import NO_FEET, FootworkReferee
-from eyehand_sim.table_tennis.practice import Practice
+from eyehand_sim.table_tennis.cup import LEAVING_TIME_S
+from eyehand_sim.table_tennis.footwork import NO_FEET
+from eyehand_sim.table_tennis.match_state import BallReferee, MatchPhase
 from eyehand_sim.table_tennis.rules import FAR, NEAR
 from eyehand_sim.world import empty_room
 
@@ -43,7 +37,7 @@ _DISTANCE_CUTOFF_M = 0.01
 
 @dataclass(frozen=True)
 class MatchSettings(SimulatorSettings):
-    """The parameters of either simulator."""
+    """The parameters of each table-tennis simulator."""
 
     cameras: CameraSettings = CameraSettings()
     """Each robot's simulated cameras."""
@@ -54,117 +48,11 @@ class MatchSettings(SimulatorSettings):
     to go back to their stances."""
 
 
-class TableEnd:
-    """One robot at its end of the table. Its `world` is the scene's, turned for the far end."""
-
-    def __init__(self, robot: Robot, side: int, topics: str, draws: Draws | None = None) -> None:
-        self.robot = robot
-        self.side = side
-        self.topics = topics
-        self.profile = robot.section("table_tennis", PlayerProfile)
-        self.blade = self.profile.paddle_radius, self.profile.paddle_thickness
-        self.prefix = "" if side == NEAR else "far_"
-        self.standing: StandingRobot | None = None
-        """A humanoid's sensors and referee, once it is connected."""
-        self.footwork: FootworkReferee | None = None
-        self.playing = False
-        """The robot's latest word on its topic `playing`."""
-        self._watching = False
-        self._ball_is_stuck = False
-        self._calibrating = False
-        self._draws = (draws or Draws()).of(self.prefix.rstrip("_"))
-        stance_error = np.append(self._draws.values("stance_error", ("x", "y")), 0.0)
-        x, y, z = (self.profile.stance + stance_error).tolist()
-        heading = 0.0 if side == NEAR else math.pi
-        heading += math.radians(self._draws.value("stance_error_deg"))
-        ground = f"{self.prefix}platform" if z > 0 else "floor"
-        self.stand = Stand((-side * x, -side * y, z), heading, ground)
-        self._world_to_scene = np.diag([-side, -side, 1.0, 1.0])
-
-    def place(self, room: mujoco.MjSpec, random: np.random.Generator) -> None:
-        """Put the robot in the room, on a platform or a post, and with a paddle if it has none."""
-        if self.robot.profile.floating_base:
-            if self.stand.ground != "floor":
-                scene.add_platform(room, self.stand.ground, self.stand.position)
-            add_humanoid(room, self.robot, random, self.stand, self.prefix, self._draws)
-        else:
-            as_bolted = pose_of_rpy(self.stand.position, (0.0, 0.0, self.stand.yaw))
-            as_bolted[:3, 3] -= as_bolted[:3, :3] @ self.profile.stance
-            add_bolted_arm(room, self.robot, random, as_bolted, self.prefix, self._draws)
-        add_boxes(room, self.profile.obstacles, self._world_to_scene, self.prefix)
-        paddle = room.body(self.prefix + self.robot.link(self.profile.paddle))
-        if not paddle.geoms:
-            scene.add_paddle(paddle, *self.blade)
-        shift = self._draws.values("paddle_mount", AXES)
-        turn = np.radians(self._draws.values("paddle_mount_deg", AXES))
-        if shift.any() or turn.any():
-            displace(paddle, shift, turn)
-
-    def connect(self, simulator: "MatchSimulator[Any]") -> None:
-        """Give the placed robot its drivers, once the world is built."""
-        robot = self.robot
-        if robot.profile.floating_base:
-            self.standing = StandingRobot(simulator, robot, self.stand, self.prefix, self.topics)
-            witness = self.standing.witness
-            self.arm_contact = witness.arm_contact
-            stance = self._world_to_scene @ pose_of_rpy(self.profile.stance, (0.0, 0.0, 0.0))
-            self.footwork = FootworkReferee(witness, self.standing.sensors.feet, stance)
-        else:
-            simulator.drive(robot, self.prefix, self.topics)
-            root = self.prefix + robot.root_link
-            self.arm_contact = ArmContacts(simulator.model, simulator.data, root).first
-        cameras = simulator.settings.cameras
-        if not self.profile.head:
-            cameras = replace(cameras, pairs=tuple(p for p in cameras.pairs if p != "head"))
-        self.cameras = CameraDrivers(
-            simulator, cameras, self.prefix, self.topics, self._world_to_scene
-        )
-        self.paddle = simulator.data.body(self.prefix + self.profile.paddle)
-        self.paddle_position = self.paddle.xpos
-        simulator.subscribe(Bool, f"{self.topics}playing", self._on_playing, LATCHED)
-        simulator.subscribe(Bool, f"{self.topics}ball/wanted", self._on_wanted, LATCHED)
-        simulator.subscribe(Bool, f"{self.topics}calibrating", self._on_calibrating, LATCHED)
-        simulator.subscribe(Bool, f"{self.topics}ball/on_paddle", self._on_stuck, LATCHED)
-
-    def stuck_ball(self) -> Array | None:
-        """Return the ball in the middle of the forehand face, while the robot asks for one."""
-        if not self._ball_is_stuck:
-            return None
-        ball = np.zeros(STATE_SIZE)
-        normal = self.paddle.xmat.reshape(3, 3)[:, Z]
-        ball[POSITION] = (
-            self.paddle_position + (RADIUS + self.profile.paddle_thickness / 2) * normal
-        )
-        return ball
-
-    def set_up_practice(self, table: court.Court) -> None:
-        """Give the end a launcher for its calibration."""
-        random = self._draws.stream("practice")
-        self.practice = Practice(table, self.side, random, self.profile.practice_speeds)
-
-    @property
-    def wants_practice(self) -> bool:
-        """Whether the robot waits for a ball to calibrate itself by."""
-        return self._watching or (self._calibrating and self.playing)
-
-    def _on_wanted(self, message: Bool) -> None:
-        self._watching = message.data
-
-    def _on_stuck(self, message: Bool) -> None:
-        self._ball_is_stuck = message.data
-
-    def _on_calibrating(self, message: Bool) -> None:
-        self._calibrating = message.data
-
-    def _on_playing(self, message: Bool) -> None:
-        self.playing = message.data
-
-
 S = TypeVar("S", bound=MatchSettings)
 
 
 class MatchSimulator(Simulator[S]):
-    """A subclass calls `set_up`, and supplies the referee's `ball` and `judge`."""
+    """A subclass calls `set_up`, and supplies `ball_referee` and `serve_is_due`."""
 
     view = VideoView(target=(-0.55, 0.0, 0.8), distance=3.3, azimuth_deg=125.0, elevation_deg=-17.0)
 
@@ -173,6 +61,7 @@ class MatchSimulator(Simulator[S]):
         self._truth = self.advertise(Odometry, "truth/ball")
         self._true_ball = Odometry()
         self._play_ended_at = math.inf
+        self._tossed_at = -math.inf
 
     def set_up(self, topics: dict[int, str], far_robot: str = "") -> None:
         """Build the world with a robot at each of the ends, whose topics have these prefixes."""
@@ -191,6 +80,8 @@ class MatchSimulator(Simulator[S]):
         self.build(room)
         for end in self.ends:
             end.connect(self)
+        self.cups = {end.side: end.cup for end in self.ends if end.cup}
+        """Of the ends that can serve."""
         self.court = court_for(self.physics, self.generator(), list(blades.values()), self.draws)
         self.court.foresee(np.zeros(STATE_SIZE), 1)  # Compiles it now, and not at the first ball.
         for end in self.ends:
@@ -203,13 +94,25 @@ class MatchSimulator(Simulator[S]):
         self._limb_reaches = self.model.geom_rbound[self._limbs] + RADIUS
 
     @property
+    def ball_referee(self) -> BallReferee | None:
+        """Who judges the ball in play, if anybody does yet."""
+        raise NotImplementedError
+
+    @property
+    def serve_is_due(self) -> bool:
+        """Whether the server is to be given a ball."""
+        raise NotImplementedError
+
+    @property
     def ball(self) -> Array | None:
         """The true state of the ball in play."""
-        raise NotImplementedError
+        referee = self.ball_referee
+        return referee.ball if referee else None
 
     def judge(self, event: int) -> None:
         """Pass one of the court's events to the referee."""
-        raise NotImplementedError
+        if self.ball_referee:
+            self.ball_referee.judge(event)
 
     @property
     def practising(self) -> bool:
@@ -236,7 +139,16 @@ class MatchSimulator(Simulator[S]):
         return dict(referee.result() if referee else NO_FEET)
 
     def move_ball(self, ball: Array) -> None:
-        """Fly the ball in play for a step, and tell the referee what it meets."""
+        """Carry or fly the ball in play for a step, and tell the referee what it meets."""
+        referee = self.ball_referee
+        if referee is None:
+            return
+        if referee.state.phase is MatchPhase.IN_HAND:
+            if self.cups[referee.server].carry(ball):
+                return
+            referee.note_toss(ball)
+            self._tossed_at = self.time
+        referee.follow(ball)
         event = self._fly(ball)
         if event != court.NOTHING:
             self.judge(event)
@@ -265,6 +177,16 @@ class MatchSimulator(Simulator[S]):
         for end in self.ends:
             ball = self._ball_at(end)
             end.cameras.after_step(time, None if ball is None else (ball[POSITION], ball[VELOCITY]))
+        if self.serve_is_due:
+            self._lay_ball()
+
+    def _lay_ball(self) -> None:
+        """Lay the ball in the server's cup, once that is held out."""
+        referee = self.ball_referee
+        if referee and referee.server in self.cups:
+            ball = self.cups[referee.server].offer()
+            if ball is not None:
+                referee.lay(ball)
 
     def _ball_at(self, end: TableEnd) -> Array | None:
         """Return the ball that an end's cameras see. Each robot practises as if it were alone."""
@@ -288,6 +210,10 @@ class MatchSimulator(Simulator[S]):
 
     def touches_robot(self, ball: Array) -> bool:
         """Return whether the ball is on any part of a robot but a paddle, which ends its flight."""
+        referee = self.ball_referee
+        in_hand = referee and referee.state.phase is MatchPhase.IN_HAND
+        if in_hand or self.time < self._tossed_at + LEAVING_TIME_S:
+            return False
         apart = self.data.geom_xpos.take(self._limbs, axis=0) - ball[POSITION]
         near = self._limbs[(apart * apart).sum(axis=1) < self._limb_reaches**2]
         return any(self._distance_to_ball(limb) < 0 for limb in near)

@@ -8,7 +8,6 @@ from eyehand_core.settings import within
 from eyehand_sim.nodes._two_ends import TwoEndsSimulator
 from eyehand_sim.nodes.match import MatchSettings
 from eyehand_sim.nodes.pacing import simulate
-from eyehand_sim.table_tennis.match_state import MatchPhase
 from eyehand_sim.table_tennis.rally_referee import RallyReferee
 from eyehand_sim.table_tennis.rules import NEAR
 
@@ -39,13 +38,12 @@ class RallySimulator(TwoEndsSimulator[RallySettings]):
         )
 
     @property
-    def rally(self) -> RallyReferee:
+    def ball_referee(self) -> RallyReferee:
         return self.referee
 
     def after_step(self, time: float) -> None:
         super().after_step(time)
-        needs_feed = self.referee.state.phase is MatchPhase.WAITING and NEAR not in self.cups
-        if needs_feed and self.all_playing and not self.practising:
+        if NEAR not in self.cups and self.serve_is_due and not self.practising:
             self.referee.feed(self.draws.stream("feed"))
 
     def after_tick(self) -> None:

@@ -1,6 +1,5 @@
 """One robot against a launcher."""
 
-import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +7,6 @@ from typing import Annotated, Any
 import numpy as np
 from eyehand_msgs.msg import ShotReport, ShotRequest, ShotResult
 
-from eyehand_core.arrays import Array
 from eyehand_core.geometry import WORLD
 from eyehand_core.ros.base import LATCHED, Wiring
 from eyehand_core.ros.convert import set_seconds, set_vector
@@ -16,9 +14,7 @@ from eyehand_core.settings import within
 from eyehand_sim.nodes.match import MatchSettings, MatchSimulator
 from eyehand_sim.nodes.pacing import simulate
 from eyehand_sim.table_tennis.court import HEIGHT
-from eyehand_sim.table_tennis.cup import LEAVING_TIME_S, Cup
 from eyehand_sim.table_tennis.launchers import launched_shots, read_shots
-from eyehand_sim.table_tennis.match_state import MatchPhase
 from eyehand_sim.table_tennis.playability import require_playable
 from eyehand_sim.table_tennis.rules import NEAR
 from eyehand_sim.table_tennis.shot_scores import AskedShot
@@ -61,41 +57,16 @@ class TableTennisSimulator(MatchSimulator[TableTennisSettings]):
             self.court, source, settings.shots, np.array(settings.target), serves=settings.serves
         )
         self._verdicts = self.advertise(ShotReport, "truth/shots")
-        [end] = self.ends
-        cup = end.profile.cup
-        self._cup = Cup(self.model, self.data, end.robot.link(cup)) if cup else None
-        self._tossed_at = -math.inf
         self.subscribe(ShotRequest, "upcoming_shot", self._on_upcoming, LATCHED)
         self.subscribe(ShotResult, "shot_results", self._on_result)
 
     @property
-    def ball(self) -> Array | None:
-        return self.referee.ball
+    def ball_referee(self) -> ShotsReferee:
+        return self.referee
 
-    def judge(self, event: int) -> None:
-        self.referee.judge(event)
-
-    def move_ball(self, ball: Array) -> None:
-        if self._cup and self.referee.state.phase is MatchPhase.IN_HAND:
-            if self._cup.carry(ball):
-                return
-            self.referee.note_toss(ball)
-            self._tossed_at = self.time
-        if self.referee.toss:
-            self.referee.toss.follow(ball)
-        super().move_ball(ball)
-
-    def touches_robot(self, ball: Array) -> bool:
-        in_hand = self.referee.state.phase is MatchPhase.IN_HAND
-        leaving_hand = self.time < self._tossed_at + LEAVING_TIME_S
-        return not (in_hand or leaving_hand) and super().touches_robot(ball)
-
-    def after_step(self, time: float) -> None:
-        super().after_step(time)
-        if self.referee.upcoming.serve and self._cup and self.referee.awaits_serve:
-            ball = self._cup.offer()
-            if ball is not None:
-                self.referee.lay(ball)
+    @property
+    def serve_is_due(self) -> bool:
+        return self.referee.awaits_serve
 
     def after_tick(self) -> None:
         super().after_tick()

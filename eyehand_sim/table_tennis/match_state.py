@@ -7,6 +7,9 @@ as does a toss that may be made again, and the match can end in any phase.
 """
 
 from enum import Enum, auto
+from typing import Protocol
+
+from eyehand_core.arrays import Array
 
 
 class MatchPhase(Enum):
@@ -67,3 +70,25 @@ class MatchState:
         if (self._phase, event) not in TRANSITIONS:
             raise RuntimeError(f"{event.name} cannot occur in the phase {self._phase.name}")
         self._phase = TRANSITIONS[self._phase, event]
+
+
+class BallReferee(Protocol):
+    """Takes a ball through these phases, as a simulator tells it what the ball does."""
+
+    state: MatchState
+    ball: Array | None
+    """The ball in play."""
+    server: int
+    """The end that serves, as the sign of its x."""
+
+    def lay(self, ball: Array) -> None:
+        """Note that this ball now lies in the server's cup."""
+
+    def note_toss(self, ball: Array) -> None:
+        """Note that the ball has left the cup."""
+
+    def follow(self, ball: Array) -> None:
+        """Take the ball before each step of its flight, which a toss is judged by."""
+
+    def judge(self, event: int) -> None:
+        """Take one of the court's events."""

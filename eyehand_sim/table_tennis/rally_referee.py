@@ -70,14 +70,14 @@ class RallyReferee:
             self._fed = Hit(FAR)
             self._strike(self._fed)
 
-    def note_toss(self) -> None:
+    def note_toss(self, ball: Array) -> None:
         """Note that the ball has left the cup."""
+        self._toss = TossJudge(self.server, ball)
         self.state.handle(MatchEvent.TOSS)
 
     def follow(self, ball: Array) -> None:
         """Take the ball before each step of its flight, which a toss is judged by."""
-        if self.state.phase is MatchPhase.TOSSED:
-            self._toss = self._toss or TossJudge(self.server, ball)
+        if self._toss and self.state.phase is MatchPhase.TOSSED:
             self._toss.follow(ball)
 
     def end(self, cause: str) -> None:

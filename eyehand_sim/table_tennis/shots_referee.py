@@ -49,6 +49,7 @@ class ShotsReferee:
     ) -> None:
         self.state = MatchState()
         self.ball: Array | None = None
+        self.server = NEAR
         self.shots = 0
         self.skipped = 0
         self.hits = 0
@@ -109,8 +110,13 @@ class ShotsReferee:
 
     def note_toss(self, ball: Array) -> None:
         """Note that the ball has left the cup."""
-        self.toss = TossJudge(NEAR, ball)
+        self.toss = TossJudge(self.server, ball)
         self.state.handle(MatchEvent.TOSS)
+
+    def follow(self, ball: Array) -> None:
+        """Take the ball before each step of its flight, which a toss is judged by."""
+        if self.toss:
+            self.toss.follow(ball)
 
     def note_no_serve(self, asked: AskedShot) -> None:
         """Count a serve that the robot has given up as a fault."""

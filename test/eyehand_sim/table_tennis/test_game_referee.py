@@ -76,8 +76,7 @@ def test_a_serve_is_due_within_six_seconds(table, since_point, winner):
 def test_a_low_toss_loses_the_point(table):
     point = PointReferee(table, End.FAR, None, 0.0)
     point.lay(np.array([1.5, 0.0, 1.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0]))
-    point.note_toss()
-    point.follow(point.ball)
+    point.note_toss(point.ball)
     table.step(point.ball, 150)
     point.follow(point.ball)
     point.judge(court.PADDLE + 1)

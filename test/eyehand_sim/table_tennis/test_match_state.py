@@ -60,7 +60,8 @@ def test_a_rally_goes_from_the_cup_to_a_return(table):
     referee = RallyReferee(table, 2, np.random.default_rng(0))
     referee.lay(GOOD_SERVE.copy())
     assert referee.state.phase is MatchPhase.IN_HAND
-    referee.note_toss()
+    referee.note_toss(np.array([-1.65, 0, 0.9, 0, 0, 2.5, 0, 0, 0]))
+    referee.follow(np.array([-1.65, 0, 1.1, 0, 0, -1.5, 0, 0, 0]))
     referee.judge(court.PADDLE)
     fly_until(referee, table, MatchPhase.LANDED)
     while referee.state.phase is MatchPhase.LANDED:
@@ -74,11 +75,10 @@ def test_a_rally_goes_from_the_cup_to_a_return(table):
 def test_a_dropped_toss_is_made_again_and_the_first_cause_stands(table):
     referee = RallyReferee(table, 0, None)
     referee.lay(GOOD_SERVE.copy())
-    referee.note_toss()
+    referee.note_toss(referee.ball)
     referee.judge(court.FLOOR)
     referee.lay(GOOD_SERVE.copy())
-    referee.note_toss()
-    referee.follow(referee.ball)
+    referee.note_toss(referee.ball)
     referee.judge(court.PADDLE)
     referee.end("a robot fell")
     assert referee.result() == {"hits": 0, "ended_by": "near: the toss rose less than 16 cm"}
