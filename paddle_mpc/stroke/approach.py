@@ -19,6 +19,7 @@ from paddle_mpc.stroke.swing import (
     BRAKING_MARGIN_SHARE,
     BUILT_SHARE,
     POSITION,
+    RAMP_ACCELERATION,
     VELOCITY,
     Swings,
 )
@@ -39,6 +40,8 @@ OBSTACLE_ROOM_M = 0.012
 HOMEWARD_SHARES = np.array([0.0, 0.15, 0.35, 0.6])[:, None, None]
 # The linearised tool speed is kept to this share of its limit.
 TOOL_SPEED_SHARE = 0.93
+# The linearised twist of a stroke that leans on its bound is kept to this share of it.
+TWIST_SHARE = 0.92
 # Points in the integral over a driver's lag.
 LAG_SAMPLES = 48
 CONSTANT = -1
@@ -147,6 +150,24 @@ class Approach:
             _, slopes = self._arm.tool_speeds(guess.sample(np.minimum(self.times[1:], guess.end)))
             speeds = np.einsum("kj,kju->ku", slopes, knots[:, VELOCITY])
             program.bound(speeds, -math.inf, TOOL_SPEED_SHARE * self._arm.extra.tool_speed)
+
+    def keep_twist(self, program: AffineProgram, guess: Spline, effects: Effects) -> None:
+        """Keep the twist within its bound after the hit too, for a stroke that leans on it.
+
+        The follow-through takes the arm's angular momentum out again. It is cut short if a joint
+        would reach its limit, so each must have room for as long as that takes.
+        """
+        swings = self._swings
+        limits = self._arm.limits
+        most = TWIST_SHARE * swings.settings.twist
+        _, _, twisting = effects.tilting
+        program.bound(twisting @ self.knots[1:-1, ACCELERATION], -most, most)
+        positions, speeds, _ = self.knots[-1]
+        most_momentum = most * swings.settings.follow_through / RAMP_ACCELERATION
+        program.bound((twisting @ speeds)[None], -most_momentum, most_momentum)
+        _, expected_speeds, _ = guess.at(min(self.times[-1], guess.end))
+        braking = RAMP_ACCELERATION * min(abs(twisting @ expected_speeds), most_momentum) / most
+        program.bound(positions + braking * speeds, limits.lower, limits.upper)
 
     def keep_clear(
         self, program: AffineProgram, guess: Spline, root_to_world: Array, intrusion: Array

@@ -99,7 +99,7 @@ class StrokeOptimiser:
     def __init__(self, player: Player, swings: Swings) -> None:
         self._player = player
         self._arm = player.arm
-        self._swings = swings
+        self.swings = swings
         table = player.table
         self._standoff = table.radius + player.profile.paddle_thickness / 2
         self._over_net = table.table_height + table.net_height + table.radius
@@ -157,11 +157,11 @@ class StrokeOptimiser:
             if miss > rough and foreseen > rough:
                 return cause
             if miss < foreseen + CONVERGED_MISS * rough:
-                checked = self._swings.completed(motion, placement)
+                checked = self.swings.completed(motion, placement)
                 if not isinstance(checked, Refusal):
                     break
         else:
-            checked = self._swings.completed(motion, placement)
+            checked = self.swings.completed(motion, placement)
         if not miss <= rough:
             return cause
         if isinstance(checked, Refusal):
@@ -204,7 +204,7 @@ class StrokeOptimiser:
     ) -> tuple[Spline, Array] | None:
         """Solve one program about `motion` and `hit`; return the approach and the hit's change."""
         arm = self._arm
-        swings = self._swings
+        swings = self.swings
         instants = BRUSH_INSTANTS if situation.is_special else 1
         approach = Approach(arm, swings, situation.start, situation.state, time, _OTHERS, instants)
         ahead = time - situation.start
@@ -247,6 +247,7 @@ class StrokeOptimiser:
         if situation.serving:
             own_bounce = result[[outcome.OWN_BOUNCE]] - others[_NET_SHORTFALL]
             program.bound(own_bounce, -math.inf, LATEST_BOUNCE_X_M)
+            approach.keep_twist(program, motion, effects)
         approach.keep_limits(program, motion, effects)
         body = situation.body.at(time) if situation.body.path else situation.body
         approach.keep_clear(program, motion, body.root_to_world, others[_INTRUSION])

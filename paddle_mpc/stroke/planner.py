@@ -243,7 +243,7 @@ class Planner:
             window,
             shot.target,
             shot.serving,
-            (shot.serving and self.server.resting_body) or body,
+            self.server.body_at_hit(body, shot.stroke) if shot.serving else body,
             start,
             state,
             shot.number,

@@ -80,8 +80,9 @@ class StrokeSearch:
         self._arm = player.arm
         self._pricer = StrikePricer(player, self.swings)
         self._optimiser = StrokeOptimiser(player, self.swings)
-        self._serve_swings = Swings(player.arm, swing.for_serves())
-        self._serve_optimiser = StrokeOptimiser(player, self._serve_swings)
+        asked_swings = Swings(player.arm, swing.for_asked_returns())
+        self._asked_optimiser = StrokeOptimiser(player, asked_swings)
+        self._serve_optimiser = StrokeOptimiser(player, Swings(player.arm, swing.for_serves()))
         self._failures: Counter[tuple[int, int]] = Counter()
         """By the face's index and the time's bucket."""
         self._pursuit = Pursuit(player.rubber)
@@ -181,10 +182,15 @@ class StrokeSearch:
             found = self._solve(situation, stroke.time, stroke.face, joints[0], SLACK_TO_KEEP)
         if not isinstance(found, Stroke):
             guess = StrokeGuess(stroke.time, stroke.face, joints, stroke.motion, flying_time)
-            optimiser = self._serve_optimiser if situation.serving else self._optimiser
-            found = optimiser.optimise(nearer, self.aim, guess)
+            found = self._optimiser_for(situation).optimise(nearer, self.aim, guess)
         self._pursuit.note(succeeded=isinstance(found, Stroke))
         return found
+
+    def _optimiser_for(self, situation: Situation) -> StrokeOptimiser:
+        """Return the optimiser that has the bounds for this kind of shot."""
+        if situation.serving:
+            return self._serve_optimiser
+        return self._asked_optimiser if situation.is_special else self._optimiser
 
     def _is_settled(self, situation: Situation, stroke: Stroke) -> bool:
         """Return whether a late change of a stroke would do more harm than good."""
@@ -274,14 +280,14 @@ class StrokeSearch:
             return Refusal(RefusalReason.OUT_OF_REACH, detail)
 
         velocity = body.velocity_to_root(contact.velocity, point)
-        share = HIT_SPEED_SHARE * self.swings.settings.speed_share
+        swings = self._optimiser_for(situation).swings
+        share = HIT_SPEED_SHARE * swings.settings.speed_share
         speeds = self._arm.speeds(posture, velocity, share)
         if speeds is None:
             speed = np.linalg.norm(velocity)
             detail = f"{link} needs {speed:.1f} m/s, more than {share:.0%} of the limits give"
             return Refusal(RefusalReason.SPEED_LIMIT, detail)
 
-        swings = self._serve_swings if situation.serving else self.swings
         hit = np.array([posture, speeds])
         placement = situation.body if situation.body.path else body.root_to_world
         motion = swings.through(situation.start, situation.state, time, hit, placement)

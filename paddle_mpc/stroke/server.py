@@ -2,15 +2,20 @@
 
 import numpy as np
 
+from eyehand_core.arrays import Array
+from eyehand_core.humanoid import GRAVITY
 from eyehand_core.trajectory import Spline
 from paddle_mpc.stroke.flight import BaseState
 from paddle_mpc.stroke.player import Player
+from paddle_mpc.stroke.protocol import Stroke
 from paddle_mpc.stroke.refusal import Refusal, RefusalReason
 from paddle_mpc.stroke.settings import PlannerSettings
 from paddle_mpc.stroke.toss import Toss
 
 # A ball that is first seen to rise later than this after the release is not the toss.
 TOSS_SEEN_WITHIN_S = 0.4
+# The pelvis takes up this share of the arm's momentum about the floor, and the free arm the rest.
+RECOIL_SHARE = 0.7
 NO_BALL = Refusal(RefusalReason.NO_TOSS, "no ball was seen to leave the cup")
 
 
@@ -25,9 +30,9 @@ class Server:
         """Of the toss under way."""
         self.refusal = NO_BALL
         """Why the last toss was left."""
-        self.resting_body: BaseState | None = None
-        """The body just before the throw. A serve is planned against it: the swing twists the body
-        to and fro too quickly for its sway to be carried on, and at the hit it is back there."""
+        self._player = player
+        self._resting_pose: Array | None = None
+        """Of the root link, just before the throw."""
         self._throw_time = settings.toss.throw_time
         self._attempts = settings.toss.attempts
         self._tosses = 0
@@ -45,9 +50,25 @@ class Server:
     def advance(self, now: float, body: BaseState | None) -> None:
         """Note the body until the throw begins, and forget a toss that has ended."""
         if body and self.motion and self._since_release(now, self.motion) < -self._throw_time:
-            self.resting_body = BaseState(body.time, body.root_to_world, np.zeros(6))
+            self._resting_pose = body.root_to_world
         if self.motion and now >= self.motion.end:
             self.motion = None
+
+    def body_at_hit(self, body: BaseState, stroke: Stroke | None) -> BaseState:
+        """Return the body that a serve is planned against, given the last plan.
+
+        The swing moves the body to and fro too quickly for its sway to be carried on. At the hit
+        it is back where it rested, and recoils from the arm as the legs keep the ZMP in place.
+        """
+        if self._resting_pose is None:
+            return body
+        twist = np.zeros(6)
+        if stroke is None:
+            return BaseState(body.time, self._resting_pose, twist)
+        posture, speeds, _ = stroke.motion.at(stroke.time)
+        roll, pitch, _ = self._player.arm.effects(posture).tilting @ speeds
+        twist[:2] = RECOIL_SHARE * GRAVITY / self._player.height * np.array([-pitch, roll])
+        return BaseState(stroke.time, self._resting_pose, twist)
 
     def toss(self, now: float) -> None:
         """Hold the cup out, and throw."""

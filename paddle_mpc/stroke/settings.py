@@ -5,9 +5,12 @@ from typing import Annotated
 
 from eyehand_core.settings import within
 
-# A serve gets no speed from the ball, and the body is at rest when it begins, so the bounds for
-# the balance are this many times as wide.
+# A serve gets no speed from the ball, and the body is at rest when it begins, so the bound on
+# the ZMP's shift is this many times as wide,
 SERVE_ALLOWANCE = 1.35
+# and that on the twist this many. With more, the legs turn the pelvis away at the hit to spare the
+# soles, and the serve falls short.
+SERVE_TWIST_ALLOWANCE = 1.1
 
 _Share = Annotated[float, within(0.001, 1.0)]
 _Coordinate = Annotated[float, within(-2.0, 2.0, "m")]
@@ -39,7 +42,7 @@ class SwingSettings:
     soles lift. A serve may take 35% more."""
     twist: Annotated[float, within(0.001, 10.0, "m")] = 0.08
     """The most torque about the vertical that a stroke asks of the floor, over the robot's weight.
-    Lower it if the soles slip, as they do at 0.13 in simulation. A serve may take 35% more."""
+    Lower it if the soles slip, as they do at 0.13 in simulation. A serve may take 10% more."""
     follow_through: Annotated[float, within(0.02, 3.0, "s")] = 0.22
     """The least time from the hit to rest. Longer is gentler, and leaves less for the next ball."""
     recovery: Annotated[float, within(0.05, 10.0, "s")] = 0.6
@@ -54,11 +57,28 @@ class SwingSettings:
     it for strokes that rock the body less."""
     twist_cost: Annotated[float, within(0.001, 10.0, "m")] = 0.05
     """The same for the twist. Lower it for strokes that turn the soles less."""
+    asked_share: _Share = 1.0
+    """The share of `speed_share`, `effort_share`, `zmp_shift` and `twist` that a return may use
+    for a pace or a spin that is asked for. Such a stroke runs at its bounds from start to end.
+    Lower it if the joints then lag or overshoot."""
+
+    def for_asked_returns(self) -> "SwingSettings":
+        """Return these settings, with the reserve that `asked_share` keeps."""
+        share = self.asked_share
+        return replace(
+            self,
+            speed_share=share * self.speed_share,
+            effort_share=share * self.effort_share,
+            zmp_shift=share * self.zmp_shift,
+            twist=share * self.twist,
+        )
 
     def for_serves(self) -> "SwingSettings":
         """Return these settings, with more allowed of the balance."""
         return replace(
-            self, zmp_shift=SERVE_ALLOWANCE * self.zmp_shift, twist=SERVE_ALLOWANCE * self.twist
+            self,
+            zmp_shift=SERVE_ALLOWANCE * self.zmp_shift,
+            twist=SERVE_TWIST_ALLOWANCE * self.twist,
         )
 
 
