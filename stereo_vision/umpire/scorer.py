@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from eyehand_core.ball import BallModel
-from eyehand_core.ball.physics import VX, VY, VZ, X
+from eyehand_core.ball.physics import VX, VZ, X
 from eyehand_core.scoring import Call, End, GamePhase, GameScore, Scoreboard
 from stereo_vision.umpire.point import CallReason, TrackedPoint
 from stereo_vision.umpire.sighting import Sighting
@@ -20,6 +20,11 @@ SLOWEST_SERVE_M_S = 1.5
 # A toss rises faster than this, more steeply than 45 degrees, and no further over the table.
 SLOWEST_TOSS_M_S = 1.2
 TOSS_OVER_TABLE_M = 0.15
+# Its rise is often seen badly: a tracker takes the ball to be still in the hand, or has only distant
+# cameras. So a ball that falls like a toss is one, if it rose at all this near to that end,
+RISE_OVER_TABLE_M = 0.45
+# and this recently.
+LONGEST_FALL_S = 0.7
 # It was not hit if there is no serve this long after it has come down to the table's level.
 SERVE_AFTER_TOSS_S = 0.6
 # A track of another identity continues the ball in play if it is within this distance of it,
@@ -48,6 +53,8 @@ class Scorer:
         self._interval = interval
         self._point: TrackedPoint | None = None
         self._toss: _SeenToss | None = None
+        self._rose_at = dict.fromkeys((End.NEAR, End.FAR), -math.inf)
+        """When a ball was last seen to go up at each end, between two points."""
         self._called_at = -math.inf
 
     def observe(self, time: float, balls: list[Sighting]) -> None:
@@ -70,7 +77,9 @@ class Scorer:
         for ball in balls:
             end = End.FAR if ball.state[X] > 0 else End.NEAR
             may_serve = end is (self._toss.end if self._toss else self.board.server)
-            if self._is_toss(ball):
+            if self._may_be_rising_toss(ball):
+                self._rose_at[end] = time
+            if self._is_toss(ball, has_risen=time < self._rose_at[end] + LONGEST_FALL_S):
                 came_down = ball.next_contact(self._table).time
                 self._toss = _SeenToss(end, came_down + SERVE_AFTER_TOSS_S)
             elif may_serve and self._is_serve(ball, end):
@@ -83,11 +92,15 @@ class Scorer:
                 self._announce(time, Call(self._toss.end.other, CallReason.TOSS_NOT_HIT))
             self._toss = None
 
-    def _is_toss(self, ball: Sighting) -> bool:
+    def _may_be_rising_toss(self, ball: Sighting) -> bool:
+        at_the_end = abs(ball.state[X]) > self._table.table_length / 2 - RISE_OVER_TABLE_M
+        return at_the_end and ball.state[VZ] > 0 and ball.ground_speed < SLOWEST_SERVE_M_S
+
+    def _is_toss(self, ball: Sighting, *, has_risen: bool) -> bool:
         behind_table = abs(ball.state[X]) > self._table.table_length / 2 - TOSS_OVER_TABLE_M
-        sideways = math.hypot(ball.state[VX], ball.state[VY])
-        rising = ball.state[VZ] > max(SLOWEST_TOSS_M_S, sideways)
-        return behind_table and rising and ball.height(self._table) > 0
+        vertical_speed = abs(ball.state[VZ]) if has_risen else ball.state[VZ]
+        is_steep = vertical_speed > max(SLOWEST_TOSS_M_S, ball.ground_speed)
+        return behind_table and is_steep and ball.height(self._table) > 0
 
     def _is_serve(self, ball: Sighting, end: End) -> bool:
         at_the_end = end * ball.state[X] > NEAREST_SERVE_M

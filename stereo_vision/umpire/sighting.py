@@ -8,7 +8,7 @@ import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel, advance
-from eyehand_core.ball.physics import VX, VZ, X, Y, Z
+from eyehand_core.ball.physics import VX, VY, VZ, X, Y, Z
 
 # A track that has gone without a measurement for longer than this is only a prediction.
 LONGEST_UNSEEN_S = 0.015
@@ -49,6 +49,11 @@ class Sighting:
     identity: int
     state: Array
     """Position, velocity and spin."""
+
+    @property
+    def ground_speed(self) -> float:
+        """Its speed in the table's plane, in m/s."""
+        return math.hypot(self.state[VX], self.state[VY])
 
     def height(self, table: BallModel) -> float:
         """Return the gap between the ball and the plane of the table's top; negative below it."""

@@ -24,6 +24,7 @@ MODEL = BallModel()
 FRAME_STEPS = 10
 NOISE_M = 0.003
 GOOD_SERVE = np.array([1.45, 0.0, 1.0, -4.8, 0.0, -1.9, 0.0, 0.0, 0.0])
+TOSS = np.array([1.5, 0.0, 1.0, 0.0, 0.0, 2.5, 0.0, 0.0, 0.0])
 
 
 def seen_from(end):
@@ -151,12 +152,24 @@ def test_a_ball_that_is_passed_to_the_server_is_no_point():
     assert watched.scorer.board.calls == 0
 
 
-@pytest.mark.parametrize(("end", "score"), [(End.NEAR, GameScore(0, 1)), (End.FAR, GameScore())])
-def test_only_the_server_loses_a_point_by_leaving_a_toss(end, score):
+def score_after_a_fall(ball, hidden=lambda _: False):
     watched = Watched(6)
-    ball = np.array([1.5, 0.0, 1.0, 0.0, 0.0, 2.5, 0.0, 0.0, 0.0]) * seen_from(end)
     while ball[2] > 0.1:
         fly(ball, FRAME_STEPS / 1000, watched.table.air)
-        watched.show(ball)
+        watched.show(*([] if hidden(ball) else [ball]))
     watched.rest()
-    assert watched.scorer.board.score == score
+    return watched.scorer.board.score
+
+
+@pytest.mark.parametrize(("end", "score"), [(End.NEAR, GameScore(0, 1)), (End.FAR, GameScore())])
+def test_only_the_server_loses_a_point_by_leaving_a_toss(end, score):
+    assert score_after_a_fall(TOSS * seen_from(end)) == score
+
+
+def test_a_toss_counts_though_most_of_its_rise_is_hidden():
+    toss = TOSS * seen_from(End.NEAR)
+    assert score_after_a_fall(toss, hidden=lambda ball: ball[5] > 1.1) == GameScore(0, 1)
+
+
+def test_a_ball_that_the_server_lets_drop_is_no_toss():
+    assert score_after_a_fall(np.array([-1.5, 0, 1.3, 0, 0, -0.3, 0, 0, 0.0])) == GameScore()
