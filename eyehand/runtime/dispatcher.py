@@ -70,6 +70,8 @@ class Dispatcher:
         self._deferred: deque[Callable[[], None]] = deque()
         self._mailboxes: dict[str, list[Mailbox]] = defaultdict(list)
         self._subscriptions: dict[str, list[Any]] = defaultdict(list)
+        self._callbacks: dict[str, list[Callable[[Any], None]]] = defaultdict(list)
+        self._latched_mailboxes: dict[str, list[Mailbox]] = defaultdict(list)
         self._awake = False
 
     def __enter__(self) -> Self:
@@ -117,8 +119,8 @@ class Dispatcher:
 
     def feed(self, topic: str, message: Any) -> None:
         """Hand a message straight to a topic's subscribers. DDS never sees it."""
-        for subscription in self._subscriptions.get(topic, ()):
-            subscription.callback(message)
+        for callback in self._callbacks.get(topic, ()):
+            callback(message)
 
     def settle(self) -> None:
         """Run callbacks until none is left."""
@@ -157,11 +159,15 @@ class Dispatcher:
         if subscription in self._subscriptions[topic]:
             return
         self._subscriptions[topic].append(subscription)
+        self._callbacks[topic].append(subscription.callback)
         for mailbox in self._mailboxes[topic]:
             if mailbox.can_serve(subscription):
                 mailbox.sharers.append(subscription)
                 return
-        self._mailboxes[topic].append(Mailbox(subscription))
+        mailbox = Mailbox(subscription)
+        self._mailboxes[topic].append(mailbox)
+        if mailbox.is_latched:
+            self._latched_mailboxes[topic].append(mailbox)
 
     @staticmethod
     def _take(mailboxes: Iterable[Mailbox]) -> list[OutsideMessage]:
@@ -169,26 +175,31 @@ class Dispatcher:
 
         A topic's own order stands, though a message that had to be sent again came after the next.
         """
-        by_topic = [[OutsideMessage(letter, box) for letter in box.take_all()] for box in mailboxes]
+        by_topic = [
+            [OutsideMessage(letter, box) for letter in letters]
+            for box in mailboxes
+            if (letters := box.take_all())
+        ]
+        if len(by_topic) == 1:
+            return by_topic[0]
         return list(heapq.merge(*by_topic, key=lambda arrival: arrival.letter.received_at))
 
     def _deliver_published(self) -> None:
         while self._published:
             topic, message, serialized = self._published.popleft()
-            mailboxes = self._mailboxes.get(topic)
-            if not mailboxes:
+            if topic not in self._callbacks:
                 continue
             if message is None:
+                mailboxes = self._mailboxes[topic]
                 for mailbox in mailboxes:
                     serialized = mailbox.take(serialized)
                 message = deserialize_message(serialized, mailboxes[0].subscription.msg_type)
             elif serialized:
-                for mailbox in mailboxes:
+                for mailbox in self._mailboxes[topic]:
                     mailbox.ignore(serialized)
             # A latched state from before this subscription began must not replace a newer one.
-            for mailbox in mailboxes:
-                if mailbox.kept and mailbox.is_latched:
-                    mailbox.deliver_kept()
+            for mailbox in self._latched_mailboxes.get(topic, ()):
+                mailbox.deliver_kept()
             self.feed(topic, message)
 
     def _spin_until_idle(self) -> None:

@@ -7,19 +7,17 @@ as from `ros2 topic pub`, is delivered between them.
 import itertools
 import os
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import rclpy
 from rclpy.context import Context
 from rclpy.signals import SignalHandlerOptions
-from rclpy.time import Time
 
 from eyehand.runtime.dispatcher import Dispatcher
 from eyehand.runtime.domain import PrivateDomain
+from eyehand.runtime.graph import NODE_PACKAGES, NodeSpec
 from eyehand_core.robot.state import TICK
-
-if TYPE_CHECKING:
-    from eyehand.runtime.graph import NodeSpec
+from eyehand_core.ros.base import Node
 
 TICK_NS = round(TICK * 1e9)
 # Simulated seconds between looks for requests from outside, such as `ros2 param set`.
@@ -37,15 +35,18 @@ class Stepper(Dispatcher):
         """What was published before the first tick, on latched topics."""
         self.ticks = 0
         self.time = 0.0
+        self.nanoseconds = 0
         self.on_arrival: Callable[[str, Any, float], None] = lambda *_: None
         """Gets the topic, message and wall-clock arrival of all that comes from outside."""
+        self._may_hold_their_clocks: list[Node[Any]] = []
+        """Users' nodes. `get_clock` sets a clock, and ours ask for theirs at each use."""
         self._timers: list[tuple[int, Callable[[], None]]] = []
         self.every(OUTSIDE_PERIOD, self.serve_outside)
         self.every(OUTSIDE_MESSAGE_PERIOD_S, self.deliver_from_outside)
 
-    def add(self, spec: "NodeSpec", parameters: Mapping[str, Any], kind: Any = None) -> Any:
+    def add(self, spec: NodeSpec, parameters: Mapping[str, Any], kind: Any = None) -> Any:
         """Construct a node, of the class that `spec` names unless another is given."""
-        return self.construct(
+        node = self.construct(
             kind or spec.load(),
             spec.name,
             spec.namespace,
@@ -53,6 +54,9 @@ class Stepper(Dispatcher):
             spec.remappings,
             replacement=spec.replacement,
         )
+        if type(node).__module__.partition(".")[0] not in (*NODE_PACKAGES, "eyehand_sim"):
+            self._may_hold_their_clocks.append(node)
+        return node
 
     def tick(self, sense: Callable[[], None] = lambda: None) -> None:
         """Move all clocks a tick on, let `sense` publish, and run all that follows from it."""
@@ -68,9 +72,9 @@ class Stepper(Dispatcher):
         """Put all clocks at a time, which may lie between ticks. No timer fires for that."""
         self.ticks = nanoseconds // TICK_NS
         self.time = nanoseconds / 10**9
-        now = Time(nanoseconds=nanoseconds)
-        for node in self.nodes.values():
-            node.get_clock().set_ros_time_override(now)
+        self.nanoseconds = nanoseconds
+        for node in self._may_hold_their_clocks:
+            node.get_clock()
 
     def published(self, topic: str, message: Any, serialized: bytes | None = None) -> None:
         if not self.ticks:
@@ -84,6 +88,11 @@ class Stepper(Dispatcher):
     def serve_outside(self) -> None:
         """Serve the requests, and the answers, that have come from outside."""
         self._awake |= self._spin_one_pass()
+
+    def _spin_one_pass(self) -> bool:
+        for node in self.nodes.values():
+            node.get_clock()  # rclpy's timers and actions hold theirs.
+        return super()._spin_one_pass()
 
     def deliver_from_outside(self) -> None:
         """Deliver the messages that have come from outside."""

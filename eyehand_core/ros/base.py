@@ -11,13 +11,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.clock import Clock
 from rclpy.context import Context
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.task import Future
+from rclpy.time import Time
 
 from eyehand_core.errors import InputError, RunError
 from eyehand_core.plugins import describe_exception
+from eyehand_core.ros.cdr import deserialize
 from eyehand_core.ros.configurable import IMPLEMENTATION as IMPLEMENTATION  # noqa: PLC0414
 from eyehand_core.ros.configurable import NO_ITEMS as NO_ITEMS  # noqa: PLC0414
 from eyehand_core.ros.configurable import REPLACED_BY as REPLACED_BY  # noqa: PLC0414
@@ -61,6 +64,8 @@ class Node(ConfigurableNode[P]):
 
     A constructor raises `InputError` for what it cannot use, and publishes on latched topics only.
     """
+
+    scheduler: Scheduler | None = None
 
     def __init__(self, wiring: Wiring) -> None:
         overrides = [Parameter(name, value=value) for name, value in wiring.parameters.items()]
@@ -108,19 +113,35 @@ class Node(ConfigurableNode[P]):
             return self.scheduler.time
         return float(self.get_clock().now().nanoseconds / 1e9)
 
+    def get_clock(self) -> Clock:
+        """Return rclpy's clock. In lock-step it is set here, since few ticks need it."""
+        clock = super().get_clock()
+        if self.scheduler and self.in_lock_step:
+            clock.set_ros_time_override(Time(nanoseconds=self.scheduler.nanoseconds))
+        return clock
+
     def advertise(self, kind: type, topic: str, qos: QoSProfile = RELIABLE) -> Outlet:
         """Create a publisher."""
-        self.outlets.append(Outlet(self.create_publisher(kind, topic, qos), self.scheduler))
+        # An executor would look at each publisher's QoS events on every pass.
+        group = self.scheduler.group if self.scheduler and self.in_lock_step else None
+        publisher = self.create_publisher(kind, topic, qos, callback_group=group)
+        self.outlets.append(Outlet(publisher, self.scheduler))
         return self.outlets[-1]
 
     def subscribe(
         self, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile = SENSOR
     ) -> None:
         """Create a subscription: best-effort unless told, which matches any publisher."""
-        group = self.scheduler.group if self.scheduler else None
-        self.create_subscription(
-            kind, topic, lambda message: self._call(callback, message), qos, callback_group=group
-        )
+
+        def serve(message: Any) -> None:
+            self._call(callback, message)
+
+        if self.scheduler:
+            self.create_subscription(kind, topic, serve, qos, callback_group=self.scheduler.group)
+        else:
+            self.create_subscription(
+                kind, topic, lambda serialized: serve(deserialize(serialized, kind)), qos, raw=True
+            )
 
     def every(self, period: float, callback: Callable[[], None]) -> None:
         """Call back at a period of the node's time."""
@@ -204,11 +225,11 @@ class Node(ConfigurableNode[P]):
             self._resume_coroutines()
 
     def _resume_coroutines(self) -> None:
-        fulfilled = [(condition, future) for condition, future in self._waits if condition()]
-        for condition, future in fulfilled:
-            self._waits.remove((condition, future))
-            future.set_result(None)
-            self.wake()
+        for condition, future in self._waits.copy():
+            if condition():
+                self._waits.remove((condition, future))
+                future.set_result(None)
+                self.wake()
 
     def _store_status(
         self, subject: str, level: bytes, message: str, values: Mapping[str, object]

@@ -6,7 +6,8 @@ from typing import Any, Protocol
 
 from rclpy.callback_groups import CallbackGroup
 from rclpy.qos import DurabilityPolicy
-from rclpy.serialization import serialize_message
+
+from eyehand_core.ros.cdr import serialize
 
 # In lock-step, a stream asks DDS this often, in simulated time, whether anyone outside listens.
 LISTENER_CHECK_PERIOD_S = 0.1
@@ -27,9 +28,12 @@ class Scheduler(Protocol):
     taps: list[Callable[[str, Any], None]]
     """Each is called with the topic and the message of everything that is published."""
 
+    nanoseconds: int
+    """The nodes' time exactly. Only lock-step has it."""
+
     @property
     def time(self) -> float:
-        """The nodes' time, to which it also sets their clocks."""
+        """The nodes' time."""
 
     def send(self, publisher: Any, serialized: bytes) -> None:
         """Put a message into DDS."""
@@ -74,10 +78,11 @@ class Outlet:
         scheduler = self._scheduler
         if not scheduler:
             if self._needs_dds():
-                self.publisher.publish(message)
+                is_ours = isinstance(message, self.publisher.msg_type)  # Else rclpy objects.
+                self.publisher.publish(serialize(message) if is_ours else message)
         elif self._needs_dds():
             # By its bytes the scheduler tells this message from one that comes from outside.
-            serialized = serialize_message(message)
+            serialized = serialize(message)
             scheduler.send(self.publisher, serialized)
             scheduler.published(self.topic, message, serialized)
         else:

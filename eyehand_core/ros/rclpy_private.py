@@ -83,6 +83,12 @@ class WaitSet:
         )
         for action in self._actions:
             sizes += action.get_num_entities()
+        counts = {
+            "service": sizes.num_services,
+            "client": sizes.num_clients,
+            "timer": sizes.num_timers,
+        }
+        self._other_kinds = [kind for kind, count in counts.items() if count]
         self._set = rclpy_implementation.WaitSet(
             sizes.num_subscriptions,
             sizes.num_guard_conditions,
@@ -111,5 +117,4 @@ class WaitSet:
         ready = waiting.get_ready_entities
         pointers = ready("subscription")
         places = [self._places[pointer] for pointer in pointers if pointer in self._places]
-        others = len(places) < len(pointers) or ready("service") or ready("client")
-        return places, bool(others or ready("timer"))
+        return places, len(places) < len(pointers) or any(map(ready, self._other_kinds))

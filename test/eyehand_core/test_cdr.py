@@ -1,4 +1,4 @@
-"""Our deserializer against rclpy's, on every message type that the nodes can meet."""
+"""Our CDR against rclpy's, on every message type that the nodes can meet."""
 
 import array
 import importlib
@@ -43,7 +43,7 @@ def filled(kind, random):
 
 
 @pytest.mark.parametrize("package", PACKAGES)
-def test_reading_and_copying_give_what_rclpy_delivers(package):
+def test_reading_writing_and_copying_give_what_rclpy_delivers(package):
     random = np.random.default_rng(0)
     module = importlib.import_module(f"{package}_msgs.msg")
     kinds = [kind for kind in vars(module).values() if isinstance(kind, type)]
@@ -53,7 +53,16 @@ def test_reading_and_copying_give_what_rclpy_delivers(package):
         serialized = serialize_message(message)
         expected = repr(deserialize_message(serialized, kind))
         assert repr(cdr.deserialize(serialized, kind)) == expected
+        assert repr(deserialize_message(cdr.serialize(message), kind)) == expected
         assert repr(copy_message(message)) == expected
+
+
+def test_remembered_names_are_not_mistaken_or_shared():
+    for names in 2 * (["a", "b"], ["a"], ["a", "c"], ["a", "b", "c"], []):
+        serialized = cdr.serialize(JointState(name=names))
+        assert deserialize_message(serialized, JointState).name == names
+        cdr.deserialize(serialized, JointState).name.append("stray")
+        assert cdr.deserialize(serialized, JointState).name == names
 
 
 def test_only_a_malformed_joint_state_is_left_to_rclpy(monkeypatch):
