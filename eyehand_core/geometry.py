@@ -20,14 +20,10 @@ def pose_of(position: Sequence[float] | Array, xyzw: Sequence[float] | Array) ->
     """
     x, y, z, w = xyzw
     s = 2.0 / ((x * x + y * y + z * z + w * w) or np.nan)
-    return np.array(
-        [
-            [1 - s * (y * y + z * z), s * (x * y - z * w), s * (x * z + y * w), position[0]],
-            [s * (x * y + z * w), 1 - s * (x * x + z * z), s * (y * z - x * w), position[1]],
-            [s * (x * z - y * w), s * (y * z + x * w), 1 - s * (x * x + y * y), position[2]],
-            [0.0, 0.0, 0.0, 1.0],
-        ]
-    )
+    first = (1 - s * (y * y + z * z), s * (x * y - z * w), s * (x * z + y * w), position[0])
+    second = (s * (x * y + z * w), 1 - s * (x * x + z * z), s * (y * z - x * w), position[1])
+    third = (s * (x * z - y * w), s * (y * z + x * w), 1 - s * (x * x + y * y), position[2])
+    return np.array((*first, *second, *third, 0.0, 0.0, 0.0, 1.0)).reshape(4, 4)
 
 
 def pose_of_rpy(position: Sequence[float] | Array, rpy: Sequence[float] | Array) -> Array:

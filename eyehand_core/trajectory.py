@@ -14,8 +14,8 @@ SHORTEST_SEGMENT = 1e-4
 ROUNDING = 1e-6
 """A time this near a knot, in seconds, is on it: stamps are rounded, and large."""
 
-_TIMES = types.Array(types.float64, 1, "A", readonly=True)
-_KNOTS = types.Array(types.float64, 3, "A", readonly=True)
+VECTOR_TYPE = types.Array(types.float64, 1, "A", readonly=True)
+KNOTS_TYPE = types.Array(types.float64, 3, "A", readonly=True)
 
 
 @njit(cache=True, inline="always")
@@ -40,8 +40,9 @@ def _coefficients(start: Array, end: Array, span: float) -> tuple[float, ...]:
 
 
 # With a signature it is compiled on import, and never in the middle of a motion.
-@njit((_TIMES, _KNOTS, _TIMES), cache=True, error_model="numpy")
-def _sample(knot_times: Array, knots: Array, times: Array) -> Array:
+@njit((VECTOR_TYPE, KNOTS_TYPE, VECTOR_TYPE), cache=True, error_model="numpy")
+def sample_knots(knot_times: Array, knots: Array, times: Array) -> Array:
+    """Do as `Spline.sample`, for compiled callers."""
     count, _, joints = knots.shape
     states = np.zeros((len(times), 3, joints))
     for i, time in enumerate(times):
@@ -58,6 +59,15 @@ def _sample(knot_times: Array, knots: Array, times: Array) -> Array:
             states[i, 1, j] = (c1 + s * (2 * c2 + s * (3 * c3 + s * (4 * c4 + s * 5 * c5)))) / span
             states[i, 2, j] = (2 * c2 + s * (6 * c3 + s * (12 * c4 + s * 20 * c5))) / span**2
     return states
+
+
+@njit((VECTOR_TYPE, types.float64), cache=True)
+def is_below(values: Array, bound: float) -> bool:
+    """Return whether all values are smaller in size than a bound, and none is NaN."""
+    for value in values:  # noqa: SIM110 - Numba compiles no generators
+        if not abs(value) < bound:
+            return False
+    return True
 
 
 @dataclass(frozen=True)
@@ -85,11 +95,11 @@ class Spline:
 
     def sample(self, times: Array) -> Array:
         """Return position, velocity and acceleration, shaped (time, 3, joint)."""
-        return _sample(self.times, self.knots, times)
+        return sample_knots(self.times, self.knots, times)
 
     def at(self, time: float) -> Array:
         """Return position, velocity and acceleration, shaped (3, joint)."""
-        return self.sample(np.array([time], dtype=float))[0]
+        return sample_knots(self.times, self.knots, np.array([time], dtype=float))[0]
 
     def since(self, time: float) -> "Spline":
         """Return the same motion with its first knot at `time`."""

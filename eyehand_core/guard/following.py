@@ -1,5 +1,6 @@
 """Whether the joints move as they are commanded. A blocked joint or a deaf driver does not."""
 
+import math
 from collections import deque
 from collections.abc import Sequence
 from typing import Protocol
@@ -7,6 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import njit
 from eyehand_core.guard.effort import Workspace
 from eyehand_core.guard.settings import GuardSettings
 from eyehand_core.robot import Robot
@@ -49,16 +51,31 @@ class TrajectoryFollowing:
         ticks = round((WINDOW + settings.driver_lag) / TICK)
         set_point = command.knots[:1, 0]
         self._set_points = np.concatenate([set_point, self._set_points[:ticks]])
-        above = sample.position - self._set_points.max(axis=0)
-        below = self._set_points.min(axis=0) - sample.position
-        distance = np.maximum(above, below)
-        joint = int(distance.argmax())
-        if distance[joint] <= settings.following_tolerance:
+        joint, distance = _farthest_outside(sample.position, self._set_points)
+        if distance <= settings.following_tolerance:
             return ""
         return (
             f"{self._joints[joint]} does not follow its command: it is at "
             f"{sample.position[joint]:.3f}, and should be at {set_point[0, joint]:.3f}"
         )
+
+
+@njit("(f8[:], f8[:, :])", cache=True)
+def _farthest_outside(positions: Array, set_points: Array) -> tuple[int, float]:
+    """Return the joint that is farthest from the range of its set points, and how far that is."""
+    farthest = 0
+    largest = -math.inf
+    for joint, position in enumerate(positions):
+        highest = -math.inf
+        lowest = math.inf
+        for set_point in set_points[:, joint]:
+            highest = max(highest, set_point)
+            lowest = min(lowest, set_point)
+        distance = max(position - highest, lowest - position)
+        if distance > largest:
+            farthest = joint
+            largest = distance
+    return farthest, largest
 
 
 class ForceFollowing:

@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numba import float64, intp
 
-from eyehand_core.arrays import Array, Mask
+from eyehand_core.arrays import Array, Indices, Mask
+from eyehand_core.compiled import njit
 from eyehand_core.guard.channel import Channel, Demand
 from eyehand_core.guard.effort import EffortChannel
 from eyehand_core.guard.following import (
@@ -21,7 +23,14 @@ from eyehand_core.guard.state_machine import BRAKING_TIME, StateMachine
 from eyehand_core.guard.trajectory import TrajectoryChannel, latest_arrival, splice_time
 from eyehand_core.robot import Robot
 from eyehand_core.robot.state import TICK, JointSample
-from eyehand_core.trajectory import ROUNDING, Spline
+from eyehand_core.trajectory import (
+    KNOTS_TYPE,
+    ROUNDING,
+    VECTOR_TYPE,
+    Spline,
+    is_below,
+    sample_knots,
+)
 
 CHANNELS: dict[str, Callable[[Robot, Sequence[str]], Channel]] = {
     "trajectory": TrajectoryChannel,
@@ -206,7 +215,7 @@ class Guard:
         self._send_by = self._time_to_send_by(sample, splice, measured=measured)
         lateness = splice - TICK - sample.time
         times = sample.time + lateness + LOOK_AHEAD
-        self._choose_owners(sample, times[0])
+        self._choose_owners(sample, times.item(0))
         live, states, effort = self._merge_references(times)
         commands: dict[str, Spline | Array] = {}
         departure = ""
@@ -264,7 +273,7 @@ class Guard:
             reference = self._references[owner]
             joints = self._owned[owner]
             live[joints] = True
-            states[:, :, joints] = _sample_onward(reference.motion, times)
+            _sample_onward(reference.motion.times, reference.motion.knots, times, joints, states)
             if reference.effort is not None:
                 effort[joints] = reference.effort
         return live, states, effort
@@ -301,20 +310,25 @@ class Guard:
         return bool(distance[owned].max() <= REJOINING_DISTANCE)
 
 
-def _sample_onward(motion: Spline, times: Array) -> Array:
-    """Sample a motion that goes on past its last knot, at that knot's speed.
+def _is_sane(values: Array) -> bool:
+    return is_below(np.asarray(values, float).ravel(), LARGEST_VALUE)
+
+
+@njit((VECTOR_TYPE, KNOTS_TYPE, VECTOR_TYPE, intp[:], float64[:, :, :]), cache=True)
+def _sample_onward(
+    knot_times: Array, knots: Array, times: Array, joints: Indices, states: Array
+) -> None:
+    """Put a motion's samples into `states[:, :, joints]`. Past its end it keeps its last speed.
 
     An owner sends only the next few ticks, and a late command needs more.
     """
-    states = motion.sample(times)
-    if times[-1] > motion.end + ROUNDING and motion.knots.shape[1] > 1:
-        past_end = times > motion.end + ROUNDING
-        end_speed = motion.knots[-1, 1]
-        states[past_end, 0] += np.outer(times[past_end] - motion.end, end_speed)
-        states[past_end, 1] = end_speed
-    return states
-
-
-def _is_sane(values: Array) -> bool:
-    """False for NaN too."""
-    return bool(np.abs(values).max() < LARGEST_VALUE)
+    samples = sample_knots(knot_times, knots, times)
+    for row, time in enumerate(times):
+        goes_on = time > knot_times[-1] + ROUNDING and knots.shape[1] > 1
+        for column, joint in enumerate(joints):
+            for derivative in range(3):
+                states[row, derivative, joint] = samples[row, derivative, column]
+            if goes_on:
+                end_speed = knots[-1, 1, column]
+                states[row, 0, joint] += (time - knot_times[-1]) * end_speed
+                states[row, 1, joint] = end_speed

@@ -1,5 +1,7 @@
 """Whether a joint sample can be believed."""
 
+import operator
+
 import numpy as np
 
 from eyehand_core.robot import Robot
@@ -18,15 +20,14 @@ class StateCheck:
         self._joints = robot.joints
         limits = robot.limits
         # A continuous joint may wrap around, and a gripper may report in slow steps.
-        self._fastest = np.where(
-            np.isfinite(limits.upper), IMPOSSIBLE_SPEED * limits.velocity, np.inf
-        )
+        fastest = np.where(np.isfinite(limits.upper), IMPOSSIBLE_SPEED * limits.velocity, np.inf)
         self._moving = CLEARLY_MOVING * limits.velocity
         for controller in robot.controllers.values():
             if controller.type == "position":
                 stepwise = robot.indices(controller.joints)
-                self._fastest[stepwise] = np.inf
+                fastest[stepwise] = np.inf
                 self._moving[stepwise] = np.inf
+        self._fastest: list[float] = fastest.tolist()
         self._previous: JointSample | None = None
         self.jumped = False
         """Whether the last sample jumped, which puts those after it in doubt too."""
@@ -45,12 +46,12 @@ class StateCheck:
             return ""
         if sample.time < previous.time:
             return "have stamps that go back"
-        moved = np.abs(sample.position - previous.position)
-        excess = moved - self._fastest * max(sample.time - previous.time, TICK)
-        if excess.max() > 0:
+        moved = list(map(abs, (sample.position - previous.position).tolist()))
+        elapsed = max(sample.time - previous.time, TICK)
+        if max(map(operator.truediv, moved, self._fastest)) > elapsed:
             self.jumped = True
-            joint = int(excess.argmax())
+            joint = int(np.argmax(moved - elapsed * np.array(self._fastest)))
             return f"jump: {self._joints[joint]} by {moved[joint]:.3g} from one to the next"
-        if not moved.any() and (np.abs(sample.velocity) > self._moving).any():
+        if not any(moved) and (np.abs(sample.velocity) > self._moving).any():
             return "are stuck: they repeat the same positions at speed"
         return ""

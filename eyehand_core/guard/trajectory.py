@@ -104,12 +104,15 @@ class TrajectoryChannel:
 
         start_us = max(sample_us, splice_us - LONGEST_REPEAT_US)
         next_tick_us = TICK_US * (start_us // TICK_US + 1)
-        repeated_us = [start_us, *range(next_tick_us, splice_us + 1, TICK_US)]
-        splice = len(repeated_us) - 1
-        knots = np.zeros((len(repeated_us) + PLANNED_TICKS + 1, 2, len(sample.position)))
-        knots[: splice + 1] = self._sent.sample(self._since_origin(repeated_us))[:, :2]
+        end_us = splice_us + PLANNED_TICKS * TICK_US
+        times_us = [start_us, *range(next_tick_us, end_us + 1, TICK_US)]
+        knots = np.zeros((len(times_us) + 1, 2, len(sample.position)))
+        repeated = self._sent.sample(self._since_origin(times_us[:-PLANNED_TICKS]))
+        self.clamped = np.empty(len(sample.position), dtype=bool)
         brake_ticks = _continue(
-            knots[splice:],
+            repeated,
+            knots,
+            self.clamped,
             demand.live,
             demand.position,
             demand.velocity,
@@ -118,14 +121,10 @@ class TrajectoryChannel:
             self._braking_time,
             self._braking_share,
         )
-        error = np.abs(knots[splice + 1, 0] - demand.position[0])
-        self.clamped = demand.live & (error > NOTICEABLE_ERROR)
-
-        new_ticks = [*range(1, PLANNED_TICKS + 1), PLANNED_TICKS + brake_ticks]
-        times_us = repeated_us + [splice_us + ticks * TICK_US for ticks in new_ticks]
+        times_us.append(end_us + brake_ticks * TICK_US)
         self._sent_before = self._sent
         self._sent = Spline(self._since_origin(times_us), knots)
-        return Spline(np.array(times_us) / MICROSECONDS, knots)
+        return Spline(np.array([time_us / MICROSECONDS for time_us in times_us]), knots)
 
     def retract(self, command: Spline | Array) -> bool:
         """Forget the last step's command, as it is not sent. The take-over is never too late."""
@@ -138,7 +137,7 @@ class TrajectoryChannel:
         """Leave nothing more: the last trajectory ends at rest."""
 
     def _since_origin(self, times_us: list[int]) -> Array:
-        return (np.array(times_us) - self._origin_us) / MICROSECONDS
+        return np.array([(time_us - self._origin_us) / MICROSECONDS for time_us in times_us])
 
 
 @njit(cache=True)
@@ -175,9 +174,11 @@ def _allowed_speed(state: Array, wanted: float, limits: Array, braking_time: flo
 
 
 # With a signature it is compiled on import, and never in the middle of a motion.
-@njit("i8(f8[:, :, :], b1[:], f8[:, :], f8[:, :], f8, f8[:, :], f8, f8)", cache=True)
+@njit("(f8[:,:,:], f8[:,:,:], b1[:], b1[:], f8[:,:], f8[:,:], f8, f8[:,:], f8, f8)", cache=True)
 def _continue(
-    knots: Array,
+    repeated: Array,
+    command: Array,
+    clamped: Mask,
     live: Mask,
     goals: Array,
     goal_speeds: Array,
@@ -186,10 +187,14 @@ def _continue(
     braking_time: float,
     braking_share: float,
 ) -> int:
-    """Fill in the planned ticks and the point of rest after `knots[0]`; return the brake's ticks.
+    """Fill `command` with `repeated`, the planned ticks and a rest; return the brake's ticks.
 
-    A row of `joint_limits` is a joint's lower and upper position, speed and acceleration.
+    `clamped` gets the joints that fall short of their goals. A row of `joint_limits` is a joint's
+    lower and upper position, speed and acceleration.
     """
+    for row, derivative, j in np.ndindex(len(repeated), 2, len(joint_limits)):
+        command[row, derivative, j] = repeated[row, derivative, j]
+    knots = command[len(repeated) - 1 :]
     positions = knots[:, 0]
     speeds = knots[:, 1]
     brake_ticks = 1
@@ -207,6 +212,7 @@ def _continue(
             speed = _allowed_speed(state, wanted, limits, braking_time)
             speeds[tick + 1, j] = speed
             positions[tick + 1, j] = position + 0.5 * TICK * (velocity + speed)
+        clamped[j] = live[j] and abs(positions[1, j] - goals[0, j]) > NOTICEABLE_ERROR
         brake_ticks = max(brake_ticks, math.ceil(abs(speed) / (acceleration * TICK)))
     for j in range(len(joint_limits)):
         braking_distance = 0.5 * brake_ticks * TICK * speeds[PLANNED_TICKS, j]

@@ -24,7 +24,7 @@ from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import TICK
 from eyehand_core.ros.base import ERROR, LATCHED, OK, RELIABLE, WARN, Node, Wiring
 from eyehand_core.ros.controllers import ControllerActivity, command_topic
-from eyehand_core.ros.convert import doubles, from_trajectory, seconds, to_trajectory
+from eyehand_core.ros.convert import doubles, fill_points, from_trajectory, seconds
 from eyehand_core.ros.guard_link import HEARTBEAT_PERIOD, Heartbeat
 from eyehand_core.ros.joints import JointFeed, driver_names
 from eyehand_core.ros.process import spin
@@ -164,9 +164,9 @@ class SafetyGuard(Node[GuardSettings]):
     def _trajectory_message(self, name: str, command: Spline, stamp: float) -> JointTrajectory:
         """Return a command with its times on the whole microseconds that they stand for."""
         stamp_us = 0 if isinstance(command, UnstampedSpline) else round(stamp * MICROSECONDS)
-        from_start = (np.round(command.times * MICROSECONDS) - stamp_us) / MICROSECONDS
+        times_us = [round(time * MICROSECONDS) - stamp_us for time in command.times.tolist()]
         message = self._trajectories[name]
-        to_trajectory(message.joint_names, Spline(from_start, command.knots), 0.0, message)
+        fill_points(message, [time_us / MICROSECONDS for time_us in times_us], command.knots)
         message.header.stamp.sec, microseconds = divmod(stamp_us, MICROSECONDS)
         message.header.stamp.nanosec = 1000 * microseconds
         return message

@@ -44,7 +44,8 @@ class JointGatherer:
         self._sources = np.zeros(0, dtype=np.intp)
         self._targets = np.zeros(0, dtype=np.intp)
         # The positions and the velocities gathered so far, with NaN for those yet to come.
-        self._state = np.full((2, len(joints)), np.nan)
+        self._nothing = np.full((2, len(joints)), np.nan)
+        self._state = self._nothing.copy()
         self._previous: JointSample | None = None
 
     @property
@@ -66,7 +67,8 @@ class JointGatherer:
         if names != self._names:
             self._locate(names)
         previous = self._previous
-        positions, velocities = self._state
+        positions = self._state[0]
+        velocities = self._state[1]
         positions[self._targets] = np.asarray(position)[self._sources]
         if len(velocity) == len(names):
             velocities[self._targets] = np.asarray(velocity)[self._sources]
@@ -79,7 +81,7 @@ class JointGatherer:
                 differenced = (positions - previous.position) / (time - previous.time)
             velocities[:] = np.where(np.isfinite(velocities), velocities, differenced)
         self._previous = JointSample(time, positions, velocities)
-        self._state = self._state * math.nan
+        self._state = self._nothing.copy()
         return self._previous if previous is None or starts_tick(time, previous.time) else None
 
     def _locate(self, names: Sequence[str]) -> None:

@@ -1,6 +1,7 @@
 """Between standard messages and seconds, arrays and splines."""
 
 import itertools
+import operator
 from array import array
 from collections.abc import Sequence
 from typing import Any
@@ -17,6 +18,7 @@ from eyehand_core.ros.stamps import to_stamp as to_stamp  # noqa: PLC0414
 from eyehand_core.trajectory import Spline
 
 DERIVATIVES = ("positions", "velocities", "accelerations")
+_derivatives_of = operator.attrgetter(*DERIVATIVES)
 
 
 def doubles(values: Array | Sequence[float]) -> "array[float]":
@@ -54,20 +56,27 @@ def to_trajectory(
     """
     message = reused or JointTrajectory(joint_names=list(joints))
     set_seconds(message.header.stamp, stamp)
-    count, derivatives, width = spline.knots.shape
+    fill_points(message, [time - stamp for time in spline.times.tolist()], spline.knots)
+    return message
+
+
+def fill_points(message: JointTrajectory, times_from_start: Sequence[float], knots: Array) -> None:
+    """Make a message's points those of a spline's knots."""
+    count, derivatives, width = knots.shape
     points = message.points
     del points[count:]
-    points += [JointTrajectoryPoint() for _ in range(count - len(points))]
-    values = doubles(spline.knots)
+    while len(points) < count:
+        points.append(JointTrajectoryPoint())
+    values = doubles(knots)
     size = derivatives * width
-    for index, time in enumerate(spline.times.tolist()):
-        point = points[index]
-        set_seconds(point.time_from_start, time - stamp)
-        state = values[index * size : (index + 1) * size]
+    start = 0
+    for point, time in zip(points, times_from_start, strict=True):
+        set_seconds(point.time_from_start, time)
+        state = values[start : start + size]
         point.positions[:] = state[:width]
         point.velocities[:] = state[width : 2 * width]
         point.accelerations[:] = state[2 * width :]
-    return message
+        start += size
 
 
 def from_trajectory(message: JointTrajectory, start: float | None = None) -> Spline:
@@ -76,15 +85,14 @@ def from_trajectory(message: JointTrajectory, start: float | None = None) -> Spl
     width = len(message.joint_names)
     if not points:
         raise ValueError("it has no points")
-    given = 1
-    if all(point.velocities for point in points):
-        given = 3 if all(point.accelerations for point in points) else 2
-    rows = [getattr(point, name) for point in points for name in DERIVATIVES[:given]]
-    if any(len(row) != width for row in rows):
+    positions, velocities, accelerations = zip(*map(_derivatives_of, points), strict=True)
+    given = [positions, *itertools.takewhile(all, (velocities, accelerations))]
+    rows = list(itertools.chain(*zip(*given, strict=True)))
+    if set(map(len, rows)) != {width}:
         raise ValueError(f"a point does not have {width} values, one for each joint")
     start = seconds(message.header.stamp) if start is None else start
     times = [start + seconds(point.time_from_start) for point in points]
-    if any(later <= earlier for earlier, later in itertools.pairwise(times)):
+    if not all(map(operator.lt, times, times[1:])):
         raise ValueError("its times do not strictly increase")
-    knots = np.frombuffer(bytearray().join(rows)).reshape(len(points), given, width)
+    knots = np.ndarray((len(points), len(given), width), buffer=bytearray().join(rows))
     return Spline(np.array(times), knots)

@@ -173,7 +173,7 @@ class TransformBuffer:
                     return None
                 if is_down:
                     pose = np.asarray(np.linalg.inv(pose), float)
-                source_to_target = pose if source_to_target is None else pose @ source_to_target
+                source_to_target = pose if source_to_target is None else pose.dot(source_to_target)
         return np.eye(4) if source_to_target is None else source_to_target
 
     def _reshape(self) -> None:
