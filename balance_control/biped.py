@@ -54,9 +54,10 @@ class Biped:
         jacobian = pin.computeJointJacobians(self.model, self.data, home)
         self.screws = jacobian.T[self.kinematics.columns]
         """Each joint's screw in the stance frame, at home."""
-        self._leg_screws = self.screws[self.legs]
+        self.leg_screws = self.screws[self.legs]
         self._leg_homes = robot.home[self.legs]
-        self._damping = LEAST_SINGULAR_VALUE**2 * np.array([self.height**2] * 3 + [1.0] * 3)
+        self.damping = LEAST_SINGULAR_VALUE**2 * np.array([self.height**2] * 3 + [1.0] * 3)
+        """Of a leg's inverse kinematics."""
         self._check_home()
 
     def _leg(self, sole: str) -> Indices:
@@ -111,7 +112,7 @@ class Biped:
         """
         leg = self.legs[foot]
         angles = positions[leg] - self._leg_homes[foot]
-        return inverse_kinematics_step(self._leg_screws[foot], angles, target, twist, self._damping)
+        return inverse_kinematics_step(self.leg_screws[foot], angles, target, twist, self.damping)
 
     def upper_links(self) -> Links:
         """Return the links that are not of the legs. A mimic joint is taken to stand still."""

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
+from numba import float64, intp
 
 from balance_control.ankle_pid import AnklePidLaw, PidGains
-from balance_control.axes import ACCELERATION, POSITION
+from balance_control.axes import ACCELERATION, POSITION, VELOCITY
 from balance_control.biped import OWNER, Biped
 from balance_control.footwork.legs import PlayingLegs
 from balance_control.footwork.moves import ReadyStance
@@ -21,10 +22,11 @@ from balance_control.walking.catching.walker import Catch, CatchingWalker
 from balance_control.walking.footing import FootingGains
 from balance_control.walking.gait import Gait
 from balance_control.walking.walker import Walker
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Indices
+from eyehand_core.compiled import njit
 from eyehand_core.errors import InputError
 from eyehand_core.robot.player import posed
-from eyehand_core.trajectory import Spline
+from eyehand_core.trajectory import VECTOR_TYPE, Spline
 
 LawName = Literal["off", "impedance", "zmp", "full"]
 
@@ -324,10 +326,20 @@ class StandingController:
     def reference(self, time: float) -> Spline:
         """Return the owned joints' state `lead` ticks after `time`, and a stop from there."""
         start = time + self.lead * self._period
-        state = self._command.take(self.joints, axis=1)
-        position, velocity = state
-        stop = max(STOP_TIME_S, *(np.abs(velocity) / self._braking[self.joints]).tolist())
-        knots = np.zeros((2, *state.shape))
-        knots[0] = state
-        knots[1, POSITION] = position + stop / 2 * velocity
+        knots, stop = _stopping(self._command, self.joints, self._braking)
         return Spline(np.array([start, start + stop]), knots)
+
+
+@njit((float64[:, :], intp[:], VECTOR_TYPE), cache=True)
+def _stopping(command: Array, joints: Indices, braking: Array) -> tuple[Array, float]:
+    """Return the knots of some joints' command and of their rest, and the time between the two."""
+    stop = STOP_TIME_S
+    for joint in joints:
+        stop = max(stop, abs(command[VELOCITY, joint]) / braking[joint])
+    knots = np.zeros((2, 2, len(joints)))
+    for column, joint in enumerate(joints):
+        position, velocity = command[:, joint]
+        knots[0, POSITION, column] = position
+        knots[0, VELOCITY, column] = velocity
+        knots[1, POSITION, column] = position + stop / 2 * velocity
+    return knots, stop

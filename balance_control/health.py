@@ -5,16 +5,17 @@ import operator
 from dataclasses import dataclass
 
 import numpy as np
-import pinocchio as pin
 
-from balance_control.axes import XY
 from balance_control.biped import Biped
 from balance_control.estimator import Attitude, StanceEstimate
 from balance_control.plausibility import FOOT_SENSORS, IMU, LEG_TORQUES, TIPPED_OVER, Plausibility
 from balance_control.tolerances import Tolerances
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import njit
 from eyehand_core.humanoid import IMU_RATE, IMU_XYZW
+from eyehand_core.kinematics import rotated, triple
 from eyehand_core.robot.state import OTHER_CLOCK
+from eyehand_core.rotations import from_quaternion, log3, plus, product
 
 UNCHECKED = "the foot sensors and the IMU are not checked yet"
 # At the start, the sensors count as sound after this long without a fault.
@@ -66,7 +67,8 @@ class SensorMonitor:
         self._has_failed = False
         self._previous: Attitude | None = None
         self._previous_time = 0.0
-        self._drift = np.zeros(3)
+        self._drift = np.zeros(2)
+        """The roll and pitch, in the world's axes, that the gyro does not explain."""
 
     def _usable(self, name: str, reading: SensorReading | None, time: float) -> Array | None:
         """Return a reading's values if it is fresh and finite, or else note why not."""
@@ -109,30 +111,31 @@ class SensorMonitor:
         values = self._usable(IMU, reading, time)
         if reading is None or values is None:
             return None
-        xyzw = values[IMU_XYZW]
-        rate = values[IMU_RATE]
-        if abs(math.hypot(*xyzw.tolist()) - 1) > QUATERNION_NORM_TOLERANCE:
+        numbers = values.tolist()
+        xyzw = numbers[IMU_XYZW]
+        if abs(math.hypot(*xyzw) - 1) > QUATERNION_NORM_TOLERANCE:
             self._found.append(f"{IMU} reports no orientation")
             return None
-        if max(map(abs, rate.tolist())) >= SATURATED_SHARE * self.tolerances.gyro_range:
+        if max(map(abs, numbers[IMU_RATE])) >= SATURATED_SHARE * self.tolerances.gyro_range:
             self._suspected.append(f"{IMU} is saturated")
             return None
-        now = Attitude(pin.Quaternion(xyzw).normalized().matrix(), rate)
+        now = Attitude(from_quaternion(*xyzw), values[IMU_RATE])
         # Ticks can be skipped, and a reading can serve two of them.
         elapsed = reading.time - self._previous_time
         self._previous = now
         self._previous_time = reading.time
         if previous is not None:
-            turned = pin.log3(previous.rotation.T @ now.rotation)
-            if math.hypot(*rate.tolist()) > TUMBLING_RAD_S:
-                rates = now.rotation[XY] @ np.column_stack(
-                    [turned / max(elapsed, self._period), rate]
-                )
-                if np.hypot(*rates).min() > TUMBLING_RAD_S:
-                    self._steady_for = 0.0
-            self._drift *= 1 - self._period / DRIFT_TIME_S
-            self._drift += now.rotation @ (turned - elapsed / 2 * (previous.rate + now.rate))
-        if math.hypot(*self._drift[XY].tolist()) > self.tolerances.attitude_drift:
+            tipping_rate = _compare_with_gyro(
+                previous.rotation,
+                now.rotation,
+                np.array([previous.rate, now.rate], float),
+                elapsed,
+                self._period,
+                self._drift,
+            )
+            if tipping_rate > TUMBLING_RAD_S:
+                self._steady_for = 0.0
+        if math.hypot(*self._drift.tolist()) > self.tolerances.attitude_drift:
             self._suspected.append(f"{IMU} has an offset: its attitude and its gyro disagree")
             return None
         return now
@@ -162,3 +165,17 @@ class SensorMonitor:
         if self._sound_ticks * self._period > wait:
             self._fault = ""
         return self._fault
+
+
+@njit("(f8[:, ::1], f8[:, ::1], f8[:, ::1], f8, f8, f8[::1])", cache=True)
+def _compare_with_gyro(
+    before: Array, now: Array, rates: Array, elapsed: float, period: float, drift: Array
+) -> float:
+    """Update `drift`, and return how fast the body tips by both its attitude and its gyro."""
+    turned = log3(product(before.T, now))
+    rate = triple(rates[1], 0)
+    unexplained = rotated(now, plus(turned, plus(triple(rates[0], 0), rate), -elapsed / 2))
+    for axis in range(len(drift)):
+        drift[axis] = (1 - period / DRIFT_TIME_S) * drift[axis] + unexplained[axis]
+    by_attitude = math.hypot(*rotated(now, turned)[:2]) / max(elapsed, period)
+    return min(by_attitude, math.hypot(*rotated(now, rate)[:2]))

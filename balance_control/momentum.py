@@ -1,7 +1,7 @@
-"""The upper body's centre of mass and angular momentum along a stroke, compiled.
+"""The centre of mass and the momentum of a tree of links, compiled.
 
-Links are given as they lie at home, in the stance frame, and angles count from home. Pinocchio does
-the same work, and the tests compare with it, but its calls from Python would take most of a tick.
+Links are given as they lie at home, in one frame, and angles count from home. Pinocchio does the
+same work, and the tests compare with it, but its calls from Python would take most of a tick.
 """
 
 from typing import NamedTuple
@@ -13,15 +13,14 @@ from eyehand_core.compiled import njit
 from eyehand_core.kinematics import (
     ANGULAR,
     LINEAR,
-    TRANSLATION,
     Triple,
-    column_of,
     cross,
     forward_kinematics,
     identity_displacements,
     rotated,
     triple,
 )
+from eyehand_core.rotations import plus, put, transformed
 
 
 class Links(NamedTuple):
@@ -54,30 +53,44 @@ def moments(
     """
     count = len(masses)
     link_angles = np.empty(count)
+    link_speeds = np.empty(count)
     displacements = identity_displacements(count)
     moved_screws = np.empty((count, 6))
-    twists = np.zeros((count + 1, 6))  # The last is the base's.
+    twists = np.zeros((count + 1, 6))
     sums = np.zeros((len(angles), 6))
     for sample in range(len(angles)):
         for link in range(count):
             link_angles[link] = angles[sample, joints[link]]
+            link_speeds[link] = speeds[sample, joints[link]]
         forward_kinematics(parents, screws, link_angles, displacements, moved_screws)
-        for link in range(count):
-            speed = speeds[sample, joints[link]]
-            for row in range(6):
-                twists[link, row] = twists[parents[link], row] + moved_screws[link, row] * speed
-            moved = displacements[link]
-            turning = triple(twists[link], ANGULAR)
-            centre = _sum(rotated(moved, triple(centres[link], 0)), column_of(moved, TRANSLATION))
-            velocity = _sum(cross(turning, centre), triple(twists[link], LINEAR))
-            orbit = cross(centre, velocity)
-            spin = rotated(moved, rotated(inertias[link], rotated(moved.T, turning)))
-            for row in range(3):
-                sums[sample, LINEAR + row] += masses[link] * centre[row]
-                sums[sample, ANGULAR + row] += masses[link] * orbit[row] + spin[row]
+        forward_twists(parents, moved_screws, link_speeds, twists)
+        weighted, _, angular = summed_moments(displacements, twists, masses, centres, inertias)
+        put(sums[sample], LINEAR, weighted)
+        put(sums[sample], ANGULAR, angular)
     return sums
 
 
-@njit(cache=True)
-def _sum(a: Triple, b: Triple) -> Triple:
-    return a[0] + b[0], a[1] + b[1], a[2] + b[2]
+@njit(cache=True, fastmath=True)
+def forward_twists(parents: Indices, moved_screws: Array, speeds: Array, twists: Array) -> None:
+    """Write each link's twist. `twists[BASE]` is an input."""
+    for link, parent in enumerate(parents):
+        for row in range(6):
+            twists[link, row] = twists[parent, row] + moved_screws[link, row] * speeds[link]
+
+
+@njit(cache=True, fastmath=True)
+def summed_moments(
+    displacements: Array, twists: Array, masses: Array, centres: Array, inertias: Array
+) -> tuple[Triple, Triple, Triple]:
+    """Return the sums of `mass * centre`, of the momenta, and of their moments about the origin."""
+    weighted = linear = angular = (0.0, 0.0, 0.0)
+    for link, mass in enumerate(masses):
+        moved = displacements[link]
+        turning = triple(twists[link], ANGULAR)
+        centre = transformed(moved, triple(centres[link], 0))
+        velocity = plus(cross(turning, centre), triple(twists[link], LINEAR))
+        spin = rotated(moved, rotated(inertias[link], rotated(moved.T, turning)))
+        weighted = plus(weighted, centre, mass)
+        linear = plus(linear, velocity, mass)
+        angular = plus(angular, plus(spin, cross(centre, velocity), mass))
+    return weighted, linear, angular

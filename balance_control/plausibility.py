@@ -4,15 +4,15 @@ A real robot is a little wrong everywhere, and may tip or fall. None of that is 
 """
 
 import math
+import operator
+from collections.abc import Sequence
+from typing import NamedTuple
 
-import numpy as np
-
-from balance_control.axes import FORWARD, XY, Y, Z
+from balance_control.axes import FORWARD, PITCH, ROLL, Y
 from balance_control.biped import Biped
 from balance_control.estimator import StanceEstimate
+from balance_control.law import Stance
 from balance_control.tolerances import Tolerances
-from balance_control.zmp import measured_zmp
-from eyehand_core.arrays import Array
 from eyehand_core.humanoid import FORCE_Z, LEFT, PRESSURE, RIGHT, SIDES, TORQUE_X, TORQUE_Y
 
 IMU = "IMU"
@@ -46,8 +46,34 @@ WALKING_OFFSET_TIME_S = 0.35
 # A tick counts for no larger an offset than this share of the weight. More is an impact's.
 LARGEST_OFFSET_SHARE = 0.6
 
-# The vertical force and the moment about x, of a wrench or a momentum.
-_LOAD_AND_ROLL = slice(FORCE_Z, TORQUE_X + 1)
+
+class _Foot(NamedTuple):
+    """One tick of a foot, in plain numbers, which at this size are faster than arrays."""
+
+    load: float
+    roll_torque: float
+    pitch_torque: float
+    up_x: float
+    """The x and y of the vertical, in the sole's frame."""
+    up_y: float
+    tilt: float
+    """The sole's angle against the level."""
+
+
+class _LowPass:
+    """A first-order filter of a few values."""
+
+    def __init__(self, values: list[float], period: float) -> None:
+        self.values = values
+        self._period = period
+
+    def update(self, inputs: Sequence[float], time_constant: float) -> list[float]:
+        """Take a tick's inputs, and return the values."""
+        gain = self._period / time_constant
+        self.values = [
+            old + gain * (new - old) for old, new in zip(self.values, inputs, strict=True)
+        ]
+        return self.values
 
 
 class Plausibility:
@@ -64,40 +90,41 @@ class Plausibility:
         """The soles' roll and pitch that a calibration found. A tilt near it is no fault."""
         self.undecided = False
         """Whether a robot that was just set down must sway on before its torques can be judged."""
-        self._momentum: Array | None = None
+        self._momentum: list[float] | None = None
         self._momentum_time = -math.inf
-        self._overhang = np.zeros(2)
+        self._overhang = [0.0, 0.0]
         self._flat_for = math.inf
         self._firm_for = math.inf
         self._level_for = math.inf
-        self._loads = np.full(2, FIRM_LOAD_SHARE)
-        self._unexplained = np.zeros(2)  # load, and its moment about x
-        self._smoothed = np.zeros(2)  # the same, filtered once more
-        # For each foot, about x and y: the torque by which the legs strain against each other,
-        # the torque that neither this nor the flex explains, and the sole's tilt.
-        self._strain = np.zeros((2, 2))
+        self._loads = _LowPass([FIRM_LOAD_SHARE, FIRM_LOAD_SHARE], period)
+        self._unexplained = _LowPass([0.0, 0.0], period)  # load, and its moment about x
+        self._smoothed = _LowPass([0.0, 0.0], period)  # the same, filtered once more
+        # About x and then y, for each foot: the torque by which the legs strain against each
+        # other, and the torque that neither this nor the flex explains.
+        self._strain = [[0.0, 0.0], [0.0, 0.0]]
+        self._torque_offsets = [_LowPass([0.0, 0.0], period), _LowPass([0.0, 0.0], period)]
         self._strain_samples = [0, 0]
         self._judged_for = 0.0
-        self._torque_offsets = np.zeros((2, 2))
-        self._tilts = np.zeros((2, 2))
+        self._mean_tilt = _LowPass([0.0, 0.0], period)  # of the soles, about x and y
 
     def watch_for_fall(self, estimate: StanceEstimate) -> None:
         """Update `fallen`, which lasts until the IMU sees the robot on a level sole again."""
         if estimate.imu_heading is None:
             return
-        tilt = min(_tilts(estimate))
+        feet = _feet(estimate.stance)
+        tilt = min(feet[LEFT].tilt, feet[RIGHT].tilt)
         if tilt < ROCKING_TILT_RAD:
             self.fallen = False
-        elif tilt > FALLING_TILT_RAD and estimate.loaded.any() and not self._lies_flat(estimate):
-            self.fallen = True
+        elif tilt > FALLING_TILT_RAD and estimate.loaded.any():
+            self.fallen |= not self._lies_flat(estimate.stance, feet)
 
     def fault(self, estimate: StanceEstimate, tolerances: Tolerances, *, walked: bool) -> str:
         """Return what is wrong, or nothing. Once it has `walked`, the floor may be uneven."""
         self.undecided = False
         stance = estimate.stance
-        loads = stance.wrenches[:, FORCE_Z] / self._biped.weight
-        self._loads += self._period / LOAD_TIME_S * (loads - self._loads)
-        left, right = self._loads.tolist()
+        feet = _feet(stance)
+        loads = [foot.load / self._biped.weight for foot in feet]
+        left, right = self._loads.update(loads, LOAD_TIME_S)
         if min(left, right) < REVERSED_LOAD_SHARE:
             name = FOOT_SENSORS[RIGHT if right < left else LEFT]
             return f"{name} pulls on the floor: reverse its entry of feet.sign, or zero it"
@@ -107,28 +134,28 @@ class Plausibility:
             return ""
         # A sole that tips or lands breaks the model on which the other checks rest.
         if walked:
-            level = _tilts(estimate)[int(np.argmax(loads))] < ROCKING_TILT_RAD
+            level = feet[RIGHT if loads[RIGHT] > loads[LEFT] else LEFT].tilt < ROCKING_TILT_RAD
             self._level_for = self._level_for + self._period if level else 0.0
             flat = self._level_for > RINGING_TIME_S
             wrong_weight = self._wrong_weight(estimate, tolerances, WALKING_OFFSET_TIME_S, flat)
-            return wrong_weight or (self._off_the_sole(stance.wrenches, tolerances) if flat else "")
-        flat = self._lies_flat(estimate)
-        firm = flat and min(loads.tolist()) > FIRM_LOAD_SHARE
+            return wrong_weight or (self._off_the_sole(feet, tolerances) if flat else "")
+        flat = self._lies_flat(stance, feet)
+        firm = flat and min(loads) > FIRM_LOAD_SHARE
         self._flat_for = self._flat_for + self._period if flat else 0.0
         self._firm_for = self._firm_for + self._period if firm else 0.0
         wrong_weight = self._wrong_weight(
             estimate, tolerances, OFFSET_TIME_S, self._flat_for > RINGING_TIME_S
         )
-        wrong_torque = self._wrong_torque(estimate, tolerances, self._firm_for > RINGING_TIME_S)
+        wrong_torque = self._wrong_torque(stance, feet, tolerances, self._firm_for > RINGING_TIME_S)
         return wrong_weight or wrong_torque
 
-    def _lies_flat(self, estimate: StanceEstimate) -> bool:
+    def _lies_flat(self, stance: Stance, feet: list[_Foot]) -> bool:
         """Return whether both feet bear load, with the ZMP well away from the toes and heels."""
-        stance = estimate.stance
         sole_length, _ = self._biped.feet.size
-        edge = stance.ground[FORCE_Z] * sole_length * FLAT_SHARE / 2
-        lighter = min(stance.wrenches[:, FORCE_Z].tolist()) / self._biped.weight
-        return bool(abs(stance.ground[TORQUE_Y]) < edge and lighter > FLAT_LOAD_SHARE)
+        load, _, pitch_torque = stance.ground.tolist()[PRESSURE]
+        edge = load * sole_length * FLAT_SHARE / 2
+        lighter = min(feet[LEFT].load, feet[RIGHT].load) / self._biped.weight
+        return bool(abs(pitch_torque) < edge and lighter > FLAT_LOAD_SHARE)
 
     def _wrong_weight(
         self, estimate: StanceEstimate, tolerances: Tolerances, filter_time: float, flat: bool
@@ -137,77 +164,98 @@ class Plausibility:
         stance = estimate.stance
         before = self._momentum
         consecutive = abs(stance.time - self._momentum_time) < 1.5 * self._period
-        self._momentum = estimate.momentum[_LOAD_AND_ROLL]
+        self._momentum = estimate.momentum.tolist()
         self._momentum_time = stance.time
-        unexplained = np.zeros(2)
+        load = 0.0
+        moment = 0.0
         if flat and consecutive and before is not None:
-            inertial = (self._momentum - before) / self._period
-            carried = (stance.ground[_LOAD_AND_ROLL] - inertial) / self._biped.weight
-            unexplained = carried - np.array([1.0, stance.centre_of_mass[Y]])
-        unexplained /= max(abs(unexplained[0]) / LARGEST_OFFSET_SHARE, 1.0)
-        self._unexplained += self._period / filter_time * (unexplained - self._unexplained)
-        self._smoothed += self._period / OFFSET_TIME_S * (self._unexplained - self._smoothed)
-        excess, _ = self._unexplained.tolist()
+            load, moment = (
+                (stance.ground.item(axis) - (self._momentum[axis] - before[axis]) / self._period)
+                / self._biped.weight
+                for axis in (FORCE_Z, TORQUE_X)
+            )
+            load -= 1.0
+            moment -= stance.centre_of_mass.item(Y)
+        impact = max(abs(load) / LARGEST_OFFSET_SHARE, 1.0)
+        unexplained = self._unexplained.update([load / impact, moment / impact], filter_time)
+        # The moment holds the derivative of the gyro's noise, which one filter does not remove.
+        load, moment = self._smoothed.update(unexplained, OFFSET_TIME_S)
+        excess, _ = unexplained
         if abs(excess) <= tolerances.weight:
             return ""
-        # The moment holds the derivative of the gyro's noise, which one filter does not remove.
-        load, moment = self._smoothed.tolist()
         acts_at_y = moment / load if load else 0.0
         if abs(acts_at_y) < self._innermost / 2:
             return "the foot sensors do not read the weight: an offset in both, or partly lifted"
         return f"{FOOT_SENSORS[RIGHT if acts_at_y < 0 else LEFT]} has a force offset"
 
-    def _off_the_sole(self, wrenches: Array, tolerances: Tolerances) -> str:
+    def _off_the_sole(self, feet: list[_Foot], tolerances: Tolerances) -> str:
         """Find a torque that no pressure under the sole can make, as on a foot in the air."""
         length, width = self._biped.feet.size
-        for foot, (load, roll, pitch) in enumerate(wrenches[:, PRESSURE].tolist()):
-            beyond = max(abs(roll) - load * width / 2, abs(pitch) - load * length / 2, 0.0)
-            self._overhang[foot] += self._period / OFFSET_TIME_S * (beyond - self._overhang[foot])
-            if self._overhang[foot] > tolerances.torque * self._biped.weight:
-                return f"{FOOT_SENSORS[foot]} has a torque offset"
+        for side, foot in enumerate(feet):
+            beyond_edge = abs(foot.roll_torque) - foot.load * width / 2
+            beyond_end = abs(foot.pitch_torque) - foot.load * length / 2
+            beyond = max(beyond_edge, beyond_end, 0.0)
+            self._overhang[side] += self._period / OFFSET_TIME_S * (beyond - self._overhang[side])
+            if self._overhang[side] > tolerances.torque * self._biped.weight:
+                return f"{FOOT_SENSORS[side]} has a torque offset"
         return ""
 
-    def _wrong_torque(self, estimate: StanceEstimate, tolerances: Tolerances, flat: bool) -> str:
+    def _wrong_torque(
+        self, stance: Stance, feet: list[_Foot], tolerances: Tolerances, flat: bool
+    ) -> str:
         """Find soles that lie flat, yet seem tilted or bear torques that their flex does not."""
-        torques = np.zeros((2, 2))
-        tilts = np.zeros((2, 2))
-        flex = np.zeros(2)  # the pitch torque that each sole's tilt implies
+        left, right = feet
+        torques = [[0.0, 0.0], [0.0, 0.0]]
+        tilts = [0.0, 0.0]
+        flex = [0.0, 0.0]  # the pitch torque that each sole's tilt implies
         if flat:
-            for foot, sole in enumerate(estimate.soles):
-                up_x, up_y, _ = sole.rotation[Z].tolist()
-                _, roll, pitch = estimate.stance.wrenches[foot, PRESSURE].tolist()
-                flex[foot] = self._foot_stiffness * up_x
-                torques[foot] = roll, pitch - flex[foot]
-                tilts[foot] = up_y, -up_x
-            if self._rolls_on_an_edge(estimate, flex):
-                torques -= self._strain_left_in(torques)
-            else:
-                self._learn_strain(estimate, torques, tolerances)
-                torques -= self._strain
+            flex = [self._foot_stiffness * left.up_x, self._foot_stiffness * right.up_x]
+            tilts = [(left.up_y + right.up_y) / 2, -(left.up_x + right.up_x) / 2]
+            torques = self._without_strain(stance, feet, flex, tolerances)
             self._judged_for += self._period
-        self._torque_offsets += self._period / OFFSET_TIME_S * (torques - self._torque_offsets)
-        self._tilts += self._period / OFFSET_TIME_S * (tilts - self._tilts)
-        mean_tilt = ((self._tilts[LEFT] + self._tilts[RIGHT]) / 2).tolist()
+        for offsets, pair in zip(self._torque_offsets, torques, strict=True):
+            offsets.update(pair, OFFSET_TIME_S)
+        mean_tilt = self._mean_tilt.update(tilts, OFFSET_TIME_S)
         tilt = min(math.hypot(*mean_tilt), math.dist(mean_tilt, self.rest_tilt))
         least_stiffness = 2 * self._foot_stiffness * (1 - FLEX_ERROR_SHARE)
-        bent = abs(estimate.stance.ground[TORQUE_Y]) / least_stiffness
+        bent = abs(stance.ground.item(TORQUE_Y)) / least_stiffness
         if tilt > tolerances.level + bent:
             return f"{IMU} has an offset: it sees the soles tilted while they lie flat"
         if not self._biped.feet.sensors:
             return ""
         allowed = tolerances.torque * self._biped.weight
-        allowed += FLEX_ERROR_SHARE * abs(flex[LEFT] - flex[RIGHT])
-        for axis, (left, right) in enumerate(self._torque_offsets.T.tolist()):
+        return self._unequal_offsets(allowed + FLEX_ERROR_SHARE * abs(flex[LEFT] - flex[RIGHT]))
+
+    def _unequal_offsets(self, allowed: float) -> str:
+        """Name the foot whose torque has an offset, if the two differ by more than is allowed."""
+        for offsets, samples in zip(self._torque_offsets, self._strain_samples, strict=True):
+            left, right = offsets.values
             if abs(left - right) <= allowed:
                 continue
-            if not self._strain_samples[axis] and self._judged_for < RINGING_TIME_S:
+            if not samples and self._judged_for < RINGING_TIME_S:
                 self.undecided = True
             else:
                 name = FOOT_SENSORS[RIGHT if abs(right) > abs(left) else LEFT]
                 return f"{name} has a torque offset"
         return ""
 
-    def _rolls_on_an_edge(self, estimate: StanceEstimate, flex: Array) -> bool:
+    def _without_strain(
+        self, stance: Stance, feet: list[_Foot], flex: list[float], tolerances: Tolerances
+    ) -> list[list[float]]:
+        """Return the torques about x and y that neither the flex nor the strain explains."""
+        left, right = feet
+        torques = [
+            [left.roll_torque, right.roll_torque],
+            [left.pitch_torque - flex[LEFT], right.pitch_torque - flex[RIGHT]],
+        ]
+        if self._rolls_on_an_edge(feet, flex):
+            strains = list(map(_strain_left_in, torques, self._strain))
+        else:
+            self._learn_strain(stance, torques, tolerances)
+            strains = self._strain
+        return [list(map(operator.sub, *pairs)) for pairs in zip(torques, strains, strict=True)]
+
+    def _rolls_on_an_edge(self, feet: list[_Foot], flex: list[float]) -> bool:
         """Return whether flex and strain press one sole's toe or heel, which lets the strain go.
 
         It reads no torque, so that a broken sensor cannot hide behind it.
@@ -215,37 +263,50 @@ class Plausibility:
         if not self._strain_samples[Y]:
             return False
         sole_length, _ = self._biped.feet.size
-        held = FLAT_SHARE * sole_length / 2 * estimate.stance.wrenches[:, FORCE_Z]
-        return bool((np.abs(flex + self._strain[:, Y]) > held).any())
-
-    def _strain_left_in(self, torques: Array) -> Array:
-        """Return the strain, between none and all of it, that explains the feet's torques best."""
-        common = self._strain.mean(axis=0)
-        whole = self._strain[LEFT] - common
-        seen = (torques[LEFT] - torques[RIGHT]) / 2
-        left = np.clip(seen, np.minimum(whole, 0.0), np.maximum(whole, 0.0))
-        return np.array([common + left, common - left])
+        lever = FLAT_SHARE * sole_length / 2
+        return any(
+            abs(flex[side] + self._strain[Y][side]) > lever * feet[side].load
+            for side in (LEFT, RIGHT)
+        )
 
     def _learn_strain(
-        self, estimate: StanceEstimate, torques: Array, tolerances: Tolerances
+        self, stance: Stance, torques: list[list[float]], tolerances: Tolerances
     ) -> None:
         """Follow the feet's torques for as long as their sum is what the model expects.
 
         Joint zeros that are a little off twist one leg against the other, with equal and opposite
         torques. A sensor's offset moves the measured ZMP from under the centre of mass.
         """
-        stance = estimate.stance
-        forward, left = (measured_zmp(stance.ground) - stance.centre_of_mass[XY]).tolist()
-        for axis, imbalance in enumerate((left, forward)):  # which torques about x and y make
+        load, roll_torque, pitch_torque = stance.ground.tolist()[PRESSURE]
+        x, y, _ = stance.centre_of_mass.tolist()
+        for axis, imbalance in enumerate((roll_torque / load - y, -pitch_torque / load - x)):
             if abs(imbalance) >= AT_REST_SHARE * tolerances.torque:
                 continue
             if not self._strain_samples[axis]:
-                self._torque_offsets[:, axis] = 0.0
+                self._torque_offsets[axis].values = [0.0, 0.0]
             self._strain_samples[axis] += 1
             gain = max(1 / self._strain_samples[axis], self._period / STRAIN_TIME_S)
-            self._strain[:, axis] += gain * (torques[:, axis] - self._strain[:, axis])
+            strain = self._strain[axis]
+            for side in (LEFT, RIGHT):
+                strain[side] += gain * (torques[axis][side] - strain[side])
 
 
-def _tilts(estimate: StanceEstimate) -> list[float]:
-    """Return each sole's angle against the level, rad."""
-    return [math.acos(min(max(sole.rotation.item(Z, Z), -1.0), 1.0)) for sole in estimate.soles]
+def _feet(stance: Stance) -> list[_Foot]:
+    feet = []
+    for wrench, pose in zip(stance.wrenches.tolist(), stance.poses.tolist(), strict=False):
+        load, roll_torque, pitch_torque = wrench[PRESSURE]
+        level = math.cos(pose[PITCH])
+        up_x = -math.sin(pose[PITCH])
+        up_y = level * math.sin(pose[ROLL])
+        tilt = math.acos(level * math.cos(pose[ROLL]))
+        feet.append(_Foot(load, roll_torque, pitch_torque, up_x, up_y, tilt))
+    return feet
+
+
+def _strain_left_in(torques: list[float], strain: list[float]) -> list[float]:
+    """Return the strain, between none and all of it, that explains both feet's torques best."""
+    common = (strain[LEFT] + strain[RIGHT]) / 2
+    whole = strain[LEFT] - common
+    seen = (torques[LEFT] - torques[RIGHT]) / 2
+    left = min(max(seen, min(whole, 0.0)), max(whole, 0.0))
+    return [common + left, common - left]

@@ -9,7 +9,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from balance_control.axes import ACCELERATION, POSITION, VELOCITY, XY
+from balance_control.axes import ACCELERATION, POSITION, VELOCITY
 from balance_control.biped import Biped
 from balance_control.full.modes import EFFECTS, SHIFT, SWING, TILT, TURN, Modes
 from balance_control.full.observer import PushObserver
@@ -293,9 +293,7 @@ class FullLaw:
         observer = self.observer
         support = self._supports[phase]
         observer.update(stance, support.gains.observer_bandwidth)
-        sway = np.array(
-            [observer.momentum, stance.centre_of_mass[XY] + observer.push, observer.zmp]
-        )
+        sway = np.array([observer.momentum, observer.centre + observer.push, observer.zmp])
         preview = self._no_stroke
         if strokes:
             preview = self.modes.stroke_effect(strokes, stance.time + self._preview_times)

@@ -9,15 +9,26 @@ where it is a momentum: the centre of mass (forward, left), the angular momentum
 from collections.abc import Sequence
 
 import numpy as np
-import pinocchio as pin
+from numba import float64, intp
 
 from balance_control.axes import PITCH, POSITION, ROLL, VELOCITY, YAW, X, Y, Z
 from balance_control.biped import OWNER, Biped
 from balance_control.law import PlannedMotion, at_rest
 from balance_control.momentum import moments
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Indices
+from eyehand_core.compiled import njit
 from eyehand_core.errors import InputError
-from eyehand_core.kinematics import TRANSLATION
+from eyehand_core.kinematics import (
+    ANGULAR,
+    LINEAR,
+    Triple,
+    cross,
+    inverse_kinematics_step,
+    rotated,
+    triple,
+)
+from eyehand_core.rotations import exp3, plus, pose_from, put, scaled
+from eyehand_core.trajectory import KNOTS_TYPE, VECTOR_TYPE
 
 # The modes.
 SHIFT = slice(0, 2)
@@ -25,6 +36,9 @@ TILT = slice(2, 4)
 TURN = slice(4, 5)
 SWING = slice(5, None)
 ATTITUDE = slice(TILT.start, TURN.stop)
+# Compiled code cannot take a slice as a constant.
+_FIRST_TILT = TILT.start
+_FIRST_SWING = SWING.start
 # The parts of an effect.
 CENTRE = slice(0, 2)
 TIPPING = slice(2, 4)
@@ -49,7 +63,6 @@ class Modes:
         self.count = SWING.start + len(self.arm)
         self._home = biped.configuration(biped.home_root, robot.home)
         self._pelvis = biped.home_root.translation.copy()
-        self._arm_home = robot.home[self.arm]
         self._upper_links = biped.upper_links()
         self._resting_pose: object = None
         self._resting_effect = np.zeros(0)
@@ -101,13 +114,9 @@ class Modes:
 
         It takes one Newton step, so `motion` must be near already.
         """
-        target, twist = _floor_from_pelvis(state, self._pelvis)
-        for foot, leg in enumerate(self._biped.legs):
-            step, speeds = self._biped.reach(foot, motion[POSITION], target, twist)
-            motion[POSITION, leg] += step
-            motion[VELOCITY, leg] = speeds
-        motion[POSITION, self.arm] = self._arm_home + state[POSITION, SWING]
-        motion[VELOCITY, self.arm] = state[VELOCITY, SWING]
+        biped = self._biped
+        legs = biped.legs, biped.leg_screws, biped.damping
+        _to_joints(state, self._pelvis, biped.robot.home, self.arm, *legs, motion)
 
     def stroke_effect(self, strokes: Sequence[PlannedMotion], times: Array) -> Array:
         """Return the strokes' effect at the given times, but for a constant centre of mass."""
@@ -123,27 +132,60 @@ class Modes:
     def _effect_of(self, strokes: Sequence[PlannedMotion], times: Array) -> Array:
         home = self._biped.robot.home
         angles = np.zeros((len(times), len(home)))  # from home
-        speeds = np.zeros_like(angles)
+        speeds = angles.copy()
         for stroke in strokes:
-            states = stroke.motion.sample(times)
-            angles[:, stroke.joints] = states[:, POSITION] - home[stroke.joints]
-            speeds[:, stroke.joints] = states[:, VELOCITY]
-        return moments(*self._upper_links, angles, speeds) @ self._to_effect
+            _spread(stroke.motion.sample(times), stroke.joints, home, angles, speeds)
+        return moments(*self._upper_links, angles, speeds).dot(self._to_effect)
 
 
-def _floor_from_pelvis(state: Array, pelvis: Array) -> tuple[Array, Array]:
+@njit((KNOTS_TYPE, intp[:], VECTOR_TYPE, float64[:, :], float64[:, :]), cache=True)
+def _spread(states: Array, joints: Indices, home: Array, angles: Array, speeds: Array) -> None:
+    """Put some joints' sampled states among all joints' angles from home, and speeds."""
+    for sample in range(len(states)):
+        for column, joint in enumerate(joints):
+            angles[sample, joint] = states[sample, POSITION, column] - home[joint]
+            speeds[sample, joint] = states[sample, VELOCITY, column]
+
+
+@njit(cache=True)
+def _to_joints(
+    state: Array,
+    pelvis: Array,
+    home: Array,
+    arm: Indices,
+    legs: Indices,
+    leg_screws: Array,
+    damping: Array,
+    motion: Array,
+) -> None:
+    target, twist = _floor_from_pelvis(state, triple(pelvis, 0))
+    angles = np.empty(legs.shape[1])
+    for foot, leg in enumerate(legs):
+        for link, joint in enumerate(leg):
+            angles[link] = motion[POSITION, joint] - home[joint]
+        step = inverse_kinematics_step(leg_screws[foot], angles, target, twist, damping)
+        for link, joint in enumerate(leg):
+            motion[POSITION, joint] += step[POSITION, link]
+            motion[VELOCITY, joint] = step[VELOCITY, link]
+    for swing, joint in enumerate(arm):
+        motion[POSITION, joint] = home[joint] + state[POSITION, _FIRST_SWING + swing]
+        motion[VELOCITY, joint] = state[VELOCITY, _FIRST_SWING + swing]
+
+
+@njit(cache=True)
+def _floor_from_pelvis(state: Array, pelvis: Triple) -> tuple[Array, Array]:
     """Return the floor's displacement and twist as the pelvis sees them from its home.
 
     The pelvis sinks as it shifts, on a sphere about the feet, so that the knees keep their bend.
     """
-    x, y = state[POSITION, SHIFT].tolist()
-    speed_x, speed_y = state[VELOCITY, SHIFT].tolist()
-    height = float(pelvis[Z])
-    position = pelvis + np.array([x, y, -(x * x + y * y) / (2 * height)])
+    x, y = state[POSITION, :_FIRST_TILT]
+    speed_x, speed_y = state[VELOCITY, :_FIRST_TILT]
+    height = pelvis[Z]
+    position = plus(pelvis, (x, y, -(x * x + y * y) / (2 * height)))
     velocity = (speed_x, speed_y, -(x * speed_x + y * speed_y) / height)
-    back = pin.exp3(-state[POSITION, ATTITUDE])
-    target = np.empty((3, 4))
-    target[:, :TRANSLATION] = back
-    target[:, TRANSLATION] = pelvis - back @ position
-    turning = back @ state[VELOCITY, ATTITUDE]
-    return target, -np.concatenate([back @ velocity + pin.skew(pelvis) @ turning, turning])
+    back = exp3(scaled(triple(state[POSITION], _FIRST_TILT), -1.0))
+    turning = rotated(back, triple(state[VELOCITY], _FIRST_TILT))
+    twist = np.empty(6)
+    put(twist, LINEAR, plus(cross(turning, pelvis), rotated(back, velocity), -1.0))
+    put(twist, ANGULAR, scaled(turning, -1.0))
+    return pose_from(back, plus(pelvis, rotated(back, position), -1.0)), twist

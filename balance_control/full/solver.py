@@ -38,10 +38,40 @@ class BoundedLeastSquares:
 
     def solve(self, known: Array, lower: Array, upper: Array) -> Array:
         """Return the wanted rows at the optimum, after a fixed number of iterations."""
-        free = self._rows @ known
-        pull = _iterate(self._follow, self._yielding, lower - free, upper - free, self.excess)
-        result: Array = self._wanted @ known + self._correct @ pull
+        matrices = self._rows, self._wanted, self._follow, self._correct
+        return _solve(*matrices, self._yielding, known, lower, upper, self.excess)
+
+
+@njit(cache=True, fastmath=True)
+def _solve(
+    rows: Array,
+    wanted: Array,
+    follow: Array,
+    correct: Array,
+    yielding: Array,
+    known: Array,
+    lower: Array,
+    upper: Array,
+    state: Array,
+) -> Array:
+    free = _times(rows, known)
+    result = _times(wanted, known)
+    if _within(lower - free, upper - free):
+        state[:] = 0.0
         return result
+    return result + _times(correct, _iterate(follow, yielding, lower - free, upper - free, state))
+
+
+@njit(cache=True, fastmath=True)
+def _times(matrix: Array, vector: Array) -> Array:
+    """Return `matrix @ vector`, for which Numba would load BLAS."""
+    result = np.empty(len(matrix))
+    for row in range(len(matrix)):
+        total = 0.0
+        for column in range(len(vector)):
+            total += matrix[row, column] * vector[column]
+        result[row] = total
+    return result
 
 
 @njit(cache=True)
@@ -59,9 +89,6 @@ def _iterate(follow: Array, yielding: Array, lower: Array, upper: Array, state: 
     count = len(state)
     pull = np.zeros(count)
     inside = np.zeros(count)
-    if _within(lower, upper):
-        state[:] = 0.0
-        return pull
     for _ in range(ITERATIONS):
         for row in range(count):
             nearest = min(max(state[row], lower[row]), upper[row])

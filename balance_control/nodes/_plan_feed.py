@@ -12,6 +12,7 @@ from eyehand_core.robot import Robot
 from eyehand_core.robot.state import TICK
 from eyehand_core.ros.base import OK, RELIABLE, WARN, Node
 from eyehand_core.ros.convert import from_trajectory, seconds
+from eyehand_core.trajectory import is_below
 
 # After a gap this long the guard has braked, and the joints are not where they were commanded.
 LONGEST_GAP_S = 4.5 * TICK
@@ -56,6 +57,6 @@ class PlanFeed:
             self._names = message.joint_names
             self._joints = self._robot.indices(message.joint_names)
         motion = from_trajectory(message)
-        if not np.abs(motion.knots).max(initial=0.0) < LARGEST_VALUE:
+        if not is_below(motion.knots.ravel(), LARGEST_VALUE):
             raise ValueError("it holds NaN or an absurdly large value")
         return PlannedMotion(self._joints, motion, self._free_arm)

@@ -30,6 +30,7 @@ from balance_control.zmp import model_zmp
 from eyehand_core.arrays import Array
 from eyehand_core.geometry import WORLD
 from eyehand_core.humanoid import IMU_XYZW, LEFT, RIGHT, SIDES, TORQUE_Z
+from eyehand_core.kinematics import ANGULAR
 from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import TICK, JointSample
 from eyehand_core.ros.base import ERROR, LATCHED, OK, Node, Outlet, Wiring
@@ -222,13 +223,12 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         elif self.settings.imu_heading:
             self._follow_slips(estimate)
         self._publish_stance(estimate, sample, fault)
-        self._publish_odometry(estimate)
         self.defer(partial(self._publish_for_onlookers, estimate, fault))
 
     def _publish_for_onlookers(self, estimate: StanceEstimate, fault: str) -> None:
         """Publish what this tick's command does not depend on."""
         set_seconds(self._header.stamp, estimate.stance.time)
-        self._publish_frames(estimate)
+        self._publish_poses(estimate)
         if not fault and self._zmp.is_heard and (zmp := estimate.zmp) is not None:
             self._publish_point(self._zmp, zmp)
         self._update_model(estimate)
@@ -295,24 +295,20 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         message.joint_positions = doubles(sample.position)
         self._stances.publish(message)
 
-    def _publish_odometry(self, estimate: StanceEstimate) -> None:
+    def _publish_poses(self, estimate: StanceEstimate) -> None:
+        root, head = (
+            pin.SE3ToXYZQUAT(self._to_world * in_stance).tolist()
+            for in_stance in (estimate.root, estimate.head)
+        )
         pose = self._odometry.pose.pose
         twist = self._odometry.twist.twist
-        self._set_pose(pose.position, pose.orientation, estimate.root)
-        linear, angular = estimate.root_twist.reshape(2, 3)
-        set_vector(twist.linear, linear)
-        set_vector(twist.angular, angular)
+        _set_pose(pose.position, pose.orientation, root)
+        set_vector(twist.linear, estimate.root_twist[:ANGULAR])
+        set_vector(twist.angular, estimate.root_twist[ANGULAR:])
         self._odometries.publish(self._odometry)
-
-    def _publish_frames(self, estimate: StanceEstimate) -> None:
-        placements = estimate.root, estimate.head
-        for frame, placement in zip(self._frames.transforms, placements, strict=True):
-            self._set_pose(frame.transform.translation, frame.transform.rotation, placement)
+        for frame, values in zip(self._frames.transforms, (root, head), strict=True):
+            _set_pose(frame.transform.translation, frame.transform.rotation, values)
         self._tf.publish(self._frames)
-
-    def _set_pose(self, place: Any, turn: Any, in_stance: pin.SE3) -> None:
-        values = pin.SE3ToXYZQUAT(self._to_world * in_stance).tolist()
-        place.x, place.y, place.z, turn.x, turn.y, turn.z, turn.w = values
 
     def _publish_point(self, outlet: Outlet, point: Array) -> None:
         set_vector(self._point.point, self._to_world.act(np.array([*point, 0.0])))
@@ -335,6 +331,10 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
             outside = self._to_world.inverse().dualAction @ self._push.values
         centre = (now.centre_of_mass + before.centre_of_mass) / 2
         self._publish_point(self._model_zmp, model_zmp(self._biped.mass, centre, rate, outside))
+
+
+def _set_pose(place: Any, turn: Any, values: list[float]) -> None:
+    place.x, place.y, place.z, turn.x, turn.y, turn.z, turn.w = values
 
 
 def _wrench(message: WrenchStamped) -> SensorReading:

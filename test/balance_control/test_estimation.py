@@ -93,6 +93,25 @@ def test_the_roots_twist_is_the_derivative_of_its_pose(biped):
     assert before.root_twist == pytest.approx(moved, abs=1e-5)
 
 
+def test_poses_and_momentum_are_pinocchios(biped):
+    random = np.random.default_rng(0)
+    home = biped.robot.home
+    estimator = StanceEstimator(biped)
+    head = biped.kinematics.frame(biped.body.head)
+    for _ in range(10):
+        positions = home + random.normal(0.0, 0.2, len(home))
+        velocities = random.normal(size=len(home))
+        imu = Attitude(pin.exp3(random.normal(0.0, 0.3, 3)), random.normal(size=3))
+        found = estimator.estimate(0.0, positions, velocities, imu, random.normal(0, 99, (2, 6)))
+        q = biped.configuration(found.root, positions)
+        centre, momentum = biped.momentum(q, biped.velocity(found.root_twist, velocities))
+        assert found.stance.centre_of_mass == pytest.approx(centre)
+        assert found.momentum == pytest.approx(momentum)
+        pin.framesForwardKinematics(biped.model, biped.data, q)
+        for pose, frame in zip([*found.soles, found.head], [*biped.soles, head], strict=True):
+            assert pose.isApprox(biped.data.oMf[frame])
+
+
 def test_joint_speeds_are_exact_under_even_acceleration():
     speeds = JointSpeeds(TICK)
     for time in TICK * np.arange(5):
