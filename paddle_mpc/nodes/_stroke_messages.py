@@ -14,6 +14,7 @@ from eyehand_core.geometry import WORLD
 from eyehand_core.ros.convert import placed, seconds, set_seconds, set_vector
 from eyehand_core.ros.goal_log import to_plain
 from eyehand_core.settings import parse
+from eyehand_core.trajectory import is_below
 from paddle_mpc.stroke.drill import ShotSpec
 from paddle_mpc.stroke.flight import BaseState, PredictedFlight
 from paddle_mpc.stroke.protocol import Stroke
@@ -35,8 +36,10 @@ def flight(message: BallPrediction, model: BallModel) -> PredictedFlight | None:
     bounce_times = np.array(message.bounce_times)
     whole_states = len(states) > 0 and len(states) % STATE_SIZE == 0
     whole = whole_states and len(message.bounce_points) == 2 * len(bounce_times)
-    values = np.concatenate([states, ball.coefficients, bounce_times, [message.step]])
-    if not (whole and message.step > 0 and np.abs(values).max() < LARGEST_VALUE):
+    others = math.hypot(*ball.coefficients.tolist(), *message.bounce_times, message.step)
+    if not (
+        whole and message.step > 0 and others < LARGEST_VALUE and is_below(states, LARGEST_VALUE)
+    ):
         return None
     return PredictedFlight(
         identity=ball.id,

@@ -9,10 +9,13 @@ from sensor_msgs.msg import CameraInfo
 
 from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel
+from eyehand_core.compiled import njit
 from eyehand_core.errors import InputError
 from eyehand_core.ros.images import camera_from_message
 
 MOST_DETECTIONS = 50
+MOST_ITERATIONS = 50
+CONVERGED_PX = 1e-6
 NO_RAYS = np.empty((0, 2))
 
 
@@ -51,5 +54,39 @@ class Camera:
         ]
         if not pixels and candidates.u and not np.isfinite(candidates.u + candidates.v).any():
             raise InputError("its candidates are not finite")
-        rays = self.model.undistort(pixels[:MOST_DETECTIONS]) if pixels else NO_RAYS
+        rays = _undistorted(self.model, pixels[:MOST_DETECTIONS]) if pixels else NO_RAYS
         return rays, 1.0 / self.model.pinhole.fx
+
+
+def _undistorted(model: CameraModel, pixels: list[tuple[float, float]]) -> Array:
+    """Do as `model.undistort`, in which calling OpenCV costs far more than the arithmetic."""
+    if model.distortion_model == "equidistant":
+        return model.undistort(pixels)
+    rays = np.array(pixels)
+    has_converged = _undistort(rays, *model.pinhole, model.coefficients)
+    return rays if has_converged else model.undistort(pixels)
+
+
+@njit("(f8[:, ::1], f8, f8, f8, f8, UniTuple(f8, 8))", cache=True, error_model="numpy")
+def _undistort(
+    points: Array, fx: float, fy: float, cx: float, cy: float, coefficients: tuple[float, ...]
+) -> bool:
+    """Turn pixels into rays by a fixed-point iteration, and return whether all have converged."""
+    k1, k2, p1, p2, k3, k4, k5, k6 = coefficients
+    for point in points:
+        x = seen_x = (point[0] - cx) / fx
+        y = seen_y = (point[1] - cy) / fy
+        for _ in range(MOST_ITERATIONS):
+            r2 = x * x + y * y
+            scale = (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) / (1 + r2 * (k4 + r2 * (k5 + r2 * k6)))
+            error_x = x * scale + 2 * p1 * x * y + p2 * (r2 + 2 * x * x) - seen_x
+            error_y = y * scale + 2 * p2 * x * y + p1 * (r2 + 2 * y * y) - seen_y
+            if scale > 0 and math.hypot(fx * error_x, fy * error_y) < CONVERGED_PX:
+                break
+            x -= error_x / scale
+            y -= error_y / scale
+        else:
+            return False
+        point[0] = x
+        point[1] = y
+    return True

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import partial
+from operator import attrgetter
 from typing import NamedTuple
 
 import cv2
@@ -215,7 +216,9 @@ class BallTracker(Node[TrackerParameters]):
 
     def _process(self) -> None:
         """Give the tracker every frame whose pose is known, oldest first, and publish."""
-        queue = sorted(self._waiting, key=lambda waiting: (waiting.time, waiting.sensor))
+        if not self._waiting:
+            return
+        queue = sorted(self._waiting, key=attrgetter("time", "sensor"))
         self._waiting = []
         any_used = False
         for measurement in queue:
@@ -275,7 +278,7 @@ class BallTracker(Node[TrackerParameters]):
         pose = self._transforms.lookup(self.settings.frame, frame_id, time)
         if pose is None or not math.isfinite(sum(pose.ravel().tolist())):
             return None
-        return pose if offset is None else pose @ offset
+        return pose if offset is None else pose.dot(offset)
 
     def _find_mount(self, measurement: _Measurement, inputs: tuple[object, ...]) -> _Mount:
         """Work out how a sensor is mounted. If that has changed, the tracker starts afresh."""

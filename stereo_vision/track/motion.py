@@ -13,6 +13,7 @@ from eyehand_core.ball import physics
 from eyehand_core.ball.model import LEARNED
 from eyehand_core.ball.physics import VX, VY, VZ, WX, WY, WZ, X, Y, Z
 from eyehand_core.compiled import njit
+from eyehand_core.kinematics import Triple
 
 # The entries of a belief's vector that follow the ball's state, in the order of `LEARNED`.
 BALL_SIZE = physics.STATE_SIZE
@@ -80,35 +81,66 @@ def _transform(covariance: Array, change: Array) -> None:
             covariance[column, row] = value
 
 
-@njit(cache=True, inline="always")
-def _acceleration(state: Array, coefficients: Array) -> tuple[float, float, float]:
-    return physics.acceleration(
-        state[VX], state[VY], state[VZ], state[WX], state[WY], state[WZ], coefficients
+@njit(cache=True)
+def _acceleration_slopes(mean: Array, model: Array) -> tuple[Triple, ...]:
+    """The acceleration's derivatives by all that it depends on: `mean[VX : MAGNUS_INDEX + 1]`."""
+    vx, vy, vz, wx, wy, wz = mean[VX], mean[VY], mean[VZ], mean[WX], mean[WY], mean[WZ]
+    step = _FINITE_DIFFERENCE
+    base = physics.acceleration(vx, vy, vz, wx, wy, wz, model)
+    model[physics.DRAG] += step
+    with_more_drag = physics.acceleration(vx, vy, vz, wx, wy, wz, model)
+    model[physics.DRAG] = mean[DRAG_INDEX]
+    model[physics.MAGNUS] += step
+    with_more_lift = physics.acceleration(vx, vy, vz, wx, wy, wz, model)
+    model[physics.MAGNUS] = mean[MAGNUS_INDEX]
+    return (
+        _slope(physics.acceleration(vx + step, vy, vz, wx, wy, wz, model), base),
+        _slope(physics.acceleration(vx, vy + step, vz, wx, wy, wz, model), base),
+        _slope(physics.acceleration(vx, vy, vz + step, wx, wy, wz, model), base),
+        _slope(physics.acceleration(vx, vy, vz, wx + step, wy, wz, model), base),
+        _slope(physics.acceleration(vx, vy, vz, wx, wy + step, wz, model), base),
+        _slope(physics.acceleration(vx, vy, vz, wx, wy, wz + step, model), base),
+        _slope(with_more_drag, base),
+        _slope(with_more_lift, base),
     )
+
+
+@njit(cache=True, inline="always")
+def _slope(moved: Triple, base: Triple) -> Triple:
+    scale = 1.0 / _FINITE_DIFFERENCE
+    return scale * (moved[0] - base[0]), scale * (moved[1] - base[1]), scale * (moved[2] - base[2])
+
+
+@njit(cache=True, fastmath={"reassoc", "contract"})
+def _fly_columns(
+    errors: Array, count: int, slopes: tuple[Triple, ...], duration: float, spin_kept: float
+) -> None:
+    """Takes a matrix's first columns, each an error of the vector, through a short free flight."""
+    for column in range(count):
+        x = y = z = 0.0
+        for entry in range(len(slopes)):
+            error = duration * errors[VX + entry, column]
+            x += slopes[entry][X] * error
+            y += slopes[entry][Y] * error
+            z += slopes[entry][Z] * error
+        for axis, gained in enumerate((x, y, z)):
+            errors[axis, column] += duration * (errors[VX + axis, column] + 0.5 * gained)
+            errors[VX + axis, column] += gained
+            errors[WX + axis, column] *= spin_kept
 
 
 @njit(cache=True)
 def _propagate_covariance(
     mean: Array, covariance: Array, duration: float, coefficients: Array, noise: Array
 ) -> None:
-    """Takes the covariance through a short free flight from `mean`."""
-    change = np.zeros((BALL_SIZE, CORE_SIZE))
-    probe = mean.copy()
-    model = coefficients.copy()
-    base = _acceleration(probe, model)
-    for column in range(VX, MAGNUS_INDEX + 1):  # All that the acceleration depends on.
-        probe[column] += _FINITE_DIFFERENCE
-        model[physics.DRAG] = probe[DRAG_INDEX]
-        model[physics.MAGNUS] = probe[MAGNUS_INDEX]
-        moved = _acceleration(probe, model)
-        probe[column] = mean[column]
-        for axis in range(3):
-            change[VX + axis, column] = duration * (moved[axis] - base[axis]) / _FINITE_DIFFERENCE
-            change[axis, column] = 0.5 * duration * change[VX + axis, column]
-    for axis in range(3):
-        change[axis, VX + axis] += duration
-        change[WX + axis, WX + axis] = -duration * coefficients[physics.SPIN_DECAY]
-    _transform(covariance, change)
+    """Takes the covariance through a short free flight from `mean`, with its learned model."""
+    slopes = _acceleration_slopes(mean, coefficients)
+    spin_kept = 1.0 - duration * coefficients[physics.SPIN_DECAY]
+    _fly_columns(covariance, len(covariance), slopes, duration, spin_kept)
+    _fly_columns(covariance.T, BALL_SIZE, slopes, duration, spin_kept)
+    for row in range(BALL_SIZE):
+        for column in range(row + 1, len(covariance)):
+            covariance[column, row] = covariance[row, column]
     walk = noise[VELOCITY_WALK] * noise[VELOCITY_WALK] * duration
     for axis in range(3):
         covariance[axis, axis] += walk * duration * duration / 3.0
