@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import njit
 from eyehand_core.robot.state import TICK
-from eyehand_core.trajectory import Spline
+from eyehand_core.trajectory import Spline, sample_knots
 
 LARGEST_END_SPEED = 1.1920929e-7
 """The epsilon of a 32-bit float, which is what joint_trajectory_controller compares with."""
@@ -37,7 +38,7 @@ class UpdateClock:
 
     def times(self, first: int, last: int) -> Array:
         """Return the times of these updates and of those between them."""
-        return (np.arange(first, last + 1) + self._phase) / self._rate
+        return np.array([(update + self._phase) / self._rate for update in range(first, last + 1)])
 
 
 class TrajectoryController:
@@ -72,7 +73,7 @@ class TrajectoryController:
                 raise ValueError("its joints are not the controller's")
             knots = knots[:, :, [joints.index(joint) for joint in self.joints]]
         derivatives = knots.shape[1]
-        if derivatives > 1 and np.abs(knots[-1, 1]).max() > LARGEST_END_SPEED:
+        if derivatives > 1 and max(map(abs, knots[-1, 1].tolist())) > LARGEST_END_SPEED:
             raise ValueError("its last point has a velocity")
         if motion.end < now - ROUNDING:
             raise ValueError("it ends in the past")
@@ -99,20 +100,11 @@ class TrajectoryController:
         the trajectory's own or, if that is larger, the second difference of the set points.
         """
         clock = self._clock
-        last_written = clock.first_from(times[0])
-        set_point_times = clock.times(last_written - 1, clock.first_from(times[0] + TICK))
-        new = self._motion.sample(set_point_times[2:])
-        set_points = np.concatenate([self._set_points, new])
-        self._set_points = set_points[-2:]
+        start = times.item(0)
+        set_point_times = clock.times(clock.first_from(start) - 1, clock.first_from(start + TICK))
         self._playing = self._motion
-
-        positions = set_points[:, 0]
-        jolt = (positions[2:] - 2 * positions[1:-1] + positions[:-2]) / clock.period**2
-        set_points[2:, 2] = np.where(np.abs(jolt) > np.abs(new[:, 2]), jolt, new[:, 2])
-        states = Spline(set_point_times, set_points[:, :2]).sample(times)
-        approached = np.searchsorted(set_point_times, times + ROUNDING)
-        states[:, 2] = set_points[approached, 2]
-        return states
+        new = self._motion.sample(set_point_times[2:])
+        return _through_set_points(self._set_points, new, set_point_times, clock.period, times)
 
     def _point_before(self, now: float, measured: Array) -> tuple[float, Array]:
         """Return the time and the state to which a trajectory's first point is joined."""
@@ -122,6 +114,28 @@ class TrajectoryController:
             # The stock controller dates its last set point by when it was written, a period early.
             return last_update, self._playing.at(next_update)
         return next_update, np.vstack([measured, np.zeros(len(self.joints))])
+
+
+@njit("(f8[:, :, :], f8[:, :, :], f8[:], f8, f8[:])", cache=True)
+def _through_set_points(
+    last_two: Array, new: Array, set_point_times: Array, period: float, times: Array
+) -> Array:
+    """Return the drive's states at `times`, and move `last_two` on to the end of `new`."""
+    set_points = np.concatenate((last_two, new))
+    count, _, joints = set_points.shape
+    for point, j in np.ndindex(count - 2, joints):
+        before, middle, after = set_points[point : point + 3, 0, j]
+        jolt = (after - 2 * middle + before) / period**2
+        if abs(jolt) > abs(new[point, 2, j]):
+            set_points[point + 2, 2, j] = jolt
+    for point, derivative, j in np.ndindex(last_two.shape):
+        last_two[point, derivative, j] = set_points[count - 2 + point, derivative, j]
+    states = sample_knots(set_point_times, set_points[:, :2], times)
+    for step, time in enumerate(times):
+        approached = np.searchsorted(set_point_times, time + ROUNDING)
+        for j in range(joints):
+            states[step, 2, j] = set_points[approached, 2, j]
+    return states
 
 
 class SmoothedController(TrajectoryController):

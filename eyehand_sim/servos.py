@@ -17,6 +17,7 @@ from eyehand_sim.mujoco_robot import SimulationProfile
 from eyehand_sim.world import STEP
 
 STEPS_PER_TICK = round(TICK / STEP)
+_STEP_TIMES = STEP * np.arange(STEPS_PER_TICK)
 ENCODER_NOISE = 1e-4
 """One standard deviation, in rad or m."""
 OVERSPEED = 1.1
@@ -89,7 +90,6 @@ class Servos:
 
         self._desired = np.zeros((STEPS_PER_TICK, 3, len(joints)))
         """For each step: position, velocity (or an effort joint's force) and acceleration."""
-        self._drive = np.zeros((STEPS_PER_TICK, len(joints)))
         self._positions = np.zeros((STEPS_PER_TICK, len(joints)))
         top_command = np.where(self._by_effort, limits.effort, limits.velocity)
         self._bounds = np.column_stack(
@@ -115,24 +115,19 @@ class Servos:
 
     def encoders(self, random: np.random.Generator) -> Array:
         """Return measured positions, and speeds with the noise of a difference over a tick."""
-        position_noise, speed_noise = random.normal(0.0, ENCODER_NOISE, (2, len(self.actuators)))
-        speed_noise = speed_noise * math.sqrt(2) / TICK
-        return np.array([self.position + position_noise, self.velocity + speed_noise])
+        noise = random.standard_normal((2, len(self.actuators)))
+        return _encoded(self._qpos, self.position_slots, self._qvel, self.velocity_slots, noise)
 
     def begin_tick(self, time: float) -> None:
         """Run the controllers through the tick that starts at `time`."""
-        times = time + STEP * np.arange(STEPS_PER_TICK)
-        positions = self._desired[:, 0]
-        speeds_or_forces = self._desired[:, 1]
         for name, controller in self.controllers.items():
             members = self.members[name]
             if isinstance(controller, TrajectoryController):
-                self._desired[:, :, members] = controller.drive(times)
+                _spread(controller.drive(time + _STEP_TIMES), members, self._desired)
             elif self._by_effort[members[0]]:
-                speeds_or_forces[:, members] = controller.values
+                self._desired[:, 1, members] = controller.values
             else:
-                positions[:, members] = controller.values
-        self._drive = speeds_or_forces + self._position_gain * positions
+                self._desired[:, 0, members] = controller.values
 
     def actuate(self, step: int) -> None:
         """Set the actuators for one physics step of the tick."""
@@ -142,7 +137,7 @@ class Servos:
             self.position_slots,
             self._ctrl,
             self.actuators,
-            self._drive,
+            self._desired,
             self._position_gain,
             self._top_speed,
             self._positions,
@@ -151,7 +146,7 @@ class Servos:
     def violation(self) -> str | None:
         """Name a limit that the last tick's commands or true motion passed, if any."""
         excesses = _excesses(self._desired, self._positions, self.velocity, self._bounds)
-        if excesses.max() <= ROUNDING:
+        if not np.count_nonzero(excesses) or excesses.max() <= ROUNDING:
             return None
         kept = excesses.max(axis=1) <= ROUNDING  # False for NaN too.
         first_broken = int(np.argmin(kept))
@@ -192,14 +187,33 @@ class Servos:
 
 
 # With a signature it is compiled on import, and not in the first tick.
-@njit("(i8, f8[:], i8[:], f8[:], i8[:], f8[:, :], f8[:], f8[:], f8[:, :])", cache=True)
+@njit("(f8[:], i8[:], f8[:], i8[:], f8[:, :])", cache=True)
+def _encoded(
+    qpos: Array, position_slots: Indices, qvel: Array, velocity_slots: Indices, noise: Array
+) -> Array:
+    """Return the encoders' positions and speeds, given standard normal noise for each."""
+    measured = ENCODER_NOISE * noise
+    for j in range(len(position_slots)):
+        measured[0, j] += qpos[position_slots[j]]
+        measured[1, j] = qvel[velocity_slots[j]] + measured[1, j] * math.sqrt(2) / TICK
+    return measured
+
+
+@njit("(f8[:, :, :], i8[:], f8[:, :, :])", cache=True)
+def _spread(states: Array, members: Indices, desired: Array) -> None:
+    """Put a controller's states among all joints'."""
+    for step, derivative, j in np.ndindex(states.shape):
+        desired[step, derivative, members[j]] = states[step, derivative, j]
+
+
+@njit("(i8, f8[:], i8[:], f8[:], i8[:], f8[:, :, :], f8[:], f8[:], f8[:, :])", cache=True)
 def _actuate(
     step: int,
     qpos: Array,
     slots: Indices,
     ctrl: Array,
     actuators: Indices,
-    drive: Array,
+    desired: Array,
     gain: Array,
     top_speed: Array,
     positions: Array,
@@ -207,7 +221,7 @@ def _actuate(
     """Note each joint's position at this step, and give its actuator the speed that is wanted."""
     for j, slot in enumerate(slots):
         positions[step, j] = qpos[slot]
-        wanted = drive[step, j] - gain[j] * qpos[slot]
+        wanted = desired[step, 1, j] + gain[j] * desired[step, 0, j] - gain[j] * qpos[slot]
         ctrl[actuators[j]] = np.minimum(np.maximum(wanted, -top_speed[j]), top_speed[j])
 
 

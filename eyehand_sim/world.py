@@ -76,5 +76,5 @@ def compile_room(room: mujoco.MjSpec, source: object) -> tuple[mujoco.MjModel, m
 
 def check_stable(data: mujoco.MjData) -> None:
     """Raise `RunError` if the integration has blown up."""
-    if not abs(data.qvel).max(initial=0.0) < DIVERGED_VELOCITY:
+    if not math.hypot(*data.qvel.tolist()) < DIVERGED_VELOCITY:
         raise RunError(f"the physics diverged at {data.time:.3f} s; check the robot's inertias")

@@ -80,8 +80,10 @@ class SimulatedCameras:
         self._random = random
         self._ball = self._body("ball")
         self._scratch = mujoco.MjData(model)
+        self._scratch_poses = self._scratch.xmat, self._scratch.xpos
         self._hit_geom = np.zeros(1, np.int32)
-        self._ray = np.zeros((2, 3))  # its origin, and the vector from there to the ball
+        self._ray = np.zeros((2, 3))
+        self._ray_origin, self._ray_to_ball = self._ray
         self.nominal = load_rig(settings)
         """The cameras as their drivers describe them."""
         self.true = [
@@ -123,15 +125,15 @@ class SimulatedCameras:
                 captured[name] = camera.sensor.expose(time, data, camera.pose(data), ball)
             elif ball:
                 position, _ = ball
-                captured[name] = self._detections(camera, self._pixel(camera, data, position))
+                captured[name] = self._detections(camera, self._pixel(camera, position))
             else:
                 captured[name] = self._detections(camera, None)
         return captured
 
     def true_pixels(self, data: mujoco.MjData, ball: Array) -> dict[str, Pixel | None]:
         """Return where each camera has a ball at this position; None if it is out of sight."""
-        posed = self._posed(data)
-        return {camera.true.name: self._pixel(camera, posed, ball) for camera in self._cameras}
+        self._posed(data)
+        return {camera.true.name: self._pixel(camera, ball) for camera in self._cameras}
 
     def close(self) -> None:
         """Free the renderers."""
@@ -166,18 +168,17 @@ class SimulatedCameras:
             mujoco.mj_camlight(self._model, posed)
         return posed
 
-    def _pixel(self, camera: _PlacedCamera, data: mujoco.MjData, ball: Array) -> Pixel | None:
-        """Return the ball's true pixel; None if it is outside the image or hidden."""
+    def _pixel(self, camera: _PlacedCamera, ball: Array) -> Pixel | None:
+        """Return the ball's true pixel, as last `_posed`; None if it is out of view or hidden."""
         x, y, z = _line_of_sight(
-            data.xmat, data.xpos, camera.body, camera.camera_to_body, ball, self._ray
+            *self._scratch_poses, camera.body, camera.camera_to_body, ball, self._ray
         )
         pixel = camera.true.model.visible_pixel(x, y, z) if z > NEAREST else None
         if pixel is None:
             return None
-        origin = self._ray[0]
-        to_ball = self._ray[1]
+        ray = self._ray_origin, self._ray_to_ball
         blocked_at = mujoco.mj_ray(
-            self._model, data, origin, to_ball, _DRAWN_GROUPS, 1, self._ball, self._hit_geom
+            self._model, self._scratch, *ray, _DRAWN_GROUPS, 1, self._ball, self._hit_geom
         )
         return None if 0.0 <= blocked_at < 1.0 else pixel
 

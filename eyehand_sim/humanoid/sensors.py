@@ -47,6 +47,8 @@ TORQUE_OFFSET_M = 0.04
 PITCH_OFFSET_RAD = math.radians(3.0)
 # Where several spreads of a load over the cells give the same wrench, this prefers the even one.
 _EVEN_SPREAD_WEIGHT = 1e-4
+# It keeps the axis of no turn at all finite.
+_SHORTEST_TURN = 1e-15
 
 SensorName = Literal["left_foot", "right_foot", "imu"]
 FaultKind = Literal["none", "silent", "nan", "saturated", "offset", "torque_offset", "reversed"]
@@ -86,7 +88,11 @@ class Sensors:
         def body_id(link: str) -> int:
             return int(witness.model.body(witness.prefix + robot.link(link)).id)
 
-        self._imu = body_id(robot.section("body", BodyProfile).imu)
+        imu = body_id(robot.section("body", BodyProfile).imu)
+        # Views of MuJoCo's arrays, each of which would cost a call to fetch.
+        data = witness.data
+        self._bodies = data.xpos, data.xmat
+        self._imu_state = data.xquat[imu], data.xmat[imu], data.cvel[imu]
         self._foot_sensors = np.array([body_id(link) for link in feet.sensors or ()], dtype=np.intp)
         scale = witness.weight / GRAVITY / REFERENCE_MASS_KG
         if feet.cells:
@@ -125,9 +131,8 @@ class Sensors:
 
     def _read_feet(self, truth: Truth) -> Array:
         feet = self._cell_forces(truth) if self.feet.cells else self._wrenches(truth)
-        feet = self._gains * feet + self._offsets
-        feet += self._noise * self._random.standard_normal(feet.shape)
-        return np.asarray(np.minimum(np.maximum(feet, -self._range), self._range))
+        noise = self._random.standard_normal(feet.shape)
+        return _with_errors(feet, noise, self._gains, self._offsets, self._noise, self._range)
 
     def _draw_offsets(self, foot: Draws) -> Array:
         """Return a foot's offsets. Those of a sole's cells add up to the drawn wrench."""
@@ -141,8 +146,7 @@ class Sensors:
     def _wrenches(self, truth: Truth) -> Array:
         reader = self._truth_reader
         return _at_sensors(
-            reader.data.xpos,
-            reader.data.xmat,
+            *self._bodies,
             self._foot_sensors,
             reader.origin,
             reader.axes,
@@ -157,17 +161,11 @@ class Sensors:
         return np.array([nnls(self._spread, row)[0] for row in wanted])
 
     def _attitude(self) -> Array:
-        model = self._truth_reader.model
-        data = self._truth_reader.data
-        attitude_noise, rate_noise = self._random.standard_normal((2, 3))
-        wxyz = data.xquat[self._imu].copy()
-        mujoco.mju_quatIntegrate(wxyz, attitude_noise, self._attitude_noise)
+        noise = self._random.standard_normal((2, 3))
         if self._drift_deviation:
             self._advance_drift()
-            mujoco.mju_quatIntegrate(wxyz, self._bias + self._drift, 1.0)
-        twist = np.zeros(6)  # MuJoCo puts the angular velocity first
-        mujoco.mj_objectVelocity(model, data, mujoco.mjtObj.mjOBJ_XBODY, self._imu, twist, 1)
-        return np.concatenate([wxyz[1:], wxyz[:1], twist[:3] + self._gyro_noise * rate_noise])
+        errors = self._attitude_noise, self._gyro_noise, self._bias + self._drift
+        return _imu_reading(*self._imu_state, noise, *errors)
 
     def _advance_drift(self) -> None:
         """Take one tick of a first-order Gauss-Markov process."""
@@ -209,6 +207,55 @@ class Sensors:
             wxyz = np.roll(values[IMU_XYZW], 1)
             mujoco.mju_quatIntegrate(wxyz, np.array([0.0, 1.0, 0.0]), PITCH_OFFSET_RAD)
             values[IMU_XYZW] = np.roll(wxyz, -1)
+
+
+@njit("(f8[:, :], f8[:, :], f8[:, :], f8[:, :], f8[:, :], f8[:])", cache=True)
+def _with_errors(
+    feet: Array, noise: Array, gains: Array, offsets: Array, deviations: Array, ranges: Array
+) -> Array:
+    """Return the feet's readings, given their true values and standard normal noise."""
+    readings = np.empty(feet.shape)
+    for at in np.ndindex(feet.shape):
+        value = gains[at] * feet[at] + offsets[at] + deviations[at] * noise[at]
+        _, channel = at
+        readings[at] = min(max(value, -ranges[channel]), ranges[channel])
+    return readings
+
+
+@njit(cache=True)
+def _turned(wxyz: Array, turn: Array, scale: float) -> Array:
+    """Return a quaternion after a turn about its own axes, by `scale` times a rotation vector."""
+    length = max(math.sqrt(turn[0] ** 2 + turn[1] ** 2 + turn[2] ** 2), _SHORTEST_TURN)
+    cos = math.cos(scale * length / 2)
+    share = math.sin(scale * length / 2) / length
+    result = np.empty(4)
+    result[0] = cos * wxyz[0]
+    for axis, swept in enumerate(cross(wxyz[1:], turn)):
+        result[0] -= share * wxyz[1 + axis] * turn[axis]
+        result[1 + axis] = cos * wxyz[1 + axis] + share * (wxyz[0] * turn[axis] + swept)
+    return result
+
+
+@njit("(f8[:], f8[:], f8[:], f8[:, :], f8, f8, f8[:])", cache=True)
+def _imu_reading(
+    wxyz: Array,
+    xmat: Array,
+    twist: Array,
+    noise: Array,
+    attitude_deviation: float,
+    gyro_deviation: float,
+    bias: Array,
+) -> Array:
+    """Return an xyzw attitude and its rates. MuJoCo's `twist` has the angular velocity first."""
+    read = _turned(_turned(wxyz, noise[0], attitude_deviation), bias, 1.0)
+    reading = np.empty(7)
+    reading[3] = read[0]
+    for axis in range(3):
+        reading[axis] = read[1 + axis]
+        reading[4 + axis] = gyro_deviation * noise[1, axis]
+        for k in range(3):
+            reading[4 + axis] += xmat[3 * k + axis] * twist[k]
+    return reading
 
 
 @njit("(f8[:, :], f8[:, :], i8[:], f8[:], f8[:, :], f8[:, :], f8[:, :])", cache=True)

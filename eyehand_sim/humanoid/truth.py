@@ -1,5 +1,6 @@
 """The true state of a standing robot, in the frame of where it first stood."""
 
+import cmath
 import math
 from dataclasses import dataclass
 
@@ -19,7 +20,7 @@ from eyehand_core.humanoid import (
     BodyProfile,
 )
 from eyehand_core.robot import Robot
-from eyehand_sim.ball import cross
+from eyehand_sim.ball import Z, cross
 from eyehand_sim.humanoid.soles import Stand
 from eyehand_sim.physics import PhysicsEngine
 
@@ -64,6 +65,13 @@ class TruthReader:
         sin = math.sin(stand.yaw)
         self.axes = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
         """The frame's axes in the world, as columns."""
+        self._heading = complex(cos, sin)
+        # Views of MuJoCo's arrays, each of which would cost a call to fetch.
+        data = self.data
+        self._bodies = data.xpos, data.xmat, data.cfrc_ext
+        self._centre_of_mass = data.subtree_com[self._root]
+        self._pelvis_forward = data.xmat[self._root, ::3]
+        self._chest_forward = data.xmat[self._chest, ::3]
         arm_bodies = self._subtree(self._chest) & ~self._subtree(head)
         arm_bodies &= model.body_weldid != model.body_weldid[self._chest]
         # Masks over the model's geoms.
@@ -84,31 +92,21 @@ class TruthReader:
 
     def observe(self) -> Truth:
         """Return the state at the last physics step."""
-        data = self.data
-        axes = self.axes
         self._physics.find_loads()
-        centre = (data.subtree_com[self._root] - self.origin) @ axes
-        positions, rotations, wrenches = _soles(
-            data.xpos, data.xmat, data.cfrc_ext, self._pads, self.origin, axes, centre
+        positions, rotations, wrenches, centre = _soles(
+            *self._bodies, self._pads, self._centre_of_mass, self.origin, self.axes
         )
+        x, y, z = self._pelvis_forward.tolist()
         return Truth(
             wrenches=wrenches,
             sole_positions=positions,
             sole_rotations=rotations,
             zmp=_zmp(positions, wrenches, AIRBORNE_SHARE * self.weight),
             centre_of_mass=centre,
-            pelvis_pitch=self._pitch(self._root),
-            chest_pitch=self._pitch(self._chest),
-            pelvis_yaw=self._yaw(self._root),
+            pelvis_pitch=_pitch(z),
+            chest_pitch=_pitch(self._chest_forward.item(Z)),
+            pelvis_yaw=cmath.phase(complex(x, y) / self._heading),
         )
-
-    def _yaw(self, body: int) -> float:
-        x, y, _ = (self.data.xmat[body, ::3] @ self.axes).tolist()
-        return math.atan2(y, x)
-
-    def _pitch(self, body: int) -> float:
-        forward_axis_z = self.data.xmat[body, 6]
-        return -math.asin(min(max(forward_axis_z, -1.0), 1.0))
 
     def is_down(self) -> bool:
         """Return whether anything but a sole touches the floor."""
@@ -131,6 +129,10 @@ class TruthReader:
         return f"{one} touches {other}"
 
 
+def _pitch(forward_axis_z: float) -> float:
+    return -math.asin(min(max(forward_axis_z, -1.0), 1.0))
+
+
 @njit("(i4[:, :], b1[:], b1[:])", cache=True)
 def _first_between(pairs: NDArray[np.int32], these: Mask, those: Mask) -> int:
     """Return the first pair of geoms with one among `these` and the other among `those`, or -1."""
@@ -142,12 +144,15 @@ def _first_between(pairs: NDArray[np.int32], these: Mask, those: Mask) -> int:
 
 @njit(cache=True)
 def _soles(
-    xpos: Array, xmat: Array, loads: Array, pads: Indices, origin: Array, axes: Array, centre: Array
-) -> tuple[Array, Array, Array]:
-    """Return the soles' positions, rotations and wrenches, in the frame `origin`, `axes`.
+    xpos: Array, xmat: Array, loads: Array, pads: Indices, com: Array, origin: Array, axes: Array
+) -> tuple[Array, Array, Array, Array]:
+    """Return the soles' positions, rotations and wrenches, and `com`, in `origin`, `axes`.
 
-    MuJoCo's `loads` are a torque about the centre of mass, `centre`, and then a force.
+    MuJoCo's `loads` are a torque about the centre of mass, `com`, and then a force.
     """
+    centre = np.zeros(3)
+    for i, k in np.ndindex(3, 3):
+        centre[i] += (com[k] - origin[k]) * axes[k, i]
     positions = np.zeros((2, 3))
     rotations = np.zeros((2, 3, 3))
     wrenches = np.zeros((2, 6))
@@ -163,7 +168,7 @@ def _soles(
             lever[i] = centre[i] - positions[foot, i]
         for i, moment in enumerate(cross(lever, wrenches[foot])):
             wrenches[foot, 3 + i] += moment
-    return positions, rotations, wrenches
+    return positions, rotations, wrenches, centre
 
 
 @njit(cache=True)

@@ -138,10 +138,10 @@ class SimulatedDriver:
 
     def _send(self, time: float, measured: Array) -> None:
         self._measured = measured
-        position, velocity = measured.take(self._published, axis=1)
+        values = doubles(measured.take(self._published, axis=1))
         set_seconds(self._state.header.stamp, time)
-        self._state.position = doubles(position)
-        self._state.velocity = doubles(velocity)
+        self._state.position = values[: len(self._published)]
+        self._state.velocity = values[len(self._published) :]
         self._states.publish(self._state)
 
     def _send_the_ticks_samples(self) -> None:

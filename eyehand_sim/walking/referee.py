@@ -3,12 +3,10 @@
 import cmath
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
-
-from eyehand_core.arrays import Array
 from eyehand_core.humanoid import FORCE_Z, LEFT, RIGHT, Feet
-from eyehand_sim.ball import X, Z
+from eyehand_sim.ball import X, Y
 from eyehand_sim.humanoid.truth import AIRBORNE_SHARE, Truth
 
 # A foot has made a step if it rose by this many sole lengths while it bore no load.
@@ -24,13 +22,26 @@ class _FootContact:
     lifted: bool = False
 
 
+class _Sole(NamedTuple):
+    """A sole's centre and axes from above, as x + iy."""
+
+    centre: complex
+    forward: complex
+    left: complex
+
+    @classmethod
+    def of(cls, position: list[float], rotation: list[list[float]]) -> "_Sole":
+        forward, left, _ = map(complex, rotation[X], rotation[Y])
+        return cls(complex(position[X], position[Y]), forward, left)
+
+
 class WalkReferee:
     """Counts steps and falls. `goal` is x, y (m) and yaw (rad) from the start pose, or None."""
 
     def __init__(self, goal: tuple[float, float, float] | None, feet: Feet, weight: float) -> None:
         self._goal = goal
         self._least_load = AIRBORNE_SHARE * weight
-        self._half_size = np.array(feet.size) / 2
+        self._size = feet.size
         self.feet_overlap = False
         self._start: tuple[complex, complex] | None = None
         self._least_lift = LEAST_LIFT * feet.size[0]
@@ -50,8 +61,12 @@ class WalkReferee:
         self.falls |= down
         if self.falls:
             return
-        point = complex(*truth.sole_positions[:, :2].mean(axis=0))
-        forward = complex(*truth.sole_rotations[:, :2, X].sum(axis=0))
+        positions = truth.sole_positions.tolist()
+        soles = [
+            _Sole.of(*pose) for pose in zip(positions, truth.sole_rotations.tolist(), strict=True)
+        ]
+        point = (soles[LEFT].centre + soles[RIGHT].centre) / 2
+        forward = soles[LEFT].forward + soles[RIGHT].forward
         if self._start is None:
             self._start = point, forward / abs(forward)
         origin, ahead = self._start
@@ -59,10 +74,9 @@ class WalkReferee:
         self.yaw = cmath.phase(forward / ahead)
         turn = cmath.phase(cmath.rect(1.0, truth.pelvis_yaw) / ahead)
         self._largest_turn = max(self._largest_turn, abs(turn))
-        self.feet_overlap = _overlap(truth, self._half_size)
+        self.feet_overlap = _overlap(soles, self._size)
         loads = truth.wrenches[:, FORCE_Z].tolist()
-        heights = truth.sole_positions[:, Z].tolist()
-        for contact, load, height in zip(self._contacts, loads, heights, strict=True):
+        for contact, load, (_, _, height) in zip(self._contacts, loads, positions, strict=True):
             if load > self._least_load:
                 self._bear_load(contact, time, height)
             elif height - contact.height > self._least_lift:
@@ -101,9 +115,19 @@ class WalkReferee:
         }
 
 
-def _overlap(truth: Truth, half_size: Array) -> bool:
+def _overlap(soles: list[_Sole], size: tuple[float, float]) -> bool:
     """Return whether the soles overlap from above, by the separating axis test."""
-    axes = truth.sole_rotations[:, :2, :2].transpose(0, 2, 1).reshape(4, 2)
-    apart = np.abs(axes @ (truth.sole_positions[LEFT, :2] - truth.sole_positions[RIGHT, :2]))
-    extents = np.abs(axes @ axes.T) @ np.concatenate([half_size, half_size])
-    return bool((apart < extents).all())
+    length, width = size
+    apart = soles[LEFT].centre - soles[RIGHT].centre
+    for axis in (soles[LEFT].left, soles[RIGHT].left, soles[LEFT].forward, soles[RIGHT].forward):
+        extent = sum(
+            length * _reach(sole.forward, axis) + width * _reach(sole.left, axis) for sole in soles
+        )
+        if not _reach(apart, axis) < extent / 2:
+            return False
+    return True
+
+
+def _reach(vector: complex, axis: complex) -> float:
+    """Return the size of the dot product."""
+    return abs((vector * axis.conjugate()).real)
