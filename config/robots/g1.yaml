@@ -55,6 +55,8 @@ parameters:
     gait: {forward: 0.2, backward: 0.14, sideways: 0.1, turn: 0.45, lift: 0.035,
            swing_time: 0.4, transfer_time: 0.16}
     footing: {stiffness: [5.7e+4, 165, 940]}
+  # At the full bounds its joints lag or overshoot, and its narrow soles turn.
+  stroke_planner: {swing: {asked_share: 0.75}}
 
 table_tennis:
   stance: [-1.72, 0.05, 0.22]

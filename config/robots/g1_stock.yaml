@@ -72,6 +72,7 @@ parameters:
   # On a floor with a friction of 0.6 its narrow soles turn at a twist of about 0.055 m.
   stroke_planner:
     swing: {zmp_shift: 0.16, twist: 0.056, tilt_cost: 0.025, twist_cost: 0.012, follow_through: 0.3,
+            asked_share: 0.9,
             margin: 0.045,  # Its soft ankles let a stroke pitch the body by up to 0.07 rad,
             speed_share: 0.8}  # and its soft motors overshoot the commanded speed.
   safety_guard: {following_tolerance: 0.15}

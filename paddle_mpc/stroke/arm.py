@@ -55,6 +55,8 @@ class ExtraLimits:
     tool_speed: float = math.inf
     braking_share: float = 1.0
     """The share of the acceleration limits at which the guard stops the joints."""
+    payload: float = 0.0
+    """The kg at the tool that the URDF leaves out. The joints' torque limits must bear them."""
 
 
 class PlayingArm:
@@ -101,7 +103,12 @@ class PlayingArm:
         momentum = pin.computeCentroidalMap(model, data, posture)
         moment = momentum[3:] + pin.skew(data.com[0] - self._floor) @ momentum[:3]
         gravity = pin.computeGeneralizedGravity(model, data, posture).copy()
-        return Effects(pin.crba(model, data, posture).copy(), gravity, moment / self._weight)
+        inertia = pin.crba(model, data, posture).copy()
+        if self.extra.payload:
+            levers = self.chain.locate(posture)[1][:3]
+            inertia += self.extra.payload * levers.T @ levers
+            gravity -= self.extra.payload * model.gravity.linear @ levers
+        return Effects(inertia, gravity, moment / self._weight)
 
     def tool_speeds(self, states: Array) -> tuple[Array, Array]:
         """Return the tool's speed in each state, and its slopes by the joints' speeds."""

@@ -24,6 +24,8 @@ from paddle_mpc.stroke.shapes import Block, Capsule, at_ends_of_travel, capsules
 
 OWNER = "stroke_planner"
 ARM_JOINTS = 7
+# Of a paddle that is only a frame of the profile, and no link of the URDF.
+PADDLE_MASS_KG = 0.17
 
 
 def post_in_root(profile: PlayerProfile) -> Block:
@@ -63,7 +65,10 @@ class Player:
         self._boxes = [Block(box.pose, box.half_size) for box in self.profile.obstacles.values()]
         self._margin = margin
         paddle = Capsule(self.profile.paddle, np.zeros((2, 3)), self.profile.paddle_radius)
-        self._shapes = [shape for shape in capsules(self.whole) if shape.link != paddle.link]
+        shapes = capsules(self.whole)
+        is_in_urdf = any(shape.link == paddle.link for shape in shapes)
+        self._payload = 0.0 if is_in_urdf else PADDLE_MASS_KG
+        self._shapes = [shape for shape in shapes if shape.link != paddle.link]
         self._shapes.append(paddle)
         playing = joints_moving(self.whole, paddle.link, self.joints)
         if len(playing) < ARM_JOINTS - 1:
@@ -133,6 +138,9 @@ class Player:
         )
         jerk = self.robot.per_joint(self.profile.jerk, math.inf, "table_tennis.jerk")
         extra = ExtraLimits(
-            jerk[chain.indices], self.profile.tool_speed or math.inf, braking_share(self.robot)
+            jerk[chain.indices],
+            self.profile.tool_speed or math.inf,
+            braking_share(self.robot),
+            self._payload if link == self.profile.paddle else 0.0,
         )
         return PlayingArm(chain, clearance, self.height, self._mass, extra)
