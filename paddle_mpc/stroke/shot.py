@@ -203,18 +203,6 @@ class Return:
         if measured and (self._before_bounce is None or flight.continues(self._before_bounce)):
             self._before_bounce = flight
 
-    @property
-    def rebound(self) -> tuple[Array, Array] | None:
-        """The ball's state just after the hit and its covariance, once they are well measured."""
-        flight = self._before_bounce
-        if flight is None:
-            return None
-        state = flight.now
-        back = (self.stroke.time - flight.time) / STEPS_BACK_TO_HIT
-        for _ in range(STEPS_BACK_TO_HIT):
-            state = step(state, back, flight.coefficients)
-        return state, flight.covariance
-
     def verdict(self, now: float) -> Verdict | None:
         """Return the verdict once the ball has landed or should have."""
         if not self._landed and now < self.stroke.time + VERDICT_AFTER_HIT_S:
@@ -229,16 +217,29 @@ class Return:
         if verdict is None:
             return None
         stroke = self.stroke
-        planned = self._shot_of(rubber.leaving(stroke.ball, stroke.contact, stroke.blade))
-        rebound = self.rebound
-        if rebound is None:
+        leaving = rubber.leaving(stroke.ball, stroke.contact, stroke.blade)
+        planned = self._shot_of(leaving)
+        flight = self._before_bounce
+        if flight is None:
             return replace(verdict, planned=planned)
-        state, covariance = rebound
+        is_measured = flight.spin_doubt < MEASURED_SPIN_RAD_S
+        state = flight.now
+        if self.shot.asked.spin and not is_measured:
+            # The flight hardly shows the rate of a heavy spin. The plan knows it better, and a
+            # wrong lift on the way back to the hit would be learned as the paddle's grip.
+            state = np.append(state[:WX], leaving[WX:])
+        state = self._back_to_hit(flight, state)
         if learn:
-            doubt = self._doubt_from_incoming(rubber)
-            rubber.learn(stroke.ball, stroke.contact, state, covariance + doubt, stroke.blade)
-        measured = self._before_bounce and self._before_bounce.spin_doubt < MEASURED_SPIN_RAD_S
-        return replace(verdict, planned=planned, seen=self._shot_of(state) if measured else None)
+            covariance = flight.covariance + self._doubt_from_incoming(rubber)
+            rubber.learn(stroke.ball, stroke.contact, state, covariance, stroke.blade)
+        return replace(verdict, planned=planned, seen=self._shot_of(state) if is_measured else None)
+
+    def _back_to_hit(self, flight: PredictedFlight, state: Array) -> Array:
+        """Return the state just after the hit of a ball that has `state` at the flight's time."""
+        back = (self.stroke.time - flight.time) / STEPS_BACK_TO_HIT
+        for _ in range(STEPS_BACK_TO_HIT):
+            state = step(state, back, flight.coefficients)
+        return state
 
     def _doubt_from_incoming(self, rubber: Rubber) -> Array:
         """Return what the doubt about the ball's spin before the hit leaves of its state after."""
