@@ -8,10 +8,11 @@ from typing import Any
 from _experiments import Experiment, parse, parser, run
 
 DRILLS = Path(__file__).with_name("drills")
+LEFT_HANDED = Path(__file__).parents[1] / "examples" / "left_handed.yaml"
 # The planner and the tracker were tuned on rows before this one.
 FIRST_UNSEEN_ROW = 200
 ROWS_A_SEED = 110
-ROBOTS = ("humanoid", "g1", "ur5e_paddle", "ur5e_rail_paddle", "iiwa14_paddle")
+ROBOTS = ("humanoid", "g1", "g1_stock", "ur5e_paddle", "ur5e_rail_paddle", "iiwa14_paddle")
 
 
 def experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
@@ -41,8 +42,9 @@ def experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
         "heavy": returns([55, 56, 57], "spin.csv", shots=100),
         "lab-heavy": returns([58, 59, 60], "spin.csv", shots=100, **lab),
         "serves": Experiment("table-tennis", [61, 62], serves),
-        "lab-serves": Experiment("table-tennis", [58, 59], serves | lab | {"shots": 15}),
-        **{f"utmost-{robot}": returns([63], robot=robot, **utmost) for robot in ROBOTS},
+        "left-serves": Experiment("table-tennis", [65], serves | {"robot": str(LEFT_HANDED)}),
+        "lab-serves": Experiment("table-tennis", [58, 59], serves | lab | {"shots": 25}),
+        **{f"utmost-{robot}": returns([64], robot=robot, **utmost) for robot in ROBOTS},
     }
 
 

@@ -1,6 +1,6 @@
 """Drills, their files, and the toss of either hand."""
 
-import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +13,8 @@ from paddle_mpc.stroke.drill import ShotSequence, ShotSpec, read_drill
 from paddle_mpc.stroke.player import Player
 from paddle_mpc.stroke.settings import SwingSettings, TossSettings
 from paddle_mpc.stroke.toss import Toss
+
+LEFT_HANDED = Path(__file__).parents[3] / "examples" / "left_handed.yaml"
 
 
 def test_a_drill_goes_round_and_a_serve_comes_between(tmp_path):
@@ -47,21 +49,9 @@ def test_a_bad_drill_is_refused_with_its_place_and_cause(tmp_path, text, message
         graph("ur5e_paddle", drill=path)
 
 
-def left_handed(robot, folder):
-    """Load the humanoid with its arms' roles changed over."""
-    other = {"left": "right", "right": "left"}
-    arms = r"(left|right)(?=_shoulder|_elbow|_wrist)"
-    text = re.sub(arms, lambda side: other[side[1]], robot.path.read_text())
-    sideways = r"((?:shoulder|wrist)_(?:roll|yaw): )(-?[\d.]+)"
-    text = re.sub(sideways, lambda angle: f"{angle[1]}{-float(angle[2])}", text)
-    text = text.replace("urdf: ", f"xacro_arguments: {{hand: left}}\nurdf: {robot.path.parent}/")
-    (folder / "left.yaml").write_text(text)
-    return load_robot(str(folder / "left.yaml"))
-
-
-def test_a_left_handed_toss_is_the_mirror_image_and_is_within_the_laws(humanoid, tmp_path):
+def test_a_left_handed_toss_is_the_mirror_image_and_is_within_the_laws(humanoid):
     throws = []
-    for robot in (humanoid, left_handed(humanoid, tmp_path)):
+    for robot in (humanoid, load_robot(str(LEFT_HANDED))):
         player = Player(robot, BallModel(), 0.02)
         toss = Toss(player, TossSettings(), SwingSettings())
         posture, speeds, _ = toss.starting(0.0).at(toss.release_after)
