@@ -20,8 +20,8 @@ SLOWEST_SERVE_M_S = 1.5
 # A toss rises faster than this, more steeply than 45 degrees, and no further over the table.
 SLOWEST_TOSS_M_S = 1.2
 TOSS_OVER_TABLE_M = 0.15
-# Its rise is often seen badly: a tracker takes the ball to be still in the hand, or has only distant
-# cameras. So a ball that falls like a toss is one, if it rose at all this near to that end,
+# Its rise is often seen badly: a tracker takes the ball to be still in the hand, or misjudges
+# its distance. So a ball that falls like a toss is one, if it rose at all this near to that end,
 RISE_OVER_TABLE_M = 0.45
 # and this recently.
 LONGEST_FALL_S = 0.7
