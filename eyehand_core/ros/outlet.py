@@ -78,8 +78,7 @@ class Outlet:
         scheduler = self._scheduler
         if not scheduler:
             if self._needs_dds():
-                is_ours = isinstance(message, self.publisher.msg_type)  # Else rclpy objects.
-                self.publisher.publish(serialize(message) if is_ours else message)
+                self.publisher.publish(message)
         elif self._needs_dds():
             # By its bytes the scheduler tells this message from one that comes from outside.
             serialized = serialize(message)
