@@ -19,10 +19,11 @@ def begin_start_up(*, uses_numba: bool = True) -> None:
         on_compiling(_announce_compiling)
 
 
-def end_start_up() -> None:
+def end_start_up(*, in_real_time: bool = True) -> None:
     """Let the collector run, but never through all that is loaded, which takes many ticks."""
     # rclpy looks up who logs a line. The first look-up indexes every module, for several ticks.
-    inspect.getmodule(inspect.currentframe())
+    if in_real_time:
+        inspect.getmodule(inspect.currentframe())
     gc.freeze()
     gc.set_threshold(YOUNG_OBJECTS)
     gc.enable()

@@ -1,5 +1,6 @@
 """Piecewise polynomial motion, interpolated as joint_trajectory_controller does it."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -103,17 +104,16 @@ class Spline:
 
     def since(self, time: float) -> "Spline":
         """Return the same motion with its first knot at `time`."""
-        later = self.times > time + SHORTEST_SEGMENT
-        first = self.at(time)[None, : self.knots.shape[1]]
-        return Spline(
-            np.concatenate([[time], self.times[later]]), np.concatenate([first, self.knots[later]])
-        )
+        later = bisect_right(self.times.tolist(), time + SHORTEST_SEGMENT)
+        times = np.concatenate([[time], self.times[later:]])
+        first = self.sample(times[:1])[:, : self.knots.shape[1]]
+        return Spline(times, np.concatenate([first, self.knots[later:]]))
 
     def then(self, following: "Spline") -> "Spline":
         """Return this motion until `following` starts, and that from there on."""
-        earlier = self.times < following.times[0] - SHORTEST_SEGMENT
-        times = np.append(self.times[earlier], following.times)
-        return Spline(times, np.concatenate([self.knots[earlier], following.knots]))
+        earlier = bisect_left(self.times.tolist(), following.times.item(0) - SHORTEST_SEGMENT)
+        times = np.concatenate([self.times[:earlier], following.times])
+        return Spline(times, np.concatenate([self.knots[:earlier], following.knots]))
 
 
 def side_by_side(splines: Sequence[Spline], start: float) -> Spline:

@@ -14,7 +14,6 @@ in the order of `known`, and then the modes' accelerations at the knots that are
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.integrate import cumulative_trapezoid
 
 from balance_control.axes import ACCELERATION, POSITION, VELOCITY, Z
 from balance_control.biped import Biped
@@ -76,8 +75,8 @@ def predict(
         np.zeros(start.shape[1:]),
     ]
     acceleration = _interpolate(np.array([*range(lead), *free_ticks, HORIZON]), np.array(knots))
-    velocity = start[VELOCITY] + cumulative_trapezoid(acceleration, dx=period, axis=0, initial=0)
-    position = start[POSITION] + cumulative_trapezoid(velocity, dx=period, axis=0, initial=0)
+    velocity = start[VELOCITY] + _integral(acceleration, period)
+    position = start[POSITION] + _integral(velocity, period)
     # This makes the trapezoidal rule exact for a piecewise linear acceleration.
     position -= period**2 / 12 * (acceleration - acceleration[0])
     stroke = _interpolate(PREVIEW, preview.reshape(len(PREVIEW), EFFECTS, -1))
@@ -95,6 +94,11 @@ def predict(
     return Prediction(
         sum(known_sizes), zmp, yaw_torque, position, velocity, acceleration, departure
     )
+
+
+def _integral(rates: Array, period: float) -> Array:
+    """Integrate from the first tick on, by the trapezoidal rule."""
+    return np.asarray(period * (rates.cumsum(axis=0) - (rates[0] + rates) / 2))
 
 
 def _interpolate(ticks: Array, values: Array) -> Array:

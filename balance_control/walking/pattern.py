@@ -13,7 +13,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.interpolate import CubicHermiteSpline
 from scipy.linalg import solve_discrete_are
 
 from balance_control.axes import ACCELERATION, BODY, POSITION, VELOCITY, YAW, X, Y, Z
@@ -22,6 +21,7 @@ from balance_control.walking.gait import Footprints, Footstep, Gait
 from eyehand_core.arrays import Array
 from eyehand_core.compiled import njit
 from eyehand_core.humanoid import GRAVITY, LEFT, RIGHT
+from eyehand_core.trajectory import Spline
 
 # The timeline has a row for each tick: the left sole's, the right sole's and the body's pose, and
 # then the right foot's share of the weight. The body's x and y are the centre of mass's.
@@ -113,7 +113,9 @@ class PatternGenerator:
         phase = np.linspace(0, 1, self._ticks(gait.swing_time) + 1)[1:]
         travel = np.minimum(phase / TRAVEL_SHARE, 1.0)
         self._travel = travel - np.sin(2 * np.pi * travel) / (2 * np.pi)
-        self._height = gait.lift * CubicHermiteSpline(*HEIGHT_KNOTS)(phase)
+        shares, *knots = np.array(HEIGHT_KNOTS)
+        swing = Spline(shares, np.transpose(knots)[:, :, None])
+        self._height = gait.lift * swing.sample(phase)[:, 0, 0]
         self._height[-1] = 0.0
         self.restart((Pose(), Pose()))
 

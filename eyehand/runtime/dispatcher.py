@@ -141,7 +141,7 @@ class Dispatcher:
     def published(self, topic: str, message: Any, serialized: bytes | None = None) -> None:
         """Queue a message for the subscribers here. If it was also sent, these are its bytes."""
         copy = copy_message(message) if topic in self.listeners else None
-        if serialized or topic in self._mailboxes:
+        if serialized or topic in self._callbacks:
             self._published.append((topic, copy, serialized))
         for tap in self.taps:
             tap(topic, message)

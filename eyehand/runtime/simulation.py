@@ -72,7 +72,7 @@ class Simulation(LockStep):
             raise
         self.starters = [node for node in nodes if isinstance(node, Autostart)]
         self._wall_seconds = 0.0
-        end_start_up()
+        end_start_up(in_real_time=self.free_clock is not None)
 
     def __exit__(self, *_: object) -> None:
         """Stop and destroy the nodes."""

@@ -72,9 +72,10 @@ def candidates_message(
     """Return the message of one frame's candidates, each given as (u, v, score)."""
     message = reused or BallCandidates()
     message.header = header
-    del message.u[:], message.v[:], message.score[:]
+    us, vs, scores = message.u, message.v, message.score
+    del us[:], vs[:], scores[:]
     for u, v, score in candidates:
-        message.u.append(u)
-        message.v.append(v)
-        message.score.append(score)
+        us.append(u)
+        vs.append(v)
+        scores.append(score)
     return message

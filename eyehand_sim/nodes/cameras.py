@@ -97,9 +97,13 @@ class CameraDrivers:
         static = node.advertise(TFMessage, f"{topics}tf_static", LATCHED)
         static.publish(TFMessage(transforms=mounts))
 
+    def are_due(self, time: float) -> bool:
+        """Return whether frames are to be taken after the step that ends at `time`."""
+        return time >= self._next_frame - 1e-9
+
     def after_step(self, time: float, ball: tuple[Array, Array] | None) -> None:
         """Take the frames that are due. `ball` is the position and velocity in the scene."""
-        if time < self._next_frame - 1e-9:
+        if not self.are_due(time):
             return
         self._next_frame = self._period * (int(time / self._period + 1e-6) + 1)
         if time >= self._next_info:

@@ -86,7 +86,8 @@ class MatchSimulator(Simulator[S]):
         self.court.foresee(np.zeros(STATE_SIZE), 1)  # Compiles it now, and not at the first ball.
         for end in self.ends:
             end.set_up_practice(self.court)
-        self._paddle_rows = list(self.court.obstacles[court.FIXED_OBSTACLES :])
+        rows = self.court.obstacles[court.FIXED_OBSTACLES :]
+        self._paddle_rows = list(zip(self.ends, rows, strict=True))
         self._ball_position = self.data.mocap_pos[self.model.body("ball").mocapid[0]]
         self._ball_geom = self.model.geom("ball").id
         of_paddle = np.isin(self.model.geom_bodyid, [end.paddle.id for end in self.ends])
@@ -155,7 +156,7 @@ class MatchSimulator(Simulator[S]):
 
     def _fly(self, ball: Array) -> int:
         """Fly a ball for a step, against the paddles as they truly are, and return the event."""
-        for end, row in zip(self.ends, self._paddle_rows, strict=True):
+        for end, row in self._paddle_rows:
             paddle_x = end.paddle_position.item(X)
             row[court.CENTRE + X] = paddle_x
             if abs(ball.item(X) - paddle_x) < PADDLE_REACH_M:
@@ -167,16 +168,18 @@ class MatchSimulator(Simulator[S]):
         return self.court.follow(ball)
 
     def after_step(self, time: float) -> None:
-        if self.ball is not None:
-            self.move_ball(self.ball)
-        for end in reversed(self.ends):  # The near end's ball is the one that is drawn.
+        if (ball := self.ball) is not None:
+            self.move_ball(ball)
+        for end in reversed(self.ends):
             if end.practice.ball is not None:
                 end.practice.judge(self._fly(end.practice.ball))
-            ball = self._ball_at(end)
-            self._ball_position[:] = scene.OUT_OF_PLAY if ball is None else ball[POSITION]
+        drawn = self._ball_at(self.ends[0])
+        self._ball_position[:] = scene.OUT_OF_PLAY if drawn is None else drawn[POSITION]
         for end in self.ends:
-            ball = self._ball_at(end)
-            end.cameras.after_step(time, None if ball is None else (ball[POSITION], ball[VELOCITY]))
+            if end.cameras.are_due(time):
+                ball = self._ball_at(end)
+                seen = None if ball is None else (ball[POSITION], ball[VELOCITY])
+                end.cameras.after_step(time, seen)
         if self.serve_is_due:
             self._lay_ball()
 

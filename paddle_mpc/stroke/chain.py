@@ -6,9 +6,21 @@ import numpy as np
 import pinocchio as pin
 
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import njit
 from eyehand_core.errors import InputError
-from eyehand_core.kinematics import ANGULAR
+from eyehand_core.kinematics import (
+    ANGULAR,
+    BASE,
+    LINEAR,
+    TRANSLATION,
+    column_of,
+    cross,
+    forward_kinematics,
+    identity_displacements,
+    triple,
+)
 from eyehand_core.robot.model import RobotModel
+from eyehand_core.rotations import composed, plus, put
 
 # Margins and steps are given in radians. On a slide, a radian counts as this length.
 SLIDE_M_PER_RAD = 0.25
@@ -42,12 +54,28 @@ class Chain:
         zero = pin.neutral(self.model)
         self.screws = pin.computeJointJacobians(self.model, self.data, zero).T.reshape(-1, 6).copy()
         """Each joint's screw at zero angles, as `eyehand_core.kinematics` takes them."""
-        self.link_at_zero = np.ascontiguousarray(self.locate(zero)[0])
+        at_zero = pin.updateFramePlacement(self.model, self.data, self.frame)
+        self.link_at_zero = np.ascontiguousarray(at_zero.homogeneous)
         self.per_radian = np.where(self.screws[:, ANGULAR:].any(axis=1), 1.0, SLIDE_M_PER_RAD)
         """1 for a hinge, and `SLIDE_M_PER_RAD` for a slide."""
 
     def locate(self, position: Array) -> tuple[Array, Array]:
         """Return the link's 4 x 4 pose, and its Jacobian: linear rows, then angular."""
-        aligned = pin.ReferenceFrame.LOCAL_WORLD_ALIGNED
-        jacobian = pin.computeFrameJacobian(self.model, self.data, position, self.frame, aligned)
-        return self.data.oMf[self.frame].homogeneous, np.reshape(jacobian, (6, -1))
+        angles = np.array(position, float).reshape(len(self.joints))
+        return _locate(self.screws, self.link_at_zero, angles)
+
+
+@njit("(f8[:, ::1], f8[:, ::1], f8[::1])", cache=True)
+def _locate(screws: Array, link_at_zero: Array, angles: Array) -> tuple[Array, Array]:
+    joints = len(screws)
+    displacements = identity_displacements(joints)
+    moved = np.empty((joints, 6))
+    forward_kinematics(np.arange(BASE, joints - 1), screws, angles, displacements, moved)
+    pose = composed(displacements[joints - 1], link_at_zero)
+    jacobian = np.empty((6, joints))
+    for joint, screw in enumerate(moved):
+        axis = triple(screw, ANGULAR)
+        swept = cross(axis, column_of(pose, TRANSLATION))
+        put(jacobian[:, joint], LINEAR, plus(triple(screw, LINEAR), swept))
+        put(jacobian[:, joint], ANGULAR, axis)
+    return pose, jacobian

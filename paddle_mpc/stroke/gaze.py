@@ -1,5 +1,7 @@
 """Turning the head toward the ball."""
 
+import math
+
 import numpy as np
 
 from eyehand_core.arrays import Array
@@ -40,17 +42,17 @@ class Gaze:
         """
         angles = neck[0]
         turn = self._turn_toward(np.concatenate([trunk, angles]), point)
-        goal = angles + np.clip(turn, -self._largest_turn, self._largest_turn)
+        goal = angles + np.minimum(np.maximum(turn, -self._largest_turn), self._largest_turn)
         knots = np.zeros((2, *neck.shape))
         knots[0] = neck
-        knots[1, 0] = np.clip(goal, self._lower, self._upper)
+        knots[1, 0] = np.minimum(np.maximum(goal, self._lower), self._upper)
         return Spline(np.array([start, start + SETTLING_TIME_S]), knots)
 
     def _turn_toward(self, posture: Array, point: Array) -> Array:
         """Return one damped Newton step of the neck's joints."""
         head_to_root, jacobian = self._head.locate(posture)
-        ahead, left, up = (point - head_to_root[:3, 3]) @ head_to_root[:3, :3]
-        pitch = -np.arctan2(up, np.hypot(ahead, left))
-        yaw = np.arctan2(left, ahead)
-        about_y_and_z = head_to_root[:3, 1:3].T @ jacobian[3:, self.trunk_joints :]
+        ahead, left, up = (point - head_to_root[:3, 3]).dot(head_to_root[:3, :3]).tolist()
+        pitch = -math.atan2(up, math.hypot(ahead, left))
+        yaw = math.atan2(left, ahead)
+        about_y_and_z = head_to_root[:3, 1:3].T.dot(jacobian[3:, self.trunk_joints :])
         return damped_least_squares(about_y_and_z, np.array([[pitch, yaw]]), self._damping)[0]

@@ -224,11 +224,9 @@ class Swings:
 
     def straight(self, start: float, rest: Array, goal: Array, leisure: float = 1.0) -> Spline:
         """Return an unchecked motion from rest to rest: a quintic, or a cruise if that is slow."""
-        distance = np.abs(goal - rest)
-        at_top_speed = float((distance / self.top_speed).max())
-        over_acceleration = float((distance / self.top_acceleration).max())
-        over_jerk = float((distance / self.top_jerk).max())
-        at_limit = float((distance / self._arm.limits.velocity).max())
+        bounds = self.top_speed, self.top_acceleration, self.top_jerk, self._arm.limits.velocity
+        ratios = np.abs(goal - rest) / np.array(bounds)
+        at_top_speed, over_acceleration, over_jerk, at_limit = ratios.max(axis=1).tolist()
         gentle = max(
             self.settings.recovery,
             PEAK_OVER_MEAN * max(HOMING_TIME_FACTOR * at_limit, at_top_speed),

@@ -45,14 +45,15 @@ class Camera:
         """Return the good candidates as rays, and the angle of one pixel."""
         if self.model is None:
             raise InputError(f"waiting for a valid calibration on {self.name}/camera_info")
-        if not len(candidates.u) == len(candidates.v) == len(candidates.score):
+        us, vs, scores = candidates.u, candidates.v, candidates.score
+        if not len(us) == len(vs) == len(scores):
             raise InputError("its candidates' u, v and score differ in length")
         pixels = [
             (u, v)
-            for u, v, score in zip(candidates.u, candidates.v, candidates.score, strict=True)
+            for u, v, score in zip(us, vs, scores, strict=True)
             if score >= least_score and math.isfinite(u + v)
         ]
-        if not pixels and candidates.u and not np.isfinite(candidates.u + candidates.v).any():
+        if not pixels and us and not np.isfinite(us + vs).any():
             raise InputError("its candidates are not finite")
         rays = _undistorted(self.model, pixels[:MOST_DETECTIONS]) if pixels else NO_RAYS
         return rays, 1.0 / self.model.pinhole.fx
