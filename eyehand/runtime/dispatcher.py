@@ -72,6 +72,7 @@ class Dispatcher:
         self._subscriptions: dict[str, list[Any]] = defaultdict(list)
         self._callbacks: dict[str, list[Callable[[Any], None]]] = defaultdict(list)
         self._latched_mailboxes: dict[str, list[Mailbox]] = defaultdict(list)
+        self._connected = False
         self._awake = False
 
     def __enter__(self) -> Self:
@@ -112,6 +113,7 @@ class Dispatcher:
             for subscription in node.subscriptions:
                 if subscription.callback_group is self.group:
                     self._admit(subscription)
+        self._connected = True
         if self._hand_over:
             self.listeners = {topic: len(each) for topic, each in self._subscriptions.items()}
         sense()
@@ -140,7 +142,9 @@ class Dispatcher:
 
     def published(self, topic: str, message: Any, serialized: bytes | None = None) -> None:
         """Queue a message for the subscribers here. If it was also sent, these are its bytes."""
-        copy = copy_message(message) if topic in self.listeners else None
+        # Before `connect` the listeners are not known, and only latched topics are published.
+        is_handed_over = topic in self.listeners or (self._hand_over and not self._connected)
+        copy = copy_message(message) if is_handed_over else None
         if serialized or topic in self._callbacks:
             self._published.append((topic, copy, serialized))
         for tap in self.taps:

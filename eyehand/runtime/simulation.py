@@ -16,6 +16,7 @@ from eyehand.runtime.graph import Graph, configure
 from eyehand.runtime.groups import LOCK_STEP, ProcessTiming
 from eyehand.runtime.lockstep import LockStep
 from eyehand_core.errors import RunError
+from eyehand_core.robot.description import reading_each_robot_once
 from eyehand_core.ros.process import CAUGHT_UP
 from eyehand_core.scheduling import schedule_process
 from eyehand_core.starting import end_start_up
@@ -39,6 +40,7 @@ class Simulation(LockStep):
     processes of their own, as they would on a robot.
     """
 
+    @reading_each_robot_once()
     def __init__(
         self,
         graph: Graph,

@@ -1,9 +1,12 @@
 """A robot's joints, limits, controllers and owners, from its URDF and its profile."""
 
+import copy
 import dataclasses
 import fnmatch
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -97,10 +100,28 @@ class Robot:
         return name
 
 
+_loaded: ContextVar[dict[Path, Robot] | None] = ContextVar("loaded robots", default=None)
+
+
 def load_robot(name_or_path: str) -> Robot:
     """Load a shipped robot by name, or a profile by path."""
     path = find_config("robot", name_or_path)
-    return robot_from(read_yaml(path), path)
+    loaded = _loaded.get()
+    if loaded is None:
+        return robot_from(read_yaml(path), path)
+    if path not in loaded:
+        loaded[path] = robot_from(read_yaml(path), path)
+    return copy.deepcopy(loaded[path])
+
+
+@contextmanager
+def reading_each_robot_once() -> Iterator[None]:
+    """Within the block, `load_robot` copies a robot that it has read: each node asks for one."""
+    token = _loaded.set({})
+    try:
+        yield
+    finally:
+        _loaded.reset(token)
 
 
 def robot_from(content: Mapping[str, Any], path: Path) -> Robot:
