@@ -37,6 +37,8 @@ PredictionScale = Annotated[float, within(0.1, 100.0)]
 BounceBias = Annotated[float, within(-5.0, 5.0)]
 ShotSpeed = Annotated[float, within(0.0, 200.0, "m/s")]
 ShotSpeedDeviation = Annotated[float, within(0.001, 200.0, "m/s")]
+TableSlope = Annotated[float, within(-0.2, 0.2)]
+Curves = tuple[tuple[Annotated[float, within(0.0, 10.0)], ...], ...]
 
 # The coefficients that a tracker learns in play, in the order of `BallState.coefficients`.
 LEARNED = (
@@ -133,7 +135,7 @@ class Deviations:
 class ShotKind:
     """Shots that fly and bounce alike: a launcher's setting, or a player's loop or push.
 
-    From `drag` on, its fields replace the `BallModel`'s of the same names.
+    From `drag` to `deviations`, its fields replace the `BallModel`'s of the same names.
     """
 
     share: Annotated[float, within(1e-6, 1.0)]
@@ -152,6 +154,8 @@ class ShotKind:
     """These shots' usual spin."""
     deviations: Deviations
     """How these shots differ among themselves."""
+    spin_follows_speed: bool = False
+    """Whether the usual topspin is that at the mean speed, and grows in proportion to the speed."""
 
 
 @dataclass(frozen=True)
@@ -201,6 +205,14 @@ class BallModel:
     """Whether the flights that it was fitted to show the net where `world` has it."""
     sample_period: Annotated[float, within(0.0, 1.0, "s")] = 0.0
     """Between the rig's frames, by which late stamps are mended. Zero if it is not known."""
+    lift_curves: Curves = ()
+    """Factors on lift at 4, 7 and 10 m/s, each for spin ratios of 0, 0.1, ... 1.4; or none."""
+    drag_curves: Curves = ()
+    """The same for drag. A model has both or neither."""
+    table_slope: tuple[TableSlope, TableSlope] = (0.0, 0.0)
+    """The table's rise along x and y in a rig that is not level. The nodes assume none."""
+    slope_origin: tuple[float, float] = (0.0, 0.0)
+    """The x and y at which a sloping table has `table_height`."""
 
     def __post_init__(self) -> None:
         for name, (least, most) in PLAUSIBLE.items():
@@ -209,6 +221,14 @@ class BallModel:
                 raise InputError(
                     f"{name} is {value:g}: expected {least:g} to {most:g}, in SI units"
                 )
+        if self.lift_curves or self.drag_curves:
+            for name in ("lift_curves", "drag_curves"):
+                lengths = [len(curve) for curve in getattr(self, name)]
+                if lengths != [physics.CURVE_RATIOS] * physics.CURVE_SPEEDS:
+                    raise InputError(
+                        f"{name} has rows of {lengths} numbers: expected "
+                        f"{physics.CURVE_SPEEDS} rows of {physics.CURVE_RATIOS}"
+                    )
 
     def with_learned(self, learned: Array) -> Array:
         """Return `coefficients` with a tracker's `LEARNED` values in, unless these are all zero."""
@@ -219,7 +239,7 @@ class BallModel:
 
     def of_kind(self, kind: ShotKind) -> "BallModel":
         """Return the model for one kind of shot."""
-        own = {name: value for name, value in vars(kind).items() if name not in ("share", "speed")}
+        own = {name: value for name, value in vars(kind).items() if hasattr(self, name)}
         return replace(self, kinds=(), **own)
 
     @cached_property
@@ -243,6 +263,8 @@ class BallModel:
                 self.table_width / 2,
                 self.lift_saturation,
                 self.spin_drag,
+                *np.ravel(self.lift_curves),
+                *np.ravel(self.drag_curves),
             ]
         )
 

@@ -31,6 +31,16 @@ TABLE_HALF_LENGTH = 11
 TABLE_HALF_WIDTH = 12
 LIFT_SATURATION = 13
 SPIN_DRAG = 14
+AIR_CURVES = 15  # and all that follow, if the model has them: lift's factors and then drag's
+
+# The grid of those factors has a row for each speed, and a column for each spin ratio from zero on.
+# The spin ratio is the speed of the ball's surface over that of its flight.
+SLOWEST_CURVE_M_S = 4.0
+CURVE_SPEED_STEP_M_S = 3.0
+CURVE_SPEEDS = 3
+CURVE_RATIO_STEP = 0.1
+CURVE_RATIOS = 15
+CURVE_SIZE = CURVE_SPEEDS * CURVE_RATIOS
 
 NO_TABLE = -1.0  # a half length that no point lies within
 NO_BOUNCE = -1.0  # in place of the time of a bounce
@@ -71,6 +81,28 @@ def drag_factor(speed: float) -> float:
     return 1.0 + share * (FAST_DRAG / MEDIUM_DRAG - 1.0)
 
 
+@njit(cache=True, inline="always")
+def _air_factors(speed: float, spin_ratio: float, coefficients: Array) -> tuple[float, float]:
+    """The factors on lift and on drag: bilinear on the curves' grid, and constant beyond it."""
+    row = (speed - SLOWEST_CURVE_M_S) / CURVE_SPEED_STEP_M_S
+    column = spin_ratio / CURVE_RATIO_STEP
+    lift = 0.0
+    drag = 0.0
+    if not math.isfinite(row + column):  # NaN is no index.
+        return lift, drag
+    row = min(max(row, 0.0), CURVE_SPEEDS - 1.0)
+    column = min(column, CURVE_RATIOS - 1.0)
+    first_row = min(int(row), CURVE_SPEEDS - 2)
+    first_column = min(int(column), CURVE_RATIOS - 2)
+    for near_row in range(first_row, first_row + 2):
+        for near_column in range(first_column, first_column + 2):
+            weight = (1.0 - abs(row - near_row)) * (1.0 - abs(column - near_column))
+            entry = AIR_CURVES + CURVE_RATIOS * near_row + near_column
+            lift += weight * coefficients[entry]
+            drag += weight * coefficients[entry + CURVE_SIZE]
+    return lift, drag
+
+
 @njit(cache=True)
 def acceleration(
     vx: float, vy: float, vz: float, wx: float, wy: float, wz: float, coefficients: Array
@@ -85,6 +117,10 @@ def acceleration(
     if coefficients[LIFT_SATURATION] > 0.0 and speed > 0.0:
         saturation = coefficients[LIFT_SATURATION] * surface_speed / speed
         magnus /= math.sqrt(1.0 + saturation * saturation)
+    if len(coefficients) > AIR_CURVES and speed > 0.0:
+        on_lift, on_drag = _air_factors(speed, surface_speed / speed, coefficients)
+        magnus *= on_lift
+        drag *= on_drag
     return (
         magnus * (wy * vz - wz * vy) - drag * vx,
         magnus * (wz * vx - wx * vz) - drag * vy,

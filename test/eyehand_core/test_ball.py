@@ -5,7 +5,7 @@ from dataclasses import astuple, replace
 import numpy as np
 import pytest
 
-from eyehand_core.ball import BallModel, advance, impact, load_ball_model, step
+from eyehand_core.ball import BallModel, acceleration, advance, impact, load_ball_model, step
 from eyehand_core.ball.model import Deviations, ShotKind, SpinPrior, Surface, save_ball_model
 from eyehand_core.ball.physics import INERTIA_RATIO
 from eyehand_core.errors import InputError
@@ -61,6 +61,23 @@ def test_a_dropped_ball_comes_to_rest_only_on_the_table(x, table_length, rests):
     assert (abs(state[2] - 0.78) < 0.002) == rests
 
 
+def test_curves_scale_lift_and_drag_between_their_knots_and_beyond_them():
+    speeds, ratios = np.meshgrid([4.0, 7.0, 10.0], 0.1 * np.arange(15), indexing="ij")
+    curved = replace(
+        MODEL,
+        lift_curves=tuple(map(tuple, 1.0 + ratios)),
+        drag_curves=tuple(map(tuple, 0.1 * speeds)),
+    )
+    for speed, ratio in ((5.5, 0.63), (20.0, 3.0), (1.0, 0.0)):
+        state = (speed, 0.0, 0.0, 0.0, 0.0, ratio * speed / MODEL.radius)
+        drag, lift, _ = acceleration(*state, MODEL.coefficients)
+        factors = (0.1 * np.clip(speed, 4.0, 10.0), 1.0 + min(ratio, 1.4))
+        assert acceleration(*state, curved.coefficients)[:2] == pytest.approx(
+            np.multiply((drag, lift), factors)
+        )
+    assert np.isnan(acceleration(np.inf, 0.0, 0.0, 0.0, np.nan, 0.0, curved.coefficients)[0])
+
+
 def test_a_model_survives_its_file(tmp_path):
     kind = ShotKind(0.5, (5, 0.2), 0.1, 0.004, MODEL.table, (0.1, 0), SpinPrior(), Deviations())
     model = replace(MODEL, drag=0.11, table_height=-0.02, kinds=(kind,))
@@ -87,6 +104,7 @@ def test_what_a_file_leaves_out_keeps_its_default(tmp_path):
         ("format: 1\ntable: {restitution: 50}", "table.restitution is 50"),
         ("format: 1\npaddle: {friction: 80}", "paddle.friction is 80"),
         ("format: 1\ntable_length: 274", "table_length is 274"),
+        ("format: 1\nlift_curves: [[1, 1]]", r"lift_curves has rows of \[2\]"),
         ("format: 1\nnet_height: 15.25", "net_height is 15.25"),
         ("format: 1\ndeviations: {position: [2, 2, 2]}", "deviations.position"),
     ],
