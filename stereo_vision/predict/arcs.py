@@ -15,7 +15,14 @@ from eyehand_core.ball import BallModel, physics
 from eyehand_core.ball.model import shot_axes
 from eyehand_core.compiled import njit
 from stereo_vision.predict.flights import FEWEST_SAMPLES, Flight
-from stereo_vision.track.belief import COEFFICIENTS, POSITION, SPIN, VELOCITY, Dynamics
+from stereo_vision.track.belief import (
+    COEFFICIENTS,
+    GROUND_VELOCITY,
+    POSITION,
+    SPIN,
+    VELOCITY,
+    Dynamics,
+)
 from stereo_vision.track.motion import BALL_SIZE, CORE_SIZE, add_kick, learned_coefficients
 
 KICKED_BOUNCES = 2
@@ -71,6 +78,16 @@ class Arc:
         noise: Array = np.sqrt(squares.sum(axis=0) / max(len(squares) - 3, 1))
         return noise
 
+    @property
+    def ground_speed(self) -> float:
+        """At the first sample, in m/s."""
+        return float(np.hypot(*self.parameters[GROUND_VELOCITY]))
+
+    @property
+    def shot_spin(self) -> Array:
+        """Corkscrew spin, topspin and sidespin at the first sample, in rad/s."""
+        return self.parameters[SPIN] @ shot_axes(self.parameters[VELOCITY])
+
     def white_noise(self, model: BallModel) -> Array:
         """Return the white noise along x, y and z that would hide as much as the real errors do.
 
@@ -120,6 +137,12 @@ def linearise(parameters: Array, times: Array, coefficients: Array) -> tuple[Arr
                 change = slopes[index, sample, axis] - positions[sample, axis]
                 slopes[index, sample, axis] = change / FINITE_DIFFERENCE
     return positions, slopes, bounces
+
+
+def _outgrows(longer: Arc, arc: Arc) -> bool:
+    """Whether an arc with more samples explains some of the new ones, and no fewer in all."""
+    explains_new = longer.inliers[len(arc.samples) :].sum() >= 2
+    return bool(explains_new and longer.inliers.sum() >= arc.inliers.sum())
 
 
 class ArcFitter:
@@ -211,6 +234,17 @@ class ArcFitter:
             cost -= log_narrowing
         return float(cost)
 
+    def likeliest(self, arc: Arc, shot_spins: list[Array]) -> Arc:
+        """Return the likeliest among an arc and its fits from other values of `Arc.shot_spin`."""
+        fits = [arc]
+        for shot_spin in shot_spins:
+            guess = arc.parameters.copy()
+            guess[SPIN] = shot_axes(guess[VELOCITY]) @ shot_spin
+            guess[COEFFICIENTS] = self._mean[COEFFICIENTS]
+            guess[KICKS] = self._mean[KICKS]
+            fits.append(self.refine(arc.samples, guess, RESTARTING_TOLERANCES))
+        return min(fits, key=lambda each: self.cost(each.samples, [each]))
+
     def prior_about(self, guess: Array) -> tuple[Array, Array]:
         """Return the prior's mean and information matrix, for a shot that starts like `guess`."""
         spin_mean, spin_covariance = self.model.spin.along(guess[VELOCITY])
@@ -240,8 +274,10 @@ class ArcFitter:
             until = times[count - 1] + min(arc.duration, LONGEST_GROWTH_S)
             longer_count = min(most, max(count + SEED_SAMPLES, count_before(until)))
             longer = self.refine(flight[:longer_count], arc.parameters, GROWING_TOLERANCES)
-            explains_new = longer.inliers[count:].sum() >= 2
-            if not explains_new or longer.inliers.sum() < arc.inliers.sum():
+            if longer.bounces and not _outgrows(longer, arc):
+                # Spin that the air did not show may have sent the ball far from the guess.
+                longer = self.refine(longer.samples, arc.parameters, RESTARTING_TOLERANCES)
+            if not _outgrows(longer, arc):
                 break
             arc = longer
             count = longer_count
@@ -265,15 +301,9 @@ class ArcFitter:
         forward_kick = arc.parameters[KICKS.start] - self._mean[KICKS.start]
         if not arc.bounces or forward_kick < LARGE_KICK:
             return arc
-        guess = arc.parameters.copy()
-        axes = shot_axes(guess[VELOCITY])
-        forward, left, _ = axes.T
-        rolling_spin = ROLLING_SPEED_SHARE * (guess[VELOCITY] @ forward) / self.model.radius
-        guess[SPIN] += (rolling_spin - guess[SPIN] @ left) * left
-        guess[COEFFICIENTS] = self._mean[COEFFICIENTS]
-        guess[KICKS] = self._mean[KICKS]
-        rolling = self.refine(arc.samples, guess, RESTARTING_TOLERANCES)
-        return min(arc, rolling, key=lambda each: self.cost(each.samples, [each]))
+        corkscrew, _, sidespin = arc.shot_spin
+        topspin = ROLLING_SPEED_SHARE * arc.ground_speed / self.model.radius
+        return self.likeliest(arc, [np.array([corkscrew, topspin, sidespin])])
 
     def _seed(self, samples: Flight) -> Array:
         """Return parameters from Siegel's repeated medians, which half the samples cannot sway."""

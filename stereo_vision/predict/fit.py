@@ -1,5 +1,6 @@
 """Learns a rig's ball model from its flights."""
 
+import math
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,11 +16,12 @@ from eyehand_core.settings import parse
 from stereo_vision.predict import population
 from stereo_vision.predict.arcs import RESTARTING_TOLERANCES, Arc, ArcFitter
 from stereo_vision.predict.backtest import prediction_scales
+from stereo_vision.predict.curves import learn_curves
 from stereo_vision.predict.flights import LEAST_NOISE_M, Flight, measurement_noise
-from stereo_vision.predict.kinds import fall_into_groups, find_kinds
+from stereo_vision.predict.kinds import fall_into_groups, find_kinds, is_varied_play
 from stereo_vision.predict.net import UNBOUNDED_M, are_in_world
 from stereo_vision.predict.stamps import sample_period, with_even_stamps
-from stereo_vision.predict.table import above_table, find_bounce_level
+from stereo_vision.predict.table import above_table, find_bounce_level, levelled, with_table_slope
 from stereo_vision.track.belief import SPIN
 
 SHORTEST_ARC_S = 0.15  # that says anything of the model
@@ -144,6 +146,9 @@ def _fit_from(usual: BallModel, flights: list[Flight], report: Report) -> Fit:
         if likeliest != usual:
             model, by_flight = _learn(likeliest, flights)
     arcs = [arc for found in by_flight for arc in found]
+    if model.lift_saturation and is_varied_play(arcs):
+        model, arcs = learn_curves(model, arcs)
+        by_flight = _regrouped(arcs, by_flight)
     least = HEAVY_SPIN_SAMPLES_PER_ERROR if has_heavy_spin else 1.0
     deviations = replace(model.deviations, samples_per_error=max(_samples_per_error(arcs), least))
     model = population.with_spin_coupling(replace(model, deviations=deviations), arcs)
@@ -159,6 +164,11 @@ def _fit_from(usual: BallModel, flights: list[Flight], report: Report) -> Fit:
     scales = prediction_scales(flights, by_flight, with_unbounded_table(model))
     model = replace(model, deviations=replace(model.deviations, prediction_scales=scales))
     parse(BallModel, asdict(model), "the flights give an implausible model")
+    if any(model.table_slope):
+        report(
+            f"the table leans by {math.degrees(math.hypot(*model.table_slope)):.1f} degrees in "
+            "these flights; `predict` and `shots` allow for that, but the nodes need a level frame"
+        )
     for flight, found in zip(flights, by_flight, strict=True):
         if not found:
             report(
@@ -174,7 +184,7 @@ def _learn(usual: BallModel, flights: list[Flight]) -> tuple[BallModel, list[lis
     """Return the model, with an unbounded table, and each flight's arcs under it."""
     noise = np.maximum(measurement_noise(flights), FIRST_NOISE_M)
     model = with_noise(population.widened(with_unbounded_table(usual)), noise)
-    for _ in range(PASSES):
+    for done in range(PASSES):
         fitter = ArcFitter(model)
         by_flight = [_long_arcs(fitter, flight) for flight in flights]
         arcs = [arc for found in by_flight for arc in found]
@@ -182,8 +192,15 @@ def _learn(usual: BallModel, flights: list[Flight]) -> tuple[BallModel, list[lis
             raise InputError(f"no flight flies like a ball for {SHORTEST_ARC_S} s or longer")
         model, arcs = population.learn(model, arcs, usual, population.RIG_FREEDOM)
         model = with_noise(model, _noise(arcs))
+        if not done:
+            model = with_table_slope(model, arcs)
+    return model, _regrouped(arcs, by_flight)
+
+
+def _regrouped(arcs: list[Arc], by_flight: list[list[Arc]]) -> list[list[Arc]]:
+    """Return refitted arcs flight by flight, as they were before."""
     refitted = iter(arcs)
-    return model, [[next(refitted) for _ in found] for found in by_flight]
+    return [[next(refitted) for _ in found] for found in by_flight]
 
 
 def _has_heavy_spin(by_flight: list[list[Arc]]) -> bool:
@@ -225,7 +242,7 @@ def _with_likeliest_air(usual: BallModel, fitted: BallModel, arcs: list[Arc]) ->
 
 
 def _long_arcs(fitter: ArcFitter, flight: Flight) -> list[Arc]:
-    arcs = fitter.split(above_table(flight, fitter.model))
+    arcs = fitter.split(above_table(levelled(flight, fitter.model), fitter.model))
     return [arc for arc in arcs if arc.duration >= SHORTEST_ARC_S]
 
 

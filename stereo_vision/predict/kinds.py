@@ -4,10 +4,11 @@ A real ball's drag and lift vary with its spin in ways that one set of coefficie
 whose shots fall into groups is therefore predicted better by a mixture.
 
 Varied play with heavy spin has no such groups, but needs a mixture too. Lift levels off with spin,
-so the air shows only that a spin is heavy; how heavy, and so whether the ball will slide or roll at
-its bounce, is best guessed from the rig's other shots of that speed and curve.
+and then dips, so that several rates of spin explain one flight. The rate decides whether the ball
+will slide or roll at its bounce. Each rate is therefore a kind, as common as it is on the rig.
 """
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -16,11 +17,10 @@ from scipy.cluster.hierarchy import fcluster, linkage
 
 from eyehand_core.arrays import Array, Indices
 from eyehand_core.ball import BallModel
-from eyehand_core.ball.model import ShotKind, SpinPrior, shot_axes
+from eyehand_core.ball.model import ShotKind, SpinPrior
 from stereo_vision.predict import population
 from stereo_vision.predict.arcs import Arc
-from stereo_vision.track.belief import GROUND_VELOCITY, SPIN, VELOCITY
-from stereo_vision.track.motion import DRAG_INDEX, FRICTION_INDEX, MAGNUS_INDEX, RESTITUTION_INDEX
+from stereo_vision.track.motion import DRAG_INDEX
 
 MOST_KINDS = 8
 FEWEST_FLIGHTS = 4  # of a kind
@@ -35,17 +35,23 @@ _TOPSPIN = 1
 # Play is varied if topspin spreads this much, in rad/s: over all shots, and within the groups.
 VARIED_TOPSPIN = 90.0
 VARIED_TOPSPIN_IN_GROUP = 40.0
-# It is then cut into cells of one shot or a few, each of which stands for its neighbourhood.
-MOST_CELLS = 48
-CELL_SPEED_DEVIATION = 0.9  # m/s
-CELL_SPIN_DEVIATION = np.array([25.0, 35.0, 50.0])  # rad/s
-CELL_DEVIATIONS: dict[str, Any] = {
-    "drag": 0.005,
-    "magnus": 0.0005,
+# Its kinds are then steps of the spin ratio: topspin times the radius, over the ground speed.
+RATIO_STEP = 0.07
+TOPSPIN_RATIOS = RATIO_STEP * np.arange(-12, 20)
+RATIO_DEVIATION = 0.05  # within a kind
+LEAST_SPEED_DEVIATION_M_S = 1.0
+# A kind's other two spins are those of the shots that are nearest in that ratio.
+FEWEST_NEIGHBOURS = 20
+NEIGHBOUR_SHARE = 0.35
+UNSEEN_SHARE = 0.05  # of the shots, which may be of any kind
+# Once its spin is given, a shot's coefficients are this sure.
+MOST_DEVIATIONS: dict[str, Any] = {
+    "drag": 0.003,
+    "magnus": 0.0003,
     "restitution": 0.03,
-    "friction": 0.02,
+    "friction": 0.015,
+    "bounce": 0.02,
 }
-OWN_CORKSCREW_SHARE = 0.3  # the rest of a cell's corkscrew spin goes by its sidespin
 
 
 def find_kinds(model: BallModel, arcs: list[Arc]) -> tuple[ShotKind, ...]:
@@ -54,7 +60,7 @@ def find_kinds(model: BallModel, arcs: list[Arc]) -> tuple[ShotKind, ...]:
         return ()
     arcs, features, labels = _grouped(arcs)
     if _is_varied(features, labels):
-        return _cells(model, [arc for arc in arcs if arc.bounces])
+        return _topspin_kinds(model, arcs)
     if labels.max() == 1:
         return ()
     groups = [members for members in _groups(labels) if len(members) >= FEWEST_FLIGHTS]
@@ -75,6 +81,14 @@ def fall_into_groups(arcs: list[Arc]) -> bool:
         return False
     _, features, labels = _grouped(arcs)
     return bool(labels.max() > 1 and not _is_varied(features, labels))
+
+
+def is_varied_play(arcs: list[Arc]) -> bool:
+    """Return whether the arcs' topspins range widely, and in no groups."""
+    if len(arcs) < 2 * FEWEST_FLIGHTS:
+        return False
+    _, features, labels = _grouped(arcs)
+    return _is_varied(features, labels)
 
 
 def _grouped(arcs: list[Arc]) -> tuple[list[Arc], Array, Indices]:
@@ -110,59 +124,53 @@ def _kind(model: BallModel, arcs: list[Arc], speeds: Array, share: float) -> Sho
     )
 
 
-def _cells(model: BallModel, arcs: list[Arc]) -> tuple[ShotKind, ...]:
-    """Return kinds that tile varied shots. Only arcs with a bounce show their whole spin."""
+def _topspin_kinds(model: BallModel, arcs: list[Arc]) -> tuple[ShotKind, ...]:
+    """Return a kind for each ratio of topspin to speed, with the share of the arcs near it."""
+    arcs = population.with_known_spin(arcs)
     if len(arcs) < 2 * FEWEST_FLIGHTS:
         return ()
-    parameters = np.array([arc.parameters for arc in arcs])
-    speeds = np.linalg.norm(parameters[:, GROUND_VELOCITY], axis=1)
-    spins = np.array([each[SPIN] @ shot_axes(each[VELOCITY]) for each in parameters])
-    drags = parameters[:, DRAG_INDEX]
-    scales = [CELL_SPEED_DEVIATION, *CELL_SPIN_DEVIATION[1:], CELL_DEVIATIONS["drag"]]
-    tree = linkage(np.column_stack([speeds, spins[:, 1:], drags]) / scales, "ward")
-    table = replace(
-        model.table,
-        restitution=float(np.median(parameters[:, RESTITUTION_INDEX])),
-        friction=max(float(np.median(parameters[:, FRICTION_INDEX])), 0.0),
-    )
-    return tuple(
-        ShotKind(
-            share=len(members) / len(arcs),
-            speed=(float(speeds[members].mean()), CELL_SPEED_DEVIATION),
-            drag=max(float(drags[members].mean()), 0.0),
-            magnus=max(float(parameters[members, MAGNUS_INDEX].mean()), 0.0),
-            table=table,
-            bounce_bias=model.bounce_bias,
-            spin=_spin_prior(spins[members], model.spin),
-            deviations=replace(model.deviations, **CELL_DEVIATIONS),
+    speeds = np.array([arc.ground_speed for arc in arcs])
+    ratios = np.array([arc.shot_spin[1] for arc in arcs]) * model.radius / speeds
+    neighbours = max(FEWEST_NEIGHBOURS, round(NEIGHBOUR_SHARE * len(arcs)))
+    least = {
+        name: min(most, getattr(model.deviations, name)) for name, most in MOST_DEVIATIONS.items()
+    }
+    kinds = []
+    for ratio in TOPSPIN_RATIOS.tolist():
+        weights = np.exp(-0.5 * np.square((ratios - ratio) / RATIO_STEP)) / math.sqrt(math.tau)
+        weights += UNSEEN_SHARE / len(TOPSPIN_RATIOS)
+        speed = float(np.average(speeds, weights=weights))
+        variance = np.average(np.square(speeds - speed), weights=weights)
+        nearest = np.argsort(np.abs(ratios - ratio))[:neighbours]
+        spin = population.tied_spin([arcs[index] for index in nearest])
+        corkscrew, _, sidespin = spin.mean
+        corkscrew_deviation, _, sidespin_deviation = spin.deviation
+        topspin_per_ratio = speed / model.radius
+        topspin_deviation = RATIO_DEVIATION * topspin_per_ratio
+        kinds.append(
+            ShotKind(
+                share=float(weights.mean()),
+                speed=(speed, math.sqrt(variance + LEAST_SPEED_DEVIATION_M_S**2)),
+                drag=model.drag,
+                magnus=model.magnus,
+                table=model.table,
+                bounce_bias=model.bounce_bias,
+                spin=SpinPrior(
+                    (corkscrew, ratio * topspin_per_ratio, sidespin),
+                    (corkscrew_deviation, topspin_deviation, sidespin_deviation),
+                    spin.coupling,
+                ),
+                deviations=replace(model.deviations, **least),
+                spin_follows_speed=True,
+            )
         )
-        for members in _groups(fcluster(tree, MOST_CELLS, "maxclust"))
-    )
-
-
-def _spin_prior(spins: Array, rig: SpinPrior) -> SpinPrior:
-    """Return the prior about a cell's spins (n, 3).
-
-    The air hardly shows corkscrew spin, so it is tied to sidespin as in all the rig's shots.
-    """
-    corkscrew, topspin, sidespin = spins.mean(axis=0).tolist()
-    deviation = np.hypot(spins.std(axis=0), CELL_SPIN_DEVIATION)
-    slope = rig.coupling * rig.deviation[0] / rig.deviation[2]
-    usual_corkscrew = rig.mean[0] + slope * (sidespin - rig.mean[2])
-    corkscrew = usual_corkscrew + OWN_CORKSCREW_SHARE * (corkscrew - usual_corkscrew)
-    tied_deviation = slope * deviation[2]
-    deviation[0] = np.hypot(deviation[0], tied_deviation)
-    coupling = np.clip(
-        tied_deviation / deviation[0], -population.MOST_COUPLING, population.MOST_COUPLING
-    )
-    return SpinPrior((corkscrew, topspin, sidespin), tuple(deviation.tolist()), float(coupling))
+    return tuple(kinds)
 
 
 def _features(arc: Arc) -> tuple[float, ...]:
     """Return what tells kinds apart, in the order of `SCALES`."""
-    _, topspin, sidespin = arc.parameters[SPIN] @ shot_axes(arc.parameters[VELOCITY])
-    ground_speed = np.hypot(*arc.parameters[GROUND_VELOCITY])
-    return ground_speed, topspin, sidespin, arc.parameters[DRAG_INDEX]
+    _, topspin, sidespin = arc.shot_spin
+    return arc.ground_speed, topspin, sidespin, arc.parameters[DRAG_INDEX]
 
 
 def _groups(labels: Indices) -> list[Indices]:

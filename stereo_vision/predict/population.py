@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import median_abs_deviation, theilslopes
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
@@ -83,6 +84,14 @@ MOST_COUPLING = 0.9
 USUAL_WEIGHT = 0.5  # flights' worth of belief in the usual spread
 ODD_FLIGHT_DEVIATIONS = 4.0  # standard deviations beyond which a flight's coefficients count less
 
+SHORTEST_SHOT_S = 0.25
+SLOWEST_SHOT_M_S = 1.0  # over the ground
+MOST_TIED_COUPLING = 0.95
+LEAST_TIED_SPREAD_RAD_S = 15.0
+# Sidespin has long tails. Its spread is taken where a normal one is this many deviations out.
+TAIL_SHARE = 0.87
+TAIL_DEVIATIONS = 1.5
+
 
 def widened(model: BallModel) -> BallModel:
     """Return the model with a spread so wide that it hardly holds the first flights back."""
@@ -116,6 +125,38 @@ def with_spin_coupling(model: BallModel, arcs: list[Arc]) -> BallModel:
         scatter[0, 2] / np.sqrt(scatter[0, 0] * scatter[2, 2]), -MOST_COUPLING, MOST_COUPLING
     )
     return replace(model, spin=replace(model.spin, coupling=float(coupling)))
+
+
+def with_known_spin(arcs: list[Arc]) -> list[Arc]:
+    """Return the shots that show their whole spin, which takes a bounce."""
+    return [
+        arc
+        for arc in arcs
+        if arc.bounces and arc.duration > SHORTEST_SHOT_S and arc.ground_speed > SLOWEST_SHOT_M_S
+    ]
+
+
+def tied_spin(arcs: list[Arc]) -> SpinPrior:
+    """Return the spin prior of varied shots, with corkscrew spin tied to sidespin by a line.
+
+    A launcher or a stroke turns the ball about few axes. Stray arcs do not loosen the tie.
+    """
+    corkscrews, topspins, sidespins = np.transpose([arc.shot_spin for arc in arcs])
+    slope, intercept, _, _ = theilslopes(corkscrews, sidespins, method="joint")
+    sidespin = float(np.median(sidespins))
+    spreads = [
+        median_abs_deviation(corkscrews - slope * sidespins, scale="normal"),
+        topspins.std(),
+        np.quantile(np.abs(sidespins - sidespin), TAIL_SHARE) / TAIL_DEVIATIONS,
+    ]
+    untied_spread, top_spread, side_spread = np.maximum(spreads, LEAST_TIED_SPREAD_RAD_S).tolist()
+    corkscrew_spread = float(np.hypot(slope * side_spread, untied_spread))
+    coupling = slope * side_spread / corkscrew_spread
+    return SpinPrior(
+        mean=(float(intercept + slope * sidespin), float(topspins.mean()), sidespin),
+        deviation=(corkscrew_spread, top_spread, side_spread),
+        coupling=float(np.clip(coupling, -MOST_TIED_COUPLING, MOST_TIED_COUPLING)),
+    )
 
 
 def _means(model: BallModel) -> Array:

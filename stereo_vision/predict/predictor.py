@@ -120,7 +120,7 @@ def checked_path(path: object, ball: BallEstimate, source: str) -> Path:
             f"{source} returned a path that starts {start_error:.3g} m from the ball; "
             "its first state is the ball now, in metres and in the tracker's frame"
         )
-    return Path(float(path.step), states, deviations, bounces)
+    return Path(float(path.step), states, deviations, bounces, bool(path.touches_net))
 
 
 def _checked_rows(values: object, name: str, columns: int, source: str) -> Array:

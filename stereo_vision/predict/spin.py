@@ -12,7 +12,7 @@ from stereo_vision.predict.fit import with_noise
 from stereo_vision.predict.flights import Flight
 from stereo_vision.predict.net import UNBOUNDED_M
 from stereo_vision.predict.stamps import with_even_stamps
-from stereo_vision.predict.table import above_table
+from stereo_vision.predict.table import above_table, levelled
 from stereo_vision.track.belief import SPIN, VELOCITY
 
 # Wide and centred on zero, so that the result is this flight's spin and not the rig's usual one.
@@ -85,7 +85,7 @@ def first_arc(flight: Flight, model: BallModel) -> Arc:
     Raises:
         InputError: The samples do not fly like a ball for long enough.
     """
-    flight = with_even_stamps(flight, model.sample_period)
+    flight = levelled(with_even_stamps(flight, model.sample_period), model)
     if model.table_length >= UNBOUNDED_M:
         flight = above_table(flight, model)
     width = PRIOR_DEVIATION_RAD_S

@@ -1,13 +1,16 @@
-"""Finds the table in measured flights, before there is a model to fit them with."""
+"""Finds the table in measured flights: its level before there is a model, and then its slope."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import find_objects, label, median_filter
 
+from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
 from eyehand_core.ball.physics import Z
+from stereo_vision.predict.arcs import Arc
 from stereo_vision.predict.flights import Flight
+from stereo_vision.track.motion import HEIGHT_INDEX
 
 # A bounce falls and then rises for at least this long, and this fast.
 BOUNCE_SPAN_S = 0.04
@@ -15,6 +18,11 @@ BOUNCE_SPEED_M_S = 0.6
 TABLE_BAND_M = 0.04  # bounces within it are on one surface
 LEAST_TABLE_SUPPORT = 0.6  # of the bounces on the busiest level, which may be the floor
 LONGEST_STAY_S = 0.25  # within the band; a ball that stays longer rolls or lies there
+FEWEST_SLOPE_BOUNCES = 12
+SLOPE_DEVIATION = 0.01  # of a rig's table, before its bounces are seen
+HEIGHT_SCATTER_M = 0.002  # of one bounce about the table's plane
+LEAST_SLOPE_RISE_M = 0.002  # root mean square over the bounces; a table with less is level
+_REWEIGHTINGS = 5
 _MEDIAN_WINDOW = 5  # samples
 
 
@@ -54,6 +62,40 @@ def above_table(flight: Flight, model: BallModel) -> Flight:
     for (stretch,) in find_objects(low_stretches):
         is_lying[stretch] = flight[stretch].duration > LONGEST_STAY_S
     return flight[~(is_falling_past | is_lying)]
+
+
+def with_table_slope(model: BallModel, arcs: list[Arc]) -> BallModel:
+    """Return a level model with the slope that its arcs' bounces show, if that matters."""
+    once = [arc for arc in arcs if arc.bounces == 1]
+    if len(once) < FEWEST_SLOPE_BOUNCES:
+        return model
+    paths = [arc.samples.positions - arc.residuals for arc in once]
+    places = np.array([path[np.argmin(path[:, Z]), :Z] for path in paths])
+    heights = np.array([arc.parameters[HEIGHT_INDEX] for arc in once])
+    origin = np.median(places, axis=0)
+    design = np.column_stack([places - origin, np.ones(len(once))])
+    stiffness = np.diag([1.0, 1.0, 0.0]) * (HEIGHT_SCATTER_M / SLOPE_DEVIATION) ** 2
+    plane = np.array([0.0, 0.0, np.median(heights)])
+    for _ in range(_REWEIGHTINGS):
+        weighted = design.T / (1.0 + np.square((heights - design @ plane) / HEIGHT_SCATTER_M))
+        plane = np.linalg.solve(weighted @ design + stiffness, weighted @ heights)
+    if np.std(design @ plane) < LEAST_SLOPE_RISE_M:
+        return model
+    along_x, along_y, height = plane.tolist()
+    x, y = origin.tolist()
+    return replace(model, table_height=height, table_slope=(along_x, along_y), slope_origin=(x, y))
+
+
+def table_rise(positions: Array, model: BallModel) -> Array:
+    """Return how far (n, 3) the table's slope lifts positions (n, 3)."""
+    rises = np.zeros_like(positions)
+    rises[:, Z] = (positions[:, :Z] - model.slope_origin) @ model.table_slope
+    return rises
+
+
+def levelled(flight: Flight, model: BallModel) -> Flight:
+    """Return the flight over a level table. A shear does that, and leaves gravity upright."""
+    return Flight(flight.name, flight.times, flight.positions - table_rise(flight.positions, model))
 
 
 def _bounce_heights(flight: Flight) -> list[float]:

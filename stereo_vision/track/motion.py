@@ -61,7 +61,7 @@ def learned_coefficients(mean: Array, coefficients: Array) -> Array:
 
 
 @njit(cache=True, fastmath={"reassoc", "contract"})
-def _transform(covariance: Array, change: Array) -> None:
+def transform(covariance: Array, change: Array) -> None:
     """`P = F P F'`, where F is the identity plus `change` (9 x 14) in its top left corner."""
     size = len(covariance)
     rows = np.zeros((BALL_SIZE, size))
@@ -224,7 +224,7 @@ def _bounce(mean: Array, covariance: Array, coefficients: Array, noise: Array) -
         added[VX + axis, VX + axis] += kick * kick
         added[WX + axis, WX + axis] += kick * kick / coefficients[physics.RADIUS] ** 2
     add_kick(centre, noise[FORWARD_BIAS], noise[LEFT_BIAS], 0.0)
-    _transform(covariance, change)
+    transform(covariance, change)
     for row in range(BALL_SIZE):
         for column in range(BALL_SIZE):
             covariance[row, column] += added[row, column]

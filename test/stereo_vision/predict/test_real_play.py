@@ -11,11 +11,15 @@ from eyehand.flights.estimation import measure_shots, predict_flight
 from eyehand.flights.shot_table import shot_row
 from eyehand_core.ball import BallModel
 from eyehand_sim.flights import Venue
+from eyehand_sim.table_tennis import court
 from stereo_vision.predict.backtest import error_ratios
 from stereo_vision.predict.extend import PredictedPath
 from stereo_vision.predict.fit import fit_model
 from stereo_vision.predict.flights import Flight, write_flights
+from stereo_vision.predict.net import net_of
+from stereo_vision.predict.path import predict_path
 from stereo_vision.predict.stamps import sample_period, with_even_stamps
+from stereo_vision.track.belief import BALL, Dynamics
 
 TIMES = np.arange(90) / 145
 
@@ -71,6 +75,42 @@ def test_the_net_stops_a_ball_that_is_too_low(model, y, climb, is_stopped):
     seen = flight([1.3, y, 1.15, -6, 0, climb, 0, 0, 0])[:25]
     for known in (None, model):
         assert (predict_flight(seen, 0.3, known).positions[:, 0].min() > 0.0) == is_stopped
+
+
+def at_the_net(climb):
+    """The simulator's ball at 200 Hz, and the number of its first sample after touching the net."""
+    table = court.Court(np.random.default_rng(0), paddles=[])
+    ball = np.array([1.3, 0, 1.1, -6, 0, climb, 0, 0, 0.0])
+    states = []
+    events = []
+    for _ in range(600):
+        states.append(ball.copy())
+        events.append(table.step(ball))
+    return np.array(states[::5]), events.index(court.NET) // 5 + 1
+
+
+@pytest.mark.parametrize(("climb", "farthest"), [(0.1, 0.08), (0.39, 0.15)], ids=["mesh", "cord"])
+@pytest.mark.parametrize("samples_after", [-10, 2, 8])
+def test_a_touch_of_the_net_is_predicted_and_followed(climb, farthest, samples_after):
+    states, touch = at_the_net(climb)
+    assert (states[touch, 2] > 0.9125) == (farthest > 0.1)
+    noisy = np.random.default_rng(0).normal(states[:, :3], 0.001)
+    whole = Flight("", np.arange(len(states)) / 200, noisy)
+    seen = touch + samples_after
+    path = predict_flight(whole[:seen], 0.2)
+    assert np.linalg.norm(path.positions[-1] - states[seen + 39, :3]) < farthest
+    assert np.mean(error_ratios(path, whole) < 1.0) > 0.8
+
+
+@pytest.mark.parametrize(("deviation", "touches"), [(0.0, True), (0.02, False)])
+def test_a_player_is_ready_for_a_ball_that_may_yet_clear_the_net(deviation, touches):
+    states, touch = at_the_net(0.39)
+    belief = Dynamics.of(BallModel()).prior(0.0)
+    belief.mean[BALL] = states[touch - 10]
+    belief.covariance[2, 2] = deviation**2
+    path = predict_path(belief, 0.1, 0.01, net=net_of(BallModel()))
+    assert path.touches_net == touches
+    assert np.linalg.norm(path.states[-1, 3:6]) < np.linalg.norm(path.states[0, 3:6])
 
 
 def test_a_rig_in_a_frame_of_its_own_gets_no_net():
