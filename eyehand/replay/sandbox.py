@@ -51,6 +51,7 @@ class Sandbox(LockStep):
     def admit(self, spec: NodeSpec, parameters: Mapping[str, Any], kind: Any = None) -> Any:
         """Construct a node inside the namespace, and note its topics."""
         parameters = {**parameters, **flatten(self._driver.joints, "driver.joints.")}
+        parameters |= self._rooted_inside(spec.name, parameters)
         commands = []
         if spec.name == GUARD:
             commands = _command_topics(parameters["robot"])
@@ -65,6 +66,7 @@ class Sandbox(LockStep):
         def name_and_port(endpoint: Any) -> tuple[str, Port]:
             private = endpoint.topic_name
             topic = as_in_profile.get(private) or private.removeprefix(f"{home}/")
+            topic = topic.removeprefix(self.namespace)  # Another robot's keeps its name.
             ours = DriverProfile().topic(topic, spec.namespace)
             port = Port(private, ours, endpoint.msg_type, endpoint.qos_profile)
             return self._driver.topic(topic, spec.namespace), port
@@ -80,6 +82,15 @@ class Sandbox(LockStep):
                 self.commands.add(name)
                 _add_idle_controller(node, port)
         return node
+
+    def _rooted_inside(self, node: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the parameters by which a game's nodes name the other end, led into here."""
+        if node == "umpire" and parameters.get("robots"):
+            robots = filter(None, parameters["robots"])
+            return {"robots": [f"{self.namespace}/{robot.strip('/')}" for robot in robots]}
+        if node == "tactician" and parameters.get("score_topic", "").startswith("/"):
+            return {"score_topic": self.namespace + parameters["score_topic"]}
+        return {}
 
 
 def _command_topics(robot: str) -> list[str]:

@@ -9,6 +9,8 @@ from eyehand.bags.reader import Bag
 from eyehand.bags.recording import recording
 from eyehand.bags.setting import setting_of
 from eyehand.commands import score as score_command
+from eyehand.replay.rebuild import graph_of
+from eyehand.replay.session import Replay, ReplayOptions
 from eyehand.runs.simulation import TaskSimulation
 from eyehand.runs.task import prepare
 from eyehand.runtime.graph import NodeSpec
@@ -43,6 +45,14 @@ def test_a_point_is_served_called_reported_and_shown(tmp_path, capsys):
     capsys.readouterr()
     score_command.command(path)
     assert capsys.readouterr().out.split()[-2:] == [str(near), str(far)]
+
+    with Bag(path) as bag:
+        setting = setting_of(bag)
+        with Replay(bag, setting, graph_of(bag, setting), ReplayOptions()) as replay:
+            list(replay.steps())
+            replayed = replay.result()
+    assert replayed["commands_identical"]
+    assert replayed["topics"]["/near/score"].replayed > 2
 
     with Bag(path) as bag:
         spec = scene_spec_of(setting_of(bag), "game", pytest.fail)
