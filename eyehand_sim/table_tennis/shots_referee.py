@@ -59,7 +59,7 @@ class ShotsReferee:
         self.tosses_left = 0
         self.upcoming = AskedShot((target[0], target[1]))
         """What the next ball is for."""
-        self.toss: TossJudge | None = None
+        self._toss: TossJudge | None = None
         """Of the ball that has left the cup and has not been hit."""
         self.misses: Counter[str] = Counter()
         self.skip_reasons: Counter[str] = Counter()
@@ -110,13 +110,13 @@ class ShotsReferee:
 
     def note_toss(self, ball: Array) -> None:
         """Note that the ball has left the cup."""
-        self.toss = TossJudge(self.server, ball)
+        self._toss = TossJudge(self.server, ball)
         self.state.handle(MatchEvent.TOSS)
 
     def follow(self, ball: Array) -> None:
         """Take the ball before each step of its flight, which a toss is judged by."""
-        if self.toss:
-            self.toss.follow(ball)
+        if self._toss:
+            self._toss.follow(ball)
 
     def note_no_serve(self, asked: AskedShot) -> None:
         """Count a serve that the robot has given up as a fault."""
@@ -134,8 +134,8 @@ class ShotsReferee:
 
     def judge(self, event: int) -> None:
         """Take one of the court's events."""
-        if self.toss and self.ball is not None:
-            self._judge_toss(event, self.toss, self.ball)
+        if self._toss and self.ball is not None:
+            self._judge_toss(event, self._toss, self.ball)
         elif self._undecided and self.ball is not None:
             if event == court.PADDLE and self._hit.hitter == FAR:
                 self._judge_stroke(self.ball)
@@ -189,7 +189,7 @@ class ShotsReferee:
         self.state.handle(MatchEvent.STRIKE)
 
     def _judge_toss(self, event: int, toss: TossJudge, ball: Array) -> None:
-        self.toss = None
+        self._toss = None
         if event != court.PADDLE:
             self.tosses_left += 1
             self.ball = None

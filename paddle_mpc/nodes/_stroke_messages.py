@@ -20,7 +20,8 @@ from paddle_mpc.stroke.flight import BaseState, PredictedFlight
 from paddle_mpc.stroke.protocol import Stroke
 from paddle_mpc.stroke.refusal import RefusalReason
 from paddle_mpc.stroke.repertoire import BACKHAND
-from paddle_mpc.stroke.shot import Shot, Verdict
+from paddle_mpc.stroke.shot import Shot
+from paddle_mpc.stroke.verdict import Verdict
 
 # A larger number than this in a message is corrupt.
 LARGEST_VALUE = 1e4

@@ -33,8 +33,8 @@ from paddle_mpc.stroke.flight import BaseState
 from paddle_mpc.stroke.planner import Planner
 from paddle_mpc.stroke.player import OWNER
 from paddle_mpc.stroke.settings import PlannerSettings
-from paddle_mpc.stroke.shot import ShotOutcome, Verdict
 from paddle_mpc.stroke.targets import Targets
+from paddle_mpc.stroke.verdict import ShotOutcome, Verdict
 
 # Without a body pose this fresh, no stroke is planned.
 BODY_TIMEOUT_S = 0.1

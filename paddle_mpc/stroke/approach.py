@@ -13,16 +13,9 @@ import numpy as np
 from eyehand_core.arrays import Array
 from eyehand_core.trajectory import Spline
 from paddle_mpc.stroke.arm import Effects, PlayingArm
+from paddle_mpc.stroke.checks import ACCELERATION, BRAKING_MARGIN_SHARE, POSITION, VELOCITY
 from paddle_mpc.stroke.programs import PROBE_RAD, UNBOUNDED
-from paddle_mpc.stroke.swing import (
-    ACCELERATION,
-    BRAKING_MARGIN_SHARE,
-    BUILT_SHARE,
-    POSITION,
-    RAMP_ACCELERATION,
-    VELOCITY,
-    Swings,
-)
+from paddle_mpc.stroke.swing import BUILT_SHARE, RAMP_ACCELERATION, Swings
 
 # The knots lie this long before the hit. They stay put, so a replan can repeat the last plan.
 KNOTS_BEFORE_HIT_S = np.array([0.85, 0.66, 0.49, 0.35, 0.23, 0.13, 0.05])

@@ -17,12 +17,13 @@ from eyehand_core.trajectory import Spline
 from paddle_mpc.stroke import outcome
 from paddle_mpc.stroke.aim import LATEST_BOUNCE_X_M, Contact
 from paddle_mpc.stroke.approach import CONSTANT, AffineProgram, Approach
+from paddle_mpc.stroke.checks import ACCELERATION, POSITION, VELOCITY
 from paddle_mpc.stroke.outcome import DELAY, FLYING_TIME
 from paddle_mpc.stroke.player import Player
 from paddle_mpc.stroke.protocol import Situation, Stroke
 from paddle_mpc.stroke.refusal import Refusal, RefusalReason
 from paddle_mpc.stroke.settings import AimSettings
-from paddle_mpc.stroke.swing import ACCELERATION, POSITION, VELOCITY, Swings
+from paddle_mpc.stroke.swing import Swings
 
 # Each of these costs as much as any other.
 OFF_CENTRE_M = 0.008
@@ -101,7 +102,6 @@ class StrokeOptimiser:
         self._arm = player.arm
         self.swings = swings
         table = player.table
-        self._standoff = table.radius + player.profile.paddle_thickness / 2
         self._over_net = table.table_height + table.net_height + table.radius
 
     def optimise(
@@ -134,7 +134,7 @@ class StrokeOptimiser:
                 setting,
                 surface,
                 situation.flight.coefficients,
-                self._standoff,
+                self._player.standoff,
                 probes,
                 situation.serving,
             )

@@ -21,11 +21,12 @@ from paddle_mpc.stroke.refusal import Refusal, RefusalReason
 from paddle_mpc.stroke.search import StrokeSearch
 from paddle_mpc.stroke.server import Server
 from paddle_mpc.stroke.settings import AimSettings, PlannerSettings
-from paddle_mpc.stroke.shot import Return, Shot, ShotOutcome, Verdict, is_incoming
+from paddle_mpc.stroke.shot import Shot, is_incoming
 from paddle_mpc.stroke.states import Homing, PlayEvent, PlayPhase, PlayState
 from paddle_mpc.stroke.swing import Swings
 from paddle_mpc.stroke.targets import Targets
 from paddle_mpc.stroke.trunk import PathChooser
+from paddle_mpc.stroke.verdict import Return, ShotOutcome, Verdict
 from paddle_mpc.stroke.warm_up import warm_up
 
 # A stroke is left as it is this shortly before the hit: no change could take effect any more.

@@ -47,6 +47,8 @@ class Player:
         robot = posed(posed(robot, "footwork_pose") if footwork else robot, "ready")
         self.robot = robot
         self.table = table
+        self.standoff = table.radius + self.profile.paddle_thickness / 2
+        """From the blade's centre to that of a ball on its face, in m."""
         self.rubber = Rubber(table)
         """What has been learned of the paddle."""
         self.joints = robot.owned_by(OWNER)
@@ -95,7 +97,7 @@ class Player:
 
     def paddle_centre(self, ball: Array, contact: Contact) -> Array:
         """Return where the blade's centre is when its face touches a ball in the state `ball`."""
-        return ball[:3] - (self.table.radius + self.profile.paddle_thickness / 2) * contact.normal
+        return ball[:3] - self.standoff * contact.normal
 
     def _swung_free_arm(self, shapes: Sequence[Capsule]) -> list[Capsule]:
         """Return the free arm's shapes at the ends of its swing, less the margin.

@@ -53,8 +53,7 @@ def showing_postures(player: Player) -> list[Array]:
 def ball_on_paddle(player: Player, posture: Array) -> Array:
     """Return where the profile puts a ball at the centre of the forehand face, in `world`."""
     paddle = player.root_to_world @ player.arm.chain.locate(posture)[0]
-    standoff = player.table.radius + player.profile.paddle_thickness / 2
-    return np.asarray(paddle[:3, 3] + standoff * paddle[:3, 2])
+    return np.asarray(paddle[:3, 3] + player.standoff * paddle[:3, 2])
 
 
 def fit_base(expected: Array, seen: Array, pivot: Array) -> Findings:

@@ -35,10 +35,10 @@ from paddle_mpc.stroke.repertoire import BACKHAND, FOREHAND
 from paddle_mpc.stroke.rubber import Rubber
 from paddle_mpc.stroke.search import SLACK_TO_KEEP, STEPS
 from paddle_mpc.stroke.settings import AimSettings
-from paddle_mpc.stroke.shot import ShotOutcome
 from paddle_mpc.stroke.states import PlayPhase
 from paddle_mpc.stroke.swing import Swings, SwingSettings
 from paddle_mpc.stroke.targets import Targets
+from paddle_mpc.stroke.verdict import ShotOutcome
 
 MODEL = BallModel()
 RUBBER = np.array(dataclasses.astuple(MODEL.paddle))
