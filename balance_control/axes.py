@@ -6,7 +6,6 @@ POSITION, VELOCITY, ACCELERATION = range(3)
 X, Y, Z, ROLL, PITCH, YAW = range(6)
 XY = slice(X, Z)
 XYZ = slice(X, ROLL)
-RPY = slice(ROLL, YAW + 1)
 # In a stack of poses, the body's comes after the left and the right sole's.
 SOLES = slice(0, 2)
 BODY = 2

@@ -3,6 +3,7 @@ import pytest
 
 from eyehand_core.errors import InputError
 from eyehand_core.robot import load_robot
+from eyehand_core.robot.description import reading_each_robot_once
 from eyehand_core.robot.model import RobotModel
 from eyehand_core.robot.urdf import read_urdf
 
@@ -36,6 +37,13 @@ def test_patterns_apply_in_order(tmp_path):
     assert robot.limits.acceleration.tolist() == [10, 20]
     assert robot.home.tolist() == [0, 0.5]
     assert robot.owned_by("mover") == ("lift", "spin")
+
+
+def test_a_robot_that_is_read_once_is_not_shared():
+    with reading_each_robot_once():
+        first = load_robot("delta")
+        first.home[0] += 1.0
+        assert load_robot("delta").home[0] == first.home[0] - 1.0
 
 
 def test_a_continuous_joint_has_correct_kinematics(tmp_path):
