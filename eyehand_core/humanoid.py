@@ -10,6 +10,10 @@ from eyehand_core.settings import within
 
 SIDES = ("left", "right")
 LEFT, RIGHT = range(2)
+# Among a leg's six joints, from the pelvis down: the hip's last, the knee, and the ankle's first.
+HIP = 2
+KNEE = 3
+ANKLE = 4
 GRAVITY = 9.81  # m/s^2
 # A wrench is a force (N) and then a torque (Nm).
 FORCE_X, FORCE_Y, FORCE_Z, TORQUE_X, TORQUE_Y, TORQUE_Z = range(6)

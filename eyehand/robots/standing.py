@@ -15,12 +15,11 @@ from eyehand.robots.draft import ProfileDraft, patterns
 from eyehand.robots.survey import UP, RobotSurvey, pose_from_axes, turn_error, unit
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
-from eyehand_core.humanoid import GRAVITY, LEFT, RIGHT, SIDES
+from eyehand_core.humanoid import GRAVITY, KNEE, LEFT, RIGHT, SIDES
 
 ACCELERATION_RAD_S2 = 100.0
 TOP_SPEED_RAD_S = 12.0
-# Where the knee and the elbow stand among a limb's joints.
-KNEE = 3
+# Where the elbow stands among an arm's joints.
 ELBOW = 3
 # What is tried, in this order, until the posture is within the limits and clear of itself.
 KNEE_BENDS_RAD = (0.7, 0.6, 0.5, 0.4, 0.3)

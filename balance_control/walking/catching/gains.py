@@ -48,3 +48,5 @@ class CatchGains:
     """How much of a leg's give, `footing.stiffness`, is flex that the encoders do not see."""
     give_lag: TimeConstant = 0.02
     """That give's damping over its stiffness."""
+    lift: Annotated[float, within(0.1, 3, "lifts")] = 1.0
+    """How high the swing foot rises, against `gait.lift`. Raise it if the foot scuffs."""

@@ -22,7 +22,7 @@ from eyehand_core.motors.profile import has_motors
 
 # A swinging leg may use these shares of its joints' speeds and accelerations, and this share of
 # their torques on its own links. The drives' inertia takes much of the rest.
-SPEED_SHARE = 0.82
+SPEED_SHARE = 0.76
 ACCELERATION_SHARE = 0.93
 TORQUE_SHARE = 0.55
 # A joint holds the foot back only if it turns by this much as the foot goes a leg's length, rad.

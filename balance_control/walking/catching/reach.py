@@ -9,11 +9,7 @@ from balance_control.axes import PITCH, XY, Z
 from balance_control.biped import Biped
 from balance_control.planar import Pose
 from balance_control.walking.gait import OUTWARD
-from eyehand_core.humanoid import LEFT
-
-# A leg's joints, counted from the hip. The three of the hip come in any order.
-_KNEE = 3
-_ANKLE = 4
+from eyehand_core.humanoid import ANKLE, KNEE, LEFT
 
 
 class LegReach:
@@ -25,9 +21,9 @@ class LegReach:
         joints = biped.legs[LEFT]
         pin.forwardKinematics(model, biped.data, biped.configuration(biped.home_root, robot.home))
         places = [biped.data.oMi[model.getJointId(robot.joints[j])].translation for j in joints]
-        hip = places[int(np.abs(biped.screws[joints[:_KNEE], PITCH]).argmax())]
-        knee = places[_KNEE]
-        ankle = places[_ANKLE]
+        hip = places[int(np.abs(biped.screws[joints[:KNEE], PITCH]).argmax())]
+        knee = places[KNEE]
+        ankle = places[ANKLE]
         self.length = float(hip[Z] - ankle[Z])
         """The hip's height over the ankle at home, m."""
         self.speed = self.length * float(robot.limits.velocity[joints].min())

@@ -33,14 +33,16 @@ from eyehand_core.humanoid import GRAVITY, LEFT, RIGHT
 
 # After a landing no foot lifts for this long, and the sensors ring for as long.
 LANDING_TIME_S = 0.1
+# A first step begins once the capture point is this far toward the soles' edge, since the estimate
+# of a new push is still growing.
+FIRST_STEP_SHARE = 0.8
 # Feet in a stride are stiff, and would rattle. From this long after the landing, the command
 # follows the measured body by no more than this share.
 STRIDE_SETTLES_S = 0.3
 STRIDE_FOLLOWING = 0.3
 # In this last share of its swing, a walking foot is too low to go elsewhere, and lands at once.
 LOW_SWING_SHARE = 0.42
-# The swing foot rises by this share of the gait's lift, at this share of the leg's acceleration.
-LIFT_SHARE = 0.65
+# The swing foot rises at this share of the leg's acceleration.
 LIFTING_SHARE = 0.17
 # The pelvis keeps the legs within this share of their straight length, but sinks no more than
 # so many leg lengths. It looks so far ahead, and takes these times to sink and to rise.
@@ -140,7 +142,8 @@ class Stepper:
     @property
     def captured(self) -> bool:
         """Whether the soles, where they are, can bring the robot to rest."""
-        return encloses(self.feet, self._capture_point, self.half_sole)
+        share = FIRST_STEP_SHARE if self._since_landing == math.inf else 1.0
+        return encloses(self.feet, self._capture_point, share * self.half_sole)
 
     @property
     def resting(self) -> bool:
@@ -274,7 +277,7 @@ class Stepper:
         height, roll, pitch = self.contact.floor_for(1 - swing.foot, swing.point, landed)
         lifting = LIFTING_SHARE * self._reach.acceleration
         swing.travel(self._planner.acceleration)
-        swing.rise_and_land(height, LIFT_SHARE * self._gait.lift, gains.depth, lifting)
+        swing.rise_and_land(height, gains.lift * self._gait.lift, gains.depth, lifting)
         swing.turn(roll, pitch)
 
         time = max(plan.time, 0.0)

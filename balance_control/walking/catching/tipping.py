@@ -19,6 +19,9 @@ from eyehand_core.humanoid import FORCE_Z, GRAVITY, TORQUE_X, TORQUE_Y
 # A sole that rocks or lands makes the measured momentum jump. No more of a jump is believed than a
 # push of so many heights of the centre of mass would make in a tick.
 LARGEST_SURPRISE = 1.0
+# A landing disturbs the estimate before it is noticed. Its jolt is bridged with the push's mean
+# over this time.
+BRIDGING_TIME_S = 0.08
 
 
 class Tipping(NamedTuple):
@@ -55,6 +58,7 @@ class TippingObserver:
         """Take the next stance as it is, with no push."""
         self._momentum = 0j
         self._push = 0j
+        self._mean_push = 0j
         self._imbalance: complex | None = None
 
     def update(
@@ -62,7 +66,7 @@ class TippingObserver:
     ) -> Tipping:
         """Return the state in the stance frame. The centre of mass moves up at `rise`, m/s.
 
-        While the robot is `jolted` by a landing, the push is taken to stay as it was.
+        While the robot is `jolted` by a landing, the push is taken to stay as it has been.
         """
         forward = stance.place.forward
         centre = complex(*stance.centre_of_mass[XY].tolist())
@@ -83,7 +87,10 @@ class TippingObserver:
             largest = LARGEST_SURPRISE * height * self._period
             surprise = clipped(measured - self._momentum, complex(largest, largest))
             self._momentum += (1 - pole**2) * surprise
-            if not jolted:
+            if jolted:
+                self._push = self._mean_push
+            else:
                 self._push += (1 - pole) ** 2 / self._period * surprise
+                self._mean_push += self._period / BRIDGING_TIME_S * (self._push - self._mean_push)
         self._imbalance = imbalance
         return Tipping(centre, self._momentum / forward, self._push / forward)
