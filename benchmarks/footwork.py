@@ -19,17 +19,18 @@ def experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
 
         return Experiment("table-tennis", [seed], rows)
 
-    rally = {"opponent": "human", "footwork": True, "hits": 60}
+    rally = {"opponent": "human", "footwork": True, "hits": 300}
+    g1_stock = {"robot": "g1_stock"}
     return {
-        "hard": shots(31, 100, "hard.csv", 400),
-        "serves": shots(42, 100, "serves.csv", 700, serves=True),
-        "legal": shots(33, 100, "legal.csv", 3000),
-        "lab": shots(34, 40, "legal.csv", 3600, conditions="lab"),
-        "rallies": Experiment("rally", [35], rally),
-        "g1_stock": shots(39, 40, "legal.csv", 3000, robot="g1_stock"),
-        "g1_stock-standing": shots(39, 40, "legal.csv", 3000, robot="g1_stock", footwork=False),
-        "gazebo": shots(40, 20, "legal.csv", 4000, sim="gazebo"),
-        "free-clock": shots(41, 30, "legal.csv", 4200, clock="free"),
+        "hard": shots(131, 300, "hard.csv", 650),
+        "serves": shots(132, 300, "serves.csv", 700, serves=True),
+        "legal": shots(133, 500, "legal.csv", 3000),
+        "lab": shots(134, 500, "legal.csv", 3600, conditions="lab"),
+        "rallies": Experiment("rally", range(135, 140), rally),
+        "g1_stock": shots(140, 100, "legal.csv", 3000, **g1_stock),
+        "g1_stock-standing": shots(140, 100, "legal.csv", 3000, **g1_stock, footwork=False),
+        "gazebo": shots(141, 50, "legal.csv", 4200, sim="gazebo"),
+        "free-clock": shots(142, 50, "legal.csv", 4300, clock="free"),
     }
 
 

@@ -5,6 +5,7 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,28 +13,33 @@ import pinocchio as pin
 
 from balance_control.axes import BODY, POSITION, ROLL, SOLES, VELOCITY, XY, YAW, X, Y, Z
 from balance_control.biped import Biped
+from balance_control.footwork.levelling import SwingLevelling
 from balance_control.footwork.moves import MOVES, STAY, ReadyStance
 from balance_control.footwork.stretch import StretchRelief
 from balance_control.footwork.strider import PATH_SAMPLES, PATH_TICKS, Strider
 from balance_control.full.law import BOTH_FEET, STANDING, FullGains, FullLaw
 from balance_control.law import PlannedMotion, Stance
 from balance_control.planar import Pose, footprint_of, midway
+from balance_control.walking.capture import TOUCHING_SHARE
+from balance_control.walking.catching.tipping import Tipping
 from balance_control.walking.deflection import LegDemand, SoleDeflection
 from balance_control.walking.footing import FootingGains
 from balance_control.walking.modifier import Modifier
 from balance_control.walking.trajectory import TrajectoryGenerator
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
-from eyehand_core.humanoid import LEFT, RIGHT
+from eyehand_core.humanoid import FORCE_Z, LEFT, RIGHT
 
 # For a step the law holds the ZMP so many times nearer to the pattern, and lets the pelvis give.
 STRICTNESS = 2.5
 # A step begins only once the capture point has been this near to the pattern's, in sole lengths,
 # for this long.
-STEADY = 0.1
-STEADY_TIME_S = 0.1
+STEADY = 0.17
+STEADY_TIME_S = 0.05
 # The shift of the centre of mass by which the pelvis's is measured, in pelvis heights.
 PROBE = 0.1
+# No path is offered on which the pelvis must sink by so many of its heights to spare a leg.
+DEEPEST_RELIEF = 0.02
 
 
 class OfferedPaths(NamedTuple):
@@ -76,11 +82,14 @@ class PlayingLegs:
         self._strider = Strider(biped, stance, self._lag, self._trajectory.leg_moment(rest), period)
         self._check_reach(rest, stance)
         self._pelvis_gain = self._measure_pelvis_gain(rest)
+        self._trajectory.settle(rest)
+        self._pelvis_at_rest = complex(*self._trajectory.configuration[XY])
         self._law = FullLaw(biped, FullGains(), period, lead)
         self._modifier = Modifier(
             biped, self._law, FootingGains(), stance.lift * biped.height, period
         )
         self._stretch = StretchRelief(biped, period)
+        self._levelling = SwingLevelling(stance.lift * biped.height, period)
         self._soles = SoleDeflection(biped.weight, period)
         self._compliance = np.zeros(3)
         self._usable_sole = 0j
@@ -119,6 +128,7 @@ class PlayingLegs:
         self._law.restart()
         self._soles.restart()
         self._stretch.restart()
+        self._levelling.restart()
         self._modifier.restart(np.zeros((2, 3)))
         self._time = math.inf
         self._steady_for = 0.0
@@ -145,7 +155,10 @@ class PlayingLegs:
         Without a stance that can be trusted, it follows the pattern without feedback.
         """
         strider = self._strider
-        self._steady_for = self._steady_for + self._period if stance and self._is_steady() else 0.0
+        departure = self._departure()
+        self._steady_for += self._period
+        if not (stance and self._is_steady(stance, departure)):
+            self._steady_for = 0.0
         strider.steady = self._steady_for > STEADY_TIME_S
         if self.choice is None:
             centre = self._own_centre(stance) if stance and strider.may_step else None
@@ -153,43 +166,84 @@ class PlayingLegs:
             self.ready |= centre is not None and not strider.stepping
         else:
             strider.choose(self.choice if self.ready else STAY)
+        if stance:
+            strider.replan(departure)
         ticks = round(max((time - self._time) / self._period, 1))
         self._time = time
         self._samples.extend(strider.advance() for _ in range(ticks))
         now = self._samples[0]
         ahead = self._samples[-1]
-        returning = self.choice is None and strider.staggered
+        returning = self.choice is None and strider.lunged
         phase = BOTH_FEET if strider.stepping or returning else STANDING
         self._law.confine_zmp(phase, *strider.room(self._usable_sole))
+        lean = self._unwanted_lean(stance) if stance else None
         posture, arm = self._modifier.step(stance, strokes, now, ahead, stepping=False, phase=phase)
         demand = LegDemand(ahead.share, [strider.pressure] * 2, np.zeros((3, 6)))
         self._soles.press(posture, demand, self._compliance)
+        self._levelling.level(posture, strider.swinging, lean)
         self._stretch.relieve(posture, self._trajectory.configuration)
         self._trajectory.motion[:, self._arm] = self._arm_at_home + arm
         return self._trajectory.follow(posture)
 
     def offer(self) -> OfferedPaths:
         """Return the paths that the trunk can take from the time of the last stance on."""
-        moves, paths, landings = self._strider.paths()
+        strider = self._strider
+        moves, costs, points, landings = zip(*strider.paths(), strict=True)
         now = self._samples[0].posture[POSITION]
-        start = [[complex(*now[BODY, XY])], [complex(*now[SOLES, XY].sum(axis=0))]]
-        paths = np.concatenate([np.broadcast_to(start, (len(moves), 2, 1)), paths], axis=2)
-        centre, feet = (paths - start).transpose(1, 0, 2) / cmath.rect(1.0, now[BODY, YAW])
-        shift = centre - feet / 2
-        displacements = np.zeros((*shift.shape, 6))
-        displacements[..., X] = feet.real / 2 + self._pelvis_gain[X] * shift.real
-        displacements[..., Y] = feet.imag / 2 + self._pelvis_gain[Y] * shift.imag
-        displacements[..., ROLL] = -self._strider.lean * shift.imag
-        costs = [MOVES[move].cost(staggered=self._strider.staggered) for move in moves]
-        landings[landings > 0] += self._lead * self._period
-        return OfferedPaths(moves, costs, landings, self._path_times, displacements)
+        start = [[complex(*now[part, XY])] for part in (BODY, LEFT, RIGHT)]
+        paths = np.concatenate([np.broadcast_to(start, (len(moves), 3, 1)), points], axis=2)
+        paths = (paths - strider.upright) / cmath.rect(1.0, now[BODY, YAW])
+        poses, depths = self._pelvis_poses(*paths.transpose(1, 0, 2))
+        times = np.array(landings)
+        times[times > 0] += self._lead * self._period
+        kept = depths.max(axis=1) < DEEPEST_RELIEF * self._biped.height
+        kept[0] = True
+        return OfferedPaths(
+            list(compress(moves, kept)),
+            list(compress(costs, kept)),
+            times[kept],
+            self._path_times,
+            (poses - poses[:, :1])[kept],
+        )
 
-    def _is_steady(self) -> bool:
-        """Return whether the robot follows the pattern so well that it could lift a foot."""
+    def _pelvis_poses(self, centre: Array, left: Array, right: Array) -> tuple[Array, Array]:
+        """Return the pelvis's poses, and how far it sinks to spare a leg, for the pattern's points.
+
+        They count from where the pelvis is upright, along its level axes.
+        """
+        plain_gain, leaning_gain = self._pelvis_gain
+        middle = (left + right) / 2
+        pelvis = middle + plain_gain * (centre - middle) + self._pelvis_at_rest
+        pelvis += 1j * (leaning_gain - plain_gain) * centre.imag
+        roll = -self._strider.lean * centre.imag
+        feet = np.stack([left - pelvis, right - pelvis], axis=-1)
+        floor = np.full(feet.shape, self._strider.crouch - self._biped.height)
+        depths = self._stretch.depths(np.stack([feet.real, feet.imag, floor], axis=-1), roll)
+        poses = np.zeros((*pelvis.shape, 6))
+        poses[..., X] = pelvis.real
+        poses[..., Y] = pelvis.imag
+        poses[..., Z] = -depths
+        poses[..., ROLL] = roll
+        return poses, depths
+
+    def _departure(self) -> Tipping:
+        """Return the measured state less the pattern's, along the pattern's axes."""
         observer = self._law.observer
-        capture = observer.centre + observer.push + observer.momentum / math.sqrt(self._lag)
+        own = (complex(*each) for each in (observer.centre, observer.momentum, observer.push))
+        return Tipping(*own).placed(Pose(0j, self._samples[0].posture.item(POSITION, BODY, YAW)))
+
+    def _unwanted_lean(self, stance: Stance) -> complex:
+        """Return how much further the pelvis leans than it was told to, forward + i left."""
+        tilt = stance.poses[BODY, ROLL:YAW] - self._samples[0].posture[POSITION, BODY, ROLL:YAW]
+        roll, pitch = (tilt - self._law.tilt).tolist()
+        return complex(pitch, -roll)
+
+    def _is_steady(self, stance: Stance, departure: Tipping) -> bool:
+        """Return whether the robot follows the pattern so well that it could lift a foot."""
         sole_length, _ = self._biped.feet.size
-        return math.hypot(*capture.tolist()) < STEADY * sole_length
+        if min(stance.wrenches[:, FORCE_Z].tolist()) < TOUCHING_SHARE * self._biped.weight:
+            return False
+        return abs(departure.capture_point(1 / math.sqrt(self._lag))) < STEADY * sole_length
 
     def _own_centre(self, stance: Stance) -> Pose | None:
         """Return `centre` in the pattern's frame."""
@@ -219,7 +273,7 @@ class PlayingLegs:
             posture = rest.copy()
             if move.foot is not None:
                 support = complex(*rest[POSITION, 1 - move.foot, XY])
-                place = support + self._strider.lunge(move.foot)
+                place = support + self._strider.lunge(move)
                 posture[POSITION, move.foot, XY] = place.real, place.imag
             left, right = (complex(*sole) for sole in posture[POSITION, SOLES, XY])
             centre = left + move.share * (right - left)

@@ -8,12 +8,13 @@ from eyehand_core.settings import within
 
 _Length = Annotated[float, within(0, 1, "pelvis heights")]
 
-# The right foot's shares of the weight at which the trunk may come to rest: on the spot, and after
-# a step of the right foot.
+# The right foot's shares of the weight at which the trunk may come to rest without a step.
 STANDING_SHARES = (0.5, 0.35, 0.65, 0.2, 0.8)
-STEPPED_SHARES = (0.5, 0.7)
+# The lunges: how far the foot goes, forward + i outward in lengths of `ReadyStance.step`, and the
+# share of the weight that it then bears. A foot that steps in comes inward, which spares its leg.
+LUNGES = ((1 - 0.2j, 0.72), (0.7 + 0.25j, 0.75), (0.3 + 0.35j, 0.75))
 # What a move costs: a step, and the whole weight on one foot.
-STEP_COST = 1.0
+STEP_COST = 1.5
 SHIFT_COST = 0.3
 
 
@@ -23,16 +24,16 @@ class ReadyStance:
 
     width: _Length = 0.54
     """Between the soles' centres, and no less than at home. Wider shifts faster, but not as far."""
-    crouch: _Length = 0.095
+    crouch: _Length = 0.12
     """How far the pelvis sinks. It lets the legs span a shift or a step."""
     step: _Length = 0.43
-    """The step in toward a short ball. With 0 the robot steps only to keep its stance."""
-    lean: Annotated[float, within(0, 3, "rad for each pelvis height")] = 1.8
+    """The step in toward a short ball, which scales the lunges aside too. With 0 there are none."""
+    lean: Annotated[float, within(0, 3, "rad for each pelvis height")] = 1.6
     """How far the trunk leans to the side to which it shifts."""
     lift: Annotated[float, within(0.005, 0.2, "pelvis heights")] = 0.025
     """How high a stepping foot rises."""
     swing_time: Annotated[float, within(0.1, 1, "s")] = 0.34
-    """The time on one foot."""
+    """The time on one foot, for the longest steps. A lunge aside takes less."""
     tolerance: Annotated[float, within(0.005, 1, "pelvis heights, and rad")] = 0.03
     """How far a sole may stray or turn from its place before it steps back there."""
 
@@ -43,23 +44,19 @@ class Move(NamedTuple):
     share: float
     """The way from the left foot to the right."""
     foot: int | None = None
-    """The one that steps in."""
+    """The one that lunges."""
+    lunge: complex = 0j
+    """From that foot's place in the ready stance, as in `LUNGES`."""
 
-    @property
-    def suits_stagger(self) -> bool:
-        """Whether the legs reach it with one foot ahead. They then make it without a step."""
-        return self.foot is not None or self == MOVES[STAY]
-
-    def cost(self, *, staggered: bool) -> float:
+    def cost(self, *, steps: bool) -> float:
         """Return the effort, where staying is 0."""
-        shift = abs(2 * self.share - 1)
-        return SHIFT_COST * shift + (0.0 if staggered or self.foot is None else STEP_COST)
+        return SHIFT_COST * abs(2 * self.share - 1) + STEP_COST * steps
 
 
 def _moves() -> list[Move]:
     moves = [Move(share) for share in STANDING_SHARES]
-    for share in STEPPED_SHARES:
-        moves += [Move(1 - share, LEFT), Move(share, RIGHT)]
+    for lunge, share in LUNGES:
+        moves += [Move(1 - share, LEFT, lunge), Move(share, RIGHT, lunge)]
     return moves
 
 

@@ -1,9 +1,11 @@
 """The robot as a pendulum that heads for a goal, on both feet or by one step.
 
-It is the model of `walking/pattern.py`. It takes no measurement, so a path that is foreseen here
-is the very one that is commanded later. The ZMP `p` follows its command `u` with a short lag `T`.
-With the capture point `x`, the point `z = x + omega T (x - p)` then obeys `z' = omega (z - u)`, so
-`u` can be chosen as if the ZMP could jump. Points are complex.
+It is the model of `walking/pattern.py`. A path that is foreseen here is the very one that is
+commanded later, unless the step's place or time is changed on the way.
+
+The ZMP `p` follows its command `u` with a short lag `T`. With the capture point `x`, the point
+`z = x + omega T (x - p)` then obeys `z' = omega (z - u)`, so `u` can be chosen as if the ZMP could
+jump. Points are complex.
 """
 
 import cmath
@@ -23,15 +25,15 @@ CAPTURE_GAIN = 3.0
 PUSH_GAIN = 12.0
 # `T` above, in the pendulum's time constants, and how many of it pass before a foot is unloaded.
 ZMP_LAG = 0.1
-UNLOADING_LAGS = 3.0
+UNLOADING_LAGS = 2.4
 # A foot that stays down keeps this share of the weight, and with it some grip.
 LEAST_SHARE = 0.06
 # A foot lifts once the capture point would land this near to its goal: along the line between the
 # feet and across it, in lengths of that line.
 MISS_ALONG = 0.18
 MISS_ACROSS = 0.02
-# The swing foot is over its place after this share of the swing.
-TRAVEL_SHARE = 0.9
+# The swing foot is over its place this long before it lands.
+ARRIVAL_LEAD_S = 0.03
 
 Points = NDArray[np.complex128]
 
@@ -52,7 +54,6 @@ class Pendulum(NamedTuple):
     coupling: float
     sole: complex
     """How far a centre of pressure may go from its sole's centre, forward and sideways."""
-    swing_time: float
     period: float
 
 
@@ -66,6 +67,15 @@ class Stride(NamedTuple):
     foot: int = LEFT
     """The one that steps, to `place`."""
     place: complex = 0j
+    swing_time: float = 0.0
+
+
+class Travel(NamedTuple):
+    """How far the stepping foot has come from where it stood."""
+
+    way: complex = 0j
+    speed: complex = 0j
+    acceleration: complex = 0j
 
 
 class Sway(NamedTuple):
@@ -80,22 +90,21 @@ class Sway(NamedTuple):
     phase: StepPhase = StepPhase.STANDING
     elapsed: float = 0.0
     """In this phase."""
+    travel: Travel = Travel()
 
 
 @njit(cache=True)
-def travelled(pendulum: Pendulum, sway: Sway) -> float:
-    """Return the share of its way that the stepping foot has come."""
-    if sway.phase != StepPhase.SWINGING:
-        return 0.0
-    part = min(sway.elapsed / (TRAVEL_SHARE * pendulum.swing_time), 1.0)
-    return part**3 * (10 + part * (6 * part - 15))
+def feet_of(stride: Stride, sway: Sway) -> tuple[complex, complex]:
+    """Return where the feet are, one of which may be in the air."""
+    if stride.foot == LEFT:
+        return stride.left + sway.travel.way, stride.right
+    return stride.left, stride.right + sway.travel.way
 
 
 @njit(cache=True)
-def feet_sum(pendulum: Pendulum, stride: Stride, sway: Sway) -> complex:
-    """Return the sum of the feet's places, one of which may be in the air."""
-    start = stride.left if stride.foot == LEFT else stride.right
-    return stride.left + stride.right + travelled(pendulum, sway) * (stride.place - start)
+def centre_of(pendulum: Pendulum, stride: Stride, sway: Sway) -> complex:
+    """Return the centre of mass."""
+    return sway.cart - pendulum.coupling * (stride.left + stride.right + sway.travel.way)
 
 
 @njit(cache=True)
@@ -103,7 +112,7 @@ def advance(pendulum: Pendulum, stride: Stride, sway: Sway) -> tuple[Stride, Swa
     """Return the stride and the state a tick later."""
     period = pendulum.period
     omega = 1 / math.sqrt(pendulum.lag)
-    centre = sway.cart - pendulum.coupling * feet_sum(pendulum, stride, sway)
+    centre = centre_of(pendulum, stride, sway)
     zmp = zmp_of(stride, sway.share, sway.pressure)
     capture = centre + sway.speed / omega
     capture += ZMP_LAG * (capture - zmp)
@@ -117,13 +126,37 @@ def advance(pendulum: Pendulum, stride: Stride, sway: Sway) -> tuple[Stride, Swa
     speed = sway.speed + period * (centre + period / 2 * sway.speed - mean_zmp) / pendulum.lag
     cart = sway.cart + period * (sway.speed + speed) / 2
     elapsed = period + (sway.elapsed if phase == sway.phase else 0.0)
-    if phase == StepPhase.SWINGING and elapsed > pendulum.swing_time - period / 2:
+    travel = sway.travel
+    if phase == StepPhase.SWINGING:
+        start = stride.left if stride.foot == LEFT else stride.right
+        time_left = stride.swing_time - ARRIVAL_LEAD_S - elapsed + period
+        travel = _travel_on(travel, stride.place - start, time_left, period)
+    if phase == StepPhase.SWINGING and elapsed > stride.swing_time - period / 2:
         left = stride.place if stride.foot == LEFT else stride.left
         right = stride.place if stride.foot == RIGHT else stride.right
-        stride = Stride(left, right, stride.heading, stride.goal, stride.foot, stride.place)
+        stride = Stride(left, right, stride.heading, stride.goal, stride.foot, stride.place, 0.0)
         phase = StepPhase.STANDING
         elapsed = 0.0
-    return stride, Sway(cart, speed, share, pressure, phase, elapsed)
+        travel = Travel(0j, 0j, 0j)
+    return stride, Sway(cart, speed, share, pressure, phase, elapsed, travel)
+
+
+@njit(cache=True)
+def _travel_on(travel: Travel, way: complex, time: float, period: float) -> Travel:
+    """Go a tick along the path of least jerk that comes to rest at `way` in `time`."""
+    if time < 1.5 * period:
+        return Travel(way, 0j, 0j)
+    start, speed, acceleration = travel
+    rest = way - start
+    cubic = (10 * rest - time * (6 * speed + 1.5 * time * acceleration)) / time**3
+    quartic = (time * (8 * speed + 1.5 * time * acceleration) - 15 * rest) / time**4
+    quintic = (6 * rest - time * (3 * speed + 0.5 * time * acceleration)) / time**5
+    t = period
+    return Travel(
+        start + t * (speed + t * (acceleration / 2 + t * (cubic + t * (quartic + t * quintic)))),
+        speed + t * (acceleration + t * (3 * cubic + t * (4 * quartic + t * 5 * quintic))),
+        acceleration + t * (6 * cubic + t * (12 * quartic + t * 20 * quintic)),
+    )
 
 
 @njit(cache=True)
@@ -132,14 +165,13 @@ def foresee(
 ) -> tuple[Points, float]:
     """Return a path, and the seconds until a step on it lands.
 
-    Its rows are the centre of mass and the feet's sum, now and after `every` more ticks.
+    Its rows are the centre of mass, the left foot and the right, now and after `every` more ticks.
     """
     landing = 0.0
-    path = np.empty((2, count), dtype=np.complex128)
+    path = np.empty((3, count), dtype=np.complex128)
     for sample in range(count):
-        feet = feet_sum(pendulum, stride, sway)
-        path[0, sample] = sway.cart - pendulum.coupling * feet
-        path[1, sample] = feet
+        path[0, sample] = centre_of(pendulum, stride, sway)
+        path[1, sample], path[2, sample] = feet_of(stride, sway)
         for _ in range(every):
             if sway.phase != StepPhase.STANDING:
                 landing += pendulum.period
@@ -166,7 +198,7 @@ def _command(
     omega = 1 / math.sqrt(pendulum.lag)
     unloading_time = UNLOADING_LAGS * ZMP_LAG / omega
     phase = sway.phase
-    to_landing = pendulum.swing_time
+    to_landing = stride.swing_time
     if phase == StepPhase.SWINGING:
         to_landing -= sway.elapsed
     elif phase == StepPhase.PUSHING:

@@ -8,11 +8,8 @@ import pinocchio as pin
 from balance_control.axes import BODY, POSITION, SOLES, XY, XYZ, Z
 from balance_control.biped import ROOT_NQ, Biped
 from eyehand_core.arrays import Array
+from eyehand_core.humanoid import ANKLE, HIP, KNEE
 
-# The hip's last joint, the knee and the ankle's first, among a leg's joints.
-HIP = 2
-KNEE = 3
-ANKLE = 4
 # The share of its whole length to which a leg may stretch.
 LONGEST_SHARE = 0.97
 # How fast the pelvis follows the depth that is needed.
@@ -48,11 +45,27 @@ class StretchRelief:
         """Lower a posture's pelvis. `last_configuration` is Pinocchio's `q` of the tick before."""
         root = pin.XYZQUATToSE3(last_configuration[:ROOT_NQ])
         hips = self._hips @ root.rotation.T + root.translation
-        legs = hips - posture[POSITION, SOLES, XYZ] - self._ankles
-        upright = np.sqrt(np.maximum(self._longest**2 - np.square(legs[:, XY]).sum(axis=1), 0.0))
-        needed = max(float((legs[:, Z] - upright).max()) + self._depth, 0.0)
+        needed = max(float(self._excess(hips - posture[POSITION, SOLES, XYZ])) + self._depth, 0.0)
         pull = BANDWIDTH_RAD_S * (BANDWIDTH_RAD_S * (needed - self._depth) - 2 * self._rate)
         most = MOST_ACCELERATION_M_S2
         self._rate += self._period * min(max(pull, -most), most)
         self._depth += self._period * self._rate
         posture[:, BODY, Z] -= self._depth, self._rate
+
+    def depths(self, soles: Array, roll: Array) -> Array:
+        """Return how far a pelvis that is rolled so much will be lowered.
+
+        `soles` are their places from its origin, along its level axes, shaped (..., foot, 3).
+        """
+        x, y, z = self._hips.T
+        cos = np.cos(roll)[..., None]
+        sin = np.sin(roll)[..., None]
+        hips = np.stack(np.broadcast_arrays(x, cos * y - sin * z, sin * y + cos * z), axis=-1)
+        return np.maximum(self._excess(hips - soles), 0.0)
+
+    def _excess(self, hips: Array) -> Array:
+        """Return by how much the pelvis is too high, for each hip's place from its sole."""
+        legs = hips - self._ankles
+        aside = np.square(legs[..., XY]).sum(axis=-1)
+        upright = np.sqrt(np.maximum(self._longest**2 - aside, 0.0))
+        return np.asarray((legs[..., Z] - upright).max(axis=-1))

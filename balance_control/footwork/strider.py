@@ -2,12 +2,13 @@
 
 import cmath
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from balance_control.axes import BODY, POSITION, ROLL, VELOCITY, XY, YAW, Z
+from balance_control.axes import BODY, POSITION, ROLL, SOLES, VELOCITY, XY, YAW, Z
 from balance_control.biped import Biped
-from balance_control.footwork.moves import MOVES, STAY, ReadyStance
+from balance_control.footwork.moves import MOVES, STAY, Move, ReadyStance
 from balance_control.footwork.pendulum import (
     Pendulum,
     Points,
@@ -15,11 +16,13 @@ from balance_control.footwork.pendulum import (
     Stride,
     Sway,
     advance,
+    feet_of,
     foresee,
-    travelled,
     zmp_of,
 )
+from balance_control.footwork.replanner import StepReplanner
 from balance_control.planar import Pose, midway
+from balance_control.walking.catching.tipping import Tipping
 from balance_control.walking.gait import OUTWARD, Footprints
 from balance_control.walking.pattern import PatternSample
 from eyehand_core.arrays import Array
@@ -31,7 +34,7 @@ SOLE_SHARE = (0.6, 0.3)
 # The pelvis sinks into its crouch in this time, before any step.
 CROUCH_TIME_S = 0.6
 # Both feet stay down for this long between two steps.
-PAUSE_S = 0.2
+PAUSE_S = 0.05
 # The robot rests this long after a landing, and below this many pelvis heights a second.
 LANDING_TIME_S = 0.1
 RESTING_SPEED_PER_S = 0.06
@@ -40,10 +43,17 @@ LONGEST_RETURN = 0.5
 LARGEST_TURN_RAD = 0.25
 # If the robot could not balance through all of that step, it tries these shares of it in turn.
 RETURN_SHARES = (1.0, 0.75, 0.5)
-# Feet are staggered if one is this many pelvis heights ahead. The legs then reach less far aside.
-STAGGERED = 0.12
-# A foot that steps in comes nearer to the other by this share of the step, which spares its leg.
-INWARD = 0.2
+# A foot is out of the ready stance if it is this many pelvis heights from its place there.
+OUT_OF_STANCE = 0.12
+# The legs then reach less far, and the weight goes no further from their middle than this share.
+LUNGED_SHIFT = 0.2
+# Across the line between the feet, the ZMP may depart by this share more than on one sole.
+ACROSS_SHARE = 0.25
+LEAST_STAGGER_M = 0.001
+# A short step takes less than the stance's `swing_time`, but at least this share of it.
+SHORTEST_SWING_SHARE = 0.72
+# The point over which the pelvis is upright follows a change of stance at this rate.
+RIGHTING_RATE_PER_S = 3.0
 # A path has so many samples, this many ticks apart.
 PATH_SAMPLES = 40
 PATH_TICKS = 3
@@ -51,6 +61,22 @@ PATH_TICKS = 3
 # this near to its goal, in pelvis heights.
 ARRIVED_SAMPLES = 4
 ARRIVED = 0.08
+
+
+class Plan(NamedTuple):
+    """What a move begins with."""
+
+    stride: Stride
+    sway: Sway
+
+
+class Path(NamedTuple):
+    """A move, its cost, and what `foresee` gives for it."""
+
+    move: int
+    cost: float
+    points: Points
+    landing: float
 
 
 class Strider:
@@ -70,15 +96,8 @@ class Strider:
         self.lean = stance.lean / biped.height
         """The pelvis's roll to the left, for each metre that the weight shifts that way."""
         sole = complex(*np.multiply(SOLE_SHARE, biped.feet.size)) / 2
-        ticks = round(stance.swing_time / period)
-        self._pendulum = Pendulum(lag, leg_moment / lag, sole, ticks * period, period)
-        times = period * np.arange(ticks + 1)
-        swings = [Sway(0j, phase=StepPhase.SWINGING, elapsed=time) for time in times]
-        travel = np.array([travelled(self._pendulum, sway) for sway in swings])
-        lift = stance.lift * biped.height * np.sin(np.pi * times / times[-1]) ** 2
-        swing = np.column_stack([travel, lift])
-        self._swing = np.stack([swing, np.gradient(swing, period, axis=0)], axis=1)
-        """By tick: the share of the way and the height, and then their rates."""
+        self._pendulum = Pendulum(lag, leg_moment / lag, sole, period)
+        self._replanner = StepReplanner(biped, self._pendulum)
         self.restart(self.places(Pose()), 0.0)
 
     def restart(self, feet: Footprints, crouch: float) -> None:
@@ -91,7 +110,15 @@ class Strider:
         """Whether the real robot could lift a foot. The caller keeps it up to date."""
         self._stride = Stride(left.point, right.point, middle.yaw, middle.point)
         self._sway = Sway(middle.point * (1 + 2 * self._pendulum.coupling), elapsed=PAUSE_S)
-        self._landing = left
+        self._offered = self._stride
+        """The step as it began."""
+        self._landing_yaw = left.yaw
+        self._swung = 0.0
+        """The share of its rise and fall that a stepping foot has made."""
+        self._middle = middle.point
+        """Of the stance, which a lunge does not move."""
+        self.upright = middle.point
+        """Where the centre of mass is when the pelvis does not lean."""
         self._time = 0.0
         depths = np.array([[[-depth], [0.0], [0.0]] for depth in (crouch, self.crouch)])
         self._sinking = Spline(np.array([0.0, CROUCH_TIME_S]), depths)
@@ -100,6 +127,11 @@ class Strider:
     def stepping(self) -> bool:
         """Whether a step is under way, from the push to the landing."""
         return self._sway.phase != StepPhase.STANDING
+
+    @property
+    def swinging(self) -> int | None:
+        """The foot that is in the air."""
+        return self._stride.foot if self._sway.phase == StepPhase.SWINGING else None
 
     @property
     def resting(self) -> bool:
@@ -114,11 +146,9 @@ class Strider:
         return rested and self.steady and not self.stepping
 
     @property
-    def staggered(self) -> bool:
-        """Whether one foot stands well ahead of the other, or will once its step has landed."""
-        left, right = _after_step(self._stride, self._sway)
-        ahead = ((left - right) / cmath.rect(1.0, self._stride.heading)).real
-        return abs(ahead) > STAGGERED * self._height
+    def lunged(self) -> bool:
+        """Whether the feet are far out of the ready stance, or will be once a step has landed."""
+        return self._is_lunged(*_after_step(self._stride, self._sway))
 
     @property
     def pressure(self) -> complex:
@@ -133,25 +163,34 @@ class Strider:
         stride = self._stride
         sway = self._sway
         forward = cmath.rect(1.0, stride.heading)
-        if self.stepping:
+        if sway.phase in (StepPhase.UNLOADING, StepPhase.SWINGING):
             pressure = sway.pressure / forward
             return -sole - pressure, sole - pressure
-        if self.staggered:
-            corner = complex(sole.real, 2 * sole.imag)
-            return -corner, corner
-        points = stride.left, stride.right, stride.goal, zmp_of(stride, sway.share, sway.pressure)
-        left, right, *needed = ((point / forward).imag for point in points)
-        return -sole + 1j * (right - min(needed)), sole + 1j * (left - max(needed))
+        needed = [zmp_of(stride, sway.share, sway.pressure)]
+        if not self.stepping:
+            needed.append(stride.goal)
+        asides = [(point / forward).imag for point in needed]
+        least = (stride.right / forward).imag - min(asides) - sole.imag
+        most = (stride.left / forward).imag - max(asides) + sole.imag
+        # With one foot ahead, a ZMP that goes aside leaves the line between them.
+        line = (stride.left - stride.right) / forward
+        widest = sole.imag * (1 + ACROSS_SHARE * abs(line) / max(abs(line.real), LEAST_STAGGER_M))
+        ahead = self.stepping * (sway.pressure / forward).real
+        return (
+            complex(-sole.real - ahead, max(least, -widest)),
+            complex(sole.real - ahead, min(most, widest)),
+        )
 
     def places(self, centre: Pose) -> Footprints:
         """Return where the feet belong in a ready stance about a centre."""
         left, right = (centre.then(Pose(0.5j * side * self._width)) for side in OUTWARD)
         return left, right
 
-    def lunge(self, foot: int) -> complex:
-        """Return where a foot that steps in lands, from the other and along the heading."""
-        step = self._stance.step * self._height
-        return complex(step, OUTWARD[foot] * max(self._width - INWARD * step, self._narrowest))
+    def lunge(self, move: Move) -> complex:
+        """Return where a move's foot lands, from the other and along the heading."""
+        assert move.foot is not None
+        way = self._stance.step * self._height * move.lunge
+        return complex(way.real, OUTWARD[move.foot] * max(self._width + way.imag, self._narrowest))
 
     def astray(self, centre: Pose) -> int | None:
         """Return the foot that is further from its place, if that is beyond the tolerance."""
@@ -163,15 +202,14 @@ class Strider:
 
     def choose(self, move: int) -> None:
         """Make a move, unless it is not possible now."""
-        plan = self._plan(move) if move != self.move else None
-        if plan is None or not self._arrives(*plan):
+        plan = self._plan(MOVES[move]) if move != self.move else None
+        if plan is None or not self._arrives(plan):
             return
         self.move = move
-        stride, sway = plan
-        if sway.phase != self._sway.phase:
-            self._landing = Pose(stride.place, self.feet[stride.foot].yaw)
-        self._stride = stride
-        self._sway = sway
+        if self._is_new_step(plan):
+            self._offered = plan.stride
+            self._landing_yaw = self.feet[plan.stride.foot].yaw
+        self._stride, self._sway = plan
 
     def recover(self, centre: Pose | None) -> None:
         """Bring the trunk back between the feet, and the feet to a centre if one is given."""
@@ -183,29 +221,41 @@ class Strider:
             return
         start = self.feet[foot].point
         point, yaw = self._within_reach(foot, self.places(centre)[foot])
-        sway = self._sway._replace(phase=StepPhase.PUSHING, elapsed=0.0)
         for share in RETURN_SHARES:
-            place = start + share * (point - start)
-            goal = (self.feet[1 - foot].point + place) / 2
-            stride = self._stride._replace(goal=goal, foot=foot, place=place)
-            if self._arrives(stride, sway):
+            plan = self._step_to(foot, start + share * (point - start), MOVES[STAY].share)
+            if self._arrives(plan):
                 self.move = STAY
-                self._landing = Pose(place, yaw)
-                self._stride = stride
-                self._sway = sway
+                self._offered = plan.stride
+                self._landing_yaw = yaw
+                self._stride, self._sway = plan
+                if not self.lunged:
+                    self._middle = plan.stride.goal
                 return
 
-    def paths(self) -> tuple[list[int], Array, Array]:
-        """Return the possible moves, the present one first, and what `foresee` gives for each."""
-        found = {self.move: self._foresee(self._stride, self._sway)}
-        for move in range(len(MOVES)):
-            plan = self._plan(move) if move != self.move else None
+    def replan(self, departure: Tipping) -> None:
+        """Suit a swinging foot's landing to the measured state, less the pattern's."""
+        if self._sway.phase != StepPhase.SWINGING:
+            return
+        stride = self._stride
+        support = self.feet[1 - stride.foot]
+        place, time = self._replanner.replanned(
+            stride, self._sway, self._offered, support, departure
+        )
+        stride = stride._replace(place=place, swing_time=time)
+        left, right = _after_step(stride, self._sway)
+        self._stride = stride._replace(goal=left + MOVES[self.move].share * (right - left))
+
+    def paths(self) -> list[Path]:
+        """Return the path of each possible move, the present one first."""
+        present = Plan(self._stride, self._sway)
+        paths = [Path(self.move, MOVES[self.move].cost(steps=False), *self._foresee(present))]
+        for number, move in enumerate(MOVES):
+            plan = self._plan(move) if number != self.move else None
             if plan:
-                path, landing = self._foresee(*plan)
-                if self._ends_at_goal(path, landing, plan[0]):
-                    found[move] = path, landing
-        paths, landings = zip(*found.values(), strict=True)
-        return list(found), np.array(paths), np.array(landings)
+                path = Path(number, move.cost(steps=self._is_new_step(plan)), *self._foresee(plan))
+                if self._ends_at_goal(path.points, path.landing, plan.stride):
+                    paths.append(path)
+        return paths
 
     def advance(self) -> PatternSample:
         """Move on by a tick."""
@@ -213,7 +263,8 @@ class Strider:
         before = self._sway
         stride, sway = advance(pendulum, self._stride, before)
         if before.phase == StepPhase.SWINGING and sway.phase == StepPhase.STANDING:
-            self.feet[stride.foot] = self._landing
+            self.feet[stride.foot] = Pose(stride.place, self._landing_yaw)
+            self._swung = 0.0
             stride = stride._replace(heading=midway(*self.feet).yaw)
         self._stride = stride
         self._sway = sway
@@ -221,59 +272,88 @@ class Strider:
         zmp = zmp_of(stride, sway.share, sway.pressure)
         share_rate = (sway.share - before.share) / pendulum.period
         momentum = pendulum.lag * sway.speed
-        return PatternSample(self._posture(), zmp, momentum, sway.share, share_rate)
-
-    def _posture(self) -> Array:
-        sway = self._sway
         posture = np.zeros((2, 3, 6))
-        for sole, (point, yaw) in zip(posture[POSITION], self.feet, strict=False):
-            sole[:] = point.real, point.imag, 0.0, 0.0, 0.0, yaw
-        if sway.phase == StepPhase.SWINGING:
-            foot = self._stride.foot
-            way = self._landing.point - self.feet[foot].point
-            turn = self._landing.yaw - self.feet[foot].yaw
-            effects = [[way.real, way.imag, 0, 0, 0, turn], [0, 0, 1, 0, 0, 0]]
-            posture[:, foot] += self._swing[round(sway.elapsed / self._pendulum.period)] @ effects
-        body = posture[:, BODY]
-        body[:] = (posture[:, LEFT] + posture[:, RIGHT]) / 2
-        forward = cmath.rect(1.0, body[POSITION, YAW])
-        for order, cart in ((POSITION, sway.cart), (VELOCITY, sway.speed)):
-            middle = complex(*body[order, XY])
-            centre = cart - 2 * self._pendulum.coupling * middle
-            body[order, XY] = centre.real, centre.imag
-            body[order, ROLL] = -self.lean * ((centre - middle) / forward).imag
-        body[:, Z] = self._sinking.at(self._time)[:2, 0]
-        return posture
+        self._place_feet(posture)
+        self._place_body(posture)
+        return PatternSample(posture, zmp, momentum, sway.share, share_rate)
 
-    def _plan(self, number: int) -> tuple[Stride, Sway] | None:
-        """Return what a move would begin with, if it is possible."""
-        if self.stepping:  # Another goal could leave the trunk too far from the landing.
-            return None
-        move = MOVES[number]
+    def _place_feet(self, posture: Array) -> None:
         stride = self._stride
         sway = self._sway
-        forward = cmath.rect(1.0, stride.heading)
-        if self.staggered:
-            if not move.suits_stagger:
-                return None
-        elif move.foot is not None:
-            if not (self._stance.step and self.may_step):
-                return None
-            support = self.feet[1 - move.foot].point
-            stride = stride._replace(
-                foot=move.foot, place=support + forward * self.lunge(move.foot)
-            )
-            sway = sway._replace(phase=StepPhase.PUSHING, elapsed=0.0)
+        for foot, point in enumerate(feet_of(stride, sway)):
+            posture[POSITION, foot] = point.real, point.imag, 0.0, 0.0, 0.0, self.feet[foot].yaw
+        if sway.phase != StepPhase.SWINGING:
+            return
+        period = self._pendulum.period
+        pace = (1 - self._swung) / (stride.swing_time - sway.elapsed + period)
+        self._swung += period * pace
+        angle = math.pi * self._swung
+        lift = self._stance.lift * self._height
+        turn = self._landing_yaw - self.feet[stride.foot].yaw
+        sole = posture[:, stride.foot]
+        sole[VELOCITY, XY] = sway.travel.speed.real, sway.travel.speed.imag
+        sole[POSITION, Z] = lift * math.sin(angle) ** 2
+        sole[VELOCITY, Z] = lift * math.pi * pace * math.sin(2 * angle)
+        sole[POSITION, YAW] += turn * (angle - math.sin(2 * angle) / 2) / math.pi
+        sole[VELOCITY, YAW] = turn * 2 * pace * math.sin(angle) ** 2
+
+    def _place_body(self, posture: Array) -> None:
+        body = posture[:, BODY]
+        body[:] = posture[:, SOLES].sum(axis=1) / 2
+        forward = cmath.rect(1.0, body[POSITION, YAW])
+        righting = RIGHTING_RATE_PER_S * (self._middle - self.upright)
+        self.upright += self._pendulum.period * righting
+        states = (POSITION, self._sway.cart, self.upright), (VELOCITY, self._sway.speed, righting)
+        for order, cart, upright in states:
+            centre = cart - 2 * self._pendulum.coupling * complex(*body[order, XY])
+            body[order, XY] = centre.real, centre.imag
+            body[order, ROLL] = -self.lean * ((centre - upright) / forward).imag
+        body[:, Z] = self._sinking.at(self._time)[:2, 0]
+
+    def _plan(self, move: Move) -> Plan | None:
+        """Return what a move would begin with, if it is possible.
+
+        A step that has begun is finished, and only a step back may change its goal.
+        """
+        if MOVES[self.move].foot is not None and (self.stepping or move != MOVES[STAY]):
+            return None
+        left, right = _after_step(self._stride, self._sway)
+        lunged = self._is_lunged(left, right)
+        shift = Plan(self._stride._replace(goal=left + move.share * (right - left)), self._sway)
+        if move.foot is None:
+            return None if lunged and abs(move.share - 0.5) > LUNGED_SHIFT else shift
+        if lunged or not (self._stance.step and self.may_step):
+            return None
+        forward = cmath.rect(1.0, self._stride.heading)
+        place = self.feet[1 - move.foot].point + forward * self.lunge(move)
+        return self._step_to(move.foot, place, move.share)
+
+    def _step_to(self, foot: int, place: complex, share: float) -> Plan:
+        """Return a step, after which the right foot bears a share of the weight."""
+        longest = LONGEST_RETURN * self._height
+        haste = math.sqrt(abs(place - self.feet[foot].point) / longest)
+        time = self._stance.swing_time * min(max(haste, SHORTEST_SWING_SHARE), 1.0)
+        period = self._pendulum.period
+        sway = self._sway._replace(phase=StepPhase.PUSHING, elapsed=0.0)
+        stride = self._stride._replace(
+            foot=foot, place=place, swing_time=period * round(time / period)
+        )
         left, right = _after_step(stride, sway)
-        goal = left + move.share * (right - left)
-        return stride._replace(goal=goal), sway
+        return Plan(stride._replace(goal=left + share * (right - left)), sway)
 
-    def _foresee(self, stride: Stride, sway: Sway) -> tuple[Points, float]:
-        return foresee(self._pendulum, stride, sway, PATH_TICKS, PATH_SAMPLES)
+    def _is_new_step(self, plan: Plan) -> bool:
+        return plan.sway.phase != self._sway.phase
 
-    def _arrives(self, stride: Stride, sway: Sway) -> bool:
+    def _is_lunged(self, left: complex, right: complex) -> bool:
+        apart = (left - right) / cmath.rect(1.0, self._stride.heading)
+        return abs(apart - 1j * self._width) > OUT_OF_STANCE * self._height
+
+    def _foresee(self, plan: Plan) -> tuple[Points, float]:
+        return foresee(self._pendulum, *plan, PATH_TICKS, PATH_SAMPLES)
+
+    def _arrives(self, plan: Plan) -> bool:
         """Return whether a plan brings the robot to its goal. Any other may end in a fall."""
-        return self._ends_at_goal(*self._foresee(stride, sway), stride)
+        return self._ends_at_goal(*self._foresee(plan), plan.stride)
 
     def _ends_at_goal(self, path: Points, landing: float, stride: Stride) -> bool:
         misses = np.abs(path[0, -ARRIVED_SAMPLES:] - stride.goal)

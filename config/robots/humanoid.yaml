@@ -56,7 +56,7 @@ table_tennis:
   head: head
   cup: cup
   ready: {right_shoulder_pitch: -0.05, right_shoulder_roll: -0.6, right_shoulder_yaw: 0.05, right_elbow: -1.65, right_wrist_pitch: 0.1, right_wrist_roll: 0.3}
-  footwork_pose: {left_elbow: -2.0}
+  footwork_pose: {left_elbow: -2.0, right_shoulder_pitch: -0.4, right_shoulder_roll: -0.5, right_shoulder_yaw: 0.25, right_elbow: -1.7}
 
 simulation:
   armature: {"*": 0.15, "*_wrist_*": 0.03, "neck_*": 0.03, "waist_*": 0.8, "*_hip_*": 1.2, "*_knee": 1.2, "*_ankle_*": 1.0}

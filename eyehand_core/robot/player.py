@@ -54,7 +54,7 @@ class PlayerProfile:
     practice_speeds: tuple[_LaunchSpeed, _LaunchSpeed] = (3.0, 10.0)
     """The range of the simulated launcher's shots for a calibration, which the robot must reach."""
     footwork_pose: dict[str, JointPosition] = field(default_factory=dict)
-    """The free arm's pose with footwork, where it differs from `home`: clear of the table."""
+    """The arms' pose with footwork, where it differs from `ready`: high over the table."""
 
     @property
     def root_to_world(self) -> Array:

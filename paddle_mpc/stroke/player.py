@@ -44,7 +44,8 @@ class Player:
         self, robot: Robot, table: BallModel, margin: float, *, footwork: bool = False
     ) -> None:
         self.profile = robot.section("table_tennis", PlayerProfile)
-        robot = posed(posed(robot, "footwork_pose") if footwork else robot, "ready")
+        robot = posed(robot, "ready")
+        robot = posed(robot, "footwork_pose") if footwork else robot
         self.robot = robot
         self.table = table
         self.standoff = table.radius + self.profile.paddle_thickness / 2

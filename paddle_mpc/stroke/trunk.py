@@ -26,7 +26,7 @@ SWITCH_GAIN_WITH_STROKE = 1.0
 # and only while the stroke's hit is this far ahead.
 SWITCH_BEFORE_HIT_S = 0.3
 # The legs keep to a move for this long after the hit.
-FOLLOW_THROUGH_S = 0.1
+FOLLOW_THROUGH_S = 0.04
 # An offer that is older than this is void.
 OFFER_TIMEOUT_S = 0.1
 # While no stroke is found, the paths without a new step grow dearer at this rate, for this long.

@@ -8,13 +8,20 @@ from balance_control.footwork.legs import PlayingLegs
 from balance_control.footwork.moves import MOVES, Move, ReadyStance
 from balance_control.footwork.strider import Strider
 from balance_control.planar import Pose
+from balance_control.walking.catching.tipping import Tipping
 from eyehand_core.errors import InputError
+from eyehand_core.humanoid import RIGHT
 
 TICK = 0.01
 LEAD = 2
 LAG = 0.107
 LEG_MOMENT = -0.006
-LUNGE = MOVES.index(Move(0.7, foot=1))
+LUNGES = [number for number, move in enumerate(MOVES) if move.foot == RIGHT]
+LUNGE, _, SIDE_STEP = LUNGES
+
+
+def offered(strider):
+    return [path.move for path in strider.paths()]
 
 
 def in_ready_stance(strider):
@@ -33,10 +40,10 @@ def test_under_any_choices_the_zmp_stays_on_the_loaded_soles_and_the_feet_come_b
     lifted = 0
     for tick in range(1700):
         if tick < 600 and tick % 150 < 100:
-            moves, _, _ = strider.paths() if tick % 25 == 0 else ([strider.move], None, None)
-            strider.choose(random.choice(moves))
+            strider.choose(random.choice(offered(strider)) if tick % 25 == 0 else strider.move)
         else:
             strider.recover(centre)
+        strider.replan(Tipping(complex(*random.normal(0, 0.01, 2)), 0j, 0j))
         sample = strider.advance()
         left, right = sample.footprint(0), sample.footprint(1)
         pressure = (
@@ -53,7 +60,7 @@ def test_under_any_choices_the_zmp_stays_on_the_loaded_soles_and_the_feet_come_b
     assert strider.resting
 
 
-@pytest.mark.parametrize("move", [MOVES.index(Move(0.2)), LUNGE])
+@pytest.mark.parametrize("move", [MOVES.index(Move(0.2)), *LUNGES])
 def test_the_trunk_goes_along_the_path_that_was_offered(biped, move):
     legs = PlayingLegs(biped, ReadyStance(), TICK, LEAD)
     strider = in_ready_stance(legs._strider)
@@ -76,13 +83,38 @@ def test_the_trunk_goes_along_the_path_that_was_offered(biped, move):
     assert offer.landings[index] == pytest.approx(landed_at, abs=1.5 * TICK)
 
 
+def landing_of(biped, move, departure=0j):
+    """Return when and where a move's foot lands, if the measured body is off by `departure`."""
+    strider = in_ready_stance(Strider(biped, ReadyStance(), LAG, LEG_MOMENT, TICK))
+    strider.choose(move)
+    ticks = 0
+    while strider.stepping:
+        strider.replan(Tipping(departure, 0j, 0j))
+        strider.advance()
+        ticks += 1
+    return ticks * TICK, strider.feet[RIGHT].point
+
+
+def test_a_side_step_lands_within_0_4_s_of_its_choice(biped):
+    time, place = landing_of(biped, SIDE_STEP)
+    assert time < 0.4
+    assert place.imag < -0.35
+
+
+def test_a_body_that_falls_faster_than_planned_gets_a_longer_and_sooner_step(biped):
+    time, place = landing_of(biped, SIDE_STEP)
+    hurried_time, hurried_place = landing_of(biped, SIDE_STEP, 0.07 - 0.06j)
+    assert hurried_time < time - TICK
+    assert hurried_place.real > place.real + 0.03
+
+
 def test_a_robot_that_is_not_steady_is_offered_no_step(biped):
     strider = in_ready_stance(Strider(biped, ReadyStance(), LAG, LEG_MOMENT, TICK))
-    assert LUNGE in strider.paths()[0]
+    assert LUNGE in offered(strider)
     strider.steady = False
     strider.choose(LUNGE)
     strider.recover(Pose(0.1))
-    assert LUNGE not in strider.paths()[0]
+    assert LUNGE not in offered(strider)
     assert not strider.stepping
 
 
