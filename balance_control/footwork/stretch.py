@@ -8,7 +8,7 @@ import pinocchio as pin
 from balance_control.axes import BODY, POSITION, SOLES, XY, XYZ, Z
 from balance_control.biped import ROOT_NQ, Biped
 from eyehand_core.arrays import Array
-from eyehand_core.humanoid import ANKLE, HIP, KNEE
+from eyehand_core.humanoid import ANKLE, HIP
 
 # The share of its whole length to which a leg may stretch.
 LONGEST_SHARE = 0.97

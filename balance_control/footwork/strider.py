@@ -26,7 +26,7 @@ from balance_control.walking.catching.tipping import Tipping
 from balance_control.walking.gait import OUTWARD, Footprints
 from balance_control.walking.pattern import PatternSample
 from eyehand_core.arrays import Array
-from eyehand_core.humanoid import LEFT, RIGHT
+from eyehand_core.humanoid import LEFT
 from eyehand_core.trajectory import Spline
 
 # The share of the way to a sole's edge that the pattern uses. The rest is the balance law's.
