@@ -101,11 +101,12 @@ def test_a_side_step_lands_within_0_4_s_of_its_choice(biped):
     assert place.imag < -0.35
 
 
-def test_a_body_that_falls_faster_than_planned_gets_a_longer_and_sooner_step(biped):
+def test_a_body_that_falls_aside_gets_a_sooner_step_and_one_that_falls_forward_a_longer(biped):
     time, place = landing_of(biped, SIDE_STEP)
-    hurried_time, hurried_place = landing_of(biped, SIDE_STEP, 0.07 - 0.06j)
+    hurried_time, _ = landing_of(biped, SIDE_STEP, -0.1j)
+    _, further_place = landing_of(biped, SIDE_STEP, 0.1)
     assert hurried_time < time - TICK
-    assert hurried_place.real > place.real + 0.03
+    assert further_place.real > place.real + 0.03
 
 
 def test_a_robot_that_is_not_steady_is_offered_no_step(biped):
