@@ -1,10 +1,10 @@
 """Rallies as two phones would film them: a drawn hall, two players, and the simulator's ball."""
 
-import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 
@@ -13,6 +13,7 @@ from eyehand_core.camera import CameraModel, look_at
 from eyehand_core.images import Frame
 from eyehand_sim.flights import Venue
 
+ENCODING = {"preset": "superfast", "crf": "23", "threads": "1"}
 STEP_S = 0.001
 # The table and its net, in m.
 HALF_LENGTH = 1.37
@@ -109,13 +110,15 @@ class Phone:
 
 
 def film(phone: Phone, shots: list[Array], path: Path, random: np.random.Generator) -> None:
-    """Write an H.264 video, with the `ffmpeg` program. The exposure is half a frame."""
-    raw = ["-f", "rawvideo", "-pix_fmt", "yuv420p", "-s", "1920x1080", "-r", str(phone.rate)]
-    coding = ["-c:v", "libx264", "-preset", "superfast", "-crf", "23", "-threads", "1"]
-    command = ["ffmpeg", "-v", "error", "-y", *raw, "-i", "-", *coding, str(path)]
-    with subprocess.Popen(command, stdin=subprocess.PIPE) as encoder:
+    """Write an H.264 video. The exposure is half a frame."""
+    with av.open(str(path), "w") as file:
+        stream = file.add_stream("libx264", round(phone.rate), ENCODING)
+        stream.width = 1920
+        stream.height = 1080
         for frame in _frames(phone, shots, random):
-            encoder.stdin.write(cv2.cvtColor(frame, cv2.COLOR_BGR2YUV_I420).data)
+            planes = cv2.cvtColor(frame, cv2.COLOR_BGR2YUV_I420)
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(planes, "yuv420p")))
+        file.mux(stream.encode())
 
 
 def _frames(phone: Phone, shots: list[Array], random: np.random.Generator) -> Iterator[Frame]:

@@ -21,7 +21,6 @@ from stereo_vision.predict import population
 from stereo_vision.predict.arcs import FINITE_DIFFERENCE, Arc, ArcFitter, fly_arc, linearise
 from stereo_vision.track.motion import FRICTION_INDEX, RESTITUTION_INDEX
 
-FEWEST_BOUNCES = 25
 MOST_FLIGHTS = 300  # from which the curves are learned
 ROUNDS = 6
 RESTARTING_ROUNDS = (0, 2, 5)  # in which each arc is also fitted from other spin ratios:
@@ -60,9 +59,7 @@ _SPEEDS = np.repeat(
 
 
 def learn_curves(model: BallModel, arcs: list[Arc]) -> tuple[BallModel, list[Arc]]:
-    """Return the model with curves and the arcs under it; as they are if too few bounce."""
-    if len(population.with_known_spin(arcs)) < FEWEST_BOUNCES:
-        return model, arcs
+    """Return the model with curves, and the arcs under it."""
     prior_mean, prior_information = _prior()
     own_deviations = model.deviations
     x, y, z = (NOISE_FACTOR * noise for noise in own_deviations.position)

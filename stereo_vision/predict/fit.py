@@ -31,8 +31,9 @@ LEAST_BOUNCE_SHARE = 0.1
 # How lift levels off with spin varies among balls. If heavy spin shows it, these laws of the air
 # are tried on some flights, and one must be clearly better than the usual to be taken.
 FADE_SHARES = (1.0, 0.5, 0.0)  # of the literature's `magnus_fade`
-LIFT_SATURATION = 3.5  # in place of any fade: the lift coefficient levels off near 0.28
-SPIN_DRAG = 0.15  # that goes with it
+# In place of any fade, the lift coefficient levels off near 0.28, and drag grows.
+SATURATING_AIR: dict[str, Any] = {"magnus_fade": 0.0, "lift_saturation": 3.5, "spin_drag": 0.15}
+FEWEST_BOUNCES_FOR_CURVES = 25
 HEAVY_SPIN_RAD_S = 150.0
 HEAVY_SPIN_SAMPLES_PER_ERROR = 2.5  # at least, since the law's own errors then pass for spin
 MOST_FLIGHTS_TRIED = 100
@@ -146,8 +147,8 @@ def _fit_from(usual: BallModel, flights: list[Flight], report: Report) -> Fit:
         if likeliest != usual:
             model, by_flight = _learn(likeliest, flights)
     arcs = [arc for found in by_flight for arc in found]
-    if model.lift_saturation and is_varied_play(arcs):
-        model, arcs = learn_curves(model, arcs)
+    if is_varied_play(arcs):
+        model, arcs = _with_curves_if_likelier(model, arcs)
         by_flight = _regrouped(arcs, by_flight)
     least = HEAVY_SPIN_SAMPLES_PER_ERROR if has_heavy_spin else 1.0
     deviations = replace(model.deviations, samples_per_error=max(_samples_per_error(arcs), least))
@@ -223,7 +224,7 @@ def _with_likeliest_air(usual: BallModel, fitted: BallModel, arcs: list[Arc]) ->
     laws: list[dict[str, Any]] = [
         {"magnus_fade": share * usual.magnus_fade} for share in FADE_SHARES
     ]
-    laws.append({"magnus_fade": 0.0, "lift_saturation": LIFT_SATURATION, "spin_drag": SPIN_DRAG})
+    laws.append(SATURATING_AIR)
     costs = []
     for law in laws:
         model = replace(fitted, **law)
@@ -233,12 +234,33 @@ def _with_likeliest_air(usual: BallModel, fitted: BallModel, arcs: list[Arc]) ->
         ]
         for _ in range(PASSES - 1):
             model, refitted = population.learn(model, refitted, usual, population.RIG_FREEDOM)
-        fitter = ArcFitter(model)
-        costs.append([fitter.cost(arc.samples, [arc]) for arc in refitted])
-    # No one flight decides, since it may be one that no law fits.
-    gains = np.clip(np.subtract(costs[0], costs), -DECISIVE_COST, DECISIVE_COST).sum(axis=1)
+        costs.append(_costs(model, refitted))
+    gains = _gains(costs)
     best = int(np.argmax(gains))
     return replace(usual, **laws[best]) if gains[best] > DECISIVE_COST else usual
+
+
+def _with_curves_if_likelier(model: BallModel, arcs: list[Arc]) -> tuple[BallModel, list[Arc]]:
+    """Return the model with curves of lift and drag, and its arcs, if they fit clearly better."""
+    if len(population.with_known_spin(arcs)) < FEWEST_BOUNCES_FOR_CURVES:
+        return model, arcs
+    curved, refitted = learn_curves(replace(model, **SATURATING_AIR), arcs)
+    curved, refitted = population.learn(curved, refitted, curved, population.RIG_FREEDOM)
+    gain = _gains([_costs(model, arcs), _costs(curved, refitted)])[1]
+    return (curved, refitted) if gain > DECISIVE_COST else (model, arcs)
+
+
+def _costs(model: BallModel, arcs: list[Arc]) -> list[float]:
+    fitter = ArcFitter(model)
+    return [fitter.cost(arc.samples, [arc]) for arc in arcs]
+
+
+def _gains(costs: list[list[float]]) -> Array:
+    """Return by how much each model explains some arcs better than the first model does.
+
+    No one arc decides, since it may be one that no model fits.
+    """
+    return np.clip(np.subtract(costs[0], costs), -DECISIVE_COST, DECISIVE_COST).sum(axis=1)
 
 
 def _long_arcs(fitter: ArcFitter, flight: Flight) -> list[Arc]:

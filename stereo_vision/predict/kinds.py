@@ -9,8 +9,6 @@ will slide or roll at its bounce. Each rate is therefore a kind, as common as it
 """
 
 import math
-from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
@@ -44,14 +42,6 @@ LEAST_SPEED_DEVIATION_M_S = 1.0
 FEWEST_NEIGHBOURS = 20
 NEIGHBOUR_SHARE = 0.35
 UNSEEN_SHARE = 0.05  # of the shots, which may be of any kind
-# Once its spin is given, a shot's coefficients are this sure.
-MOST_DEVIATIONS: dict[str, Any] = {
-    "drag": 0.003,
-    "magnus": 0.0003,
-    "restitution": 0.03,
-    "friction": 0.015,
-    "bounce": 0.02,
-}
 
 
 def find_kinds(model: BallModel, arcs: list[Arc]) -> tuple[ShotKind, ...]:
@@ -132,9 +122,6 @@ def _topspin_kinds(model: BallModel, arcs: list[Arc]) -> tuple[ShotKind, ...]:
     speeds = np.array([arc.ground_speed for arc in arcs])
     ratios = np.array([arc.shot_spin[1] for arc in arcs]) * model.radius / speeds
     neighbours = max(FEWEST_NEIGHBOURS, round(NEIGHBOUR_SHARE * len(arcs)))
-    least = {
-        name: min(most, getattr(model.deviations, name)) for name, most in MOST_DEVIATIONS.items()
-    }
     kinds = []
     for ratio in TOPSPIN_RATIOS.tolist():
         weights = np.exp(-0.5 * np.square((ratios - ratio) / RATIO_STEP)) / math.sqrt(math.tau)
@@ -160,7 +147,7 @@ def _topspin_kinds(model: BallModel, arcs: list[Arc]) -> tuple[ShotKind, ...]:
                     (corkscrew_deviation, topspin_deviation, sidespin_deviation),
                     spin.coupling,
                 ),
-                deviations=replace(model.deviations, **least),
+                deviations=model.deviations,
                 spin_follows_speed=True,
             )
         )

@@ -113,12 +113,39 @@ def test_a_player_is_ready_for_a_ball_that_may_yet_clear_the_net(deviation, touc
     assert np.linalg.norm(path.states[-1, 3:6]) < np.linalg.norm(path.states[0, 3:6])
 
 
+def test_a_bounce_on_an_edge_is_followed_from_its_third_sample():
+    whole = flight([-0.1, 0, 1.15, -3, 0, 0, 0, 0, 0])
+    bounce = int(np.argmin(whole.positions[:, 2]))
+    whole.positions[bounce:] += np.outer(TIMES[bounce:] - TIMES[bounce], (0.0, 1.0, 1.0))
+    path = predict_flight(whole[: bounce + 4], 0.1)
+    (truth,) = whole[np.abs(TIMES - path.times[-1]) < 0.5 / 145].positions
+    assert np.linalg.norm(path.positions[-1] - truth) < 0.04
+
+
 def test_a_rig_in_a_frame_of_its_own_gets_no_net():
     moved = [
         Flight(each.name, each.times, np.add(each.positions, (0.8, 0, 0)))
         for each in shots(range(6))
     ]
     assert not fit_model(moved, pytest.fail).model.in_world
+
+
+def test_a_rig_that_is_not_level_is_found_out_and_allowed_for(model):
+    def leaning(each):
+        return Flight(each.name, each.times, each.positions @ [[1, 0, 0], [0, 1, 0.03], [0, 0, 1]])
+
+    def spread(seeds):
+        for each in shots(seeds):
+            aside = 0.15 * (int(each.name) % 8 - 4)
+            yield leaning(Flight(each.name, each.times, np.add(each.positions, (0, aside, 0))))
+
+    notes = []
+    fitted = fit_model(list(spread(range(16))), notes.append).model
+    assert fitted.table_slope[1] == pytest.approx(0.03, abs=0.003)
+    assert "leans by 1.7 degrees" in notes[0]
+    (unseen,) = spread([104])
+    assert (error_ratios(predict_flight(unseen[:70], 0.1, fitted), unseen) < 2.0).all()
+    assert not any(model.table_slope)
 
 
 def test_the_stated_region_holds_its_share(model):
