@@ -58,7 +58,7 @@ table_tennis:
   head: head
   cup: cup
   ready: {left_shoulder_pitch: -0.05, left_shoulder_roll: 0.6, left_shoulder_yaw: -0.05, left_elbow: -1.65, left_wrist_pitch: 0.1, left_wrist_roll: -0.3}
-  footwork_pose: {right_elbow: -2.0}
+  footwork_pose: {right_elbow: -2.0, left_shoulder_pitch: -0.4, left_shoulder_roll: 0.5, left_shoulder_yaw: -0.25, left_elbow: -1.7}
 
 simulation:
   armature: {"*": 0.15, "*_wrist_*": 0.03, "neck_*": 0.03, "waist_*": 0.8, "*_hip_*": 1.2, "*_knee": 1.2, "*_ankle_*": 1.0}

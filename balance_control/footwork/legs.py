@@ -192,7 +192,7 @@ class PlayingLegs:
         now = self._samples[0].posture[POSITION]
         start = [[complex(*now[part, XY])] for part in (BODY, LEFT, RIGHT)]
         paths = np.concatenate([np.broadcast_to(start, (len(moves), 3, 1)), points], axis=2)
-        paths = (paths - strider.upright) / cmath.rect(1.0, now[BODY, YAW])
+        paths = (paths - strider.postures.upright) / cmath.rect(1.0, now[BODY, YAW])
         poses, depths = self._pelvis_poses(*paths.transpose(1, 0, 2))
         times = np.array(landings)
         times[times > 0] += self._lead * self._period
@@ -215,9 +215,9 @@ class PlayingLegs:
         middle = (left + right) / 2
         pelvis = middle + plain_gain * (centre - middle) + self._pelvis_at_rest
         pelvis += 1j * (leaning_gain - plain_gain) * centre.imag
-        roll = -self._strider.lean * centre.imag
+        roll = -self._strider.postures.lean * centre.imag
         feet = np.stack([left - pelvis, right - pelvis], axis=-1)
-        floor = np.full(feet.shape, self._strider.crouch - self._biped.height)
+        floor = np.full(feet.shape, self._strider.postures.crouch - self._biped.height)
         depths = self._stretch.depths(np.stack([feet.real, feet.imag, floor], axis=-1), roll)
         poses = np.zeros((*pelvis.shape, 6))
         poses[..., X] = pelvis.real
@@ -255,7 +255,7 @@ class PlayingLegs:
     def _shifted(self, rest: Array, shift: complex) -> Array:
         posture = rest.copy()
         posture[POSITION, BODY, XY] += shift.real, shift.imag
-        posture[POSITION, BODY, ROLL] = -self._strider.lean * shift.imag
+        posture[POSITION, BODY, ROLL] = -self._strider.postures.lean * shift.imag
         return posture
 
     def _measure_pelvis_gain(self, rest: Array) -> Array:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from balance_control.axes import BODY, POSITION, ROLL, SOLES, VELOCITY, XY, YAW, Z
 from balance_control.biped import Biped
 from balance_control.footwork.moves import MOVES, STAY, Move, ReadyStance
 from balance_control.footwork.pendulum import (
@@ -16,30 +15,27 @@ from balance_control.footwork.pendulum import (
     Stride,
     Sway,
     advance,
-    feet_of,
     foresee,
     zmp_of,
 )
+from balance_control.footwork.posture import Postures
 from balance_control.footwork.replanner import StepReplanner
 from balance_control.planar import Pose, midway
 from balance_control.walking.catching.tipping import Tipping
 from balance_control.walking.gait import OUTWARD, Footprints
 from balance_control.walking.pattern import PatternSample
-from eyehand_core.arrays import Array
 from eyehand_core.humanoid import LEFT
-from eyehand_core.trajectory import Spline
 
 # The share of the way to a sole's edge that the pattern uses. The rest is the balance law's.
 SOLE_SHARE = (0.6, 0.3)
-# The pelvis sinks into its crouch in this time, before any step.
-CROUCH_TIME_S = 0.6
 # Both feet stay down for this long between two steps.
 PAUSE_S = 0.05
 # The robot rests this long after a landing, and below this many pelvis heights a second.
 LANDING_TIME_S = 0.1
 RESTING_SPEED_PER_S = 0.06
-# A step back to the stance goes no further than this many pelvis heights, and turns no more.
-LONGEST_RETURN = 0.5
+# A step back to the stance ends no further than this many pelvis heights ahead of the other foot
+# or behind it, and turns no more.
+MOST_STAGGER = 0.25
 LARGEST_TURN_RAD = 0.25
 # If the robot could not balance through all of that step, it tries these shares of it in turn.
 RETURN_SHARES = (1.0, 0.75, 0.5)
@@ -49,11 +45,12 @@ OUT_OF_STANCE = 0.12
 LUNGED_SHIFT = 0.2
 # Across the line between the feet, the ZMP may depart by this share more than on one sole.
 ACROSS_SHARE = 0.25
+# Feet that stand side by side count as this far apart, forward.
 LEAST_STAGGER_M = 0.001
-# A short step takes less than the stance's `swing_time`, but at least this share of it.
+# A step of this many pelvis heights takes the stance's `swing_time`. A shorter one takes less, but
+# at least the second share of it.
+LONG_STEP = 0.5
 SHORTEST_SWING_SHARE = 0.72
-# The point over which the pelvis is upright follows a change of stance at this rate.
-RIGHTING_RATE_PER_S = 3.0
 # A path has so many samples, this many ticks apart.
 PATH_SAMPLES = 40
 PATH_TICKS = 3
@@ -80,9 +77,9 @@ class Path(NamedTuple):
 
 
 class Strider:
-    """Call `choose` or `recover`, and then `advance`, on each tick. Poses are in its own frame.
+    """Call `choose` or `recover`, then `replan`, and then `advance`, on each tick.
 
-    `lag` and `leg_moment` are `a` and `b` of `walking/pattern.py`.
+    Poses are in its own frame. `lag` and `leg_moment` are `a` and `b` of `walking/pattern.py`.
     """
 
     def __init__(
@@ -92,11 +89,14 @@ class Strider:
         self._height = biped.height
         self._narrowest = 2 * biped.half_stance
         self._width = max(stance.width * biped.height, self._narrowest)
-        self.crouch = stance.crouch * biped.height
-        self.lean = stance.lean / biped.height
-        """The pelvis's roll to the left, for each metre that the weight shifts that way."""
         sole = complex(*np.multiply(SOLE_SHARE, biped.feet.size)) / 2
         self._pendulum = Pendulum(lag, leg_moment / lag, sole, period)
+        self.postures = Postures(
+            self._pendulum,
+            stance.lift * biped.height,
+            stance.crouch * biped.height,
+            stance.lean / biped.height,
+        )
         self._replanner = StepReplanner(biped, self._pendulum)
         self.restart(self.places(Pose()), 0.0)
 
@@ -113,15 +113,7 @@ class Strider:
         self._offered = self._stride
         """The step as it began."""
         self._landing_yaw = left.yaw
-        self._swung = 0.0
-        """The share of its rise and fall that a stepping foot has made."""
-        self._middle = middle.point
-        """Of the stance, which a lunge does not move."""
-        self.upright = middle.point
-        """Where the centre of mass is when the pelvis does not lean."""
-        self._time = 0.0
-        depths = np.array([[[-depth], [0.0], [0.0]] for depth in (crouch, self.crouch)])
-        self._sinking = Spline(np.array([0.0, CROUCH_TIME_S]), depths)
+        self.postures.restart(middle.point, crouch)
 
     @property
     def stepping(self) -> bool:
@@ -142,7 +134,7 @@ class Strider:
     @property
     def may_step(self) -> bool:
         """Whether a step could begin now."""
-        rested = self._sway.elapsed > PAUSE_S and self._time > CROUCH_TIME_S
+        rested = self._sway.elapsed > PAUSE_S and self.postures.crouched
         return rested and self.steady and not self.stepping
 
     @property
@@ -175,7 +167,7 @@ class Strider:
         # With one foot ahead, a ZMP that goes aside leaves the line between them.
         line = (stride.left - stride.right) / forward
         widest = sole.imag * (1 + ACROSS_SHARE * abs(line) / max(abs(line.real), LEAST_STAGGER_M))
-        ahead = self.stepping * (sway.pressure / forward).real
+        ahead = (sway.pressure / forward).real if self.stepping else 0.0
         return (
             complex(-sole.real - ahead, max(least, -widest)),
             complex(sole.real - ahead, min(most, widest)),
@@ -206,10 +198,7 @@ class Strider:
         if plan is None or not self._arrives(plan):
             return
         self.move = move
-        if self._is_new_step(plan):
-            self._offered = plan.stride
-            self._landing_yaw = self.feet[plan.stride.foot].yaw
-        self._stride, self._sway = plan
+        self._adopt(plan, self.feet[plan.stride.foot].yaw)
 
     def recover(self, centre: Pose | None) -> None:
         """Bring the trunk back between the feet, and the feet to a centre if one is given."""
@@ -225,11 +214,9 @@ class Strider:
             plan = self._step_to(foot, start + share * (point - start), MOVES[STAY].share)
             if self._arrives(plan):
                 self.move = STAY
-                self._offered = plan.stride
-                self._landing_yaw = yaw
-                self._stride, self._sway = plan
+                self._adopt(plan, yaw)
                 if not self.lunged:
-                    self._middle = plan.stride.goal
+                    self.postures.middle = plan.stride.goal
                 return
 
     def replan(self, departure: Tipping) -> None:
@@ -264,51 +251,15 @@ class Strider:
         stride, sway = advance(pendulum, self._stride, before)
         if before.phase == StepPhase.SWINGING and sway.phase == StepPhase.STANDING:
             self.feet[stride.foot] = Pose(stride.place, self._landing_yaw)
-            self._swung = 0.0
             stride = stride._replace(heading=midway(*self.feet).yaw)
         self._stride = stride
         self._sway = sway
-        self._time += pendulum.period
         zmp = zmp_of(stride, sway.share, sway.pressure)
         share_rate = (sway.share - before.share) / pendulum.period
         momentum = pendulum.lag * sway.speed
-        posture = np.zeros((2, 3, 6))
-        self._place_feet(posture)
-        self._place_body(posture)
+        left, right = self.feet
+        posture = self.postures.advance((left, right), stride, sway, self._landing_yaw)
         return PatternSample(posture, zmp, momentum, sway.share, share_rate)
-
-    def _place_feet(self, posture: Array) -> None:
-        stride = self._stride
-        sway = self._sway
-        for foot, point in enumerate(feet_of(stride, sway)):
-            posture[POSITION, foot] = point.real, point.imag, 0.0, 0.0, 0.0, self.feet[foot].yaw
-        if sway.phase != StepPhase.SWINGING:
-            return
-        period = self._pendulum.period
-        pace = (1 - self._swung) / (stride.swing_time - sway.elapsed + period)
-        self._swung += period * pace
-        angle = math.pi * self._swung
-        lift = self._stance.lift * self._height
-        turn = self._landing_yaw - self.feet[stride.foot].yaw
-        sole = posture[:, stride.foot]
-        sole[VELOCITY, XY] = sway.travel.speed.real, sway.travel.speed.imag
-        sole[POSITION, Z] = lift * math.sin(angle) ** 2
-        sole[VELOCITY, Z] = lift * math.pi * pace * math.sin(2 * angle)
-        sole[POSITION, YAW] += turn * (angle - math.sin(2 * angle) / 2) / math.pi
-        sole[VELOCITY, YAW] = turn * 2 * pace * math.sin(angle) ** 2
-
-    def _place_body(self, posture: Array) -> None:
-        body = posture[:, BODY]
-        body[:] = posture[:, SOLES].sum(axis=1) / 2
-        forward = cmath.rect(1.0, body[POSITION, YAW])
-        righting = RIGHTING_RATE_PER_S * (self._middle - self.upright)
-        self.upright += self._pendulum.period * righting
-        states = (POSITION, self._sway.cart, self.upright), (VELOCITY, self._sway.speed, righting)
-        for order, cart, upright in states:
-            centre = cart - 2 * self._pendulum.coupling * complex(*body[order, XY])
-            body[order, XY] = centre.real, centre.imag
-            body[order, ROLL] = -self.lean * ((centre - upright) / forward).imag
-        body[:, Z] = self._sinking.at(self._time)[:2, 0]
 
     def _plan(self, move: Move) -> Plan | None:
         """Return what a move would begin with, if it is possible.
@@ -330,9 +281,8 @@ class Strider:
 
     def _step_to(self, foot: int, place: complex, share: float) -> Plan:
         """Return a step, after which the right foot bears a share of the weight."""
-        longest = LONGEST_RETURN * self._height
-        haste = math.sqrt(abs(place - self.feet[foot].point) / longest)
-        time = self._stance.swing_time * min(max(haste, SHORTEST_SWING_SHARE), 1.0)
+        length = abs(place - self.feet[foot].point) / (LONG_STEP * self._height)
+        time = self._stance.swing_time * min(max(math.sqrt(length), SHORTEST_SWING_SHARE), 1.0)
         period = self._pendulum.period
         sway = self._sway._replace(phase=StepPhase.PUSHING, elapsed=0.0)
         stride = self._stride._replace(
@@ -340,6 +290,12 @@ class Strider:
         )
         left, right = _after_step(stride, sway)
         return Plan(stride._replace(goal=left + share * (right - left)), sway)
+
+    def _adopt(self, plan: Plan, landing_yaw: float) -> None:
+        if self._is_new_step(plan):
+            self._offered = plan.stride
+            self._landing_yaw = landing_yaw
+        self._stride, self._sway = plan
 
     def _is_new_step(self, plan: Plan) -> bool:
         return plan.sway.phase != self._sway.phase
@@ -364,8 +320,8 @@ class Strider:
         """Return the nearest footprint that the legs can span, and that keeps them apart."""
         support = self.feet[1 - foot]
         point, turn = support.to(place)
-        longest = LONGEST_RETURN * self._height
-        ahead = min(max(point.real, -longest / 2), longest / 2)
+        stagger = MOST_STAGGER * self._height
+        ahead = min(max(point.real, -stagger), stagger)
         widest = self._width + 2 * self._stance.tolerance * self._height
         aside = min(max(OUTWARD[foot] * point.imag, self._narrowest), widest)
         turn = math.copysign(min(abs(turn), LARGEST_TURN_RAD), turn)

@@ -25,7 +25,7 @@ def offered(strider):
 
 
 def in_ready_stance(strider):
-    strider.restart(strider.places(Pose()), strider.crouch)
+    strider.restart(strider.places(Pose()), strider.postures.crouch)
     for _ in range(70):
         strider.advance()
     return strider
