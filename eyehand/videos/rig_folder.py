@@ -1,9 +1,12 @@
 """A calibration folder, as the cameras of some videos."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from eyehand.videos.sources import VideoSource
 from eyehand_core.arrays import Array
@@ -13,7 +16,9 @@ from eyehand_core.files import atomic_write, make_folder
 from eyehand_core.geometry import WORLD
 from eyehand_core.poses import SavedPose, calibration_files
 from eyehand_core.registration import invert
-from stereo_vision.videos.table_calibration import MarkedCamera
+
+if TYPE_CHECKING:
+    from stereo_vision.videos.table_calibration import MarkedCamera
 
 PAIR = ("left", "right")  # as `eyehand calibrate stereo` names its cameras
 

@@ -49,6 +49,7 @@ RESTARTING_TOLERANCES = (100.0, 30.0, 10.0, 4.0, 4.0)
 LARGE_KICK = 0.02  # of the speed of rebound
 ROLLING_SPEED_SHARE = 0.8  # of a shot's first speed, which is about what is left at its bounce
 FINITE_DIFFERENCE = 1e-7
+_SHORTEST_STEP_S = 1e-12
 _LEAST_VARIANCE = 1e-14  # for a coefficient that the model states exactly
 
 
@@ -103,22 +104,44 @@ def fly_arc(parameters: Array, times: Array, coefficients: Array, positions: Arr
     model = learned_coefficients(parameters, coefficients)
     state = parameters[:BALL_SIZE].copy()
     now = times[0]
+    sample = 0
     bounces = 0
-    for sample in range(len(times)):
-        while now < times[sample]:
-            until = min(times[sample], now + LONGEST_STEP_S)
-            state, when = physics.advance(state, until - now, model)
-            if when >= 0.0:
-                if bounces < KICKED_BOUNCES:  # Go back to the bounce, and add its kick.
-                    kick = CORE_SIZE + KICK_SIZE * bounces
-                    state = physics.step(state, when - (until - now), model)
-                    add_kick(state, parameters[kick], parameters[kick + 1], parameters[kick + 2])
-                    state = physics.step(state, until - now - when, model)
-                bounces += 1
-            now = until
-        for axis in range(3):
-            positions[sample, axis] = state[axis]
+    while sample < len(times):
+        after, when = physics.advance(state, LONGEST_STEP_S, model)
+        until = now + LONGEST_STEP_S
+        if when >= 0.0:  # Go back to the bounce, and add its kick.
+            touching = physics.step(state, when, model)
+            sample = _interpolate(state, touching, now, now + when, times, sample, positions)
+            if sample == len(times):
+                break
+            now += when
+            state = physics.table_impact(touching, model)
+            if bounces < KICKED_BOUNCES:
+                kick = CORE_SIZE + KICK_SIZE * bounces
+                add_kick(state, parameters[kick], parameters[kick + 1], parameters[kick + 2])
+            after = physics.step(state, until - now, model)
+            bounces += 1
+        sample = _interpolate(state, after, now, until, times, sample, positions)
+        state = after
+        now = until
     return bounces
+
+
+@njit(cache=True, inline="always")
+def _interpolate(
+    first: Array, last: Array, start: float, end: float, times: Array, sample: int, positions: Array
+) -> int:
+    """Fill in the samples up to `end` by Hermite's cubic between two states; return the next."""
+    duration = max(end - start, _SHORTEST_STEP_S)
+    while sample < len(times) and not times[sample] > end:
+        done = max(times[sample] - start, 0.0) / duration
+        left = 1.0 - done
+        for axis in range(3):
+            forward = first[axis] + done * (duration * first[physics.VX + axis] + 2.0 * first[axis])
+            backward = last[axis] - left * (duration * last[physics.VX + axis] - 2.0 * last[axis])
+            positions[sample, axis] = left * left * forward + done * done * backward
+        sample += 1
+    return sample
 
 
 @njit(cache=True)

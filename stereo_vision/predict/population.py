@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import median_abs_deviation, theilslopes
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
@@ -86,11 +85,13 @@ ODD_FLIGHT_DEVIATIONS = 4.0  # standard deviations beyond which a flight's coeff
 
 SHORTEST_SHOT_S = 0.25
 SLOWEST_SHOT_M_S = 1.0  # over the ground
+MOST_TIED_ARCS = 500  # the line takes their number squared
 MOST_TIED_COUPLING = 0.95
 LEAST_TIED_SPREAD_RAD_S = 15.0
 # Sidespin has long tails. Its spread is taken where a normal one is this many deviations out.
 TAIL_SHARE = 0.87
 TAIL_DEVIATIONS = 1.5
+MEDIAN_DEVIATIONS = 0.6745  # of a normal error's size
 
 
 def widened(model: BallModel) -> BallModel:
@@ -141,11 +142,16 @@ def tied_spin(arcs: list[Arc]) -> SpinPrior:
 
     A launcher or a stroke turns the ball about few axes. Stray arcs do not loosen the tie.
     """
-    corkscrews, topspins, sidespins = np.transpose([arc.shot_spin for arc in arcs])
-    slope, intercept, _, _ = theilslopes(corkscrews, sidespins, method="joint")
+    some = arcs[:: 1 + len(arcs) // MOST_TIED_ARCS]
+    corkscrews, topspins, sidespins = np.transpose([arc.shot_spin for arc in some])
+    # Theil and Sen's line: the median of the slopes between all pairs.
+    runs = np.subtract.outer(sidespins, sidespins)
+    rises = np.subtract.outer(corkscrews, corkscrews)
+    slope = np.median(rises[runs > 0.0] / runs[runs > 0.0]) if runs.any() else 0.0
+    intercept = np.median(corkscrews - slope * sidespins)
     sidespin = float(np.median(sidespins))
     spreads = [
-        median_abs_deviation(corkscrews - slope * sidespins, scale="normal"),
+        np.median(np.abs(corkscrews - intercept - slope * sidespins)) / MEDIAN_DEVIATIONS,
         topspins.std(),
         np.quantile(np.abs(sidespins - sidespin), TAIL_SHARE) / TAIL_DEVIATIONS,
     ]

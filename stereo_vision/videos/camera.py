@@ -25,7 +25,7 @@ POSE = slice(TURN.start, SHIFT.stop)
 LENS = slice(ZOOM, DISTORTION + 1)
 
 NEAREST_DEPTH_M = 0.05
-FARTHEST_M = 100.0  # to the side; a fit that has run away must not overflow
+FARTHEST_M = 100.0  # along each axis; a fit that has run away must not overflow
 
 
 @dataclass(frozen=True)
@@ -85,9 +85,9 @@ class VideoCamera:
 
     def project(self, points_in_world: Array) -> Array:
         """Return the pixels (..., 2) of points (..., 3). Those behind it fall far outside."""
-        points = (points_in_world - self.position) @ self.camera_to_world[:3, :3]
+        offsets = (points_in_world - self.position).clip(-FARTHEST_M, FARTHEST_M)
+        points = offsets @ self.camera_to_world[:3, :3]
         points[..., 2] = np.maximum(points[..., 2], NEAREST_DEPTH_M)
-        points[..., :2] = np.clip(points[..., :2], -FARTHEST_M, FARTHEST_M)
         return self.lens.project(points)
 
     def project_with_slopes(self, points_in_world: Array) -> tuple[Array, Array]:

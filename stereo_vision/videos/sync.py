@@ -11,8 +11,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
-from scipy.signal import find_peaks
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
@@ -126,7 +125,8 @@ class _Baseline:
         bins = np.round((offsets - start) / self._period).astype(int)
         counts = np.bincount(bins, minlength=bins.max() + round(DISTINCT_FRAMES))
         tally = gaussian_filter1d(counts.astype(float), 1.0)
-        peaks, _ = find_peaks(tally, distance=DISTINCT_FRAMES)
+        highest_near = maximum_filter1d(tally, 2 * round(DISTINCT_FRAMES) - 1)
+        peaks = np.flatnonzero((tally == highest_near) & (np.diff(tally, prepend=0.0) > 0.0))
         return np.asarray(start + self._period * peaks[np.argsort(-tally[peaks])[:PEAKS_TRIED]])
 
     def refined(self, offset: float, ratio: float) -> ClockMatch:
