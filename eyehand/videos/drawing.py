@@ -35,7 +35,8 @@ def write_drawn(
         writing_mp4(out, video.rate, video.size) as append,
         job_progress(f"drawing {out.name}") as show,
     ):
-        for number, stamp, image in video.frames(lambda _: None):
+        for number, stamp, picture in video.frames(lambda _: None):
+            image = picture.whole()
             time = camera.clock.offset + camera.clock.scale * stamp
             _draw_line(image, outline, TABLE_BGR)
             begun = bisect.bisect(starts, time + 0.5 * camera.period)

@@ -67,6 +67,6 @@ def marking_page(sources: Sequence[VideoSource]) -> str:
 
 def _picture(video: VideoFile) -> str:
     frames = itertools.islice(video.frames(lambda _: None), PICTURED_FRAMES.stop)
-    images = [frame.image for frame in frames if frame.number in PICTURED_FRAMES]
-    _, jpeg = cv2.imencode(".jpg", median_background(images or [video.first_image()]))
+    images = [frame.picture.whole() for frame in frames if frame.number in PICTURED_FRAMES]
+    _, jpeg = cv2.imencode(".jpg", median_background(images or [video.first_picture().whole()]))
     return f"data:image/jpeg;base64,{base64.b64encode(jpeg.tobytes()).decode()}"

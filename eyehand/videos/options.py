@@ -47,5 +47,4 @@ def check_radius(radius: tuple[float, float] | None) -> None:
 
 def silence_decoders() -> None:
     """Their complaints would repeat ours, many times over. Call it before OpenCV is imported."""
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")

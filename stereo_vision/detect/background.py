@@ -1,12 +1,18 @@
 """What a fixed camera sees when nothing is in the way."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from eyehand_core.images import Frame
+
+if TYPE_CHECKING:  # A robot's detector decodes no videos.
+    from stereo_vision.detect.picture import Picture
 
 BANDS = 24  # a frame updates one band of rows, so that no frame costs much
 LEARNING_RATE = 40.0  # grey levels a second
@@ -42,18 +48,18 @@ class RunningBackground:
         self._band = 0
         self._updated_at = [time] * BANDS
 
-    def update(self, frame: Frame, time: float) -> None:
+    def update(self, frame: Frame | Picture, time: float) -> None:
         """Learn from a frame taken at `time`, in seconds."""
         step = min(int(LEARNING_RATE * abs(time - self._updated_at[self._band])), LARGEST_STEP)
         if step < 1:
             return
-        height = math.ceil(len(frame) / BANDS)
+        height = math.ceil(len(self.image) / BANDS)
         rows = slice(self._band * height, (self._band + 1) * height)
         known = self.image[rows]
         if known.size:
             steps = np.full_like(known, step)
             lowest = cv2.subtract(known, steps)
             highest = cv2.add(known, steps)
-            cv2.min(cv2.max(frame[rows], lowest), highest, dst=known)
+            cv2.min(cv2.max(frame[rows, :], lowest), highest, dst=known)
         self._updated_at[self._band] = time
         self._band = (self._band + 1) % BANDS

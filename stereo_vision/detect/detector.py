@@ -104,35 +104,35 @@ class Detector:
         else:
             regions = [window.region(width, height)]
             radii = window.radii
+        white = white_level(frame)
         found: list[Candidate] = []
         for region in regions:
             most_seeds = SEEDS_IN_A_WINDOW if window else _most_seeds(frame, region)
+            behind = None if background is None else background[region]
             found += [
                 each
-                for each in self._search(frame, background, region, radii, most_seeds)
+                for each in self.search_region(
+                    frame[region], behind, region, radii, white, most_seeds
+                )
                 # The boxes of two regions can overlap.
                 if all(math.hypot(each.u - it.u, each.v - it.v) > it.radius for it in found)
             ]
         return sorted(found, key=lambda each: -each.score)[: max(self.most, self.fewest)]
 
-    def _search(
+    def search_region(
         self,
-        frame: Frame,
-        background: Frame | None,
+        pixels: Frame,
+        behind: Frame | None,
         region: Region,
         radii: tuple[float, float],
-        most_seeds: int,
+        white: float,
+        most_seeds: int = SEEDS_IN_A_WINDOW,
     ) -> list[Candidate]:
+        """Return the candidates among a region's pixels, in a frame with this `white_level`."""
         rows, columns = region
         if min(rows.stop - rows.start, columns.stop - columns.start) < SMALLEST_SEARCH_PX:
             return []
-        search = _Search(
-            frame[region],
-            None if background is None else background[region],
-            self.color if frame.ndim == 3 else None,
-            radii,
-            _white_level(frame),
-        )
+        search = _Search(pixels, behind, self.color if pixels.ndim == 3 else None, radii, white)
         found = search.best(self.most, self.least_score, most_seeds)
         while len(found) < self.fewest:
             found.append(search.most_changed(found))
@@ -162,7 +162,7 @@ def _usual_radii(width: int) -> tuple[float, float]:
     return least, max(largest_share * width, USUAL_LARGEST_RADIUS_PX)
 
 
-def _white_level(frame: Frame) -> float:
+def white_level(frame: Frame) -> float:
     """Return the level of the brightest things in a frame, from a coarse grid of pixels."""
     height, width = frame.shape[:2]
     return max(float(frame[:: height // 12 + 1, :: width // 16 + 1].max()), DIMMEST_WHITE)

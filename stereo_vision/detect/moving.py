@@ -5,7 +5,6 @@ those places are searched, and the place that the fastest candidate is heading f
 """
 
 from collections import deque
-from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
@@ -15,7 +14,14 @@ import numpy as np
 from eyehand_core.images import Frame
 from stereo_vision.detect.background import RunningBackground
 from stereo_vision.detect.blobs import find_seeds
-from stereo_vision.detect.detector import USUAL_LARGEST_RADIUS_PX, Candidate, Detector, SearchWindow
+from stereo_vision.detect.detector import (
+    USUAL_LARGEST_RADIUS_PX,
+    Candidate,
+    Detector,
+    SearchWindow,
+    white_level,
+)
+from stereo_vision.detect.picture import Picture
 from stereo_vision.detect.pixels import evidence_maps
 
 RADII = (0.002, 0.0085)  # of a ball, as shares of the frame's longer side
@@ -46,26 +52,29 @@ class _MovingSpot(NamedTuple):
 class MovingBallSearch:
     """The frames of one fixed camera, in order. A ball that lies still is not found."""
 
-    def __init__(self, detector: Detector, first: Frame) -> None:
-        self._side = max(first.shape[:2])
+    def __init__(self, detector: Detector, first: Picture) -> None:
+        self._side = max(first.width, first.height)
         least, largest = detector.radii or (
             RADII[0] * self._side,
             max(RADII[1] * self._side, USUAL_LARGEST_RADIUS_PX),
         )
-        self._detector = replace(detector, radii=(least, largest))
+        self._detector = detector
+        self._radii = least, largest
         self._stride = max(1, round(least))
         self._window_radius = 0.7 * largest
-        self._background = RunningBackground(first, 0.0)
-        thinned = self._thinned(first)
+        self._background = RunningBackground(first[:, :], 0.0)
+        thinned = first.thinned(self._stride)
+        self._white = white_level(thinned)
         self._thinned_background = RunningBackground(thinned, 0.0)
         self._earlier = deque([thinned], maxlen=FRAMES_BACK)
         self._frames = 0
         self._steps: dict[complex, complex] = {}
         """By the last frame's candidates, how far each had moved."""
 
-    def search(self, frame: Frame, stamp: float) -> list[Candidate]:
+    def search(self, frame: Picture, stamp: float) -> list[Candidate]:
         """Return the candidates in the next frame, best first."""
-        thinned = self._thinned(frame)
+        thinned = frame.thinned(self._stride)
+        self._white = white_level(thinned)
         found: list[Candidate] = []
         searched: list[complex] = []
         followed_score = 0.0
@@ -99,14 +108,11 @@ class MovingBallSearch:
         self._thinned_background.update(thinned, stamp)
         return found[: self._detector.most]
 
-    def _thinned(self, frame: Frame) -> Frame:
-        share = 1.0 / self._stride
-        return np.asarray(cv2.resize(frame, None, None, share, share, cv2.INTER_NEAREST))
-
-    def _search_around(self, pixel: complex, frame: Frame) -> list[Candidate]:
-        radii = self._detector.radii
-        window = SearchWindow(pixel.real, pixel.imag, self._stride, self._window_radius, radii)
-        return self._detector.detect(frame, self._background.image, window)
+    def _search_around(self, pixel: complex, frame: Picture) -> list[Candidate]:
+        window = SearchWindow(pixel.real, pixel.imag, self._stride, self._window_radius)
+        region = window.region(frame.width, frame.height)
+        behind = self._background.image[region]
+        return self._detector.search_region(frame[region], behind, region, self._radii, self._white)
 
     def _step_to(self, pixel: complex) -> complex:
         """Return the step from the last frame's candidate that was heading nearest to a pixel."""

@@ -63,7 +63,7 @@ def detect_in_video(
     """Yield each frame's number, from 0, and its candidates."""
     video = VideoFile(path)
     lead_in = itertools.islice(video.frames(lambda _: None), VIDEO_LEAD_IN)
-    samples = _evenly_spaced(frame.image for frame in lead_in)
+    samples = _evenly_spaced(frame.picture.whole() for frame in lead_in)
     if not samples:
         raise InputError(f"{path}: not a video that can be decoded")
     if background is not None and background.shape != samples[0].shape:
@@ -75,7 +75,8 @@ def detect_in_video(
     running = RunningBackground(
         _learn_background(samples) if background is None else background, 0.0
     )
-    for number, time, frame in video.frames(report):
+    for number, time, picture in video.frames(report):
+        frame = picture.whole()
         yield str(number), detector.detect(frame, match_exposure(running.image, frame))
         running.update(frame, time)
 
@@ -84,9 +85,9 @@ def detect_moving(
     video: VideoFile, detector: Detector, report: Report
 ) -> Iterator[tuple[VideoFrame, list[Candidate]]]:
     """Yield each frame with its candidates, which are sought only where something small moves."""
-    search = MovingBallSearch(detector, video.first_image())
+    search = MovingBallSearch(detector, video.first_picture())
     for frame in video.frames(report):
-        yield frame, search.search(frame.image, frame.stamp)
+        yield frame, search.search(frame.picture, frame.stamp)
 
 
 def _scene_background(scene: _Scene, report: Report) -> Frame | None:

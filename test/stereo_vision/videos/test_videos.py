@@ -203,7 +203,8 @@ def test_a_video_at_an_uneven_rate_and_one_in_slow_motion_are_tracked(rally, tmp
     flights = read_flights(tmp_path / "f.csv", pytest.fail)
     assert [each.duration for each in flights[:2]] == pytest.approx(2 * [SHOT_S], abs=0.05)
     assert np.nanmedian(misses(rally, flights)) < 0.005
-    *_, (_, _, image) = itertools.islice(VideoFile(drawn).frames(pytest.fail), 30)
+    *_, last = itertools.islice(VideoFile(drawn).frames(pytest.fail), 30)
+    image = last.picture.whole()
     u, v = pixels_of("a", positions_at(rally, [0.4]))[0].round().astype(int)
     assert image[v - 1 : v + 2, u, 1].max() > 140  # The trail is green, on a grey of 70.
 
