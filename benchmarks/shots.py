@@ -44,7 +44,7 @@ def experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
         "serves": Experiment("table-tennis", [61, 62], serves),
         "left-serves": Experiment("table-tennis", [65], serves | {"robot": str(LEFT_HANDED)}),
         "lab-serves": Experiment("table-tennis", [58, 59], serves | lab | {"shots": 25}),
-        **{f"utmost-{robot}": returns([64], robot=robot, **utmost) for robot in ROBOTS},
+        **{f"utmost-{robot}": returns([66], robot=robot, **utmost) for robot in ROBOTS},
     }
 
 

@@ -23,6 +23,8 @@ table_tennis:
   attitude: [-0.25, 0.515, -0.323]
   paddle: paddle
 parameters:
-  stroke_planner: {swing: {speed_share: 0.98, effort_share: 0.95, follow_through: 0.1, recovery: 0.3}}
+  stroke_planner:
+    swing: {speed_share: 0.98, effort_share: 0.95, follow_through: 0.1, recovery: 0.3,
+            asked_share: 0.9}  # The rotors, which the URDF lacks, take torque too.
 simulation:
   armature: {"joint_a[12]": 3.0, "joint_a[34]": 1.3, "joint_a[567]": 0.3}

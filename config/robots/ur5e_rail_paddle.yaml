@@ -21,6 +21,8 @@ table_tennis:
   stance: [-1.982, 0.0, 1.049]
   paddle: paddle
 parameters:
-  stroke_planner: {swing: {speed_share: 0.98, effort_share: 0.95, follow_through: 0.1, recovery: 0.3}}
+  stroke_planner:
+    swing: {speed_share: 0.98, effort_share: 0.95, follow_through: 0.1, recovery: 0.3,
+            asked_share: 0.9}  # The rotors, which the URDF lacks, take torque too.
 simulation:
   armature: {"shoulder_*": 2.0, elbow_joint: 1.5, "wrist_*": 0.3, rail_joint: 10.0}

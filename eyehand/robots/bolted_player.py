@@ -25,7 +25,13 @@ PADDLE_REACH_M = 0.24
 ACCELERATION_RAD_S2 = 10.0
 TOP_SPEED_RAD_S = 7.0
 # A bolted arm cannot tip, and is slower than a humanoid's, so it uses more of its limits.
-SWING = {"speed_share": 0.98, "effort_share": 0.95, "follow_through": 0.1, "recovery": 0.3}
+SWING = {
+    "speed_share": 0.98,
+    "effort_share": 0.95,
+    "follow_through": 0.1,
+    "recovery": 0.3,
+    "asked_share": 0.9,
+}
 # The least and the most of an upright base's x, y, z, roll, pitch and yaw in `world`.
 BASE_BOUNDS = np.array([[-2.8, -1.2, 0.2, 0.0, 0.0, 0.0], [-1.5, 1.2, 1.3, 0.0, 0.0, 0.0]])
 # A shorter search than that of `eyehand robot place`, on shots like a person's in a rally:
