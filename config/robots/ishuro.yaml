@@ -46,7 +46,7 @@ parameters:
     footing: {stiffness: [3.0e+4, 300, 230], bandwidth: [10, 10, 10], seek_speed: 0.03}
     catches: true
     catch: {shortest: 0.17, reach: 0.43, effort: 1.1, depth: 0.3, gain: 1.7, following: 0.25,
-            observer_bandwidth: 85, unseen_give: 0.0, give_lag: 0.03, lift: 0.65}
+            observer_bandwidth: 85, unseen_give: 0.0, give_lag: 0.03, lift: 0.65, torque: 0.55}
     gait: {forward: 0.09, backward: 0.07, sideways: 0.06, gap: 0.018, lift: 0.016, crouch: 0.0,
            swing_time: 0.42, transfer_time: 0.16}
     impedance:

@@ -19,12 +19,12 @@ class CatchGains:
     """The least such time. Raise it if the feet land hard."""
     reach: Annotated[float, within(0.1, 0.7, "leg lengths")] = 0.42
     """How far from under its hip a foot may land. Lower it if the knees straighten."""
-    effort: Annotated[float, within(0.1, 2)] = 0.68
+    effort: Annotated[float, within(0.1, 2)] = 0.78
     """The swing foot's top speed, as a share of what the leg's slowest joint gives it alone.
 
-    Lower it if the guard reports joints that are held back or do not follow.
+    Lower it if the guard reports joints that are held back.
     """
-    depth: Annotated[float, within(0, 1, "lifts")] = 0.1
+    depth: Annotated[float, within(0, 1, "lifts")] = 0.15
     """How far under the floor a landing foot aims. Raise it if slow servos make it late."""
     support: Share = 1.0
     """The share of the way to a sole's edge that its centre of pressure is asked to go."""
@@ -50,3 +50,9 @@ class CatchGains:
     """That give's damping over its stiffness."""
     lift: Annotated[float, within(0.1, 3, "lifts")] = 1.0
     """How high the swing foot rises, against `gait.lift`. Raise it if the foot scuffs."""
+    torque: Share = 0.42
+    """The share of its joints' torques that a swinging leg may spend on its own links.
+
+    The drives' inertia takes much of the rest. Lower it if the guard reports joints that do not
+    follow.
+    """

@@ -20,11 +20,9 @@ from eyehand_core.arrays import Array
 from eyehand_core.humanoid import LEFT, PRESSURE, RIGHT
 from eyehand_core.motors.profile import has_motors
 
-# A swinging leg may use these shares of its joints' speeds and accelerations, and this share of
-# their torques on its own links. The drives' inertia takes much of the rest.
+# A swinging leg may use these shares of its joints' speeds and accelerations.
 SPEED_SHARE = 0.76
 ACCELERATION_SHARE = 0.93
-TORQUE_SHARE = 0.55
 # A joint holds the foot back only if it turns by this much as the foot goes a leg's length, rad.
 LEAST_GEARING = 0.4
 # Where the joints cannot brake the foot as asked, it gives way by this share of what they lack.
@@ -55,9 +53,10 @@ class Legs:
         inertias = np.diag(pin.crba(biped.model, biped.data, home))[biped.kinematics.columns]
         limits = robot.limits
         self._top_speed = SPEED_SHARE * limits.velocity[biped.legs]
-        by_torque = TORQUE_SHARE * limits.effort[biped.legs] / inertias[biped.legs]
-        by_limit = ACCELERATION_SHARE * limits.acceleration[biped.legs]
-        self._top_change = period * np.minimum(by_torque, by_limit)
+        self._by_torque = limits.effort[biped.legs] / inertias[biped.legs]
+        """The joints' accelerations at their whole torques."""
+        self._by_limit = ACCELERATION_SHARE * limits.acceleration[biped.legs]
+        self._top_change = period * self._by_limit
         self._raised = np.full(2, math.nan)
         self.pelvis = 0j
         """Where the root link is over the floor."""
@@ -70,6 +69,7 @@ class Legs:
             self._compliance = 1 / np.array(stiffness)
         self._unseen = gains.unseen_give * self._compliance
         self._soles.lag = gains.give_lag
+        self._top_change = self._period * np.minimum(gains.torque * self._by_torque, self._by_limit)
 
     def floor_under(self, stance: Stance) -> Array:
         """Return the floor's pose under each sole, allowing for flex that the encoders miss."""
