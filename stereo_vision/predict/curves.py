@@ -85,6 +85,13 @@ def learn_curves(model: BallModel, arcs: list[Arc]) -> tuple[BallModel, list[Arc
     return replace(model, deviations=own_deviations), arcs
 
 
+def curves_cost(model: BallModel) -> float:
+    """Return the squared deviations by which a model's curves differ from the usual ones."""
+    prior_mean, prior_information = _prior()
+    offset = model.coefficients[physics.AIR_CURVES :] - prior_mean
+    return float(offset @ prior_information @ offset)
+
+
 def _prior() -> tuple[Array, Array]:
     """Return the mean and the information matrix of lift's factors and then drag's."""
     means = [

@@ -16,7 +16,7 @@ from eyehand_core.settings import parse
 from stereo_vision.predict import population
 from stereo_vision.predict.arcs import RESTARTING_TOLERANCES, Arc, ArcFitter
 from stereo_vision.predict.backtest import prediction_scales
-from stereo_vision.predict.curves import learn_curves
+from stereo_vision.predict.curves import curves_cost, learn_curves
 from stereo_vision.predict.flights import LEAST_NOISE_M, Flight, measurement_noise
 from stereo_vision.predict.kinds import fall_into_groups, find_kinds, is_varied_play
 from stereo_vision.predict.net import UNBOUNDED_M, are_in_world
@@ -246,7 +246,7 @@ def _with_curves_if_likelier(model: BallModel, arcs: list[Arc]) -> tuple[BallMod
         return model, arcs
     curved, refitted = learn_curves(replace(model, **SATURATING_AIR), arcs)
     curved, refitted = population.learn(curved, refitted, curved, population.RIG_FREEDOM)
-    gain = _gains([_costs(model, arcs), _costs(curved, refitted)])[1]
+    gain = _gains([_costs(model, arcs), _costs(curved, refitted)])[1] - curves_cost(curved)
     return (curved, refitted) if gain > DECISIVE_COST else (model, arcs)
 
 
