@@ -203,6 +203,8 @@ def _fitted_between(
     margin = max(camera.period for camera in fitter.cameras)  # for rolling shutters
     if start - 0.5 * margin < arc.start:
         arc = fitter.started_at(arc, start - margin)
+        if not np.isfinite(arc.parameters).all():  # Backward in time, drag makes a ball run away.
+            return None
         if len(arc):
             arc = fitter.refine(arc, FITTING_TOLERANCES[::2])
     chosen = _with_sightings(fitter, arc, start - 0.5 * margin, end + 0.5 * margin)

@@ -27,6 +27,8 @@ SAMPLE_SPANS = 6
 SAMPLE_SPAN_S = 4.0
 # At a wrong speed only scraps of flights are found, or a ball that hops along the true path.
 CONVINCING_LENGTH_M = 1.0
+# With a rough calibration, whole flights may be found too; but only with an unlikely spin.
+USUAL_STRANGENESS = 20.0
 # On the rays' miss, which shows only part of a calibration's error.
 FIRST_NOISE_FACTORS = (2.0, 6.0)
 CLOCK_STEPS = 3
@@ -58,6 +60,8 @@ class _Trial(NamedTuple):
 
     length: float
     """Their mean `hop_length`, in m."""
+    strangeness: float
+    """Their median."""
     fitter: PixelArcFitter
     arcs: list[PixelArc]
 
@@ -105,18 +109,20 @@ def first_arcs(
     trials = []
     for trial in _trials(cameras, matches, model):
         trials.append(trial)
-        if trial.length > CONVINCING_LENGTH_M:
+        if trial.length > CONVINCING_LENGTH_M and trial.strangeness < USUAL_STRANGENESS:
             break
     if not trials:
         raise InputError(
             "nothing flies like a ball over the table in two videos: check the calibration, "
             "and give --rate if a video is in slow motion"
         )
-    _, fitter, arcs = max(trials, key=lambda trial: trial.length)
+    longest = max(trials, key=lambda trial: trial.length)
+    whole = [trial for trial in trials if trial.length > CONVINCING_LENGTH_M]
+    best = min(whole, key=lambda trial: trial.strangeness, default=longest)
     for camera, match in zip(cameras[1:], matches, strict=True):
         if match.is_ambiguous:
             report(f"{camera.name} fits another offset about as well; are all the shots alike?")
-    return fitter, arcs
+    return best.fitter, best.arcs
 
 
 def _trials(
@@ -132,7 +138,8 @@ def _trials(
             if arcs:
                 lengths = [fitter.hop_length(arc) for arc in arcs]
                 length = float(np.average(lengths, weights=[len(arc) for arc in arcs]))
-                yield _Trial(length, fitter, arcs)
+                strangeness = float(np.median([fitter.strangeness(arc) for arc in arcs]))
+                yield _Trial(length, strangeness, fitter, arcs)
 
 
 def _for_any_shot(model: BallModel) -> BallModel:
