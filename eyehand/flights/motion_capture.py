@@ -39,7 +39,7 @@ _SNIFFED_CHARACTERS = 2000
 _HIDDEN = ("", "null", "nan")
 
 Rows = Iterator[list[str]]
-"""Those that are not empty, with their cells in lower case and with decimal points."""
+"""All but comments and empty ones, with their cells in lower case and with decimal points."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,9 @@ class _Reader:
     """A file's `Rows`."""
 
     def __init__(self, file: TextIO) -> None:
-        self._separator = max(_SEPARATORS, key=file.read(_SNIFFED_CHARACTERS).count)
+        lines = file.read(_SNIFFED_CHARACTERS).splitlines()
+        # Decimal commas may outnumber the separators, but they stand in no more lines.
+        self._separator = max(_SEPARATORS, key=lambda mark: sum(mark in line for line in lines))
         file.seek(0)
         self._file = file
         self.line = 0
@@ -81,7 +83,7 @@ class _Reader:
             self.line += 1
             cells = text.lower().split(self._separator)
             cells = [cell.strip('" \t\r\n').replace(",", ".") for cell in cells]
-            if any(cells) and not cells[0].startswith("sep="):
+            if any(cells) and not cells[0].startswith(("sep=", "#")):
                 yield cells
 
 

@@ -77,6 +77,15 @@ def test_an_export_gives_the_ball_and_not_the_still_marker(tmp_path, lines):
     assert flight.positions == pytest.approx(BALL[SEEN], abs=1e-5)
 
 
+def test_decimal_commas_and_a_comment_change_nothing(tmp_path):
+    header = "NO_OF_FRAMES\t40\nNO_OF_MARKERS\t1\nFREQUENCY\t100\nDATA_INCLUDED\t3D\n# Tuesday\n"
+    times = np.arange(40) / 100
+    rows = "".join(f"{2e3 * t:.3f}\t0.000\t{1e3 + 2e3 * t - 4905 * t * t:.3f}\n" for t in times)
+    (tmp_path / "a.tsv").write_text(header + rows.replace(".", ","))
+    (flight,) = read_flights(tmp_path / "a.tsv", report=pytest.fail)
+    assert flight.positions[:, 0] == pytest.approx(2.0 * flight.times)
+
+
 def test_our_own_file_may_have_a_title_that_vicon_uses(tmp_path):
     rows = [",".join(map(str, [1, *row])) for row in np.column_stack([TIMES, BALL])]
     (flight,) = read_flights(saved(tmp_path, ["Trajectories", "flight,t,x,y,z", *rows]))
