@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from _experiments import Experiment, main
 
-FIRST_SEED = 801
+FIRST_SEED = 901
 AFTER_PUSH_S = 3.0
 SHOVE_S = 0.1
 DIRECTIONS = {"": 0.0, "-sideways": 90.0, "-backward": 180.0}

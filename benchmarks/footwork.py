@@ -22,7 +22,7 @@ def experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
     rally = {"opponent": "human", "footwork": True, "hits": 300}
     g1_stock = {"robot": "g1_stock"}
     return {
-        "hard": shots(131, 300, "hard.csv", 650),
+        "hard": shots(231, 300, "hard.csv", 650),
         "serves": shots(132, 300, "serves.csv", 700, serves=True),
         "legal": shots(133, 500, "legal.csv", 3000),
         "lab": shots(134, 500, "legal.csv", 3600, conditions="lab"),

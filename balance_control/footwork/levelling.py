@@ -16,12 +16,14 @@ from eyehand_core.arrays import Array
 
 # How fast a foot in the air follows the lean, and how fast one that has landed rights the body.
 # That must be slow, since a millimetre moves a third of the weight from one foot to the other.
-FOLLOWING_RAD_S = 40.0
+FOLLOWING_RAD_S = 35.0
 RIGHTING_RAD_S = 4.0
 # The lean on both feet is averaged over this time. That much is the IMU's error, and is ignored.
 BIAS_TIME_S = 2.0
 # A foot is raised or lowered by no more than this share of the stance's lift.
 MOST_LIFT_SHARE = 0.6
+# It accelerates no harder than this, since the swing leaves the knee little to spare.
+MOST_ACCELERATION_M_S2 = 2.0
 
 
 class SwingLevelling:
@@ -53,5 +55,6 @@ class SwingLevelling:
             wanted[swinging] = heights[1 - swinging] + min(max(drop, -self._most), self._most)
             bandwidth[swinging] = FOLLOWING_RAD_S
         pull = bandwidth * (bandwidth * (wanted - heights) - 2 * rates)
+        pull = np.clip(pull, -MOST_ACCELERATION_M_S2, MOST_ACCELERATION_M_S2)
         move_at(self._heights, rates + self._period * pull, self._period)
         posture[:, SOLES, Z] += self._heights

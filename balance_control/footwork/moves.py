@@ -32,7 +32,7 @@ class ReadyStance:
     """How far the trunk leans to the side to which it shifts."""
     lift: Annotated[float, within(0.005, 0.2, "pelvis heights")] = 0.025
     """How high a stepping foot rises."""
-    swing_time: Annotated[float, within(0.1, 1, "s")] = 0.34
+    swing_time: Annotated[float, within(0.1, 1, "s")] = 0.37
     """The time on one foot, for the longest steps. A lunge aside takes less."""
     tolerance: Annotated[float, within(0.005, 1, "pelvis heights, and rad")] = 0.03
     """How far a sole may stray or turn from its place before it steps back there."""

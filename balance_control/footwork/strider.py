@@ -50,7 +50,7 @@ LEAST_STAGGER_M = 0.001
 # A step of this many pelvis heights takes the stance's `swing_time`. A shorter one takes less, but
 # at least the second share of it.
 LONG_STEP = 0.5
-SHORTEST_SWING_SHARE = 0.72
+SHORTEST_SWING_SHARE = 0.66
 # A path has so many samples, this many ticks apart.
 PATH_SAMPLES = 40
 PATH_TICKS = 3
