@@ -60,6 +60,8 @@ class TrackedPoint:
 
     def see(self, ball: Sighting) -> None:
         """Judge what has happened since the last sighting."""
+        if -FALLEN_M <= ball.height(self._table) < 0:
+            return  # At the table's edge a tracker may take a ball through that has bounced.
         turned_back = self.hitter * ball.state[VX] > SLOWEST_STROKE_M_S
         turn = turning_point(self.latest, ball) if turned_back else None
         if turn and self.hitter.other * turn.x > NET_ZONE_M:

@@ -17,8 +17,9 @@ from eyehand_sim.table_tennis.point_referee import PointReferee
 from stereo_vision.track.belief import Mounting
 from stereo_vision.track.sensing import SensorFrame
 from stereo_vision.track.tracker import MultiBallTracker, TrackerSettings
+from stereo_vision.umpire.point import TrackedPoint
 from stereo_vision.umpire.scorer import Scorer
-from stereo_vision.umpire.sighting import sightings_of
+from stereo_vision.umpire.sighting import Sighting, sightings_of
 
 MODEL = BallModel()
 FRAME_STEPS = 10
@@ -144,6 +145,17 @@ def test_a_ball_that_the_net_stops_unseen_has_not_landed():
     into_the_net = np.array([1.3, 0.0, 0.9, -4.5, 0.0, -0.9, 0.0, 0.0, 0.0])
     truth = watched.play(into_the_net, End.NEAR, hidden=lambda ball: abs(ball[0]) < 0.12)
     assert truth.winner is watched.scorer.board.last_call.winner is End.FAR
+
+
+def test_a_bounce_at_the_edge_counts_though_the_tracker_has_the_ball_fall_past():
+    def seen(time, x, z, vx, vz):
+        return Sighting(time, 1, np.array([x, 0.75, z, vx, 0.0, vz, 0.0, 0.0, 0.0]))
+
+    point = TrackedPoint(MODEL, End.NEAR, seen(0.0, -0.3, 0.95, 4.5, 1.5))
+    point.see(seen(0.30, 0.8, 0.83, 4.0, -1.7))
+    point.see(seen(0.35, 1.0, 0.74, 4.0, -2.2))
+    point.see(seen(0.45, 1.35, 0.92, 3.4, 0.6))
+    assert point.landed
 
 
 def test_a_ball_that_is_passed_to_the_server_is_no_point():
