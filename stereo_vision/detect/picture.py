@@ -4,6 +4,7 @@ Converting a whole frame takes half as long as decoding it, and a ball covers ve
 """
 
 from functools import cached_property
+from typing import cast
 
 import av
 import cv2
@@ -74,6 +75,8 @@ class Picture:
         """Luma, and blue and red chroma at half its size."""
         planes = []
         for plane in self._planar.planes:
-            lines = np.frombuffer(plane, np.uint8).reshape(plane.height, plane.line_size)
+            lines = np.frombuffer(cast(bytes, plane), np.uint8).reshape(
+                plane.height, plane.line_size
+            )
             planes.append(np.rot90(lines[:, : plane.width], self._quarter_turns))
         return planes

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import av
+from av.container import InputContainer
 
 from eyehand_core.errors import InputError, Report
 from stereo_vision.detect.picture import Picture
@@ -43,7 +44,7 @@ class VideoFile:
     def stated_frames(self) -> int:
         """How many frames it says that it has, or that its duration would hold."""
         with self._opened() as stream:
-            duration = (stream.container.duration or 0) / av.time_base
+            duration = (cast(InputContainer, stream.container).duration or 0) / av.time_base
             return stream.frames or round(duration * self.rate)
 
     @property
@@ -64,7 +65,7 @@ class VideoFile:
         last = -1  # The number of the last frame that decoded.
         stamp = -period
         with self._opened() as stream:
-            start = float((stream.start_time or 0) * stream.time_base)
+            start = float((stream.start_time or 0) * (stream.time_base or 0))
             for number, decoded in _numbered(stream):
                 if last < 0:
                     size = decoded.width, decoded.height
@@ -118,9 +119,9 @@ def _numbered(stream: av.VideoStream) -> Iterator[tuple[int, av.VideoFrame]]:
             failures = 0
 
 
-def _packets(stream: av.VideoStream) -> Iterator[av.Packet | None]:
+def _packets(stream: av.VideoStream) -> Iterator[Any]:
     """Yield the packets as far as the file is whole. The last one flushes the decoder."""
     try:
-        yield from stream.container.demux(stream)
+        yield from cast(InputContainer, stream.container).demux(stream)
     except av.FFmpegError:
         yield None

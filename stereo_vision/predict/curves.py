@@ -10,6 +10,7 @@ own parameters are eliminated by Schur's complement.
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +34,7 @@ USUAL_STRANGENESS = 15.0  # squared deviations from the prior, beyond which an a
 FACTOR_RANGE = (0.2, 3.0)
 
 # How much flights may differ meanwhile: little, so that the curves must explain them.
-LEARNING_DEVIATIONS = {
+LEARNING_DEVIATIONS: dict[str, Any] = {
     "drag": 0.005,
     "magnus": 0.0004,
     "restitution": 0.03,
@@ -157,7 +158,7 @@ def _eliminated(fitter: ArcFitter, arc: Arc) -> tuple[Array, Array]:
     response = np.linalg.solve(by_own @ by_own.T + prior_information, coupling.T)
     information = by_factor @ by_factor.T - coupling @ response
     gradient = by_factor @ errors - response.T @ (by_own @ errors + prior_information @ offset)
-    weight = USUAL_STRANGENESS / max(offset @ prior_information @ offset, USUAL_STRANGENESS)
+    weight = USUAL_STRANGENESS / max(float(offset @ prior_information @ offset), USUAL_STRANGENESS)
     return weight * information, weight * gradient
 
 
