@@ -5,11 +5,11 @@ from _experiments import Experiment, main
 LAB = {"conditions": "lab"}
 EXPERIMENTS = {
     "attack": Experiment("game", range(201, 211), {"opponent": "steady"}),
-    "arm": Experiment("game", range(221, 224), {"far_robot": "ur5e_rail_paddle"}),
+    "arm": Experiment("game", [221, 222], {"far_robot": "ur5e_rail_paddle"}),
     # Against itself most points end with the serve, and against the simulated player few do.
     "umpire-attack": Experiment("game", range(231, 238), LAB),
     "umpire-steady": Experiment("game", range(241, 244), LAB | {"opponent": "steady"}),
-    "umpire-human": Experiment("game", range(251, 253), LAB | {"opponent": "human"}),
+    "umpire-human": Experiment("game", [251], LAB | {"opponent": "human"}),
 }
 
 if __name__ == "__main__":

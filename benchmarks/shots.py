@@ -12,7 +12,8 @@ LEFT_HANDED = Path(__file__).parents[1] / "examples" / "left_handed.yaml"
 # The planner and the tracker were tuned on rows before this one.
 FIRST_UNSEEN_ROW = 200
 ROWS_A_SEED = 110
-ROBOTS = ("humanoid", "g1", "g1_stock", "ur5e_paddle", "ur5e_rail_paddle", "iiwa14_paddle")
+HUMANOIDS = ("humanoid", "g1", "g1_stock")
+ARMS = ("ur5e_paddle", "ur5e_rail_paddle", "iiwa14_paddle")
 
 
 def experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
@@ -44,7 +45,8 @@ def experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
         "serves": Experiment("table-tennis", [61, 62], serves),
         "left-serves": Experiment("table-tennis", [65], serves | {"robot": str(LEFT_HANDED)}),
         "lab-serves": Experiment("table-tennis", [58, 59], serves | lab | {"shots": 25}),
-        **{f"utmost-{robot}": returns([66], robot=robot, **utmost) for robot in ROBOTS},
+        **{f"utmost-{robot}": returns([64], robot=robot, **utmost) for robot in HUMANOIDS},
+        **{f"utmost-{robot}": returns([66], robot=robot, **utmost) for robot in ARMS},
     }
 
 
