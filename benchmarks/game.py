@@ -8,7 +8,7 @@ EXPERIMENTS = {
     "arm": Experiment("game", [221, 222], {"far_robot": "ur5e_rail_paddle"}),
     # Against itself most points end with the serve, and against the simulated player few do.
     "umpire-attack": Experiment("game", range(231, 238), LAB),
-    "umpire-steady": Experiment("game", range(241, 244), LAB | {"opponent": "steady"}),
+    "umpire-steady": Experiment("game", range(241, 245), LAB | {"opponent": "steady"}),
     "umpire-human": Experiment("game", [251], LAB | {"opponent": "human"}),
 }
 
