@@ -9,11 +9,11 @@ from eyehand_core.errors import InputError
 
 pytestmark = pytest.mark.nodes
 
-# The first shows the cameras where the robot stands. The next pass 0.6 m to the left and 0.8 m to
+# The first shows the cameras where the robot stands. The next pass 0.8 m to the left and 0.8 m to
 # the right, and the last is too short for a robot that does not step in.
 SHOTS = """x,y,z,vx,vy,vz,wx,wy,wz
 1.3,0.1,1.1,-5.0,-0.3,1.6,0,0,0
-1.3,0.1,1.1,-5.0,0.95,1.6,0,0,0
+1.3,0.1,1.1,-5.0,1.3,1.6,0,0,0
 1.3,0.2,1.1,-5.0,-1.9,1.6,0,0,0
 1.0,0.1,1.0,-2.9,0.0,2.0,0,0,0
 """
