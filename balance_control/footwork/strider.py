@@ -109,7 +109,8 @@ class Strider:
         self.steady = True
         """Whether the real robot could lift a foot. The caller keeps it up to date."""
         self._stride = Stride(left.point, right.point, middle.yaw, middle.point)
-        self._sway = Sway(middle.point * (1 + 2 * self._pendulum.coupling), elapsed=PAUSE_S)
+        rested = PAUSE_S + LANDING_TIME_S
+        self._sway = Sway(middle.point * (1 + 2 * self._pendulum.coupling), elapsed=rested)
         self._offered = self._stride
         """The step as it began."""
         self._landing_yaw = left.yaw

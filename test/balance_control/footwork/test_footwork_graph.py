@@ -40,6 +40,14 @@ def test_a_misplaced_robot_shifts_aside_steps_in_and_ends_at_its_stance(tmp_path
     assert result["stance_error_deg"] < 2
 
 
+def test_legs_that_do_not_play_yet_stand_still_for_the_calibration():
+    stepping = []
+    with eyehand.simulate("table-tennis", footwork=True, conditions="lab") as run:
+        run.listen("stepping", lambda message: stepping.append(message.data))
+        run.run_for(0.5)
+    assert not any(stepping)
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [({"robot": "ur5e_paddle"}, "needs legs"), ({"controller": "zmp"}, "controller full, not zmp")],

@@ -229,6 +229,8 @@ def test_bad_input_to_a_launch_gets_one_line_and_status_2(children, argument, me
 
 @needs_launch
 def test_the_manuals_steps_take_an_lbr_to_its_first_slow_motion(children, tmp_path, monkeypatch):
+    pytest.importorskip("control_msgs.action", reason="the ROS wheels have no control_msgs")
+
     def run(*words):
         return subprocess.run(
             words, capture_output=True, text=True, timeout=PATIENCE, check=True
