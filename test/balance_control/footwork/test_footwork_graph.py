@@ -10,11 +10,13 @@ from eyehand_core.errors import InputError
 pytestmark = pytest.mark.nodes
 
 # The first shows the cameras where the robot stands. The next pass 0.8 m to the left and 0.8 m to
-# the right, and the last is too short for a robot that does not step in.
+# the right. The fourth gives time for the step back, and the last is too short for a robot that
+# does not step in.
 SHOTS = """x,y,z,vx,vy,vz,wx,wy,wz
 1.3,0.1,1.1,-5.0,-0.3,1.6,0,0,0
 1.3,0.1,1.1,-5.0,1.3,1.6,0,0,0
 1.3,0.2,1.1,-5.0,-1.9,1.6,0,0,0
+1.3,0.1,1.1,-5.0,-0.3,1.6,0,0,0
 1.0,0.1,1.0,-2.9,0.0,2.0,0,0,0
 """
 
@@ -34,7 +36,7 @@ def test_a_misplaced_robot_shifts_aside_steps_in_and_ends_at_its_stance(tmp_path
     assert any(MOVES[move].foot is not None for move in moves if move > 0)
     assert any(MOVES[move].foot is None for move in moves if move > 0)
     assert result["success"]
-    assert result["returns"] == 4
+    assert result["returns"] == 5
     assert result["steps"] >= 4
     assert result["stance_error_m"] < 0.03
     assert result["stance_error_deg"] < 2
