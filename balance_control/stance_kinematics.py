@@ -41,6 +41,7 @@ from eyehand_core.rotations import (
     roll_pitch_yaw,
     scaled,
     transformed,
+    velocity_at,
 )
 
 # The frames that are followed, after the soles `LEFT` and `RIGHT`.
@@ -206,18 +207,13 @@ def _floor(
         foot = RIGHT if loaded[RIGHT] else LEFT
         floor = composed(in_root[foot], inverse(skeleton.in_stance[foot]))
         twist = twists[skeleton.carriers[foot]]
-        return floor, _velocity_at(floor, twist), triple(twist, ANGULAR)
+        return floor, velocity_at(twist, column_of(floor, TRANSLATION)), triple(twist, ANGULAR)
     velocity = turning = (0.0, 0.0, 0.0)
     for foot in (LEFT, RIGHT):
         twist = twists[skeleton.carriers[foot]]
-        velocity = plus(velocity, _velocity_at(in_root[foot], twist), 0.5)
+        velocity = plus(velocity, velocity_at(twist, column_of(in_root[foot], TRANSLATION)), 0.5)
         turning = plus(turning, triple(twist, ANGULAR), 0.5)
     return midway(in_root[LEFT], in_root[RIGHT]), velocity, turning
-
-
-@njit(cache=True)
-def _velocity_at(pose: Array, twist: Array) -> Triple:
-    return plus(triple(twist, LINEAR), cross(triple(twist, ANGULAR), column_of(pose, TRANSLATION)))
 
 
 @njit(cache=True)

@@ -10,7 +10,16 @@ import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.compiled import njit
-from eyehand_core.kinematics import TRANSLATION, Triple, column_of, cross, rotated
+from eyehand_core.kinematics import (
+    ANGULAR,
+    LINEAR,
+    TRANSLATION,
+    Triple,
+    column_of,
+    cross,
+    rotated,
+    triple,
+)
 
 # Below this, in rad, an angle and its sine are equal to rounding.
 _TINY_ANGLE = 1e-8
@@ -38,6 +47,12 @@ def put(values: Array, first: int, vector: Triple) -> None:
 def transformed(pose: Array, point: Triple) -> Triple:
     """Return a point of a pose's frame in its parent's."""
     return plus(rotated(pose, point), column_of(pose, TRANSLATION))
+
+
+@njit(cache=True)
+def velocity_at(twist: Array, point: Triple) -> Triple:
+    """Return the velocity that a twist or a screw gives a point."""
+    return plus(triple(twist, LINEAR), cross(triple(twist, ANGULAR), point))
 
 
 @njit(cache=True)

@@ -72,7 +72,9 @@ def candidates_message(
     """Return the message of one frame's candidates, each given as (u, v, score)."""
     message = reused or BallCandidates()
     message.header = header
-    us, vs, scores = message.u, message.v, message.score
+    us = message.u
+    vs = message.v
+    scores = message.score
     del us[:], vs[:], scores[:]
     for u, v, score in candidates:
         us.append(u)

@@ -19,12 +19,13 @@ from eyehand_core.kinematics import (
 )
 from eyehand_core.registration import invert, transform_points
 from eyehand_core.robot.player import PlayerProfile
+from eyehand_core.rotations import velocity_at
 from paddle_mpc.placement.strikes import StrikeSet
 from paddle_mpc.stroke import reach
 from paddle_mpc.stroke.arm import JOINT_ROOM_RAD
 from paddle_mpc.stroke.player import Player, post_in_root
 from paddle_mpc.stroke.pricing import BOUNCE_MEASURED_AFTER_S
-from paddle_mpc.stroke.reach import tool_at, velocity_at
+from paddle_mpc.stroke.reach import tool_at
 from paddle_mpc.stroke.swing import Swings
 
 # A strike with this strain is made half of the time, and the chance falls over this much more.

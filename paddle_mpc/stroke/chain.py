@@ -14,13 +14,12 @@ from eyehand_core.kinematics import (
     LINEAR,
     TRANSLATION,
     column_of,
-    cross,
     forward_kinematics,
     identity_displacements,
     triple,
 )
 from eyehand_core.robot.model import RobotModel
-from eyehand_core.rotations import composed, plus, put
+from eyehand_core.rotations import composed, put, velocity_at
 
 # Margins and steps are given in radians. On a slide, a radian counts as this length.
 SLIDE_M_PER_RAD = 0.25
@@ -74,8 +73,6 @@ def _locate(screws: Array, link_at_zero: Array, angles: Array) -> tuple[Array, A
     pose = composed(displacements[joints - 1], link_at_zero)
     jacobian = np.empty((6, joints))
     for joint, screw in enumerate(moved):
-        axis = triple(screw, ANGULAR)
-        swept = cross(axis, column_of(pose, TRANSLATION))
-        put(jacobian[:, joint], LINEAR, plus(triple(screw, LINEAR), swept))
-        put(jacobian[:, joint], ANGULAR, axis)
+        put(jacobian[:, joint], LINEAR, velocity_at(screw, column_of(pose, TRANSLATION)))
+        put(jacobian[:, joint], ANGULAR, triple(screw, ANGULAR))
     return pose, jacobian

@@ -22,8 +22,9 @@ from eyehand_core.kinematics import (
     identity_displacements,
     triple,
 )
+from eyehand_core.rotations import velocity_at
 from paddle_mpc.stroke.brush import spin_of_shot
-from paddle_mpc.stroke.reach import tool_at, velocity_at
+from paddle_mpc.stroke.reach import tool_at
 
 # The last two entries of a hit.
 DELAY = -2

@@ -11,18 +11,15 @@ import numpy as np
 from eyehand_core.arrays import Array
 from eyehand_core.compiled import njit
 from eyehand_core.kinematics import (
-    ANGULAR,
     BASE,
-    LINEAR,
     TRANSLATION,
     Triple,
     column_of,
-    cross,
     forward_kinematics,
     identity_displacements,
     rotated,
-    triple,
 )
+from eyehand_core.rotations import transformed, velocity_at
 from paddle_mpc.stroke.aim import FLIGHT_TIME, PITCH, SPEED, YAW, direction, first_guess
 
 # The time that an approach loses to building its acceleration up and down.
@@ -53,16 +50,8 @@ def rough_contacts(
 @njit(cache=True)
 def tool_at(displacement: Array, tool_at_zero: Array) -> tuple[Triple, Triple]:
     """Return the tool's position and z axis, once the last link is displaced."""
-    x, y, z = rotated(displacement, column_of(tool_at_zero, TRANSLATION))
-    dx, dy, dz = column_of(displacement, TRANSLATION)
-    return (x + dx, y + dy, z + dz), rotated(displacement, column_of(tool_at_zero, 2))
-
-
-@njit(cache=True)
-def velocity_at(twist: Array, point: Triple) -> Triple:
-    """Return the velocity that a twist or a screw gives a point."""
-    x, y, z = cross(triple(twist, ANGULAR), point)
-    return x + twist[LINEAR], y + twist[LINEAR + 1], z + twist[LINEAR + 2]
+    position = transformed(displacement, column_of(tool_at_zero, TRANSLATION))
+    return position, rotated(displacement, column_of(tool_at_zero, 2))
 
 
 @njit(cache=True)

@@ -45,7 +45,9 @@ class Camera:
         """Return the good candidates as rays, and the angle of one pixel."""
         if self.model is None:
             raise InputError(f"waiting for a valid calibration on {self.name}/camera_info")
-        us, vs, scores = candidates.u, candidates.v, candidates.score
+        us = candidates.u
+        vs = candidates.v
+        scores = candidates.score
         if not len(us) == len(vs) == len(scores):
             raise InputError("its candidates' u, v and score differ in length")
         pixels = [

@@ -11,9 +11,9 @@ import numpy as np
 from eyehand_core.arrays import Array
 from eyehand_core.ball import physics
 from eyehand_core.ball.model import LEARNED
-from eyehand_core.ball.physics import VX, VY, VZ, WX, WY, WZ, X, Y, Z
+from eyehand_core.ball.physics import VX, VY, VZ, WX, X, Y, Z
 from eyehand_core.compiled import njit
-from eyehand_core.kinematics import Triple
+from eyehand_core.kinematics import Triple, triple
 
 # The entries of a belief's vector that follow the ball's state, in the order of `LEARNED`.
 BALL_SIZE = physics.STATE_SIZE
@@ -84,7 +84,8 @@ def transform(covariance: Array, change: Array) -> None:
 @njit(cache=True)
 def _acceleration_slopes(mean: Array, model: Array) -> tuple[Triple, ...]:
     """The acceleration's derivatives by all that it depends on: `mean[VX : MAGNUS_INDEX + 1]`."""
-    vx, vy, vz, wx, wy, wz = mean[VX], mean[VY], mean[VZ], mean[WX], mean[WY], mean[WZ]
+    vx, vy, vz = triple(mean, VX)
+    wx, wy, wz = triple(mean, WX)
     step = _FINITE_DIFFERENCE
     base = physics.acceleration(vx, vy, vz, wx, wy, wz, model)
     model[physics.DRAG] += step
