@@ -92,6 +92,7 @@ class PlayingArm:
         joints = len(chain.home)
         self._probes = np.vstack([np.zeros(joints), programs.PROBE_RAD * np.eye(joints)])
         tilting = self.effects(chain.home).tilting
+        self._tipping = tilting[:2]
         travel = np.diag(TRAVEL_WEIGHT / chain.limits.velocity**2)
         self.metric: Array = travel + MOMENTUM_WEIGHT * tilting.T @ tilting
         """`dq @ metric @ dq` is the cost of a move: the time it takes and the balance it upsets."""
@@ -109,6 +110,10 @@ class PlayingArm:
             inertia += self.extra.payload * levers.T @ levers
             gravity -= self.extra.payload * model.gravity.linear @ levers
         return Effects(inertia, gravity, moment / self._weight)
+
+    def tipping(self, acceleration: Array) -> float:
+        """Return about how far an acceleration of the joints moves the ZMP, in m."""
+        return math.hypot(*self._tipping @ acceleration)
 
     def tool_speeds(self, states: Array) -> tuple[Array, Array]:
         """Return the tool's speed in each state, and its slopes by the joints' speeds."""

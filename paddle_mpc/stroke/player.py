@@ -83,8 +83,8 @@ class Player:
         )
         """Of the root link's thickest shape, in m."""
         swung = self._swung_free_arm(self._shapes)
-        # A robot that steps in brings its free hand to the table.
-        hand = self._swung_free_arm(self._free_hand()) if footwork else []
+        # A turn of the waist, a bow or a step in brings the free hand to the table.
+        hand = self._swung_free_arm(self._free_hand())
         self.arm = self.arm_to(paddle.link, playing, swung, hand)
         head = self.profile.head
         looking = joints_moving(self.whole, head, self.joints) if head else ()
@@ -113,10 +113,11 @@ class Player:
 
     def _free_hand(self) -> list[Capsule]:
         """Return the free arm's outermost shape, if it has any."""
+        if not self.robot.profile.floating_base:
+            return []
         swinging = list(self.robot.section("body", BodyProfile).free_arm)
-        return [shape for shape in self._shapes if joints_moving(self.whole, shape.link, swinging)][
-            -1:
-        ]
+        shapes = [each for each in self._shapes if joints_moving(self.whole, each.link, swinging)]
+        return shapes[-1:]
 
     def arm_to(
         self,

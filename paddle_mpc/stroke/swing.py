@@ -28,6 +28,9 @@ RAMP_ACCELERATION = 1.5
 RAMP_JERK = 6.0
 # If a quintic home would take more than this many times `recovery`, the arm cruises instead.
 LONGEST_GENTLE_RECOVERY = 1.25
+# The way home moves the ZMP by no more than this share of `zmp_shift`. It starts where the body
+# leans most, and the trunk's rising from a bow pushes the ZMP further the same way.
+HOMING_ZMP_SHARE = 0.4
 # A way home that takes longer than this at the allowed speeds is refused.
 LONGEST_WAY_HOME_S = 20.0
 # Motions are built to this share of what the checks allow.
@@ -105,13 +108,16 @@ class Swings(MotionChecks):
         bounds = self.top_speed, self.top_acceleration, self.top_jerk, self._arm.limits.velocity
         ratios = np.abs(goal - rest) / np.array(bounds)
         at_top_speed, over_acceleration, over_jerk, at_limit = ratios.max(axis=1).tolist()
+        tipping = QUINTIC_ACCELERATION * self._arm.tipping(goal - rest)
+        balanced = math.sqrt(tipping / (HOMING_ZMP_SHARE * self.settings.zmp_shift))
+        recovery = max(self.settings.recovery, balanced)
         gentle = max(
-            self.settings.recovery,
+            recovery,
             PEAK_OVER_MEAN * max(HOMING_TIME_FACTOR * at_limit, at_top_speed),
             math.sqrt(QUINTIC_ACCELERATION * over_acceleration),
             math.cbrt(QUINTIC_JERK * over_jerk),
         )
-        longest = LONGEST_GENTLE_RECOVERY * self.settings.recovery
+        longest = LONGEST_GENTLE_RECOVERY * recovery
         if gentle <= longest:
             times = np.array([0.0, gentle])
             return Spline(start + leisure * times, np.array([_at_rest(rest), _at_rest(goal)]))
