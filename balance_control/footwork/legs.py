@@ -14,9 +14,9 @@ import pinocchio as pin
 from balance_control.axes import BODY, POSITION, ROLL, SOLES, VELOCITY, XY, YAW, X, Y, Z
 from balance_control.biped import Biped
 from balance_control.footwork.levelling import SwingLevelling
-from balance_control.footwork.moves import MOVES, STAY, ReadyStance
+from balance_control.footwork.moves import MOVES, STAY, WAY_BACK, ReadyStance
 from balance_control.footwork.stretch import StretchRelief
-from balance_control.footwork.strider import PATH_SAMPLES, PATH_TICKS, Strider
+from balance_control.footwork.strider import PATH_SAMPLES, PATH_TICKS, Path, Strider
 from balance_control.full.law import BOTH_FEET, STANDING, FullGains, FullLaw
 from balance_control.law import PlannedMotion, Stance
 from balance_control.planar import Pose, footprint_of, midway
@@ -101,7 +101,7 @@ class PlayingLegs:
     def warm_up(self) -> None:
         """Compile the loops, so that no real tick has to wait for that."""
         self.step(0.0, Stance.blank(), [])
-        self.offer()
+        self._offer_of(self._strider.paths())
         self.restart(self._biped.robot.home)
 
     def tune(self, gains: FullGains, footing: FootingGains) -> None:
@@ -132,12 +132,18 @@ class PlayingLegs:
         self._modifier.restart(np.zeros((2, 3)))
         self._time = math.inf
         self._steady_for = 0.0
+        self._stance: Stance | None = None
         self.ready = False
 
     @property
     def moving(self) -> bool:
         """Whether a step or a shift is under way, which must be finished before a stop."""
         return not self._strider.resting
+
+    @property
+    def stepping(self) -> bool:
+        """Whether a step is under way, from the push to the landing."""
+        return self._strider.stepping
 
     @property
     def move(self) -> int:
@@ -155,13 +161,14 @@ class PlayingLegs:
         Without a stance that can be trusted, it follows the pattern without feedback.
         """
         strider = self._strider
+        self._stance = stance
         departure = self._departure()
         self._steady_for += self._period
         if not (stance and self._is_steady(stance, departure)):
             self._steady_for = 0.0
         strider.steady = self._steady_for > STEADY_TIME_S
         if self.choice is None:
-            centre = self._own_centre(stance) if stance and strider.may_step else None
+            centre = self._own_centre() if strider.may_step else None
             strider.recover(centre)
             self.ready |= centre is not None and not strider.stepping
         else:
@@ -185,10 +192,19 @@ class PlayingLegs:
         self._trajectory.motion[:, self._arm] = self._arm_at_home + arm
         return self._trajectory.follow(posture)
 
-    def offer(self) -> OfferedPaths:
-        """Return the paths that the trunk can take from the time of the last stance on."""
+    def offer(self) -> OfferedPaths | None:
+        """Return the paths that the trunk can take from the time of the last stance on, if any.
+
+        Those of the moves come while there is a `choice`, and last comes any step back.
+        """
+        paths = [] if self.choice is None else self._strider.paths()
+        if way_back := self._strider.way_back(self._own_centre()):
+            paths.append(way_back)
+        return self._offer_of(paths) if paths else None
+
+    def _offer_of(self, foreseen: Sequence[Path]) -> OfferedPaths:
         strider = self._strider
-        moves, costs, points, landings = zip(*strider.paths(), strict=True)
+        moves, costs, points, landings = zip(*foreseen, strict=True)
         now = self._samples[0].posture[POSITION]
         start = [[complex(*now[part, XY])] for part in (BODY, LEFT, RIGHT)]
         paths = np.concatenate([np.broadcast_to(start, (len(moves), 3, 1)), points], axis=2)
@@ -198,6 +214,7 @@ class PlayingLegs:
         times[times > 0] += self._lead * self._period
         kept = depths.max(axis=1) < DEEPEST_RELIEF * self._biped.height
         kept[0] = True
+        kept |= np.equal(moves, WAY_BACK)
         return OfferedPaths(
             list(compress(moves, kept)),
             list(compress(costs, kept)),
@@ -245,9 +262,10 @@ class PlayingLegs:
             return False
         return abs(departure.capture_point(1 / math.sqrt(self._lag))) < STEADY * sole_length
 
-    def _own_centre(self, stance: Stance) -> Pose | None:
+    def _own_centre(self) -> Pose | None:
         """Return `centre` in the pattern's frame."""
-        if self.centre is None:
+        stance = self._stance
+        if self.centre is None or stance is None:
             return None
         seen = midway(stance.footprint(LEFT), stance.footprint(RIGHT))
         return midway(*self._strider.feet).then(seen.to(self.centre))

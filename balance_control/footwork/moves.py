@@ -63,3 +63,5 @@ def _moves() -> list[Move]:
 MOVES = _moves()
 """A move's number is its index here."""
 STAY = 0
+WAY_BACK = -1
+"""The number under which the step back to the stance is offered. It is `TrunkChoice.NO_BALL`."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from balance_control.biped import Biped
-from balance_control.footwork.moves import MOVES, STAY, Move, ReadyStance
+from balance_control.footwork.moves import MOVES, STAY, WAY_BACK, Move, ReadyStance
 from balance_control.footwork.pendulum import (
     Pendulum,
     Points,
@@ -206,19 +206,22 @@ class Strider:
         if self.stepping:
             return
         self.choose(STAY)
-        foot = self.astray(centre) if centre is not None and self.may_step else None
-        if centre is None or foot is None:
+        step = self._step_back(centre) if self.may_step else None
+        if step is None:
             return
-        start = self.feet[foot].point
-        point, yaw = self._within_reach(foot, self.places(centre)[foot])
-        for share in RETURN_SHARES:
-            plan = self._step_to(foot, start + share * (point - start), MOVES[STAY].share)
-            if self._arrives(plan):
-                self.move = STAY
-                self._adopt(plan, yaw)
-                if not self.lunged:
-                    self.postures.middle = plan.stride.goal
-                return
+        plan, yaw = step
+        self.move = STAY
+        self._adopt(plan, yaw)
+        if not self.lunged:
+            self.postures.middle = plan.stride.goal
+
+    def way_back(self, centre: Pose | None) -> Path | None:
+        """Return the path of the step that `recover` will begin once the robot is steady."""
+        step = None if self.stepping else self._step_back(centre)
+        if step is None:
+            return None
+        plan, _ = step
+        return Path(WAY_BACK, 0.0, *self._foresee(plan))
 
     def replan(self, departure: Tipping) -> None:
         """Suit a swinging foot's landing to the measured state, less the pattern's."""
@@ -279,6 +282,19 @@ class Strider:
         forward = cmath.rect(1.0, self._stride.heading)
         place = self.feet[1 - move.foot].point + forward * self.lunge(move)
         return self._step_to(move.foot, place, move.share)
+
+    def _step_back(self, centre: Pose | None) -> tuple[Plan, float] | None:
+        """Return the next step toward the stance about a centre, and its sole's yaw on landing."""
+        foot = None if centre is None else self.astray(centre)
+        if centre is None or foot is None:
+            return None
+        start = self.feet[foot].point
+        point, yaw = self._within_reach(foot, self.places(centre)[foot])
+        for share in RETURN_SHARES:
+            plan = self._step_to(foot, start + share * (point - start), MOVES[STAY].share)
+            if self._arrives(plan):
+                return plan, yaw
+        return None
 
     def _step_to(self, foot: int, place: complex, share: float) -> Plan:
         """Return a step, after which the right foot bears a share of the weight."""

@@ -37,8 +37,8 @@ class TrunkServer:
         self._move = TrunkChoice.NO_BALL
         self._chosen_at = -np.inf
         self._offered_at = -np.inf
-        self._news = True, TrunkChoice.STAY
-        """Whether the last offer was for no ball, and the move under way then."""
+        self._news = True, TrunkChoice.STAY, False
+        """Whether the last offer was for no ball, the move then, and whether in mid-step."""
         self._stepping = False
         self._paths = node.advertise(TrunkPaths, "trunk/paths")
         self._stepping_outlet = node.advertise(Bool, "stepping", LATCHED)
@@ -62,15 +62,14 @@ class TrunkServer:
         if legs.moving != self._stepping:
             self._stepping = legs.moving
             self._stepping_outlet.publish(Bool(data=self._stepping))
-        news = legs.choice is None, legs.move
+        news = legs.choice is None, legs.move, legs.stepping
         if news == self._news and 0 <= time - self._offered_at < OFFER_PERIOD_S:
             return
         self._news = news
         self._offered_at = time
         message = TrunkPaths(ready=legs.ready and controller.balancing)
         set_seconds(message.header.stamp, time)
-        if message.ready and legs.choice is not None:
-            offer = legs.offer()
+        if message.ready and (offer := legs.offer()):
             message.moves = offer.moves
             message.costs = doubles(offer.costs)
             message.landings = doubles(offer.landings)

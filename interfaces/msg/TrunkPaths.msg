@@ -1,6 +1,6 @@
 # The paths along which the legs can carry the trunk from the stamp on. With footwork their owner
-# sends one about 25 times a second. It holds paths only while a TrunkChoice says that a ball is in
-# play.
+# sends one about 25 times a second. It holds the moves' paths only while a TrunkChoice says that a ball
+# is in play. If a foot is out of place, it holds the step back too, as the move NO_BALL.
 std_msgs/Header header
 
 # Whether the robot has taken up its ready stance.

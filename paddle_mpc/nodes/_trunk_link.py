@@ -41,7 +41,7 @@ class TrunkLink:
 
     def _on_paths(self, message: TrunkPaths) -> None:
         self.ready = message.ready
-        self._chooser.offer = _offer(message)
+        self._chooser.take(_offer(message))
 
 
 def _offer(message: TrunkPaths) -> TrunkOffer | None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -50,6 +51,8 @@ class Planner:
     """
 
     def __init__(self, robot: Robot, table: BallModel, settings: PlannerSettings) -> None:
+        if settings.footwork:
+            settings = replace(settings, swing=settings.swing.for_wide_stance())
         kind: type[StrokePlannerProtocol] = StrokeSearch
         if settings.implementation:
             kind = load_implementation(settings.implementation, StrokePlannerProtocol)
@@ -181,7 +184,7 @@ class Planner:
         self._arm.advance(sample.time, start)
         self.server.advance(sample.time, body)
         if self.trunk:
-            self.trunk.follow(sample.time, self.shot)
+            self.trunk.follow(sample.time, self.shot, self._arm.spline, body)
         if body:
             if self.sequence.upcoming.serve and self.state.phase is PlayPhase.WAITING:
                 self._plan_toss(sample.time)

@@ -61,6 +61,15 @@ class SwingSettings:
     """The share of `speed_share`, `effort_share`, `zmp_shift` and `twist` that a return may use
     for a pace or a spin that is asked for. Such a stroke runs at its bounds from start to end.
     Lower it if the joints then lag or overshoot."""
+    wide_stance: Annotated[float, within(1.0, 3.0)] = 1.0
+    """With footwork the feet stand further apart, and `zmp_shift` and `twist` are this many times
+    as wide."""
+
+    def for_wide_stance(self) -> "SwingSettings":
+        """Return these settings, with what footwork's stance allows of the balance."""
+        return replace(
+            self, zmp_shift=self.wide_stance * self.zmp_shift, twist=self.wide_stance * self.twist
+        )
 
     def for_asked_returns(self) -> "SwingSettings":
         """Return these settings, with the reserve that `asked_share` keeps."""

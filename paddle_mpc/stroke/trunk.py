@@ -3,11 +3,13 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from eyehand_core.arrays import Array
 from eyehand_core.trajectory import Spline
+from paddle_mpc.stroke.checks import POSITION
 from paddle_mpc.stroke.flight import BaseState
 from paddle_mpc.stroke.player import Player
 from paddle_mpc.stroke.pricing import StrikePricer
@@ -18,6 +20,8 @@ from paddle_mpc.stroke.swing import Swings
 
 # The move that every offer begins a ball with, as in `TrunkChoice.msg`.
 STAY = 0
+# The number under which the legs offer their step back to the stance.
+WAY_BACK = -1
 # The strikes' costs, for each unit of a move's.
 MOVE_COST = 1.0
 # Another path replaces the present one only if it costs this much less, without a stroke and with,
@@ -27,6 +31,8 @@ SWITCH_GAIN_WITH_STROKE = 1.0
 SWITCH_BEFORE_HIT_S = 0.3
 # The legs keep to a move for this long after the hit.
 FOLLOW_THROUGH_S = 0.04
+# The arm's motion is checked against the way back at this period.
+WAY_BACK_CHECK_PERIOD_S = 0.03
 # An offer that is older than this is void.
 OFFER_TIMEOUT_S = 0.1
 # While no stroke is found, the paths without a new step grow dearer at this rate, for this long.
@@ -57,6 +63,16 @@ class TrunkOffer:
         """Return an offered move's displacement over time."""
         return Spline(self.times, self._knots[self.moves.index(move)])
 
+    def without(self, move: int) -> "TrunkOffer | None":
+        """Return the offer of the other moves, if there are any."""
+        kept = np.not_equal(self.moves, move)
+        if not kept.any():
+            return None
+        moves = list(compress(self.moves, kept))
+        return TrunkOffer(
+            moves, self.costs[kept], self.landings[kept], self.times, self.displacements[kept]
+        )
+
     @cached_property
     def _knots(self) -> Array:
         rates = np.gradient(self.displacements, self.times, axis=1)
@@ -70,6 +86,8 @@ class PathChooser:
     def __init__(self, player: Player, swings: Swings) -> None:
         self.offer: TrunkOffer | None = None
         self.move: int | None = None
+        self._way_back: Spline | None = None
+        self._clearance = player.arm.clearance
         self._swings = swings
         self._pricer = StrikePricer(player, swings)
         room = player.trunk_radius + TRUNK_MARGINS * swings.settings.margin
@@ -81,14 +99,28 @@ class PathChooser:
         self._shot: Shot | None = None
         self._held_until = -math.inf
 
-    def follow(self, now: float, shot: Shot | None) -> None:
-        """Call on each tick. A new ball stops the legs' recovery, and a ball's end allows it."""
+    def take(self, offer: TrunkOffer | None) -> None:
+        """Take the legs' newest offer."""
+        self.offer = offer
+        self._way_back = None
+        if offer and WAY_BACK in offer.moves:
+            self.offer = offer.without(WAY_BACK)
+            self._way_back = offer.path(WAY_BACK)
+
+    def follow(self, now: float, shot: Shot | None, motion: Spline, body: BaseState | None) -> None:
+        """Call on each tick. A new ball stops the legs' recovery, and a ball's end allows it.
+
+        The legs must wait while their recovery would carry the arm's `motion` into the table.
+        """
         if shot and shot is not self._shot:
             self.move = STAY
             self._fruitless_since = math.inf
             self._held_until = -math.inf
         elif not shot and now >= self._held_until:
-            self.move = None
+            if body is None or self._recovery_is_clear(now, motion, body):
+                self.move = None
+            elif self.move is None:
+                self.move = STAY
         if shot and shot.stroke:
             self._held_until = shot.stroke.time + FOLLOW_THROUGH_S
         self._shot = shot
@@ -140,6 +172,22 @@ class PathChooser:
         if self.offer is None or self.move not in self.offer.moves:
             return body
         return replace(body, path=self.offer.path(self.move))
+
+    def _recovery_is_clear(self, now: float, motion: Spline, body: BaseState) -> bool:
+        """Return whether the arm keeps its margin, or all of it that the present path leaves."""
+        paths = [self._way_back] if self._way_back else []
+        if self.move not in (None, STAY) and self.offer and STAY in self.offer.moves:
+            paths.append(self.offer.path(STAY))
+        if not paths or now >= motion.end:
+            return True
+        times = np.arange(now, motion.end, WAY_BACK_CHECK_PERIOD_S)
+        postures = motion.sample(times)[:, POSITION]
+
+        def least_gap(moving: BaseState) -> float:
+            return float(self._clearance.gaps(postures, moving.poses(times), to_itself=False).min())
+
+        needed = min(least_gap(self.on_path(body)), 0.0)
+        return all(least_gap(replace(body, path=path)) >= needed for path in paths)
 
     def _cheapest(
         self, offer: TrunkOffer, situation: Situation, ground_speed: float, gain: float

@@ -65,6 +65,7 @@ def test_the_trunk_goes_along_the_path_that_was_offered(biped, move):
     legs = PlayingLegs(biped, ReadyStance(), TICK, LEAD)
     strider = in_ready_stance(legs._strider)
     legs._samples.extend([strider.advance()] * (LEAD + 1))
+    legs.choice = 0
     offer = legs.offer()
     index = offer.moves.index(move)
     strider.choose(move)
