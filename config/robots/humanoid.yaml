@@ -47,7 +47,7 @@ parameters:
     catches: true
     fast_gait: {forward: 0.251, backward: 0.2, sideways: 0.402, turn: 0.4, lift: 0.025, crouch: 0.08,
                 swing_time: 0.33, transfer_time: 0.05}
-  stroke_planner: {swing: {wide_stance: 1.3}}
+  stroke_planner: {swing: {wide_stance: 1.15}}
   balance_simulator: {shoulder: right_shoulder, push: {height: 1.33}}
   walk_simulator: {push: {height: 1.33}}
 
