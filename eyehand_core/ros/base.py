@@ -28,6 +28,7 @@ from eyehand_core.ros.configurable import ROS_PARAMETERS as ROS_PARAMETERS  # no
 from eyehand_core.ros.configurable import ConfigurableNode, P
 from eyehand_core.ros.outlet import Outlet as Outlet  # noqa: PLC0414
 from eyehand_core.ros.outlet import Scheduler as Scheduler  # noqa: PLC0414
+from eyehand_core.ros.rosidl_private import expose_slots
 from eyehand_core.ros.stamps import to_stamp
 
 RELIABLE = QoSProfile(depth=20)
@@ -122,6 +123,7 @@ class Node(ConfigurableNode[P]):
 
     def advertise(self, kind: type, topic: str, qos: QoSProfile = RELIABLE) -> Outlet:
         """Create a publisher."""
+        expose_slots(kind)
         # An executor would look at each publisher's QoS events on every pass.
         group = self.scheduler.group if self.scheduler and self.in_lock_step else None
         publisher = self.create_publisher(kind, topic, qos, callback_group=group)
@@ -132,6 +134,7 @@ class Node(ConfigurableNode[P]):
         self, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile = SENSOR
     ) -> None:
         """Create a subscription: best-effort unless told, which matches any publisher."""
+        expose_slots(kind)
 
         def serve(message: Any) -> None:
             self._call(callback, message)

@@ -6,7 +6,6 @@ each message within it. Whatever is not provided for here is left to rclpy.
 
 import array
 import functools
-import importlib
 import re
 import struct
 from typing import Any, Protocol
@@ -14,7 +13,7 @@ from typing import Any, Protocol
 import numpy as np
 from rclpy.serialization import deserialize_message, serialize_message
 
-from eyehand_core.ros.rosidl_private import layout_of
+from eyehand_core.ros.rosidl_private import layout_of, message_type
 
 LITTLE_ENDIAN_CDR = b"\x00\x01"
 HEADER_BYTES = 4
@@ -86,26 +85,18 @@ def _field_codec(field_type: str) -> _Codec:
     if match["listed"] and element in CODES:
         return _Numbers(CODES[element])
     if match["listed"]:
-        return _Names() if element == "string" else _List(_Message(_message_type(element)))
+        return _Names() if element == "string" else _List(_Message(message_type(element)))
     if match["count"] and element in CODES:
         return _FixedNumbers(CODES[element], int(match["count"]))
     if field_type in SCALAR_CODES:
         return _Scalar(SCALAR_CODES[field_type])
-    return _String() if field_type == "string" else _Message(_message_type(field_type))
-
-
-def _message_type(field_type: str) -> Any:
-    package, _, name = field_type.partition("/")
-    if not name.isidentifier():
-        raise NotImplementedError
-    kind = getattr(importlib.import_module(f"{package}.msg"), name, None)
-    if kind is None:  # It is part of an action or a service.
-        raise NotImplementedError
-    return kind
+    return _String() if field_type == "string" else _Message(message_type(field_type))
 
 
 class _Message:
     def __init__(self, kind: Any) -> None:
+        if kind is None:  # It is another plain type, or part of an action or a service.
+            raise NotImplementedError
         field_types, self._other_slots = layout_of(kind)
         if not field_types:
             raise NotImplementedError

@@ -1,6 +1,8 @@
 """Every use of how rosidl lays out a generated message, which may change in any release."""
 
 import functools
+import importlib
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -25,6 +27,41 @@ def layout_of(kind: Any) -> tuple[dict[str, str], list[tuple[str, Any]]]:
     return fields, [(slot, getattr(new, slot)) for slot in kind.__slots__ if slot not in fields]
 
 
+def message_type(field_type: str) -> Any:
+    """Return the class that a type such as `std_msgs/Header` names; None unless it is a message."""
+    package, _, name = field_type.partition("/")
+    if not name.isidentifier():
+        return None
+    return getattr(importlib.import_module(f"{package}.msg"), name, None)
+
+
+@functools.cache
+def expose_slots(kind: Any) -> None:
+    """Let the fields of a message type, and of those within it, be read without a Python call.
+
+    Each field is a property around a slot, and a tick makes some 700 such calls. Where the setter
+    converts nothing, the slot itself takes the property's place. The checks that
+    `ROS_PYTHON_CHECK_FIELDS=1` asks for are in those setters, so with them the type is left alone.
+    """
+    if getattr(kind(), "_check_fields", True):
+        return
+    for name, field_type in kind.get_fields_and_field_types().items():
+        element = _element_of(field_type)
+        if element == field_type:
+            setattr(kind, name, vars(kind)[f"_{name}"])
+        else:
+            setattr(kind, name, vars(kind)[name].getter(operator.attrgetter(f"_{name}")))
+        if within := message_type(element):
+            expose_slots(within)
+
+
+def _element_of(field_type: str) -> str:
+    """Return the type of an array's or a sequence's elements, or any other type as it is."""
+    if field_type.startswith("sequence<"):
+        return field_type.removeprefix("sequence<").split(",")[0].removesuffix(">")
+    return field_type.split("[", maxsplit=1)[0]
+
+
 @functools.cache
 def _copier(kind: Any) -> Copier:
     """Write out a function with a line for each slot, as `dataclasses` does for its methods."""
@@ -42,14 +79,13 @@ def _copier(kind: Any) -> Copier:
 
 def _copy_of_value(field_type: str) -> str:
     """Return the expression for a type such as `double[9]`, `sequence<string>` or `pkg/Name`."""
-    is_sequence = field_type.startswith("sequence<")
-    if not (is_sequence or field_type.endswith("]")):
+    element = _element_of(field_type)
+    if element == field_type:
         if "/" in field_type:
             return "copier(type(value))(value)"
         return {"double": "float(value)", "float": "float(float32(value))"}.get(field_type, "value")
-    element = field_type.removeprefix("sequence<").split("[")[0].split(",")[0].removesuffix(">")
     if "/" in element:
         return "[copier(type(each))(each) for each in value]"
     if element not in NUMBERS:
         return "list(value)"
-    return "value[:]" if is_sequence else "value.copy()"
+    return "value[:]" if field_type.startswith("sequence<") else "value.copy()"
