@@ -35,6 +35,9 @@ HOMEWARD_SHARES = np.array([0.0, 0.15, 0.35, 0.6])[:, None, None]
 TOOL_SPEED_SHARE = 0.93
 # The linearised twist of a stroke that leans on its bound is kept to this share of it.
 TWIST_SHARE = 0.92
+# The lean is a constraint once it passes the first share of its bound, and is kept to the second.
+NEAR_LEAN_SHARE = 0.5
+LEAN_SHARE = 0.97
 # Points in the integral over a driver's lag.
 LAG_SAMPLES = 48
 CONSTANT = -1
@@ -135,6 +138,7 @@ class Approach:
         program.bound(control_points[:-1], -swings.top_speed, swings.top_speed)
         self._keep_ranges(program, guess)
         self._keep_efforts(program, effects)
+        self._keep_lean(program, guess)
         limited = np.isfinite(swings.top_jerk)
         if limited.any():
             jerks = np.diff(self.knots[:, ACCELERATION], axis=0) / self.spans[:, None, None]
@@ -247,6 +251,21 @@ class Approach:
         if binding.any():
             values = maps[binding] @ self.knots[1:-1, ACCELERATION]
             program.bound(values, (-most - at_rest)[binding], (most - at_rest)[binding])
+
+    def _keep_lean(self, program: AffineProgram, guess: Spline) -> None:
+        """Bound the lean at the hit, and at the end of the follow-through."""
+        bounds = np.array(self._swings.settings.lean)
+        expected = guess.at(min(self.times[-1], guess.end))
+        expected[ACCELERATION] = 0.0
+        positions, speeds, _ = self.knots[-1]
+        for coasting in (0.0, self._swings.time_to_rest(expected) / 2):
+            about = expected[POSITION] + coasting * expected[VELOCITY]
+            lean, slopes = self._arm.lean(about)
+            share = math.hypot(*lean / bounds)
+            if share > NEAR_LEAN_SHARE:
+                gradient = (lean / bounds**2 / share) @ slopes
+                most = LEAN_SHARE - share + gradient @ about
+                program.bound((gradient @ (positions + coasting * speeds))[None], -math.inf, most)
 
     def _affine(self, basis: Array) -> Array:
         values = basis @ self._inputs.reshape(len(self._inputs), -1)

@@ -79,6 +79,8 @@ class PlayingArm:
         self.extra = extra or ExtraLimits(np.full(len(chain.home), math.inf))
         self._floor = np.array([0.0, 0.0, -height])
         self._weight = mass * GRAVITY
+        self._moving_share = pin.computeTotalMass(chain.model) / mass
+        self._centre_at_home = pin.centerOfMass(chain.model, chain.data, chain.home).copy()
         lower = self.limits.lower
         upper = self.limits.upper
         crowded = np.minimum(CROWDED_RAD * chain.per_radian, (upper - lower) / 3)
@@ -92,7 +94,6 @@ class PlayingArm:
         joints = len(chain.home)
         self._probes = np.vstack([np.zeros(joints), programs.PROBE_RAD * np.eye(joints)])
         tilting = self.effects(chain.home).tilting
-        self._tipping = tilting[:2]
         travel = np.diag(TRAVEL_WEIGHT / chain.limits.velocity**2)
         self.metric: Array = travel + MOMENTUM_WEIGHT * tilting.T @ tilting
         """`dq @ metric @ dq` is the cost of a move: the time it takes and the balance it upsets."""
@@ -111,9 +112,27 @@ class PlayingArm:
             gravity -= self.extra.payload * model.gravity.linear @ levers
         return Effects(inertia, gravity, moment / self._weight)
 
-    def tipping(self, acceleration: Array) -> float:
-        """Return about how far an acceleration of the joints moves the ZMP, in m."""
-        return math.hypot(*self._tipping @ acceleration)
+    def lean(self, posture: Array) -> tuple[Array, Array]:
+        """Return how far a posture has the robot's centre of mass from home, and its slopes.
+
+        Both are forward and left, in m. On a bolted base they are zero.
+        """
+        data = self.chain.data
+        slopes = pin.jacobianCenterOfMass(self.chain.model, data, posture)[:2]
+        shift = (data.com[0] - self._centre_at_home)[:2]
+        return self._moving_share * shift, self._moving_share * slopes
+
+    def tipping(self, states: Array, period: float) -> float:
+        """Return the most that a motion, sampled at a period, moves the ZMP by its momentum."""
+        if math.isinf(self._weight):
+            return 0.0
+        data = self.chain.data
+        momenta = np.empty((len(states), 3))
+        for row, (posture, speeds, _) in enumerate(states):
+            momentum = pin.computeCentroidalMomentum(self.chain.model, data, posture, speeds)
+            momenta[row] = momentum.angular + pin.skew(data.com[0] - self._floor) @ momentum.linear
+        roll, pitch, _ = np.diff(momenta, axis=0).T
+        return float(np.hypot(roll, pitch).max()) / period / self._weight
 
     def tool_speeds(self, states: Array) -> tuple[Array, Array]:
         """Return the tool's speed in each state, and its slopes by the joints' speeds."""

@@ -49,6 +49,7 @@ class MotionChecks:
             or self._tool_speed_refusal(states)
             or self._collision_refusal(states, root_to_world)
             or self._effort_or_balance_refusal(states, about)
+            or self._lean_refusal(motion)
             or self._jerk_refusal(motion, instants)
             or self._braking_refusal(states, root_to_world)
         )
@@ -59,6 +60,20 @@ class MotionChecks:
         if speed > limit:
             detail = f"the paddle would reach {speed:.2f} m/s, and tool_speed is {limit:g} m/s"
             return Refusal(RefusalReason.SPEED_LIMIT, detail)
+        return None
+
+    def _lean_refusal(self, motion: Spline) -> Refusal | None:
+        """Refuse a motion that leans past the bound. One that starts there may come back."""
+        bounds = self.settings.lean
+        leans = [self._arm.lean(posture)[0] for posture in motion.knots[:, POSITION]]
+        shares = np.linalg.norm(np.divide(leans, bounds), axis=1)
+        if shares.max() > max(shares[0], 1.0):
+            forward, left = leans[shares.argmax()]
+            detail = (
+                f"the centre of mass would move {forward:.3f} m forward and {left:.3f} m left, "
+                f"which is {shares.max():.0%} of swing.lean"
+            )
+            return Refusal(RefusalReason.BALANCE_LIMIT, detail)
         return None
 
     def _jerk_refusal(self, motion: Spline, instants: Array) -> Refusal | None:

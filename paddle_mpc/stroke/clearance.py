@@ -41,6 +41,8 @@ MAY_MEET_M = 0.08
 # The legs and the free arm may come this much nearer than they are at home.
 LIMB_TRAVEL_M = 0.3
 TRIAL_POSTURES = 2000
+# A shape on the waist has this gap at home at least, or a robot that has crept could not play.
+CARRIED_ROOM_M = 0.03
 # No gap is reported as wider than twice this.
 FAR_M = 0.8
 # The root link's pose and the table's corner when the table is left out.
@@ -82,6 +84,8 @@ class Clearance:
         self._parents = np.array(model.parents[1:], dtype=np.intp) - 1
         self.links: list[str] = []
         """The name of each sphere's link."""
+        self._carried: list[int] = []
+        """The spheres of the shapes `carried`."""
         spheres: list[tuple[int, Array, float]] = []
         capsules: list[tuple[int, Array, float]] = []
         self._limbs = Limbs(chain, shapes)
@@ -97,6 +101,8 @@ class Clearance:
                 capsules.append((joint, ends, shape.radius))
             if joint >= first_arm_joint or index >= len(shapes):
                 for centre in shape.beads():
+                    if index >= len(shapes):
+                        self._carried.append(len(spheres))
                     spheres.append((joint, link_to_root.act(centre), shape.radius))
                     self.links.append(shape.link)
         self._spheres = _as_arrays(spheres, points=1)
@@ -115,6 +121,12 @@ class Clearance:
     def take_pose(self, positions: Array) -> None:
         """Put the shapes that other joints carry where all of the robot's `positions` have them."""
         self._new_pose = positions
+
+    def make_room_at_home(self, home: Array, root_to_world: Array) -> None:
+        """Shrink any `carried` shape that is tight even at home. It would bar every stroke."""
+        [gaps] = self.gaps(home[None], root_to_world, to_itself=False)
+        _, _, radii = self._spheres
+        radii[self._carried] -= np.maximum(CARRIED_ROOM_M - gaps[self._carried], 0.0)
 
     def on_post(self, post: Block) -> "Clearance":
         """Return the clearance of the same arm on another post."""

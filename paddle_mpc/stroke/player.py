@@ -86,6 +86,7 @@ class Player:
         # A turn of the waist, a bow or a step in brings the free hand to the table.
         hand = self._swung_free_arm(self._free_hand())
         self.arm = self.arm_to(paddle.link, playing, swung, hand)
+        self.arm.clearance.make_room_at_home(self.arm.chain.home, self.root_to_world)
         head = self.profile.head
         looking = joints_moving(self.whole, head, self.joints) if head else ()
         self.neck = tuple(joint for joint in looking if joint not in playing)

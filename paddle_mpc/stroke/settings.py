@@ -13,6 +13,7 @@ SERVE_ALLOWANCE = 1.35
 SERVE_TWIST_ALLOWANCE = 1.1
 
 _Share = Annotated[float, within(0.001, 1.0)]
+_Reach = Annotated[float, within(0.001, 10.0, "m")]
 _Coordinate = Annotated[float, within(-2.0, 2.0, "m")]
 
 
@@ -61,14 +62,23 @@ class SwingSettings:
     """The share of `speed_share`, `effort_share`, `zmp_shift` and `twist` that a return may use
     for a pace or a spin that is asked for. Such a stroke runs at its bounds from start to end.
     Lower it if the joints then lag or overshoot."""
+    lean: tuple[_Reach, _Reach] = (0.085, 0.12)
+    """The half axes, forward and sideways, of the ellipse within which a stroke keeps the robot's
+    centre of mass if the legs do nothing about it: about 0.7 of the way to the soles' edge. Lower
+    them if the robot rocks onto its toes after a bow."""
     wide_stance: Annotated[float, within(1.0, 3.0)] = 1.0
-    """With footwork the feet stand further apart, and `zmp_shift` and `twist` are this many times
-    as wide."""
+    """With footwork the feet stand further apart, and `zmp_shift`, `twist` and `lean` are this
+    many times as wide."""
 
     def for_wide_stance(self) -> "SwingSettings":
         """Return these settings, with what footwork's stance allows of the balance."""
+        forward, sideways = self.lean
+        wider = self.wide_stance
         return replace(
-            self, zmp_shift=self.wide_stance * self.zmp_shift, twist=self.wide_stance * self.twist
+            self,
+            zmp_shift=wider * self.zmp_shift,
+            twist=wider * self.twist,
+            lean=(wider * forward, wider * sideways),
         )
 
     def for_asked_returns(self) -> "SwingSettings":

@@ -29,8 +29,10 @@ RAMP_JERK = 6.0
 # If a quintic home would take more than this many times `recovery`, the arm cruises instead.
 LONGEST_GENTLE_RECOVERY = 1.25
 # The way home moves the ZMP by no more than this share of `zmp_shift`. It starts where the body
-# leans most, and the trunk's rising from a bow pushes the ZMP further the same way.
+# leans most, and a trunk or an arm that swings back from there pushes the ZMP further the same way.
 HOMING_ZMP_SHARE = 0.4
+# That is judged over so many equal spans of it.
+HOMING_SPANS = 7
 # A way home that takes longer than this at the allowed speeds is refused.
 LONGEST_WAY_HOME_S = 20.0
 # Motions are built to this share of what the checks allow.
@@ -108,9 +110,7 @@ class Swings(MotionChecks):
         bounds = self.top_speed, self.top_acceleration, self.top_jerk, self._arm.limits.velocity
         ratios = np.abs(goal - rest) / np.array(bounds)
         at_top_speed, over_acceleration, over_jerk, at_limit = ratios.max(axis=1).tolist()
-        tipping = QUINTIC_ACCELERATION * self._arm.tipping(goal - rest)
-        balanced = math.sqrt(tipping / (HOMING_ZMP_SHARE * self.settings.zmp_shift))
-        recovery = max(self.settings.recovery, balanced)
+        recovery = max(self.settings.recovery, self._balanced_time(rest, goal))
         gentle = max(
             recovery,
             PEAK_OVER_MEAN * max(HOMING_TIME_FACTOR * at_limit, at_top_speed),
@@ -134,6 +134,15 @@ class Swings(MotionChecks):
         knots = np.array([_at_rest(each) for each in (rest, rest + ramped, goal - ramped, goal)])
         knots[1:3, VELOCITY] = velocity / leisure
         return Spline(start + leisure * np.array([0.0, ramp, crossing, crossing + ramp]), knots)
+
+    def _balanced_time(self, rest: Array, goal: Array) -> float:
+        """Return how long a quintic between two postures must take to spare the balance."""
+        in_a_second = Spline(np.array([0.0, 1.0]), np.array([_at_rest(rest), _at_rest(goal)]))
+        period = 1 / HOMING_SPANS
+        tipping = self._arm.tipping(
+            in_a_second.sample(period * np.arange(HOMING_SPANS + 1)), period
+        )
+        return math.sqrt(tipping / (HOMING_ZMP_SHARE * self.settings.zmp_shift))
 
 
 def _at_rest(posture: Array) -> Array:
