@@ -32,6 +32,13 @@ STRIDE_FIRMNESS = (2.0, 1.3)
 BRAKING_SHARE = 0.5
 # The time constant with which the modes come to rest when the sensors fail.
 BRAKING_TIME_S = 0.06
+# The modes' effects are those at home. On a turned or bowed chest the free arm swings another way,
+# and would tip the robot. So it stays quiet from when a stroke is to take the waist further than
+# the first angle, until that is back within the second.
+QUIET_ARM_FROM_RAD = 0.6
+QUIET_ARM_UNTIL_RAD = 0.2
+# On feet side by side the pelvis then gives way so many times more, to keep the ZMP off its bound.
+QUIET_ARM_SHIFT = 2.0
 
 
 class FullLaw:
@@ -51,6 +58,7 @@ class FullLaw:
         self._extent = np.array([0.0, biped.half_stance]) + np.array(biped.feet.size) / 2
         self._supports = [Support(biped, modes, period, np.ones(2), self._extent, lead)]
         self._limits = np.array([modes.lower, modes.upper, modes.top_speed, modes.top_acceleration])
+        self._omega = np.sqrt(biped.weight / biped.tipping_inertia())
         self._no_stroke = np.zeros((len(PREVIEW), EFFECTS))
         self._preview_times = PREVIEW * period
         self.tune(gains)
@@ -61,7 +69,7 @@ class FullLaw:
 
     def tune(self, gains: FullGains) -> None:
         """Change the gains. They act on accelerations, so the motion stays smooth."""
-        self._supports[STANDING].tune(gains)
+        self._supports[STANDING].tune(gains, quiet_shift=QUIET_ARM_SHIFT)
 
     def tune_wide(self, gains: FullGains, stepping: FullGains, stiffness: float) -> None:
         """Set the gains for feet so far apart that they are `stiffness` Nm/rad stiffer sideways.
@@ -100,6 +108,7 @@ class FullLaw:
         self._sent = deque(np.zeros((self._lead, 3, self.modes.count)), maxlen=self._lead)
         """The modes' commanded states, a tick apart, from the time of the coming stance on."""
         self._motion = at_rest(self._biped.robot.home)
+        self._arm_is_quiet = False
         for support in self._supports:
             for solver in support.solvers:
                 solver.excess[:] = 0.0
@@ -114,6 +123,10 @@ class FullLaw:
 
     def step(self, stance: Stance, strokes: Sequence[PlannedMotion]) -> Array:
         """Return all joints' positions and velocities for the lead's end."""
+        if strokes:
+            observer = self.observer
+            forward, left = observer.centre + observer.push + self._omega * observer.momentum
+            self._supports[STANDING].outreach(complex(forward, left))
         state = self.advance(stance, strokes)
         self._motion[POSITION] += self._period * self._motion[VELOCITY]
         self.modes.to_joints(state, self._motion)
@@ -128,9 +141,14 @@ class FullLaw:
         observer.update(stance, support.gains.observer_bandwidth)
         sway = np.array([observer.momentum, observer.centre + observer.push, observer.zmp])
         preview = self._no_stroke
+        waist_turn = 0.0
         if strokes:
             preview = self.modes.stroke_effect(strokes, stance.time + self._preview_times)
-        solver, held_arm_solver = support.solvers
+            waist_turn = self.modes.waist_turn
+        most_turn = QUIET_ARM_UNTIL_RAD if self._arm_is_quiet else QUIET_ARM_FROM_RAD
+        self._arm_is_quiet = waist_turn > most_turn
+        free_arm_solver, quiet_arm_solver, held_arm_solver = support.solvers
+        solver = quiet_arm_solver if self._arm_is_quiet else free_arm_solver
         if any(stroke.free_arm for stroke in strokes):
             solver = held_arm_solver
             for state in self._sent:

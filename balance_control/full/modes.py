@@ -6,6 +6,7 @@ where it is a momentum: the centre of mass (forward, left), the angular momentum
 (tipping forward, tipping left) and the angular momentum about the vertical.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -64,6 +65,9 @@ class Modes:
         self._home = biped.configuration(biped.home_root, robot.home)
         self._pelvis = biped.home_root.translation.copy()
         self._upper_links = biped.upper_links()
+        self._waist = self._joints_carrying_the_arm()
+        self.waist_turn = 0.0
+        """How far the last `stroke_effect` takes the waist from home at most, in rad."""
         self._resting_pose: object = None
         self._resting_effect = np.zeros(0)
         # From a linear and an angular momentum to an effect.
@@ -78,6 +82,17 @@ class Modes:
         self.top_acceleration = LIMIT_SHARE / np.max(gearing / robot.limits.acceleration, axis=1)
         pelvis = np.array([MOST_SHIFT * biped.height] * 2 + [MOST_TILT_RAD] * 2 + [MOST_TURN_RAD])
         self.lower, self.upper = np.vstack([np.outer(pelvis, [-1, 1]), self._arm_travel()]).T
+
+    def _joints_carrying_the_arm(self) -> Indices:
+        model = self._biped.model
+        joints = self._biped.robot.joints
+        ancestors = {
+            model.names[joint]
+            for name in self._biped.body.free_arm
+            for joint in model.supports[model.getJointId(name)]
+        }
+        owned = self._biped.robot.owned_by(OWNER)
+        return self._biped.robot.indices([j for j in joints if j in ancestors and j not in owned])
 
     def _arm_travel(self) -> Array:
         robot = self._biped.robot
@@ -121,6 +136,7 @@ class Modes:
     def stroke_effect(self, strokes: Sequence[PlannedMotion], times: Array) -> Array:
         """Return the strokes' effect at the given times, but for a constant centre of mass."""
         if any(len(stroke.motion.times) > 1 for stroke in strokes):
+            self._resting_pose = None
             return self._effect_of(strokes, times)
         # An upper body at rest, as between strokes and through a walk, is worked out once.
         pose = len(times), [(s.joints.tobytes(), s.motion.knots.tobytes()) for s in strokes]
@@ -135,6 +151,7 @@ class Modes:
         speeds = angles.copy()
         for stroke in strokes:
             _spread(stroke.motion.sample(times), stroke.joints, home, angles, speeds)
+        self.waist_turn = _largest_turn(angles, self._waist)
         return moments(*self._upper_links, angles, speeds).dot(self._to_effect)
 
 
@@ -145,6 +162,18 @@ def _spread(states: Array, joints: Indices, home: Array, angles: Array, speeds: 
         for column, joint in enumerate(joints):
             angles[sample, joint] = states[sample, POSITION, column] - home[joint]
             speeds[sample, joint] = states[sample, VELOCITY, column]
+
+
+@njit((float64[:, :], intp[:]), cache=True)
+def _largest_turn(angles: Array, joints: Indices) -> float:
+    """Return the largest norm of some joints' angles in any row."""
+    largest = 0.0
+    for row in angles:
+        squares = 0.0
+        for joint in joints:
+            squares += row[joint] ** 2
+        largest = max(largest, squares)
+    return math.sqrt(largest)
 
 
 @njit(cache=True)

@@ -35,6 +35,10 @@ JOINT_FIRMNESS = 100.0
 END_WEIGHT = 20.0
 # The free arm's tolerance while it follows a planned motion, which keeps the law from using it.
 HELD_ARM_RAD = 1e-4
+# Its tolerance while the waist is far from home, which keeps it near its own home.
+QUIET_ARM_RAD = 0.06
+# The ZMP may go this share of the support beyond a capture point that has passed its bound.
+OUTREACH_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -118,10 +122,11 @@ class Support:
             for name in ("zmp", "yaw_torque", "departure", "velocity", "acceleration")
         }
 
-    def tune(self, gains: FullGains, *, aims: bool = False) -> None:
-        """Make `solvers`, for a free arm and for a held one.
+    def tune(self, gains: FullGains, *, aims: bool = False, quiet_shift: float = 1.0) -> None:
+        """Make `solvers`, for a free arm, a quiet one and a held one.
 
-        They return the modes' accelerations, and with `aims` also the coming ZMP.
+        They return the modes' accelerations, and with `aims` also the coming ZMP. For want of a
+        quiet arm's help, the pelvis may shift `quiet_shift` times as far.
         """
         self.gains = gains
         ahead = self._prediction
@@ -146,9 +151,15 @@ class Support:
         wanted = ahead.acceleration[self._lead]
         if aims:
             wanted = np.vstack([wanted, ahead.zmp[later][AIM_TICKS].mean(axis=0)])
+        self._reach = complex(*reach)
+        self._is_outreaching = False
+        costs = [
+            self._cost(gains.swing, gains.shift),
+            self._cost(min(gains.swing, QUIET_ARM_RAD), quiet_shift * gains.shift),
+            self._cost(HELD_ARM_RAD, gains.shift),
+        ]
         self.solvers = [
-            BoundedLeastSquares(self._cost(swing), bounded, wanted, ahead.known, firmness)
-            for swing in (gains.swing, HELD_ARM_RAD)
+            BoundedLeastSquares(cost, bounded, wanted, ahead.known, firmness) for cost in costs
         ]
 
     def confine_zmp(self, lower: complex, upper: complex) -> None:
@@ -156,11 +167,27 @@ class Support:
         for bounds, value in zip(self.bounds, (lower, upper), strict=True):
             bounds[: 2 * len(ZMP_TICKS)].reshape(-1, 2)[:] = value.real, value.imag
 
-    def _cost(self, swing: float) -> Array:
+    def outreach(self, capture: complex) -> None:
+        """Let the ZMP go further than a capture point that has passed its bound.
+
+        Nothing else brings that point back. Within the bound, the solver would run after it with
+        the pelvis until the robot fell.
+        """
+        reach = self._reach
+        has_passed = abs(capture.real) > reach.real or abs(capture.imag) > reach.imag
+        if has_passed or self._is_outreaching:
+            away = np.abs([capture.real, capture.imag])
+            usual = self.gains.support * self._extent
+            beyond = np.minimum(away + OUTREACH_SHARE * self._extent, self._extent)
+            reach = complex(*np.where(away > usual, beyond, usual))
+            self.confine_zmp(-reach, reach)
+        self._is_outreaching = has_passed
+
+    def _cost(self, swing: float, shift: float) -> Array:
         """Return the quadratic cost, in which each signal is divided by its tolerance."""
         gains = self.gains
         travel = np.empty(self._modes.count)
-        travel[SHIFT] = gains.shift
+        travel[SHIFT] = shift
         travel[TILT] = gains.tilt
         travel[TURN] = gains.turn
         travel[SWING] = swing
