@@ -8,7 +8,7 @@ import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from balance_control.axes import FORWARD, PITCH, ROLL, Y
+from balance_control.axes import FORWARD, PITCH, ROLL, SOLES, Y
 from balance_control.biped import Biped
 from balance_control.estimator import StanceEstimate
 from balance_control.law import Stance
@@ -111,12 +111,11 @@ class Plausibility:
         """Update `fallen`, which lasts until the IMU sees the robot on a level sole again."""
         if estimate.imu_heading is None:
             return
-        feet = _feet(estimate.stance)
-        tilt = min(feet[LEFT].tilt, feet[RIGHT].tilt)
+        tilt = min(map(_tilt, estimate.stance.poses[SOLES].tolist()))
         if tilt < ROCKING_TILT_RAD:
             self.fallen = False
         elif tilt > FALLING_TILT_RAD and estimate.loaded.any():
-            self.fallen |= not self._lies_flat(estimate.stance, feet)
+            self.fallen |= not self._lies_flat(estimate.stance, _feet(estimate.stance))
 
     def fault(self, estimate: StanceEstimate, tolerances: Tolerances, *, walked: bool) -> str:
         """Return what is wrong, or nothing. Once it has `walked`, the floor may be uneven."""
@@ -295,12 +294,14 @@ def _feet(stance: Stance) -> list[_Foot]:
     feet = []
     for wrench, pose in zip(stance.wrenches.tolist(), stance.poses.tolist(), strict=False):
         load, roll_torque, pitch_torque = wrench[PRESSURE]
-        level = math.cos(pose[PITCH])
         up_x = -math.sin(pose[PITCH])
-        up_y = level * math.sin(pose[ROLL])
-        tilt = math.acos(level * math.cos(pose[ROLL]))
-        feet.append(_Foot(load, roll_torque, pitch_torque, up_x, up_y, tilt))
+        up_y = math.cos(pose[PITCH]) * math.sin(pose[ROLL])
+        feet.append(_Foot(load, roll_torque, pitch_torque, up_x, up_y, _tilt(pose)))
     return feet
+
+
+def _tilt(pose: list[float]) -> float:
+    return math.acos(math.cos(pose[PITCH]) * math.cos(pose[ROLL]))
 
 
 def _strain_left_in(torques: list[float], strain: list[float]) -> list[float]:

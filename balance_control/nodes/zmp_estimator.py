@@ -233,7 +233,7 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
             self._publish_point(self._zmp, zmp)
         self._update_model(estimate)
         support = (estimate.stance.time // POLYGON_PERIOD_S, *estimate.loaded.tolist())
-        if support != self._support:
+        if support != self._support and self._polygon.is_heard:
             self._support = support
             self._publish_polygon(estimate)
 

@@ -18,6 +18,7 @@ from eyehand.runtime.domain import PrivateDomain
 from eyehand.runtime.graph import NODE_PACKAGES, NodeSpec
 from eyehand_core.robot.state import TICK
 from eyehand_core.ros.base import Node
+from eyehand_core.ros.rclpy_private import WaitSet
 
 TICK_NS = round(TICK * 1e9)
 # Simulated seconds between looks for requests from outside, such as `ros2 param set`.
@@ -87,12 +88,18 @@ class Stepper(Dispatcher):
 
     def serve_outside(self) -> None:
         """Serve the requests, and the answers, that have come from outside."""
-        self._awake |= self._spin_one_pass()
+        if self.nodes:
+            self._set_rclpy_clocks()
+            _, has_work = WaitSet(self.nodes.values(), [], self.group).wait(0.0)
+            self._awake |= has_work and self._spin_one_pass()
 
     def _spin_one_pass(self) -> bool:
+        self._set_rclpy_clocks()
+        return super()._spin_one_pass()
+
+    def _set_rclpy_clocks(self) -> None:
         for node in self.nodes.values():
             node.get_clock()  # rclpy's timers and actions hold theirs.
-        return super()._spin_one_pass()
 
     def deliver_from_outside(self) -> None:
         """Deliver the messages that have come from outside."""

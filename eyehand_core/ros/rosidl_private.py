@@ -65,27 +65,39 @@ def _element_of(field_type: str) -> str:
 @functools.cache
 def _copier(kind: Any) -> Copier:
     """Write out a function with a line for each slot, as `dataclasses` does for its methods."""
-    field_types, _ = layout_of(kind)
-    lines = ["def copy(message):", "result = new(kind)"]
-    for slot in kind.__slots__:
-        lines.append(f"value = message.{slot}")
-        lines.append(f"result.{slot} = {_copy_of_value(field_types.get(slot, ''))}")
-    lines.append("return result")
-    names = {"new": object.__new__, "kind": kind, "copier": _copier, "float32": np.float32}
-    exec("\n    ".join(lines), names)
+    names = {"new": object.__new__, "copier": _copier, "float32": np.float32}
+    lines = ["def copy(message):", *_copying_lines(kind, "message", "result", names)]
+    exec("\n    ".join([*lines, "return result"]), names)
     copy: Copier = names["copy"]
     return copy
 
 
-def _copy_of_value(field_type: str) -> str:
+def _copying_lines(kind: Any, source: str, target: str, names: dict[str, Any]) -> list[str]:
+    """Return the lines that copy a message and those within it. Their types go into `names`."""
+    names[f"{target}_kind"] = kind
+    field_types, _ = layout_of(kind)
+    lines = [f"{target} = new({target}_kind)"]
+    for slot in kind.__slots__:
+        field_type = field_types.get(slot, "")
+        if within := message_type(field_type):
+            lines.append(f"{source}{slot} = {source}.{slot}")
+            lines += _copying_lines(within, source + slot, target + slot, names)
+            lines.append(f"{target}.{slot} = {target}{slot}")
+        else:
+            lines.append(f"{target}.{slot} = {_copy_of(f'{source}.{slot}', field_type)}")
+    return lines
+
+
+def _copy_of(value: str, field_type: str) -> str:
     """Return the expression for a type such as `double[9]`, `sequence<string>` or `pkg/Name`."""
     element = _element_of(field_type)
     if element == field_type:
         if "/" in field_type:
-            return "copier(type(value))(value)"
-        return {"double": "float(value)", "float": "float(float32(value))"}.get(field_type, "value")
+            return f"copier(type({value}))({value})"
+        rounded = {"double": f"float({value})", "float": f"float(float32({value}))"}
+        return rounded.get(field_type, value)
     if "/" in element:
-        return "[copier(type(each))(each) for each in value]"
+        return f"[copier(type(each))(each) for each in {value}]"
     if element not in NUMBERS:
-        return "list(value)"
-    return "value[:]" if field_type.startswith("sequence<") else "value.copy()"
+        return f"list({value})"
+    return f"{value}[:]" if field_type.startswith("sequence<") else f"{value}.copy()"
