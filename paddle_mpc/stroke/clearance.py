@@ -41,7 +41,9 @@ MAY_MEET_M = 0.08
 # The legs and the free arm may come this much nearer than they are at home.
 LIMB_TRAVEL_M = 0.3
 TRIAL_POSTURES = 2000
-# A shape on the waist has this gap at home at least, or a robot that has crept could not play.
+# What a refusal calls the shapes that the waist carries beside the arm.
+CARRIED = "the free hand"
+# Such a shape has this gap at home at least, or a robot that has crept could not play.
 CARRIED_ROOM_M = 0.03
 # No gap is reported as wider than twice this.
 FAR_M = 0.8
@@ -84,8 +86,6 @@ class Clearance:
         self._parents = np.array(model.parents[1:], dtype=np.intp) - 1
         self.links: list[str] = []
         """The name of each sphere's link."""
-        self._carried: list[int] = []
-        """The spheres of the shapes `carried`."""
         spheres: list[tuple[int, Array, float]] = []
         capsules: list[tuple[int, Array, float]] = []
         self._limbs = Limbs(chain, shapes)
@@ -101,10 +101,8 @@ class Clearance:
                 capsules.append((joint, ends, shape.radius))
             if joint >= first_arm_joint or index >= len(shapes):
                 for centre in shape.beads():
-                    if index >= len(shapes):
-                        self._carried.append(len(spheres))
                     spheres.append((joint, link_to_root.act(centre), shape.radius))
-                    self.links.append(shape.link)
+                    self.links.append(shape.link if index < len(shapes) else CARRIED)
         self._spheres = _as_arrays(spheres, points=1)
         self._capsules = _as_arrays(capsules, points=2)
         corner = [table.table_length / 2, table.table_width / 2, table.table_height]
@@ -126,7 +124,8 @@ class Clearance:
         """Shrink any `carried` shape that is tight even at home. It would bar every stroke."""
         [gaps] = self.gaps(home[None], root_to_world, to_itself=False)
         _, _, radii = self._spheres
-        radii[self._carried] -= np.maximum(CARRIED_ROOM_M - gaps[self._carried], 0.0)
+        carried = np.equal(self.links, CARRIED)
+        radii[carried] -= np.maximum(CARRIED_ROOM_M - gaps[carried], 0.0)
 
     def on_post(self, post: Block) -> "Clearance":
         """Return the clearance of the same arm on another post."""

@@ -9,8 +9,8 @@ from scipy.optimize import minimize
 from balance_control.ankle_pid import AnklePidLaw, Pid, PidGains
 from balance_control.biped import Biped
 from balance_control.controller import Gains, StandingController
-from balance_control.full.law import FullGains
-from balance_control.full.modes import CENTRE, Modes
+from balance_control.full.law import STANDING, FullGains, FullLaw
+from balance_control.full.modes import CENTRE, SWING, Modes
 from balance_control.full.solver import BoundedLeastSquares
 from balance_control.impedance import FootImpedance, ImpedanceGains, ImpedanceLaw
 from balance_control.law import PlannedMotion, Stance, lead_ticks
@@ -212,6 +212,28 @@ def test_full_goes_on_from_where_it_was_held_with_the_push_that_it_knew(biped):
     assert first[0] == pytest.approx(held, abs=1e-3)
     assert controller.law.brake()[0, 0] == pytest.approx(shift, rel=0.1)
     assert controller.law.observer.push == pytest.approx(push, abs=2e-3)
+
+
+@pytest.mark.parametrize(("bow", "least", "most"), [(0.55, 0.1, 1.0), (0.65, 0.0, 0.02)])
+def test_the_free_arm_helps_through_a_stroke_unless_the_waist_goes_far(biped, bow, least, most):
+    law = FullLaw(biped, FullGains(), TICK)
+    knots = np.zeros((3, 3, 1))
+    knots[1, 0] = bow
+    motion = Spline(np.array([0.0, 0.6, 1.5]), knots)
+    stroke = PlannedMotion(biped.robot.indices(["waist_pitch"]), motion)
+    swings = [law.advance(stance(biped, TICK * tick), [stroke])[0, SWING] for tick in range(20)]
+    assert least < np.abs(swings).max() < most
+
+
+def test_the_zmp_may_pass_its_bound_only_while_the_capture_point_has(biped):
+    support = FullLaw(biped, FullGains(), TICK)._supports[STANDING]
+    _, upper = support.bounds
+    forward, left = upper[:2]
+    support.outreach(complex(0.5 * forward, -1.1 * left))
+    assert upper[0] == forward
+    assert 1.2 * left < upper[1] <= biped.half_stance + biped.feet.size[1] / 2
+    support.outreach(complex(0.5 * forward, -0.9 * left))
+    assert tuple(upper[:2]) == (forward, left)
 
 
 def test_a_toss_is_performed_exactly(biped):

@@ -2,6 +2,9 @@
 
 import array
 import importlib
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -55,6 +58,28 @@ def test_reading_writing_and_copying_give_what_rclpy_delivers(package):
         assert repr(cdr.deserialize(serialized, kind)) == expected
         assert repr(deserialize_message(cdr.serialize(message), kind)) == expected
         assert repr(copy_message(message)) == expected
+
+
+@pytest.mark.parametrize(("checks", "outcome"), [("0", "array 1.5"), ("1", "AssertionError")])
+def test_exposed_slots_still_convert_sequences_and_keep_checks_that_are_asked_for(checks, outcome):
+    program = """
+from sensor_msgs.msg import JointState
+from eyehand_core.ros.rosidl_private import expose_slots
+expose_slots(JointState)
+state = JointState()
+state.position = [1.0]
+state.header.stamp.sec = 1.5
+print(type(state.position).__name__, state.header.stamp._sec)
+"""
+    environment = os.environ | {"ROS_PYTHON_CHECK_FIELDS": checks}
+    done = subprocess.run(
+        [sys.executable, "-c", program],
+        env=environment,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert outcome in done.stdout + done.stderr
 
 
 def test_remembered_names_are_not_mistaken_or_shared():

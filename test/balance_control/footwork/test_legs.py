@@ -6,7 +6,7 @@ import pytest
 
 from balance_control.footwork.legs import PlayingLegs
 from balance_control.footwork.moves import MOVES, Move, ReadyStance
-from balance_control.footwork.strider import Strider
+from balance_control.footwork.strider import PATH_TICKS, Strider
 from balance_control.planar import Pose
 from balance_control.walking.catching.tipping import Tipping
 from eyehand_core.errors import InputError
@@ -82,6 +82,19 @@ def test_the_trunk_goes_along_the_path_that_was_offered(biped, move):
     assert np.linalg.norm(moved[-1, :2]) > 0.1
     assert moved == pytest.approx(offer.displacements[index], abs=0.008)
     assert offer.landings[index] == pytest.approx(landed_at, abs=1.5 * TICK)
+
+
+def test_the_step_back_is_offered_before_it_begins_and_goes_as_offered(biped):
+    strider = in_ready_stance(Strider(biped, ReadyStance(), LAG, LEG_MOMENT, TICK))
+    assert strider.way_back(Pose()) is None
+    strider.choose(LUNGE)
+    while not strider.may_step:
+        strider.advance()
+    path = strider.way_back(Pose())
+    strider.recover(Pose())
+    assert strider.stepping
+    centres = [complex(*strider.advance().posture[0, 2, :2]) for _ in range(30 * PATH_TICKS)]
+    assert centres[PATH_TICKS - 1 :: PATH_TICKS] == pytest.approx(path.points[0, 1:31], abs=1e-9)
 
 
 def landing_of(biped, move, departure=0j):
