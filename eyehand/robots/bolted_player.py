@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,7 @@ PADDLE_REACH_M = 0.24
 ACCELERATION_RAD_S2 = 10.0
 TOP_SPEED_RAD_S = 7.0
 # A bolted arm cannot tip, and is slower than a humanoid's, so it uses more of its limits.
-SWING = {
+SWING: dict[str, Any] = {
     "speed_share": 0.98,
     "effort_share": 0.95,
     "follow_through": 0.1,

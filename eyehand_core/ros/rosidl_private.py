@@ -65,7 +65,7 @@ def _element_of(field_type: str) -> str:
 @functools.cache
 def _copier(kind: Any) -> Copier:
     """Write out a function with a line for each slot, as `dataclasses` does for its methods."""
-    names = {"new": object.__new__, "copier": _copier, "float32": np.float32}
+    names: dict[str, Any] = {"new": object.__new__, "copier": _copier, "float32": np.float32}
     lines = ["def copy(message):", *_copying_lines(kind, "message", "result", names)]
     exec("\n    ".join([*lines, "return result"]), names)
     copy: Copier = names["copy"]

@@ -84,7 +84,7 @@ class Player:
         """Of the root link's thickest shape, in m."""
         swung = self._swung_free_arm(self._shapes)
         # A turn of the waist, a bow or a step in brings the free hand to the table.
-        hand = self._swung_free_arm(self._free_hand())
+        hand = self._free_hand()
         self.arm = self.arm_to(paddle.link, playing, swung, hand)
         self.arm.clearance.make_room_at_home(self.arm.chain.home, self.root_to_world)
         head = self.profile.head
@@ -113,12 +113,15 @@ class Player:
         return [dataclasses.replace(shape, radius=shape.radius - self._margin) for shape in swung]
 
     def _free_hand(self) -> list[Capsule]:
-        """Return the free arm's outermost shape, if it has any."""
+        """Return the free arm's outermost shape, at home and at the ends of its swing."""
         if not self.robot.profile.floating_base:
             return []
         swinging = list(self.robot.section("body", BodyProfile).free_arm)
         shapes = [each for each in self._shapes if joints_moving(self.whole, each.link, swinging)]
-        return shapes[-1:]
+        home = self.robot.home[self.robot.indices(swinging)].tolist()
+        still = {name: (angle, angle) for name, angle in zip(swinging, home, strict=True)}
+        at_home = at_ends_of_travel(self.whole, shapes[-1:], still)[:1]
+        return at_home + self._swung_free_arm(shapes[-1:])
 
     def arm_to(
         self,

@@ -140,7 +140,7 @@ class Swings(MotionChecks):
         in_a_second = Spline(np.array([0.0, 1.0]), np.array([_at_rest(rest), _at_rest(goal)]))
         period = 1 / HOMING_SPANS
         tipping = self._arm.tipping(
-            in_a_second.sample(period * np.arange(HOMING_SPANS + 1)), period
+            in_a_second.sample(np.linspace(0.0, 1.0, HOMING_SPANS + 1)), period
         )
         return math.sqrt(tipping / (HOMING_ZMP_SHARE * self.settings.zmp_shift))
 
