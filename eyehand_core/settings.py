@@ -31,6 +31,18 @@ _LONGEST_QUOTE = 60  # characters
 T = TypeVar("T")
 
 
+class _Loader(yaml.CSafeLoader):
+    """Reads `050` as 50, as people and YAML 1.2 do. YAML 1.1 takes it for octal."""
+
+    def construct_yaml_int(self, node: yaml.ScalarNode) -> int:
+        if node.value.lstrip("+-").isdecimal():
+            return int(node.value)
+        return int(super().construct_yaml_int(node))
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_yaml_int)
+
+
 def within(low: float, high: float, unit: str = "") -> msgspec.Meta:
     """Return the plausible range and the unit of a setting, to annotate its type with."""
     return msgspec.Meta(ge=low, le=high, extra={"unit": unit})
@@ -51,7 +63,7 @@ def read_yaml_document(path: Path) -> Any:
     try:
         _check_size(path, text)
         _check_keys_and_aliases(path, yaml.compose(text, yaml.CSafeLoader))
-        return yaml.load(text, yaml.CSafeLoader)
+        return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         raise InputError(_syntax_problem(path, text, error)) from None
     except InputError:

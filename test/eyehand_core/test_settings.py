@@ -84,3 +84,8 @@ def test_too_many_values_are_refused_before_they_are_built(tmp_path):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 10e6
+
+
+def test_a_leading_zero_does_not_make_a_number_octal(tmp_path):
+    (tmp_path / "spins.yaml").write_text("spins: [050, -010, 0, 0x10]")
+    assert read_yaml(tmp_path / "spins.yaml") == {"spins": [50, -10, 0, 16]}
