@@ -334,7 +334,7 @@ def test_an_arm_that_was_braked_far_out_comes_home_slowly(game, monkeypatch):
     planner, joints = game.planner, len(game.planner.player.arm.chain.home)
     game.motion, game.home = None, game.home + np.pad([1.0, 0.8], (0, len(game.home) - 2))
     game.pose[0, 3] -= 0.5
-    monkeypatch.setattr(planner.swings, "settings", SwingSettings(zmp_shift=0.1))
+    monkeypatch.setattr(planner.swings, "settings", SwingSettings(twist=0.01))
     braked = np.array([game.home[:joints], np.zeros(joints), np.zeros(joints)])
     assert planner.swings.homeward(0.0, braked, game.pose) == "too violent for the balance"
     planner.resume_from_measured()
