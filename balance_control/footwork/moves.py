@@ -36,6 +36,8 @@ class ReadyStance:
     """The time on one foot, for the longest steps. A lunge aside takes less."""
     tolerance: Annotated[float, within(0.005, 1, "pelvis heights, and rad")] = 0.03
     """How far a sole may stray or turn from its place before it steps back there."""
+    most_share: Annotated[float, within(0.5, 1)] = 0.8
+    """The most of the weight that a move leaves on one foot. Lower it if the other one lifts."""
 
 
 class Move(NamedTuple):

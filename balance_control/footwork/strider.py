@@ -272,6 +272,8 @@ class Strider:
         """
         if MOVES[self.move].foot is not None and (self.stepping or move != MOVES[STAY]):
             return None
+        if max(move.share, 1 - move.share) > self._stance.most_share:
+            return None
         left, right = _after_step(self._stride, self._sway)
         lunged = self._is_lunged(left, right)
         shift = Plan(self._stride._replace(goal=left + move.share * (right - left)), self._sway)

@@ -63,7 +63,7 @@ body:
 parameters:
   balance_controller:
     # With footwork it only shifts and leans: its motors are too soft for steps without feedback.
-    ready: {width: 0, crouch: 0.02, step: 0, lean: 1.2, tolerance: 1}
+    ready: {width: 0, crouch: 0.02, step: 0, lean: 1.2, tolerance: 1, most_share: 0.65}
     modifier: capture
     gait: {forward: 0.2, backward: 0.14, sideways: 0.1, turn: 0.45, lift: 0.035,
            swing_time: 0.4, transfer_time: 0.16}

@@ -137,3 +137,8 @@ def test_a_robot_that_is_not_steady_is_offered_no_step(biped):
 def test_a_stance_beyond_the_legs_is_refused_by_name(biped, name, value):
     with pytest.raises(InputError, match=f"ready.{name} is {value}, beyond the reach"):
         PlayingLegs(biped, ReadyStance(**{name: value}), TICK, LEAD)
+
+
+def test_no_move_is_offered_that_puts_more_than_the_stated_share_on_a_foot(biped):
+    strider = in_ready_stance(Strider(biped, ReadyStance(most_share=0.65), LAG, LEG_MOMENT, TICK))
+    assert sorted(MOVES[move].share for move in offered(strider)) == [0.35, 0.5, 0.65]
