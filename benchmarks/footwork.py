@@ -22,14 +22,14 @@ def experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
     rally = {"opponent": "human", "footwork": True, "hits": 300}
     g1_stock = {"robot": "g1_stock"}
     return {
-        "hard": shots(231, 300, "hard.csv", 650),
-        "serves": shots(132, 300, "serves.csv", 700, serves=True),
-        "legal": shots(133, 500, "legal.csv", 3000),
-        "lab": shots(134, 500, "legal.csv", 3600, conditions="lab"),
-        "rallies": Experiment("rally", range(135, 140), rally),
+        "hard": shots(9231, 300, "hard.csv", 650),
+        "serves": shots(9132, 300, "serves.csv", 700, serves=True),
+        "legal": shots(9133, 500, "legal.csv", 3000),
+        "lab": shots(9134, 500, "legal.csv", 3600, conditions="lab"),
+        "rallies": Experiment("rally", range(9135, 9140), rally),
         "g1_stock": shots(140, 100, "legal.csv", 3000, **g1_stock),
         "g1_stock-standing": shots(140, 100, "legal.csv", 3000, **g1_stock, footwork=False),
-        "gazebo": shots(141, 50, "legal.csv", 4200, sim="gazebo"),
+        "gazebo": shots(9141, 50, "legal.csv", 4200, sim="gazebo"),
         "free-clock": shots(142, 50, "legal.csv", 4300, clock="free"),
     }
 

@@ -138,7 +138,6 @@ class Approach:
         program.bound(control_points[:-1], -swings.top_speed, swings.top_speed)
         self._keep_ranges(program, guess)
         self._keep_efforts(program, effects)
-        self._keep_lean(program, guess)
         limited = np.isfinite(swings.top_jerk)
         if limited.any():
             jerks = np.diff(self.knots[:, ACCELERATION], axis=0) / self.spans[:, None, None]
@@ -165,6 +164,20 @@ class Approach:
         _, expected_speeds, _ = guess.at(min(self.times[-1], guess.end))
         braking = RAMP_ACCELERATION * min(abs(twisting @ expected_speeds), most_momentum) / most
         program.bound(positions + braking * speeds, limits.lower, limits.upper)
+
+    def keep_lean(self, program: AffineProgram, guess: Spline, bounds: Array) -> None:
+        """Bound the lean at the hit, and at the end of the follow-through."""
+        expected = guess.at(min(self.times[-1], guess.end))
+        expected[ACCELERATION] = 0.0
+        positions, speeds, _ = self.knots[-1]
+        for coasting in (0.0, self._swings.time_to_rest(expected) / 2):
+            about = expected[POSITION] + coasting * expected[VELOCITY]
+            lean, slopes = self._arm.lean(about)
+            share = math.hypot(*lean / bounds)
+            if share > NEAR_LEAN_SHARE:
+                gradient = (lean / bounds**2 / share) @ slopes
+                most = LEAN_SHARE - share + gradient @ about
+                program.bound((gradient @ (positions + coasting * speeds))[None], -math.inf, most)
 
     def keep_clear(
         self, program: AffineProgram, guess: Spline, root_to_world: Array, intrusion: Array
@@ -251,21 +264,6 @@ class Approach:
         if binding.any():
             values = maps[binding] @ self.knots[1:-1, ACCELERATION]
             program.bound(values, (-most - at_rest)[binding], (most - at_rest)[binding])
-
-    def _keep_lean(self, program: AffineProgram, guess: Spline) -> None:
-        """Bound the lean at the hit, and at the end of the follow-through."""
-        bounds = np.array(self._swings.settings.lean)
-        expected = guess.at(min(self.times[-1], guess.end))
-        expected[ACCELERATION] = 0.0
-        positions, speeds, _ = self.knots[-1]
-        for coasting in (0.0, self._swings.time_to_rest(expected) / 2):
-            about = expected[POSITION] + coasting * expected[VELOCITY]
-            lean, slopes = self._arm.lean(about)
-            share = math.hypot(*lean / bounds)
-            if share > NEAR_LEAN_SHARE:
-                gradient = (lean / bounds**2 / share) @ slopes
-                most = LEAN_SHARE - share + gradient @ about
-                program.bound((gradient @ (positions + coasting * speeds))[None], -math.inf, most)
 
     def _affine(self, basis: Array) -> Array:
         values = basis @ self._inputs.reshape(len(self._inputs), -1)

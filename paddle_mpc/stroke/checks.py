@@ -20,6 +20,9 @@ CHECKS_A_SEGMENT = 14
 JERK_STEP_S = 1e-4
 # An arm that brakes may use up this share of the margin.
 BRAKING_MARGIN_SHARE = 0.5
+# Feet that stand on a diagonal give little support across it. The body may then lean by only these
+# shares of its bounds, forward and sideways.
+STAGGERED_LEAN_SHARES = (0.87, 0.55)
 # The rows of a state.
 POSITION, VELOCITY, ACCELERATION = range(3)
 
@@ -41,6 +44,7 @@ class MotionChecks:
         """
         instants = _instants(motion.times)
         states = motion.sample(instants)
+        most_lean = self.most_lean(root_to_world)
         if isinstance(root_to_world, BaseState):
             root_to_world = root_to_world.poses(instants)
         about = motion.knots[1, POSITION] if posture is None else posture
@@ -49,10 +53,15 @@ class MotionChecks:
             or self._tool_speed_refusal(states)
             or self._collision_refusal(states, root_to_world)
             or self._effort_or_balance_refusal(states, about)
-            or self._lean_refusal(motion)
+            or self._lean_refusal(motion, most_lean)
             or self._jerk_refusal(motion, instants)
             or self._braking_refusal(states, root_to_world)
         )
+
+    def most_lean(self, placement: Placement) -> Array:
+        """Return the half axes of the ellipse that the lean must keep within."""
+        staggered = isinstance(placement, BaseState) and placement.staggered
+        return np.multiply(self.settings.lean, STAGGERED_LEAN_SHARES if staggered else 1.0)
 
     def _tool_speed_refusal(self, states: Array) -> Refusal | None:
         limit = self._arm.extra.tool_speed
@@ -62,16 +71,15 @@ class MotionChecks:
             return Refusal(RefusalReason.SPEED_LIMIT, detail)
         return None
 
-    def _lean_refusal(self, motion: Spline) -> Refusal | None:
+    def _lean_refusal(self, motion: Spline, bounds: Array) -> Refusal | None:
         """Refuse a motion that leans past the bound. One that starts there may come back."""
-        bounds = self.settings.lean
         leans = [self._arm.lean(posture)[0] for posture in motion.knots[:, POSITION]]
         shares = np.linalg.norm(np.divide(leans, bounds), axis=1)
         if shares.max() > max(shares[0], 1.0):
             forward, left = leans[shares.argmax()]
             detail = (
                 f"the centre of mass would move {forward:.3f} m forward and {left:.3f} m left, "
-                f"which is {shares.max():.0%} of swing.lean"
+                f"which is {shares.max():.0%} of what swing.lean allows"
             )
             return Refusal(RefusalReason.BALANCE_LIMIT, detail)
         return None

@@ -140,6 +140,8 @@ class BaseState:
     twist: Array
     path: Spline | None = None
     """The shift and the turn that the legs will add, along the root link's level axes."""
+    staggered: bool = False
+    """Whether that path ends with one foot far ahead of the other."""
 
     @property
     def level_axes(self) -> Array:

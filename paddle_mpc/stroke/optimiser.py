@@ -249,6 +249,7 @@ class StrokeOptimiser:
             program.bound(own_bounce, -math.inf, LATEST_BOUNCE_X_M)
             approach.keep_twist(program, motion, effects)
         approach.keep_limits(program, motion, effects)
+        approach.keep_lean(program, motion, swings.most_lean(situation.body))
         body = situation.body.at(time) if situation.body.path else situation.body
         approach.keep_clear(program, motion, body.root_to_world, others[_INTRUSION])
         solution = program.solve()

@@ -42,6 +42,8 @@ LONGEST_FRUITLESS_S = 0.15
 MOST_STEPPING_COST = 8.0
 # The paths are compared at this period.
 CHOICE_PERIOD_S = 0.035
+# A trunk that comes to rest so many of its heights ahead of the stance has stepped in.
+STAGGERED_AHEAD = 0.1
 # The trunk keeps this many of the arm's margins from the table, since it also shifts for balance.
 TRUNK_MARGINS = 1.0
 
@@ -92,6 +94,7 @@ class PathChooser:
         self._pricer = StrikePricer(player, swings)
         room = player.trunk_radius + TRUNK_MARGINS * swings.settings.margin
         self._foremost = -player.table.table_length / 2 - room
+        self._staggered_from_x = player.root_to_world[0, 3] + STAGGERED_AHEAD * player.height
         self._compared_at = -math.inf
         self._fruitless_since = math.inf
         """When the ball last had a stroke, or first could have had one."""
@@ -171,7 +174,9 @@ class PathChooser:
         """Return the body with the path of the chosen move, if that is on offer."""
         if self.offer is None or self.move not in self.offer.moves:
             return body
-        return replace(body, path=self.offer.path(self.move))
+        path = self.offer.path(self.move)
+        end_x = body.root_to_world[0, 3] + path.knots[-1, POSITION, 0]
+        return replace(body, path=path, staggered=end_x > self._staggered_from_x)
 
     def _recovery_is_clear(self, now: float, motion: Spline, body: BaseState) -> bool:
         """Return whether the arm keeps its margin, or all of it that the present path leaves."""

@@ -1,5 +1,7 @@
 """What a stroke leaves to the legs: its lean, its way home, and their step back."""
 
+from dataclasses import replace
+
 import numpy as np
 import pinocchio as pin
 import pytest
@@ -72,6 +74,20 @@ def test_a_deep_bow_is_refused_however_slow_but_a_bowed_robot_may_rise(player):
     assert refusal(home, deep).reason is RefusalReason.BALANCE_LIMIT
     assert "swing.lean" in refusal(home, deep).detail
     assert refusal(deep, home) is None
+
+
+@pytest.mark.parametrize(("step", "allowed"), [(0.05, True), (0.2, False)])
+def test_a_robot_that_has_stepped_in_may_lean_less_far_aside(player, step, allowed):
+    swings = Swings(player.arm, SwingSettings())
+    chooser = PathChooser(player, swings)
+    times = np.linspace(0.0, 1.0, 11)
+    path = np.outer(times, [step, 0.0, 0.0, 0.0, 0.0, 0.0])
+    chooser.take(TrunkOffer([STAY], np.zeros(1), np.zeros(1), times, path[None]))
+    chooser.move = STAY
+    body = chooser.on_path(BaseState(0.0, player.root_to_world, np.zeros(6)))
+    reach = swings.straight(0.0, player.arm.chain.home, with_waist(player, 1.2, 0.6), leisure=5.0)
+    refusal = swings.refusal(reach, replace(body, root_to_world=away_from_the_table(player)))
+    assert refusal is None if allowed else "swing.lean" in refusal.detail
 
 
 @pytest.mark.parametrize(("yaw", "pitch"), [(0.0, 0.7), (1.1, 0.7), (-0.5, 0.7)])
