@@ -91,7 +91,8 @@ class Stepper(Dispatcher):
         if self.nodes:
             self._set_rclpy_clocks()
             _, has_work = WaitSet(self.nodes.values(), [], self.group).wait(0.0)
-            self._awake |= has_work and self._spin_one_pass()
+            if has_work:
+                self._awake |= self._spin_one_pass()
 
     def _spin_one_pass(self) -> bool:
         self._set_rclpy_clocks()

@@ -43,7 +43,8 @@ def expose_slots(kind: Any) -> None:
     converts nothing, the slot itself takes the property's place. The checks that
     `ROS_PYTHON_CHECK_FIELDS=1` asks for are in those setters, so with them the type is left alone.
     """
-    if getattr(kind(), "_check_fields", True):
+    is_generated = "_check_fields" in vars(kind)  # A subclass is left alone too.
+    if not is_generated or kind()._check_fields:
         return
     for name, field_type in kind.get_fields_and_field_types().items():
         element = _element_of(field_type)

@@ -124,7 +124,7 @@ class Clearance:
         """Shrink any `carried` shape that is tight even at home. It would bar every stroke."""
         [gaps] = self.gaps(home[None], root_to_world, to_itself=False)
         _, _, radii = self._spheres
-        carried = np.equal(self.links, CARRIED)
+        carried = np.array([link == CARRIED for link in self.links])
         radii[carried] -= np.maximum(CARRIED_ROOM_M - gaps[carried], 0.0)
 
     def on_post(self, post: Block) -> "Clearance":

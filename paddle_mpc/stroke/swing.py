@@ -138,10 +138,8 @@ class Swings(MotionChecks):
     def _balanced_time(self, rest: Array, goal: Array) -> float:
         """Return how long a quintic between two postures must take to spare the balance."""
         in_a_second = Spline(np.array([0.0, 1.0]), np.array([_at_rest(rest), _at_rest(goal)]))
-        period = 1 / HOMING_SPANS
-        tipping = self._arm.tipping(
-            in_a_second.sample(np.linspace(0.0, 1.0, HOMING_SPANS + 1)), period
-        )
+        states = in_a_second.sample(np.linspace(0.0, 1.0, HOMING_SPANS + 1))
+        tipping = self._arm.tipping(states, period=1 / HOMING_SPANS)
         return math.sqrt(tipping / (HOMING_ZMP_SHARE * self.settings.zmp_shift))
 
 

@@ -107,7 +107,7 @@ def test_the_way_home_from_a_bow_moves_the_zmp_no_more_than_its_share(player, ya
 
 def test_a_standing_robot_may_not_turn_its_free_hand_into_the_table(player):
     clearance = player.arm.clearance
-    hand = np.equal(clearance.links, "the free hand")
+    hand = [link == "the free hand" for link in clearance.links]
     postures = np.array([player.arm.chain.home, with_waist(player, -1.3, 0.2)])
     at_home, turned = clearance.gaps(postures, player.root_to_world)[:, hand].min(axis=1)
     assert turned < 0 < at_home
