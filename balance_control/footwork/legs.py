@@ -188,7 +188,7 @@ class PlayingLegs:
         demand = LegDemand(ahead.share, [strider.pressure] * 2, np.zeros((3, 6)))
         self._soles.press(posture, demand, self._compliance)
         self._levelling.level(posture, strider.swinging, lean)
-        self._stretch.relieve(posture, self._trajectory.configuration)
+        self._stretch.relieve(posture, self._trajectory.configuration, strider.landing)
         self._trajectory.motion[:, self._arm] = self._arm_at_home + arm
         return self._trajectory.follow(posture)
 

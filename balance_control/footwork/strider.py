@@ -15,11 +15,13 @@ from balance_control.footwork.pendulum import (
     Stride,
     Sway,
     advance,
+    feet_of,
     foresee,
     zmp_of,
 )
 from balance_control.footwork.posture import Postures
 from balance_control.footwork.replanner import StepReplanner
+from balance_control.footwork.stretch import Landing
 from balance_control.planar import Pose, midway
 from balance_control.walking.catching.tipping import Tipping
 from balance_control.walking.gait import OUTWARD, Footprints
@@ -125,6 +127,16 @@ class Strider:
     def swinging(self) -> int | None:
         """The foot that is in the air."""
         return self._stride.foot if self._sway.phase == StepPhase.SWINGING else None
+
+    @property
+    def landing(self) -> Landing | None:
+        """What is left of the swing of a foot that is in the air."""
+        foot = self.swinging
+        if foot is None:
+            return None
+        stride = self._stride
+        way = stride.place - feet_of(stride, self._sway)[foot]
+        return Landing(foot, way, stride.swing_time - self._sway.elapsed)
 
     @property
     def resting(self) -> bool:
