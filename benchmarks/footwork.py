@@ -22,7 +22,9 @@ def experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
     rally = {"opponent": "human", "footwork": True, "hits": 300}
     g1_stock = {"robot": "g1_stock"}
     return {
-        "hard": shots(9231, 300, "hard.csv", 650),
+        "hard": shots(9307, 300, "hard.csv", 0),
+        "hard-middle": shots(9308, 350, "hard.csv", 300),
+        "hard-end": shots(9231, 300, "hard.csv", 650),
         "serves": shots(9132, 300, "serves.csv", 700, serves=True),
         "legal": shots(9133, 500, "legal.csv", 3000),
         "lab": shots(9134, 500, "legal.csv", 3600, conditions="lab"),

@@ -6,6 +6,7 @@ import pytest
 
 from balance_control.footwork.legs import PlayingLegs
 from balance_control.footwork.moves import MOVES, Move, ReadyStance
+from balance_control.footwork.stretch import Landing
 from balance_control.footwork.strider import PATH_TICKS, Strider
 from balance_control.planar import Pose
 from balance_control.walking.catching.tipping import Tipping
@@ -121,6 +122,17 @@ def test_a_body_that_falls_aside_gets_a_sooner_step_and_one_that_falls_forward_a
     _, further_place = landing_of(biped, SIDE_STEP, 0.1)
     assert hurried_time < time - TICK
     assert further_place.real > place.real + 0.03
+
+
+@pytest.mark.parametrize(("way", "sinks"), [(0.1, False), (0.45, True)])
+def test_the_pelvis_sinks_ahead_of_a_landing_only_if_the_leg_would_straighten(biped, way, sinks):
+    legs = PlayingLegs(biped, ReadyStance(), TICK, LEAD)
+    posture = in_ready_stance(legs._strider).advance().posture
+    legs._trajectory.settle(posture)
+    lowered = posture.copy()
+    landing = Landing(RIGHT, complex(way, -0.1), 0.2)
+    legs._stretch.relieve(lowered, legs._trajectory.configuration, landing)
+    assert (lowered[0, 2, 2] < posture[0, 2, 2]) == sinks
 
 
 def test_a_robot_that_is_not_steady_is_offered_no_step(biped):
