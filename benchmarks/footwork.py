@@ -32,7 +32,7 @@ def experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
         "g1_stock": shots(140, 100, "legal.csv", 3000, **g1_stock),
         "g1_stock-standing": shots(140, 100, "legal.csv", 3000, **g1_stock, footwork=False),
         "gazebo": shots(9141, 50, "legal.csv", 4200, sim="gazebo"),
-        "free-clock": shots(142, 50, "legal.csv", 4300, clock="free"),
+        "free-clock": shots(9142, 50, "legal.csv", 4300, clock="free"),
     }
 
 

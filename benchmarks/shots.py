@@ -38,13 +38,13 @@ def experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
     lab = {"conditions": "lab", "calibration": scratch}
     utmost = {"drill": DRILLS / "utmost.yaml", "shots": 30}
     return {
-        "topspin": returns([51, 52], shots=100, spin=150.0),
-        "backspin": returns([53, 54], shots=100, spin=-100.0),
-        "heavy": returns([55, 56, 57], "spin.csv", shots=100),
-        "lab-heavy": returns([58, 59, 60], "spin.csv", shots=100, **lab),
-        "serves": Experiment("table-tennis", [61, 62], serves),
+        "topspin": returns([851, 852], shots=100, spin=150.0),
+        "backspin": returns([851, 852], shots=100, spin=-100.0),
+        "heavy": returns([851, 852, 853], "spin.csv", shots=100),
+        "lab-heavy": returns([858, 859, 860], "spin.csv", shots=100, **lab),
+        "serves": Experiment("table-tennis", [851, 852], serves),
         "left-serves": Experiment("table-tennis", [65], serves | {"robot": str(LEFT_HANDED)}),
-        "lab-serves": Experiment("table-tennis", [58, 59], serves | lab | {"shots": 25}),
+        "lab-serves": Experiment("table-tennis", [858, 859], serves | lab | {"shots": 25}),
         **{f"utmost-{robot}": returns([64], robot=robot, **utmost) for robot in HUMANOIDS},
         **{f"utmost-{robot}": returns([66], robot=robot, **utmost) for robot in ARMS},
     }

@@ -42,15 +42,17 @@ def lab_experiments(folder: Path, scratch: Path) -> dict[str, Experiment]:
     few_shots = {"shots": 20, "shots_file": folder / "reachable.csv"}
     return {
         "lab-reachable": Experiment(
-            "table-tennis", range(11, 21), partial(own_rows, "reachable.csv", 50)
+            "table-tennis", range(811, 821), partial(own_rows, "reachable.csv", 50)
         ),
-        "lab-legal": Experiment("table-tennis", range(11, 21), partial(own_rows, "legal.csv", 50)),
+        "lab-legal": Experiment(
+            "table-tennis", range(811, 821), partial(own_rows, "legal.csv", 50)
+        ),
         "lab-g1_stock": Experiment(
             "table-tennis",
-            range(41, 45),
+            range(841, 843),
             lambda seed: own_rows("reachable.csv", 50, seed) | BRIDGED,
         ),
-        "lab-rally": Experiment("rally", range(11, 16), {"conditions": "lab", "hits": 200}),
+        "lab-rally": Experiment("rally", range(811, 815), {"conditions": "lab", "hits": 200}),
         "worst-corner": Experiment("table-tennis", [21], few_shots | {"conditions": WORST_CORNER}),
         "errors": Experiment("table-tennis", [14], few_shots, vary={"conditions": ERROR_FILES}),
         # Conditions that only the simulator is given start no calibration.
@@ -89,17 +91,17 @@ def experiments(folder: Path) -> dict[str, Experiment]:
 
     task = "table-tennis"
     return {
-        "reachable": Experiment(task, [1], shots(200)),
+        "reachable": Experiment(task, [8306], shots(200)),
         "target-left": Experiment(task, [4], shots(500, target=(1.0, 0.4))),
         "target-right": Experiment(task, [7305], shots(500, target=(1.0, -0.4))),
-        "legal": Experiment(task, [7306], shots(300, "legal.csv")),
+        "legal": Experiment(task, [8306], shots(300, "legal.csv")),
         "serves": Experiment(task, [7, 17, 27, 7307], shots(100, "serves.csv", serves=True)),
         "head": Experiment(task, [7308], shots(100, pairs="head")),
         "controllers": Experiment(
             task, [9], shots(100), vary={"controller": ("off", "impedance", "full")}
         ),
-        "g1": Experiment(task, [7310], shots(200, robot="g1")),
-        "g1_stock": Experiment(task, [7311], shots(200, **BRIDGED)),
+        "g1": Experiment(task, [8310], shots(200, robot="g1")),
+        "g1_stock": Experiment(task, [8311], shots(200, **BRIDGED)),
         "rally": Experiment("rally", [1, 3, 7302], {"hits": 1000}),
         "human": Experiment("rally", range(1, 11), {"opponent": "human", "hits": 200}),
     }
