@@ -21,7 +21,7 @@ BANDWIDTH_RAD_S = 35.0
 MOST_ACCELERATION_M_S2 = 2.5
 
 
-class Landing(NamedTuple):
+class RemainingSwing(NamedTuple):
     """Which foot is in the air, how far it has yet to go, and in what time."""
 
     foot: int
@@ -52,7 +52,9 @@ class StretchRelief:
         self._depth = 0.0
         self._rate = 0.0
 
-    def relieve(self, posture: Array, last_configuration: Array, landing: Landing | None) -> None:
+    def relieve(
+        self, posture: Array, last_configuration: Array, landing: RemainingSwing | None
+    ) -> None:
         """Lower a posture's pelvis. `last_configuration` is Pinocchio's `q` of the tick before.
 
         It sinks ahead of a `landing`, since balance may draw it away from the foot's place.

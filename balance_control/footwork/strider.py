@@ -21,7 +21,7 @@ from balance_control.footwork.pendulum import (
 )
 from balance_control.footwork.posture import Postures
 from balance_control.footwork.replanner import StepReplanner
-from balance_control.footwork.stretch import Landing
+from balance_control.footwork.stretch import RemainingSwing
 from balance_control.planar import Pose, midway
 from balance_control.walking.catching.tipping import Tipping
 from balance_control.walking.gait import OUTWARD, Footprints
@@ -129,14 +129,14 @@ class Strider:
         return self._stride.foot if self._sway.phase == StepPhase.SWINGING else None
 
     @property
-    def landing(self) -> Landing | None:
+    def landing(self) -> RemainingSwing | None:
         """What is left of the swing of a foot that is in the air."""
         foot = self.swinging
         if foot is None:
             return None
         stride = self._stride
         way = stride.place - feet_of(stride, self._sway)[foot]
-        return Landing(foot, way, stride.swing_time - self._sway.elapsed)
+        return RemainingSwing(foot, way, stride.swing_time - self._sway.elapsed)
 
     @property
     def resting(self) -> bool:

@@ -151,7 +151,7 @@ class Support:
         wanted = ahead.acceleration[self._lead]
         if aims:
             wanted = np.vstack([wanted, ahead.zmp[later][AIM_TICKS].mean(axis=0)])
-        self._reach = complex(*reach)
+        self._reach = reach
         self._is_outreaching = False
         costs = [
             self._cost(gains.swing, gains.shift),
@@ -173,13 +173,12 @@ class Support:
         Nothing else brings that point back. Within the bound, the solver would run after it with
         the pelvis until the robot fell.
         """
-        reach = self._reach
-        has_passed = abs(capture.real) > reach.real or abs(capture.imag) > reach.imag
+        away = np.abs([capture.real, capture.imag])
+        passed = away > self._reach
+        has_passed = any(passed.tolist())
         if has_passed or self._is_outreaching:
-            away = np.abs([capture.real, capture.imag])
-            usual = self.gains.support * self._extent
             beyond = np.minimum(away + OUTREACH_SHARE * self._extent, self._extent)
-            reach = complex(*np.where(away > usual, beyond, usual))
+            reach = complex(*np.where(passed, beyond, self._reach))
             self.confine_zmp(-reach, reach)
         self._is_outreaching = has_passed
 

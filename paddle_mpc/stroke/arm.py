@@ -117,6 +117,8 @@ class PlayingArm:
 
         Both are forward and left, in m. On a bolted base they are zero.
         """
+        if math.isinf(self._weight):
+            return np.zeros(2), np.zeros((2, len(posture)))
         data = self.chain.data
         slopes = pin.jacobianCenterOfMass(self.chain.model, data, posture)[:2]
         shift = (data.com[0] - self._centre_at_home)[:2]

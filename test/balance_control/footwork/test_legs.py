@@ -6,7 +6,7 @@ import pytest
 
 from balance_control.footwork.legs import PlayingLegs
 from balance_control.footwork.moves import MOVES, Move, ReadyStance
-from balance_control.footwork.stretch import Landing
+from balance_control.footwork.stretch import RemainingSwing
 from balance_control.footwork.strider import PATH_TICKS, Strider
 from balance_control.planar import Pose
 from balance_control.walking.catching.tipping import Tipping
@@ -130,7 +130,7 @@ def test_the_pelvis_sinks_ahead_of_a_landing_only_if_the_leg_would_straighten(bi
     posture = in_ready_stance(legs._strider).advance().posture
     legs._trajectory.settle(posture)
     lowered = posture.copy()
-    landing = Landing(RIGHT, complex(way, -0.1), 0.2)
+    landing = RemainingSwing(RIGHT, complex(way, -0.1), 0.2)
     legs._stretch.relieve(lowered, legs._trajectory.configuration, landing)
     assert (lowered[0, 2, 2] < posture[0, 2, 2]) == sinks
 
