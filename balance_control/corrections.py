@@ -102,10 +102,10 @@ class ImuCorrection:
 
     def follow(self, estimate: StanceEstimate) -> None:
         """Learn from a sound tick of a robot that still stands where it was calibrated."""
-        zmp = estimate.zmp
-        if self._rest_tilt is None or estimate.imu_heading is None or zmp is None:
+        if self._rest_tilt is None or estimate.imu_heading is None:
             return
-        if not estimate.loaded.all() or math.hypot(*zmp.tolist()) > self._unbent:
+        zmp = estimate.zmp
+        if zmp is None or not estimate.loaded.all() or math.hypot(*zmp.tolist()) > self._unbent:
             return
         left, right = estimate.stance.poses[SOLES, ROLL:YAW]
         self.drift += self._period / DRIFT_TIME_S * ((left + right) / 2 - self._rest_tilt)

@@ -113,13 +113,14 @@ class SensorMonitor:
             return None
         numbers = values.tolist()
         xyzw = numbers[IMU_XYZW]
+        rates = numbers[IMU_RATE]
         if abs(math.hypot(*xyzw) - 1) > QUATERNION_NORM_TOLERANCE:
             self._found.append(f"{IMU} reports no orientation")
             return None
-        if max(map(abs, numbers[IMU_RATE])) >= SATURATED_SHARE * self.tolerances.gyro_range:
+        if max(map(abs, rates)) >= SATURATED_SHARE * self.tolerances.gyro_range:
             self._suspected.append(f"{IMU} is saturated")
             return None
-        now = Attitude(from_quaternion(*xyzw), values[IMU_RATE])
+        now = Attitude(from_quaternion(*xyzw), np.array(rates, float))
         # Ticks can be skipped, and a reading can serve two of them.
         elapsed = reading.time - self._previous_time
         self._previous = now
@@ -128,7 +129,8 @@ class SensorMonitor:
             tipping_rate = _compare_with_gyro(
                 previous.rotation,
                 now.rotation,
-                np.array([previous.rate, now.rate], float),
+                previous.rate,
+                now.rate,
                 elapsed,
                 self._period,
                 self._drift,
@@ -167,14 +169,20 @@ class SensorMonitor:
         return self._fault
 
 
-@njit("(f8[:, ::1], f8[:, ::1], f8[:, ::1], f8, f8, f8[::1])", cache=True)
+@njit("(f8[:, ::1], f8[:, ::1], f8[::1], f8[::1], f8, f8, f8[::1])", cache=True)
 def _compare_with_gyro(
-    before: Array, now: Array, rates: Array, elapsed: float, period: float, drift: Array
+    before: Array,
+    now: Array,
+    rate_before: Array,
+    rate_now: Array,
+    elapsed: float,
+    period: float,
+    drift: Array,
 ) -> float:
     """Update `drift`, and return how fast the body tips by both its attitude and its gyro."""
     turned = log3(product(before.T, now))
-    rate = triple(rates[1], 0)
-    unexplained = rotated(now, plus(turned, plus(triple(rates[0], 0), rate), -elapsed / 2))
+    rate = triple(rate_now, 0)
+    unexplained = rotated(now, plus(turned, plus(triple(rate_before, 0), rate), -elapsed / 2))
     for axis in range(len(drift)):
         drift[axis] = (1 - period / DRIFT_TIME_S) * drift[axis] + unexplained[axis]
     by_attitude = math.hypot(*rotated(now, turned)[:2]) / max(elapsed, period)

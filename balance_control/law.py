@@ -51,6 +51,11 @@ class Stance:
         x, y, *_, yaw = self.poses[foot].tolist()
         return self.place.then(Pose(complex(x, y), yaw))
 
+    def placed_at(self, place: Pose) -> "Stance":
+        """Return the same stance elsewhere in `world`."""
+        state = self.wrenches, self.ground, self.centre_of_mass, self.angular_momentum, self.poses
+        return Stance(self.time, *state, place)
+
     @classmethod
     def blank(cls) -> "Stance":
         """Return a stance of zeros, with which a first call compiles a law's loops."""

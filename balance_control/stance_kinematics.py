@@ -5,7 +5,7 @@ place the stance frame, and the IMU levels it.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pinocchio as pin
@@ -106,24 +106,37 @@ class Skeleton(NamedTuple):
 
 
 @njit(cache=True, error_model="numpy")
-def sole_wrenches(to_sole: Array, readings: Array, least_load: float) -> tuple[Array, Mask]:
-    """Return the wrench on each sole, in its frame, and whether it bears more than a load."""
-    wrenches = np.zeros((2, 6))
-    loaded = np.empty(2, np.bool_)
+def estimate_stance(
+    skeleton_fields: tuple[Any, ...],
+    to_sole: Array,
+    least_load: float,
+    joints: tuple[Array, Array],
+    imu: tuple[Array, Array],
+    feet: Array,
+    results: tuple[Any, ...],
+) -> float:
+    """Fill the `results`, which are parts of a `StanceEstimate`, and return its IMU heading.
+
+    `joints` holds the positions and the velocities, and `imu` the attitude and its rates.
+    """
+    skeleton = Skeleton(*skeleton_fields)
+    wrenches, loaded, ground, poses, frames, root_twist, centre, momentum = results
+    wrenches[:] = 0.0
     for foot in (LEFT, RIGHT):
         for row, column in np.ndindex(to_sole.shape[1:]):
-            wrenches[foot, row] += to_sole[foot, row, column] * readings[foot, column]
+            wrenches[foot, row] += to_sole[foot, row, column] * feet[foot, column]
         loaded[foot] = wrenches[foot, FORCE_Z] > least_load
-    return wrenches, loaded
+    heading = _place_body(skeleton, joints, loaded, imu, frames, root_twist, centre, momentum)
+    _describe_stance(frames, skeleton.in_stance[ROOT], wrenches, ground, poses)
+    return heading
 
 
 @njit(cache=True, error_model="numpy")
-def place_body(
+def _place_body(
     skeleton: Skeleton,
-    joints: Array,
+    joints: tuple[Array, Array],
     loaded: Mask,
-    attitude: Array,
-    rate: Array,
+    imu: tuple[Array, Array],
     frames: Array,
     root_twist: Array,
     centre: Array,
@@ -131,15 +144,17 @@ def place_body(
 ) -> float:
     """Fill the last four, and return the stance frame's yaw as the IMU sees it.
 
-    `joints` holds the positions and the velocities. With an `attitude` of zeros, the soles are
-    taken to lie flat. `root_twist` is in the root link's frame, and the rest in the stance frame.
+    With an attitude of zeros, the soles are taken to lie flat. `root_twist` is in the root link's
+    frame, and the rest in the stance frame.
     """
+    positions, velocities = joints
+    attitude, rate = imu
     links = len(skeleton.parents)
     angles = np.empty(links)
     speeds = np.empty(links)
     for link, leader in enumerate(skeleton.leaders):
-        angles[link] = skeleton.gearing[link] * (joints[0, leader] - skeleton.home[leader])
-        speeds[link] = skeleton.gearing[link] * joints[1, leader]
+        angles[link] = skeleton.gearing[link] * (positions[leader] - skeleton.home[leader])
+        speeds[link] = skeleton.gearing[link] * velocities[leader]
     displacements = identity_displacements(links)
     screws = np.empty((links, 6))
     twists = np.zeros((links + 1, 6))
@@ -176,15 +191,17 @@ def place_body(
         displacements, twists, skeleton.masses, skeleton.centres, skeleton.inertias
     )
     put(centre, 0, transformed(root, scaled(weighted, 1 / skeleton.masses.sum())))
+    momentum[:] = 0.0
     _add_wrench(momentum, root, linear, angular)
     return heading
 
 
 @njit(cache=True, error_model="numpy")
-def describe_stance(frames: Array, home_root: Array, wrenches: Array) -> tuple[Array, Array]:
-    """Return a `Stance`'s `ground` and `poses`."""
-    ground = np.zeros(6)
-    poses = np.empty((3, 6))
+def _describe_stance(
+    frames: Array, home_root: Array, wrenches: Array, ground: Array, poses: Array
+) -> None:
+    """Fill a `Stance`'s `ground` and `poses`."""
+    ground[:] = 0.0
     for foot in (LEFT, RIGHT):
         force = triple(wrenches[foot], LINEAR)
         _add_wrench(ground, frames[foot], force, triple(wrenches[foot], ANGULAR))
@@ -192,7 +209,6 @@ def describe_stance(frames: Array, home_root: Array, wrenches: Array) -> tuple[A
     put(poses[ROOT], ROLL, roll_pitch_yaw(product(frames[ROOT], inverse(home_root))))
     for frame in (LEFT, RIGHT, ROOT):
         put(poses[frame], X, column_of(frames[frame], TRANSLATION))
-    return ground, poses
 
 
 @njit(cache=True, error_model="numpy")

@@ -290,10 +290,14 @@ def _freeze(world: Simulation, node: Any) -> Callable[[], None]:
 
     def thaw() -> None:
         del node._call
-        for index, (callback, *message) in enumerate(backlog):
-            newer = sum(later[0] is callback for later in backlog[index + 1 :])
-            if newer < (RELIABLE.depth if message else 1):
-                node._call(callback, *message)
+        for index, (callback, argument) in enumerate(backlog):
+            later = backlog[index + 1 :]
+            if callable(argument):  # It is a timer's callback.
+                is_kept = not any(other is argument for _, other in later)
+            else:
+                is_kept = sum(other is callback for other, _ in later) < RELIABLE.depth
+            if is_kept:
+                node._call(callback, argument)
         world.settle()
 
     return thaw

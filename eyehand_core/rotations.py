@@ -137,3 +137,29 @@ def midway(first: Array, second: Array) -> Array:
     shift = column_of(whole, TRANSLATION)
     half = scaled(plus(shift, cross(turn, shift), -math.tan(angle / 2) / angle), 0.5)
     return composed(first, pose_from(exp3(turn), half))
+
+
+@njit("(f8[:, ::1], f8[:, ::1])", cache=True)
+def xyz_and_xyzw(first: Array, second: Array) -> tuple[float, ...]:
+    """Return the product of two poses as a position and a quaternion, by Shepperd's method."""
+    pose = composed(first, second)
+    quaternion = np.empty(4)
+    trace = pose[0, 0] + (pose[1, 1] + pose[2, 2])
+    if trace > 0.0:
+        root = math.sqrt(trace + 1.0)
+        quaternion[3] = 0.5 * root
+        for i in range(3):
+            j = (i + 1) % 3
+            k = (i + 2) % 3
+            quaternion[i] = (pose[k, j] - pose[j, k]) * (0.5 / root)
+    else:
+        i = 1 if pose[1, 1] > pose[0, 0] else 0
+        i = 2 if pose[2, 2] > pose[i, i] else i
+        j = (i + 1) % 3
+        k = (i + 2) % 3
+        root = math.sqrt(pose[i, i] - pose[j, j] - pose[k, k] + 1.0)
+        quaternion[i] = 0.5 * root
+        quaternion[j] = (pose[j, i] + pose[i, j]) * (0.5 / root)
+        quaternion[k] = (pose[k, i] + pose[i, k]) * (0.5 / root)
+        quaternion[3] = (pose[k, j] - pose[j, k]) * (0.5 / root)
+    return (*column_of(pose, TRANSLATION), *triple(quaternion, 0), quaternion[3])

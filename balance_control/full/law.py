@@ -58,7 +58,7 @@ class FullLaw:
         self._extent = np.array([0.0, biped.half_stance]) + np.array(biped.feet.size) / 2
         self._supports = [Support(biped, modes, period, np.ones(2), self._extent, lead)]
         self._limits = np.array([modes.lower, modes.upper, modes.top_speed, modes.top_acceleration])
-        self._omega = np.sqrt(biped.weight / biped.tipping_inertia())
+        self._omega = np.sqrt(biped.weight / biped.tipping_inertia()).tolist()
         self._no_stroke = np.zeros((len(PREVIEW), EFFECTS))
         self._preview_times = PREVIEW * period
         self.tune(gains)
@@ -124,12 +124,12 @@ class FullLaw:
     def step(self, stance: Stance, strokes: Sequence[PlannedMotion]) -> Array:
         """Return all joints' positions and velocities for the lead's end."""
         if strokes:
-            observer = self.observer
-            forward, left = observer.centre + observer.push + self._omega * observer.momentum
-            self._supports[STANDING].outreach(complex(forward, left))
+            momentum, centre, _ = self.observer.sway
+            forward, left = self._omega
+            ahead = complex(forward * momentum.real, left * momentum.imag)
+            self._supports[STANDING].outreach(centre + ahead)
         state = self.advance(stance, strokes)
-        self._motion[POSITION] += self._period * self._motion[VELOCITY]
-        self.modes.to_joints(state, self._motion)
+        self.modes.to_joints(state, self._motion, self._period)
         return self._motion
 
     def advance(
@@ -139,7 +139,7 @@ class FullLaw:
         observer = self.observer
         support = self._supports[phase]
         observer.update(stance, support.gains.observer_bandwidth)
-        sway = np.array([observer.momentum, observer.centre + observer.push, observer.zmp])
+        sway = np.array(observer.sway).view(float)
         preview = self._no_stroke
         waist_turn = 0.0
         if strokes:
@@ -154,8 +154,8 @@ class FullLaw:
             for state in self._sent:
                 state[:, SWING] = 0.0
         now, *coming = self._sent
-        start = np.concatenate([now, *(state[ACCELERATION:] for state in coming)])
-        solved = solver.solve(known(sway, start, preview), *support.bounds)
+        commanded = [state[ACCELERATION] for state in coming]
+        solved = solver.solve(known(sway, now, preview, commanded), *support.bounds)
         if phase != STANDING:
             self.aim = solved[self.modes.count :]
         return self._accelerate(solved[: self.modes.count])

@@ -29,7 +29,7 @@ from eyehand_core.kinematics import (
     triple,
 )
 from eyehand_core.rotations import exp3, plus, pose_from, put, scaled
-from eyehand_core.trajectory import KNOTS_TYPE, VECTOR_TYPE
+from eyehand_core.trajectory import KNOTS_TYPE, VECTOR_TYPE, sample_knots
 
 # The modes.
 SHIFT = slice(0, 2)
@@ -124,14 +124,14 @@ class Modes:
         _, momentum = biped.momentum(self._home, biped.velocity(twist, velocities))
         return momentum @ self._to_effect
 
-    def to_joints(self, state: Array, motion: Array) -> None:
+    def to_joints(self, state: Array, motion: Array, elapsed: float = 0.0) -> None:
         """Update `motion`, the joints' positions and velocities, to the modes' `state`.
 
-        It takes one Newton step, so `motion` must be near already.
+        It takes one Newton step, so `motion` must be near already once `elapsed` has moved it on.
         """
         biped = self._biped
         legs = biped.legs, biped.leg_screws, biped.damping
-        _to_joints(state, self._pelvis, biped.robot.home, self.arm, *legs, motion)
+        _to_joints(state, self._pelvis, biped.robot.home, self.arm, *legs, motion, elapsed)
 
     def stroke_effect(self, strokes: Sequence[PlannedMotion], times: Array) -> Array:
         """Return the strokes' effect at the given times, but for a constant centre of mass."""
@@ -148,16 +148,29 @@ class Modes:
     def _effect_of(self, strokes: Sequence[PlannedMotion], times: Array) -> Array:
         home = self._biped.robot.home
         angles = np.zeros((len(times), len(home)))  # from home
-        speeds = angles.copy()
+        speeds = np.zeros(angles.shape)
         for stroke in strokes:
-            _spread(stroke.motion.sample(times), stroke.joints, home, angles, speeds)
+            motion = stroke.motion
+            _spread(motion.times, motion.knots, times, stroke.joints, home, angles, speeds)
         self.waist_turn = _largest_turn(angles, self._waist)
         return moments(*self._upper_links, angles, speeds).dot(self._to_effect)
 
 
-@njit((KNOTS_TYPE, intp[:], VECTOR_TYPE, float64[:, :], float64[:, :]), cache=True)
-def _spread(states: Array, joints: Indices, home: Array, angles: Array, speeds: Array) -> None:
-    """Put some joints' sampled states among all joints' angles from home, and speeds."""
+@njit(
+    (VECTOR_TYPE, KNOTS_TYPE, VECTOR_TYPE, intp[:], VECTOR_TYPE, float64[:, :], float64[:, :]),
+    cache=True,
+)
+def _spread(
+    knot_times: Array,
+    knots: Array,
+    times: Array,
+    joints: Indices,
+    home: Array,
+    angles: Array,
+    speeds: Array,
+) -> None:
+    """Put the samples of some joints' motion among all joints' angles from home, and speeds."""
+    states = sample_knots(knot_times, knots, times)
     for sample in range(len(states)):
         for column, joint in enumerate(joints):
             angles[sample, joint] = states[sample, POSITION, column] - home[joint]
@@ -186,7 +199,10 @@ def _to_joints(
     leg_screws: Array,
     damping: Array,
     motion: Array,
+    elapsed: float,
 ) -> None:
+    for joint in range(len(home)):
+        motion[POSITION, joint] += elapsed * motion[VELOCITY, joint]
     target, twist = _floor_from_pelvis(state, triple(pelvis, 0))
     angles = np.empty(legs.shape[1])
     for foot, leg in enumerate(legs):

@@ -11,6 +11,7 @@ Every signal here is a matrix whose last axis runs over one vector of variables:
 in the order of `known`, and then the modes' accelerations at the knots that are still free.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,14 +49,14 @@ class Prediction:
     """How far the pelvis and the arm truly are from where they will rest, tipping included."""
 
 
-def known(sway: Array, modes: Array, preview: Array) -> Array:
+def known(sway: Array, modes: Array, preview: Array, commanded: Sequence[Array] = ()) -> Array:
     """Join what a prediction starts from.
 
     `sway` holds l, e and the ZMP. `modes` holds their positions, velocities and accelerations now,
-    and their accelerations at the later ticks that are commanded already. `preview` is the
-    stroke's effect at `PREVIEW`.
+    and it or `commanded` their accelerations at the later ticks that are commanded already.
+    `preview` is the stroke's effect at `PREVIEW`.
     """
-    return np.concatenate([sway.ravel(), modes.ravel(), preview.ravel()])
+    return np.concatenate([sway, modes, *commanded, preview], axis=None)
 
 
 def predict(

@@ -173,10 +173,11 @@ class Support:
         Nothing else brings that point back. Within the bound, the solver would run after it with
         the pelvis until the robot fell.
         """
-        away = np.abs([capture.real, capture.imag])
-        passed = away > self._reach
-        has_passed = any(passed.tolist())
+        forward, left = self._reach.tolist()
+        has_passed = abs(capture.real) > forward or abs(capture.imag) > left
         if has_passed or self._is_outreaching:
+            away = np.abs([capture.real, capture.imag])
+            passed = away > self._reach
             beyond = np.minimum(away + OUTREACH_SHARE * self._extent, self._extent)
             reach = complex(*np.where(passed, beyond, self._reach))
             self.confine_zmp(-reach, reach)

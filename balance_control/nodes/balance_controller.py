@@ -5,7 +5,6 @@ from typing import Annotated
 
 import numpy as np
 from eyehand_msgs.action import Calibrate, Walk
-from eyehand_msgs.msg import Stance as StanceMessage
 
 from balance_control.biped import OWNER, Biped
 from balance_control.calibration import (
@@ -24,9 +23,9 @@ from balance_control.law import LEAD_TICKS, Stance, lead_ticks
 from balance_control.nodes._calibration import PATIENCE_S, NotReadyError, serve_calibration
 from balance_control.nodes._plan_feed import LONGEST_GAP_S, PlanFeed
 from balance_control.nodes._shutdown import spin_while_stepping
+from balance_control.nodes._stance_report import StanceReport
 from balance_control.nodes._trunk_server import TrunkServer
 from balance_control.nodes._walk_server import WalkRefusal, WalkServer
-from balance_control.planar import Pose
 from balance_control.plausibility import TIPPED_OVER
 from balance_control.sway import SwayProbe
 from balance_control.walking.gait import Gait
@@ -37,7 +36,6 @@ from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import TICK
 from eyehand_core.ros.actions import ActiveGoal
 from eyehand_core.ros.base import ERROR, OK, Node, Wiring
-from eyehand_core.ros.convert import seconds
 from eyehand_core.ros.guard_link import GuardLink
 from eyehand_core.ros.joints import ReferenceOutlet
 from eyehand_core.ros.process import spin
@@ -118,7 +116,7 @@ class BalanceController(Node[BalanceSettings]):
         ]
         self.reset()
         self._guard = GuardLink(self, self._on_guard_change)
-        self.subscribe(StanceMessage, "stance", self._on_stance)
+        self.subscribe(StanceReport, "stance", self._on_stance)
         self.every(REPORT_PERIOD_S, self._report)
         serve_calibration(self, "calibrate_sway", self._calibrate_sway)
         self._server: WalkServer | None = None
@@ -217,8 +215,9 @@ class BalanceController(Node[BalanceSettings]):
         elif self._commanding_from == np.inf:
             self._commanding_from = self.now() + TAKE_OVER_TIME
 
-    def _on_stance(self, message: StanceMessage) -> None:
-        time = seconds(message.header.stamp)
+    def _on_stance(self, message: StanceReport) -> None:
+        stance = message.stance
+        time = stance.time
         lead = lead_ticks(self._guard.command_delay, TICK)
         if lead != self.controller.lead and not (self._walking() or self._probe):
             self._rebuild(lead)
@@ -232,12 +231,11 @@ class BalanceController(Node[BalanceSettings]):
         if len(message.joint_positions) != len(self._biped.robot.joints):
             self._report_state(ERROR, "holding: zmp_estimator runs another robot")
             return
-        stance = _stance(time, message)
         self._fault = message.fault
         if self._commanding_from == np.inf or not 0 <= gap < LONGEST_GAP_S:
             if self._walking():
                 self._interrupted_at = time
-            controller.follow(np.array(message.joint_positions))
+            controller.follow(message.joint_positions)
             self._report_state(OK, "waiting for the guard")
         elif time < self._commanding_from:
             controller.hold(time)
@@ -318,19 +316,6 @@ class BalanceController(Node[BalanceSettings]):
         elif isinstance(law, FullLaw):
             forward, left = np.round(law.observer.push * self._biped.weight, 2)
             self.report("push", OK, "outside moment, Nm", forward=forward, left=left)
-
-
-def _stance(time: float, message: StanceMessage) -> Stance:
-    x, y, yaw = message.place.tolist()
-    return Stance(
-        time,
-        message.wrenches.reshape(2, 6),
-        message.ground,
-        message.centre_of_mass,
-        message.angular_momentum,
-        message.poses.reshape(3, 6),
-        Pose(complex(x, y), yaw),
-    )
 
 
 def main() -> None:

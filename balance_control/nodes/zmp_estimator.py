@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 import numpy as np
 import pinocchio as pin
-from eyehand_msgs.msg import Stance
 from geometry_msgs.msg import Point32, PointStamped, PolygonStamped, TransformStamped, WrenchStamped
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import Imu
@@ -17,14 +16,17 @@ from balance_control.axes import XY
 from balance_control.biped import Biped
 from balance_control.calibration import SensorCalibration, load_calibration
 from balance_control.corrections import FootCorrection, ImuCorrection
-from balance_control.estimator import Attitude, JointSpeeds, StanceEstimate, StanceEstimator
+from balance_control.estimator import Attitude, FramedEstimate, JointSpeeds, StanceEstimator
 from balance_control.health import UNCHECKED, SensorMonitor, SensorReading
 from balance_control.leg_torques import LegTorques
 from balance_control.nodes._calibration import RestCalibrator
 from balance_control.nodes._shutdown import spin_while_stepping
+from balance_control.nodes._stance_report import StanceReport
 from balance_control.odometry import LegOdometry, bearing_shares
+from balance_control.planar import Pose
 from balance_control.rest import RestSample
 from balance_control.slip import SlipWatch
+from balance_control.stance_kinematics import HEAD, ROOT
 from balance_control.tolerances import Tolerances
 from balance_control.zmp import model_zmp
 from eyehand_core.arrays import Array
@@ -34,9 +36,10 @@ from eyehand_core.kinematics import ANGULAR
 from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import TICK, JointSample
 from eyehand_core.ros.base import ERROR, LATCHED, OK, Node, Outlet, Wiring
-from eyehand_core.ros.convert import doubles, seconds, set_seconds, set_vector
+from eyehand_core.ros.convert import seconds, set_seconds, set_vector
 from eyehand_core.ros.joints import JointFeed
 from eyehand_core.ros.process import spin
+from eyehand_core.rotations import xyz_and_xyzw
 from eyehand_core.settings import within
 
 # An `external_wrench` counts for this long.
@@ -90,8 +93,7 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         self._legs: LegOdometry | None = None
         """None until the robot first steps."""
         self._stepping = False
-        self._stance = Stance()
-        self._stances = self.advertise(Stance, "stance")
+        self._stances = self.advertise(StanceReport.kind, "stance")
         self._zmp = self.advertise(PointStamped, "zmp")
         self._model_zmp = self.advertise(PointStamped, "zmp/model")
         self._polygon = self.advertise(PolygonStamped, "support_polygon")
@@ -108,8 +110,6 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         self._header.frame_id = WORLD
         for message in (self._odometry, *self._frames.transforms):
             message.header = self._header
-        self._stance.header.stamp = self._header.stamp
-        self._stance.header.frame_id = "stance"
         stored = load_calibration(SensorCalibration, self.settings.calibration_file)
         self._calibration = stored or SensorCalibration()
         self._calibrator = RestCalibrator(self, biped, self._adopt)
@@ -143,8 +143,9 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
 
     def _move_to(self, stance_in_world: pin.SE3) -> None:
         self._to_world = stance_in_world
-        _, _, yaw = pin.rpy.matrixToRpy(stance_in_world.rotation)
-        self._stance.place[:] = *stance_in_world.translation[XY], yaw
+        self._stance_to_world = np.array(stance_in_world.homogeneous, order="C")
+        _, _, yaw = pin.rpy.matrixToRpy(stance_in_world.rotation).tolist()
+        self._floor_place = Pose(complex(*stance_in_world.translation[XY]), yaw)
 
     def stop(self) -> None:
         """Serve the balance controller until its step has ended."""
@@ -159,9 +160,9 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         self._speeds = JointSpeeds(TICK)
         self._monitor = SensorMonitor(self._biped, self.settings.tolerances, TICK)
         self._adopt(self._calibration)
-        self._modelled: StanceEstimate | None = None
+        self._modelled: FramedEstimate | None = None
         self._support: tuple[float, ...] = ()
-        self._stance.fault = UNCHECKED
+        self._fault = UNCHECKED
         self._interlock.publish(String(data=UNCHECKED))
 
     def _adopt(self, calibration: SensorCalibration) -> None:
@@ -209,7 +210,6 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         )
         loads = self._foot_correction.correct(feet)
         estimate = self._estimator.estimate(time, sample.position, speeds, attitude, loads)
-        set_seconds(self._header.stamp, time)
         monitor.walked = self._legs is not None
         fault = monitor.verdict(estimate)
         if not fault and self._stepping:
@@ -225,7 +225,7 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         self._publish_stance(estimate, sample, fault)
         self.defer(partial(self._publish_for_onlookers, estimate, fault))
 
-    def _publish_for_onlookers(self, estimate: StanceEstimate, fault: str) -> None:
+    def _publish_for_onlookers(self, estimate: FramedEstimate, fault: str) -> None:
         """Publish what this tick's command does not depend on."""
         set_seconds(self._header.stamp, estimate.stance.time)
         self._publish_poses(estimate)
@@ -247,7 +247,7 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         raw = self._estimator.estimate(sample.time, sample.position, sample.velocity, imu, feet)
         self._calibrator.add(RestSample(raw.stance, imu, sample.position))
 
-    def _update_model(self, estimate: StanceEstimate) -> None:
+    def _update_model(self, estimate: FramedEstimate) -> None:
         """Publish the model's ZMP once in each `model_period`."""
         last = self._modelled
         # Momenta cannot be compared across a change of support, which moves the stance frame.
@@ -255,10 +255,10 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
             self._modelled = estimate
         elif estimate.stance.time - last.stance.time > self.settings.model_period - TICK / 2:
             self._modelled = estimate
-            if not self._stance.fault and self._model_zmp.is_heard:
+            if not self._fault and self._model_zmp.is_heard:
                 self._publish_model(estimate, last)
 
-    def _follow_legs(self, legs: LegOdometry, estimate: StanceEstimate, *, sound: bool) -> None:
+    def _follow_legs(self, legs: LegOdometry, estimate: FramedEstimate, *, sound: bool) -> None:
         settings = self.settings
         shares = (
             bearing_shares(estimate, sound=sound)
@@ -273,38 +273,30 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         turn = pin.rpy.rpyToMatrix(0.0, 0.0, yaw)
         self._move_to(self._start * pin.SE3(turn, np.array(position)))
 
-    def _follow_slips(self, estimate: StanceEstimate) -> None:
+    def _follow_slips(self, estimate: FramedEstimate) -> None:
         twist = estimate.stance.ground.item(TORQUE_Z) / self._biped.weight
         turn = self._slips.update(estimate.stance.time, twist, estimate.imu_heading)
         if turn:
             self._start = self._start * pin.SE3(pin.rpy.rpyToMatrix(0.0, 0.0, turn), np.zeros(3))
             self._move_to(self._start)
 
-    def _publish_stance(self, estimate: StanceEstimate, sample: JointSample, fault: str) -> None:
-        message = self._stance
-        stance = estimate.stance
-        if fault != message.fault:
-            message.fault = fault
+    def _publish_stance(self, estimate: FramedEstimate, sample: JointSample, fault: str) -> None:
+        if fault != self._fault:
+            self._fault = fault
             self._interlock.publish(String(data=fault))
             self.report("sensors", ERROR if fault else OK, fault or "no fault")
-        message.wrenches[:] = stance.wrenches.ravel()
-        message.ground[:] = stance.ground
-        message.centre_of_mass[:] = stance.centre_of_mass
-        message.angular_momentum[:] = stance.angular_momentum
-        message.poses[:] = stance.poses.ravel()
-        message.joint_positions = doubles(sample.position)
-        self._stances.publish(message)
+        stance = estimate.stance.placed_at(self._floor_place)
+        self._stances.publish(StanceReport(stance, sample.position, fault))
 
-    def _publish_poses(self, estimate: StanceEstimate) -> None:
-        root, head = (
-            pin.SE3ToXYZQUAT(self._to_world * in_stance).tolist()
-            for in_stance in (estimate.root, estimate.head)
-        )
+    def _publish_poses(self, estimate: FramedEstimate) -> None:
+        root = xyz_and_xyzw(self._stance_to_world, estimate.frames[ROOT])
+        head = xyz_and_xyzw(self._stance_to_world, estimate.frames[HEAD])
         pose = self._odometry.pose.pose
         twist = self._odometry.twist.twist
         _set_pose(pose.position, pose.orientation, root)
-        set_vector(twist.linear, estimate.root_twist[:ANGULAR])
-        set_vector(twist.angular, estimate.root_twist[ANGULAR:])
+        speeds = estimate.root_twist.tolist()
+        twist.linear.x, twist.linear.y, twist.linear.z = speeds[:ANGULAR]
+        twist.angular.x, twist.angular.y, twist.angular.z = speeds[ANGULAR:]
         self._odometries.publish(self._odometry)
         for frame, values in zip(self._frames.transforms, (root, head), strict=True):
             _set_pose(frame.transform.translation, frame.transform.rotation, values)
@@ -314,14 +306,14 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         set_vector(self._point.point, self._to_world.act(np.array([*point, 0.0])))
         outlet.publish(self._point)
 
-    def _publish_polygon(self, estimate: StanceEstimate) -> None:
+    def _publish_polygon(self, estimate: FramedEstimate) -> None:
         polygon = PolygonStamped(header=self._header)
         for corner in self._estimator.support(estimate):
             x, y, z = self._to_world.act(np.array([*corner, 0.0])).tolist()
             polygon.polygon.points.append(Point32(x=x, y=y, z=z))
         self._polygon.publish(polygon)
 
-    def _publish_model(self, estimate: StanceEstimate, last: StanceEstimate) -> None:
+    def _publish_model(self, estimate: FramedEstimate, last: FramedEstimate) -> None:
         """Publish the model's mean ZMP since an earlier estimate."""
         now = estimate.stance
         before = last.stance
@@ -333,7 +325,7 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         self._publish_point(self._model_zmp, model_zmp(self._biped.mass, centre, rate, outside))
 
 
-def _set_pose(place: Any, turn: Any, values: list[float]) -> None:
+def _set_pose(place: Any, turn: Any, values: tuple[float, ...]) -> None:
     place.x, place.y, place.z, turn.x, turn.y, turn.z, turn.w = values
 
 

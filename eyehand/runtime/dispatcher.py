@@ -17,8 +17,8 @@ from rclpy.executors import SingleThreadedExecutor, TimeoutException
 from rclpy.serialization import deserialize_message
 
 from eyehand.runtime.mailbox import Letter, Mailbox
+from eyehand_core.ros.adapted import as_message, snapshot
 from eyehand_core.ros.base import IMPLEMENTATION, Node, Wiring, construct
-from eyehand_core.ros.rosidl_private import copy_message
 
 # A coroutine needs a pass to see a finished future, and its answer one more to be taken.
 QUIET_PASSES = 3
@@ -112,7 +112,10 @@ class Dispatcher:
         for node in self.nodes.values():
             for subscription in node.subscriptions:
                 if subscription.callback_group is self.group:
-                    self._admit(subscription)
+                    self._admit(
+                        subscription,
+                        node.subscription_forms.get(subscription, subscription.msg_type),
+                    )
         self._connected = True
         if self._hand_over:
             self.listeners = {topic: len(each) for topic, each in self._subscriptions.items()}
@@ -144,11 +147,14 @@ class Dispatcher:
         """Queue a message for the subscribers here. If it was also sent, these are its bytes."""
         # Before `connect` the listeners are not known, and only latched topics are published.
         is_handed_over = topic in self.listeners or (self._hand_over and not self._connected)
-        copy = copy_message(message) if is_handed_over else None
-        if serialized or topic in self._callbacks:
-            self._published.append((topic, copy, serialized))
-        for tap in self.taps:
-            tap(topic, message)
+        if is_handed_over:
+            self._published.append((topic, snapshot(message), serialized))
+        elif serialized or topic in self._callbacks:
+            self._published.append((topic, None, serialized))
+        if self.taps:
+            message = as_message(message)
+            for tap in self.taps:
+                tap(topic, message)
 
     def defer(self, callback: Callable[[], None]) -> None:
         """Call back once no message waits for delivery."""
@@ -158,17 +164,17 @@ class Dispatcher:
         """Note that an action or a service has work to do."""
         self._awake = True
 
-    def _admit(self, subscription: Any) -> None:
+    def _admit(self, subscription: Any, form: type) -> None:
         topic = subscription.topic_name
         if subscription in self._subscriptions[topic]:
             return
         self._subscriptions[topic].append(subscription)
         self._callbacks[topic].append(subscription.callback)
         for mailbox in self._mailboxes[topic]:
-            if mailbox.can_serve(subscription):
+            if mailbox.can_serve(subscription, form):
                 mailbox.sharers.append(subscription)
                 return
-        mailbox = Mailbox(subscription)
+        mailbox = Mailbox(subscription, form)
         self._mailboxes[topic].append(mailbox)
         if mailbox.is_latched:
             self._latched_mailboxes[topic].append(mailbox)
@@ -191,7 +197,8 @@ class Dispatcher:
     def _deliver_published(self) -> None:
         while self._published:
             topic, message, serialized = self._published.popleft()
-            if topic not in self._callbacks:
+            callbacks = self._callbacks.get(topic)
+            if not callbacks:
                 continue
             if message is None:
                 mailboxes = self._mailboxes[topic]
@@ -202,9 +209,11 @@ class Dispatcher:
                 for mailbox in self._mailboxes[topic]:
                     mailbox.ignore(serialized)
             # A latched state from before this subscription began must not replace a newer one.
-            for mailbox in self._latched_mailboxes.get(topic, ()):
-                mailbox.deliver_kept()
-            self.feed(topic, message)
+            if topic in self._latched_mailboxes:
+                for mailbox in self._latched_mailboxes[topic]:
+                    mailbox.deliver_kept()
+            for callback in callbacks:
+                callback(message)
 
     def _spin_until_idle(self) -> None:
         quiet_passes = 0

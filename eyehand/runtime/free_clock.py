@@ -21,6 +21,7 @@ from eyehand_core.guard.trajectory import TAKE_OVER_TIME
 from eyehand_core.robot.state import TICK, TICK_ROUNDING
 from eyehand_core.ros.base import DIAGNOSTICS_PERIOD, LATCHED, OK, WARN
 from eyehand_core.ros.convert import seconds, to_stamp
+from eyehand_core.ros.trajectories import Trajectory
 
 # A tick that leaves later than this after it was due counts against the simulator.
 TOLERANCE_S = 0.1 * TICK
@@ -105,8 +106,8 @@ class FreeClock:
         number, in_time = self.late.tick_at(received_at)
         for driver in self._simulator.drivers:
             driver.date_commands(TICK * (number if in_time else number + 1))
-        if hasattr(message, "header"):  # A force has no stamp, and answers the tick that it meets.
-            number = math.ceil(seconds(message.header.stamp) / TICK - TICK_ROUNDING)
+        if isinstance(message, Trajectory):  # A force has no stamp, and answers the tick it meets.
+            number = math.ceil(message.stamp / TICK - TICK_ROUNDING)
         self.late.on_command(topic, number, received_at)
 
     def _on_armed(self, topics: list[str], message: Bool) -> None:

@@ -42,6 +42,7 @@ class Stepper(Dispatcher):
         self._may_hold_their_clocks: list[Node[Any]] = []
         """Users' nodes. `get_clock` sets a clock, and ours ask for theirs at each use."""
         self._timers: list[tuple[int, Callable[[], None]]] = []
+        self.taps.append(self._note_early)
         self.every(OUTSIDE_PERIOD, self.serve_outside)
         self.every(OUTSIDE_MESSAGE_PERIOD_S, self.deliver_from_outside)
 
@@ -71,16 +72,13 @@ class Stepper(Dispatcher):
 
     def set_clocks(self, nanoseconds: int) -> None:
         """Put all clocks at a time, which may lie between ticks. No timer fires for that."""
+        if not self.ticks and nanoseconds >= TICK_NS and self._note_early in self.taps:
+            self.taps.remove(self._note_early)
         self.ticks = nanoseconds // TICK_NS
         self.time = nanoseconds / 10**9
         self.nanoseconds = nanoseconds
         for node in self._may_hold_their_clocks:
             node.get_clock()
-
-    def published(self, topic: str, message: Any, serialized: bytes | None = None) -> None:
-        if not self.ticks:
-            self.early.append((topic, message))
-        super().published(topic, message, serialized)
 
     def every(self, period: float, callback: Callable[[], None]) -> None:
         """Call back at a period of simulated time, rounded to ticks."""
@@ -93,6 +91,9 @@ class Stepper(Dispatcher):
             _, has_work = WaitSet(self.nodes.values(), [], self.group).wait(0.0)
             if has_work:
                 self._awake |= self._spin_one_pass()
+
+    def _note_early(self, topic: str, message: Any) -> None:
+        self.early.append((topic, message))
 
     def _spin_one_pass(self) -> bool:
         self._set_rclpy_clocks()

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from rclpy.qos import DurabilityPolicy
 
 from eyehand_core.errors import RunError
-from eyehand_core.ros.cdr import HEADER_BYTES, deserialize
+from eyehand_core.ros.adapted import from_bytes
+from eyehand_core.ros.cdr import HEADER_BYTES
 from eyehand_core.ros.rclpy_private import take_message
 
 # Seconds of the wall clock for a message to pass through DDS within one process.
@@ -27,8 +28,10 @@ class Mailbox:
     It also serves the `sharers`, whose own queues are never read, since they hold the same.
     """
 
-    def __init__(self, subscription: Any) -> None:
+    def __init__(self, subscription: Any, form: type | None = None) -> None:
         self.subscription = subscription
+        self.form = form or subscription.msg_type
+        """What `read` returns: a message, or an `Adapted` form."""
         self.sharers: list[Any] = []
         self.topic: str = subscription.topic_name
         self.kept: list[Letter] = []
@@ -80,7 +83,7 @@ class Mailbox:
 
     def read(self, letter: Letter) -> Any:
         """Deserialize a message."""
-        return deserialize(letter.serialized, self.subscription.msg_type)
+        return from_bytes(letter.serialized, self.form)
 
     def deliver(self, message: Any) -> None:
         """Call back the subscription and its sharers."""
@@ -93,9 +96,10 @@ class Mailbox:
         while self.kept:
             self.deliver(self.read(self.kept.pop(0)))
 
-    def can_serve(self, subscription: Any) -> bool:
+    def can_serve(self, subscription: Any, form: type) -> bool:
         """Return whether another subscription to the topic gets just what this one gets."""
-        return not self.is_latched and subscription.qos_profile == self.subscription.qos_profile
+        is_alike = subscription.qos_profile == self.subscription.qos_profile and form is self.form
+        return is_alike and not self.is_latched
 
     def _is_ignored(self, arrived: bytes) -> bool:
         """Each ignored message is dropped once. Those before it will not come any more."""

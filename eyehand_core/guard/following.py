@@ -49,20 +49,27 @@ class TrajectoryFollowing:
     ) -> str:
         assert isinstance(command, Spline)
         ticks = round((WINDOW + settings.driver_lag) / TICK)
-        set_point = command.knots[:1, 0]
-        self._set_points = np.concatenate([set_point, self._set_points[:ticks]])
-        joint, distance = _farthest_outside(sample.position, self._set_points)
+        older = self._set_points
+        self._set_points = np.empty((min(len(older), ticks) + 1, len(self._joints)))
+        joint, distance = _farthest_outside(sample.position, command.knots, older, self._set_points)
         if distance <= settings.following_tolerance:
             return ""
         return (
             f"{self._joints[joint]} does not follow its command: it is at "
-            f"{sample.position[joint]:.3f}, and should be at {set_point[0, joint]:.3f}"
+            f"{sample.position[joint]:.3f}, and should be at {self._set_points[0, joint]:.3f}"
         )
 
 
-@njit("(f8[:], f8[:, :])", cache=True)
-def _farthest_outside(positions: Array, set_points: Array) -> tuple[int, float]:
-    """Return the joint that is farthest from the range of its set points, and how far that is."""
+@njit("(f8[:], f8[:, :, :], f8[:, :], f8[:, :])", cache=True)
+def _farthest_outside(
+    positions: Array, command: Array, older: Array, set_points: Array
+) -> tuple[int, float]:
+    """Return the joint that is farthest from the range of its set points, and how far that is.
+
+    It first fills `set_points`, with the command's first position and the `older` ones.
+    """
+    for row, joint in np.ndindex(set_points.shape):
+        set_points[row, joint] = older[row - 1, joint] if row else command[0, 0, joint]
     farthest = 0
     largest = -math.inf
     for joint, position in enumerate(positions):

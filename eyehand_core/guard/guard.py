@@ -1,11 +1,13 @@
 """Merges the owners' references, and lets only fresh, finite, bounded motion through."""
 
+import functools
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import float64, intp
+from numba import boolean, float64, intp
 
 from eyehand_core.arrays import Array, Indices, Mask
 from eyehand_core.compiled import njit
@@ -83,12 +85,15 @@ class Guard:
         self.following_error = ""
         """Names a joint whose measured motion has departed from its command, if one has."""
         self._controlled = {
-            name: robot.indices(controller.joints) for name, controller in robot.controllers.items()
+            name: _as_slice_if_possible(robot.indices(controller.joints))
+            for name, controller in robot.controllers.items()
         }
         self._owned = {owner: robot.indices(joints) for owner, joints in robot.owners.items()}
         self._references: dict[str, Reference] = {}
         self._channels: dict[str, Channel] = {}
         self._following_checks: dict[str, FollowingCheck] = {}
+        self._samples: dict[str, JointSample] = {}
+        """What each controller's last command answered."""
         self._ticks_astray = 0
         self._send_by = math.inf
         """After this time, the last step's trajectories would reach their controllers too late."""
@@ -104,16 +109,16 @@ class Guard:
     @property
     def clamped(self) -> list[str]:
         """The joints that the last step held back."""
-        return [
-            self.robot.controllers[name].joints[index]
-            for name, channel in self._channels.items()
-            for index in channel.clamped.nonzero()[0]
-        ]
+        joints: list[str] = []
+        for name, channel in self._channels.items():
+            is_clamped = channel.clamped.tolist()
+            joints += itertools.compress(self.robot.controllers[name].joints, is_clamped)
+        return joints
 
     @property
     def command_delay(self) -> float:
         """Seconds from a sample until the command that answers it at once takes effect."""
-        return splice_time(0.0, self.settings.command_latency, self.driver_period)
+        return _usual_delay(self.settings.command_latency, self.driver_period)
 
     @property
     def balancing(self) -> bool:
@@ -176,9 +181,10 @@ class Guard:
             order = [reference.joints.index(joint) for joint in owned]
             motion = Spline(motion.times, motion.knots[:, :, order])
             effort = None if effort is None else effort[order]
+            reference = Reference(reference.tick, owned, motion, effort)
         if not _is_sane(motion.knots) or (effort is not None and not _is_sane(effort)):
             raise ValueError("it holds NaN or an absurdly large value")
-        self._references[owner] = Reference(reference.tick, owned, motion, effort)
+        self._references[owner] = reference
 
     def withdraw(self, owner: str) -> None:
         """Forget an owner's reference, so that its joints brake."""
@@ -207,6 +213,14 @@ class Guard:
         If the joint states have failed, pass the last good one with the tick's time, as not
         `measured`.
         """
+        commands = self.command(sample, now, measured=measured)
+        self.check_following(measured=measured)
+        return commands
+
+    def command(
+        self, sample: JointSample, now: float, *, measured: bool
+    ) -> dict[str, Spline | Array]:
+        """Do the urgent part of `step`. `check_following` must come next."""
         self.expire(sample.time)
         if not self.armed:
             return {}
@@ -214,19 +228,17 @@ class Guard:
         splice = splice_time(sample.time, arrival, self.driver_period)
         self._send_by = self._time_to_send_by(sample, splice, measured=measured)
         lateness = splice - TICK - sample.time
-        times = sample.time + lateness + LOOK_AHEAD
-        self._choose_owners(sample, times.item(0))
-        live, states, effort = self._merge_references(times)
+        times = [sample.time + lateness + ahead for ahead in LOOK_AHEAD.tolist()]
+        self._choose_owners(sample, times[0])
+        live, states, effort = self._merge_references(np.array(times))
         commands: dict[str, Spline | Array] = {}
-        departure = ""
         for name, channel in self._channels.items():
             joints = self._controlled[name]
             own_sample = JointSample(sample.time, sample.position[joints], sample.velocity[joints])
-            own_states = states.take(joints, axis=2)
             demand = Demand(
                 live=live[joints],
-                position=own_states[:, 0],
-                velocity=own_states[:, 1],
+                position=states[:, 0, joints],
+                velocity=states[:, 1, joints],
                 effort=effort[joints],
                 speed_scale=self.settings.speed_scale,
                 lateness=lateness,
@@ -234,12 +246,18 @@ class Guard:
                 command_delay=self.command_delay,
             )
             commands[name] = channel.step(own_sample, demand)
-            if check := self._following_checks.get(name):
-                departure = check.departure(own_sample, commands[name], self.settings) or departure
-        self._ticks_astray = self._ticks_astray + 1 if departure and measured else 0
-        self.following_error = departure if self._ticks_astray >= CONFIRMING_TICKS else ""
+            self._samples[name] = own_sample
         self._commands = commands
         return commands
+
+    def check_following(self, *, measured: bool) -> None:
+        """Compare the sample of the last `command` with those before, for `following_error`."""
+        departure = ""
+        for name, check in self._following_checks.items():
+            found = check.departure(self._samples[name], self._commands[name], self.settings)
+            departure = found or departure
+        self._ticks_astray = self._ticks_astray + 1 if departure and measured else 0
+        self.following_error = departure if self._ticks_astray >= CONFIRMING_TICKS else ""
 
     def still_in_time(self, now: float) -> dict[str, Spline | Array]:
         """Return the last step's commands, without the trajectories that may come too late.
@@ -272,14 +290,16 @@ class Guard:
         for owner in self._followed:
             reference = self._references[owner]
             joints = self._owned[owner]
-            live[joints] = True
-            _sample_onward(reference.motion.times, reference.motion.knots, times, joints, states)
+            motion = reference.motion
+            _sample_onward(motion.times, motion.knots, times, joints, states, live)
             if reference.effort is not None:
                 effort[joints] = reference.effort
         return live, states, effort
 
     def _choose_owners(self, sample: JointSample, time: float) -> None:
         """Sort the owners into those that are followed and those whose joints brake."""
+        if self._followed == self._references.keys() and not (self.halt or self._braked):
+            return  # As on nearly every tick, all are followed.
         self._braked |= self._followed - self._references.keys()
         halt = self.halt
         if BALANCER in self._braked and not self.balancing:
@@ -310,18 +330,32 @@ class Guard:
         return bool(distance[owned].max() <= REJOINING_DISTANCE)
 
 
+@functools.lru_cache(maxsize=1)
+def _usual_delay(command_latency: float, driver_period: float) -> float:
+    return splice_time(0.0, command_latency, driver_period)
+
+
+def _as_slice_if_possible(joints: Indices) -> Indices | slice:
+    """NumPy takes a slice several times faster."""
+    run = slice(joints[0], joints[0] + len(joints))
+    return run if joints.tolist() == list(range(run.start, run.stop)) else joints
+
+
 def _is_sane(values: Array) -> bool:
     return is_below(np.asarray(values, float).ravel(), LARGEST_VALUE)
 
 
-@njit((VECTOR_TYPE, KNOTS_TYPE, VECTOR_TYPE, intp[:], float64[:, :, :]), cache=True)
+@njit((VECTOR_TYPE, KNOTS_TYPE, VECTOR_TYPE, intp[:], float64[:, :, :], boolean[:]), cache=True)
 def _sample_onward(
-    knot_times: Array, knots: Array, times: Array, joints: Indices, states: Array
+    knot_times: Array, knots: Array, times: Array, joints: Indices, states: Array, live: Mask
 ) -> None:
-    """Put a motion's samples into `states[:, :, joints]`. Past its end it keeps its last speed.
+    """Put a motion's samples into `states[:, :, joints]`, and mark those joints as `live`.
 
-    An owner sends only the next few ticks, and a late command needs more.
+    Past its end it keeps its last speed: an owner sends only the next few ticks, and a late command
+    needs more.
     """
+    for joint in joints:
+        live[joint] = True
     samples = sample_knots(knot_times, knots, times)
     for row, time in enumerate(times):
         goes_on = time > knot_times[-1] + ROUNDING and knots.shape[1] > 1

@@ -46,7 +46,9 @@ class StateCheck:
             return ""
         if sample.time < previous.time:
             return "have stamps that go back"
-        moved = list(map(abs, (sample.position - previous.position).tolist()))
+        moved = list(
+            map(abs, map(operator.sub, sample.position.tolist(), previous.position.tolist()))
+        )
         elapsed = max(sample.time - previous.time, TICK)
         if max(map(operator.truediv, moved, self._fastest)) > elapsed:
             self.jumped = True

@@ -338,8 +338,9 @@ class GuardSupervisor:
         if sample_fault and not self.stepping:
             guard.withdraw(BALANCER)
         guard.halt = self._machine.halt_reason or self.interlock or sample_fault
-        guard.step(sample, self._node.now(), measured=measured)
+        guard.command(sample, self._node.now(), measured=measured)
         self._node.send(sample.time, guard.still_in_time(self._node.now()))
+        guard.check_following(measured=measured)
         self.clamped.update(guard.clamped)
         if guard.following_error:
             self.stop(Severity.ERROR, f"stopped: {guard.following_error}")

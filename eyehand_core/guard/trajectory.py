@@ -25,7 +25,7 @@ from eyehand_core.guard.channel import Demand, envelope
 from eyehand_core.guard.state_machine import TAKE_OVER_TIME as TAKE_OVER_TIME  # noqa: PLC0414
 from eyehand_core.robot import Limits, Robot
 from eyehand_core.robot.state import TICK, JointSample
-from eyehand_core.trajectory import Spline
+from eyehand_core.trajectory import Spline, sample_knots
 
 ACCELERATION_SHARE = 0.98
 """Of the limit. The rest is room for a controller whose timing jitters."""
@@ -107,10 +107,12 @@ class TrajectoryChannel:
         end_us = splice_us + PLANNED_TICKS * TICK_US
         times_us = [start_us, *range(next_tick_us, end_us + 1, TICK_US)]
         knots = np.zeros((len(times_us) + 1, 2, len(sample.position)))
-        repeated = self._sent.sample(self._since_origin(times_us[:-PLANNED_TICKS]))
+        since_origin = self._since_origin([*times_us, end_us])  # The brake's end is not known yet.
         self.clamped = np.empty(len(sample.position), dtype=bool)
         brake_ticks = _continue(
-            repeated,
+            self._sent.times,
+            self._sent.knots,
+            since_origin,
             knots,
             self.clamped,
             demand.live,
@@ -122,8 +124,9 @@ class TrajectoryChannel:
             self._braking_share,
         )
         times_us.append(end_us + brake_ticks * TICK_US)
+        since_origin[-1] = (times_us[-1] - self._origin_us) / MICROSECONDS
         self._sent_before = self._sent
-        self._sent = Spline(self._since_origin(times_us), knots)
+        self._sent = Spline(since_origin, knots)
         return Spline(np.array([time_us / MICROSECONDS for time_us in times_us]), knots)
 
     def retract(self, command: Spline | Array) -> bool:
@@ -174,9 +177,14 @@ def _allowed_speed(state: Array, wanted: float, limits: Array, braking_time: flo
 
 
 # With a signature it is compiled on import, and never in the middle of a motion.
-@njit("(f8[:,:,:], f8[:,:,:], b1[:], b1[:], f8[:,:], f8[:,:], f8, f8[:,:], f8, f8)", cache=True)
+@njit(
+    "(f8[:], f8[:,:,:], f8[:], f8[:,:,:], b1[:], b1[:], f8[:,:], f8[:,:], f8, f8[:,:], f8, f8)",
+    cache=True,
+)
 def _continue(
-    repeated: Array,
+    sent_times: Array,
+    sent_knots: Array,
+    times: Array,
     command: Array,
     clamped: Mask,
     live: Mask,
@@ -187,11 +195,12 @@ def _continue(
     braking_time: float,
     braking_share: float,
 ) -> int:
-    """Fill `command` with `repeated`, the planned ticks and a rest; return the brake's ticks.
+    """Fill `command` with what was sent, the planned ticks and a rest; return the brake's ticks.
 
     `clamped` gets the joints that fall short of their goals. A row of `joint_limits` is a joint's
     lower and upper position, speed and acceleration.
     """
+    repeated = sample_knots(sent_times, sent_knots, times[: -1 - PLANNED_TICKS])
     for row, derivative, j in np.ndindex(len(repeated), 2, len(joint_limits)):
         command[row, derivative, j] = repeated[row, derivative, j]
     knots = command[len(repeated) - 1 :]

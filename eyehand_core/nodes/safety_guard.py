@@ -6,11 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from rclpy.parameter import Parameter
 from std_msgs.msg import Bool, Empty, Float64, Float64MultiArray, String
 from std_srvs.srv import SetBool, Trigger
-from trajectory_msgs.msg import JointTrajectory
 
 from eyehand_core.arrays import Array
 from eyehand_core.errors import InputError
@@ -24,10 +22,11 @@ from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import TICK
 from eyehand_core.ros.base import ERROR, LATCHED, OK, RELIABLE, WARN, Node, Wiring
 from eyehand_core.ros.controllers import ControllerActivity, command_topic
-from eyehand_core.ros.convert import doubles, fill_points, from_trajectory, seconds
+from eyehand_core.ros.convert import doubles
 from eyehand_core.ros.guard_link import HEARTBEAT_PERIOD, Heartbeat
 from eyehand_core.ros.joints import JointFeed, driver_names
 from eyehand_core.ros.process import spin
+from eyehand_core.ros.trajectories import Trajectory
 from eyehand_core.trajectory import Spline
 
 REVIEW_PERIOD = 1.0
@@ -58,8 +57,8 @@ class SafetyGuard(Node[GuardSettings]):
         self.guard = Guard(robot, self.settings)
         self.supervisor = GuardSupervisor(self.guard, self)
 
-        self._trajectories = {
-            name: JointTrajectory(joint_names=driver_names(self, controller.joints))
+        self._driver_names = {
+            name: tuple(driver_names(self, controller.joints))
             for name, controller in robot.controllers.items()
         }
         self._commands = {
@@ -74,12 +73,14 @@ class SafetyGuard(Node[GuardSettings]):
             "command_delay": self.advertise(Float64, "~/command_delay", LATCHED),
         }
         self._announced: dict[str, bool | str | float] = {}
+        self._grounds: tuple[object, ...] = ()
+        """All that the announced state follows from."""
         heartbeat = self.advertise(Empty, "~/heartbeat")
 
         self._feed = JointFeed(self, robot.joints, self._announcing(self.supervisor.on_sample))
         for owner in robot.owners:
             callback = self._announcing(partial(self._on_reference, owner))
-            self.subscribe(JointTrajectory, f"reference/{owner}", callback, RELIABLE)
+            self.subscribe(Trajectory, f"reference/{owner}", callback, RELIABLE)
         self.subscribe(String, "interlock", self._on_interlock, LATCHED)
         self.subscribe(Bool, "stepping", self._on_stepping, LATCHED)
         topics = [outlet.topic for outlet in self._commands.values()]
@@ -161,15 +162,12 @@ class SafetyGuard(Node[GuardSettings]):
             [Parameter("command_latency", value=latency), Parameter("driver_lag", value=lag)]
         )
 
-    def _trajectory_message(self, name: str, command: Spline, stamp: float) -> JointTrajectory:
+    def _trajectory_message(self, name: str, command: Spline, stamp: float) -> Trajectory:
         """Return a command with its times on the whole microseconds that they stand for."""
         stamp_us = 0 if isinstance(command, UnstampedSpline) else round(stamp * MICROSECONDS)
-        times_us = [round(time * MICROSECONDS) - stamp_us for time in command.times.tolist()]
-        message = self._trajectories[name]
-        fill_points(message, [time_us / MICROSECONDS for time_us in times_us], command.knots)
-        message.header.stamp.sec, microseconds = divmod(stamp_us, MICROSECONDS)
-        message.header.stamp.nanosec = 1000 * microseconds
-        return message
+        times = command.times.tolist()
+        times_ns = [1000 * (round(time * MICROSECONDS) - stamp_us) for time in times]
+        return Trajectory(1000 * stamp_us, self._driver_names[name], times_ns, command.knots)
 
     def _announcing(self, callback: Callable[..., Any]) -> Callable[..., Any]:
         """Return the callback, followed by telling the graph of any change of state."""
@@ -182,29 +180,32 @@ class SafetyGuard(Node[GuardSettings]):
         return call
 
     def _announce(self) -> None:
-        state: dict[str, bool | str | float] = {
-            "armed": self.guard.armed,
-            "stopped": bool(self.guard.machine.halt_reason),
-            "held": " ".join(sorted(self.guard.held)),
-            "command_delay": self.guard.command_delay,
-        }
-        if state == self._announced:
+        guard = self.guard
+        machine = guard.machine
+        grounds = guard.armed, machine.state, machine.stop_reason, guard.command_delay, *guard.held
+        if grounds == self._grounds:
             return
+        self._grounds = grounds
+        state: dict[str, bool | str | float] = {
+            "armed": guard.armed,
+            "stopped": bool(machine.halt_reason),
+            "held": " ".join(sorted(guard.held)),
+            "command_delay": guard.command_delay,
+        }
         for topic, value in state.items():
             if value != self._announced.get(topic):
                 outlet = self._state_outlets[topic]
                 outlet.publish(outlet.publisher.msg_type(data=value))
         self._announced = state
 
-    def _on_reference(self, owner: str, message: JointTrajectory) -> None:
+    def _on_reference(self, owner: str, message: Trajectory) -> None:
         try:
-            motion = from_trajectory(message)
+            motion = message.spline()
         except ValueError as fault:
             self.supervisor.on_bad_reference(owner, fault)
             return
-        effort = np.array(message.points[0].effort) if message.points[0].effort else None
-        tick = seconds(message.header.stamp)
-        self.supervisor.on_reference(owner, Reference(tick, message.joint_names, motion, effort))
+        reference = Reference(message.stamp, message.joints, motion, message.effort)
+        self.supervisor.on_reference(owner, reference)
 
     def _on_interlock(self, message: String) -> None:
         self.supervisor.interlock = message.data

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Indices
 
 TICK = 0.01
 """Seconds between control steps. A command takes effect one tick after the sample behind it."""
@@ -43,15 +43,18 @@ class JointGatherer:
         # Where our joints stand in a message with those names, and where in `joints`.
         self._sources = np.zeros(0, dtype=np.intp)
         self._targets = np.zeros(0, dtype=np.intp)
-        # The positions and the velocities gathered so far, with NaN for those yet to come.
-        self._nothing = np.full((2, len(joints)), np.nan)
-        self._state = self._nothing.copy()
+        self._order: Indices | None = None
+        """Where each of `joints` stands in a message with those names, if it holds them all."""
+        self._partial: Array | None = None
+        """The positions and the velocities gathered so far, with NaN for those yet to come."""
         self._previous: JointSample | None = None
 
     @property
     def missing(self) -> list[str]:
         """The joints that the next sample still waits for."""
-        positions, _ = self._state
+        if self._partial is None:
+            return list(self.joints)
+        positions, _ = self._partial
         return [self.joints[slot] for slot in np.flatnonzero(~np.isfinite(positions))]
 
     def add(
@@ -66,29 +69,48 @@ class JointGatherer:
             return None
         if names != self._names:
             self._locate(names)
-        previous = self._previous
-        positions = self._state[0]
-        velocities = self._state[1]
-        positions[self._targets] = np.asarray(position)[self._sources]
-        if len(velocity) == len(names):
-            velocities[self._targets] = np.asarray(velocity)[self._sources]
+        order = self._order
+        has_speeds = len(velocity) == len(names)
         # A sum of Python floats is the cheapest test for any NaN or infinity.
-        if not math.isfinite(sum(self._state.ravel().tolist())):
-            if self.missing:
-                return None
-            differenced: Array | float = 0.0
-            if previous and time > previous.time:
-                differenced = (positions - previous.position) / (time - previous.time)
-            velocities[:] = np.where(np.isfinite(velocities), velocities, differenced)
-        self._previous = JointSample(time, positions, velocities)
-        self._state = self._nothing.copy()
+        if order is not None and has_speeds and math.isfinite(sum(position) + sum(velocity)):
+            state = np.array(position, float)[order], np.array(velocity, float)[order]
+        elif gathered := self._gather(time, position, velocity if has_speeds else None):
+            state = gathered
+        else:
+            return None
+        previous = self._previous
+        self._previous = JointSample(time, *state)
+        self._partial = None
         return self._previous if previous is None or starts_tick(time, previous.time) else None
+
+    def _gather(
+        self, time: float, position: Sequence[float], velocity: Sequence[float] | None
+    ) -> tuple[Array, Array] | None:
+        """Take a message with a part of a sample, and return the positions and speeds if whole."""
+        if self._partial is None:
+            self._partial = np.full((2, len(self.joints)), np.nan)
+        positions, velocities = self._partial
+        positions[self._targets] = np.asarray(position)[self._sources]
+        if velocity is not None:
+            velocities[self._targets] = np.asarray(velocity)[self._sources]
+        if self.missing:
+            return None
+        previous = self._previous
+        differenced: Array | float = 0.0
+        if previous and time > previous.time:
+            differenced = (positions - previous.position) / (time - previous.time)
+        return positions, np.where(np.isfinite(velocities), velocities, differenced)
 
     def _locate(self, names: Sequence[str]) -> None:
         ours = [index for index, name in enumerate(names) if name in self._slots]
         self._names = list(names)
         self._sources = np.array(ours, dtype=np.intp)
         self._targets = np.array([self._slots[names[index]] for index in ours], dtype=np.intp)
+        places = {name: index for index, name in enumerate(names)}
+        holds_all = places.keys() >= self._slots.keys()
+        self._order = (
+            np.array([places[name] for name in self.joints], np.intp) if holds_all else None
+        )
 
 
 def starts_tick(time: float, previous_time: float) -> bool:

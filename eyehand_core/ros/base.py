@@ -4,10 +4,12 @@ All input, output and time pass through it, so that the same node can spin in a 
 or be stepped in lock-step with others.
 """
 
+import operator
 import time
 import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -20,7 +22,7 @@ from rclpy.time import Time
 
 from eyehand_core.errors import InputError, RunError
 from eyehand_core.plugins import describe_exception
-from eyehand_core.ros.cdr import deserialize
+from eyehand_core.ros.adapted import from_bytes, in_form, kind_of
 from eyehand_core.ros.configurable import IMPLEMENTATION as IMPLEMENTATION  # noqa: PLC0414
 from eyehand_core.ros.configurable import NO_ITEMS as NO_ITEMS  # noqa: PLC0414
 from eyehand_core.ros.configurable import REPLACED_BY as REPLACED_BY  # noqa: PLC0414
@@ -87,7 +89,7 @@ class Node(ConfigurableNode[P]):
         self.shares_process = False
         """Whether other nodes must outlive an exception in this one."""
         self.busy_time = 0.0
-        """The seconds of the wall clock that its callbacks have taken."""
+        """The seconds of the wall clock that its callbacks have taken in a group."""
         self.woke_at = 0.0
         """When it last had work for the executor, by `time.perf_counter`."""
         self.outlets: list[Outlet] = []
@@ -96,8 +98,11 @@ class Node(ConfigurableNode[P]):
         self.statuses: dict[str, DiagnosticStatus] = {}
         self._waits: list[tuple[Callable[[], bool], Future]] = []
         self.calls = 0
-        """How many messages and timers the node has served."""
+        """How many messages and timers the node has served, if it has no scheduler."""
+        self.subscription_forms: dict[Any, type] = {}
+        """What each subscription's callback takes: a message type, or an `Adapted` class."""
         self._latest_time = 0.0
+        self._call_watched = self._watched(operator.call)
         self._diagnostics = self.advertise(DiagnosticArray, "diagnostics")
         self._store_status("", OK, "running", {})
         self.every(DIAGNOSTICS_PERIOD, self._publish_diagnostics)
@@ -133,30 +138,38 @@ class Node(ConfigurableNode[P]):
     def subscribe(
         self, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile = SENSOR
     ) -> None:
-        """Create a subscription: best-effort unless told, which matches any publisher."""
-        expose_slots(kind)
+        """Create a subscription: best-effort unless told, which matches any publisher.
 
-        def serve(message: Any) -> None:
-            self._call(callback, message)
+        `kind` is a message type, or an `Adapted` class.
+        """
+        form = kind
+        kind = kind_of(form)
+        expose_slots(kind)
+        watched = self._watched(callback)
+
+        def serve(content: Any) -> None:
+            self._call(watched, content if type(content) is form else in_form(content, form))
 
         if self.scheduler:
-            self.create_subscription(kind, topic, serve, qos, callback_group=self.scheduler.group)
+            group = self.scheduler.group
+            subscription = self.create_subscription(kind, topic, serve, qos, callback_group=group)
         else:
-            self.create_subscription(
-                kind, topic, lambda serialized: serve(deserialize(serialized, kind)), qos, raw=True
+            subscription = self.create_subscription(
+                kind, topic, lambda serialized: serve(from_bytes(serialized, form)), qos, raw=True
             )
+        self.subscription_forms[subscription] = form
 
     def every(self, period: float, callback: Callable[[], None]) -> None:
         """Call back at a period of the node's time."""
         if self.scheduler:
-            self.scheduler.every(period, lambda: self._call(callback))
+            self.scheduler.every(period, lambda: self._call(self._call_watched, callback))
         else:
-            self.create_timer(period, lambda: self._call(callback))
+            self.create_timer(period, lambda: self._call(self._call_watched, callback))
 
     def defer(self, callback: Callable[[], None]) -> None:
         """Do work that no command waits for, once the other nodes of this process have answered."""
         if self.scheduler:
-            self.scheduler.defer(lambda: self._call(callback))
+            self.scheduler.defer(lambda: self._call(self._call_watched, callback))
         else:
             callback()
 
@@ -207,23 +220,34 @@ class Node(ConfigurableNode[P]):
         self._store_status("", ERROR, self.failure, {})
         self._publish_diagnostics()
 
-    def _call(self, callback: Callable[..., None], *message: Any) -> None:
+    def _watched(self, callback: Callable[[Any], None]) -> Callable[[Any], None]:
+        """Return a callback with the bookkeeping that a running graph needs. Lock-step has none."""
+        if self.in_lock_step:
+            return callback
+        return partial(self._call_timed if self.scheduler else self._call_alone, callback)
+
+    def _call_timed(self, callback: Callable[[Any], None], argument: Any) -> None:
+        started = time.perf_counter()
+        callback(argument)
+        self.busy_time += time.perf_counter() - started
+
+    def _call_alone(self, callback: Callable[[Any], None], argument: Any) -> None:
+        self.calls += 1
+        now = self.now()
+        if now < self._latest_time:
+            self.reset()
+        self._latest_time = now
+        callback(argument)
+
+    def _call(self, callback: Callable[[Any], None], argument: Any) -> None:
         if self.failure:
             return
-        self.calls += 1
-        if not self.scheduler:
-            now = self.now()
-            if now < self._latest_time:
-                self.reset()
-            self._latest_time = now
-        started = time.perf_counter()
         try:
-            callback(*message)
+            callback(argument)
         except Exception as error:
             if not (self.user_code or self.shares_process):
                 raise
             self.fail(error)
-        self.busy_time += time.perf_counter() - started
         if self._waits:
             self._resume_coroutines()
 

@@ -17,9 +17,9 @@ from eyehand_core.arrays import Array
 from eyehand_core.robot import Robot
 from eyehand_core.robot.state import OTHER_CLOCK, TICK, JointGatherer, JointSample
 from eyehand_core.ros.base import ERROR, LATCHED, OK, Node
-from eyehand_core.ros.convert import doubles, seconds, to_trajectory
 from eyehand_core.ros.guard_link import GuardLink
-from eyehand_core.ros.stamps import name_clocks
+from eyehand_core.ros.stamps import name_clocks, seconds
+from eyehand_core.ros.trajectories import Trajectory
 from eyehand_core.trajectory import Spline
 
 CHECK_PERIOD = 0.5
@@ -119,7 +119,6 @@ class ReferenceOutlet:
         self, node: Node[Any], robot: Robot, owner: str, order: Sequence[str] | None = None
     ) -> None:
         self.joints = tuple(order or robot.owned_by(owner))
-        self._message = JointTrajectory(joint_names=list(self.joints))
         self._outlet = node.advertise(JointTrajectory, f"reference/{owner}")
         self._owner = owner
         self.held = False
@@ -134,6 +133,4 @@ class ReferenceOutlet:
 
         The guard reads `motion` two and three ticks later, or later still for a slow link.
         """
-        message = to_trajectory(self.joints, motion, tick, self._message)
-        message.points[0].effort = doubles(() if effort is None else effort)
-        self._outlet.publish(message)
+        self._outlet.publish(Trajectory.of(self.joints, motion, tick, effort))

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from rclpy.callback_groups import CallbackGroup
 from rclpy.qos import DurabilityPolicy
 
-from eyehand_core.ros.cdr import serialize
+from eyehand_core.ros.adapted import Adapted, to_bytes
 
 # In lock-step, a stream asks DDS this often, in simulated time, whether anyone outside listens.
 LISTENER_CHECK_PERIOD_S = 0.1
@@ -74,14 +74,15 @@ class Outlet:
         return self._needs_dds()
 
     def publish(self, message: Any) -> None:
-        """Send a message. It is copied or serialized at once, so the caller may fill it again."""
+        """Send a message, or its `Adapted` form. The caller may fill a message again at once."""
         scheduler = self._scheduler
         if not scheduler:
             if self._needs_dds():
-                self.publisher.publish(message)
+                is_adapted = isinstance(message, Adapted)
+                self.publisher.publish(message.to_bytes() if is_adapted else message)
         elif self._needs_dds():
             # By its bytes the scheduler tells this message from one that comes from outside.
-            serialized = serialize(message)
+            serialized = to_bytes(message)
             scheduler.send(self.publisher, serialized)
             scheduler.published(self.topic, message, serialized)
         else:

@@ -193,7 +193,8 @@ class SimulatedCameras:
             points.append((u, v, self._score()))
         if random.random() < self._settings.false_detections:
             lens = camera.true.model
-            u, v = random.uniform(0, (lens.width - 1, lens.height - 1)).tolist()
+            u = (lens.width - 1) * random.random()
+            v = (lens.height - 1) * random.random()
             points.append((u, v, self._score()))
             points.sort(key=lambda point: point[-1], reverse=True)
         return points

@@ -1,5 +1,6 @@
 """What ros2_control shows of a simulated robot: joint states out, stock controllers' topics in."""
 
+import itertools
 import math
 from collections import deque
 from functools import partial
@@ -8,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, String
-from trajectory_msgs.msg import JointTrajectory
 
 from eyehand_core.arrays import Array
 from eyehand_core.nodes.gripper_adapter import gripper_controller
 from eyehand_core.robot.state import TICK
 from eyehand_core.ros.base import ERROR, LATCHED, WARN, Node
 from eyehand_core.ros.controllers import command_topic, declare_active
-from eyehand_core.ros.convert import doubles, from_trajectory, seconds, set_seconds
+from eyehand_core.ros.convert import doubles, set_seconds
 from eyehand_core.ros.joints import driver_names
+from eyehand_core.ros.trajectories import Trajectory, to_seconds
 from eyehand_core.trajectory import Spline
 from eyehand_sim.controllers import (
     ROUNDING,
@@ -88,7 +89,8 @@ class SimulatedDriver:
         for name, controller in robot.controllers.items():
             if name != gripper:
                 kind, topic = command_topic(name, controller.type)
-                node.subscribe(kind, topics + topic, partial(self._on_command, name))
+                form = Trajectory if controller.type == "trajectory" else kind
+                node.subscribe(form, topics + topic, partial(self._on_command, name))
                 declare_active(node, topics + topic)
                 if controller.type != "position":
                     self.streamed_topics.append(node.resolve_topic_name(topics + topic))
@@ -190,17 +192,17 @@ class SimulatedDriver:
         if self._losses.random() >= self._command_loss:
             self._inbox.append(_Command(self._time, name, message))
         self.heard_at[name] = self._time
-        if isinstance(message, JointTrajectory) and message.points:
-            first_point = seconds(message.header.stamp) + seconds(message.points[0].time_from_start)
+        if isinstance(message, Trajectory) and message.times_from_start_ns:
+            first_point = message.stamp + to_seconds(message.times_from_start_ns[0])
             self.heard_at[name] = max(self._time, first_point - TICK)
 
     def _deliver(self, time: float, command: _Command) -> None:
         controller = self.servos.controllers[command.controller]
         message = command.message
         if isinstance(controller, TrajectoryController):
-            motion = from_trajectory(message, seconds(message.header.stamp) or time)
+            motion = message.spline(message.stamp or time)
             measured = self._measured.take(self.servos.members[command.controller], axis=1)
-            joints = [self._our_names.get(name, "") for name in message.joint_names]
+            joints = list(map(self._our_names.get, message.joints, itertools.repeat("")))
             controller.receive(time, joints, motion, measured)
         else:
             controller.receive(np.array(message.data))

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import mujoco
 import numpy as np
@@ -75,14 +75,6 @@ class VideoView:
     elevation_deg: float = -15.0
 
 
-class _Delayed(NamedTuple):
-    """A sensor's message that waits out its latency. `order` breaks ties."""
-
-    due: float
-    order: int
-    publish: Callable[[], None]
-
-
 S = TypeVar("S", bound=SimulatorSettings)
 
 
@@ -107,7 +99,8 @@ class Simulator(Node[S]):
         self.finished = False
         """Set by the referee when there is nothing more to see."""
         self._seeds = np.random.SeedSequence(self.settings.seed)
-        self._outbox: list[_Delayed] = []  # a heap
+        self._outbox: list[tuple[float, int, Callable[[], None]]] = []
+        """A heap of what waits out its latency: when it is due, its number, and what sends it."""
         self._order = itertools.count()
         self.draws = Draws(_conditions_of(self.settings), self.settings.seed)
         self._calibrating: set[str] = set()
@@ -173,7 +166,7 @@ class Simulator(Node[S]):
 
     def call_at(self, time: float, publish: Callable[[], None]) -> None:
         """Do as `send_at`, for a sensor that fills its message only when that is due."""
-        heapq.heappush(self._outbox, _Delayed(time, next(self._order), publish))
+        heapq.heappush(self._outbox, (time, next(self._order), publish))
 
     def after_step(self, time: float) -> None:
         """Follow each physics step; `time` is its end. Body poses are those of its start."""
@@ -209,10 +202,16 @@ class Simulator(Node[S]):
         self.ticks += 1
         self._count_violations()
         self.after_tick()
-        while self._outbox and self._outbox[0].due <= self.time + 1e-9:
-            heapq.heappop(self._outbox).publish()
+        self._publish_what_is_due()
         for driver in self.drivers:
             driver.publish(self.time)
+
+    def _publish_what_is_due(self) -> None:
+        now = self.time + 1e-9
+        outbox = self._outbox
+        while outbox and outbox[0][0] <= now:
+            *_, publish = heapq.heappop(outbox)
+            publish()
 
     def _on_calibrating(self, topics: str, message: Bool) -> None:
         if message.data:

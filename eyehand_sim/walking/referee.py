@@ -42,7 +42,7 @@ class WalkReferee:
         self._goal = goal
         self._least_load = AIRBORNE_SHARE * weight
         self._size = feet.size
-        self.feet_overlap = False
+        self._soles: list[_Sole] = []
         self._start: tuple[complex, complex] | None = None
         self._least_lift = LEAST_LIFT * feet.size[0]
         self._contacts = [_FootContact(), _FootContact()]
@@ -55,6 +55,11 @@ class WalkReferee:
         """x + iy midway between the soles, in the frame of the start pose."""
         self.yaw = 0.0
         self._largest_turn = 0.0
+
+    @property
+    def feet_overlap(self) -> bool:
+        """Whether the soles overlapped from above, when last judged."""
+        return bool(self._soles) and _overlap(self._soles, self._size)
 
     def judge(self, time: float, truth: Truth, *, down: bool) -> None:
         """Take in one tick. Nothing counts after a fall."""
@@ -74,7 +79,7 @@ class WalkReferee:
         self.yaw = cmath.phase(forward / ahead)
         turn = cmath.phase(cmath.rect(1.0, truth.pelvis_yaw) / ahead)
         self._largest_turn = max(self._largest_turn, abs(turn))
-        self.feet_overlap = _overlap(soles, self._size)
+        self._soles = soles
         loads = truth.wrenches[:, FORCE_Z].tolist()
         for contact, load, (_, _, height) in zip(self._contacts, loads, positions, strict=True):
             if load > self._least_load:

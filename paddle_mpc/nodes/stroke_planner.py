@@ -19,11 +19,11 @@ from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import JointSample
 from eyehand_core.ros.actions import ActiveGoal, serve
 from eyehand_core.ros.base import ERROR, LATCHED, OK, WARN, Node, Wiring
-from eyehand_core.ros.convert import to_trajectory
 from eyehand_core.ros.goal_log import to_plain
 from eyehand_core.ros.guard_link import GuardLink
 from eyehand_core.ros.joints import JointFeed, ReferenceOutlet
 from eyehand_core.ros.process import spin
+from eyehand_core.ros.trajectories import Trajectory
 from paddle_mpc.nodes import _stroke_messages as messages
 from paddle_mpc.nodes._base_calibrator import BaseCalibrator
 from paddle_mpc.nodes._paddle_calibrator import PaddleCalibrator
@@ -85,7 +85,7 @@ class StrokePlanner(Node[PlannerSettings]):
         self.subscribe(Bool, "ball/wanted", self._on_ball_wanted, LATCHED)
         self.subscribe(ShotRequest, "next_shot", self._on_request)
         sensed = robot.joints if robot.profile.floating_base else self.planner.joints
-        self._own = [sensed.index(joint) for joint in self.planner.joints]
+        self._own = np.array([sensed.index(joint) for joint in self.planner.joints])
         """Where the planner's joints stand in a sample."""
         JointFeed(self, sensed, self._on_tick)
         serve(self, Play, "play", self._guard.supervise(self._play, Play.Result.NOT_ARMED))
@@ -273,7 +273,7 @@ class StrokePlanner(Node[PlannerSettings]):
         self._reference.send(now, self.planner.step(own, self._body if fresh else None))
         server = self.planner.server
         if server.motion:
-            self._tosses.publish(to_trajectory(server.joints, server.motion.since(now), now))
+            self._tosses.publish(Trajectory.of(server.joints, server.motion.since(now), now))
         if self._has_goal():
             self._announce()
         if self._trunk:
