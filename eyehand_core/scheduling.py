@@ -34,13 +34,20 @@ def check_processors(cpus: Collection[int]) -> None:
         os.sched_setaffinity(0, before)
 
 
-def schedule_process(priority: int, cpus: Collection[int]) -> None:
-    """Give each thread, DDS's too, a real-time priority unless it is 0, and these processors."""
+def schedule_process(priority: int, cpus: Collection[int], niceness: int = 0) -> None:
+    """Give each thread, DDS's too, a real-time priority unless it is 0, and these processors.
+
+    Each also becomes nicer by `niceness`, which needs no permission.
+    """
     for thread in map(int, os.listdir("/proc/self/task")):  # noqa: PTH208
         try:
             if priority:
                 policy = os.SCHED_FIFO | os.SCHED_RESET_ON_FORK  # A recorder must not inherit it.
                 os.sched_setscheduler(thread, policy, os.sched_param(priority))
+            if niceness:
+                os.setpriority(
+                    os.PRIO_PROCESS, thread, os.getpriority(os.PRIO_PROCESS, thread) + niceness
+                )
             if cpus:
                 os.sched_setaffinity(thread, cpus)
         except ProcessLookupError:

@@ -16,6 +16,7 @@ from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor, TimeoutException
 from rclpy.serialization import deserialize_message
 
+from eyehand.runtime.graph import NODE_PACKAGES
 from eyehand.runtime.mailbox import Letter, Mailbox
 from eyehand_core.ros.adapted import as_message, snapshot
 from eyehand_core.ros.base import IMPLEMENTATION, Node, Wiring, construct
@@ -62,6 +63,10 @@ class Dispatcher:
         """How many of each topic's subscriptions need no DDS."""
         self.held: list[tuple[Any, bytes]] | None = None
         """While this is a list, it takes the publishers and the bytes that are meant for DDS."""
+        self.nanoseconds: int | None = None
+        """The simulated time that rclpy's clocks are to show; None on the wall clock."""
+        self._may_hold_their_clocks: list[Node[Any]] = []
+        """Users' nodes. `get_clock` sets a clock, and ours ask for theirs at each use."""
         self._hand_over = hand_over
         self._context = context
         self._executor = SingleThreadedExecutor(context=context)
@@ -105,6 +110,9 @@ class Dispatcher:
         node = construct(kind, wiring, parameters.get(IMPLEMENTATION) or replacement)
         self.nodes[f"{namespace}/{name}".strip("/")] = node
         self._executor.add_node(node)
+        is_ours = type(node).__module__.partition(".")[0] in (*NODE_PACKAGES, "eyehand_sim")
+        if node.user_code or not is_ours:
+            self._may_hold_their_clocks.append(node)
         return node
 
     def connect(self, sense: Callable[[], None] = lambda: None) -> None:
@@ -163,6 +171,15 @@ class Dispatcher:
     def wake(self) -> None:
         """Note that an action or a service has work to do."""
         self._awake = True
+
+    def _set_clocks(self, nanoseconds: int) -> None:
+        self.nanoseconds = nanoseconds
+        for node in self._may_hold_their_clocks:
+            node.get_clock()
+
+    def _set_rclpy_clocks(self) -> None:
+        for node in self.nodes.values():
+            node.get_clock()  # rclpy's timers and actions hold theirs.
 
     def _admit(self, subscription: Any, form: type) -> None:
         topic = subscription.topic_name
@@ -226,6 +243,7 @@ class Dispatcher:
 
     def _spin_one_pass(self) -> bool:
         """Run what is ready, and return whether anything got further."""
+        self._set_rclpy_clocks()
         worked = False
         while True:
             try:

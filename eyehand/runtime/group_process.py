@@ -7,7 +7,7 @@ import msgspec
 import rclpy
 
 from eyehand.runtime.dispatcher import Dispatcher
-from eyehand.runtime.groups import Group, Role
+from eyehand.runtime.groups import NICENESS, Group, Role
 from eyehand.runtime.node_class import load_node
 from eyehand.runtime.node_group import NodeGroup
 from eyehand_core.errors import InputError, RunError
@@ -73,7 +73,7 @@ def _repeat(turn: Callable[[], None], runner: Dispatcher, group: Group) -> None:
     # Only now: neither a signal nor another process must wait for a constructor's compiling.
     stop = StopRequest()
     end_start_up()
-    schedule_process(group.priority, group.cpus)
+    schedule_process(group.priority, group.cpus, NICENESS.get(group.role, 0))
     nodes = list(runner.nodes.values())
     ends_the_group = all if group.outlives_members else any
     while not stop and not ends_the_group([node.failure for node in nodes]):

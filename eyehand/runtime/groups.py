@@ -44,6 +44,8 @@ class Role(StrEnum):
 SHARING_ROLES = (Role.CONTROL, Role.VISION, Role.OPERATOR, Role.DISPLAY)
 # How far each role lies below the priority that the user gives. The others get none.
 PRIORITY_STEPS = {Role.PLANT: 0, Role.GUARD: 0, Role.CONTROL: 1, Role.VISION: 2}
+# These give way to the guard and the controllers, even where no real-time priority is to be had.
+NICENESS = {Role.VISION: 5, Role.OPERATOR: 10, Role.DISPLAY: 10}
 LOWEST_PRIORITY = 1 + max(PRIORITY_STEPS.values())
 
 

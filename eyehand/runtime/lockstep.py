@@ -15,9 +15,8 @@ from rclpy.signals import SignalHandlerOptions
 
 from eyehand.runtime.dispatcher import Dispatcher
 from eyehand.runtime.domain import PrivateDomain
-from eyehand.runtime.graph import NODE_PACKAGES, NodeSpec
+from eyehand.runtime.graph import NodeSpec
 from eyehand_core.robot.state import TICK
-from eyehand_core.ros.base import Node
 from eyehand_core.ros.rclpy_private import WaitSet
 
 TICK_NS = round(TICK * 1e9)
@@ -39,8 +38,6 @@ class Stepper(Dispatcher):
         self.nanoseconds = 0
         self.on_arrival: Callable[[str, Any, float], None] = lambda *_: None
         """Gets the topic, message and wall-clock arrival of all that comes from outside."""
-        self._may_hold_their_clocks: list[Node[Any]] = []
-        """Users' nodes. `get_clock` sets a clock, and ours ask for theirs at each use."""
         self._timers: list[tuple[int, Callable[[], None]]] = []
         self.taps.append(self._note_early)
         self.every(OUTSIDE_PERIOD, self.serve_outside)
@@ -48,7 +45,7 @@ class Stepper(Dispatcher):
 
     def add(self, spec: NodeSpec, parameters: Mapping[str, Any], kind: Any = None) -> Any:
         """Construct a node, of the class that `spec` names unless another is given."""
-        node = self.construct(
+        return self.construct(
             kind or spec.load(),
             spec.name,
             spec.namespace,
@@ -56,9 +53,6 @@ class Stepper(Dispatcher):
             spec.remappings,
             replacement=spec.replacement,
         )
-        if type(node).__module__.partition(".")[0] not in (*NODE_PACKAGES, "eyehand_sim"):
-            self._may_hold_their_clocks.append(node)
-        return node
 
     def tick(self, sense: Callable[[], None] = lambda: None) -> None:
         """Move all clocks a tick on, let `sense` publish, and run all that follows from it."""
@@ -76,9 +70,7 @@ class Stepper(Dispatcher):
             self.taps.remove(self._note_early)
         self.ticks = nanoseconds // TICK_NS
         self.time = nanoseconds / 10**9
-        self.nanoseconds = nanoseconds
-        for node in self._may_hold_their_clocks:
-            node.get_clock()
+        self._set_clocks(nanoseconds)
 
     def every(self, period: float, callback: Callable[[], None]) -> None:
         """Call back at a period of simulated time, rounded to ticks."""
@@ -94,14 +86,6 @@ class Stepper(Dispatcher):
 
     def _note_early(self, topic: str, message: Any) -> None:
         self.early.append((topic, message))
-
-    def _spin_one_pass(self) -> bool:
-        self._set_rclpy_clocks()
-        return super()._spin_one_pass()
-
-    def _set_rclpy_clocks(self) -> None:
-        for node in self.nodes.values():
-            node.get_clock()  # rclpy's timers and actions hold theirs.
 
     def deliver_from_outside(self) -> None:
         """Deliver the messages that have come from outside."""

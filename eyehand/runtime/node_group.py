@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 from rclpy.context import Context
-from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import TimeReference
 from std_msgs.msg import Header
@@ -16,15 +15,18 @@ from eyehand.runtime.groups import Group, Role
 from eyehand.runtime.mailbox import Mailbox
 from eyehand.runtime.overruns import OVERRUNS, OverrunWatch
 from eyehand_core.ros.base import DIAGNOSTICS_PERIOD, SENSOR
+from eyehand_core.ros.cdr import serialize
 from eyehand_core.ros.process import CAUGHT_UP
 from eyehand_core.ros.rclpy_private import WaitSet
-from eyehand_core.ros.stamps import seconds, set_seconds, to_stamp
+from eyehand_core.ros.stamps import NANOSECONDS, seconds, set_seconds, to_stamp
 
 CLOCK = "/clock"
 # A node may add a timer, a client or a service of its own at any time.
 WAIT_SET_LIFE_S = 1.0
-# How often to look for the work of actions, and of the services for parameters.
+# How often to look for the work of actions,
 OTHER_WORK_PERIOD_S = 0.02
+# and for that of the services for parameters, of which each node has seven.
+BUILT_IN_SERVICE_PERIOD_S = 0.1
 
 
 class NodeGroup(Dispatcher):
@@ -37,6 +39,7 @@ class NodeGroup(Dispatcher):
         super().__init__(context)
         simulated = any(member.parameters.get("use_sim_time") for member in group.members)
         self._spec = group
+        self.nanoseconds = 0 if simulated else None
         self._clock = GroupClock(simulated=simulated, free=group.free_clock)
         self._clock_mailbox: Mailbox | None = None
         self._caught_up: Any = None
@@ -46,7 +49,7 @@ class NodeGroup(Dispatcher):
         self._latest_time = 0.0
         self._followed_at = 0.0
         self._followed_time = 0.0
-        """The last `/clock` that the nodes' own clocks have been set to."""
+        """The last `/clock` that has been served."""
 
     @property
     def time(self) -> float:
@@ -66,7 +69,8 @@ class NodeGroup(Dispatcher):
         self._awaited = [mailbox for boxes in self._mailboxes.values() for mailbox in boxes]
         if self._clock.simulated:
             self._clock_mailbox = Mailbox(self._take_over_clock())
-            self._awaited.append(self._clock_mailbox)
+            # It is looked at first, so all that came before a tick is found along with it.
+            self._awaited.insert(0, self._clock_mailbox)
         self._watch = OverrunWatch(nodes)
         self._overruns = None
         is_on_the_way_to_the_robot = self._spec.role in (Role.CONTROL, Role.GUARD)
@@ -76,7 +80,8 @@ class NodeGroup(Dispatcher):
             self.every(DIAGNOSTICS_PERIOD, self._watch.report)
         self._renew_wait_set()
         self.every(WAIT_SET_LIFE_S, self._renew_wait_set)
-        self.every(OTHER_WORK_PERIOD_S, self._look_for_other_work)
+        self.every(OTHER_WORK_PERIOD_S, self._look_for_actions)
+        self.every(BUILT_IN_SERVICE_PERIOD_S, self._look_for_other_work)
 
     def serve(self, longest: float) -> None:
         """Wait so many seconds at most for work, and do it."""
@@ -107,6 +112,7 @@ class NodeGroup(Dispatcher):
             if mailbox is self._clock_mailbox:
                 tick = mailbox.read(letter).clock
                 self._clock.tick(seconds(tick), letter.received_at)
+                self._set_clocks(round(self._clock.tick_time * NANOSECONDS))
         self._notice_jump_back()
         for letter, mailbox in arrivals:
             if mailbox is not self._clock_mailbox:
@@ -130,15 +136,11 @@ class NodeGroup(Dispatcher):
         self._latest_time = now
 
     def _follow_clock(self) -> None:
-        """Set the nodes' own clocks, and tell a simulator that waits when they have caught up."""
+        """Tell a simulator that waits that the nodes have caught up."""
         self._followed_time = self._clock.tick_time
-        now = Time(nanoseconds=round(self._followed_time * 1e9))
-        for node in self.nodes.values():
-            node.get_clock().set_ros_time_override(now)
         if self._caught_up and not self._spec.free_clock:
-            self._serve_once(0.0)
             set_seconds(self._progress.stamp, self._followed_time)
-            self._caught_up.publish(self._progress)
+            self._caught_up.publish(serialize(self._progress))
 
     def _take_over_clock(self) -> Any:
         """Return one subscription to `/clock` in place of the one that rclpy gives each node."""
@@ -152,10 +154,20 @@ class NodeGroup(Dispatcher):
 
     def _renew_wait_set(self) -> None:
         subscriptions = [mailbox.subscription for mailbox in self._awaited]
-        self._wait_set = WaitSet(self.nodes.values(), subscriptions, self.group, urgent_only=True)
-        self._other_work = WaitSet(self.nodes.values(), [], self.group)
+        nodes = self.nodes.values()
+        self._wait_set = WaitSet(
+            nodes, subscriptions, self.group, with_actions=False, with_built_in_services=False
+        )
+        self._actions = WaitSet(nodes, [], self.group, with_built_in_services=False)
+        self._other_work = WaitSet(nodes, [], self.group)
+
+    def _look_for_actions(self) -> None:
+        if self._actions.has_actions:
+            _, executor_has_work = self._actions.wait(0.0)
+            self._awake |= executor_has_work
 
     def _look_for_other_work(self) -> None:
+        self._set_rclpy_clocks()
         _, executor_has_work = self._other_work.wait(0.0)
         self._awake |= executor_has_work
 

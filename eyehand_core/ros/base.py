@@ -120,9 +120,9 @@ class Node(ConfigurableNode[P]):
         return float(self.get_clock().now().nanoseconds / 1e9)
 
     def get_clock(self) -> Clock:
-        """Return rclpy's clock. In lock-step it is set here, since few ticks need it."""
+        """Return rclpy's clock. A scheduler's simulated time is set here: few ticks need it."""
         clock = super().get_clock()
-        if self.scheduler and self.in_lock_step:
+        if self.scheduler and self.scheduler.nanoseconds is not None:
             clock.set_ros_time_override(Time(nanoseconds=self.scheduler.nanoseconds))
         return clock
 

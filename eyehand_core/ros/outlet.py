@@ -9,7 +9,8 @@ from rclpy.qos import DurabilityPolicy
 
 from eyehand_core.ros.adapted import Adapted, to_bytes
 
-# In lock-step, a stream asks DDS this often, in simulated time, whether anyone outside listens.
+# A stream asks DDS this often whether anyone outside listens, in the nodes' time. A group asks for
+# each message for as long as nobody does, so that a new listener misses none.
 LISTENER_CHECK_PERIOD_S = 0.1
 
 
@@ -28,8 +29,8 @@ class Scheduler(Protocol):
     taps: list[Callable[[str, Any], None]]
     """Each is called with the topic and the message of everything that is published."""
 
-    nanoseconds: int
-    """The nodes' time exactly. Only lock-step has it."""
+    nanoseconds: int | None
+    """The simulated time at the last tick, exactly; None on the wall clock."""
 
     @property
     def time(self) -> float:
@@ -62,8 +63,8 @@ class Outlet:
         self.topic: str = publisher.topic_name
         self._scheduler = scheduler
         self._latched = publisher.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
-        self._unheard_outside_at = -math.inf
-        """The simulated time at which DDS last had no listener of its own."""
+        self._asked_at = -math.inf
+        self._is_heard_outside = False
 
     @property
     def is_heard(self) -> bool:
@@ -78,8 +79,8 @@ class Outlet:
         scheduler = self._scheduler
         if not scheduler:
             if self._needs_dds():
-                is_adapted = isinstance(message, Adapted)
-                self.publisher.publish(message.to_bytes() if is_adapted else message)
+                is_apt = isinstance(message, (self.publisher.msg_type, Adapted))
+                self.publisher.publish(to_bytes(message) if is_apt else message)  # It refuses that.
         elif self._needs_dds():
             # By its bytes the scheduler tells this message from one that comes from outside.
             serialized = to_bytes(message)
@@ -94,10 +95,9 @@ class Outlet:
             return True
         if not scheduler:
             return bool(self.publisher.get_subscription_count())
-        if 0.0 < scheduler.time - self._unheard_outside_at < LISTENER_CHECK_PERIOD_S:
-            return False
-        if self.publisher.get_subscription_count() > scheduler.listeners.get(self.topic, 0):
-            return True
-        if scheduler.lock_step:
-            self._unheard_outside_at = scheduler.time
-        return False
+        now = scheduler.time
+        if not 0.0 < now - self._asked_at < LISTENER_CHECK_PERIOD_S:
+            inside = scheduler.listeners.get(self.topic, 0)
+            self._is_heard_outside = self.publisher.get_subscription_count() > inside
+            self._asked_at = now if scheduler.lock_step or self._is_heard_outside else -math.inf
+        return self._is_heard_outside

@@ -54,11 +54,12 @@ class WaitSet:
         subscriptions: Sequence[Subscription],
         left_out: object,
         *,
-        urgent_only: bool = False,
+        with_actions: bool = True,
+        with_built_in_services: bool = True,
     ) -> None:
         """Leave out the nodes' other subscriptions whose callback group is `left_out`.
 
-        Each entity slows every wait, so `urgent_only` leaves out actions and rclpy's own services.
+        Each entity slows every wait, so actions and rclpy's own services can be left out too.
         """
         nodes = list(nodes)
         others = [s for n in nodes for s in n.subscriptions if s.callback_group is not left_out]
@@ -68,7 +69,7 @@ class WaitSet:
             each.handle
             for node in nodes
             for each in node.services
-            if not (urgent_only and each.srv_type.__module__.startswith(BUILT_IN_SERVICES))
+            if with_built_in_services or not each.srv_type.__module__.startswith(BUILT_IN_SERVICES)
         ]
         self._clients = [each.handle for node in nodes for each in node.clients]
         self._timers = [each.handle for node in nodes for each in node.timers]
@@ -76,7 +77,7 @@ class WaitSet:
             each
             for node in nodes
             for each in node.waitables
-            if isinstance(each, ActionClient | ActionServer) and not urgent_only
+            if isinstance(each, ActionClient | ActionServer) and with_actions
         ]
         sizes = NumberOfEntities(
             len(self._subscriptions), 0, len(self._timers), len(self._clients), len(self._services)
@@ -98,6 +99,11 @@ class WaitSet:
             sizes.num_events,
             nodes[0].context.handle,
         )
+
+    @property
+    def has_actions(self) -> bool:
+        """Whether it waits for any."""
+        return bool(self._actions)
 
     def wait(self, longest: float) -> tuple[list[int], bool]:
         """Return the places of the subscriptions with messages, and whether other work is due."""

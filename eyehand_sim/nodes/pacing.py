@@ -13,7 +13,7 @@ from std_msgs.msg import Header
 from eyehand_core.dds import image_environment
 from eyehand_core.robot.state import TICK
 from eyehand_core.ros.base import OK, WARN
-from eyehand_core.ros.convert import seconds, to_stamp
+from eyehand_core.ros.convert import seconds, set_seconds
 from eyehand_core.ros.process import CAUGHT_UP, spin
 from eyehand_sim.nodes.simulator import Simulator
 
@@ -58,6 +58,7 @@ class Pacer:
         """The simulated time that each node has reached, by its full name."""
         self._longest_wait = longest_wait
         self._clock: Any = None
+        self._tick = Clock()
         self._due = time.monotonic()
         self._reported_at = time.monotonic()
         self._announcer = Announcer()
@@ -69,7 +70,8 @@ class Pacer:
             simulator.subscribe(Header, CAUGHT_UP, self._on_caught_up)
             self._reported_at = time.monotonic()
         simulator.advance()
-        self._clock.publish(Clock(clock=to_stamp(simulator.time)))
+        set_seconds(self._tick.clock, simulator.time)
+        self._clock.publish(self._tick)
         self._due = max(self._due + TICK / simulator.settings.real_time_factor, time.monotonic())
         executor.spin_once(0.0)
         self.await_nodes(simulator, executor)
@@ -87,7 +89,7 @@ class Pacer:
             if not self._behind(simulator.time) or time.monotonic() > deadline:
                 break
             # DDS drops what it had for a process that was stopped for over a second.
-            self._clock.publish(Clock(clock=to_stamp(simulator.time)))
+            self._clock.publish(self._tick)
         for node in self._behind(simulator.time):
             del self.caught_up[node]
 

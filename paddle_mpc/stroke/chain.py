@@ -61,11 +61,12 @@ class Chain:
     def locate(self, position: Array) -> tuple[Array, Array]:
         """Return the link's 4 x 4 pose, and its Jacobian: linear rows, then angular."""
         angles = np.array(position, float).reshape(len(self.joints))
-        return _locate(self.screws, self.link_at_zero, angles)
+        return locate_link(self.screws, self.link_at_zero, angles)
 
 
 @njit("(f8[:, ::1], f8[:, ::1], f8[::1])", cache=True)
-def _locate(screws: Array, link_at_zero: Array, angles: Array) -> tuple[Array, Array]:
+def locate_link(screws: Array, link_at_zero: Array, angles: Array) -> tuple[Array, Array]:
+    """Do as `Chain.locate`, for compiled callers."""
     joints = len(screws)
     displacements = identity_displacements(joints)
     moved = np.empty((joints, 6))
