@@ -4,11 +4,10 @@ A real robot is a little wrong everywhere, and may tip or fall. None of that is 
 """
 
 import math
-import operator
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from balance_control.axes import FORWARD, PITCH, ROLL, SOLES, Y
+from balance_control.axes import FORWARD, PITCH, ROLL, SOLES, X, Y
 from balance_control.biped import Biped
 from balance_control.estimator import StanceEstimate
 from balance_control.law import Stance
@@ -47,7 +46,8 @@ WALKING_OFFSET_TIME_S = 0.35
 LARGEST_OFFSET_SHARE = 0.6
 
 
-class _Foot(NamedTuple):
+@dataclass(slots=True)
+class _Foot:
     """One tick of a foot, in plain numbers, which at this size are faster than arrays."""
 
     load: float
@@ -61,7 +61,7 @@ class _Foot(NamedTuple):
 
 
 class _LowPass:
-    """A first-order filter of a few values."""
+    """A first-order filter of two values."""
 
     def __init__(self, values: list[float], period: float) -> None:
         self.values = values
@@ -70,9 +70,8 @@ class _LowPass:
     def update(self, inputs: Sequence[float], time_constant: float) -> list[float]:
         """Take a tick's inputs, and return the values."""
         gain = self._period / time_constant
-        self.values = [
-            old + gain * (new - old) for old, new in zip(self.values, inputs, strict=True)
-        ]
+        first, second = self.values
+        self.values = [first + gain * (inputs[0] - first), second + gain * (inputs[1] - second)]
         return self.values
 
 
@@ -111,7 +110,7 @@ class Plausibility:
         """Update `fallen`, which lasts until the IMU sees the robot on a level sole again."""
         if estimate.imu_heading is None:
             return
-        tilt = min(map(_tilt, estimate.stance.poses[SOLES].tolist()))
+        tilt = min(map(_tilt, estimate.stance.poses.tolist()[SOLES]))
         if tilt < ROCKING_TILT_RAD:
             self.fallen = False
         elif tilt > FALLING_TILT_RAD and estimate.loaded.any():
@@ -122,7 +121,8 @@ class Plausibility:
         self.undecided = False
         stance = estimate.stance
         feet = _feet(stance)
-        loads = [foot.load / self._biped.weight for foot in feet]
+        weight = self._biped.weight
+        loads = [feet[LEFT].load / weight, feet[RIGHT].load / weight]
         left, right = self._loads.update(loads, LOAD_TIME_S)
         if min(left, right) < REVERSED_LOAD_SHARE:
             name = FOOT_SENSORS[RIGHT if right < left else LEFT]
@@ -168,13 +168,12 @@ class Plausibility:
         load = 0.0
         moment = 0.0
         if flat and consecutive and before is not None:
-            load, moment = (
-                (stance.ground.item(axis) - (self._momentum[axis] - before[axis]) / self._period)
-                / self._biped.weight
-                for axis in (FORCE_Z, TORQUE_X)
-            )
-            load -= 1.0
-            moment -= stance.centre_of_mass.item(Y)
+            ground = stance.ground.tolist()
+            lifting = (self._momentum[FORCE_Z] - before[FORCE_Z]) / self._period
+            rolling = (self._momentum[TORQUE_X] - before[TORQUE_X]) / self._period
+            weight = self._biped.weight
+            load = (ground[FORCE_Z] - lifting) / weight - 1.0
+            moment = (ground[TORQUE_X] - rolling) / weight - stance.centre_of_mass.item(Y)
         impact = max(abs(load) / LARGEST_OFFSET_SHARE, 1.0)
         unexplained = self._unexplained.update([load / impact, moment / impact], filter_time)
         # The moment holds the derivative of the gyro's noise, which one filter does not remove.
@@ -212,8 +211,8 @@ class Plausibility:
             tilts = [(left.up_y + right.up_y) / 2, -(left.up_x + right.up_x) / 2]
             torques = self._without_strain(stance, feet, flex, tolerances)
             self._judged_for += self._period
-        for offsets, pair in zip(self._torque_offsets, torques, strict=True):
-            offsets.update(pair, OFFSET_TIME_S)
+        for axis in (X, Y):
+            self._torque_offsets[axis].update(torques[axis], OFFSET_TIME_S)
         mean_tilt = self._mean_tilt.update(tilts, OFFSET_TIME_S)
         tilt = min(math.hypot(*mean_tilt), math.dist(mean_tilt, self.rest_tilt))
         least_stiffness = 2 * self._foot_stiffness * (1 - FLEX_ERROR_SHARE)
@@ -227,11 +226,11 @@ class Plausibility:
 
     def _unequal_offsets(self, allowed: float) -> str:
         """Name the foot whose torque has an offset, if the two differ by more than is allowed."""
-        for offsets, samples in zip(self._torque_offsets, self._strain_samples, strict=True):
-            left, right = offsets.values
+        for axis in (X, Y):
+            left, right = self._torque_offsets[axis].values
             if abs(left - right) <= allowed:
                 continue
-            if not samples and self._judged_for < RINGING_TIME_S:
+            if not self._strain_samples[axis] and self._judged_for < RINGING_TIME_S:
                 self.undecided = True
             else:
                 name = FOOT_SENSORS[RIGHT if abs(right) > abs(left) else LEFT]
@@ -252,7 +251,10 @@ class Plausibility:
         else:
             self._learn_strain(stance, torques, tolerances)
             strains = self._strain
-        return [list(map(operator.sub, *pairs)) for pairs in zip(torques, strains, strict=True)]
+        for axis in (X, Y):
+            for side in (LEFT, RIGHT):
+                torques[axis][side] -= strains[axis][side]
+        return torques
 
     def _rolls_on_an_edge(self, feet: list[_Foot], flex: list[float]) -> bool:
         """Return whether flex and strain press one sole's toe or heel, which lets the strain go.
@@ -263,9 +265,10 @@ class Plausibility:
             return False
         sole_length, _ = self._biped.feet.size
         lever = FLAT_SHARE * sole_length / 2
-        return any(
-            abs(flex[side] + self._strain[Y][side]) > lever * feet[side].load
-            for side in (LEFT, RIGHT)
+        strain = self._strain[Y]
+        return (
+            abs(flex[LEFT] + strain[LEFT]) > lever * feet[LEFT].load
+            or abs(flex[RIGHT] + strain[RIGHT]) > lever * feet[RIGHT].load
         )
 
     def _learn_strain(
@@ -292,8 +295,11 @@ class Plausibility:
 
 def _feet(stance: Stance) -> list[_Foot]:
     feet = []
-    for wrench, pose in zip(stance.wrenches.tolist(), stance.poses.tolist(), strict=False):
-        load, roll_torque, pitch_torque = wrench[PRESSURE]
+    wrenches = stance.wrenches.tolist()
+    poses = stance.poses.tolist()
+    for side in (LEFT, RIGHT):
+        pose = poses[side]
+        load, roll_torque, pitch_torque = wrenches[side][PRESSURE]
         up_x = -math.sin(pose[PITCH])
         up_y = math.cos(pose[PITCH]) * math.sin(pose[ROLL])
         feet.append(_Foot(load, roll_torque, pitch_torque, up_x, up_y, _tilt(pose)))

@@ -163,3 +163,18 @@ def xyz_and_xyzw(first: Array, second: Array) -> tuple[float, ...]:
         quaternion[k] = (pose[k, i] + pose[i, k]) * (0.5 / root)
         quaternion[3] = (pose[k, j] - pose[j, k]) * (0.5 / root)
     return (*column_of(pose, TRANSLATION), *triple(quaternion, 0), quaternion[3])
+
+
+@njit("(UniTuple(f8, 7), UniTuple(f8, 7), f8)", cache=True, error_model="numpy")
+def pose_between(start: tuple[float, ...], end: tuple[float, ...], share: float) -> Array:
+    """Return the 4 x 4 pose a share of the way between two near ones, given as `xyz_and_xyzw` does.
+
+    It holds NaN if the quaternion has no length.
+    """
+    # A quaternion and its negative are one rotation: take the nearer.
+    agreement = start[3] * end[3] + start[4] * end[4] + start[5] * end[5] + start[6] * end[6]
+    blend = np.empty(7)
+    for index in range(7):
+        other = -end[index] if index >= 3 and agreement < 0.0 else end[index]
+        blend[index] = start[index] + share * (other - start[index])
+    return pose_from(from_quaternion(blend[3], blend[4], blend[5], blend[6]), triple(blend, 0))

@@ -91,6 +91,7 @@ class Servos:
         self._desired = np.zeros((STEPS_PER_TICK, 3, len(joints)))
         """For each step: position, velocity (or an effort joint's force) and acceleration."""
         self._positions = np.zeros((STEPS_PER_TICK, len(joints)))
+        self._excesses = np.zeros((len(VIOLATIONS), len(joints)))
         top_command = np.where(self._by_effort, limits.effort, limits.velocity)
         self._bounds = np.column_stack(
             [
@@ -145,8 +146,9 @@ class Servos:
 
     def violation(self) -> str | None:
         """Name a limit that the last tick's commands or true motion passed, if any."""
-        excesses = _excesses(self._desired, self._positions, self.velocity, self._bounds)
-        if not np.count_nonzero(excesses) or excesses.max() <= ROUNDING:
+        excesses = self._excesses
+        motion = self._desired, self._positions, self._qvel, self.velocity_slots
+        if _keeps_bounds(*motion, self._bounds, excesses):
             return None
         kept = excesses.max(axis=1) <= ROUNDING  # False for NaN too.
         first_broken = int(np.argmin(kept))
@@ -225,10 +227,12 @@ def _actuate(
         ctrl[actuators[j]] = np.minimum(np.maximum(wanted, -top_speed[j]), top_speed[j])
 
 
-@njit("(f8[:, :, :], f8[:, :], f8[:], f8[:, :])", cache=True)
-def _excesses(desired: Array, positions: Array, velocity: Array, bounds: Array) -> Array:
-    """Return by how much each joint passed each of `VIOLATIONS` in a tick. NaN stays NaN."""
-    worst = np.zeros((len(VIOLATIONS), len(bounds)))
+@njit("(f8[:, :, ::1], f8[:, ::1], f8[::1], i8[::1], f8[:, ::1], f8[:, ::1])", cache=True)
+def _keeps_bounds(
+    desired: Array, positions: Array, qvel: Array, slots: Indices, bounds: Array, worst: Array
+) -> bool:
+    """Fill `worst` with how far each joint passed each of `VIOLATIONS`. NaN stays NaN."""
+    worst[:] = 0.0
     for j in range(len(bounds)):
         by_effort, top_command, top_acceleration, lower, upper, top_speed = bounds[j]
         for step in range(len(desired)):
@@ -239,8 +243,8 @@ def _excesses(desired: Array, positions: Array, velocity: Array, bounds: Array) 
                 abs(command) - top_command,
                 abs(acceleration) - top_acceleration,
                 np.maximum(lower - position, position - upper),
-                abs(velocity[j]) - top_speed,
+                abs(qvel[slots[j]]) - top_speed,
             )
             for kind, excess in enumerate(excesses):
                 worst[kind, j] = np.maximum(worst[kind, j], excess)
-    return worst
+    return bool((worst <= ROUNDING).all())

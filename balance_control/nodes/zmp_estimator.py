@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 import pinocchio as pin
-from geometry_msgs.msg import Point32, PointStamped, PolygonStamped, TransformStamped, WrenchStamped
+from geometry_msgs.msg import Point32, PointStamped, PolygonStamped, WrenchStamped
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import Imu
 from std_msgs.msg import Bool, Float64MultiArray, String
@@ -32,13 +32,14 @@ from balance_control.zmp import model_zmp
 from eyehand_core.arrays import Array
 from eyehand_core.geometry import WORLD
 from eyehand_core.humanoid import IMU_XYZW, LEFT, RIGHT, SIDES, TORQUE_Z
-from eyehand_core.kinematics import ANGULAR
 from eyehand_core.robot import load_robot
 from eyehand_core.robot.state import TICK, JointSample
 from eyehand_core.ros.base import ERROR, LATCHED, OK, Node, Outlet, Wiring
 from eyehand_core.ros.convert import seconds, set_seconds, set_vector
 from eyehand_core.ros.joints import JointFeed
+from eyehand_core.ros.odometry import BodyMotion
 from eyehand_core.ros.process import spin
+from eyehand_core.ros.transforms import Transforms
 from eyehand_core.rotations import xyz_and_xyzw
 from eyehand_core.settings import within
 
@@ -102,14 +103,8 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
         self._tf = self.advertise(TFMessage, "tf")
         self._interlock = self.advertise(String, "interlock", LATCHED)
         self._point = PointStamped()
-        self._odometry = Odometry(child_frame_id=biped.robot.root_link)
-        links = (biped.robot.root_link, biped.body.head)
-        self._frames = TFMessage(transforms=[TransformStamped(child_frame_id=n) for n in links])
-        # One header for all, so that a tick sets one stamp.
         self._header = self._point.header
         self._header.frame_id = WORLD
-        for message in (self._odometry, *self._frames.transforms):
-            message.header = self._header
         stored = load_calibration(SensorCalibration, self.settings.calibration_file)
         self._calibration = stored or SensorCalibration()
         self._calibrator = RestCalibrator(self, biped, self._adopt)
@@ -291,16 +286,12 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
     def _publish_poses(self, estimate: FramedEstimate) -> None:
         root = xyz_and_xyzw(self._stance_to_world, estimate.frames[ROOT])
         head = xyz_and_xyzw(self._stance_to_world, estimate.frames[HEAD])
-        pose = self._odometry.pose.pose
-        twist = self._odometry.twist.twist
-        _set_pose(pose.position, pose.orientation, root)
-        speeds = estimate.root_twist.tolist()
-        twist.linear.x, twist.linear.y, twist.linear.z = speeds[:ANGULAR]
-        twist.angular.x, twist.angular.y, twist.angular.z = speeds[ANGULAR:]
-        self._odometries.publish(self._odometry)
-        for frame, values in zip(self._frames.transforms, (root, head), strict=True):
-            _set_pose(frame.transform.translation, frame.transform.rotation, values)
-        self._tf.publish(self._frames)
+        time = estimate.stance.time
+        root_link = self._biped.robot.root_link
+        twist = estimate.root_twist.tolist()
+        self._odometries.publish(BodyMotion(time, WORLD, root_link, root, twist))
+        frames = [(time, WORLD, root_link, root), (time, WORLD, self._biped.body.head, head)]
+        self._tf.publish(Transforms(frames))
 
     def _publish_point(self, outlet: Outlet, point: Array) -> None:
         set_vector(self._point.point, self._to_world.act(np.array([*point, 0.0])))
@@ -323,10 +314,6 @@ class ZmpEstimator(Node[ZmpEstimatorSettings]):
             outside = self._to_world.inverse().dualAction @ self._push.values
         centre = (now.centre_of_mass + before.centre_of_mass) / 2
         self._publish_point(self._model_zmp, model_zmp(self._biped.mass, centre, rate, outside))
-
-
-def _set_pose(place: Any, turn: Any, values: tuple[float, ...]) -> None:
-    place.x, place.y, place.z, turn.x, turn.y, turn.z, turn.w = values
 
 
 def _wrench(message: WrenchStamped) -> SensorReading:

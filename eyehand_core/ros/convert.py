@@ -17,6 +17,9 @@ from eyehand_core.ros.trajectories import DERIVATIVES as DERIVATIVES  # noqa: PL
 from eyehand_core.ros.trajectories import Trajectory
 from eyehand_core.trajectory import Spline
 
+XyzXyzw = tuple[float, ...]
+"""A pose as a position and then a quaternion."""
+
 
 def doubles(values: Array | Sequence[float]) -> "array[float]":
     """Return values in the form that a `float64[]` field takes without checking each."""
@@ -36,6 +39,16 @@ def set_vector(message: Any, values: Array) -> None:
 def placed(point: Any, turn: Any) -> Array:
     """Return a `Point` or `Vector3` and a `Quaternion` as `pose_of` does."""
     return pose_of((point.x, point.y, point.z), (turn.x, turn.y, turn.z, turn.w))
+
+
+def xyz_xyzw(point: Any, turn: Any) -> XyzXyzw:
+    """Return a `Point` or `Vector3` and a `Quaternion` as seven numbers."""
+    return point.x, point.y, point.z, turn.x, turn.y, turn.z, turn.w
+
+
+def set_xyz_xyzw(point: Any, turn: Any, pose: XyzXyzw) -> None:
+    """Do the reverse of `xyz_xyzw`."""
+    point.x, point.y, point.z, turn.x, turn.y, turn.z, turn.w = pose
 
 
 def set_rotation(quaternion: Any, matrix: Array) -> None:

@@ -1,10 +1,10 @@
 """Poses of frames from `tf` and `tf_static`, at any recent time."""
 
-import operator
+import math
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from geometry_msgs.msg import Transform, TransformStamped
@@ -12,9 +12,19 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from tf2_msgs.msg import TFMessage
 
 from eyehand_core.arrays import Array
-from eyehand_core.geometry import pose_of
+from eyehand_core.ros.adapted import Adapted
 from eyehand_core.ros.base import Node
-from eyehand_core.ros.convert import placed, seconds, set_rotation, set_seconds, set_vector
+from eyehand_core.ros.convert import (
+    XyzXyzw,
+    placed,
+    seconds,
+    set_rotation,
+    set_seconds,
+    set_vector,
+    set_xyz_xyzw,
+    xyz_xyzw,
+)
+from eyehand_core.rotations import pose_between
 
 # How far back a moving frame's pose is known.
 KEPT_FOR_S = 1.0
@@ -44,30 +54,37 @@ def transform_message(
     return message
 
 
-def _between(before: Transform, after: Transform, share: float) -> Array:
-    """Return the pose a share of the way from one transform to the next."""
-    start_xyz, start_xyzw = _components(before)
-    end_xyz, end_xyzw = _components(after)
-    # A quaternion and its negative are one rotation: take the nearer.
-    if sum(map(operator.mul, start_xyzw, end_xyzw)) < 0.0:
-        end_xyzw = [-value for value in end_xyzw]
-    return pose_of(_blend(start_xyz, end_xyz, share), _blend(start_xyzw, end_xyzw, share))
+@dataclass(slots=True, eq=False)
+class Transforms(Adapted):
+    """A `TFMessage` in plain numbers: each entry's time, parent, child and pose."""
 
+    kind: ClassVar[type] = TFMessage
 
-def _components(transform: Transform) -> tuple[list[float], list[float]]:
-    """Return plain lists, which at this size are faster than arrays."""
-    position = transform.translation
-    rotation = transform.rotation
-    return [position.x, position.y, position.z], [rotation.x, rotation.y, rotation.z, rotation.w]
+    entries: list[tuple[float, str, str, XyzXyzw]]
 
+    @classmethod
+    def of(cls, transforms: Iterable[TransformStamped]) -> Self:
+        """Return the entries of a message."""
+        entries = []
+        for each in transforms:
+            pose = xyz_xyzw(each.transform.translation, each.transform.rotation)
+            header = each.header
+            entries.append((seconds(header.stamp), header.frame_id, each.child_frame_id, pose))
+        return cls(entries)
 
-def _blend(start: list[float], end: list[float], share: float) -> list[float]:
-    return [one + share * (other - one) for one, other in zip(start, end, strict=True)]
+    @classmethod
+    def from_message(cls, message: TFMessage) -> Self:
+        return cls.of(message.transforms)
 
-
-class _Answer(NamedTuple):
-    time: float
-    pose: Array
+    def to_message(self) -> TFMessage:
+        message = TFMessage()
+        for time, parent, child, pose in self.entries:
+            entry = TransformStamped(child_frame_id=child)
+            entry.header.frame_id = parent
+            set_seconds(entry.header.stamp, time)
+            set_xyz_xyzw(entry.transform.translation, entry.transform.rotation, pose)
+            message.transforms.append(entry)
+        return message
 
 
 @dataclass
@@ -77,39 +94,42 @@ class _Link:
     parent: str
     fixed: Array | None = None
     times: list[float] = field(default_factory=list)
-    transforms: list[Transform] = field(default_factory=list)
-    last_asked: _Answer | None = None
+    poses: list[XyzXyzw] = field(default_factory=list)
+    asked_at: float = math.nan
+    answer: Array | None = None
+    """The pose at `asked_at`."""
 
-    def add(self, time: float, transform: Transform) -> None:
+    def add(self, time: float, pose: XyzXyzw) -> None:
         if self.times and time < self.times[-1] - KEPT_FOR_S:  # The clock has jumped back.
             self.times.clear()
-            self.transforms.clear()
-            self.last_asked = None
+            self.poses.clear()
+            self.asked_at = math.nan
         index = bisect_left(self.times, time)
         self.times.insert(index, time)
-        self.transforms.insert(index, transform)
+        self.poses.insert(index, pose)
         expired = bisect_left(self.times, time - KEPT_FOR_S) - 1
         if expired > 0:
-            del self.times[:expired], self.transforms[:expired]
+            del self.times[:expired], self.poses[:expired]
 
     def at(self, time: float | None) -> Array | None:
         if self.fixed is not None:
             return self.fixed
         time = self.times[-1] if time is None else time
-        if self.last_asked is None or self.last_asked.time != time:
+        if time != self.asked_at:
             index = bisect_left(self.times, time - STAMP_TOLERANCE_S)
             if index == len(self.times):
                 return None
+            after = self.poses[index]
             if self.times[index] <= time + STAMP_TOLERANCE_S:
-                pose = pose_matrix(self.transforms[index])
+                self.answer = pose_between(after, after, 0.0)
             elif index == 0:
                 return None
             else:
                 start, end = self.times[index - 1 : index + 1]
-                before, after = self.transforms[index - 1 : index + 1]
-                pose = _between(before, after, (time - start) / (end - start))
-            self.last_asked = _Answer(time, pose)
-        return self.last_asked.pose
+                share = (time - start) / (end - start)
+                self.answer = pose_between(self.poses[index - 1], after, share)
+            self.asked_at = time
+        return self.answer
 
 
 class TransformBuffer:
@@ -120,26 +140,29 @@ class TransformBuffer:
 
     def __init__(self, node: Node[Any] | None = None) -> None:
         self._links: dict[str, _Link] = {}
-        self._routes: dict[tuple[str, str], tuple[list[_Link], list[_Link]] | None] = {}
+        self._routes: dict[tuple[str, str], list[tuple[_Link, bool]] | None] = {}
         self.revision = 0
         """Counts the changes of the tree and of its fixed transforms."""
         if node is not None:
-            node.subscribe(TFMessage, "tf", lambda tf: self.add(tf.transforms), MOVING_QOS)
+            node.subscribe(Transforms, "tf", self._add, MOVING_QOS)
             node.subscribe(
                 TFMessage, "tf_static", lambda tf: self.add_static(tf.transforms), STATIC_QOS
             )
 
     def add(self, transforms: Iterable[TransformStamped]) -> None:
         """Take in poses of moving frames."""
-        for entry in transforms:
-            child = entry.child_frame_id.lstrip("/")
-            parent = entry.header.frame_id.lstrip("/")
+        self._add(Transforms.of(transforms))
+
+    def _add(self, transforms: Transforms) -> None:
+        for time, parent_id, child_id, pose in transforms.entries:
+            child = child_id.lstrip("/")
+            parent = parent_id.lstrip("/")
             link = self._links.get(child)
             if link is None or link.parent != parent or link.fixed is not None:
                 link = _Link(parent)
                 self._links[child] = link
                 self._reshape()
-            link.add(seconds(entry.header.stamp), entry.transform)
+            link.add(time, pose)
 
     def add_static(self, transforms: Iterable[TransformStamped]) -> None:
         """Take in poses that hold until they are replaced."""
@@ -154,8 +177,7 @@ class TransformBuffer:
 
     def is_moving(self, target: str, source: str) -> bool:
         """Return whether a moving frame lies between the two."""
-        up, down = self._route(target, source) or ([], [])
-        return any(link.fixed is None for link in up + down)
+        return any(link.fixed is None for link, _ in self._route(target, source) or ())
 
     def lookup(self, target: str, source: str, time: float | None = None) -> Array | None:
         """Return the 4 x 4 transform from `source` to `target`, at `time` or else the latest.
@@ -166,32 +188,31 @@ class TransformBuffer:
         if route is None:
             return None
         source_to_target = None
-        for links, is_down in zip(route, (False, True), strict=True):
-            for link in links:
-                pose = link.at(time)
-                if pose is None:
-                    return None
-                if is_down:
-                    pose = np.asarray(np.linalg.inv(pose), float)
-                source_to_target = pose if source_to_target is None else pose.dot(source_to_target)
+        for link, is_down in route:
+            pose = link.at(time)
+            if pose is None:
+                return None
+            if is_down:
+                pose = np.asarray(np.linalg.inv(pose), float)
+            source_to_target = pose if source_to_target is None else pose.dot(source_to_target)
         return np.eye(4) if source_to_target is None else source_to_target
 
     def _reshape(self) -> None:
         self._routes.clear()
         self.revision += 1
 
-    def _route(self, target: str, source: str) -> tuple[list[_Link], list[_Link]] | None:
-        """Return the links from `source` up to the common ancestor, and down to `target`."""
+    def _route(self, target: str, source: str) -> list[tuple[_Link, bool]] | None:
+        """Return the links from `source` to `target`, and whether each leads down the tree."""
         if (target, source) not in self._routes:
             up = self._ancestry(source)
             down = self._ancestry(target)
             common = next((frame for frame in up if frame in down), None)
             self._routes[target, source] = None
             if common is not None:
-                self._routes[target, source] = (
-                    [self._links[frame] for frame in up[: up.index(common)]],
-                    [self._links[frame] for frame in reversed(down[: down.index(common)])],
-                )
+                self._routes[target, source] = [
+                    *((self._links[frame], False) for frame in up[: up.index(common)]),
+                    *((self._links[frame], True) for frame in reversed(down[: down.index(common)])),
+                ]
         return self._routes[target, source]
 
     def _ancestry(self, frame: str) -> list[str]:

@@ -68,6 +68,7 @@ class TruthReader:
         self._heading = complex(cos, sin)
         # Views of MuJoCo's arrays, each of which would cost a call to fetch.
         data = self.data
+        self._contacts = data.contact
         self._bodies = data.xpos, data.xmat, data.cfrc_ext
         self._centre_of_mass = data.subtree_com[self._root]
         self._pelvis_forward = data.xmat[self._root, ::3]
@@ -93,9 +94,12 @@ class TruthReader:
     def observe(self) -> Truth:
         """Return the state at the last physics step."""
         self._physics.find_loads()
-        positions, rotations, wrenches, centre = _soles(
-            *self._bodies, self._pads, self._centre_of_mass, self.origin, self.axes
-        )
+        positions = np.zeros((2, 3))
+        rotations = np.zeros((2, 3, 3))
+        wrenches = np.zeros((2, 6))
+        centre = np.zeros(3)
+        frame = self._pads, self._centre_of_mass, self.origin, self.axes
+        _soles(*self._bodies, *frame, positions, rotations, wrenches, centre)
         x, y, z = self._pelvis_forward.tolist()
         return Truth(
             wrenches=wrenches,
@@ -110,7 +114,7 @@ class TruthReader:
 
     def is_down(self) -> bool:
         """Return whether anything but a sole touches the floor."""
-        return _first_between(self.data.contact.geom, self._all_but_soles, self._ground) >= 0
+        return _first_between(self._contacts.geom, self._all_but_soles, self._ground) >= 0
 
     def arm_contact(self) -> str | None:
         """Name the bodies, if an arm or what it holds touches anything but the floor."""
@@ -121,7 +125,7 @@ class TruthReader:
         return self._contact_of(self._lower_body)
 
     def _contact_of(self, geoms: Mask) -> str | None:
-        pairs = self.data.contact.geom
+        pairs = self._contacts.geom
         first = _first_between(pairs, geoms, self._not_ground)
         if first < 0:
             return None
@@ -144,18 +148,24 @@ def _first_between(pairs: NDArray[np.int32], these: Mask, those: Mask) -> int:
 
 @njit(cache=True)
 def _soles(
-    xpos: Array, xmat: Array, loads: Array, pads: Indices, com: Array, origin: Array, axes: Array
-) -> tuple[Array, Array, Array, Array]:
-    """Return the soles' positions, rotations and wrenches, and `com`, in `origin`, `axes`.
+    xpos: Array,
+    xmat: Array,
+    loads: Array,
+    pads: Indices,
+    com: Array,
+    origin: Array,
+    axes: Array,
+    positions: Array,
+    rotations: Array,
+    wrenches: Array,
+    centre: Array,
+) -> None:
+    """Add to the last four the soles' poses and wrenches, and `com`, in `origin`, `axes`.
 
     MuJoCo's `loads` are a torque about the centre of mass, `com`, and then a force.
     """
-    centre = np.zeros(3)
     for i, k in np.ndindex(3, 3):
         centre[i] += (com[k] - origin[k]) * axes[k, i]
-    positions = np.zeros((2, 3))
-    rotations = np.zeros((2, 3, 3))
-    wrenches = np.zeros((2, 6))
     lever = np.empty(3)
     for foot, pad in enumerate(pads):
         for i in range(3):
@@ -168,7 +178,6 @@ def _soles(
             lever[i] = centre[i] - positions[foot, i]
         for i, moment in enumerate(cross(lever, wrenches[foot])):
             wrenches[foot, 3 + i] += moment
-    return positions, rotations, wrenches, centre
 
 
 @njit(cache=True)

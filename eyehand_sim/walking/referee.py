@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from eyehand_core.humanoid import FORCE_Z, LEFT, RIGHT, Feet
-from eyehand_sim.ball import X, Y
+from eyehand_sim.ball import X, Y, Z
 from eyehand_sim.humanoid.truth import AIRBORNE_SHARE, Truth
 
 # A foot has made a step if it rose by this many sole lengths while it bore no load.
@@ -42,8 +42,8 @@ class WalkReferee:
         self._goal = goal
         self._least_load = AIRBORNE_SHARE * weight
         self._size = feet.size
-        self._soles: list[_Sole] = []
-        self._start: tuple[complex, complex] | None = None
+        self._truth: Truth | None = None
+        """The last that was judged."""
         self._least_lift = LEAST_LIFT * feet.size[0]
         self._contacts = [_FootContact(), _FootContact()]
         self.first_lift = math.inf
@@ -51,37 +51,41 @@ class WalkReferee:
         self._last_landing = -math.inf
         self.falls = 0
         self.steps = 0
-        self.point = 0j
-        """x + iy midway between the soles, in the frame of the start pose."""
-        self.yaw = 0.0
+        self._start = 0j, 1 + 0j
+        """The soles' first midpoint, and the unit vector of their heading."""
         self._largest_turn = 0.0
 
     @property
     def feet_overlap(self) -> bool:
         """Whether the soles overlapped from above, when last judged."""
-        return bool(self._soles) and _overlap(self._soles, self._size)
+        return self._truth is not None and _overlap(_soles_of(self._truth), self._size)
+
+    @property
+    def point(self) -> complex:
+        """The point x + iy midway between the soles, in the frame of the start pose."""
+        origin, ahead = self._start
+        return (_midpoint(self._truth) - origin) / ahead if self._truth else 0j
+
+    @property
+    def yaw(self) -> float:
+        """The soles' heading in that frame."""
+        _, ahead = self._start
+        return cmath.phase(_forward(self._truth) / ahead) if self._truth else 0.0
 
     def judge(self, time: float, truth: Truth, *, down: bool) -> None:
         """Take in one tick. Nothing counts after a fall."""
         self.falls |= down
         if self.falls:
             return
-        positions = truth.sole_positions.tolist()
-        soles = [
-            _Sole.of(*pose) for pose in zip(positions, truth.sole_rotations.tolist(), strict=True)
-        ]
-        point = (soles[LEFT].centre + soles[RIGHT].centre) / 2
-        forward = soles[LEFT].forward + soles[RIGHT].forward
-        if self._start is None:
-            self._start = point, forward / abs(forward)
-        origin, ahead = self._start
-        self.point = (point - origin) / ahead
-        self.yaw = cmath.phase(forward / ahead)
+        if self._truth is None:
+            self._start = _midpoint(truth), _forward(truth) / abs(_forward(truth))
+        self._truth = truth
+        _, ahead = self._start
         turn = cmath.phase(cmath.rect(1.0, truth.pelvis_yaw) / ahead)
         self._largest_turn = max(self._largest_turn, abs(turn))
-        self._soles = soles
-        loads = truth.wrenches[:, FORCE_Z].tolist()
-        for contact, load, (_, _, height) in zip(self._contacts, loads, positions, strict=True):
+        for foot, contact in enumerate(self._contacts):
+            load = truth.wrenches.item(foot, FORCE_Z)
+            height = truth.sole_positions.item(foot, Z)
             if load > self._least_load:
                 self._bear_load(contact, time, height)
             elif height - contact.height > self._least_lift:
@@ -118,6 +122,21 @@ class WalkReferee:
             "speed_m_s": gained / (self._last_landing - self.first_lift) if self.steps else None,
             "turn_peak_deg": math.degrees(self._largest_turn),
         }
+
+
+def _soles_of(truth: Truth) -> list[_Sole]:
+    return list(map(_Sole.of, truth.sole_positions.tolist(), truth.sole_rotations.tolist()))
+
+
+def _midpoint(truth: Truth) -> complex:
+    left, right = _soles_of(truth)
+    return (left.centre + right.centre) / 2
+
+
+def _forward(truth: Truth) -> complex:
+    """Return the sum of the soles' forward axes."""
+    left, right = _soles_of(truth)
+    return left.forward + right.forward
 
 
 def _overlap(soles: list[_Sole], size: tuple[float, float]) -> bool:

@@ -6,13 +6,14 @@ from dataclasses import asdict
 import numpy as np
 from eyehand_msgs.msg import BallPrediction, ShotReport, ShotRequest, ShotResult, Strike
 from geometry_msgs.msg import TransformStamped
-from nav_msgs.msg import Odometry
 
 from eyehand_core.arrays import Array
 from eyehand_core.ball import BallModel
 from eyehand_core.geometry import WORLD
 from eyehand_core.ros.convert import placed, seconds, set_seconds, set_vector
 from eyehand_core.ros.goal_log import to_plain
+from eyehand_core.ros.odometry import BodyMotion
+from eyehand_core.rotations import pose_between
 from eyehand_core.settings import parse
 from eyehand_core.trajectory import is_below
 from paddle_mpc.stroke.drill import ShotSpec
@@ -58,17 +59,12 @@ def flight(message: BallPrediction, model: BallModel) -> PredictedFlight | None:
     )
 
 
-def body(message: Odometry) -> BaseState | None:
+def body(motion: BodyMotion) -> BaseState | None:
     """Return the root link's pose and twist, or nothing if they hold NaN."""
-    pose = message.pose.pose
-    twist = message.twist.twist
-    linear = twist.linear
-    angular = twist.angular
-    root_to_world = placed(pose.position, pose.orientation)
-    velocity = [linear.x, linear.y, linear.z, angular.x, angular.y, angular.z]
-    if not sum(map(abs, root_to_world.ravel().tolist() + velocity)) < LARGEST_VALUE:
+    root_to_world = pose_between(motion.pose, motion.pose, 0.0)
+    if not sum(map(abs, root_to_world.ravel().tolist() + motion.twist)) < LARGEST_VALUE:
         return None
-    return BaseState(seconds(message.header.stamp), root_to_world, np.array(velocity))
+    return BaseState(motion.time, root_to_world, np.array(motion.twist))
 
 
 def correction(message: TransformStamped) -> Array | None:

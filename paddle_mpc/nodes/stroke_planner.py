@@ -8,7 +8,6 @@ import numpy as np
 from eyehand_msgs.action import Play, PlayDrill
 from eyehand_msgs.msg import BallPrediction, ShotReport, ShotRequest, ShotResult, Strike
 from geometry_msgs.msg import TransformStamped
-from nav_msgs.msg import Odometry
 from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory
 
@@ -22,6 +21,7 @@ from eyehand_core.ros.base import ERROR, LATCHED, OK, WARN, Node, Wiring
 from eyehand_core.ros.goal_log import to_plain
 from eyehand_core.ros.guard_link import GuardLink
 from eyehand_core.ros.joints import JointFeed, ReferenceOutlet
+from eyehand_core.ros.odometry import BodyMotion
 from eyehand_core.ros.process import spin
 from eyehand_core.ros.trajectories import Trajectory
 from paddle_mpc.nodes import _stroke_messages as messages
@@ -79,7 +79,7 @@ class StrokePlanner(Node[PlannerSettings]):
         self._playing = self.advertise(Bool, "playing", LATCHED)
         self._trunk = TrunkLink(self, self.planner.trunk) if self.planner.trunk else None
         self._guard = GuardLink(self, self._on_enabled)
-        self.subscribe(Odometry, "body/odometry", self._on_body)
+        self.subscribe(BodyMotion, "body/odometry", self._on_body)
         self.subscribe(BallPrediction, "ball/prediction", self._on_prediction)
         self.subscribe(TransformStamped, "body/correction", self._on_correction, LATCHED)
         self.subscribe(Bool, "ball/wanted", self._on_ball_wanted, LATCHED)
@@ -186,7 +186,7 @@ class StrokePlanner(Node[PlannerSettings]):
         self._on_result = on_result
 
         def over() -> bool:
-            enough = 0 < request.shots <= self.outcomes.total()
+            enough = request.shots > 0 and self.outcomes.total() >= request.shots
             return cancelled() or enough or self._failure() is not None
 
         self.planner.start(targets, shots)
@@ -235,7 +235,7 @@ class StrokePlanner(Node[PlannerSettings]):
         self._armed = enabled
         self.planner.release()
 
-    def _on_body(self, message: Odometry) -> None:
+    def _on_body(self, message: BodyMotion) -> None:
         body = messages.body(message)
         if body and self._base:
             body = replace(body, root_to_world=self._base.correction @ body.root_to_world)

@@ -41,7 +41,8 @@ NEARLY_A_PERIOD = 0.9  # so that jitter in the stamps does not put an update off
 TURNING_SPAN_S = 0.01  # a camera's angular velocity comes from its poses this far either way
 
 
-class _Measurement(NamedTuple):
+@dataclass(slots=True)
+class _Measurement:
     """A frame whose sensor's pose has not been looked up yet."""
 
     time: float
@@ -211,7 +212,8 @@ class BallTracker(Node[TrackerParameters]):
             raise InputError(f"two frames have the same stamp, {time:.6f} s")
         self._newest_stamps[sensor] = time
         health = self._health[sensor]
-        health.least_age = min(health.least_age, now - time, key=abs)
+        if abs(now - time) < abs(health.least_age):
+            health.least_age = now - time
         self._waiting.append(_Measurement(time, sensor, header.frame_id, detections, pixel_angle))
 
     def _process(self) -> None:
@@ -245,8 +247,10 @@ class BallTracker(Node[TrackerParameters]):
 
     def _with_pose(self, measurement: _Measurement) -> SensorFrame | None:
         """Return the frame with its sensor's pose, if that is known."""
-        time, sensor, frame_id, detections, _ = measurement
-        inputs = frame_id, self._revision, self._transforms.revision
+        time = measurement.time
+        sensor = measurement.sensor
+        detections = measurement.detections
+        inputs = measurement.frame_id, self._revision, self._transforms.revision
         mount = self._mounts.get(sensor)
         if mount is None or mount.derived_from != inputs:
             mount = self._find_mount(measurement, inputs)

@@ -45,7 +45,8 @@ class BallEstimate(StateParts):
     @property
     def is_finite(self) -> bool:
         """Whether it is free of NaN and infinity."""
-        return math.isfinite(self.state.sum() + self.covariance.sum() + self.coefficients.sum())
+        numbers = self.state.tolist() + self.covariance.ravel().tolist()
+        return math.isfinite(sum(numbers + self.coefficients.tolist()))
 
 
 class Predictor(Protocol):

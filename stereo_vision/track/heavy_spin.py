@@ -8,7 +8,6 @@ is filtered again from the start for each of a few rates about that axis (a Gaus
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -33,7 +32,8 @@ HOPELESS_COST = 25.0
 CATCHING_UP = 6
 
 
-class _Sighting(NamedTuple):
+@dataclass(slots=True)
+class _Sighting:
     time: float
     """Of the track, which may be later than the frame's."""
     frame: SensorFrame
