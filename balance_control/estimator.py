@@ -16,7 +16,7 @@ from balance_control.law import Stance
 from balance_control.stance_kinematics import HEAD, ROOT, Skeleton, estimate_stance
 from balance_control.zmp import measured_zmp, support_polygon
 from eyehand_core.arrays import Array, Mask
-from eyehand_core.compiled import njit
+from eyehand_core.compiled import in_place
 from eyehand_core.errors import InputError
 from eyehand_core.humanoid import FORCE_Z
 from eyehand_core.kinematics import ANGULAR
@@ -109,7 +109,7 @@ class JointSpeeds:
         return speeds
 
 
-@njit((float64[::1], *4 * [VECTOR_TYPE], float64), cache=True)
+@in_place((float64[::1], *4 * [VECTOR_TYPE], float64))
 def _fill_speeds(
     speeds: Array, before: Array, speeds_before: Array, now: Array, speeds_now: Array, gap: float
 ) -> None:

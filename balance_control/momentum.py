@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eyehand_core.arrays import Array, Indices
-from eyehand_core.compiled import njit
+from eyehand_core.compiled import in_place, njit
 from eyehand_core.kinematics import (
     ANGULAR,
     LINEAR,
@@ -70,7 +70,7 @@ def moments(
     return sums
 
 
-@njit(cache=True, fastmath=True)
+@in_place(fastmath=True)
 def forward_twists(parents: Indices, moved_screws: Array, speeds: Array, twists: Array) -> None:
     """Write each link's twist. `twists[BASE]` is an input."""
     for link, parent in enumerate(parents):
@@ -78,7 +78,7 @@ def forward_twists(parents: Indices, moved_screws: Array, speeds: Array, twists:
             twists[link, row] = twists[parent, row] + moved_screws[link, row] * speeds[link]
 
 
-@njit(cache=True, fastmath=True)
+@in_place(fastmath=True)
 def summed_moments(
     displacements: Array, twists: Array, masses: Array, centres: Array, inertias: Array
 ) -> tuple[Triple, Triple, Triple]:

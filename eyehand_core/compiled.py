@@ -14,9 +14,15 @@ from types import ModuleType
 from numba import njit as njit  # noqa: PLC0414, TID251
 from numba.extending import is_jitted
 
-from eyehand_core.numba_private import stamp_caches
+from eyehand_core.numba_private import NO_REFERENCE_COUNTS, stamp_caches
 
 PACKAGES = ("balance_control", "eyehand_core", "eyehand_sim", "paddle_mpc", "stereo_vision")
+
+in_place = functools.partial(njit, cache=True, **NO_REFERENCE_COUNTS)
+"""`njit` for a function that makes no array, calls none that returns one, and returns none.
+
+It does without Numba's reference counts, which cost more than the arithmetic in a short loop.
+"""
 
 
 @functools.cache

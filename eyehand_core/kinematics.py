@@ -14,7 +14,7 @@ import math
 import numpy as np
 
 from eyehand_core.arrays import Array, Indices
-from eyehand_core.compiled import njit
+from eyehand_core.compiled import in_place, njit
 
 Triple = tuple[float, float, float]
 
@@ -66,7 +66,7 @@ def identity_displacements(links: int) -> Array:
     return displacements
 
 
-@njit(cache=True)
+@in_place()
 def forward_kinematics(
     parents: Indices, screws: Array, angles: Array, displacements: Array, moved_screws: Array
 ) -> None:

@@ -1,9 +1,12 @@
-"""Every use of Numba's events and caches, which are in its core and may change in any release."""
+"""Every use of Numba's events, caches and private options, which may change in any release."""
 
 from collections.abc import Callable
 from typing import Any
 
 from numba.core import caching, event
+
+NO_REFERENCE_COUNTS = {"_nrt": False}
+"""An option of `njit` for a function that allocates nothing: its arrays are not counted."""
 
 
 class _Listener(event.Listener):

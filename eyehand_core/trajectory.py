@@ -8,7 +8,7 @@ import numpy as np
 from numba import types
 
 from eyehand_core.arrays import Array
-from eyehand_core.compiled import njit
+from eyehand_core.compiled import in_place, njit
 
 SHORTEST_SEGMENT = 1e-4
 """Knots closer together than this, in seconds, are taken as one."""
@@ -40,12 +40,9 @@ def _coefficients(start: Array, end: Array, span: float) -> tuple[float, ...]:
     return v0, a0, c3, c4, c5
 
 
-# With a signature it is compiled on import, and never in the middle of a motion.
-@njit((VECTOR_TYPE, KNOTS_TYPE, VECTOR_TYPE), cache=True, error_model="numpy")
-def sample_knots(knot_times: Array, knots: Array, times: Array) -> Array:
-    """Do as `Spline.sample`, for compiled callers."""
+@in_place((VECTOR_TYPE, KNOTS_TYPE, VECTOR_TYPE, types.float64[:, :, ::1]), error_model="numpy")
+def _fill_samples(knot_times: Array, knots: Array, times: Array, states: Array) -> None:
     count, _, joints = knots.shape
-    states = np.zeros((len(times), 3, joints))
     for i, time in enumerate(times):
         if count == 1 or not knot_times[0] - ROUNDING <= time <= knot_times[-1] + ROUNDING:
             for j in range(joints):
@@ -59,10 +56,18 @@ def sample_knots(knot_times: Array, knots: Array, times: Array) -> Array:
             states[i, 0, j] = knots[k, 0, j] + s * (c1 + s * (c2 + s * (c3 + s * (c4 + s * c5))))
             states[i, 1, j] = (c1 + s * (2 * c2 + s * (3 * c3 + s * (4 * c4 + s * 5 * c5)))) / span
             states[i, 2, j] = (2 * c2 + s * (6 * c3 + s * (12 * c4 + s * 20 * c5))) / span**2
+
+
+# With a signature it is compiled on import, and never in the middle of a motion.
+@njit((VECTOR_TYPE, KNOTS_TYPE, VECTOR_TYPE), cache=True)
+def sample_knots(knot_times: Array, knots: Array, times: Array) -> Array:
+    """Do as `Spline.sample`, for compiled callers."""
+    states = np.zeros((len(times), 3, knots.shape[2]))
+    _fill_samples(knot_times, knots, times, states)
     return states
 
 
-@njit((VECTOR_TYPE, types.float64), cache=True)
+@in_place((VECTOR_TYPE, types.float64))
 def is_below(values: Array, bound: float) -> bool:
     """Return whether all values are smaller in size than a bound, and none is NaN."""
     for value in values:  # noqa: SIM110 - Numba compiles no generators
@@ -96,11 +101,13 @@ class Spline:
 
     def sample(self, times: Array) -> Array:
         """Return position, velocity and acceleration, shaped (time, 3, joint)."""
-        return sample_knots(self.times, self.knots, times)
+        states = np.zeros((len(times), 3, self.knots.shape[2]))
+        _fill_samples(self.times, self.knots, times, states)
+        return states
 
     def at(self, time: float) -> Array:
         """Return position, velocity and acceleration, shaped (3, joint)."""
-        return sample_knots(self.times, self.knots, np.array([time], dtype=float))[0]
+        return self.sample(np.array([time], dtype=float))[0]
 
     def since(self, time: float) -> "Spline":
         """Return the same motion with its first knot at `time`."""

@@ -11,9 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from eyehand_core.arrays import Array
-from eyehand_core.compiled import njit
+from eyehand_core.compiled import in_place, njit
 from eyehand_sim.conditions import COEFFICIENT_ERROR, RESTITUTION_ERROR
 from eyehand_sim.draws import Draws
+
+Vector = tuple[float, float, float]
 
 POSITION = slice(0, 3)
 VELOCITY = slice(3, 6)
@@ -78,12 +80,8 @@ class TrueSurface(NamedTuple):
         )
 
 
-@njit(cache=True)
-def air_acceleration(velocity: Array, spin: Array, air: Air) -> Array:
-    """Return the acceleration by drag and Magnus lift, m/s^2.
-
-    The drag coefficient falls with speed and the lift coefficient with spin, piecewise linearly.
-    """
+@in_place()
+def _by_air(velocity: Vector, spin: Vector, air: Air) -> Vector:
     speed = math.sqrt(dot(velocity, velocity))
     cd = 0.55 - 0.012 * min(max(speed - 2.5, 0.0), 5.0) - 0.004 * min(max(speed - 7.5, 0.0), 5.0)
     if air.constant_cd:
@@ -91,24 +89,32 @@ def air_acceleration(velocity: Array, spin: Array, air: Air) -> Array:
     cm = max(0.09, 0.37 - 0.0008 * math.sqrt(dot(spin, spin)))
     lift = air.magnus * MAGNUS_FACTOR * cm
     drag = air.drag * DRAG_FACTOR_PER_M * cd * speed
-    acceleration = cross(spin, velocity)
-    for axis in range(3):
-        acceleration[axis] = lift * acceleration[axis] - drag * velocity[axis]
-    return acceleration
+    x, y, z = crossed(spin, velocity)
+    vx, vy, vz = velocity
+    return lift * x - drag * vx, lift * y - drag * vy, lift * z - drag * vz
 
 
 @njit(cache=True)
+def air_acceleration(velocity: Array, spin: Array, air: Air) -> Array:
+    """Return the acceleration by drag and Magnus lift, m/s^2.
+
+    The drag coefficient falls with speed and the lift coefficient with spin, piecewise linearly.
+    """
+    return np.array(_by_air(vector_at(velocity, 0), vector_at(spin, 0), air))
+
+
+@in_place()
 def fly(state: Array, duration: float, air: Air) -> None:
     """Integrate free flight over one short step (s), by the midpoint rule."""
-    midpoint_velocity = air_acceleration(state[VELOCITY], state[SPIN], air)
-    midpoint_velocity[Z] -= GRAVITY
-    for axis in range(3):
-        midpoint_velocity[axis] = state[VX + axis] + 0.5 * duration * midpoint_velocity[axis]
-    acceleration = air_acceleration(midpoint_velocity, state[SPIN], air)
-    acceleration[Z] -= GRAVITY
-    for axis in range(3):
+    spin = vector_at(state, WX)
+    vx, vy, vz = vector_at(state, VX)
+    x, y, z = _by_air((vx, vy, vz), spin, air)
+    half = 0.5 * duration
+    midpoint_velocity = vx + half * x, vy + half * y, vz + half * (z - GRAVITY)
+    x, y, z = _by_air(midpoint_velocity, spin, air)
+    for axis, acceleration in enumerate((x, y, z - GRAVITY)):
         state[X + axis] += duration * midpoint_velocity[axis]
-        state[VX + axis] += duration * acceleration[axis]
+        state[VX + axis] += duration * acceleration
         state[WX + axis] *= 1.0 - SPIN_FADE * duration
 
 
@@ -138,18 +144,29 @@ def rebound(state: Array, normal: Array, surface_velocity: Array, surface: TrueS
     return approach
 
 
-@njit(cache=True)
-def dot(first: Array, second: Array) -> float:
+@in_place()
+def vector_at(values: Array, first: int) -> Vector:
+    """Return three values from `first` on."""
+    return values[first], values[first + 1], values[first + 2]
+
+
+@in_place()
+def dot(first: Array | Vector, second: Array | Vector) -> float:
     """Return the scalar product of two 3-vectors."""
     return first[0] * second[0] + first[1] * second[1] + first[2] * second[2]
 
 
+@in_place()
+def crossed(first: Array | Vector, second: Array | Vector) -> Vector:
+    """Return the vector product of two 3-vectors."""
+    return (
+        first[1] * second[2] - first[2] * second[1],
+        first[2] * second[0] - first[0] * second[2],
+        first[0] * second[1] - first[1] * second[0],
+    )
+
+
 @njit(cache=True)
 def cross(first: Array, second: Array) -> Array:
-    """Return the vector product of two 3-vectors."""
-    result = np.empty(3)
-    for i in range(3):
-        j = (i + 1) % 3
-        k = (i + 2) % 3
-        result[i] = first[j] * second[k] - first[k] * second[j]
-    return result
+    """Return `crossed` as an array."""
+    return np.array(crossed(first, second))

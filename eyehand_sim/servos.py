@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 
 from eyehand_core.arrays import Array, Indices
-from eyehand_core.compiled import njit
+from eyehand_core.compiled import in_place, njit
 from eyehand_core.humanoid import Feet
 from eyehand_core.robot import Robot
 from eyehand_core.robot.state import TICK
@@ -201,14 +201,14 @@ def _encoded(
     return measured
 
 
-@njit("(f8[:, :, :], i8[:], f8[:, :, :])", cache=True)
+@in_place("(f8[:, :, :], i8[:], f8[:, :, :])")
 def _spread(states: Array, members: Indices, desired: Array) -> None:
     """Put a controller's states among all joints'."""
     for step, derivative, j in np.ndindex(states.shape):
         desired[step, derivative, members[j]] = states[step, derivative, j]
 
 
-@njit("(i8, f8[:], i8[:], f8[:], i8[:], f8[:, :, :], f8[:], f8[:], f8[:, :])", cache=True)
+@in_place("(i8, f8[:], i8[:], f8[:], i8[:], f8[:, :, :], f8[:], f8[:], f8[:, :])")
 def _actuate(
     step: int,
     qpos: Array,
@@ -227,12 +227,13 @@ def _actuate(
         ctrl[actuators[j]] = np.minimum(np.maximum(wanted, -top_speed[j]), top_speed[j])
 
 
-@njit("(f8[:, :, ::1], f8[:, ::1], f8[::1], i8[::1], f8[:, ::1], f8[:, ::1])", cache=True)
+@in_place("(f8[:, :, ::1], f8[:, ::1], f8[::1], i8[::1], f8[:, ::1], f8[:, ::1])")
 def _keeps_bounds(
     desired: Array, positions: Array, qvel: Array, slots: Indices, bounds: Array, worst: Array
 ) -> bool:
     """Fill `worst` with how far each joint passed each of `VIOLATIONS`. NaN stays NaN."""
     worst[:] = 0.0
+    keeps_all = True
     for j in range(len(bounds)):
         by_effort, top_command, top_acceleration, lower, upper, top_speed = bounds[j]
         for step in range(len(desired)):
@@ -247,4 +248,5 @@ def _keeps_bounds(
             )
             for kind, excess in enumerate(excesses):
                 worst[kind, j] = np.maximum(worst[kind, j], excess)
-    return bool((worst <= ROUNDING).all())
+                keeps_all &= excess <= ROUNDING
+    return keeps_all

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from eyehand_core.arrays import Array
-from eyehand_core.compiled import njit
+from eyehand_core.compiled import in_place
 from eyehand_core.guard.effort import Workspace
 from eyehand_core.guard.settings import GuardSettings
 from eyehand_core.robot import Robot
@@ -60,7 +60,7 @@ class TrajectoryFollowing:
         )
 
 
-@njit("(f8[:], f8[:, :, :], f8[:, :], f8[:, :])", cache=True)
+@in_place("(f8[:], f8[:, :, :], f8[:, :], f8[:, :])")
 def _farthest_outside(
     positions: Array, command: Array, older: Array, set_points: Array
 ) -> tuple[int, float]:

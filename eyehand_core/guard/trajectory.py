@@ -20,7 +20,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from eyehand_core.arrays import Array, Mask
-from eyehand_core.compiled import njit
+from eyehand_core.compiled import in_place, njit
 from eyehand_core.guard.channel import Demand, envelope
 from eyehand_core.guard.state_machine import TAKE_OVER_TIME as TAKE_OVER_TIME  # noqa: PLC0414
 from eyehand_core.robot import Limits, Robot
@@ -148,7 +148,7 @@ def _clip(value: float, lower: float, upper: float) -> float:
     return min(max(value, lower), upper)
 
 
-@njit(cache=True)
+@in_place()
 def _tracking_speed(
     state: Array, goal: float, goal_speed: float, limits: Array, speed_scale: float
 ) -> float:
@@ -162,7 +162,7 @@ def _tracking_speed(
     return _clip(goal_speed + math.copysign(closing, error), -top_speed, top_speed)
 
 
-@njit(cache=True)
+@in_place()
 def _allowed_speed(state: Array, wanted: float, limits: Array, braking_time: float) -> float:
     """Return the speed nearest to `wanted` that is within reach, and from which it can brake."""
     position, velocity = state
@@ -174,6 +174,44 @@ def _allowed_speed(state: Array, wanted: float, limits: Array, braking_time: flo
     highest = max((upper - coasting) / horizon, 0.0)
     change = TICK * acceleration
     return _clip(_clip(wanted, lowest, highest), velocity - change, velocity + change)
+
+
+@in_place()
+def _plan(
+    knots: Array,
+    clamped: Mask,
+    live: Mask,
+    goals: Array,
+    goal_speeds: Array,
+    speed_scale: float,
+    joint_limits: Array,
+    braking_time: float,
+    braking_share: float,
+) -> int:
+    """Go on from the first of `knots`, with the arguments and the result of `_continue`."""
+    positions = knots[:, 0]
+    speeds = knots[:, 1]
+    brake_ticks = 1
+    for j, limits in enumerate(joint_limits):
+        _, _, _, acceleration = limits
+        for tick in range(PLANNED_TICKS):
+            state = knots[tick, :, j]
+            position, velocity = state
+            if live[j]:
+                goal = goals[tick, j]
+                wanted = _tracking_speed(state, goal, goal_speeds[tick, j], limits, speed_scale)
+            else:
+                slowing = braking_share * TICK * acceleration
+                wanted = velocity - _clip(velocity, -slowing, slowing)
+            speed = _allowed_speed(state, wanted, limits, braking_time)
+            speeds[tick + 1, j] = speed
+            positions[tick + 1, j] = position + 0.5 * TICK * (velocity + speed)
+        clamped[j] = live[j] and abs(positions[1, j] - goals[0, j]) > NOTICEABLE_ERROR
+        brake_ticks = max(brake_ticks, math.ceil(abs(speed) / (acceleration * TICK)))
+    for j in range(len(joint_limits)):
+        braking_distance = 0.5 * brake_ticks * TICK * speeds[PLANNED_TICKS, j]
+        positions[-1, j] = positions[PLANNED_TICKS, j] + braking_distance
+    return brake_ticks
 
 
 # With a signature it is compiled on import, and never in the middle of a motion.
@@ -204,26 +242,5 @@ def _continue(
     for row, derivative, j in np.ndindex(len(repeated), 2, len(joint_limits)):
         command[row, derivative, j] = repeated[row, derivative, j]
     knots = command[len(repeated) - 1 :]
-    positions = knots[:, 0]
-    speeds = knots[:, 1]
-    brake_ticks = 1
-    for j, limits in enumerate(joint_limits):
-        _, _, _, acceleration = limits
-        for tick in range(PLANNED_TICKS):
-            state = knots[tick, :, j]
-            position, velocity = state
-            if live[j]:
-                goal = goals[tick, j]
-                wanted = _tracking_speed(state, goal, goal_speeds[tick, j], limits, speed_scale)
-            else:
-                slowing = braking_share * TICK * acceleration
-                wanted = velocity - _clip(velocity, -slowing, slowing)
-            speed = _allowed_speed(state, wanted, limits, braking_time)
-            speeds[tick + 1, j] = speed
-            positions[tick + 1, j] = position + 0.5 * TICK * (velocity + speed)
-        clamped[j] = live[j] and abs(positions[1, j] - goals[0, j]) > NOTICEABLE_ERROR
-        brake_ticks = max(brake_ticks, math.ceil(abs(speed) / (acceleration * TICK)))
-    for j in range(len(joint_limits)):
-        braking_distance = 0.5 * brake_ticks * TICK * speeds[PLANNED_TICKS, j]
-        positions[-1, j] = positions[PLANNED_TICKS, j] + braking_distance
-    return brake_ticks
+    demand = live, goals, goal_speeds, speed_scale
+    return _plan(knots, clamped, *demand, joint_limits, braking_time, braking_share)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from eyehand_core.arrays import Array
-from eyehand_core.compiled import njit
+from eyehand_core.compiled import in_place
 from eyehand_core.errors import InputError
 from eyehand_core.geometry import WORLD
 from eyehand_core.images import Frame
@@ -225,7 +225,7 @@ class SimulatedCameras:
         return int(body)
 
 
-@njit("(f8[:, :], f8[:, :], i8, f8[:, :], f8[:], f8[:, :])", cache=True)
+@in_place("(f8[:, :], f8[:, :], i8, f8[:, :], f8[:], f8[:, :])")
 def _line_of_sight(
     xmat: Array, xpos: Array, body: int, camera_to_body: Array, ball: Array, ray: Array
 ) -> tuple[float, float, float]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eyehand_core.arrays import Array, Indices, Mask
-from eyehand_core.compiled import njit
+from eyehand_core.compiled import in_place, njit
 from eyehand_core.humanoid import (
     FORCE_Z,
     GRAVITY,
@@ -137,7 +137,7 @@ def _pitch(forward_axis_z: float) -> float:
     return -math.asin(min(max(forward_axis_z, -1.0), 1.0))
 
 
-@njit("(i4[:, :], b1[:], b1[:])", cache=True)
+@in_place("(i4[:, :], b1[:], b1[:])")
 def _first_between(pairs: NDArray[np.int32], these: Mask, those: Mask) -> int:
     """Return the first pair of geoms with one among `these` and the other among `those`, or -1."""
     for index, (one, other) in enumerate(pairs):

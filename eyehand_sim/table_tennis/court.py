@@ -10,8 +10,22 @@ import math
 import numpy as np
 
 from eyehand_core.arrays import Array
-from eyehand_core.compiled import njit
-from eyehand_sim.ball import RADIUS, STATE_SIZE, Air, TrueSurface, X, Y, Z, cross, dot, fly, rebound
+from eyehand_core.compiled import in_place, njit
+from eyehand_sim.ball import (
+    RADIUS,
+    STATE_SIZE,
+    Air,
+    TrueSurface,
+    X,
+    Y,
+    Z,
+    cross,
+    crossed,
+    dot,
+    fly,
+    rebound,
+    vector_at,
+)
 from eyehand_sim.draws import Draws
 from eyehand_sim.world import STEP
 
@@ -186,18 +200,21 @@ def _impact(obstacle: int, normal: Array) -> int:
     return PADDLE + obstacle - FIXED_OBSTACLES
 
 
-@njit(cache=True)
+@in_place()
 def _gap(ball: Array, obstacle: Array, elapsed: float, normal: Array) -> float:
     """Return the distance from the ball's surface to the obstacle, and fill in the normal there.
 
     The obstacle is taken `elapsed` seconds on from the pose in its row.
     """
-    offset = np.empty(3)
-    local = np.zeros(3)
-    for k in range(3):
-        offset[k] = ball[k] - obstacle[CENTRE + k] - elapsed * obstacle[VELOCITY + k]
-    turned = cross(obstacle[TURNING:VELOCITY], offset)
+    offset = (
+        ball[X] - obstacle[CENTRE + X] - elapsed * obstacle[VELOCITY + X],
+        ball[Y] - obstacle[CENTRE + Y] - elapsed * obstacle[VELOCITY + Y],
+        ball[Z] - obstacle[CENTRE + Z] - elapsed * obstacle[VELOCITY + Z],
+    )
+    turned = crossed(vector_at(obstacle, TURNING), offset)
+    local = normal  # It serves as scratch space until the end.
     for axis in range(3):
+        local[axis] = 0.0
         for k in range(3):
             local[axis] += obstacle[ROTATION + 3 * k + axis] * (offset[k] - elapsed * turned[k])
     # Reduce `local`, the ball in the obstacle's frame, to its offset from the nearest point.
@@ -208,9 +225,10 @@ def _gap(ball: Array, obstacle: Array, elapsed: float, normal: Array) -> float:
             local[axis] *= outside_rim
         else:
             local[axis] -= min(max(local[axis], -half), half)
-    distance = max(math.sqrt(dot(local, local)), 1e-12)
+    away = vector_at(local, 0)
+    distance = max(math.sqrt(dot(away, away)), 1e-12)
     for k in range(3):
-        normal[k] = dot(obstacle[ROTATION + 3 * k : ROTATION + 3 * k + 3], local) / distance
+        normal[k] = dot(vector_at(obstacle, ROTATION + 3 * k), away) / distance
     return distance - RADIUS
 
 

@@ -4,10 +4,9 @@ from typing import Any
 
 from numba.core.ccallback import CFunc
 
-__all__ = ["NO_REFERENCE_COUNTS", "CFunc", "signature_of"]
+from eyehand_core.numba_private import NO_REFERENCE_COUNTS
 
-NO_REFERENCE_COUNTS = {"_nrt": False}
-"""An option of `njit` for a function that allocates nothing: its arrays are not counted."""
+__all__ = ["NO_REFERENCE_COUNTS", "CFunc", "signature_of"]
 
 
 def signature_of(function: object) -> Any:

@@ -9,7 +9,7 @@ from sensor_msgs.msg import CameraInfo
 
 from eyehand_core.arrays import Array
 from eyehand_core.camera import CameraModel
-from eyehand_core.compiled import njit
+from eyehand_core.compiled import in_place
 from eyehand_core.errors import InputError
 from eyehand_core.ros.images import camera_from_message
 
@@ -70,7 +70,7 @@ def _undistorted(model: CameraModel, pixels: list[tuple[float, float]]) -> Array
     return rays if has_converged else model.undistort(pixels)
 
 
-@njit("(f8[:, ::1], f8, f8, f8, f8, UniTuple(f8, 8))", cache=True, error_model="numpy")
+@in_place("(f8[:, ::1], f8, f8, f8, f8, UniTuple(f8, 8))", error_model="numpy")
 def _undistort(
     points: Array, fx: float, fy: float, cx: float, cy: float, coefficients: tuple[float, ...]
 ) -> bool:

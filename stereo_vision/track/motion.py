@@ -12,7 +12,7 @@ from eyehand_core.arrays import Array
 from eyehand_core.ball import physics
 from eyehand_core.ball.model import LEARNED
 from eyehand_core.ball.physics import VX, VY, VZ, WX, X, Y, Z
-from eyehand_core.compiled import njit
+from eyehand_core.compiled import in_place, njit
 from eyehand_core.kinematics import Triple, triple
 
 # The entries of a belief's vector that follow the ball's state, in the order of `LEARNED`.
@@ -81,7 +81,7 @@ def transform(covariance: Array, change: Array) -> None:
             covariance[column, row] = value
 
 
-@njit(cache=True)
+@in_place()
 def _acceleration_slopes(mean: Array, model: Array) -> tuple[Triple, ...]:
     """The acceleration's derivatives by all that it depends on: `mean[VX : MAGNUS_INDEX + 1]`."""
     vx, vy, vz = triple(mean, VX)
@@ -112,7 +112,7 @@ def _slope(moved: Triple, base: Triple) -> Triple:
     return scale * (moved[0] - base[0]), scale * (moved[1] - base[1]), scale * (moved[2] - base[2])
 
 
-@njit(cache=True, fastmath={"reassoc", "contract"})
+@in_place(fastmath={"reassoc", "contract"})
 def _fly_columns(
     errors: Array, count: int, slopes: tuple[Triple, ...], duration: float, spin_kept: float
 ) -> None:
@@ -130,7 +130,7 @@ def _fly_columns(
             errors[WX + axis, column] *= spin_kept
 
 
-@njit(cache=True)
+@in_place()
 def _propagate_covariance(
     mean: Array, covariance: Array, duration: float, coefficients: Array, noise: Array
 ) -> None:
@@ -188,7 +188,7 @@ def add_kick(state: Array, forward: float, left: float, up: float) -> None:
     state[VZ] += up * state[VZ]
 
 
-@njit(cache=True)
+@in_place()
 def _add_scatter(covariance: Array, moved: Array, centre: Array, weight: float) -> None:
     """Adds the weighted outer product of `moved - centre`."""
     for row in range(BALL_SIZE):
@@ -232,7 +232,7 @@ def _bounce(mean: Array, covariance: Array, coefficients: Array, noise: Array) -
     return centre
 
 
-@njit(cache=True)
+@in_place()
 def _set_state(mean: Array, state: Array) -> None:
     for index in range(BALL_SIZE):
         mean[index] = state[index]
