@@ -18,8 +18,9 @@ from rclpy.serialization import deserialize_message
 
 from eyehand.runtime.graph import NODE_PACKAGES
 from eyehand.runtime.mailbox import Letter, Mailbox
-from eyehand_core.ros.adapted import as_message, snapshot
+from eyehand_core.ros.adapted import as_message, keeper_of
 from eyehand_core.ros.base import IMPLEMENTATION, Node, Wiring, construct
+from eyehand_core.ros.outlet import LISTENER_CHECK_PERIOD_S
 
 # A coroutine needs a pass to see a finished future, and its answer one more to be taken.
 QUIET_PASSES = 3
@@ -53,6 +54,7 @@ class Dispatcher:
 
     lock_step = True
     quiet_passes = QUIET_PASSES
+    listener_check_period = LISTENER_CHECK_PERIOD_S
 
     def __init__(self, context: Context, *, hand_over: bool = True) -> None:
         self.group: CallbackGroup = ServedByRunner()
@@ -65,8 +67,8 @@ class Dispatcher:
         """While this is a list, it takes the publishers and the bytes that are meant for DDS."""
         self.nanoseconds: int | None = None
         """The simulated time that rclpy's clocks are to show; None on the wall clock."""
-        self._may_hold_their_clocks: list[Node[Any]] = []
-        """Users' nodes. `get_clock` sets a clock, and ours ask for theirs at each use."""
+        self._users_nodes: list[Node[Any]] = []
+        """They may hold their clocks. `get_clock` sets one, and our nodes ask at each use."""
         self._hand_over = hand_over
         self._context = context
         self._executor = SingleThreadedExecutor(context=context)
@@ -112,7 +114,7 @@ class Dispatcher:
         self._executor.add_node(node)
         is_ours = type(node).__module__.partition(".")[0] in (*NODE_PACKAGES, "eyehand_sim")
         if node.user_code or not is_ours:
-            self._may_hold_their_clocks.append(node)
+            self._users_nodes.append(node)
         return node
 
     def connect(self, sense: Callable[[], None] = lambda: None) -> None:
@@ -154,9 +156,8 @@ class Dispatcher:
     def published(self, topic: str, message: Any, serialized: bytes | None = None) -> None:
         """Queue a message for the subscribers here. If it was also sent, these are its bytes."""
         # Before `connect` the listeners are not known, and only latched topics are published.
-        is_handed_over = topic in self.listeners or (self._hand_over and not self._connected)
-        if is_handed_over:
-            self._published.append((topic, snapshot(message), serialized))
+        if topic in self.listeners or (self._hand_over and not self._connected):
+            self._published.append((topic, keeper_of(message.__class__)(message), serialized))
         elif serialized or topic in self._callbacks:
             self._published.append((topic, None, serialized))
         if self.taps:
@@ -174,7 +175,7 @@ class Dispatcher:
 
     def _set_clocks(self, nanoseconds: int) -> None:
         self.nanoseconds = nanoseconds
-        for node in self._may_hold_their_clocks:
+        for node in self._users_nodes:
             node.get_clock()
 
     def _set_rclpy_clocks(self) -> None:

@@ -22,7 +22,7 @@ from eyehand_core.ros.rclpy_private import WaitSet
 TICK_NS = round(TICK * 1e9)
 # Simulated seconds between looks for requests from outside, such as `ros2 param set`.
 OUTSIDE_PERIOD = 0.5
-# The same for messages from outside, which cost less to look for.
+# The same for messages from outside, and for listeners there, once DDS knows of another node.
 OUTSIDE_MESSAGE_PERIOD_S = 0.1
 
 
@@ -41,7 +41,7 @@ class Stepper(Dispatcher):
         self._timers: list[tuple[int, Callable[[], None]]] = []
         self.taps.append(self._note_early)
         self.every(OUTSIDE_PERIOD, self.serve_outside)
-        self.every(OUTSIDE_MESSAGE_PERIOD_S, self.deliver_from_outside)
+        self.every(OUTSIDE_MESSAGE_PERIOD_S, self._attend_to_outside)
 
     def add(self, spec: NodeSpec, parameters: Mapping[str, Any], kind: Any = None) -> Any:
         """Construct a node, of the class that `spec` names unless another is given."""
@@ -83,6 +83,14 @@ class Stepper(Dispatcher):
             _, has_work = WaitSet(self.nodes.values(), [], self.group).wait(0.0)
             if has_work:
                 self._awake |= self._spin_one_pass()
+
+    def _attend_to_outside(self) -> None:
+        """A graph that is alone in its domain need seldom look. A user's node may bypass us."""
+        node = next(iter(self.nodes.values()), None)
+        is_alone = node and not self._users_nodes and len(node.get_node_names()) == len(self.nodes)
+        self.listener_check_period = OUTSIDE_PERIOD if is_alone else OUTSIDE_MESSAGE_PERIOD_S
+        if self.ticks % round(self.listener_check_period / TICK) == 0:
+            self.deliver_from_outside()
 
     def _note_early(self, topic: str, message: Any) -> None:
         self.early.append((topic, message))

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -66,6 +67,9 @@ class Reference:
     joints: Sequence[str]
     motion: Spline
     effort: Array | None = None
+
+
+_tick_of = operator.attrgetter("tick")
 
 
 class Guard:
@@ -203,7 +207,7 @@ class Guard:
 
     def has_answers(self, time: float) -> bool:
         """Return whether every live owner has answered the sample at `time`."""
-        return all(reference.tick > time - TICK / 2 for reference in self._references.values())
+        return min(map(_tick_of, self._references.values()), default=math.inf) > time - TICK / 2
 
     def step(
         self, sample: JointSample, now: float = -math.inf, *, measured: bool = True

@@ -1,9 +1,11 @@
 """Type adaptation, as in REP 2007: nodes may publish and take a message in their own form."""
 
+import functools
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 from eyehand_core.ros import cdr
-from eyehand_core.ros.rosidl_private import copy_message
+from eyehand_core.ros.rosidl_private import copier_of
 
 
 class Adapted:
@@ -51,9 +53,10 @@ def in_form(content: Any, form: type) -> Any:
     return form.from_message(message) if issubclass(form, Adapted) else message
 
 
-def snapshot(content: Any) -> Any:
-    """Return what was published, safe from a publisher that fills its message again."""
-    return content if isinstance(content, Adapted) else copy_message(content)
+@functools.cache
+def keeper_of(form: Any) -> Callable[[Any], Any]:
+    """Return what makes content of this form safe from a publisher that fills it again."""
+    return (lambda content: content) if issubclass(form, Adapted) else copier_of(form)
 
 
 def to_bytes(content: Any) -> bytes:

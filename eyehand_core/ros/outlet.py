@@ -26,6 +26,9 @@ class Scheduler(Protocol):
     listeners: Mapping[str, int]
     """How many of each topic's subscriptions it hands the messages to, with no need of DDS."""
 
+    listener_check_period: float
+    """`LISTENER_CHECK_PERIOD_S`, or longer while there is nobody outside."""
+
     taps: list[Callable[[str, Any], None]]
     """Each is called with the topic and the message of everything that is published."""
 
@@ -96,7 +99,7 @@ class Outlet:
         if not scheduler:
             return bool(self.publisher.get_subscription_count())
         now = scheduler.time
-        if not 0.0 < now - self._asked_at < LISTENER_CHECK_PERIOD_S:
+        if not 0.0 < now - self._asked_at < scheduler.listener_check_period:
             inside = scheduler.listeners.get(self.topic, 0)
             self._is_heard_outside = self.publisher.get_subscription_count() > inside
             self._asked_at = now if scheduler.lock_step or self._is_heard_outside else -math.inf

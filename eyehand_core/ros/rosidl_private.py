@@ -17,7 +17,7 @@ Copier = Callable[[Any], Any]
 
 def copy_message(message: Any) -> Any:
     """Return what serializing and deserializing would, at a twentieth of the cost."""
-    return _copier(message.__class__)(message)
+    return copier_of(message.__class__)(message)
 
 
 def layout_of(kind: Any) -> tuple[dict[str, str], list[tuple[str, Any]]]:
@@ -64,9 +64,9 @@ def _element_of(field_type: str) -> str:
 
 
 @functools.cache
-def _copier(kind: Any) -> Copier:
-    """Write out a function with a line for each slot, as `dataclasses` does for its methods."""
-    names: dict[str, Any] = {"new": object.__new__, "copier": _copier, "float32": np.float32}
+def copier_of(kind: Any) -> Copier:
+    """Return a type's `copy_message`, written out slot by slot, as `dataclasses` would."""
+    names: dict[str, Any] = {"new": object.__new__, "copier": copier_of, "float32": np.float32}
     lines = ["def copy(message):", *_copying_lines(kind, "message", "result", names)]
     exec("\n    ".join([*lines, "return result"]), names)
     copy: Copier = names["copy"]

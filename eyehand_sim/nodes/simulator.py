@@ -210,7 +210,7 @@ class Simulator(Node[S]):
         now = self.time + 1e-9
         outbox = self._outbox
         while outbox and outbox[0][0] <= now:
-            *_, publish = heapq.heappop(outbox)
+            _, _, publish = heapq.heappop(outbox)
             publish()
 
     def _on_calibrating(self, topics: str, message: Bool) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import in_place
 from eyehand_core.errors import InputError
 from eyehand_core.files import MEGABYTE
 from eyehand_core.tables import read_table
@@ -145,6 +146,7 @@ def _aimed(
     return ball if foresee(court, ball, FAR, serve=False, clean=True).landed else None
 
 
+@in_place()
 def _landing_x(ball: Array, air: Air) -> float:
     while ball[Z] > HEIGHT + RADIUS or ball[VZ] > 0:
         fly(ball, AIMING_STEP_S, air)
