@@ -7,11 +7,11 @@ import numpy as np
 import pinocchio as pin
 
 from balance_control.axes import PITCH, ROLL, Y, Z
-from balance_control.momentum import Links
 from eyehand_core.arrays import Array, Indices
 from eyehand_core.errors import InputError
 from eyehand_core.humanoid import GRAVITY, LEFT, BodyProfile, Feet
 from eyehand_core.kinematics import ANGULAR, BASE, inverse_kinematics_step
+from eyehand_core.momentum import Links
 from eyehand_core.robot import Robot
 from eyehand_core.robot.model import RobotModel
 

@@ -12,7 +12,6 @@ import pinocchio as pin
 
 from balance_control.axes import ROLL, X
 from balance_control.biped import Biped
-from balance_control.momentum import forward_twists, summed_moments
 from eyehand_core.arrays import Array, Indices, Mask
 from eyehand_core.compiled import njit
 from eyehand_core.humanoid import FORCE_Z, LEFT, RIGHT
@@ -29,6 +28,7 @@ from eyehand_core.kinematics import (
     rotated,
     triple,
 )
+from eyehand_core.momentum import forward_twists, summed_moments
 from eyehand_core.rotations import (
     composed,
     exp3,

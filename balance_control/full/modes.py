@@ -15,7 +15,6 @@ from numba import float64, intp
 from balance_control.axes import PITCH, POSITION, ROLL, VELOCITY, YAW, X, Y, Z
 from balance_control.biped import OWNER, Biped
 from balance_control.law import PlannedMotion, at_rest
-from balance_control.momentum import moments
 from eyehand_core.arrays import Array, Indices
 from eyehand_core.compiled import njit
 from eyehand_core.errors import InputError
@@ -28,6 +27,7 @@ from eyehand_core.kinematics import (
     rotated,
     triple,
 )
+from eyehand_core.momentum import moments
 from eyehand_core.rotations import exp3, plus, pose_from, put, scaled
 from eyehand_core.trajectory import KNOTS_TYPE, VECTOR_TYPE, sample_knots
 

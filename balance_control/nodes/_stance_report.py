@@ -11,6 +11,7 @@ from balance_control.planar import Pose
 from eyehand_core.arrays import Array
 from eyehand_core.ros.adapted import Adapted
 from eyehand_core.ros.convert import doubles, seconds, set_seconds
+from eyehand_core.ros.rosidl_private import new_message
 
 FRAME = "stance"
 
@@ -41,7 +42,9 @@ class StanceReport(Adapted):
 
     def to_message(self) -> StanceMessage:
         stance = self.stance
-        message = StanceMessage(fault=self.fault, joint_positions=doubles(self.joint_positions))
+        message = new_message(StanceMessage)
+        message.fault = self.fault
+        message.joint_positions = doubles(self.joint_positions)
         message.header.frame_id = FRAME
         set_seconds(message.header.stamp, stance.time)
         message.wrenches[:] = stance.wrenches.ravel()

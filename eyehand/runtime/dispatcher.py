@@ -5,10 +5,9 @@ the process share the copy. It also goes through DDS if anyone outside listens, 
 Actions and services go through a stock executor, which is spun until idle when one has work.
 """
 
-import heapq
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from rclpy.action import ActionClient, ActionServer
 from rclpy.callback_groups import CallbackGroup
@@ -37,13 +36,6 @@ class ServedByRunner(CallbackGroup):
 
     def ending_execution(self, entity: Any) -> None:
         del entity
-
-
-class OutsideMessage(NamedTuple):
-    """A message from outside."""
-
-    letter: Letter
-    mailbox: Mailbox
 
 
 class Dispatcher:
@@ -198,19 +190,18 @@ class Dispatcher:
             self._latched_mailboxes[topic].append(mailbox)
 
     @staticmethod
-    def _take(mailboxes: Iterable[Mailbox]) -> list[OutsideMessage]:
+    def _take(mailboxes: Iterable[Mailbox]) -> list[tuple[Letter, Mailbox]]:
         """Return what has come from outside, in the order of arrival.
 
         A topic's own order stands, though a message that had to be sent again came after the next.
         """
-        by_topic = [
-            [OutsideMessage(letter, box) for letter in letters]
-            for box in mailboxes
-            if (letters := box.take_all())
-        ]
-        if len(by_topic) == 1:
-            return by_topic[0]
-        return list(heapq.merge(*by_topic, key=lambda arrival: arrival.letter.received_at))
+        arrivals = []
+        for mailbox in mailboxes:
+            turn = 0.0
+            for letter in mailbox.take_all():
+                turn = max(turn, letter.received_at)
+                arrivals.append((turn, len(arrivals), letter, mailbox))
+        return [(letter, mailbox) for _, _, letter, mailbox in sorted(arrivals)]
 
     def _deliver_published(self) -> None:
         while self._published:

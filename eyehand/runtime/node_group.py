@@ -121,7 +121,10 @@ class NodeGroup(Dispatcher):
         self._clock.fire_timers()
         self._awake |= executor_has_work
         self.settle()
-        overrun = self._watch.end(arrivals[0].letter.received_at if arrivals else due_at)
+        if arrivals:
+            first, _ = arrivals[0]
+            due_at = first.received_at
+        overrun = self._watch.end(due_at)
         if overrun and self._overruns:
             header = Header(stamp=to_stamp(overrun.start))
             end = to_stamp(overrun.end)

@@ -53,7 +53,7 @@ MOVED: dict[str, str] = {
     "balance_control.practice:INSTANT": "balance_control.practice:DIFFERENCE_STEP_S",
     "balance_control.practice:LARGEST_STEP": "balance_control.practice:LARGEST_STEP_RAD",
     "balance_control.practice:REACHED": "balance_control.practice:REACHED_M",
-    "balance_control.screws": "balance_control.momentum",
+    "balance_control.screws": "eyehand_core.momentum",
     "balance_control.screws:Triple": "eyehand_core.kinematics:Triple",
     "balance_control.screws:cross": "eyehand_core.kinematics:cross",
     "balance_control.screws:eliminate": "eyehand_core.kinematics:eliminate",

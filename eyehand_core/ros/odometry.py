@@ -7,6 +7,7 @@ from nav_msgs.msg import Odometry
 
 from eyehand_core.ros.adapted import Adapted
 from eyehand_core.ros.convert import XyzXyzw, seconds, set_seconds, set_xyz_xyzw, xyz_xyzw
+from eyehand_core.ros.rosidl_private import new_message
 
 
 @dataclass(slots=True, eq=False)
@@ -36,7 +37,8 @@ class BodyMotion(Adapted):
         )
 
     def to_message(self) -> Odometry:
-        message = Odometry(child_frame_id=self.child)
+        message = new_message(Odometry)
+        message.child_frame_id = self.child
         message.header.frame_id = self.parent
         set_seconds(message.header.stamp, self.time)
         set_xyz_xyzw(message.pose.pose.position, message.pose.pose.orientation, self.pose)

@@ -20,6 +20,16 @@ def copy_message(message: Any) -> Any:
     return copier_of(message.__class__)(message)
 
 
+def new_message(kind: Any) -> Any:
+    """Return what `kind()` would, at a tenth of the cost."""
+    return copier_of(kind)(_prototype(kind))
+
+
+@functools.cache
+def _prototype(kind: Any) -> Any:
+    return kind()
+
+
 def layout_of(kind: Any) -> tuple[dict[str, str], list[tuple[str, Any]]]:
     """Return the type of the field in each slot, and what a new message has in its other slots."""
     fields = {f"_{name}": text for name, text in kind.get_fields_and_field_types().items()}

@@ -5,18 +5,17 @@ import itertools
 import math
 import operator
 import struct
-from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
-from builtin_interfaces.msg import Duration
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from eyehand_core.arrays import Array
 from eyehand_core.ros import cdr
 from eyehand_core.ros.adapted import Adapted
+from eyehand_core.ros.rosidl_private import new_message
 from eyehand_core.ros.stamps import NANOSECONDS
 from eyehand_core.trajectory import Spline
 
@@ -86,16 +85,19 @@ class Trajectory(Adapted):
         return cls(stamp_ns, tuple(message.joint_names), times_ns, knots, effort)
 
     def to_message(self) -> JointTrajectory:
-        message = JointTrajectory(joint_names=list(self.joints))
+        message = new_message(JointTrajectory)
+        message.joint_names.extend(self.joints)
         stamp = message.header.stamp
         stamp.sec, stamp.nanosec = divmod(self.stamp_ns, NANOSECONDS)
         for time_ns, knot in zip(self.times_from_start_ns, self.knots, strict=True):
-            sec, nanosec = divmod(time_ns, NANOSECONDS)
-            rows = dict(zip(DERIVATIVES, (array("d", row.tobytes()) for row in knot), strict=False))
-            time = Duration(sec=sec, nanosec=nanosec)
-            message.points.append(JointTrajectoryPoint(time_from_start=time, **rows))
+            point = new_message(JointTrajectoryPoint)
+            time = point.time_from_start
+            time.sec, time.nanosec = divmod(time_ns, NANOSECONDS)
+            for values, row in zip(_derivatives_of(point), knot, strict=False):
+                values.frombytes(row.tobytes())
+            message.points.append(point)
         if self.effort is not None:
-            message.points[0].effort = array("d", self.effort.tobytes())
+            message.points[0].effort.frombytes(self.effort.tobytes())
         return message
 
     @classmethod

@@ -24,6 +24,7 @@ from eyehand_core.ros.convert import (
     set_xyz_xyzw,
     xyz_xyzw,
 )
+from eyehand_core.ros.rosidl_private import new_message
 from eyehand_core.rotations import pose_between
 
 # How far back a moving frame's pose is known.
@@ -77,9 +78,10 @@ class Transforms(Adapted):
         return cls.of(message.transforms)
 
     def to_message(self) -> TFMessage:
-        message = TFMessage()
+        message = new_message(TFMessage)
         for time, parent, child, pose in self.entries:
-            entry = TransformStamped(child_frame_id=child)
+            entry = new_message(TransformStamped)
+            entry.child_frame_id = child
             entry.header.frame_id = parent
             set_seconds(entry.header.stamp, time)
             set_xyz_xyzw(entry.transform.translation, entry.transform.rotation, pose)

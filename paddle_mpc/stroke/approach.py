@@ -11,6 +11,7 @@ import daqp
 import numpy as np
 
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import njit
 from eyehand_core.trajectory import Spline
 from paddle_mpc.stroke.arm import Effects, PlayingArm
 from paddle_mpc.stroke.checks import ACCELERATION, BRAKING_MARGIN_SHARE, POSITION, VELOCITY
@@ -102,7 +103,7 @@ class Approach:
         later = fixed[fixed > start + 2 * FIRST_KNOT_S]
         first = start + min(FIRST_KNOT_S, (time - start) / 2)
         self.times = np.concatenate([[start, first], later, [time]])
-        self.spans = np.diff(self.times)
+        self.spans = self.times[1:] - self.times[:-1]
         joints = state.shape[1]
         free = len(self.times) - 2
         self.size = free * joints
@@ -110,8 +111,10 @@ class Approach:
         self._basis = _basis(self.spans)
         self._inputs = np.zeros((len(state) + free, joints, self.size + others + 1))
         self._inputs[: len(state), :, CONSTANT] = state
-        scaled = np.diag(np.tile(swings.top_acceleration, free))
-        self._inputs[len(state) :, :, : self.size] = scaled.reshape(free, joints, -1)
+        unknowns = np.arange(self.size).reshape(free, joints)
+        self._inputs[len(state) + unknowns // joints, unknowns % joints, unknowns] = (
+            swings.top_acceleration
+        )
         self.knots = self._affine(self._basis)
         """Affine, and shaped (knot, derivative, joint, unknown)."""
 
@@ -214,14 +217,16 @@ class Approach:
         """Return the narrow gaps of affine postures, linearised about their extra, last column."""
         clearance = self._arm.clearance
         gaps = clearance.gaps(postures[..., -1], root_to_world, to_itself=to_itself)
-        near = np.flatnonzero(gaps.min(axis=1) < NEAR_OBSTACLE_M)
+        near = (gaps.min(axis=1) < NEAR_OBSTACLE_M).nonzero()[0]
+        if not len(near):
+            return np.zeros((0, postures.shape[-1] - 1))
         about = postures[near, :, -1]
         joints = about.shape[1]
         probes = (about[:, None] + PROBE_RAD * np.eye(joints)).reshape(-1, joints)
         probed = clearance.gaps(probes, root_to_world, to_itself=to_itself)
         # The two nearest spheres of each posture, since a link can lie along an obstacle.
         rows = np.arange(len(near))[:, None]
-        spheres = np.argpartition(gaps[near], 1, axis=1)[:, :2]
+        spheres = gaps[near].argpartition(1, axis=1)[:, :2]
         nearest = gaps[near][rows, spheres]
         probed = probed.reshape(len(near), joints, gaps.shape[1])[rows, :, spheres]
         slopes = (probed - nearest[..., None]) / PROBE_RAD
@@ -270,15 +275,19 @@ class Approach:
         return values.reshape(*basis.shape[:-1], *self._inputs.shape[1:])
 
 
+@njit("(f8[::1],)", cache=True)
 def _basis(spans: Array) -> Array:
     """Return how the knots' states depend on the first state and on the accelerations between."""
     basis = np.zeros((len(spans) + 1, 3, len(spans) + 2))
-    basis[0, :, :3] = np.eye(3)
-    basis[1:-1, ACCELERATION, 3:] = np.eye(len(spans) - 1)
-    span = spans[:, None]
-    before = basis[:-1, ACCELERATION]
-    after = basis[1:, ACCELERATION]
-    basis[1:, VELOCITY] = basis[0, VELOCITY] + np.cumsum(span * (before + after) / 2, axis=0)
-    travels = span * basis[:-1, VELOCITY] + span**2 * (2 * before + after) / 6
-    basis[1:, POSITION] = basis[0, POSITION] + np.cumsum(travels, axis=0)
+    for derivative in range(3):
+        basis[0, derivative, derivative] = 1.0
+    for knot in range(1, len(spans)):
+        basis[knot, ACCELERATION, ACCELERATION + knot] = 1.0
+    for knot, span in enumerate(spans):
+        for column in range(basis.shape[2]):
+            position, velocity, before = basis[knot, :, column]
+            after = basis[knot + 1, ACCELERATION, column]
+            travel = span * velocity + span**2 * (2 * before + after) / 6
+            basis[knot + 1, POSITION, column] = position + travel
+            basis[knot + 1, VELOCITY, column] = velocity + span * (before + after) / 2
     return basis

@@ -6,6 +6,7 @@ more. What freedom remains goes to the posture that costs least to reach from ho
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import daqp
 import numpy as np
@@ -15,6 +16,7 @@ from eyehand_core.arrays import Array
 from eyehand_core.guard.channel import envelope
 from eyehand_core.guard.trajectory import ACCELERATION_SHARE
 from eyehand_core.humanoid import GRAVITY
+from eyehand_core.momentum import moments
 from paddle_mpc.stroke import programs
 from paddle_mpc.stroke.chain import Chain
 from paddle_mpc.stroke.clearance import Clearance
@@ -81,6 +83,9 @@ class PlayingArm:
         self._weight = mass * GRAVITY
         self._moving_share = pin.computeTotalMass(chain.model) / mass
         self._centre_at_home = pin.centerOfMass(chain.model, chain.data, chain.home).copy()
+        self._links = chain.links(self._floor)
+        [[x, y, *_]] = self._moments(chain.home[None], chain.home[None])
+        self._weighted_home = complex(x, y)
         lower = self.limits.lower
         upper = self.limits.upper
         crowded = np.minimum(CROWDED_RAD * chain.per_radian, (upper - lower) / 3)
@@ -124,17 +129,26 @@ class PlayingArm:
         shift = (data.com[0] - self._centre_at_home)[:2]
         return self._moving_share * shift, self._moving_share * slopes
 
+    def leans(self, postures: Array) -> list[complex]:
+        """Return the first of what `lean` does for each posture, as forward + i left."""
+        scale = GRAVITY / self._weight
+        sums = self._moments(postures, np.zeros(postures.shape))
+        return [scale * (complex(x, y) - self._weighted_home) for x, y, *_ in sums]
+
     def tipping(self, states: Array, period: float) -> float:
         """Return the most that a motion, sampled at a period, moves the ZMP by its momentum."""
         if math.isinf(self._weight):
             return 0.0
-        data = self.chain.data
-        momenta = np.empty((len(states), 3))
-        for row, (posture, speeds, _) in enumerate(states):
-            momentum = pin.computeCentroidalMomentum(self.chain.model, data, posture, speeds)
-            momenta[row] = momentum.angular + pin.skew(data.com[0] - self._floor) @ momentum.linear
-        roll, pitch, _ = np.diff(momenta, axis=0).T
-        return float(np.hypot(roll, pitch).max()) / period / self._weight
+        momenta = self._moments(states[:, 0], states[:, 1])
+        tipping = [complex(roll, pitch) for *_, roll, pitch, _ in momenta]
+        return (
+            max(abs(after - before) for before, after in pairwise(tipping)) / period / self._weight
+        )
+
+    def _moments(self, postures: Array, speeds: Array) -> list[list[float]]:
+        """Return each state's summed `mass * centre`, and its angular momentum about the floor."""
+        sums: list[list[float]] = moments(*self._links, postures.copy(), speeds.copy()).tolist()
+        return sums
 
     def tool_speeds(self, states: Array) -> tuple[Array, Array]:
         """Return the tool's speed in each state, and its slopes by the joints' speeds."""
@@ -150,8 +164,10 @@ class PlayingArm:
         A live guard brakes each joint by itself. A dead one's last command stops them together.
         """
         alone = np.abs(speeds) / (ACCELERATION_SHARE * self.limits.acceleration)
-        together = np.broadcast_to(alone.max(axis=1, keepdims=True), alone.shape)
-        return np.array([alone / self.extra.braking_share, together])
+        times = np.empty((2, *alone.shape))
+        times[0] = alone / self.extra.braking_share
+        times[1] = alone.max(axis=1, keepdims=True)
+        return times
 
     def posture(
         self,

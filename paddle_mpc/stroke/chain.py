@@ -18,6 +18,7 @@ from eyehand_core.kinematics import (
     identity_displacements,
     triple,
 )
+from eyehand_core.momentum import Links
 from eyehand_core.robot.model import RobotModel
 from eyehand_core.rotations import composed, put, velocity_at
 
@@ -57,6 +58,22 @@ class Chain:
         self.link_at_zero = np.ascontiguousarray(at_zero.homogeneous)
         self.per_radian = np.where(self.screws[:, ANGULAR:].any(axis=1), 1.0, SLIDE_M_PER_RAD)
         """1 for a hinge, and `SLIDE_M_PER_RAD` for a slide."""
+
+    def links(self, origin: Array) -> Links:
+        """Return the moving links at zero angles, in the root link's axes about an `origin`."""
+        pin.forwardKinematics(self.model, self.data, pin.neutral(self.model))
+        moving = range(1, self.model.njoints)
+        bodies = [self.data.oMi[joint].act(self.model.inertias[joint]) for joint in moving]
+        screws = self.screws.copy()
+        screws[:, :ANGULAR] += np.cross(screws[:, ANGULAR:], origin)
+        return Links(
+            parents=np.arange(BASE, len(bodies) - 1),
+            joints=np.arange(len(bodies)),
+            screws=screws,
+            masses=np.array([body.mass for body in bodies]),
+            centres=np.array([body.lever - origin for body in bodies]),
+            inertias=np.array([body.inertia for body in bodies]),
+        )
 
     def locate(self, position: Array) -> tuple[Array, Array]:
         """Return the link's 4 x 4 pose, and its Jacobian: linear rows, then angular."""

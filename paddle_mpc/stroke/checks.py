@@ -73,20 +73,21 @@ class MotionChecks:
 
     def _lean_refusal(self, motion: Spline, bounds: Array) -> Refusal | None:
         """Refuse a motion that leans past the bound. One that starts there may come back."""
-        leans = [self._arm.lean(posture)[0] for posture in motion.knots[:, POSITION]]
-        shares = np.linalg.norm(np.divide(leans, bounds), axis=1)
-        if shares.max() > max(shares[0], 1.0):
-            forward, left = leans[shares.argmax()]
+        leans = self._arm.leans(motion.knots[:, POSITION])
+        forward, left = bounds.tolist()
+        shares = [math.hypot(lean.real / forward, lean.imag / left) for lean in leans]
+        if max(shares) > max(shares[0], 1.0):
+            lean = leans[shares.index(max(shares))]
             detail = (
-                f"the centre of mass would move {forward:.3f} m forward and {left:.3f} m left, "
-                f"which is {shares.max():.0%} of what swing.lean allows"
+                f"the centre of mass would move {lean.real:.3f} m forward and {lean.imag:.3f} m "
+                f"left, which is {max(shares):.0%} of what swing.lean allows"
             )
             return Refusal(RefusalReason.BALANCE_LIMIT, detail)
         return None
 
     def _jerk_refusal(self, motion: Spline, instants: Array) -> Refusal | None:
         limits = self._arm.extra.jerk
-        if np.isinf(limits).all():
+        if all(map(math.isinf, limits.tolist())):
             return None
         times = np.concatenate([motion.times[:-1], instants - JERK_STEP_S])
         change = (motion.sample(times + JERK_STEP_S) - motion.sample(times))[:, ACCELERATION]

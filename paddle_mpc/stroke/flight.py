@@ -77,7 +77,7 @@ class PredictedFlight:
 
     def at(self, time: float) -> Array:
         """Return the ball's state at a time within the path."""
-        before = max(int(np.searchsorted(self.times, time)) - 1, 0)
+        before = max(int(self.times.searchsorted(time)) - 1, 0)
         state, _ = advance(self.states[before], time - self.times[before], self.coefficients)
         return state
 
@@ -153,7 +153,7 @@ class BaseState:
         """Return where the sway and the path will have carried the body by `time`."""
         if self.path is None:
             ahead = max(time - self.time, 0.0)
-            fading = np.exp(-ahead / SWAY_HORIZON_S)
+            fading = math.exp(-ahead / SWAY_HORIZON_S)
             moved = pin.exp6(self.twist * SWAY_HORIZON_S * (1 - fading)).homogeneous
             return BaseState(time, self.root_to_world @ moved, self.twist * fading)
         states = self.path.sample(np.array([self.time, time]))[:, :2].reshape(2, 2, 2, 3)

@@ -111,8 +111,8 @@ class StrokeOptimiser:
         time = guess.time
         motion = guess.motion
         ball = situation.flight.at(time)
-        target = np.append(situation.target, self._player.table.table_height)
-        target[2] += self._player.table.radius
+        table = self._player.table
+        target = np.array([*situation.target, table.table_height + table.radius])
         wanted_time = math.dist(ball[:2], situation.target) / (situation.pace or aim.ground_speed)
         hit = np.append(guess.joints, [0.0, guess.flying_time or wanted_time])
         if situation.serving and not situation.pace:
@@ -264,11 +264,10 @@ class StrokeOptimiser:
         opens, closes = window
         longest = LONGEST_DELAY_SHARE * ahead
         allowed = [opens + BOUNCE_ROOM_S - time, closes - BOUNCE_ROOM_S - time]
-        soonest, latest = np.sort(np.clip(allowed, -longest, longest))
-        ones = np.ones(approach.size)
+        soonest, latest = sorted(min(max(delay, -longest), longest) for delay in allowed)
         return AffineProgram(
-            np.append(-ones, [soonest, -LONGEST_FLYING_STEP_S, 0.0, 0.0]),
-            np.append(ones, [latest, LONGEST_FLYING_STEP_S, math.inf, math.inf]),
+            np.array([*approach.size * [-1.0], soonest, -LONGEST_FLYING_STEP_S, 0.0, 0.0]),
+            np.array([*approach.size * [1.0], latest, LONGEST_FLYING_STEP_S, math.inf, math.inf]),
         )
 
     def _miss(self, result: Array, target: Array, aim: AimSettings) -> tuple[float, Refusal]:

@@ -8,10 +8,11 @@ import math
 import numpy as np
 
 from eyehand_core.arrays import Array
+from eyehand_core.compiled import in_place
 from eyehand_core.robot.state import TICK
-from eyehand_core.trajectory import Spline
+from eyehand_core.trajectory import VECTOR_TYPE, Spline
 from paddle_mpc.stroke.arm import PlayingArm
-from paddle_mpc.stroke.checks import POSITION, VELOCITY, MotionChecks
+from paddle_mpc.stroke.checks import ACCELERATION, POSITION, VELOCITY, MotionChecks
 from paddle_mpc.stroke.flight import Placement
 from paddle_mpc.stroke.refusal import Refusal, RefusalReason
 from paddle_mpc.stroke.settings import SwingSettings
@@ -33,6 +34,7 @@ LONGEST_GENTLE_RECOVERY = 1.25
 HOMING_ZMP_SHARE = 0.4
 # That is judged over so many equal spans of it.
 HOMING_SPANS = 7
+_HOMING_INSTANTS = np.linspace(0.0, 1.0, HOMING_SPANS + 1)
 # A way home that takes longer than this at the allowed speeds is refused.
 LONGEST_WAY_HOME_S = 20.0
 # Motions are built to this share of what the checks allow.
@@ -64,8 +66,7 @@ class Swings(MotionChecks):
         """Return a checked motion that goes on from the end of `approach` to rest, and home."""
         limits = self._arm.limits
         posture, speeds, _ = approach.knots[-1]
-        room = np.where(speeds > 0, limits.upper - posture, posture - limits.lower)
-        time_to_limit = float(np.min(room / np.maximum(np.abs(speeds), 1e-6)))
+        time_to_limit = _time_to_limit(posture, speeds, limits.lower, limits.upper)
         follow_through = min(self.time_to_rest(approach.knots[-1]), max(time_to_limit, TICK))
         rest = posture + 0.5 * follow_through * speeds
         home = self._arm.chain.home
@@ -74,14 +75,8 @@ class Swings(MotionChecks):
 
     def time_to_rest(self, state: Array) -> float:
         """Return how long the follow-through from a state takes."""
-        _, speed, acceleration = np.abs(state)
-        # A third of the present acceleration comes back as the quartic turns it round.
-        spare = np.maximum(self.top_acceleration - acceleration / 3, self.top_acceleration / 2)
-        return max(
-            self.settings.follow_through,
-            RAMP_ACCELERATION * float((speed / spare).max()),
-            math.sqrt(RAMP_JERK * (speed / self.top_jerk).max()),
-        )
+        longest = _time_to_rest(state, self.top_acceleration, self.top_jerk)
+        return max(self.settings.follow_through, float(longest))
 
     def homeward(
         self, start: float, state: Array, root_to_world: Placement, leisure: float = 1.0
@@ -138,9 +133,31 @@ class Swings(MotionChecks):
     def _balanced_time(self, rest: Array, goal: Array) -> float:
         """Return how long a quintic between two postures must take to spare the balance."""
         in_a_second = Spline(np.array([0.0, 1.0]), np.array([_at_rest(rest), _at_rest(goal)]))
-        states = in_a_second.sample(np.linspace(0.0, 1.0, HOMING_SPANS + 1))
+        states = in_a_second.sample(_HOMING_INSTANTS)
         tipping = self._arm.tipping(states, period=1 / HOMING_SPANS)
         return math.sqrt(tipping / (HOMING_ZMP_SHARE * self.settings.zmp_shift))
+
+
+@in_place((VECTOR_TYPE.copy(ndim=2), VECTOR_TYPE, VECTOR_TYPE))
+def _time_to_rest(state: Array, top_acceleration: Array, top_jerk: Array) -> float:
+    longest = 0.0
+    for joint, top in enumerate(top_acceleration):
+        speed = abs(state[VELOCITY, joint])
+        # A third of the present acceleration comes back as the quartic turns it round.
+        spare = max(top - abs(state[ACCELERATION, joint]) / 3, top / 2)
+        by_jerk = math.sqrt(RAMP_JERK * (speed / top_jerk[joint]))
+        longest = max(longest, RAMP_ACCELERATION * (speed / spare), by_jerk)
+    return longest
+
+
+@in_place(4 * (VECTOR_TYPE,))
+def _time_to_limit(posture: Array, speeds: Array, lower: Array, upper: Array) -> float:
+    """Return how soon a joint would reach the end of its range at its present speed."""
+    soonest = math.inf
+    for joint, speed in enumerate(speeds):
+        room = upper[joint] - posture[joint] if speed > 0 else posture[joint] - lower[joint]
+        soonest = min(soonest, room / max(abs(speed), 1e-6))
+    return soonest
 
 
 def _at_rest(posture: Array) -> Array:
