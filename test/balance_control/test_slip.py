@@ -42,7 +42,8 @@ def test_a_spell_in_which_the_imu_failed_tells_nothing():
 def test_the_estimated_pose_turns_with_a_robot_that_is_wrenched_round():
     with Simulation(graph()) as simulation:
         robot = simulation.simulator.robot
-        estimator = simulation.nodes["zmp_estimator"]
+        heard = {}
+        simulation.taps.append(heard.__setitem__)
         pelvis = simulation.simulator.data.body(robot.servos.robot.root_link)
         simulation.run_for(1.0)
         for torque, duration in ((90.0, 0.12), (0.0, 1.5)):
@@ -50,4 +51,4 @@ def test_the_estimated_pose_turns_with_a_robot_that_is_wrenched_round():
             simulation.run_for(duration)
         turned = np.arcsin(robot.truth.sole_rotations[:, 1, 0]).mean()
         assert turned > math.radians(1.0)
-        assert estimator._stance.place[2] == pytest.approx(turned, abs=math.radians(0.2))
+        assert heard["/stance"].place[2] == pytest.approx(turned, abs=math.radians(0.2))

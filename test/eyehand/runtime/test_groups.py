@@ -1,7 +1,9 @@
 """Nodes that share a process, and the clock that waits for none of them."""
 
+import os
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 import rclpy
@@ -12,15 +14,16 @@ from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 import eyehand
-from eyehand.graphs import hanoi, juggle, rally, table_tennis
+from eyehand.graphs import balance, hanoi, juggle, rally, table_tennis
 from eyehand.launching.arguments import Options
 from eyehand.launching.plan import make_plan
 from eyehand.runtime.domain import PrivateDomain
 from eyehand.runtime.group_clock import GroupClock
-from eyehand.runtime.groups import Group, Member, Role
+from eyehand.runtime.groups import NICENESS, Group, Member, Role
 from eyehand.runtime.late_ticks import LateTicks
 from eyehand.runtime.node_group import NodeGroup
 from eyehand.runtime.overruns import Overrun
+from eyehand.runtime.processes import NodeProcesses
 from eyehand_core.errors import InputError
 from eyehand_core.ros.base import RELIABLE, Node, NoSettings
 from eyehand_core.ros.convert import to_stamp
@@ -179,6 +182,18 @@ def test_a_free_run_does_not_wait_for_a_slow_node_and_names_it(tmp_path):
     assert 0 < result["late_ticks"] <= result["ticks"] < 100 * result["simulated_s"]
     assert any(cause.startswith("stroke_player") for cause in result["late_ticks_by_node"])
     assert "stroke_player" in said
+
+
+@pytest.mark.long
+def test_only_the_processes_off_the_way_to_the_robot_are_nicer():
+    with NodeProcesses(balance.graph(), processes="grouped") as running:
+        running.run_for(0.1)
+        own = os.getpriority(os.PRIO_PROCESS, 0)
+        for name, role in (("control", Role.CONTROL), ("operator", Role.OPERATOR)):
+            threads = Path(f"/proc/{running.processes[name].pid}/task").iterdir()
+            found = {os.getpriority(os.PRIO_PROCESS, int(thread.name)) for thread in threads}
+            assert found == {min(own + NICENESS.get(role, 0), 19)}
+    assert NICENESS[Role.OPERATOR] > 0 == NICENESS.get(Role.GUARD, 0)
 
 
 def test_a_timer_first_fires_a_whole_period_after_the_first_tick():

@@ -1,8 +1,10 @@
 import time
+from contextlib import contextmanager
 
 import pytest
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
+from eyehand_msgs.msg import Stance
 from geometry_msgs.msg import Point32, Polygon
 from rclpy.context import Context
 from rclpy.serialization import deserialize_message, serialize_message
@@ -14,7 +16,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from eyehand.graphs import table_tennis
 from eyehand.runtime import mailbox
 from eyehand.runtime.graph import NodeSpec
-from eyehand.runtime.lockstep import LockStep
+from eyehand.runtime.lockstep import OUTSIDE_PERIOD, LockStep
 from eyehand.runtime.simulation import Simulation
 from eyehand_core.errors import InputError, RunError
 from eyehand_core.ros.base import LATCHED, RELIABLE, Node, NoSettings
@@ -50,19 +52,21 @@ def wait_until(condition):
         time.sleep(0.01)
 
 
-@pytest.fixture
-def outsider(lockstep):
-    """A plain rclpy node in the runner's domain, as `ros2 topic pub` is."""
+@contextmanager
+def joined(domain):
+    """A plain rclpy node in a runner's domain, as `ros2 topic pub` is."""
     context = Context()
-    rclpy.init(
-        context=context,
-        domain_id=lockstep.domain.id,
-        signal_handler_options=SignalHandlerOptions.NO,
-    )
+    rclpy.init(context=context, domain_id=domain.id, signal_handler_options=SignalHandlerOptions.NO)
     node = rclpy.create_node("outsider", context=context)
     yield node
     node.destroy_node()
     context.shutdown()
+
+
+@pytest.fixture
+def outsider(lockstep):
+    with joined(lockstep.domain) as node:
+        yield node
 
 
 def test_all_subscribers_get_a_message_before_any_gets_an_answer_to_it(lockstep):
@@ -177,6 +181,20 @@ def test_a_topic_that_only_an_outsider_publishes_is_served(lockstep, outsider):
     for _ in range(10):
         lockstep.tick()
     assert heard == ["a", "b", "c"]
+
+
+def test_a_graph_that_was_alone_notices_a_newcomer():
+    with Simulation(table_tennis.graph(), autostart=False) as simulation:
+        simulation.run_for(0.6)
+        assert simulation.listener_check_period == OUTSIDE_PERIOD
+        with joined(simulation.domain) as outsider:
+            wait_until(lambda: "outsider" in simulation.simulator.get_node_names())
+            stances = outsider.create_subscription(Stance, "stance", print, RELIABLE)
+            wait_until(lambda: simulation.simulator.count_subscribers("stance") > 1)
+            wait_until(stances.get_publisher_count)
+            simulation.run_for(0.3)
+            assert simulation.listener_check_period < OUTSIDE_PERIOD
+            wait_until(lambda: take_message(stances, raw=False))
 
 
 def test_a_message_that_never_comes_is_an_error(monkeypatch):

@@ -57,8 +57,24 @@ def test_the_lean_is_the_whole_robots_and_has_its_slopes(player, seed):
     lean, slopes = arm.lean(posture)
     shift = whole_centre(player, posture) - whole_centre(player, arm.chain.home)
     assert lean == pytest.approx(shift[:2], abs=1e-9)
+    assert arm.leans(posture[None]) == pytest.approx([complex(*shift[:2])], abs=1e-9)
     probed = [(arm.lean(posture + 1e-6 * unit)[0] - lean) / 1e-6 for unit in np.eye(len(posture))]
     assert slopes == pytest.approx(np.transpose(probed), abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_tipping_is_the_change_of_pinocchio_s_momentum_about_the_floor(player, seed):
+    arm = player.arm
+    chain = arm.chain
+    states = np.random.default_rng(seed).uniform(-1, 1, (4, 3, len(chain.home)))
+    floor = np.array([0.0, 0.0, -player.root_to_world[2, 3]])
+    momenta = []
+    for posture, speeds, _ in states:
+        momentum = pin.computeCentroidalMomentum(chain.model, chain.data, posture, speeds)
+        momenta.append(momentum.angular + np.cross(chain.data.com[0] - floor, momentum.linear))
+    largest = np.linalg.norm(np.diff(momenta, axis=0)[:, :2], axis=1).max()
+    weight = 9.81 * sum(inertia.mass for inertia in player.whole.model.inertias)
+    assert arm.tipping(states, 0.1) == pytest.approx(largest / 0.1 / weight)
 
 
 def test_a_deep_bow_is_refused_however_slow_but_a_bowed_robot_may_rise(player):
