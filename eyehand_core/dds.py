@@ -7,11 +7,13 @@ from eyehand_core.paths import config_folder
 # Kilted's, and Jazzy's.
 PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 DISCOVERY_RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
+# A launch sets it for a simulator that publishes no frames, which cannot know that in time.
+NO_FRAMES = "EYEHAND_NO_FRAMES"
 
 
 def image_environment() -> dict[str, str]:
-    """Return the variable that gives shared memory room for frames, unless the user has set it."""
-    if os.environ.keys() & PROFILE_VARIABLES:
+    """Return the variable that gives shared memory room for frames, if none is set already."""
+    if os.environ.keys() & {*PROFILE_VARIABLES, NO_FRAMES}:
         return {}
     on_kilted, on_jazzy = PROFILE_VARIABLES
     variable = on_jazzy if os.environ.get("ROS_DISTRO") == "jazzy" else on_kilted

@@ -8,7 +8,6 @@ from typing import Literal
 
 from eyehand.graphs import balance
 from eyehand.runtime.graph import Graph, NodeSpec, StartingGoal, given
-from eyehand_core.ball import BallModel
 from eyehand_core.errors import InputError
 from eyehand_core.robot import Robot, load_robot
 from eyehand_core.robot.player import PlayerProfile
@@ -97,9 +96,16 @@ def simulated_cameras(camera: CameraMode, pairs: CameraPairs) -> dict[str, objec
 
 def check_target(target: tuple[float, float]) -> None:
     """Refuse a target that is off the far court."""
-    fault = Targets(target).fault(BallModel())
+    fault = _target_fault(target)
     if fault:
         raise InputError(fault)
+
+
+def _target_fault(target: tuple[float, float]) -> str | None:
+    # It loads Numba, which a launch's own process would then hold for nothing.
+    from eyehand_core.ball import BallModel
+
+    return Targets(target).fault(BallModel())
 
 
 def drill_shots(path: Path, robot: str) -> list[ShotSpec]:
@@ -107,7 +113,7 @@ def drill_shots(path: Path, robot: str) -> list[ShotSpec]:
     shots = read_drill(path)
     has_cup = bool(load_robot(robot).section("table_tennis", PlayerProfile).cup)
     for shot in shots:
-        fault = Targets(shot.target).fault(BallModel())
+        fault = _target_fault(shot.target)
         if shot.serve and not has_cup:
             fault = f"it is a serve, and the profile of {robot} names no table_tennis.cup"
         if fault:

@@ -50,6 +50,9 @@ READ_BY_LAUNCH = (
     "sigterm_timeout",
 )
 
+_inherited: list[Arguments] = []
+"""Filled only in the process that plans."""
+
 
 def describe(build: Callable[..., Graph], **task_help: str) -> LaunchDescription:
     """Return the launch description of the graph that `build` returns.
@@ -68,8 +71,7 @@ def describe(build: Callable[..., Graph], **task_help: str) -> LaunchDescription
 def _start(context: LaunchContext, arguments: Arguments) -> list[Any]:
     _stop_nodes_on_signals(context)
     try:
-        graph, options = arguments.parse(_typed(context, arguments))
-        plan = _plan_apart(graph, options)
+        plan, options = _plan_apart(arguments, _typed(context, arguments))
         if options.rviz and not shutil.which("rviz2"):
             raise InputError("rviz:=true: rviz2 is not installed")
         if plan.harmonic:
@@ -101,10 +103,18 @@ def _start(context: LaunchContext, arguments: Arguments) -> list[Any]:
     return actions
 
 
-def _plan_apart(graph: Graph, options: Options) -> Plan:
+def _plan_apart(arguments: Arguments, typed: dict[str, str]) -> tuple[Plan, Options]:
     """Plan in a process that then ends: it imports every node, and a launch would hold them all."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("fork"), begin_start_up) as planner:
-        return planner.submit(make_plan, graph, options).result()
+    # An initializer's arguments are inherited, not pickled, which a user's function may resist.
+    fork = multiprocessing.get_context("fork")
+    with ProcessPoolExecutor(1, fork, _inherited.append, (arguments,)) as planner:
+        return planner.submit(_plan, typed).result()
+
+
+def _plan(typed: dict[str, str]) -> tuple[Plan, Options]:
+    begin_start_up()
+    graph, options = _inherited.pop().parse(typed)
+    return make_plan(graph, options), options
 
 
 def _typed(context: LaunchContext, arguments: Arguments) -> dict[str, str]:
@@ -150,7 +160,7 @@ class Supervisor:
         """Return the action that starts a process."""
         return self._executable(
             process.name,
-            {},
+            dict(process.environment),
             executable=process.name,
             arguments=list(process.arguments),
             namespace=process.namespace or None,

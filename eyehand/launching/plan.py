@@ -18,6 +18,7 @@ from eyehand.launching.harmonic import Harmonic
 from eyehand.runtime.graph import ROS_KEY, Graph, NodeSpec, check_node_names, configure
 from eyehand.runtime.groups import Group, Member, ProcessTiming, Role, arrange
 from eyehand.runtime.overrides import assignments, on_engine, seeded, under, using
+from eyehand_core.dds import NO_FRAMES
 from eyehand_core.errors import InputError
 from eyehand_core.ros.base import NO_ITEMS
 from eyehand_core.settings import flatten
@@ -37,6 +38,7 @@ class Process:
     remappings: Mapping[str, str]
     arguments: tuple[str, ...] = ()
     """What the executable is given before `--ros-args`."""
+    environment: Mapping[str, str] = field(default_factory=dict)
 
     def write_parameters(self, folder: Path) -> Path:
         """Write a ROS parameter file, as JSON: ROS would read YAML's bare `n` as a boolean."""
@@ -108,6 +110,7 @@ def make_plan(graph: Graph, options: Options) -> Plan:
             _changes(node, parameters[node.path]) | clock,
             node.remappings,
             ("--use", node.replacement) if node.replacement else (),
+            {NO_FRAMES: "1"} if parameters[node.path].get("cameras.mode") == "points" else {},
         )
         for node in chosen
     ]

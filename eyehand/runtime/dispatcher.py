@@ -195,7 +195,7 @@ class Dispatcher:
 
         A topic's own order stands, though a message that had to be sent again came after the next.
         """
-        arrivals = []
+        arrivals: list[tuple[float, int, Letter, Mailbox]] = []
         for mailbox in mailboxes:
             turn = 0.0
             for letter in mailbox.take_all():

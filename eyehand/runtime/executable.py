@@ -25,6 +25,10 @@ def main() -> None:
         signal.signal(number, lambda *_: os._exit(0))
     module = sys.argv.pop(1)
     begin_start_up(uses_numba=not module.endswith(OPERATORS))
+    if module.startswith("eyehand_sim.") and "--use" not in sys.argv:
+        from eyehand_sim import put_off_opengl
+
+        put_off_opengl()
     match sys.argv[1:]:
         case ["--use", replacement, *_]:
             _run_in_place_of(module, replacement)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import importlib
 import math
+import os
+from typing import Any
 
 import cv2
 import mujoco
@@ -102,7 +105,7 @@ class Renderer(Lens):
         self._color = np.empty((height, width, 3), np.uint8)
         self._depth = np.empty((height, width), np.float32)
 
-        self._gl = mujoco.GLContext(width, height)
+        self._gl = _gl_context(width, height)
         self._gl.make_current()
         model.vis.global_.offwidth = width
         model.vis.global_.offheight = height
@@ -161,3 +164,9 @@ class Renderer(Lens):
             for geom in self._scene.geoms[: self._scene.ngeom]:
                 if (geom.objtype, geom.objid) in hidden:
                     geom.pos = position - FARTHEST * forward
+
+
+def _gl_context(width: int, height: int) -> Any:
+    was_put_off = os.environ.get("MUJOCO_GL") == "disable"
+    backend = importlib.import_module("mujoco.osmesa") if was_put_off else mujoco
+    return backend.GLContext(width, height)

@@ -135,7 +135,7 @@ def _aimed(
         return np.concatenate([start, axes @ velocity, axes @ spin])
 
     def overshoot(elevation: float) -> float:
-        return bounce_x - _landing_x(shot(elevation), court.air)
+        return bounce_x - _landing_x(shot(elevation), *court.air)
 
     if not overshoot(LOWEST_ELEVATION_RAD) < 0 < overshoot(HIGHEST_ELEVATION_RAD):
         return None
@@ -146,8 +146,9 @@ def _aimed(
     return ball if foresee(court, ball, FAR, serve=False, clean=True).landed else None
 
 
-@in_place()
-def _landing_x(ball: Array, air: Air) -> float:
+@in_place("(f8[::1], f8, f8, f8)")
+def _landing_x(ball: Array, drag: float, magnus: float, constant_cd: float) -> float:
+    air = Air(drag, magnus, constant_cd)
     while ball[Z] > HEIGHT + RADIUS or ball[VZ] > 0:
         fly(ball, AIMING_STEP_S, air)
     return float(ball[X])

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from eyehand_core.arrays import Array
-from eyehand_core.ball import BallModel
+
+if TYPE_CHECKING:
+    from eyehand_core.ball import BallModel
 
 # A target keeps this far from the net and the table's edges.
 MARGIN_M = 0.05
@@ -23,7 +26,7 @@ class Targets:
         """Return the next aim."""
         return np.array(self.centre) + self.spread * random.uniform(-0.5, 0.5, 2)
 
-    def fault(self, table: BallModel) -> str | None:
+    def fault(self, table: "BallModel") -> str | None:
         """Say why the rectangle cannot be aimed at, or nothing if it can."""
         length = table.table_length / 2
         width = table.table_width
