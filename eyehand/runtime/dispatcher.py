@@ -1,8 +1,9 @@
 """Nodes that share a process, and hand each other their messages without serializing them.
 
 Each message is copied once, since its publisher may fill it again, and all of the subscribers in
-the process share the copy. It also goes through DDS if anyone outside listens, or if it is latched.
-Actions and services go through a stock executor, which is spun until idle when one has work.
+the process share the copy. An `Adapted` form needs no copy. A message also goes through DDS if
+anyone outside listens, or if it is latched. Actions and services go through a stock executor, which
+is spun until idle when one has work.
 """
 
 from collections import defaultdict, deque
@@ -114,10 +115,8 @@ class Dispatcher:
         for node in self.nodes.values():
             for subscription in node.subscriptions:
                 if subscription.callback_group is self.group:
-                    self._admit(
-                        subscription,
-                        node.subscription_forms.get(subscription, subscription.msg_type),
-                    )
+                    form = node.subscription_forms.get(subscription, subscription.msg_type)
+                    self._admit(subscription, form)
         self._connected = True
         if self._hand_over:
             self.listeners = {topic: len(each) for topic, each in self._subscriptions.items()}

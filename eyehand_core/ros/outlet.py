@@ -82,8 +82,9 @@ class Outlet:
         scheduler = self._scheduler
         if not scheduler:
             if self._needs_dds():
-                is_apt = isinstance(message, (self.publisher.msg_type, Adapted))
-                self.publisher.publish(to_bytes(message) if is_apt else message)  # It refuses that.
+                # A message of the wrong type is left for rclpy to refuse.
+                fits = isinstance(message, (self.publisher.msg_type, Adapted))
+                self.publisher.publish(to_bytes(message) if fits else message)
         elif self._needs_dds():
             # By its bytes the scheduler tells this message from one that comes from outside.
             serialized = to_bytes(message)

@@ -155,7 +155,8 @@ class _Layout:
         sizes = [_TIME.size, *count * [*derivatives * [self._row_size], _TIME.size]]
         # These two differ in the first byte of each variable part, and in no fixed one.
         zeros = self._filled_with(0, 0.0)
-        differing = bytes(map(operator.ne, zeros, self._filled_with(NANOSECONDS, math.ulp(0.0))))
+        others = self._filled_with(NANOSECONDS, math.ulp(0.0))
+        differing = (np.frombuffer(zeros, np.uint8) != np.frombuffer(others, np.uint8)).tobytes()
         fixed = []
         end = 0
         for size in sizes:

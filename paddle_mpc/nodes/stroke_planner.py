@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from eyehand_msgs.action import Play, PlayDrill
@@ -271,6 +272,10 @@ class StrokePlanner(Node[PlannerSettings]):
             self.planner.player.arm.clearance.take_pose(sample.position)
         own = JointSample(now, sample.position[self._own], sample.velocity[self._own])
         self._reference.send(now, self.planner.step(own, self._body if fresh else None))
+        self.defer(partial(self._publish_plans, now))
+
+    def _publish_plans(self, now: float) -> None:
+        """Publish what this tick's command does not depend on."""
         server = self.planner.server
         if server.motion:
             self._tosses.publish(Trajectory.of(server.joints, server.motion.since(now), now))
