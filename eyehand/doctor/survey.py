@@ -109,13 +109,16 @@ class GraphSurvey(Node[NoSettings]):
             if trigger:
                 trigger.publish(Empty())
             wait(TRIGGER_PERIOD_S / 2, never)
-        self.activity.find_listeners()
         described = self._description_topics(rig)  # Only now are the managers sure to be known.
         for topic in described:
             self.subscribe(String, topic, partial(self._on_description, topic), LATCHED)
         # A latched message that misses a new subscriber comes again only with a heartbeat.
-        wait(HEARTBEAT_TIMEOUT_S, lambda: not self.activity.fault())
+        wait(HEARTBEAT_TIMEOUT_S, self._finds_active_controllers)
         wait(HEARTBEAT_TIMEOUT_S, lambda: all(map(self._has_heard_hardware, described)))
+
+    def _finds_active_controllers(self) -> bool:
+        self.activity.find_listeners()  # A busy manager's subscriptions are discovered late.
+        return not self.activity.fault()
 
     def messages(self, our_topic: str) -> list[Any]:
         """Return the last few messages of a sensor; none if the rig has no such sensor."""
