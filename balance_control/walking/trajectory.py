@@ -136,7 +136,7 @@ class TrajectoryGenerator:
         return np.array([momentum[PITCH], -momentum[ROLL]]) / biped.weight
 
 
-@njit(cache=True)
+@njit("(f8[:],)", cache=True)
 def _rotation(pose: Array) -> Array:
     """Return the matrix for a pose's roll, pitch and yaw."""
     cr = math.cos(pose[ROLL])
@@ -154,7 +154,7 @@ def _rotation(pose: Array) -> Array:
     )
 
 
-@njit(cache=True)
+@njit("(f8[:], f8[:])", cache=True)
 def _turning(pose: Array, rate: Array) -> Triple:
     """Return the angular velocity for the rates of roll, pitch and yaw."""
     cos = math.cos(pose[YAW])

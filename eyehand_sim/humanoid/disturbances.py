@@ -57,6 +57,7 @@ class Pusher:
         self._point = above @ self._trunk.xmat.reshape(3, 3)
         angle = np.radians(push.direction_deg)
         self._direction = np.array([np.cos(angle), np.sin(angle), 0.0])
+        cross(self._point, self._direction)  # Compiles it now, and not at the push.
 
     def force(self, elapsed: float) -> Array:
         """Return the force in `world`, `elapsed` seconds after the push's start."""

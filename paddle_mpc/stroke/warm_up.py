@@ -5,7 +5,8 @@ import numpy as np
 from eyehand_core.ball import advance, impact, step
 from eyehand_core.robot.state import TICK
 from eyehand_core.trajectory import Spline
-from paddle_mpc.stroke.aim import Aim
+from paddle_mpc.stroke.aim import Aim, fly_to_landing
+from paddle_mpc.stroke.brush import spin_of_shot
 from paddle_mpc.stroke.player import Player
 from paddle_mpc.stroke.settings import AimSettings
 from paddle_mpc.stroke.swing import Swings
@@ -23,6 +24,8 @@ def warm_up(player: Player, swings: Swings) -> None:
     impact(ball, forward, np.zeros(3), *surface, table.radius)
     aim = Aim(table, table.coefficients, surface, AimSettings.ground_speed, 0.0)
     aim.returning(ball, np.array([0.8, 0.0]))
+    fly_to_landing(ball, 1, table.coefficients)
+    spin_of_shot(ball)
     arm.posture(home, np.zeros(3), forward, None, steps=1)
     arm.speeds(home, np.zeros(3), 1.0)
     swings.homeward(0.0, Spline.at_rest(0.0, home).at(0.0), player.root_to_world)

@@ -204,3 +204,5 @@ def warm_up() -> None:
     belief.compare(frame)
     belief.correct(frame, 0)
     rig_sensing.is_at_bounce(belief.mean, frame.sensor, 0.0, belief.dynamics.coefficients)
+    rig_sensing.believed_axes(belief.mean, frame.sensor, frame.sensor_to_world, frame.carrier)
+    rig_sensing.camera_start(len(belief.mean), frame.sensor)
