@@ -595,7 +595,7 @@ MOVED: dict[str, str] = {
     "paddle_mpc.stroke.arm:CROWDED": "paddle_mpc.stroke.arm:CROWDED_RAD",
     "paddle_mpc.stroke.arm:JOINT_ROOM": "paddle_mpc.stroke.arm:JOINT_ROOM_RAD",
     "paddle_mpc.stroke.arm:SPEED_TOLERANCE": "paddle_mpc.stroke.arm:SPEED_TOLERANCE_M_S",
-    "paddle_mpc.stroke.clearance:FAR": "paddle_mpc.stroke.clearance:FAR_M",
+    "paddle_mpc.stroke.clearance:FAR": "paddle_mpc.stroke.distances:FAR_M",
     "paddle_mpc.stroke.clearance:NEIGHBOURS": "paddle_mpc.stroke.clearance:NEIGHBOURING_JOINTS",
     "paddle_mpc.stroke.flight:Body": "paddle_mpc.stroke.flight:BaseState",
     "paddle_mpc.stroke.flight:Flight": "paddle_mpc.stroke.flight:PredictedFlight",

@@ -223,11 +223,14 @@ class Approach:
         about = postures[near, :, -1]
         joints = about.shape[1]
         probes = (about[:, None] + PROBE_RAD * np.eye(joints)).reshape(-1, joints)
-        probed = clearance.gaps(probes, root_to_world, to_itself=to_itself)
         # The two nearest spheres of each posture, since a link can lie along an obstacle.
         rows = np.arange(len(near))[:, None]
         spheres = gaps[near].argpartition(1, axis=1)[:, :2]
         nearest = gaps[near][rows, spheres]
+        only = np.zeros((len(near), gaps.shape[1]), dtype=bool)
+        only[rows, spheres] = True
+        only = only.repeat(joints, axis=0)
+        probed = clearance.gaps(probes, root_to_world, to_itself=to_itself, only=only)
         probed = probed.reshape(len(near), joints, gaps.shape[1])[rows, :, spheres]
         slopes = (probed - nearest[..., None]) / PROBE_RAD
         moved = postures[near, :, :-1]

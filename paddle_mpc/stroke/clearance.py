@@ -7,25 +7,15 @@ A stroke is checked at dozens of postures in each replan, so the distances are c
 """
 
 import copy
-import math
 from collections.abc import Sequence
 
 import numpy as np
 import pinocchio as pin
-from numba import uintp
 
-from eyehand_core.arrays import Array, Indices
+from eyehand_core.arrays import Array, Indices, Mask
 from eyehand_core.ball import BallModel
-from eyehand_core.compiled import njit
-from eyehand_core.kinematics import (
-    BASE,
-    TRANSLATION,
-    Triple,
-    forward_kinematics,
-    identity_displacements,
-    triple,
-)
 from paddle_mpc.stroke.chain import Chain
+from paddle_mpc.stroke.distances import HALF_SIDES, pair_gaps, sphere_gaps
 from paddle_mpc.stroke.shapes import Block, Capsule, Limbs
 
 # Shapes fewer than this many joints apart are kept apart by the joints' limits,
@@ -45,17 +35,14 @@ TRIAL_POSTURES = 2000
 CARRIED = "the free hand"
 # Such a shape has this gap at home at least, or a robot that has crept could not play.
 CARRIED_ROOM_M = 0.03
-# No gap is reported as wider than twice this.
-FAR_M = 0.8
 # The root link's pose and the table's corner when the table is left out.
 UNMOVED = np.eye(4)
 NO_TABLE = np.full(3, -np.inf)
-# The row of a box's 4 x 4 entry that holds its half sides. Those above it are its pose.
-HALF_SIDES = 3
 
 Pairs = tuple[Indices, Array]
 """The (sphere, capsule) pairs to check, and the margin of each."""
 _NO_PAIRS: Pairs = np.zeros((0, 2), dtype=np.intp), np.zeros(0)
+_ALL_GAPS = np.zeros((0, 0), dtype=bool)
 
 
 class Clearance:
@@ -134,12 +121,17 @@ class Clearance:
         return moved
 
     def gaps(
-        self, postures: Array, root_to_world: Array | None, *, to_itself: bool = True
+        self,
+        postures: Array,
+        root_to_world: Array | None,
+        *,
+        to_itself: bool = True,
+        only: Mask | None = None,
     ) -> Array:
         """Return (posture, sphere) gaps in m; negative is too near.
 
         Without `root_to_world` the table, the floor and the boxes are left out. It is one pose, or
-        one for each posture.
+        one for each posture. A gap that is not among `only` is left infinite, which saves time.
         """
         if self._new_pose is not None:
             _, ends, _ = self._capsules
@@ -147,7 +139,7 @@ class Clearance:
             self._new_pose = None
         pairs = self._pairs if to_itself else _NO_PAIRS
         placed = root_to_world is not None
-        return _gaps(
+        return sphere_gaps(
             np.ascontiguousarray(postures),
             np.ascontiguousarray(root_to_world if placed else UNMOVED).reshape(-1, 4, 4),
             self._parents,
@@ -158,6 +150,7 @@ class Clearance:
             self._table_corner if placed else NO_TABLE,
             self._post,
             self._boxes if placed else self._boxes[:0],
+            _ALL_GAPS if only is None else only,
         )
 
     def _pair_up(self, chain: Chain, first_arm_joint: int) -> Pairs:
@@ -166,7 +159,7 @@ class Clearance:
         upper = np.minimum(chain.limits.upper, chain.home + np.pi)
         postures = np.random.default_rng(0).uniform(lower, upper, (TRIAL_POSTURES, len(lower)))
         postures[0] = chain.home
-        at_home, least = _pair_gaps(
+        at_home, least = pair_gaps(
             postures, self._parents, self._screws, self._spheres, self._capsules
         )
         sphere_joints, _, _ = self._spheres
@@ -196,159 +189,3 @@ def _as_arrays(shapes: list[tuple[int, Array, float]], points: int) -> tuple[Ind
         np.reshape([place for _, place, _ in shapes], (-1, points, 3)),
         np.array([radius for _, _, radius in shapes]),
     )
-
-
-@njit(cache=True)
-def _gaps(
-    postures: Array,
-    root_to_world: Array,
-    parents: Indices,
-    screws: Array,
-    spheres: tuple[Indices, Array, Array],
-    capsules: tuple[Indices, Array, Array],
-    pairs: Indices,
-    margins: Array,
-    table_corner: Array,
-    posts: Array,
-    boxes: Array,
-) -> Array:
-    sphere_joints, centres_at_zero, sphere_radii = spheres
-    capsule_joints, ends_at_zero, capsule_radii = capsules
-    displacements = identity_displacements(len(parents))
-    corner = triple(table_corner, 0)
-    moved_screws = np.empty_like(screws)
-    centres = np.empty_like(centres_at_zero)
-    ends = np.empty_like(ends_at_zero)
-    gaps = np.empty((len(postures), len(centres)))
-    for sample in range(len(postures)):
-        root_has_moved = sample < len(root_to_world)
-        if root_has_moved:
-            for row in range(3):
-                for column in range(4):
-                    displacements[BASE, row, column] = root_to_world[sample, row, column]
-        forward_kinematics(parents, screws, postures[sample], displacements, moved_screws)
-        for capsule in range(len(ends)):
-            if root_has_moved or capsule_joints[capsule] != BASE:
-                _displace(displacements, capsule_joints[capsule], ends_at_zero, capsule, ends)
-        for sphere in range(len(centres)):
-            _displace(displacements, sphere_joints[sphere], centres_at_zero, sphere, centres)
-            centre = _point(centres, sphere, 0)
-            distance = _to_room(centre, corner, boxes)
-            if len(posts) and sphere_joints[sphere] > 0:  # The first link only turns on the post.
-                distance = min(distance, _to_box(_within(centre, displacements, BASE), posts, 0))
-            gaps[sample, sphere] = distance - sphere_radii[sphere]
-        for pair in range(len(pairs)):
-            sphere = uintp(pairs[pair, 0])  # Unsigned, which spares a test at each use.
-            capsule = uintp(pairs[pair, 1])
-            centre = _point(centres, sphere, 0)
-            distance = _to_segment(centre, _point(ends, capsule, 0), _point(ends, capsule, 1))
-            gap = distance - sphere_radii[sphere] - capsule_radii[capsule] - margins[pair]
-            gaps[sample, sphere] = min(gaps[sample, sphere], gap)
-    return gaps
-
-
-@njit(cache=True)
-def _pair_gaps(
-    postures: Array,
-    parents: Indices,
-    screws: Array,
-    spheres: tuple[Indices, Array, Array],
-    capsules: tuple[Indices, Array, Array],
-) -> tuple[Array, Array]:
-    """Return the (sphere, capsule) gaps in the first posture, and the least in any."""
-    sphere_joints, centres_at_zero, sphere_radii = spheres
-    capsule_joints, ends_at_zero, capsule_radii = capsules
-    displacements = identity_displacements(len(parents))
-    moved_screws = np.empty_like(screws)
-    centres = np.empty_like(centres_at_zero)
-    ends = np.empty_like(ends_at_zero)
-    first = np.empty((len(centres), len(ends)))
-    least = np.full(first.shape, np.inf)
-    for sample in range(len(postures)):
-        forward_kinematics(parents, screws, postures[sample], displacements, moved_screws)
-        for capsule in range(len(ends)):
-            _displace(displacements, capsule_joints[capsule], ends_at_zero, capsule, ends)
-        for sphere in range(len(centres)):
-            _displace(displacements, sphere_joints[sphere], centres_at_zero, sphere, centres)
-            centre = _point(centres, sphere, 0)
-            for capsule in range(len(ends)):
-                distance = _to_segment(centre, _point(ends, capsule, 0), _point(ends, capsule, 1))
-                gap = distance - sphere_radii[sphere] - capsule_radii[capsule]
-                least[sphere, capsule] = min(least[sphere, capsule], gap)
-                if sample == 0:
-                    first[sphere, capsule] = gap
-    return first, least
-
-
-@njit(cache=True, inline="always")
-def _displace(displacements: Array, joint: int, points: Array, shape: int, moved: Array) -> None:
-    """Write a shape's points, as its joint carries them, into `moved`."""
-    for point in range(points.shape[1]):
-        at_zero = _point(points, shape, point)
-        for row in range(3):
-            total = displacements[joint, row, TRANSLATION]
-            for axis in range(3):
-                total += displacements[joint, row, axis] * at_zero[axis]
-            moved[shape, point, row] = total
-
-
-@njit(cache=True, inline="always")
-def _point(points: Array, shape: int, point: int) -> Triple:
-    return points[shape, point, 0], points[shape, point, 1], points[shape, point, 2]
-
-
-@njit(cache=True, inline="always")
-def _within(point: Triple, poses: Array, index: int) -> Triple:
-    """Return a point in the frame that has one of the poses."""
-    x = point[0] - poses[index, 0, TRANSLATION]
-    y = point[1] - poses[index, 1, TRANSLATION]
-    z = point[2] - poses[index, 2, TRANSLATION]
-    return (
-        x * poses[index, 0, 0] + y * poses[index, 1, 0] + z * poses[index, 2, 0],
-        x * poses[index, 0, 1] + y * poses[index, 1, 1] + z * poses[index, 2, 1],
-        x * poses[index, 0, 2] + y * poses[index, 1, 2] + z * poses[index, 2, 2],
-    )
-
-
-@njit(cache=True, inline="always")
-def _to_room(point: Triple, table_corner: Triple, boxes: Array) -> float:
-    """Return the distance to the nearest of the table, the floor and the boxes."""
-    x, y, z = point
-    distance = _to_block(x, y, z, table_corner)
-    if table_corner[2] > -math.inf:
-        distance = min(distance, z)
-    for box in range(len(boxes)):
-        distance = min(distance, _to_box(point, boxes, box))
-    return distance
-
-
-@njit(cache=True, inline="always")
-def _to_box(point: Triple, boxes: Array, box: int) -> float:
-    x, y, z = _within(point, boxes, box)
-    return _to_block(x, y, abs(z), _point(boxes, box, HALF_SIDES))
-
-
-@njit(cache=True)
-def _to_block(x: float, y: float, z: float, corner: Triple) -> float:
-    """Return the signed distance to the block that has this upper corner, and no bottom."""
-    x = abs(x) - corner[0]
-    y = abs(y) - corner[1]
-    z -= corner[2]
-    outside = math.sqrt(max(x, 0.0) ** 2 + max(y, 0.0) ** 2 + max(z, 0.0) ** 2)
-    inside = min(max(x, y, z), 0.0)
-    return min(outside + inside, FAR_M * 2)
-
-
-@njit(cache=True, error_model="numpy")
-def _to_segment(point: Triple, start: Triple, end: Triple) -> float:
-    along = 0.0
-    length_squared = 1e-12  # A sphere is a capsule of no length.
-    offset_squared = 0.0
-    for axis in range(3):
-        span = end[axis] - start[axis]
-        offset = point[axis] - start[axis]
-        along += span * offset
-        length_squared += span * span
-        offset_squared += offset * offset
-    share = min(max(along / length_squared, 0.0), 1.0)
-    return math.sqrt(max(offset_squared - share * (2.0 * along - share * length_squared), 0.0))
