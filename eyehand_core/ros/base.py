@@ -166,7 +166,7 @@ class Node(ConfigurableNode[P]):
         else:
             self.create_timer(period, lambda: self._call(self._call_watched, callback))
 
-    def defer(self, callback: Callable[[], None]) -> None:
+    def defer(self, callback: Callable[[], object]) -> None:
         """Do work that no command waits for, once the other nodes of this process have answered."""
         if self.scheduler:
             self.scheduler.defer(lambda: self._call(self._call_watched, callback))

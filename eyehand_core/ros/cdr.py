@@ -35,9 +35,12 @@ LENGTH = struct.Struct("<I")
 PADDINGS = [bytes(size) for size in range(8)]
 
 
-def deserialize(serialized: bytes, kind: Any) -> Any:
-    """Return what rclpy's `deserialize_message` would."""
-    codec = _codec_if_possible(kind)
+def deserialize(serialized: bytes, kind: Any, *, borrow: bool = False) -> Any:
+    """Return what rclpy's `deserialize_message` would.
+
+    With `borrow`, the message's own `uint8[]` fields may be read-only views of the bytes.
+    """
+    codec = _codec_if_possible(kind, borrow)
     if codec and serialized.startswith(LITTLE_ENDIAN_CDR):
         try:
             return codec.read(memoryview(serialized)[HEADER_BYTES:], 0)[0]
@@ -70,14 +73,16 @@ class _Codec(Protocol):
 
 
 @functools.cache
-def _codec_if_possible(kind: Any) -> _Codec | None:
+def _codec_if_possible(kind: Any, borrow: bool = False) -> _Codec | None:
     try:
-        return _Message(kind)
+        return _Message(kind, borrow=borrow)
     except NotImplementedError:
         return None
 
 
-def _field_codec(field_type: str) -> _Codec:
+def _field_codec(field_type: str, borrow: bool = False) -> _Codec:
+    if borrow and field_type == "sequence<uint8>":
+        return _BorrowedBytes("B")
     match = FIELD_TYPE.fullmatch(field_type)
     element = match and (match["listed"] or match["element"])
     if not (match and element):
@@ -94,14 +99,14 @@ def _field_codec(field_type: str) -> _Codec:
 
 
 class _Message:
-    def __init__(self, kind: Any) -> None:
+    def __init__(self, kind: Any, *, borrow: bool = False) -> None:
         if kind is None:  # It is another plain type, or part of an action or a service.
             raise NotImplementedError
         field_types, self._other_slots = layout_of(kind)
         if not field_types:
             raise NotImplementedError
         self._kind = kind
-        self._fields = [(slot, _field_codec(text)) for slot, text in field_types.items()]
+        self._fields = [(slot, _field_codec(text, borrow)) for slot, text in field_types.items()]
 
     def read(self, data: memoryview, offset: int) -> tuple[Any, int]:
         message = object.__new__(self._kind)
@@ -175,6 +180,14 @@ class _Numbers:
         if value:
             data += PADDINGS[-len(data) % self._size]
             data += value
+
+
+class _BorrowedBytes(_Numbers):
+    def read(self, data: memoryview, offset: int) -> tuple[Any, int]:
+        count, offset = _COUNT.read(data, offset)
+        if offset + count > len(data):
+            raise ValueError
+        return data[offset : offset + count], offset + count
 
 
 class _String:

@@ -2,6 +2,8 @@
 
 import array
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self
 
 import numpy as np
 from eyehand_msgs.msg import BallCandidates
@@ -12,9 +14,28 @@ from std_msgs.msg import Header
 from eyehand_core.camera import CameraModel
 from eyehand_core.camera_info import camera_from_message as camera_from_message  # noqa: PLC0414
 from eyehand_core.images import Frame, decode_image, unpack_image
+from eyehand_core.ros.adapted import Adapted
+from eyehand_core.ros.cdr import deserialize
 
 #: Matches any camera driver. The queue is short, so a slow reader skips frames and does not lag.
 FRAME_QOS = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+
+@dataclass(slots=True, eq=False)
+class BorrowedImage(Adapted):
+    """An `Image` whose pixels are not copied out of the bytes that came, and are read-only."""
+
+    kind: ClassVar[type] = Image
+
+    message: Image
+
+    @classmethod
+    def from_message(cls, message: Image) -> Self:
+        return cls(message)
+
+    @classmethod
+    def from_bytes(cls, serialized: bytes) -> Self:
+        return cls(deserialize(serialized, Image, borrow=True))
 
 
 def frame_from_message(message: Image | CompressedImage) -> Frame:

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from rclpy.callback_groups import CallbackGroup
 from rclpy.qos import DurabilityPolicy
+from sensor_msgs.msg import Image
 
 from eyehand_core.ros.adapted import Adapted, to_bytes
 
@@ -82,9 +83,10 @@ class Outlet:
         scheduler = self._scheduler
         if not scheduler:
             if self._needs_dds():
-                # A message of the wrong type is left for rclpy to refuse.
+                # rclpy copies an image less often, and refuses a message of the wrong type.
                 fits = isinstance(message, (self.publisher.msg_type, Adapted))
-                self.publisher.publish(to_bytes(message) if fits else message)
+                left_to_rclpy = not fits or isinstance(message, Image)
+                self.publisher.publish(message if left_to_rclpy else to_bytes(message))
         elif self._needs_dds():
             # By its bytes the scheduler tells this message from one that comes from outside.
             serialized = to_bytes(message)

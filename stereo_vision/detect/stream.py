@@ -48,9 +48,17 @@ class FrameStream:
             return self._detector.detect(frame, None, window)
         return self._detector.detect(frame, self.learn(frame, time), window)
 
+    def look(self, frame: Frame, time: float, window: SearchWindow) -> list[Candidate]:
+        """Do as `search` for a fixed camera, but leave it to the caller to `learn` afterwards."""
+        return self._detector.detect(frame, self._background_for(frame, time).image, window)
+
     def learn(self, frame: Frame, time: float) -> Frame:
         """Take a frame of a fixed camera into its background, and return that."""
+        background = self._background_for(frame, time)
+        background.update(frame, time)
+        return background.image
+
+    def _background_for(self, frame: Frame, time: float) -> RunningBackground:
         if self._background is None or self._background.image.shape != frame.shape:
             self._background = RunningBackground(frame, time)
-        self._background.update(frame, time)
-        return self._background.image
+        return self._background

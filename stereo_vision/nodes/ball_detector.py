@@ -17,6 +17,7 @@ from eyehand_core.ros.base import ERROR, OK, WARN, Node, Outlet, Wiring
 from eyehand_core.ros.convert import seconds
 from eyehand_core.ros.images import (
     FRAME_QOS,
+    BorrowedImage,
     camera_from_message,
     candidates_message,
     frame_from_message,
@@ -92,6 +93,7 @@ class BallDetector(Node[BallDetectorParameters]):
         cv2.setNumThreads(0)  # Waking OpenCV's other threads takes longer than a window's search.
         self._detector.warm_up()
         self._transforms = TransformBuffer(self)
+        self._candidates = BallCandidates()
         self._prediction: BallPrediction | None = None
         self._cameras = [self._connect(name) for name in settings.cameras]
         self.subscribe(BallPrediction, "ball/prediction", self._on_prediction)
@@ -110,7 +112,9 @@ class BallDetector(Node[BallDetectorParameters]):
         if self.settings.transport == "compressed":
             self.subscribe(CompressedImage, f"{name}/image_raw/compressed", on_image, FRAME_QOS)
         else:
-            self.subscribe(Image, f"{name}/image_raw", on_image, FRAME_QOS)
+            self.subscribe(
+                BorrowedImage, f"{name}/image_raw", lambda image: on_image(image.message), FRAME_QOS
+            )
         self.subscribe(CameraInfo, f"{name}/camera_info", partial(self._on_info, camera))
         return camera
 
@@ -135,7 +139,7 @@ class BallDetector(Node[BallDetectorParameters]):
             self._note_fault(camera, error)
             return
         triples = [(candidate.u, candidate.v, candidate.score) for candidate in found]
-        camera.outlet.publish(candidates_message(triples, message.header))
+        camera.outlet.publish(candidates_message(triples, message.header, self._candidates))
 
     def _search(self, camera: _Camera, message: Image | CompressedImage) -> list[Candidate]:
         frame = frame_from_message(message)
@@ -153,11 +157,10 @@ class BallDetector(Node[BallDetectorParameters]):
             return camera.stream.search(frame, time, None, moving=moving)
         camera.windows += 1
         window = expected.window(camera.model)
-        if window is not None:
-            return camera.stream.search(frame, time, window, moving=moving)
-        if not moving:
-            camera.stream.learn(frame, time)
-        return []
+        if moving:
+            return camera.stream.search(frame, time, window, moving=True) if window else []
+        self.defer(partial(camera.stream.learn, frame, time))
+        return camera.stream.look(frame, time, window) if window else []
 
     def _is_moving(self, camera: _Camera) -> bool:
         return self._transforms.is_moving(self.settings.world_frame, camera.frame_id)

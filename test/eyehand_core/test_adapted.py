@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from nav_msgs.msg import Odometry
 from rclpy.serialization import deserialize_message, serialize_message
+from std_msgs.msg import Header
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from balance_control.law import Stance
@@ -15,6 +16,7 @@ from eyehand.runtime.graph import NodeSpec
 from eyehand_core.ros import trajectories
 from eyehand_core.ros.base import Node, NoSettings
 from eyehand_core.ros.convert import seconds
+from eyehand_core.ros.images import BorrowedImage, frame_from_message, image_message
 from eyehand_core.ros.odometry import BodyMotion
 from eyehand_core.ros.trajectories import Trajectory
 from eyehand_core.ros.transforms import Transforms
@@ -124,3 +126,15 @@ def test_each_subscriber_gets_its_own_form_whichever_is_published(lockstep):
     assert motions[0] is motion
     assert repr(motions[1]) == repr(motion)
     assert list(map(repr, messages + tapped)) == 4 * [repr(motion.to_message())]
+
+
+@pytest.mark.parametrize("shape", [(6, 8), (5, 7, 3)])
+def test_a_borrowed_image_is_the_frame_that_was_sent_and_no_copy_of_it(shape):
+    frame = np.random.default_rng(0).integers(0, 256, shape, dtype=np.uint8)
+    serialized = serialize_message(image_message(frame, Header(frame_id="left")))
+    message = BorrowedImage.from_bytes(serialized).message
+    borrowed = frame_from_message(message)
+    assert message.header.frame_id == "left"
+    assert np.array_equal(borrowed, frame)
+    assert np.shares_memory(borrowed, np.frombuffer(serialized, np.uint8))
+    assert not borrowed.flags.writeable
