@@ -93,7 +93,6 @@ class BallDetector(Node[BallDetectorParameters]):
         cv2.setNumThreads(0)  # Waking OpenCV's other threads takes longer than a window's search.
         self._detector.warm_up()
         self._transforms = TransformBuffer(self)
-        self._candidates = BallCandidates()
         self._prediction: BallPrediction | None = None
         self._cameras = [self._connect(name) for name in settings.cameras]
         self.subscribe(BallPrediction, "ball/prediction", self._on_prediction)
@@ -139,7 +138,7 @@ class BallDetector(Node[BallDetectorParameters]):
             self._note_fault(camera, error)
             return
         triples = [(candidate.u, candidate.v, candidate.score) for candidate in found]
-        camera.outlet.publish(candidates_message(triples, message.header, self._candidates))
+        camera.outlet.publish(candidates_message(triples, message.header))
 
     def _search(self, camera: _Camera, message: Image | CompressedImage) -> list[Candidate]:
         frame = frame_from_message(message)
