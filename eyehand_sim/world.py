@@ -8,7 +8,6 @@ from collections.abc import Sequence
 import mujoco
 
 from eyehand_core.errors import InputError, RunError
-from eyehand_core.trajectory import is_below
 from eyehand_sim.mujoco_robot import one_line
 
 STEP = 0.001  # s, of the physics
@@ -77,5 +76,5 @@ def compile_room(room: mujoco.MjSpec, source: object) -> tuple[mujoco.MjModel, m
 
 def check_stable(data: mujoco.MjData) -> None:
     """Raise `RunError` if the integration has blown up."""
-    if not is_below(data.qvel, DIVERGED_VELOCITY):
+    if not math.hypot(*data.qvel.tolist()) < DIVERGED_VELOCITY:
         raise RunError(f"the physics diverged at {data.time:.3f} s; check the robot's inertias")
