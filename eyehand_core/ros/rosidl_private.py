@@ -22,7 +22,7 @@ def copy_message(message: Any) -> Any:
 
 def new_message(kind: Any) -> Any:
     """Return what `kind()` would, at a tenth of the cost."""
-    return copier_of(kind)(_prototype(kind))
+    return copy_message(_prototype(kind))
 
 
 @functools.cache
