@@ -8,9 +8,8 @@ import av
 import cv2
 import numpy as np
 
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Frame
 from eyehand_core.camera import CameraModel, look_at
-from eyehand_core.images import Frame
 from eyehand_sim.flights import Venue
 
 ENCODING = {"preset": "superfast", "crf": "23", "threads": "1"}

@@ -17,7 +17,7 @@ from PIL import Image
 
 import eyehand
 from eyehand.viewer.video_style import VideoStyle
-from eyehand_core.images import Frame
+from eyehand_core.arrays import Frame
 
 IMAGES = Path(__file__).parents[1] / "docs/images"
 WIDE = (512, 288)

@@ -6,9 +6,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from eyehand_core.arrays import Array, Mask
+from eyehand_core.arrays import Array, Frame, Mask
 from eyehand_core.errors import InputError, unknown_name
-from eyehand_core.images import Frame, to_grey
+from eyehand_core.images import to_grey
 
 _aruco: Any = cv2.aruco
 

@@ -12,7 +12,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 import yaml
 from numpy.typing import ArrayLike
@@ -31,7 +30,9 @@ COEFFICIENT_COUNTS = {
 # Drivers and OpenCV pad a model's coefficients with zeros to one of these lengths.
 PADDED_COUNTS = (5, 8, 12, 14)
 LONGEST_BASELINE_M = 10.0  # a longer one was almost surely written in millimetres
-_UNTIL_CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-6)
+# Undistortion ends after this many iterations, or once it is this exact.
+MOST_ITERATIONS = 50
+CONVERGED_PX = 1e-6
 
 
 class Pinhole(NamedTuple):
@@ -137,8 +138,13 @@ class CameraModel:
 
         Far beyond it a distortion polynomial folds back, and maps unseen points into the image.
         """
-        corners = [[u, v] for u in (0, self.width) for v in (0, self.height)]
-        return 1.05 * float(np.linalg.norm(self.undistort(corners), axis=1).max())
+        fx, fy, cx, cy = self.pinhole
+        corner = math.hypot(max(cx, self.width - cx) / fx, max(cy, self.height - cy) / fy)
+        rays = np.tan(np.radians(np.arange(0.0, 90.0, 0.1)))
+        columns, _ = self.distort(rays, 0.0)
+        is_inside = columns[1:] < cx + fx * corner
+        is_unfolded = np.diff(columns) > 0
+        return 1.05 * float(rays[1:].min(where=~(is_inside & is_unfolded), initial=rays[-1]))
 
     def distort(self, x: Any, y: Any) -> tuple[Any, Any]:
         """Return the pixel (u, v) of the ray (x, y, 1). Takes floats or arrays."""
@@ -173,15 +179,18 @@ class CameraModel:
 
     def undistort(self, pixels: ArrayLike) -> Array:
         """Return (x/z, y/z) of the rays (n, 2) through raw pixels (n, 2)."""
+        import cv2  # Some 15 MB, which a process that sees no images does without.
+
         points = np.asarray(pixels, dtype=float).reshape(-1, 1, 2)
         if not len(points):
             return np.empty((0, 2))
         if self.distortion_model == "equidistant":
             rays = cv2.fisheye.undistortPoints(points, self.matrix, self.distortion)
         else:
-            rays = _undistort_points(
-                points, self.matrix, self.distortion, R=None, P=None, criteria=_UNTIL_CONVERGED
-            )
+            # OpenCV 5 merged `undistortPointsIter` into `undistortPoints`.
+            iterate: Any = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
+            ends = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, MOST_ITERATIONS, CONVERGED_PX)
+            rays = iterate(points, self.matrix, self.distortion, R=None, P=None, criteria=ends)
         return np.asarray(rays, dtype=float).reshape(-1, 2)
 
     def check_image_size(self, width: int, height: int) -> None:
@@ -191,10 +200,6 @@ class CameraModel:
                 f"{self.name}: the calibration is for {self.width} x {self.height} images, but "
                 f"the image is {width} x {height}; calibrate at the size that you stream"
             )
-
-
-# OpenCV 5 merged `undistortPointsIter` into `undistortPoints`.
-_undistort_points: Any = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
 
 
 def _rectified_x(camera: CameraModel) -> float:

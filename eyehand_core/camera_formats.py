@@ -8,8 +8,6 @@ import re
 from pathlib import Path
 from typing import Any
 
-import cv2
-
 from eyehand_core.errors import InputError
 from eyehand_core.files import MEGABYTE, open_text
 from eyehand_core.settings import read_yaml
@@ -60,6 +58,8 @@ def camera_document(path: Path) -> dict[str, Any]:
 
 
 def _from_opencv(text: str, path: Path) -> dict[str, Any]:
+    import cv2
+
     document = {}
     try:
         storage = cv2.FileStorage(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)

@@ -1,4 +1,4 @@
-"""Camera frames as 8-bit arrays: (height, width) grey, or (height, width, 3) in OpenCV's BGR."""
+"""Reads camera frames from drivers' buffers, compressed images and files."""
 
 import re
 from dataclasses import dataclass
@@ -6,11 +6,9 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
+from eyehand_core.arrays import Frame
 from eyehand_core.errors import InputError
-
-Frame = NDArray[np.uint8]
 
 IMAGE_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
 _JPEG_START = b"\xff\xd8"

@@ -9,9 +9,9 @@ import numpy as np
 
 from eyehand.benches.timing import Stopwatch, Timing
 from eyehand_core.arrays import Array
+from eyehand_core.arrays import Frame as Picture
 from eyehand_core.ball import BallModel
 from eyehand_core.errors import RunError
-from eyehand_core.images import Frame as Picture
 from eyehand_sim.cameras.capture import SimulatedCameras
 from eyehand_sim.cameras.rig import CameraSettings, MountedCamera
 from eyehand_sim.table_tennis import court, scene

@@ -9,9 +9,8 @@ import numpy as np
 
 from eyehand.bags.progress import job_progress
 from eyehand.viewer.mp4 import writing_mp4
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Frame
 from eyehand_core.ball import BallModel
-from eyehand_core.images import Frame
 from stereo_vision.detect.video_file import VideoFile
 from stereo_vision.predict.flights import Flight
 from stereo_vision.videos.camera import VideoCamera

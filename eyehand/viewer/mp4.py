@@ -7,9 +7,9 @@ from pathlib import Path
 
 import av
 
+from eyehand_core.arrays import Frame
 from eyehand_core.errors import InputError
 from eyehand_core.files import atomic_write
-from eyehand_core.images import Frame
 
 # x264's own scale: 18 is visually lossless, and each 6 more halve the file.
 ENCODING = {"crf": "20", "preset": "veryfast"}

@@ -14,7 +14,7 @@ from eyehand.runtime.simulation import Simulation
 from eyehand.viewer.mp4 import writing_mp4
 from eyehand.viewer.video_marks import PATH_RADIUS, Polyline, VideoMarks
 from eyehand.viewer.video_style import USUAL_STYLE, VideoStyle
-from eyehand_core.images import Frame
+from eyehand_core.arrays import Frame
 from eyehand_core.robot.state import TICK
 
 TICKS_PER_FRAME = 4

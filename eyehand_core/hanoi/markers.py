@@ -9,8 +9,7 @@ import cv2
 import numpy as np
 
 from eyehand_core import aruco
-from eyehand_core.arrays import Array, Mask
-from eyehand_core.images import Frame
+from eyehand_core.arrays import Array, Frame, Mask
 from eyehand_core.settings import within
 
 DICTIONARY = "4x4_50"

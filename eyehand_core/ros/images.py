@@ -11,9 +11,9 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
+from eyehand_core.arrays import Frame
 from eyehand_core.camera import CameraModel
 from eyehand_core.camera_info import camera_from_message as camera_from_message  # noqa: PLC0414
-from eyehand_core.images import Frame, decode_image, unpack_image
 from eyehand_core.ros.adapted import Adapted
 from eyehand_core.ros.cdr import deserialize
 
@@ -40,6 +40,8 @@ class BorrowedImage(Adapted):
 
 def frame_from_message(message: Image | CompressedImage) -> Frame:
     """Return the message's picture as grey or BGR, or raise `InputError` for a broken one."""
+    from eyehand_core.images import decode_image, unpack_image  # Only this needs OpenCV.
+
     if isinstance(message, CompressedImage):
         frame = decode_image(memoryview(message.data))
         encoding = message.format.partition(";")[0]

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Frame
 from eyehand_core.camera import CameraModel
-from eyehand_core.images import Frame, decode_image, to_grey
+from eyehand_core.images import decode_image, to_grey
 from eyehand_core.sheets import MARGIN, Sheet
 from eyehand_sim.cameras.render import SensorNoise
 

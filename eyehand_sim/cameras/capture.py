@@ -3,24 +3,31 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import mujoco
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Frame
 from eyehand_core.compiled import in_place
 from eyehand_core.errors import InputError
 from eyehand_core.geometry import WORLD
-from eyehand_core.images import Frame
 from eyehand_core.registration import invert
-from eyehand_sim.cameras.image_sensor import ImageSensor
-from eyehand_sim.cameras.render import NEAREST
-from eyehand_sim.cameras.rig import CameraSettings, MountedCamera, load_rig, with_focal_error
+from eyehand_sim.cameras.rig import (
+    NEAREST,
+    CameraSettings,
+    MountedCamera,
+    load_rig,
+    with_focal_error,
+)
 from eyehand_sim.draws import Draws
-from eyehand_sim.gazebo.camera import GazeboFilm, GazeboRenderer
 from eyehand_sim.physics import EngineName
 from eyehand_sim.world import WORLD_BODY
+
+if TYPE_CHECKING:
+    from eyehand_sim.cameras.image_sensor import ImageSensor
+    from eyehand_sim.gazebo.camera import GazeboFilm
 
 Pixel = tuple[float, float]
 Points = list[tuple[float, float, float]]
@@ -205,6 +212,10 @@ class SimulatedCameras:
     def _image_sensor(self, camera: MountedCamera) -> ImageSensor | GazeboFilm | None:
         if self._settings.mode != "images":
             return None
+        # These load OpenCV, which points do without.
+        from eyehand_sim.cameras.image_sensor import ImageSensor
+        from eyehand_sim.gazebo.camera import GazeboFilm, GazeboRenderer
+
         if self._engine == "gazebo":
             noise = self._settings.sensor_noise
             return GazeboFilm(GazeboRenderer(self._model, camera.model, self._random, noise))

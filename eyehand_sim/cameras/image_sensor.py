@@ -10,10 +10,10 @@ import math
 import mujoco
 import numpy as np
 
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Frame
 from eyehand_core.camera import CameraModel
-from eyehand_core.images import Frame
-from eyehand_sim.cameras.render import NEAREST, Renderer
+from eyehand_sim.cameras.render import Renderer
+from eyehand_sim.cameras.rig import NEAREST
 
 # The share of the ball's light that does not come from above.
 AMBIENT_LIGHT_SHARE = 0.75

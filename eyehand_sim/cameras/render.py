@@ -12,12 +12,10 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Frame
 from eyehand_core.camera import CameraModel
-from eyehand_core.images import Frame
+from eyehand_sim.cameras.rig import FARTHEST, NEAREST
 
-NEAREST = 0.05  # m; nearer things, such as the camera's own housing, are not seen
-FARTHEST = 40.0  # m
 _MOST_GEOMS = 2000
 _NOISE_SHIFTS = 1 << 16
 

@@ -18,6 +18,9 @@ from eyehand_core.settings import parse, read_yaml, within
 from eyehand_sim.conditions import STANDARD
 from eyehand_sim.draws import Draws
 
+NEAREST = 0.05  # m; nearer things, such as the camera's own housing, are not seen
+FARTHEST = 40.0  # m
+
 Probability = Annotated[float, within(0, 1)]
 Pixels = Annotated[int, within(16, 4096, "px")]
 _Place = Annotated[float, within(-30, 30, "m")]

@@ -10,11 +10,11 @@ import time
 import mujoco
 import numpy as np
 
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Frame
 from eyehand_core.camera import CameraModel
 from eyehand_core.geometry import wxyz_of
-from eyehand_core.images import Frame
-from eyehand_sim.cameras.render import FARTHEST, NEAREST, Lens
+from eyehand_sim.cameras.render import Lens
+from eyehand_sim.cameras.rig import FARTHEST, NEAREST
 from eyehand_sim.gazebo import sdf
 from eyehand_sim.gazebo.process import LONGEST_SILENCE_S, GazeboProcess
 from eyehand_sim.gazebo.shapes import add

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement
 
-import cv2
 import mujoco
 import numpy as np
 
@@ -89,6 +88,8 @@ def looks(model: mujoco.MjModel, geom: int, folder: Path) -> dict[str, Any]:
     if opacity < 1:
         content["transparency"] = round(1 - opacity, 4)
     if texture != NONE:
+        import cv2
+
         picture = model.texture(texture)
         cv2.imwrite(str(folder / f"{picture.name}.png"), picture.data[..., ::-1])
         (folder / "sticker.obj").write_text(_UNIT_SQUARE)

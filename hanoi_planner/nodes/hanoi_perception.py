@@ -13,12 +13,11 @@ from std_msgs.msg import Empty
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Frame
 from eyehand_core.camera import CameraModel, optical_frame
 from eyehand_core.geometry import WORLD
 from eyehand_core.hanoi.markers import find_markers
 from eyehand_core.hanoi.toy import load_toy
-from eyehand_core.images import Frame
 from eyehand_core.robot import load_robot
 from eyehand_core.ros.actions import ActiveGoal, Caller
 from eyehand_core.ros.base import LATCHED, Node, Wiring

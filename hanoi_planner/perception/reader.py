@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Frame
 from eyehand_core.camera import CameraModel
 from eyehand_core.hanoi.markers import find_markers
 from eyehand_core.hanoi.toy import Toy
-from eyehand_core.images import Frame
 from hanoi_planner.board import PuzzleBoard
 from hanoi_planner.perception.board_pose import locate_board
 from hanoi_planner.perception.stacks import read_stacks

@@ -10,11 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eyehand_core.arrays import Array, Indices
+from eyehand_core.arrays import Array, Frame, Indices
 from eyehand_core.camera import CameraModel
 from eyehand_core.hanoi.markers import CELLS
 from eyehand_core.hanoi.toy import ABSENT, PEGS, Toy
-from eyehand_core.images import Frame
 from eyehand_core.registration import transform_points
 from hanoi_planner.outcome import Reason, TaskError
 

@@ -11,10 +11,10 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from eyehand_core.arrays import Array, Indices
+from eyehand_core.arrays import Array, Frame, Indices
 from eyehand_core.aruco import black_cells, find_markers, marker_count
 from eyehand_core.errors import InputError
-from eyehand_core.images import Frame, to_grey
+from eyehand_core.images import to_grey
 from eyehand_core.sheets import MARGIN, Sheet
 from stereo_vision.calibrate.corners import refine_corners
 

@@ -9,8 +9,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import map_coordinates
 
-from eyehand_core.arrays import Array, Mask
-from eyehand_core.images import Frame
+from eyehand_core.arrays import Array, Frame, Mask
 
 ITERATIONS = 8
 SMOOTHING_PX = 0.7

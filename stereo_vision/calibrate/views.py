@@ -9,12 +9,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Frame
 from eyehand_core.camera import CameraModel, camera_yaml
 from eyehand_core.errors import InputError, Report
 from eyehand_core.files import atomic_write, make_folder
 from eyehand_core.geometry import pose_of, xyzw_of
-from eyehand_core.images import Frame, list_images, read_image
+from eyehand_core.images import list_images, read_image
 from eyehand_core.tables import read_table, write_table
 from stereo_vision.calibrate.board import BoardSighting, CalibrationBoard
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from eyehand_core.images import Frame
+from eyehand_core.arrays import Frame
 
 if TYPE_CHECKING:  # A robot's detector decodes no videos.
     from stereo_vision.detect.picture import Picture

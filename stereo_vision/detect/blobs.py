@@ -8,9 +8,8 @@ import math
 
 import numpy as np
 
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Frame
 from eyehand_core.compiled import njit
-from eyehand_core.images import Frame
 
 # The entries of an ellipse: its centre and semi-axes in pixels, and the major axis's angle.
 U, V, MAJOR, MINOR, ANGLE = range(5)

@@ -14,8 +14,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from eyehand_core.arrays import Array
-from eyehand_core.images import Frame
+from eyehand_core.arrays import Array, Frame
 from stereo_vision.detect.blobs import (
     LEAST_CONTRAST,
     MAJOR,

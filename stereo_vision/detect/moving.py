@@ -11,7 +11,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from eyehand_core.images import Frame
+from eyehand_core.arrays import Frame
 from stereo_vision.detect.background import RunningBackground
 from stereo_vision.detect.blobs import find_seeds
 from stereo_vision.detect.detector import (

@@ -10,7 +10,7 @@ import av
 import cv2
 import numpy as np
 
-from eyehand_core.images import Frame
+from eyehand_core.arrays import Frame
 
 PLANAR_FORMATS = ("yuv420p", "yuvj420p")  # as most videos decode; others are converted first
 FULL_RANGE = 2  # FFmpeg's `color_range` of levels from 0 to 255

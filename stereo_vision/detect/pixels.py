@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Frame
 from eyehand_core.compiled import njit
-from eyehand_core.images import Frame
 from stereo_vision.detect.blobs import ANGLE, MAJOR, MINOR, U, V
 
 # Where ball and background differ by less than this many grey levels, shape decides the cover.

@@ -9,8 +9,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from eyehand_core.arrays import Frame
 from eyehand_core.errors import InputError, Report
-from eyehand_core.images import Frame, list_images, read_image
+from eyehand_core.images import list_images, read_image
 from stereo_vision.detect.background import RunningBackground, match_exposure, median_background
 from stereo_vision.detect.detector import Candidate, Detector
 from stereo_vision.detect.moving import MovingBallSearch

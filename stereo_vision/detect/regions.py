@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from eyehand_core.images import Frame
+from eyehand_core.arrays import Frame
 from stereo_vision.detect.blobs import LEAST_CONTRAST
 
 Region = tuple[slice, slice]

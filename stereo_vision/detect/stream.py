@@ -3,9 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from eyehand_core.arrays import Array
+from eyehand_core.arrays import Array, Frame
 from eyehand_core.camera import CameraModel
-from eyehand_core.images import Frame
 from stereo_vision.detect.background import RunningBackground
 from stereo_vision.detect.detector import Candidate, Detector, SearchWindow
 

@@ -8,14 +8,12 @@ from eyehand_msgs.msg import BallCandidates
 from sensor_msgs.msg import CameraInfo
 
 from eyehand_core.arrays import Array
-from eyehand_core.camera import CameraModel
+from eyehand_core.camera import CONVERGED_PX, MOST_ITERATIONS, CameraModel
 from eyehand_core.compiled import in_place
 from eyehand_core.errors import InputError
 from eyehand_core.ros.images import camera_from_message
 
 MOST_DETECTIONS = 50
-MOST_ITERATIONS = 50
-CONVERGED_PX = 1e-6
 NO_RAYS = np.empty((0, 2))
 
 
@@ -39,6 +37,7 @@ class Camera:
         self.frame = info.header.frame_id
         self.model = None  # It stays so if the calibration is refused.
         self.model = camera_from_message(info, self.name)
+        _undistorted(self.model, [(0.0, 0.0)])  # What that needs is loaded before any ball comes.
         return True
 
     def rays(self, candidates: BallCandidates, least_score: float) -> tuple[Array, float]:
@@ -66,15 +65,15 @@ def _undistorted(model: CameraModel, pixels: list[tuple[float, float]]) -> Array
     if model.distortion_model == "equidistant":
         return model.undistort(pixels)
     rays = np.array(pixels)
-    has_converged = _undistort(rays, *model.pinhole, model.coefficients)
-    return rays if has_converged else model.undistort(pixels)
+    _undistort(rays, *model.pinhole, model.coefficients)
+    return rays
 
 
 @in_place("(f8[:, ::1], f8, f8, f8, f8, UniTuple(f8, 8))", error_model="numpy")
 def _undistort(
     points: Array, fx: float, fy: float, cx: float, cy: float, coefficients: tuple[float, ...]
-) -> bool:
-    """Turn pixels into rays by a fixed-point iteration, and return whether all have converged."""
+) -> None:
+    """Turn pixels into rays by a fixed-point iteration. Where the lens folds, it is left out."""
     k1, k2, p1, p2, k3, k4, k5, k6 = coefficients
     for point in points:
         x = seen_x = (point[0] - cx) / fx
@@ -82,14 +81,15 @@ def _undistort(
         for _ in range(MOST_ITERATIONS):
             r2 = x * x + y * y
             scale = (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) / (1 + r2 * (k4 + r2 * (k5 + r2 * k6)))
+            if not scale > 0:
+                x = seen_x
+                y = seen_y
+                break
             error_x = x * scale + 2 * p1 * x * y + p2 * (r2 + 2 * x * x) - seen_x
             error_y = y * scale + 2 * p2 * x * y + p1 * (r2 + 2 * y * y) - seen_y
-            if scale > 0 and math.hypot(fx * error_x, fy * error_y) < CONVERGED_PX:
+            if math.hypot(fx * error_x, fy * error_y) < CONVERGED_PX:
                 break
             x -= error_x / scale
             y -= error_y / scale
-        else:
-            return False
         point[0] = x
         point[1] = y
-    return True

@@ -6,7 +6,6 @@ from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from eyehand_msgs.msg import BallCandidates, BallState, BallTracks
 from geometry_msgs.msg import PoseArray
@@ -23,6 +22,7 @@ from eyehand_core.ros.convert import seconds, set_seconds
 from eyehand_core.ros.markers import MARKER_TYPES, marker_points
 from eyehand_core.ros.process import spin
 from eyehand_core.ros.transforms import TransformBuffer
+from eyehand_core.rotations import log3
 from stereo_vision.nodes._camera import Camera
 from stereo_vision.nodes._rig_calibrator import RigCalibrator
 from stereo_vision.nodes._states import fill_state
@@ -119,6 +119,7 @@ class BallTracker(Node[TrackerParameters]):
         if settings.markers == "none":
             self._calibrator = RigCalibrator(self, self._sensor_names, self.reset)
         tracker.warm_up()
+        log3(np.eye(3))  # Compiled now, and not when a camera first turns.
         self.reset()
         self.every(settings.period, self._process)
         self.every(HEALTH_PERIOD_S, self._report_health)
@@ -275,8 +276,7 @@ class BallTracker(Node[TrackerParameters]):
             span = TURNING_SPAN_S
         if before is None:
             return np.zeros(3)
-        turn, _ = cv2.Rodrigues(after[:3, :3] @ before[:3, :3].T)
-        return np.asarray(turn.ravel() / span, float)
+        return np.array(log3(after[:3, :3] @ before[:3, :3].T)) / span
 
     def _look_up(self, frame_id: str, offset: Array | None, time: float) -> Array | None:
         pose = self._transforms.lookup(self.settings.frame, frame_id, time)

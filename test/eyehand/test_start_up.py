@@ -32,6 +32,7 @@ def play(name):
         assert simulation.result()[outcome] >= 2
     assert ready
     assert compiled() == ready, compiled() - ready
+    assert "cv2" not in sys.modules  # These graphs have no images.
 
 
 @pytest.mark.nodes

@@ -49,6 +49,12 @@ def test_a_point_that_the_polynomial_folds_into_the_image_is_not_visible():
     assert camera.visible_pixel(0.0, 0.0, 1.0) == (319.5, 239.5)
 
 
+@pytest.mark.parametrize("camera", LENSES)
+def test_the_widest_ray_is_a_little_beyond_the_farthest_corner(camera):
+    corners = camera.undistort([[u, v] for u in (0, 640) for v in (0, 480)])
+    assert 1.0 < camera.widest_ray / np.linalg.norm(corners, axis=1).max() < 1.1
+
+
 def test_a_pair_keeps_its_pose_through_yaml(tmp_path):
     pair = []
     for camera in as_stereo_pair(LENS, LENSES[2], RIGHT_TO_LEFT):
