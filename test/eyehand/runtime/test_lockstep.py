@@ -185,12 +185,16 @@ def test_a_topic_that_only_an_outsider_publishes_is_served(lockstep, outsider):
 
 def test_a_graph_that_was_alone_notices_a_newcomer():
     with Simulation(table_tennis.graph(), autostart=False) as simulation:
+        # Discovery takes wall time, and DDS remembers a domain's last users for a while.
+        wait_until(lambda: len(simulation.simulator.get_node_names()) == len(simulation.nodes))
         simulation.run_for(0.6)
         assert simulation.listener_check_period == OUTSIDE_PERIOD
+        outlets = simulation.nodes["zmp_estimator"].outlets
+        [publisher] = [outlet.publisher for outlet in outlets if outlet.topic == "/stance"]
         with joined(simulation.domain) as outsider:
             wait_until(lambda: "outsider" in simulation.simulator.get_node_names())
             stances = outsider.create_subscription(Stance, "stance", print, RELIABLE)
-            wait_until(lambda: simulation.simulator.count_subscribers("stance") > 1)
+            wait_until(lambda: publisher.get_subscription_count() > simulation.listeners["/stance"])
             wait_until(stances.get_publisher_count)
             simulation.run_for(0.3)
             assert simulation.listener_check_period < OUTSIDE_PERIOD
