@@ -15,6 +15,8 @@ from eyehand.runtime.children import QUIETLY, Children
 from eyehand.runtime.simulation import Simulation
 
 RECORDER = "recorder"
+# Seconds of the wall clock for the recorder to close its bag.
+CLOSING_PATIENCE = 600.0
 
 
 @contextmanager
@@ -68,4 +70,4 @@ def _recorder(
         yield
         result_file.write_text(json.dumps(simulation.result()), encoding="utf-8")
     finally:
-        children.stop(RECORDER)
+        children.stop(RECORDER, CLOSING_PATIENCE)

@@ -1,9 +1,11 @@
 """The processes of a graph whose free-running simulator is in this one."""
 
+import signal
 import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from eyehand.runtime.groups import Group
@@ -11,13 +13,32 @@ from eyehand_core.errors import InputError, RunError
 from eyehand_core.paths import node_executable
 from eyehand_core.signals import DIE_WITH_PARENT
 
-# Seconds of the wall clock for a process to start, which may mean compiling, or to stop.
+# Seconds of the wall clock for a process to start, which may mean compiling,
 START_PATIENCE = 600.0
+# and to stop. Fast DDS can spin for ever as a node is destroyed.
+STOP_PATIENCE = 30.0
 POLL_PERIOD_S = 0.02
 BAD_INPUT = 2
 STANDARD_ERROR = 2  # The file descriptor. Standard output is kept for the result.
 # As in lock-step.
 QUIETLY = ("--ros-args", "--log-level", "warn", "--disable-external-lib-logs")
+
+
+def stop_processes(
+    processes: Mapping[str, subprocess.Popen[bytes]], patience: float = STOP_PATIENCE
+) -> None:
+    """Ask the processes to stop, and kill those that have not within `patience` seconds."""
+    for process in processes.values():
+        process.send_signal(signal.SIGCONT)
+        process.terminate()
+    deadline = time.monotonic() + patience
+    for name, process in processes.items():
+        try:
+            process.wait(deadline - time.monotonic())
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()
+            print(f"warning: killed {name}, which did not stop in {patience:g} s", file=sys.stderr)
 
 
 class Children:
@@ -61,15 +82,11 @@ class Children:
             if status is not None:
                 raise RunError(f"{name} has ended, with status {status}")
 
-    def stop(self, *names: str) -> None:
-        """Stop these processes, and wait for them."""
-        stopping = [self.processes.pop(name) for name in names]
-        for process in stopping:
-            process.terminate()
-        for process in stopping:
-            process.wait(START_PATIENCE)
+    def stop(self, name: str, patience: float) -> None:
+        """Stop one process ahead of the others."""
+        stop_processes({name: self.processes.pop(name)}, patience)
 
     def close(self) -> None:
         """Stop them all."""
-        self.stop(*self.processes)
+        stop_processes(self.processes)
         self._folder.cleanup()

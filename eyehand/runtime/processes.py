@@ -21,7 +21,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from eyehand.launching.arguments import Options
 from eyehand.launching.plan import make_plan
-from eyehand.runtime.children import START_PATIENCE
+from eyehand.runtime.children import START_PATIENCE, stop_processes
 from eyehand.runtime.domain import PrivateDomain
 from eyehand.runtime.graph import Graph, NodeSpec
 from eyehand.runtime.groups import Layout
@@ -74,7 +74,7 @@ class NodeProcesses:
             stack.callback(self._context.shutdown)
             self._executor = events_executor(self._context)
             self._guests = SingleThreadedExecutor(context=self._context)
-            stack.callback(self._stop_processes)
+            stack.callback(stop_processes, self.processes)
             for name in self._planned:
                 self.start(name)
             for group in plan.groups:
@@ -170,10 +170,3 @@ class NodeProcesses:
         end = self.time + duration - 1e-9
         while self.time < end and not until():
             self.step()
-
-    def _stop_processes(self) -> None:
-        for process in self.processes.values():
-            process.send_signal(signal.SIGCONT)
-            process.terminate()
-        for process in self.processes.values():
-            process.wait(START_PATIENCE)
