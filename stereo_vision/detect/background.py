@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
+from numba import types
 
 from eyehand_core.arrays import Frame
+from eyehand_core.compiled import in_place
 
 if TYPE_CHECKING:  # A robot's detector decodes no videos.
     from stereo_vision.detect.picture import Picture
@@ -57,9 +59,13 @@ class RunningBackground:
         rows = slice(self._band * height, (self._band + 1) * height)
         known = self.image[rows]
         if known.size:
-            steps = np.full_like(known, step)
-            lowest = cv2.subtract(known, steps)
-            highest = cv2.add(known, steps)
-            cv2.min(cv2.max(frame[rows, :], lowest), highest, dst=known)
+            _creep(known.ravel(), frame[rows, :].reshape(known.shape).ravel(), step)
         self._updated_at[self._band] = time
         self._band = (self._band + 1) % BANDS
+
+
+@in_place((types.uint8[::1], types.Array(types.uint8, 1, "C", readonly=True), types.int16))
+def _creep(known: Frame, seen: Frame, step: int) -> None:
+    """Move each known level toward the one that is seen, by `step` at most."""
+    for index in range(len(known)):
+        known[index] = min(max(seen[index], known[index] - step), known[index] + step)

@@ -25,7 +25,7 @@ from stereo_vision.detect.blobs import (
     find_seeds,
     fit_ellipse,
 )
-from stereo_vision.detect.pixels import evidence_maps, matte_centre
+from stereo_vision.detect.pixels import bridge_gaps, evidence_maps, matte_centre
 from stereo_vision.detect.regions import Region, changed_regions, whole
 from stereo_vision.detect.scoring import BallColor, Spot, score
 
@@ -201,10 +201,8 @@ class _Search:
         self._change, self._likeness = evidence_maps(
             self._frame, self._background, color == "orange"
         )
-        # A white line hides the part of a white ball that crosses it, and cuts the change in two.
-        gap = 2 * round(0.5 * math.sqrt(self._least_radius * self._largest_radius)) + 1
-        closed = cv2.morphologyEx(self._change, cv2.MORPH_CLOSE, np.ones((gap, gap), np.uint8))
-        cv2.max(self._change, cv2.min(closed, self._likeness), dst=self._change)
+        reach = round(0.5 * math.sqrt(self._least_radius * self._largest_radius))
+        bridge_gaps(self._change, self._likeness, reach)
 
     def best(self, most: int, least_score: float, most_seeds: int) -> list[Candidate]:
         """Return the best spots, one for each place."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from eyehand_core.arrays import Array, Frame
-from eyehand_core.compiled import njit
+from eyehand_core.compiled import in_place, njit
 from stereo_vision.detect.blobs import ANGLE, MAJOR, MINOR, U, V
 
 # Where ball and background differ by less than this many grey levels, shape decides the cover.
@@ -48,6 +48,45 @@ def evidence_maps(frame: Frame, background: Frame, orange: bool) -> tuple[Frame,
             change[row, column] = min(level, (level + _COMPRESSED_ABOVE) >> 1)
             likeness[row, column] = like
     return change, likeness
+
+
+@njit(cache=True)
+def bridge_gaps(change: Frame, likeness: Frame, reach: int) -> None:
+    """Close the gaps in `change` of up to twice `reach` pixels, where they have the ball's colour.
+
+    A white line hides the part of a white ball that crosses it, and cuts the change in two.
+    """
+    # To erode a map is to dilate its complement. OpenCV takes longer to set either up for a window.
+    spread = _dilated(change, reach)
+    for row in range(len(spread)):
+        for column in range(spread.shape[1]):
+            spread[row, column] = ~spread[row, column]
+    spread = _dilated(spread, reach)
+    for row in range(len(spread)):
+        for column in range(spread.shape[1]):
+            bridged = min(np.uint8(~spread[row, column]), likeness[row, column])
+            change[row, column] = max(change[row, column], bridged)
+
+
+@njit(cache=True)
+def _dilated(image: Frame, reach: int) -> Frame:
+    """Return the highest value within `reach` rows and columns of each pixel."""
+    height, width = image.shape
+    dilated = np.zeros((height, width), np.uint8)
+    padded = np.empty(width + 2 * reach, np.uint8)
+    for row in range(height):
+        padded[:] = 0
+        for near in range(max(row - reach, 0), min(row + reach + 1, height)):
+            _raise_to(padded[reach : reach + width], image[near])
+        for shift in range(2 * reach + 1):
+            _raise_to(dilated[row], padded[shift : shift + width])
+    return dilated
+
+
+@in_place()
+def _raise_to(levels: Frame, least: Frame) -> None:
+    for index in range(len(levels)):
+        levels[index] = max(levels[index], least[index])
 
 
 @njit(cache=True)

@@ -1,6 +1,6 @@
 """Camera frames in, ball candidates out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Annotated, Literal
 
@@ -70,6 +70,7 @@ class _Camera:
     name: str
     outlet: Outlet
     stream: FrameStream
+    message: BallCandidates = field(default_factory=BallCandidates)
     model: CameraModel | None = None
     frame_id: str = ""
     frames: int = 0
@@ -138,7 +139,7 @@ class BallDetector(Node[BallDetectorParameters]):
             self._note_fault(camera, error)
             return
         triples = [(candidate.u, candidate.v, candidate.score) for candidate in found]
-        camera.outlet.publish(candidates_message(triples, message.header))
+        camera.outlet.publish(candidates_message(triples, message.header, camera.message))
 
     def _search(self, camera: _Camera, message: Image | CompressedImage) -> list[Candidate]:
         frame = frame_from_message(message)

@@ -9,8 +9,9 @@ from typer.testing import CliRunner
 from eyehand.commands.cli import application
 from eyehand_core.errors import InputError
 from eyehand_core.images import read_image, to_grey
-from stereo_vision.detect.background import RunningBackground
+from stereo_vision.detect.background import BANDS, LARGEST_STEP, RunningBackground
 from stereo_vision.detect.detector import Detector, SearchWindow
+from stereo_vision.detect.pixels import bridge_gaps
 from stereo_vision.detect.regions import changed_regions
 
 BGR = {"white": (225, 235, 240), "orange": (30, 140, 245)}
@@ -90,6 +91,26 @@ def test_the_background_forgets_a_player_and_never_learns_a_passing_ball():
         frame = cv2.circle(hall(), (number * 7 % 320, 200), 5, BGR["white"], cv2.FILLED)
         background.update(frame, number / 200)
     assert cv2.absdiff(background.image, hall()).max() <= 10
+
+
+def test_the_background_creeps_by_a_step_at_most_and_never_wraps_around():
+    first, seen = np.random.default_rng(1).integers(0, 256, (2, BANDS, 50, 3), np.uint8)
+    background = RunningBackground(first, 0.0)
+    for _ in range(BANDS):
+        background.update(seen, 10.0)
+    expected = first + np.clip(seen.astype(int) - first, -LARGEST_STEP, LARGEST_STEP)
+    np.testing.assert_array_equal(background.image, expected)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_gaps_are_bridged_by_a_morphological_closing(seed):
+    random = np.random.default_rng(seed)
+    change, likeness = random.integers(0, 256, (2, *random.integers(4, 90, 2)), np.uint8)
+    square = np.ones((2 * seed + 1, 2 * seed + 1), np.uint8)
+    closed = cv2.morphologyEx(change, cv2.MORPH_CLOSE, square)
+    expected = np.maximum(change, np.minimum(closed, likeness))
+    bridge_gaps(change, likeness, seed)
+    np.testing.assert_array_equal(change, expected)
 
 
 def test_real_balls_are_found(shared_data):
