@@ -1,5 +1,6 @@
 """Nodes that share one process of a running graph, served as their messages come."""
 
+import os
 import time
 from collections.abc import Callable
 from typing import Any
@@ -59,6 +60,14 @@ class NodeGroup(Dispatcher):
     def every(self, period: float, callback: Callable[[], None]) -> None:
         """Call back at a period of the nodes' time."""
         self._clock.every(period, callback)
+
+    def defer(self, callback: Callable[[], None]) -> None:
+        """Call back once no message waits, and the processes that ours have woken had their turn.
+
+        Linux often queues such a process behind its waker, even while another core is idle.
+        """
+        super().defer(os.sched_yield)
+        super().defer(callback)
 
     def start(self) -> None:
         """Connect the nodes."""
