@@ -33,6 +33,7 @@ from paddle_mpc.stroke.drill import MOST_SHOTS, ShotSpec
 from paddle_mpc.stroke.flight import BaseState
 from paddle_mpc.stroke.planner import Planner
 from paddle_mpc.stroke.player import OWNER
+from paddle_mpc.stroke.protocol import Stroke
 from paddle_mpc.stroke.settings import PlannerSettings
 from paddle_mpc.stroke.targets import Targets
 from paddle_mpc.stroke.verdict import ShotOutcome, Verdict
@@ -47,7 +48,7 @@ BUSY = "the robot is playing or being calibrated"
 
 
 class StrokePlanner(Node[PlannerSettings]):
-    """Replans on every tick for which it has a ball."""
+    """Replans for every tick while it has a ball: as soon as that tick's prediction has come."""
 
     Parameters = PlannerSettings
     LIVE = ("aim",)
@@ -66,6 +67,7 @@ class StrokePlanner(Node[PlannerSettings]):
         self._takes_requests = False
         """Whether that goal is one of `play`, in which `next_shot` chooses the shots."""
         self._announced: ShotSpec | None = None
+        self._announced_stroke: Stroke | None = None
         self._correction: Array | None = None
         """From the pose on `body/odometry` to the one that the cameras see."""
         self._armed = False
@@ -257,6 +259,17 @@ class StrokePlanner(Node[PlannerSettings]):
         flight = messages.flight(message, self._table) if interested else None
         if flight:
             self.planner.observe(flight)
+            self.defer(partial(self._plan_ahead, self._time))
+
+    def _plan_ahead(self, last_tick: float) -> None:
+        """Replan for the coming tick, unless it has come meanwhile."""
+        body = self._fresh_body()
+        if self._armed and body and self._time == last_tick:
+            self.planner.plan_ahead(body)
+
+    def _fresh_body(self) -> BaseState | None:
+        body = self._body
+        return body if body and abs(self._time - body.time) < BODY_TIMEOUT_S else None
 
     def _on_tick(self, sample: JointSample) -> None:
         now = sample.time
@@ -267,12 +280,14 @@ class StrokePlanner(Node[PlannerSettings]):
         if gap > LONGEST_GAP_S or self._reference.held:
             self.planner.resume_from_measured()
         self.planner.command_delay = self._guard.command_delay
-        fresh = self._body and abs(now - self._body.time) < BODY_TIMEOUT_S
         if not self._base:
             self.planner.player.arm.clearance.take_pose(sample.position)
         own = JointSample(now, sample.position[self._own], sample.velocity[self._own])
-        self._reference.send(now, self.planner.step(own, self._body if fresh else None))
+        body = self._fresh_body()
+        self._reference.send(now, self.planner.step(own, body))
         self.defer(partial(self._publish_plans, now))
+        if body and self.planner.shot:
+            self.defer(partial(self.planner.prepare, body))
 
     def _publish_plans(self, now: float) -> None:
         """Publish what this tick's command does not depend on."""
@@ -284,7 +299,8 @@ class StrokePlanner(Node[PlannerSettings]):
         if self._trunk:
             self._trunk.send(now, playing=self._has_goal())
         shot = self.planner.shot
-        if shot and shot.stroke and shot.planned_at == now:
+        if shot and shot.stroke and shot.stroke is not self._announced_stroke:
+            self._announced_stroke = shot.stroke
             self._strikes.publish(messages.strike(now, shot, shot.stroke, self._table))
         while self.planner.verdicts:
             self._publish_verdict(self.planner.verdicts.pop(0))

@@ -66,6 +66,11 @@ class AffineProgram:
         self._lower.append((lower - constants).ravel())
         self._upper.append((upper - constants).ravel())
 
+    def bound_unknown(self, index: int, lower: float, upper: float) -> None:
+        """Give one of the unknowns other bounds."""
+        self._lower[0][index] = lower
+        self._upper[0][index] = upper
+
     def solve(self) -> Array | None:
         """Return the unknowns and a 1, by which affine arrays are multiplied; None if none fit."""
         costs = np.concatenate(self._costs)

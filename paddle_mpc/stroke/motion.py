@@ -19,7 +19,7 @@ PARKED_RAD = 1.0
 
 
 class ArmMotion:
-    """One spline, to which each new motion is joined. Call `advance` on each tick."""
+    """One spline, to which each new motion is joined. Call `advance` at least once a tick."""
 
     def __init__(self, arm: PlayingArm, swings: Swings) -> None:
         self.spline = Spline.at_rest(0.0, arm.chain.home)
@@ -28,6 +28,7 @@ class ArmMotion:
         self._chain = arm.chain
         self._swings = swings
         self._now = 0.0
+        self._trailing_at = -math.inf
 
     def restart(self, time: float, posture: Array) -> None:
         """Forget the motion, and rest in a measured posture."""
@@ -37,7 +38,8 @@ class ArmMotion:
         """Move on to the tick at `now`, from which a new motion would take over at `start`."""
         self._now = now
         lag = self._swings.settings.driver_lag
-        if lag:
+        if lag and abs(start - self._trailing_at) > TICK / 2:
+            self._trailing_at = start
             _, speeds, _ = self.spline.at(start - TICK / 2)
             settled = lag * speeds
             self.trailing = settled + math.exp(-TICK / lag) * (self.trailing - settled)

@@ -16,8 +16,9 @@ from eyehand_core.arrays import Array
 from eyehand_core.trajectory import Spline
 from paddle_mpc.stroke import outcome
 from paddle_mpc.stroke.aim import LATEST_BOUNCE_X_M, Contact
-from paddle_mpc.stroke.approach import CONSTANT, AffineProgram, Approach
-from paddle_mpc.stroke.checks import ACCELERATION, POSITION, VELOCITY
+from paddle_mpc.stroke.approach import CONSTANT
+from paddle_mpc.stroke.checks import POSITION
+from paddle_mpc.stroke.groundwork import ADDED_DELAY, ADDED_FLYING_TIME, NET_SHORTFALL, Preparer
 from paddle_mpc.stroke.outcome import DELAY, FLYING_TIME
 from paddle_mpc.stroke.player import Player
 from paddle_mpc.stroke.protocol import Situation, Stroke
@@ -25,7 +26,7 @@ from paddle_mpc.stroke.refusal import Refusal, RefusalReason
 from paddle_mpc.stroke.settings import AimSettings
 from paddle_mpc.stroke.swing import Swings
 
-# Each of these costs as much as any other.
+# Each of these costs as much as any other, here or in `groundwork.py`.
 OFF_CENTRE_M = 0.008
 GAP_M = 0.002
 LANDING_M = 0.02
@@ -34,19 +35,9 @@ ASKED_FLYING_TIME_S = 0.02  # where a pace is asked for
 BRUSH_M_S = 0.5  # of a flat hit
 SPIN_RAD_S = 5.0
 TURNING_RAD_S = 1.0
-INTRUSION_M = 0.001
 NET_SHORTFALL_M = 0.004
-STEP_RAD = 0.25
-DELAY_SHARE = 0.02  # of the time until the hit
-EFFORT_S = 0.3  # a joint at its acceleration limit for this long
-LAST_EFFORT_SHARE = 0.5  # of an acceleration limit, at the last knot: a servo lags behind a change
-HIT_SPEED_SHARE = 1.5  # of a joint's speed limit, at the hit
-# The most that one program changes the time of the hit, as a share of the time until then,
+# The most that one program changes the time of the hit, as a share of the time until then.
 LONGEST_DELAY_SHARE = 0.04
-# and the return's time of flight.
-LONGEST_FLYING_STEP_S = 0.15
-# A brush has a long backswing, so its ranges and its clearance are kept at so many instants a span.
-BRUSH_INSTANTS = 4
 # The hit stays this far from both bounces.
 BOUNCE_ROOM_S = 0.03
 # The most programs for one replan. They stop once the outcome is as foreseen, within this miss.
@@ -64,9 +55,6 @@ MOST_NET_SHORTFALL_M = 0.005
 # for each second by which the hit is further off than `SURE_HIT_S`.
 ROUGH_MISS_PER_S = 8.0
 SURE_HIT_S = 0.15
-
-# The unknowns after the approach's own.
-_DELAY, _FLYING_STEP, _INTRUSION, _NET_SHORTFALL, _OTHERS = range(5)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,8 +89,13 @@ class StrokeOptimiser:
         self._player = player
         self._arm = player.arm
         self.swings = swings
+        self._preparer = Preparer(player.arm, swings)
         table = player.table
         self._over_net = table.table_height + table.net_height + table.radius
+
+    def prepare(self, situation: Situation, stroke: OptimisedStroke) -> None:
+        """Do ahead that part of optimising a stroke again which no newer prediction will change."""
+        self._preparer.prepare(situation, stroke.time, stroke.motion, stroke.joints[POSITION])
 
     def optimise(
         self, situation: Situation, aim: AimSettings, guess: StrokeGuess
@@ -203,72 +196,37 @@ class StrokeOptimiser:
         wanted_time: float,
     ) -> tuple[Spline, Array] | None:
         """Solve one program about `motion` and `hit`; return the approach and the hit's change."""
-        arm = self._arm
-        swings = self.swings
-        instants = BRUSH_INSTANTS if situation.is_special else 1
-        approach = Approach(arm, swings, situation.start, situation.state, time, _OTHERS, instants)
-        ahead = time - situation.start
-        program = self._program(approach, time, ahead, situation.window)
-        others = np.eye(_OTHERS, approach.size + _OTHERS + 1, approach.size)
-        at_hit = approach.at_hit(swings.settings.driver_lag, situation.trailing)
-        change = np.concatenate([*at_hit, others[[_DELAY, _FLYING_STEP]]])
+        joints = len(self.swings.top_speed)
+        groundwork = self._preparer.take(situation, time, motion, hit[:joints])
+        approach = groundwork.approach
+        program = groundwork.program
+        others = groundwork.others
+        change = np.concatenate([*groundwork.at_hit, others[[ADDED_DELAY, ADDED_FLYING_TIME]]])
         change[:DELAY, CONSTANT] -= hit[:DELAY]
         result = linearised[1:].T @ change
         result[:, CONSTANT] += linearised[0]
         _part(result, outcome.ARRIVAL)[:, CONSTANT] -= target
-        slowness = others[_FLYING_STEP].copy()
+        slowness = others[ADDED_FLYING_TIME].copy()
         slowness[CONSTANT] = hit[FLYING_TIME] - wanted_time
 
-        joints = len(swings.top_speed)
-        shares = approach.knots[1:-1, ACCELERATION] / swings.top_acceleration[:, None]
-        durations = (approach.spans[:-1] + approach.spans[1:]) / 2
-        weights = np.sqrt(durations / EFFORT_S)[:, None, None]
-        effects = arm.effects(hit[:joints])
-        program.penalise(weights * shares)
-        moments = effects.tilting @ approach.knots[1:-1, ACCELERATION]
-        settings = swings.settings
-        program.penalise(weights * moments[:, :2] / settings.tilt_cost)
-        program.penalise(weights * moments[:, 2:] / settings.twist_cost)
-        program.penalise(shares[-1] / LAST_EFFORT_SHARE)
-        program.penalise(at_hit[VELOCITY] / (HIT_SPEED_SHARE * swings.top_speed[:, None]))
-        program.penalise(change[:joints] / (STEP_RAD * arm.chain.per_radian[:, None]))
         program.penalise(_part(result, outcome.OFF_CENTRE) / OFF_CENTRE_M)
         program.penalise(result[outcome.GAP] / GAP_M)
         program.penalise(_part(result, outcome.ARRIVAL) / LANDING_M)
         program.penalise(_spin_cost(situation, result))
         program.penalise(_part(result, outcome.TURNING) / TURNING_RAD_S)
         program.penalise(slowness / (ASKED_FLYING_TIME_S if situation.pace else FLYING_TIME_S))
-        program.penalise(others[_DELAY] / (DELAY_SHARE * ahead))
-        program.penalise(others[_INTRUSION] / INTRUSION_M)
-        program.penalise(others[_NET_SHORTFALL] / NET_SHORTFALL_M)
+        program.penalise(others[NET_SHORTFALL] / NET_SHORTFALL_M)
 
-        at_net = result[[outcome.NET_HEIGHT]] + others[_NET_SHORTFALL]
+        at_net = result[[outcome.NET_HEIGHT]] + others[NET_SHORTFALL]
         program.bound(at_net, self._over_net + aim.net_margin, math.inf)
         if situation.serving:
-            own_bounce = result[[outcome.OWN_BOUNCE]] - others[_NET_SHORTFALL]
+            own_bounce = result[[outcome.OWN_BOUNCE]] - others[NET_SHORTFALL]
             program.bound(own_bounce, -math.inf, LATEST_BOUNCE_X_M)
-            approach.keep_twist(program, motion, effects)
-        approach.keep_limits(program, motion, effects)
-        approach.keep_lean(program, motion, swings.most_lean(situation.body))
-        body = situation.body.at(time) if situation.body.path else situation.body
-        approach.keep_clear(program, motion, body.root_to_world, others[_INTRUSION])
+        program.bound_unknown(approach.size + ADDED_DELAY, *_delays(situation, time))
         solution = program.solve()
         if solution is None:
             return None
         return Spline(approach.times, approach.knots @ solution), change @ solution
-
-    def _program(
-        self, approach: Approach, time: float, ahead: float, window: tuple[float, float]
-    ) -> AffineProgram:
-        """Return a program with the bounds of the unknowns."""
-        opens, closes = window
-        longest = LONGEST_DELAY_SHARE * ahead
-        allowed = [opens + BOUNCE_ROOM_S - time, closes - BOUNCE_ROOM_S - time]
-        soonest, latest = sorted(min(max(delay, -longest), longest) for delay in allowed)
-        return AffineProgram(
-            np.array([*approach.size * [-1.0], soonest, -LONGEST_FLYING_STEP_S, 0.0, 0.0]),
-            np.array([*approach.size * [1.0], latest, LONGEST_FLYING_STEP_S, math.inf, math.inf]),
-        )
 
     def _miss(self, result: Array, target: Array, aim: AimSettings) -> tuple[float, Refusal]:
         """Return an outcome's miss, and the refusal that names its largest part."""
@@ -285,6 +243,14 @@ class StrokeOptimiser:
             return reaching, Refusal(RefusalReason.OUT_OF_REACH, detail)
         detail = f"the best return that {paddle} can make ends {landing:.2f} m from the target"
         return float(sending), Refusal(RefusalReason.SPEED_LIMIT, detail)
+
+
+def _delays(situation: Situation, time: float) -> list[float]:
+    """Return the least and the most by which one program may delay a hit."""
+    opens, closes = situation.window
+    longest = LONGEST_DELAY_SHARE * (time - situation.start)
+    allowed = [opens + BOUNCE_ROOM_S - time, closes - BOUNCE_ROOM_S - time]
+    return sorted(min(max(delay, -longest), longest) for delay in allowed)
 
 
 def _spin_cost(situation: Situation, result: Array) -> Array:

@@ -16,10 +16,11 @@ from paddle_mpc.stroke.drill import ShotSequence, ShotSpec
 from paddle_mpc.stroke.flight import BaseState, PredictedFlight
 from paddle_mpc.stroke.motion import ArmMotion
 from paddle_mpc.stroke.neck import NeckMotion
+from paddle_mpc.stroke.optimiser import OptimisedStroke
 from paddle_mpc.stroke.player import Player
 from paddle_mpc.stroke.protocol import Situation, Stroke, StrokePlannerProtocol, check_answer
 from paddle_mpc.stroke.refusal import Refusal, RefusalReason
-from paddle_mpc.stroke.search import StrokeSearch
+from paddle_mpc.stroke.search import DISTANT_HIT_S, StrokeSearch
 from paddle_mpc.stroke.server import Server
 from paddle_mpc.stroke.settings import AimSettings, PlannerSettings
 from paddle_mpc.stroke.shot import Shot, is_incoming
@@ -47,6 +48,8 @@ SLOWEST_PACE_M_S = 2.5
 class Planner:
     """Call `observe` with each prediction and `step` on each tick; collect `verdicts`.
 
+    `plan_ahead` after `observe`, and `prepare` after `step`, are optional. They take the replan
+    off the way from a sample to its command.
     `search` finds the strokes: the built-in `StrokeSearch`, or the settings' `implementation`.
     """
 
@@ -83,6 +86,8 @@ class Planner:
         self._return: Return | None = None
         self._latest_flight: PredictedFlight | None = None
         self._dismissed_flight: PredictedFlight | None = None
+        self._flight_planned_ahead: PredictedFlight | None = None
+        """The prediction on which the coming tick's replan has been made already."""
         self._arm = ArmMotion(self.player.arm, self.swings)
         self._neck = NeckMotion(self.player)
         self._motions_are_void = True
@@ -99,6 +104,17 @@ class Planner:
     def is_at_rest(self) -> bool:
         """Whether the arm's motion has ended."""
         return self._now > self.resting_from
+
+    @property
+    def _is_hit_distant(self) -> bool:
+        """Whether the coming tick's replan can do without that tick's own prediction."""
+        stroke = self.shot.stroke if self.shot else None
+        start = self._now + TICK + self.command_delay
+        return stroke is not None and stroke.time - start > DISTANT_HIT_S
+
+    @property
+    def _built_in(self) -> StrokeSearch | None:
+        return self.search if type(self.search) is StrokeSearch else None
 
     @property
     def blocked(self) -> str:
@@ -168,11 +184,35 @@ class Planner:
         elif self.state.serve_expected and rising:
             self._take(flight, self.sequence.upcoming)
 
+    def prepare(self, body: BaseState) -> None:
+        """Do as much of the coming tick's replan as can do without its prediction."""
+        shot = self.shot
+        if self._is_hit_distant:
+            self.plan_ahead(body)
+        elif shot and isinstance(shot.stroke, OptimisedStroke) and self._built_in:
+            start = self._now + TICK + self.command_delay
+            self._advance(start, body)
+            situation = self._situation(shot, (start, shot.flight.end), start, body)
+            if self.trunk:
+                situation = self.trunk.situation_on_path(situation)
+            self._built_in.prepare(situation, shot.stroke)
+
+    def plan_ahead(self, body: BaseState) -> None:
+        """Make the coming tick's replan now. A newer prediction makes that tick replan again."""
+        if self.shot is None or self._motions_are_void or self._flight_planned_ahead:
+            return
+        coming = self._now + TICK
+        self._advance(coming + self.command_delay, body)
+        self._replan(self.shot, coming, body)
+        self._flight_planned_ahead = self._latest_flight
+
     def step(self, sample: JointSample, body: BaseState | None) -> Spline:
         """Return the motion of `joints` from now on.
 
         Without a body pose, finish the current motion and plan no new one.
         """
+        is_replanned = self._is_planned_ahead(sample.time)
+        self._flight_planned_ahead = None
         if self._motions_are_void:
             arm, neck = np.split(sample.position, [len(self.player.arm.chain.joints)])
             self._arm.restart(sample.time, arm)
@@ -181,20 +221,31 @@ class Planner:
         self._now = sample.time
         start = sample.time + self.command_delay
         self._judge_return(sample.time)
-        self._arm.advance(sample.time, start)
-        self.server.advance(sample.time, body)
-        if self.trunk:
-            self.trunk.follow(sample.time, self.shot, self._arm.spline, body)
+        self._advance(start, body)
         if body:
             if self.sequence.upcoming.serve and self.state.phase is PlayPhase.WAITING:
                 self._plan_toss(sample.time)
-            if self.shot:
+            if self.shot and not is_replanned:
                 self._replan(self.shot, sample.time, body)
             if self.state.homing is Homing.DUE:
                 self._plan_homing(start, body)
             if self.watching or self.state.phase is not PlayPhase.STOPPED:
                 self._plan_gaze(start, body)
         return side_by_side([self._arm.spline, self._neck.spline], sample.time)
+
+    def _is_planned_ahead(self, now: float) -> bool:
+        """Return whether `plan_ahead` was for the tick at `now`, on a recent enough prediction."""
+        is_next_tick = round((now - self._now) / TICK) == 1
+        if self._flight_planned_ahead is None or self._motions_are_void or not is_next_tick:
+            return False
+        return self._flight_planned_ahead is self._latest_flight or self._is_hit_distant
+
+    def _advance(self, start: float, body: BaseState | None) -> None:
+        """Prepare for a motion that takes over at `start`."""
+        self._arm.advance(self._now, start)
+        self.server.advance(self._now, body)
+        if self.trunk:
+            self.trunk.follow(self._now, self.shot, self._arm.spline, body)
 
     def _enter(self, event: PlayEvent) -> None:
         self.state = self.state.after(event)
@@ -241,20 +292,7 @@ class Planner:
             lost = window.reason is RefusalReason.LOST_FROM_SIGHT
             self._on_refusal(shot, window, now, body, legal=False, over=lost)
             return
-        state = self._arm.spline.at(start)
-        situation = Situation(
-            shot.flight,
-            window,
-            shot.target,
-            shot.serving,
-            self.server.body_at_hit(body, shot.stroke) if shot.serving else body,
-            start,
-            state,
-            shot.number,
-            self._arm.trailing,
-            pace=shot.asked.pace and max(shot.asked.pace, SLOWEST_PACE_M_S),
-            spin=shot.asked.spin,
-        )
+        situation = self._situation(shot, window, start, body)
         if self.trunk:
             situation = self._choose_path(self.trunk, situation, shot)
         found = self._ask(situation, shot.stroke)
@@ -268,6 +306,23 @@ class Planner:
             self._arm.follow(found.motion)
             self._enter(PlayEvent.STROKE_FOUND)
 
+    def _situation(
+        self, shot: Shot, window: tuple[float, float], start: float, body: BaseState
+    ) -> Situation:
+        return Situation(
+            shot.flight,
+            window,
+            shot.target,
+            shot.serving,
+            self.server.body_at_hit(body, shot.stroke) if shot.serving else body,
+            start,
+            self._arm.spline.at(start),
+            shot.number,
+            self._arm.trailing,
+            pace=shot.asked.pace and max(shot.asked.pace, SLOWEST_PACE_M_S),
+            spin=shot.asked.spin,
+        )
+
     def _choose_path(self, trunk: PathChooser, situation: Situation, shot: Shot) -> Situation:
         """Return the situation on the trunk's best path. The arm's motion on another is void."""
         if trunk.choose(situation, shot.stroke, self.search.aim.ground_speed):
@@ -278,7 +333,7 @@ class Planner:
     def _ask(self, situation: Situation, current: Stroke | None) -> Stroke | Refusal:
         """Ask for a stroke. Another planner's must pass the checks that the built-in one makes."""
         found = self.search.plan(situation, current)
-        if type(self.search) is StrokeSearch or (current and found is current):
+        if self._built_in or (current and found is current):
             return found
         check_answer(found, situation)
         if isinstance(found, Refusal):

@@ -117,6 +117,12 @@ class StrokeSearch:
         self._refusal = found if isinstance(found, Refusal) else None
         return found
 
+    def prepare(self, situation: Situation, current: Stroke) -> None:
+        """Do ahead what the next `plan` needs whatever its prediction. That changes no answer."""
+        is_unsettled = current.time - situation.start > SETTLED_HIT_S
+        if isinstance(current, OptimisedStroke) and is_unsettled and not self.rival_due:
+            self._optimiser_for(situation).prepare(situation, current)
+
     def forget(self) -> None:
         """Prepare for another ball."""
         self._failures.clear()

@@ -29,11 +29,12 @@ from paddle_mpc.stroke.aim import (
 )
 from paddle_mpc.stroke.drill import ShotSpec
 from paddle_mpc.stroke.flight import BaseState, PredictedFlight
+from paddle_mpc.stroke.groundwork import Preparer
 from paddle_mpc.stroke.planner import Planner, PlannerSettings
 from paddle_mpc.stroke.refusal import Refusal, RefusalReason
 from paddle_mpc.stroke.repertoire import BACKHAND, FOREHAND
 from paddle_mpc.stroke.rubber import Rubber
-from paddle_mpc.stroke.search import SLACK_TO_KEEP, STEPS
+from paddle_mpc.stroke.search import DISTANT_HIT_S, SLACK_TO_KEEP, STEPS
 from paddle_mpc.stroke.settings import AimSettings
 from paddle_mpc.stroke.states import PlayPhase
 from paddle_mpc.stroke.swing import Swings, SwingSettings
@@ -73,6 +74,7 @@ class Game:
         planner.verdicts.clear()
         planner.start(Targets(TARGET))
         self.path = []
+        self.on_prediction = self.after_tick = lambda body: None
         self.run(90)
         self.path.clear()
 
@@ -80,12 +82,14 @@ class Game:
         bounces = 0
         for tick in range(ticks):
             self.time += TICK
+            body = BaseState(self.time, self.pose, np.zeros(6))
             if ball is not None and ball[2] > 0:
                 ball, when = advance(change(tick, ball), TICK, MODEL.coefficients)
                 bounces += when >= 0
                 self.planner.observe(predicted(self.time, ball, identity, bounces))
-            body = BaseState(self.time, self.pose, np.zeros(6))
+                self.on_prediction(body)
             motion = self.planner.step(JointSample(self.time, self.home, 0 * self.home), body)
+            self.after_tick(body)
             if self.motion is not None:
                 for ahead in (TICK, self.planner.command_delay):
                     sent = self.time + ahead
@@ -131,6 +135,67 @@ def test_a_stroke_returns_the_ball_within_the_limits_and_ends_at_home(game, y, f
     assert np.all((limits.lower < position) & (position < limits.upper))
     assert np.all(np.abs(speed) < limits.velocity)
     np.testing.assert_allclose(position[-1], game.home[:9], atol=1e-9)
+
+
+def spied(monkeypatch, owner, name):
+    """The arguments of each call of a method from now on."""
+    calls = []
+    method = getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *given: calls.append(given) or method(*given))
+    return calls
+
+
+@pytest.mark.parametrize("y", [0.45, -0.62])
+def test_planning_ahead_leaves_a_tick_no_replan_and_returns_the_ball(game, monkeypatch, y):
+    planner = game.planner
+    replans = spied(monkeypatch, planner.search, "plan")
+    during_ticks = []
+
+    def on_prediction(body):
+        planner.plan_ahead(body)
+        during_ticks.append(-len(replans))
+
+    def after_tick(body):
+        during_ticks.append(len(replans))
+        planner.prepare(body)
+
+    game.on_prediction, game.after_tick = on_prediction, after_tick
+    game.run(70, shot(y))
+    assert sum(during_ticks) == 0
+    starts = [situation.start for situation, _ in replans]
+    assert len(starts) > 30
+    assert np.diff(starts).min() > TICK / 2
+    np.testing.assert_allclose(landing(game, game.strokes[-1])[:2], TARGET, atol=0.04)
+
+
+def test_near_the_hit_a_tick_replans_on_a_prediction_newer_than_its_plan(game, monkeypatch):
+    game.after_tick = game.planner.plan_ahead
+    replans = spied(monkeypatch, game.planner.search, "plan")
+    game.run(70, shot())
+    ages = {}  # Of the prediction behind each tick's last replan, by the time until the hit.
+    for situation, stroke in replans:
+        age = situation.start - game.planner.command_delay - situation.flight.times[0]
+        if stroke:
+            ages[round(game.strokes[-1].time - situation.start, 6)] = round(age / TICK)
+    assert {age for ahead, age in ages.items() if ahead < DISTANT_HIT_S - 0.03} == {0}
+    assert {age for ahead, age in ages.items() if ahead > DISTANT_HIT_S + 0.03} == {1}
+
+
+def test_prepared_groundwork_is_used_and_changes_no_stroke(humanoid, monkeypatch):
+    monkeypatch.setattr(Planner, "plan_ahead", lambda *_: None)
+    plain, prepared = (Game(Planner(humanoid, MODEL, PlannerSettings())) for _ in range(2))
+    prepared.after_tick = prepared.planner.prepare
+    laid = spied(monkeypatch, Preparer, "_lay")
+    ahead = spied(monkeypatch, Preparer, "prepare")
+    counts = []
+    for game in (plain, prepared):
+        game.planner.sequence.choose(ShotSpec(topspin=150))
+        game.run(100, shot())
+        counts.append(len(laid))
+        laid.clear()
+    assert len(ahead) > 5
+    assert counts[1] <= counts[0] + 1
+    np.testing.assert_allclose(prepared.path, plain.path, atol=1e-6)
 
 
 def played(game, asked):
