@@ -12,7 +12,7 @@ from std_msgs.msg import Header
 
 from eyehand.runtime.dispatcher import Dispatcher
 from eyehand.runtime.group_clock import GroupClock
-from eyehand.runtime.groups import Group, Role
+from eyehand.runtime.groups import NICENESS, Group, Role
 from eyehand.runtime.mailbox import Mailbox
 from eyehand.runtime.overruns import OVERRUNS, OverrunWatch
 from eyehand_core.ros.base import DIAGNOSTICS_PERIOD, SENSOR
@@ -48,7 +48,8 @@ class NodeGroup(Dispatcher):
         self._progress = Header()
         """The group reports under its first node's name."""
         self._latest_time = 0.0
-        self._followed_at = 0.0
+        self._stands_still_from = 0.0
+        """The time of the wall clock from which a missing `/clock` is more than just slow."""
         self._followed_time = 0.0
         """The last `/clock` that has been served."""
 
@@ -62,12 +63,18 @@ class NodeGroup(Dispatcher):
         self._clock.every(period, callback)
 
     def defer(self, callback: Callable[[], None]) -> None:
-        """Call back once no message waits, and the processes that ours have woken had their turn.
+        """Call back once no message waits, and the processes that ours woke have had their turn.
 
         Linux often queues such a process behind its waker, even while another core is idle.
         """
         super().defer(os.sched_yield)
         super().defer(callback)
+
+    def send(self, publisher: Any, serialized: bytes) -> None:
+        """Put a message into DDS. A nice group then lets the processes that it wakes go first."""
+        super().send(publisher, serialized)
+        if self._spec.role in NICENESS:
+            os.sched_yield()
 
     def start(self) -> None:
         """Connect the nodes."""
@@ -99,8 +106,8 @@ class NodeGroup(Dispatcher):
         self._serve_once(min(longest, self._clock.until_next_timer()))
         if self._clock.tick_time != self._followed_time:
             self._follow_clock()
-            self._followed_at = time.monotonic()
-        elif self._clock.simulated and time.monotonic() > self._followed_at + OTHER_WORK_PERIOD_S:
+            self._stands_still_from = time.monotonic() + BUILT_IN_SERVICE_PERIOD_S
+        elif self._clock.simulated and time.monotonic() > self._stands_still_from:
             self._look_for_other_work()  # The clock stands still, and its timers with it.
             self.settle()
 

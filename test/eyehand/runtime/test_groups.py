@@ -113,6 +113,19 @@ def test_a_group_hears_each_message_once_and_outlives_a_node_that_raises(group):
     assert "ZeroDivisionError" in first.failure
 
 
+def test_deferred_work_comes_after_the_groups_messages_and_other_processes(group, monkeypatch):
+    runner, first, second, _ = group
+    events = []
+    monkeypatch.setattr(os, "sched_yield", lambda: events.append("others"))
+    words = first.advertise(String, "words")
+    second.subscribe(String, "words", lambda message: events.append(message.data))
+    runner.start()
+    first.defer(lambda: events.append("deferred"))
+    words.publish(String(data="message"))
+    runner.settle()
+    assert events == ["message", "others", "deferred"]
+
+
 def test_a_group_serves_services_and_follows_the_clock_back_too(group):
     runner, first, second, outsider = group
     events = []
