@@ -283,11 +283,15 @@ class StrokePlanner(Node[PlannerSettings]):
         if not self._base:
             self.planner.player.arm.clearance.take_pose(sample.position)
         own = JointSample(now, sample.position[self._own], sample.velocity[self._own])
-        body = self._fresh_body()
-        self._reference.send(now, self.planner.step(own, body))
+        self._reference.send(now, self.planner.step(own, self._fresh_body()))
         self.defer(partial(self._publish_plans, now))
-        if body and self.planner.shot:
-            self.defer(partial(self.planner.prepare, body))
+        if self.planner.shot:
+            self.defer(self._prepare)
+
+    def _prepare(self) -> None:
+        """Prepare the coming tick's replan, on the body's pose that has come since the command."""
+        if body := self._fresh_body():
+            self.planner.prepare(body)
 
     def _publish_plans(self, now: float) -> None:
         """Publish what this tick's command does not depend on."""

@@ -198,12 +198,16 @@ class Planner:
             self._built_in.prepare(situation, shot.stroke)
 
     def plan_ahead(self, body: BaseState) -> None:
-        """Make the coming tick's replan now. A newer prediction makes that tick replan again."""
-        if self.shot is None or self._motions_are_void or self._flight_planned_ahead:
+        """Make the coming tick's replan now. A newer prediction makes that tick replan again.
+
+        A serve waits for its tick: on older predictions of the toss, it lands a third worse.
+        """
+        shot = self.shot
+        if shot is None or shot.serving or self._motions_are_void or self._flight_planned_ahead:
             return
         coming = self._now + TICK
         self._advance(coming + self.command_delay, body)
-        self._replan(self.shot, coming, body)
+        self._replan(shot, coming, body)
         self._flight_planned_ahead = self._latest_flight
 
     def step(self, sample: JointSample, body: BaseState | None) -> Spline:
