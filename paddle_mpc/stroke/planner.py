@@ -106,11 +106,15 @@ class Planner:
         return self._now > self.resting_from
 
     @property
+    def _coming_start(self) -> float:
+        """When a motion that is planned for the coming tick takes over."""
+        return self._now + TICK + self.command_delay
+
+    @property
     def _is_hit_distant(self) -> bool:
         """Whether the coming tick's replan can do without that tick's own prediction."""
         stroke = self.shot.stroke if self.shot else None
-        start = self._now + TICK + self.command_delay
-        return stroke is not None and stroke.time - start > DISTANT_HIT_S
+        return stroke is not None and stroke.time - self._coming_start > DISTANT_HIT_S
 
     @property
     def _built_in(self) -> StrokeSearch | None:
@@ -190,7 +194,7 @@ class Planner:
         if self._is_hit_distant:
             self.plan_ahead(body)
         elif shot and isinstance(shot.stroke, OptimisedStroke) and self._built_in:
-            start = self._now + TICK + self.command_delay
+            start = self._coming_start
             self._advance(start, body)
             situation = self._situation(shot, (start, shot.flight.end), start, body)
             if self.trunk:
@@ -205,9 +209,8 @@ class Planner:
         shot = self.shot
         if shot is None or shot.serving or self._motions_are_void or self._flight_planned_ahead:
             return
-        coming = self._now + TICK
-        self._advance(coming + self.command_delay, body)
-        self._replan(shot, coming, body)
+        self._advance(self._coming_start, body)
+        self._replan(shot, self._now + TICK, body)
         self._flight_planned_ahead = self._latest_flight
 
     def step(self, sample: JointSample, body: BaseState | None) -> Spline:
